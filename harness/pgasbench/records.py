@@ -1,0 +1,123 @@
+"""The frozen records that pass between the stages, and that a run folder stores."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+FORMAT = 1
+
+Status = Literal["ok", "wrong", "crashed", "timeout", "unsupported"]
+Value = int | float | str
+
+
+class Record(BaseModel):
+    """Immutable; keys that a later release adds are passed over."""
+
+    model_config = ConfigDict(frozen=True)
+
+
+class ParameterInfo(Record):
+    """A parameter as the kernels describe it. An empty default is derived from the others."""
+
+    name: str
+    kind: Literal["count", "bytes", "real", "shape", "choice"]
+    default: str
+    help: str
+    choices: tuple[str, ...] = ()
+
+
+class VariantInfo(Record):
+    """An algorithm, with the parameters that only it takes."""
+
+    name: str
+    summary: str
+    origin: str
+    """The paper that it comes from; empty for the project's own."""
+    baseline: bool
+    parameters: tuple[ParameterInfo, ...] = ()
+    runtimes: tuple[str, ...] = ()
+
+
+class PatternInfo(Record):
+    """A pattern, with the parameters that all its variants take."""
+
+    name: str
+    summary: str
+    unit: str
+    parameters: tuple[ParameterInfo, ...]
+    variants: tuple[VariantInfo, ...]
+
+
+class StackInfo(Record):
+    """A stack as a run saw it."""
+
+    name: str
+    runtime: str
+    implementation: str = ""
+    version: str = ""
+    transport: str = ""
+    usable: bool
+    reason: str = ""
+    compiler: str = ""
+    flags: tuple[str, ...] = ()
+    environment: dict[str, str] = {}
+    launch_lines: tuple[str, ...] = ()
+    marks: tuple[str, ...] = ()
+
+
+class Machine(Record):
+    """Where the harness ran."""
+
+    cpu: str
+    cores: int
+    memory_bytes: int
+    system: str
+
+
+class RunInfo(Record):
+    """The content of run.json."""
+
+    format: int = FORMAT
+    version: str
+    started: str
+    seed: int
+    study: dict[str, JsonValue]
+    kernel_hash: str
+    machine: Machine
+    stacks: tuple[StackInfo, ...]
+    patterns: tuple[PatternInfo, ...]
+
+
+class Sample(Record):
+    """One case in one launch: a line of samples.jsonl. Times are seconds per step."""
+
+    pattern: str
+    variant: str
+    runtime: str
+    stack: str
+    ranks: int
+    nodes: int = 1
+    ppn: int | None = None
+    parameters: dict[str, Value]
+    derived: tuple[str, ...] = ()
+    """The parameters whose values follow from the others and the rank count."""
+    problem: str = ""
+    """Samples of one problem must agree in their digest."""
+    round: int
+    log: str = ""
+    """The launch's output, relative to the run folder."""
+    status: Status
+    reason: str = ""
+    digest: str = ""
+    steps: int = 0
+    """Steps in each batch."""
+    batches: tuple[float, ...] = ()
+    """The slowest rank's time in each batch; empty unless the case was timed and right."""
+    phases: dict[str, float] = {}
+    items: float = 0
+    """What the pattern's unit counts, per step."""
+    unit: str = ""
+    messages: float = 0
+    bytes: float = 0
+    marks: tuple[str, ...] = ()
+    """Where the number came from: oversubscribed, shared memory only, unoptimised library."""
