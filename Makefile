@@ -1,0 +1,45 @@
+# make         sets everything up, runs the quick suite and writes its plots under results/
+# make test    runs the tests on every usable stack
+# make lint    checks style and types; needs clang-format and clang-tidy
+#
+# Arguments pass through: make ARGS="halo --ranks 4", make test ARGS="-k matrix".
+
+PYTHON ?= python3
+CLANG_FORMAT ?= clang-format
+CLANG_TIDY ?= clang-tidy
+ARGS ?=
+BIN := .venv/bin
+
+.PHONY: run test lint clean
+.DELETE_ON_ERROR:
+
+run: .venv/installed
+	$(BIN)/pgasbench run $(ARGS)
+
+test: .venv/installed-dev
+	$(BIN)/pgasbench doctor
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	git ls-files -z '*.cpp' '*.hpp' | xargs -0 $(CLANG_FORMAT) --dry-run -Werror
+	git ls-files -z 'common/*.cpp' | xargs -0 -P "$$(getconf _NPROCESSORS_ONLN)" -I{} \
+	  $(CLANG_TIDY) --quiet --warnings-as-errors='*' {} -- -std=c++17 -I.
+
+clean:
+	rm -rf .venv build dist
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10))' || \
+	  { echo "pgasbench needs Python 3.10 or later. Name one: make PYTHON=python3.12" >&2; exit 2; }
+	$(PYTHON) tools/make_venv.py .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	@touch .venv/installed $@
