@@ -1,6 +1,7 @@
 """Write and read a run folder. run.json and samples.jsonl are the whole truth about a run."""
 
 import json
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -100,15 +101,22 @@ def _read_samples(path: Path) -> tuple[list[Sample], list[str]]:
     for number, line in enumerate(lines, start=1):
         if not line.strip():
             continue
-        place = f"{path}, line {number}"
         try:
-            samples.append(_parse(Sample, line, place, "Repair or delete that line."))
+            samples.append(_parse_sample(line, f"{path}, line {number}"))
         except Refused:
             if number < len(lines):
                 raise
             # No newline follows, so the writer was stopped in the middle of this line.
-            warnings.append(f"{place} is cut off and was left out.")
+            warnings.append(f"{path.name}, line {number} is cut off and was left out.")
     return samples, warnings
+
+
+def _parse_sample(line: bytes, place: str) -> Sample:
+    cure = "Repair or delete that line."
+    sample = _parse(Sample, line, place, cure)
+    if not all(0 < seconds < math.inf for seconds in sample.batches):
+        raise Refused(f"{place}: batches: a time must be above zero and finite. {cure}")
+    return sample
 
 
 def _read(path: Path) -> bytes:

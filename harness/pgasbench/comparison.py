@@ -1,0 +1,100 @@
+"""Compare the cases that solve the same problem on the same ranks."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from pgasbench.outcomes import OVERSUBSCRIBED, Outcome
+from pgasbench.statistics import Estimate, paired_speedup
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A case beside its baseline. Both fields are None where there is nothing to compare."""
+
+    outcome: Outcome
+    baseline: Outcome | None = None
+    speedup: Estimate | None = None
+    """The baseline's time over this case's: above 1 is faster."""
+
+    @property
+    def is_baseline(self) -> bool:
+        """Whether the others are measured against this case."""
+        return self.baseline is self.outcome
+
+
+@dataclass(frozen=True)
+class Contest:
+    """The cases of one pattern with equal ranks, placement and pattern-level parameters."""
+
+    standings: tuple[Standing, ...]
+    fastest: Standing | None
+    """None when no case may be ranked."""
+    tied: tuple[Standing, ...]
+    """Those that the fastest does not clearly beat, fastest first. Needs intervals."""
+
+    @property
+    def example(self) -> Outcome:
+        """One of the cases, for what they have in common."""
+        return self.standings[0].outcome
+
+    @property
+    def timed(self) -> list[Standing]:
+        """The cases that have a time, ranked or not."""
+        return [each for each in self.standings if each.outcome.seconds]
+
+
+def compare(outcomes: Iterable[Outcome]) -> list[Contest]:
+    """Sort the outcomes into contests, keeping their order."""
+    groups = defaultdict(list)
+    for outcome in outcomes:
+        case = outcome.case
+        setting = frozenset(outcome.setting.items())
+        groups[case.pattern, case.ranks, outcome.nodes, case.ppn, setting].append(outcome)
+    return [_contest(group) for group in groups.values()]
+
+
+def by_pattern(contests: Iterable[Contest]) -> dict[str, list[Contest]]:
+    """Group contests under their pattern's name."""
+    groups = defaultdict(list)
+    for contest in contests:
+        groups[contest.example.case.pattern].append(contest)
+    return dict(groups)
+
+
+def _contest(outcomes: Sequence[Outcome]) -> Contest:
+    ranking = sorted(
+        (outcome.seconds.value, index)
+        for index, outcome in enumerate(outcomes)
+        if outcome.seconds and OVERSUBSCRIBED not in outcome.marks
+    )
+    order = [index for _, index in ranking]
+    baselines = [outcomes[index] for index in order if _may_be_baseline(outcomes[index])]
+    standings = [Standing(outcome) for outcome in outcomes]
+    for index in order:
+        standings[index] = _beside_baseline(outcomes[index], baselines)
+    if not order:
+        return Contest(tuple(standings), None, ())
+    fastest, *rest = (standings[index] for index in order)
+    tied = tuple(each for each in rest if _is_tie(fastest.outcome, each.outcome))
+    return Contest(tuple(standings), fastest, tied)
+
+
+def _may_be_baseline(outcome: Outcome) -> bool:
+    return outcome.variant.baseline and outcome.case.runtime == "mpi"
+
+
+def _beside_baseline(outcome: Outcome, fastest_first: Iterable[Outcome]) -> Standing:
+    """Take the fastest baseline that shared rounds with the case, and so a run."""
+    for baseline in fastest_first:
+        if speedup := paired_speedup(outcome.times, baseline.times):
+            return Standing(outcome, baseline, speedup)
+    return Standing(outcome)
+
+
+def _is_tie(fastest: Outcome, other: Outcome) -> bool:
+    if lead := paired_speedup(fastest.times, other.times):
+        return lead.interval is not None and not lead.clearly_above_one
+    # Cases from different runs have no rounds in common: only disjoint intervals part them.
+    ahead, behind = (each.seconds and each.seconds.interval for each in (fastest, other))
+    return ahead is not None and behind is not None and ahead[1] >= behind[0]

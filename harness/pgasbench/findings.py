@@ -1,0 +1,130 @@
+"""What a report says first: the winner of each contest, and what failed or was left out."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from pgasbench import wording
+from pgasbench.comparison import Contest
+from pgasbench.outcomes import FAILURES, Outcome
+from pgasbench.statistics import MIN_LAUNCHES
+from pgasbench.store import Run
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One contest in words. Only `setting` and `fastest` are filled where nothing is ranked."""
+
+    setting: str
+    fastest: str
+    tied: tuple[str, ...] = ()
+    seconds: str = ""
+    rate: str = ""
+    verdict: str = ""
+    baseline: str = ""
+    marks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Trouble:
+    """Cases of one stack that ended in the same way for the same reason, or a whole stack."""
+
+    status: str
+    subject: str
+    reason: str
+    run: Run | None = None
+    log: str = ""
+
+
+def answers(contests: Sequence[Contest], said_once: Collection[str] = ()) -> list[Answer]:
+    """Word the contests of one pattern, leaving out the marks that are said once for all."""
+    names = wording.varying(each.outcome for contest in contests for each in contest.standings)
+    return [_answer(contest, names, said_once) for contest in contests]
+
+
+def troubles(runs: Sequence[Run], outcomes: Sequence[Outcome]) -> list[Trouble]:
+    """List the failed cases, then the unsupported ones, then the stacks that were skipped."""
+    groups = defaultdict(list)
+    for outcome in outcomes:
+        case = outcome.case
+        if case.status != "ok":
+            groups[case.status, case.stack, case.reason].append(outcome)
+    found = [_trouble(group) for group in groups.values()]
+    found.sort(key=lambda trouble: trouble.status not in FAILURES)
+    used = {outcome.case.stack for outcome in outcomes}
+    skipped = {
+        stack.name: Trouble("skipped", stack.name, stack.reason)
+        for run in runs
+        for stack in run.info.stacks
+        if not stack.usable and stack.name not in used
+    }
+    return [*found, *skipped.values()]
+
+
+def scope(outcomes: Sequence[Outcome]) -> str:
+    """Say in a sentence how much ran and how much of it was right."""
+    if not outcomes:
+        return "No case ran."
+    right = sum(outcome.case.status == "ok" for outcome in outcomes)
+    stacks = wording.plural(len({outcome.case.stack for outcome in outcomes}), "stack")
+    ranks = sorted({outcome.case.ranks for outcome in outcomes})
+    listed = ", ".join([*map(str, ranks[:-1]), wording.plural(ranks[-1], "rank")])
+    cases = wording.plural(len(outcomes), "case")
+    return f"{right:,} of {cases} checked and right, on {stacks} and {listed}."
+
+
+def method(outcomes: Sequence[Outcome]) -> str:
+    """Say what the times and intervals are."""
+    launches = sorted({len(outcome.times) for outcome in outcomes if outcome.times})
+    if not launches:
+        return "Nothing was timed."
+    fewest = f"{launches[0]} to " if len(launches) > 1 else ""
+    medians = f"Medians of {fewest}{wording.plural(launches[-1], 'launch')}"
+    if launches[-1] < MIN_LAUNCHES:
+        return f"{medians}: too few to tell a lead from noise. Use --launches {MIN_LAUNCHES}."
+    return f"{medians}, with 95% intervals."
+
+
+def _answer(contest: Contest, names: Collection[str], said_once: Collection[str]) -> Answer:
+    setting = wording.setting(contest.example, names)
+    best = contest.fastest
+    if best is None or best.outcome.seconds is None or best.outcome.rate is None:
+        return Answer(setting, _why_unranked(contest))
+    outcome = best.outcome
+    marks = dict.fromkeys([*outcome.marks, *(best.baseline.marks if best.baseline else ())])
+    return Answer(
+        setting=setting,
+        fastest=wording.contender(outcome, names),
+        tied=tuple(wording.contender(each.outcome, names) for each in contest.tied),
+        seconds=wording.duration(best.outcome.seconds.value),
+        rate=f"{wording.count(best.outcome.rate.value)} {outcome.unit}",
+        verdict=wording.verdict(best) or "no baseline was timed",
+        baseline=(
+            wording.contender(best.baseline, names)
+            if best.baseline and not best.is_baseline
+            else ""
+        ),
+        marks=tuple(
+            mark if mark in outcome.marks else f"baseline: {mark}"
+            for mark in marks
+            if mark not in said_once
+        ),
+    )
+
+
+def _why_unranked(contest: Contest) -> str:
+    if contest.timed:
+        return "oversubscribed: no ranking"
+    right = any(each.outcome.case.status == "ok" for each in contest.standings)
+    return "checked, not timed" if right else "no case was right"
+
+
+def _trouble(group: Sequence[Outcome]) -> Trouble:
+    first, case = group[0], group[0].case
+    if len(group) == 1:
+        subject = f"{case.pattern}/{wording.contender(first)}, {wording.setting(first)}"
+    else:
+        variants = dict.fromkeys(f"{each.case.pattern}/{each.case.variant}" for each in group)
+        subject = f"{', '.join(variants)} on {case.stack} ({len(group)} cases)"
+    log = case.log if case.status in FAILURES else ""
+    return Trouble(case.status, subject, case.reason, first.worst.run, log)

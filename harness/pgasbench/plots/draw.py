@@ -1,0 +1,131 @@
+"""Draw rows of a summary frame on a matplotlib axes."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import NullLocator
+
+from pgasbench.outcomes import OVERSUBSCRIBED, natural_order
+from pgasbench.plots.style import GREY, METRICS, Styles, label_log_axis, stack_styles
+
+MAX_TICKS = 6
+REFERENCE_COLOUR = "#c4c4c4"
+
+
+def draw_comparison(
+    axes: Axes,
+    frame: pd.DataFrame,
+    metric: str = "seconds",
+    rows: str = "variant",
+    styles: Styles | None = None,
+) -> None:
+    """Draw cases of one problem: a band per value of `rows`, and in it a point for each stack."""
+    frame = frame.dropna(subset=[metric])
+    styles = styles or _styles_of(frame)
+    # Every point gets a line of its own, so that none can hide another.
+    position = pd.Series(0.0, index=frame.index)
+    top, ticks = 0.0, {}
+    for number, (name, band) in enumerate(frame.groupby(rows, sort=False)):
+        height = len(band) + 1
+        position[band.index] = [top + 1 + line for line in range(len(band))]
+        ticks[top + height / 2] = str(name)
+        if number % 2 == 0:
+            axes.axhspan(top, top + height, color="#f4f4f4", linewidth=0, zorder=0)
+        top += height
+    for stack, points in frame.groupby("stack"):
+        style = styles[str(stack)]
+        lines = position[points.index]
+        axes.hlines(lines, points[f"{metric}_low"], points[f"{metric}_high"], style.colour)
+        _draw_markers(axes, points, points[metric], lines, style.colour, style.marker)
+    axes.set_xscale("log")
+    if metric == "speedup":
+        axes.axvline(1, color=GREY, linewidth=1, zorder=1)
+    low, high = axes.get_xlim()
+    axes.set_xlim(low / 1.1, high * 1.1)
+    label_log_axis(axes.xaxis, METRICS[metric].spell)
+    axes.set_xlabel(_label(frame, metric))
+    axes.set_yticks(list(ticks), list(ticks.values()))
+    axes.set_ylim(top, 0)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    axes.grid(axis="x")
+
+
+def draw_curves(
+    axes: Axes,
+    frame: pd.DataFrame,
+    along: str,
+    metric: str = "rate",
+    styles: Styles | None = None,
+    *,
+    reference: pd.DataFrame | None = None,
+    values: list[Any] | None = None,
+    spell: Callable[[Any], str] = str,
+) -> None:
+    """Draw one variant along a parameter or the ranks: a curve with its interval for each stack.
+
+    `reference` is drawn behind in grey. `values` are those of the axis, where panels share one.
+    """
+    frame = frame.dropna(subset=[metric])
+    styles = styles or _styles_of(frame)
+    if values is None:
+        values = frame[along].tolist() + ([] if reference is None else reference[along].tolist())
+    place = _lay_out_axis(axes, sorted(set(values), key=natural_order), spell)
+    if reference is not None:
+        x = reference[along].map(place).sort_values()
+        axes.plot(x, reference[metric][x.index], color=REFERENCE_COLOUR, linewidth=3.5, zorder=1)
+    for stack, curve in frame.groupby("stack"):
+        style = styles[str(stack)]
+        x = curve[along].map(place).sort_values()
+        points = curve.loc[x.index]
+        axes.plot(x, points[metric], color=style.colour, linestyle=style.dashes, linewidth=1.2)
+        axes.vlines(x, points[f"{metric}_low"], points[f"{metric}_high"], style.colour, linewidth=1)
+        _draw_markers(axes, points, x, points[metric], style.colour, style.marker, area=14)
+    axes.set_yscale("log")
+    label_log_axis(axes.yaxis, METRICS[metric].spell)
+    axes.set_xlabel(along)
+    axes.set_ylabel(_label(frame, metric))
+    axes.grid(visible=True)
+
+
+def _lay_out_axis(axes: Axes, values: list[Any], spell: Callable[[Any], str]) -> dict[Any, float]:
+    """Return where each value goes: on a log axis where possible, or else evenly spaced."""
+    words = any(isinstance(value, str) for value in values)
+    if not words and values[0] > 0:
+        axes.set_xscale("log")
+        axes.xaxis.set_minor_locator(NullLocator())
+        place = {value: float(value) for value in values}
+    else:
+        place = {value: float(index) for index, value in enumerate(values)}
+    shown = values[:: math.ceil(len(values) / MAX_TICKS)]
+    axes.set_xticks(
+        [place[value] for value in shown],
+        [spell(value) for value in shown],
+        rotation=25 if words else 0,
+        horizontalalignment="right" if words else "center",
+    )
+    return place
+
+
+def _draw_markers(
+    axes: Axes,
+    points: pd.DataFrame,
+    x: "pd.Series[float]",
+    y: "pd.Series[float]",
+    colour: str,
+    marker: str,
+    area: float = 30,
+) -> None:
+    faces = ["white" if OVERSUBSCRIBED in marks else colour for marks in points["marks"]]
+    axes.scatter(x, y, s=area, marker=marker, facecolors=faces, edgecolors=colour, zorder=3)
+
+
+def _styles_of(frame: pd.DataFrame) -> Styles:
+    return stack_styles(zip(frame["runtime"], frame["stack"], strict=True))
+
+
+def _label(frame: pd.DataFrame, metric: str) -> str:
+    return METRICS[metric].label.format(unit=", ".join(frame["unit"].unique()))

@@ -1,0 +1,94 @@
+"""One look for all plots: colour is the runtime, marker and dashes are the stack."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib.axis import Axis
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+
+from pgasbench import wording
+
+# From Okabe and Ito, "Color Universal Design".
+RUNTIME_COLOURS = {"mpi": "#0072B2", "shmem": "#D55E00", "upcxx": "#009E73"}
+OTHER_COLOUR = "#CC79A7"
+GREY = "#666666"
+_MARKERS = "osD^vPX<>p"
+_DASHES = ("-", "--", ":", "-.")
+
+RC: dict[Any, Any] = {
+    "font.size": 9,
+    "text.parse_math": False,  # a stack's name may hold dollar signs
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#999999",
+    "axes.axisbelow": True,
+    "axes.titlesize": 11,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "grid.color": "#e2e2e2",
+    "xtick.color": "#999999",
+    "ytick.color": "#999999",
+    "xtick.labelcolor": "#222222",
+    "ytick.labelcolor": "#222222",
+    "legend.frameon": False,
+    "savefig.dpi": 120,
+}
+
+
+@dataclass(frozen=True)
+class StackStyle:
+    """How one stack looks."""
+
+    colour: str
+    marker: str
+    dashes: str
+
+
+@dataclass(frozen=True)
+class Metric:
+    """How a column of the summary frame is labelled; {unit} stands for the pattern's unit."""
+
+    label: str
+    spell: Callable[[float], str]
+
+
+Styles = Mapping[str, StackStyle]
+
+METRICS = {
+    "seconds": Metric("time per step (lower is better)", wording.duration),
+    "rate": Metric("{unit} (higher is better)", wording.count),
+    "bandwidth": Metric("MB/s (higher is better)", lambda value: f"{value / 1e6:,.6g}"),
+    "speedup": Metric(
+        "speed relative to two-sided MPI (higher is better)",
+        lambda value: f"{value:.3g}{wording.TIMES}",
+    ),
+}
+
+
+def stack_styles(stacks: Iterable[tuple[str, str]]) -> Styles:
+    """Give each (runtime, stack) its runtime's colour and, for grey print, a marker of its own."""
+    styles = {}
+    earlier: Counter[str] = Counter()
+    for index, (runtime, stack) in enumerate(sorted(set(stacks))):
+        styles[stack] = StackStyle(
+            colour=RUNTIME_COLOURS.get(runtime, OTHER_COLOUR),
+            marker=_MARKERS[index % len(_MARKERS)],
+            dashes=_DASHES[earlier[runtime] % len(_DASHES)],
+        )
+        earlier[runtime] += 1
+    return styles
+
+
+def label_log_axis(axis: Axis, spell: Callable[[float], str]) -> None:
+    """Put a few round, plainly spelt ticks on a logarithmic axis, however little it spans."""
+    low, high = axis.get_view_interval()
+    decades = math.log10(high / low)
+    if decades < 0.7:
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    else:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 2.4 else (1,), numticks=12))
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(FuncFormatter(lambda value, _: spell(value)))

@@ -1,0 +1,131 @@
+"""How numbers, cases and comparisons are put into words, alike in tables, plots and the page."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from pgasbench.comparison import Standing
+from pgasbench.outcomes import Outcome
+from pgasbench.records import Value
+from pgasbench.statistics import Estimate
+
+_PREFIXES = {-9: "n", -6: "µ", -3: "m", 0: "", 3: "k", 6: "M", 9: "G", 12: "T"}
+TIMES = "\N{MULTIPLICATION SIGN}"
+DASH = "\N{EN DASH}"
+
+
+def scaled(value: float) -> tuple[str, str]:
+    """Return three significant digits and their SI prefix: 12345 gives 12.3 and k."""
+    rounded = f"{value:.2e}"
+    power = min(max(int(rounded.partition("e")[2]) // 3 * 3, -9), 12)
+    return f"{float(rounded) / 10**power:.3g}", _PREFIXES[power]
+
+
+def duration(seconds: float) -> str:
+    """Spell a time, such as 1.25 µs."""
+    digits, prefix = scaled(seconds)
+    return f"{digits} {prefix}s"
+
+
+def count(value: float) -> str:
+    """Spell a large number, such as 12.3M."""
+    return f"{value:.3g}" if value < 1 else "".join(scaled(value))
+
+
+def size(value: float) -> str:
+    """Spell a number of bytes exactly, such as 4KiB or 1000B."""
+    for unit, factor in (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10)):
+        if value and value % factor == 0:
+            return f"{value // factor:.0f}{unit}"
+    return f"{value:.0f}B"
+
+
+def plural(number: int, noun: str) -> str:
+    """Spell a number with its noun: 1 rank, 2 ranks, 6 launches."""
+    ending = "" if number == 1 else "es" if noun.endswith("ch") else "s"
+    return f"{number:,} {noun}{ending}"
+
+
+def ratio(estimate: Estimate) -> str:
+    """Spell a ratio's value."""
+    return _factor(estimate.value) + TIMES
+
+
+def verdict(standing: Standing) -> str:
+    """Say how a case compares with its baseline; empty where it has none."""
+    speedup = standing.speedup
+    if speedup is None:
+        return ""
+    if standing.is_baseline:
+        return "is the baseline"
+    if speedup.interval is None:
+        return f"{ratio(speedup)} (no interval)"
+    if speedup.clearly_above_one:
+        return f"{ratio(speedup)} faster {_bounds(speedup)}"
+    if speedup.clearly_below_one:
+        return f"{ratio(speedup.inverted())} slower {_bounds(speedup.inverted())}"
+    return f"no clear difference {_bounds(speedup)}"
+
+
+def varying(outcomes: Iterable[Outcome]) -> set[str]:
+    """Return the names of the parameters and placements that tell these cases apart."""
+    values = defaultdict(set)
+    settings = []
+    for outcome in outcomes:
+        settings.append(set(outcome.setting))
+        for name, value in {**_placement(outcome), **outcome.setting}.items():
+            values[name, ""].add(value)
+        for name, value in outcome.tuning.items():
+            values[name, outcome.case.variant].add(value)
+    not_everywhere = {name for each in settings for name in each - settings[0] | settings[0] - each}
+    return {name for (name, _), seen in values.items() if len(seen) > 1} | not_everywhere
+
+
+def setting(outcome: Outcome, names: Collection[str] | None = None) -> str:
+    """Spell a case's placement and problem: all of it, or the named parts."""
+    parts = [plural(outcome.case.ranks, "rank")] if names is None or "ranks" in names else []
+    if outcome.nodes > 1 if names is None else "nodes" in names:
+        parts.append(plural(outcome.nodes, "node"))
+    if outcome.case.ppn and (names is None or "ppn" in names):
+        parts.append(f"ppn={outcome.case.ppn}")
+    parts.append(" ".join(_assignments(outcome, outcome.setting, names)))
+    return ", ".join(filter(None, parts))
+
+
+def variant(outcome: Outcome, names: Collection[str] | None = None) -> str:
+    """Spell a variant with its own parameters: all of them, or the named ones."""
+    return " ".join([outcome.case.variant, *_assignments(outcome, outcome.tuning, names)])
+
+
+def contender(outcome: Outcome, names: Collection[str] | None = None) -> str:
+    """Spell a variant and its stack, such as `put on sos`."""
+    return f"{variant(outcome, names)} on {outcome.case.stack}"
+
+
+def common_marks(outcomes: Sequence[Outcome]) -> list[str]:
+    """Return the marks that all these cases carry."""
+    first = outcomes[0].marks if outcomes else ()
+    return [mark for mark in first if all(mark in outcome.marks for outcome in outcomes)]
+
+
+def _placement(outcome: Outcome) -> dict[str, Value]:
+    return {"ranks": outcome.case.ranks, "nodes": outcome.nodes, "ppn": outcome.case.ppn or 0}
+
+
+def _assignments(
+    outcome: Outcome, parameters: Mapping[str, Value], names: Collection[str] | None
+) -> list[str]:
+    return [
+        f"{name}={size(value) if isinstance(value, int) and outcome.is_size(name) else value}"
+        for name, value in parameters.items()
+        if names is None or name in names
+    ]
+
+
+def _factor(value: float) -> str:
+    if value < 0.1:
+        return f"{value:.2g}"
+    return f"{value:.2f}" if value < 10 else f"{value:.1f}" if value < 100 else f"{value:.0f}"
+
+
+def _bounds(estimate: Estimate) -> str:
+    return f"({DASH.join(map(_factor, estimate.interval or ()))})"
