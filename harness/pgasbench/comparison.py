@@ -96,5 +96,5 @@ def _is_tie(fastest: Outcome, other: Outcome) -> bool:
     if lead := paired_speedup(fastest.times, other.times):
         return lead.interval is not None and not lead.clearly_above_one
     # Cases from different runs have no rounds in common: only disjoint intervals part them.
-    ahead, behind = (each.seconds and each.seconds.interval for each in (fastest, other))
+    ahead, behind = (each.seconds.interval if each.seconds else None for each in (fastest, other))
     return ahead is not None and behind is not None and ahead[1] >= behind[0]

@@ -42,6 +42,13 @@ def answers(contests: Sequence[Contest], said_once: Collection[str] = ()) -> lis
     return [_answer(contest, names, said_once) for contest in contests]
 
 
+def headline_marks(contests: Sequence[Contest]) -> list[str]:
+    """Return the marks that all winners and their baselines share, which are said once."""
+    winners = [contest.fastest for contest in contests if contest.fastest]
+    baselines = [each.baseline for each in winners if each.baseline]
+    return wording.common_marks([*(each.outcome for each in winners), *baselines])
+
+
 def troubles(runs: Sequence[Run], outcomes: Sequence[Outcome]) -> list[Trouble]:
     """List the failed cases, then the unsupported ones, then the stacks that were skipped."""
     groups = defaultdict(list)
@@ -122,7 +129,7 @@ def _why_unranked(contest: Contest) -> str:
 def _trouble(group: Sequence[Outcome]) -> Trouble:
     first, case = group[0], group[0].case
     if len(group) == 1:
-        subject = f"{case.pattern}/{wording.contender(first)}, {wording.setting(first)}"
+        subject = f"{case.pattern}/{wording.contender(first)}, {wording.brief_setting(first)}"
     else:
         variants = dict.fromkeys(f"{each.case.pattern}/{each.case.variant}" for each in group)
         subject = f"{', '.join(variants)} on {case.stack} ({len(group)} cases)"

@@ -28,7 +28,7 @@ def render_page(
         outcomes=outcomes,
         patterns=by_pattern(contests),
         pictures=pictures,
-        marks=wording.common_marks([outcome for outcome in outcomes if outcome.seconds]),
+        marks=findings.headline_marks(contests),
         findings=findings,
         wording=wording,
         embed=_embed,

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from pgasbench import findings, wording
+from pgasbench import findings
 from pgasbench.comparison import Contest, by_pattern
 from pgasbench.findings import Answer, Trouble
 from pgasbench.outcomes import FAILURES, Outcome
@@ -23,11 +23,14 @@ MAX_TROUBLES = 12
 def print_result(report: Report, console: Console) -> None:
     """Print who won and by how much, what failed or was skipped, and where the files are."""
     timed = [outcome for outcome in report.outcomes if outcome.seconds]
-    marks = wording.common_marks(timed)
+    marks = findings.headline_marks(report.contests)
     console.print()
     if any(contest.fastest for contest in report.contests):
         console.print(_ranking(report.contests, marks))
-        notes = [findings.method(timed), *([f"All cases: {', '.join(marks)}."] if marks else [])]
+        notes = [
+            findings.method(timed),
+            *([f"Figures above: {', '.join(marks)}."] if marks else []),
+        ]
     else:
         if report.outcomes:
             console.print(_checklist(report.outcomes))

@@ -91,6 +91,16 @@ def setting(outcome: Outcome, names: Collection[str] | None = None) -> str:
     return ", ".join(filter(None, parts))
 
 
+def brief_setting(outcome: Outcome) -> str:
+    """Spell the placement, the pattern's first parameter and those that are not at the default."""
+    defaults = {each.name: each.default for each in outcome.pattern.parameters}
+    names = {"ranks", "ppn", *(["nodes"] if outcome.nodes > 1 else []), *list(outcome.setting)[:1]}
+    for name, value in outcome.setting.items():
+        if defaults.get(name) not in (str(value), str(value).removesuffix(".0")):
+            names.add(name)
+    return setting(outcome, names)
+
+
 def variant(outcome: Outcome, names: Collection[str] | None = None) -> str:
     """Spell a variant with its own parameters: all of them, or the named ones."""
     return " ".join([outcome.case.variant, *_assignments(outcome, outcome.tuning, names)])

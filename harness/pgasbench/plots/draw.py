@@ -30,7 +30,7 @@ def draw_comparison(
     top, ticks = 0.0, {}
     for number, (name, band) in enumerate(frame.groupby(rows, sort=False)):
         height = len(band) + 1
-        position[band.index] = [top + 1 + line for line in range(len(band))]
+        position[band.index] = pd.Series(range(1, height), index=band.index) + top
         ticks[top + height / 2] = str(name)
         if number % 2 == 0:
             axes.axhspan(top, top + height, color="#f4f4f4", linewidth=0, zorder=0)

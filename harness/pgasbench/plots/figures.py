@@ -42,6 +42,22 @@ class _Drawing:
     pattern: str = ""
 
 
+@dataclass(frozen=True)
+class _Panel:
+    """The cases shown of one contest, each with the label of its row."""
+
+    contest: Contest
+    standings: list[Standing]
+    rows: list[str]
+    metric: str
+
+    @property
+    def height(self) -> float:
+        """The inches that its points and labels need."""
+        bands = len(set(self.rows))
+        return max(0.11 * (len(self.rows) + bands), 0.35 * bands, 0.9)
+
+
 def write_plots(contests: Sequence[Contest], folder: Path) -> list[Picture]:
     """Save the pictures of all that was timed as PNG files."""
     cases = [each.outcome.case for contest in contests for each in contest.standings]
@@ -61,13 +77,11 @@ def write_plots(contests: Sequence[Contest], folder: Path) -> list[Picture]:
 
 def _drawings(contests: Sequence[Contest], styles: Styles) -> Iterator[_Drawing]:
     if shown := selection.headline(contests):
-        panels = [selection.best_tuned(contest) for contest in shown]
-        relative = all(each.speedup for panel in panels for each in panel)
-        figure = _comparisons(shown, panels, "speedup" if relative else "seconds", styles)
+        figure = _comparisons([_overview_panel(contest) for contest in shown], styles)
         yield _Drawing(figure, "overview", "Every variant and stack, for each pattern")
     for pattern, group in by_pattern(contests).items():
         if shown := selection.spread([contest for contest in group if contest.timed]):
-            figure = _comparisons(shown, [contest.timed for contest in shown], "seconds", styles)
+            figure = _comparisons([_detail_panel(contest) for contest in shown], styles)
             yield _Drawing(figure, pattern, f"{pattern}: time per step", pattern)
         for sweep in selection.sweeps(group):
             yield _curves(sweep, "rate", styles)
@@ -75,26 +89,39 @@ def _drawings(contests: Sequence[Contest], styles: Styles) -> Iterator[_Drawing]
                 yield _curves(sweep, "bandwidth", styles)
 
 
-def _comparisons(
-    contests: Sequence[Contest], panels: Sequence[Sequence[Standing]], metric: str, styles: Styles
-) -> Figure:
-    """Draw a panel per contest, two abreast, each row as high as its points need."""
+def _overview_panel(contest: Contest) -> _Panel:
+    """Show each variant at its best, against the baseline if there is one."""
+    best = selection.best_tuned(contest)
+    tuned = {each.outcome.case.variant for each in contest.timed if each not in best}
+    variants = (each.outcome.case.variant for each in best)
+    rows = [f"{name}\n(best tuning)" if name in tuned else name for name in variants]
+    metric = "speedup" if all(each.speedup for each in best) else "seconds"
+    return _Panel(contest, best, rows, metric)
+
+
+def _detail_panel(contest: Contest) -> _Panel:
+    names = wording.varying(each.outcome for each in contest.timed)
+    rows = [textwrap.fill(wording.variant(each.outcome, names), 30) for each in contest.timed]
+    return _Panel(contest, contest.timed, rows, "seconds")
+
+
+def _comparisons(panels: Sequence[_Panel], styles: Styles) -> Figure:
+    """Draw the panels two abreast, each row of them as high as its points need."""
     columns = min(len(panels), 2)
-    labels = []
-    for contest, panel in zip(contests, panels, strict=True):
-        names = wording.varying(each.outcome for each in contest.timed)
-        rows = (wording.variant(each.outcome, names) for each in panel)
-        labels.append([textwrap.fill(row, 22, break_on_hyphens=False) for row in rows])
-    needs = [max(0.11 * (len(rows) + len(set(rows))), 0.35 * len(set(rows))) for rows in labels]
-    heights = [max(*needs[at : at + columns], 0.9) for at in range(0, len(needs), columns)]
-    figure = Figure((WIDTH, sum(heights) + 1.15 * len(heights) + 0.6), layout="constrained")
-    grid = figure.add_gridspec(len(heights), columns, height_ratios=heights, hspace=0.06)
-    for index, (panel, rows) in enumerate(zip(panels, labels, strict=True)):
+    needs = [panel.height for panel in panels]
+    heights = [max(needs[at : at + columns]) for at in range(0, len(needs), columns)]
+    figure = Figure((WIDTH, sum(heights) + 1.15 * len(heights) + 0.7), layout="constrained")
+    grid = figure.add_gridspec(len(heights), columns, height_ratios=heights)
+    for index, panel in enumerate(panels):
         axes = figure.add_subplot(grid[divmod(index, columns)])
-        draw_comparison(axes, summary_frame(panel).assign(row=rows), metric, "row", styles)
-        example = panel[0].outcome
-        _title(axes, example.case.pattern, textwrap.fill(wording.setting(example), 116 // columns))
-    _explain(figure, [standing for panel in panels for standing in panel], styles)
+        frame = summary_frame(panel.standings).assign(row=panel.rows)
+        draw_comparison(axes, frame, panel.metric, "row", styles)
+        example = panel.contest.example
+        subtitle = wording.brief_setting(example)
+        if missing := len(panel.contest.standings) - len(panel.contest.timed):
+            subtitle += f"; {wording.plural(missing, 'case')} without a time"
+        _title(axes, example.case.pattern, textwrap.fill(subtitle, 112 // columns))
+    _explain(figure, [standing for panel in panels for standing in panel.standings], styles)
     return figure
 
 

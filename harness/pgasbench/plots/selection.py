@@ -9,7 +9,7 @@ from pgasbench.comparison import Contest, Standing, by_pattern
 from pgasbench.outcomes import Outcome
 from pgasbench.records import Value
 
-MAX_OVERVIEW_PANELS = 6
+MAX_OVERVIEW_PANELS = 4
 MAX_PER_KIND = 4
 MIN_SWEEP_POINTS = 3
 

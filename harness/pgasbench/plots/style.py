@@ -33,6 +33,8 @@ RC: dict[Any, Any] = {
     "ytick.color": "#999999",
     "xtick.labelcolor": "#222222",
     "ytick.labelcolor": "#222222",
+    "figure.constrained_layout.h_pad": 0.08,
+    "figure.constrained_layout.w_pad": 0.1,
     "legend.frameon": False,
     "savefig.dpi": 120,
 }
@@ -87,8 +89,8 @@ def label_log_axis(axis: Axis, spell: Callable[[float], str]) -> None:
     low, high = axis.get_view_interval()
     decades = math.log10(high / low)
     if decades < 0.7:
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
     else:
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 2.4 else (1,), numticks=12))
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 2.1 else (1,), numticks=12))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: spell(value)))
