@@ -37,7 +37,7 @@ def print_result(report: Report, console: Console) -> None:
         notes = ["Oversubscribed, so there is no ranking." if timed else findings.method(timed)]
     console.print()
     console.print(Text(findings.scope(report.outcomes), "bold red" if report.failed else "bold"))
-    console.print(Text(" ".join(notes)))
+    console.print(Text("\n".join(notes)))
     _print_troubles(findings.troubles(report.runs, report.outcomes), console)
     for warning in (warning for run in report.runs for warning in run.warnings):
         console.print(Text(f"Warning: {warning}", "yellow"))
