@@ -133,5 +133,7 @@ def _trouble(group: Sequence[Outcome]) -> Trouble:
     else:
         variants = dict.fromkeys(f"{each.case.pattern}/{each.case.variant}" for each in group)
         subject = f"{', '.join(variants)} on {case.stack} ({len(group)} cases)"
+        if len({wording.setting(each) for each in group}) == 1:
+            subject += f", {wording.brief_setting(first)}"
     log = case.log if case.status in FAILURES else ""
     return Trouble(case.status, subject, case.reason, first.worst.run, log)

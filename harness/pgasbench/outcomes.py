@@ -112,10 +112,10 @@ class Outcome:
         """The chosen parameters that define the problem, alike for all variants."""
         return {name: value for name, value in self.chosen.items() if name not in self.tuning}
 
-    def is_size(self, parameter: str) -> bool:
-        """Tell whether a parameter counts bytes."""
+    def kind_of(self, parameter: str) -> str:
+        """Return a parameter's kind; empty if the run does not describe it."""
         described = (*self.pattern.parameters, *self.variant.parameters)
-        return any(each.name == parameter and each.kind == "bytes" for each in described)
+        return next((each.kind for each in described if each.name == parameter), "")
 
 
 def gather(runs: Sequence[Run]) -> list[Outcome]:

@@ -124,8 +124,9 @@ def _placement(outcome: Outcome) -> dict[str, Value]:
 def _assignments(
     outcome: Outcome, parameters: Mapping[str, Value], names: Collection[str] | None
 ) -> list[str]:
+    sizes = {name for name in parameters if outcome.kind_of(name) == "bytes"}
     return [
-        f"{name}={size(value) if isinstance(value, int) and outcome.is_size(name) else value}"
+        f"{name}={size(value) if name in sizes and isinstance(value, int) else value}"
         for name, value in parameters.items()
         if names is None or name in names
     ]

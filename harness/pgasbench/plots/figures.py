@@ -164,9 +164,9 @@ def _curves(sweep: selection.Sweep, metric: str, styles: Styles) -> _Drawing:
             styles,
             reference=reference,
             values=values,
-            spell=wording.size if example.is_size(along) else str,
+            spell=wording.size if example.kind_of(along) == "bytes" else str,
         )
-        axes.set_title(textwrap.fill(name, 30), fontsize=10)
+        axes.set_title(textwrap.fill(name, 66 // columns), fontsize=10)
         if index % columns:
             axes.set_ylabel("")
             axes.tick_params(labelleft=False)

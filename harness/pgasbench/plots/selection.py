@@ -76,8 +76,9 @@ def sweeps(contests: Sequence[Contest]) -> Iterator[Sweep]:
 
 
 def coordinates(outcome: Outcome) -> dict[str, Value]:
-    """Return the values that a curve may run along."""
-    return {**outcome.chosen, "ranks": outcome.case.ranks}
+    """Return the values that a curve may run along: those that have an order."""
+    values = {**outcome.chosen, "ranks": outcome.case.ranks}
+    return {name: value for name, value in values.items() if outcome.kind_of(name) != "choice"}
 
 
 def _held_fixed(outcome: Outcome, along: str) -> frozenset[tuple[str, Value | None]]:
