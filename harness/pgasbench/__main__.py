@@ -1,0 +1,5 @@
+"""`python -m pgasbench`."""
+
+from pgasbench.cli import main
+
+main()

@@ -1,0 +1,178 @@
+"""Compile the kernels in the user's cache.
+
+The sources are mirrored into a stage, where make sees only relative paths and rebuilds only what
+changed. A finished binary is then copied to a folder named after its content, so that a later
+build cannot change it under a run that is using it.
+"""
+
+import hashlib
+import os
+import shlex
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+from pgasbench.errors import Refused
+from pgasbench.machine import allowed_cpus
+from pgasbench.paths import cache_folder, fingerprint, kernel_tree, locked
+from pgasbench.process import first_complaint, output_of
+from pgasbench.stacks import Stack
+
+RUNTIMES = ("mpi", "shmem", "upcxx")
+MAKEFILE = Path("kernels.mk")
+MOST_JOBS = 8  # a login node has many cores, and many users
+
+# An enclosing make would pass its own variables and job server down through these.
+ENCLOSING_MAKE = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES")
+
+
+def compiler() -> list[str]:
+    """The command that compiles common/."""
+    return shlex.split(os.environ.get("CXX", "")) or ["g++"]
+
+
+def compiler_flags() -> list[str]:
+    return ["-O3", *shlex.split(os.environ.get("CXXFLAGS", ""))]
+
+
+def compiler_version(command: Sequence[str]) -> str:
+    return output_of([*command, "--version"]).partition("\n")[0]
+
+
+def kernel_hash(tree: Path | None = None) -> str:
+    return fingerprint(sorted((str(n), text) for n, text in _read(tree or kernel_tree()).items()))
+
+
+def build_planner(tree: Path | None = None) -> Path:
+    with _staged(tree) as (stage, common):
+        _make(stage, "planner", common, {})
+        return _publish(stage / common["COMMON_BUILD"] / "pgasbench-plan")
+
+
+def build(stack: Stack, tree: Path | None = None) -> Path:
+    """A stack's binary, from the installed sources or from another tree laid out like them."""
+    (result,) = build_all([stack], tree)
+    if isinstance(result, Refused):
+        raise result
+    return result
+
+
+def build_all(stacks: Sequence[Stack], tree: Path | None = None) -> list[Path | Refused]:
+    """For each stack its binary, or why it does not compile."""
+    with _staged(tree) as (stage, common), ThreadPoolExecutor(_jobs()) as pool:
+        _make(stage, "common", common, {})
+        return list(pool.map(lambda stack: _build_stack(stack, stage, common), stacks))
+
+
+def _build_stack(stack: Stack, stage: Path, common: Mapping[str, str]) -> Path | Refused:
+    # make cannot see that a runtime was upgraded in place, so each install gets its own folder.
+    wrapper = shutil.which(stack.wrapper)
+    if wrapper is None:
+        return Refused(f"There is no compiler at {stack.wrapper}. Correct the path.")
+    install = fingerprint(
+        wrapper, Path(wrapper).stat().st_mtime, stack.version, stack.flags, stack.environment
+    )
+    variables = {
+        **common,
+        "RUNTIME": stack.runtime,
+        "BUILD": f"{common['COMMON_BUILD']}-{stack.runtime}-{install}",
+        "WRAPPER": shlex.quote(stack.wrapper),
+        "STACK_FLAGS": shlex.join(stack.flags),
+        "STACK_LIBS": shlex.join(stack.libraries),
+    }
+    try:
+        _make(stage, "binary", variables, stack.environment)
+    except Refused as refusal:
+        return refusal
+    return _publish(stage / variables["BUILD"] / f"pgasbench-{stack.runtime}")
+
+
+def _jobs() -> int:
+    return min(allowed_cpus(), MOST_JOBS)
+
+
+@contextmanager
+def _staged(tree: Path | None) -> Iterator[tuple[Path, dict[str, str]]]:
+    """A locked stage that mirrors the tree, and make's variables for common/."""
+    for tool in ("make", compiler()[0]):
+        if shutil.which(tool) is None:
+            raise Refused(
+                f"{tool} is not on PATH, and the kernels are compiled here. "
+                "Install make and g++, or name a C++17 compiler in CXX."
+            )
+    own = cache_folder() / "stages" / fingerprint(str(kernel_tree()))
+    tree = tree or kernel_tree()
+    stage = own if tree == kernel_tree() else own.with_name(f"{own.name}-other")
+    with locked(stage):
+        if stage != own:
+            # Another tree is most often an edited copy, so it starts from the objects at hand.
+            with locked(own):
+                shutil.rmtree(stage, ignore_errors=True)
+                if own.is_dir():
+                    shutil.copytree(own, stage)
+        _mirror(tree, stage)
+        common = {
+            "CXX": shlex.join(compiler()),
+            "CXXFLAGS": shlex.join(compiler_flags()),
+            "COMMON_BUILD": f"build/{fingerprint(compiler_version(compiler()))}",
+        }
+        yield stage, common
+
+
+def _read(tree: Path) -> dict[Path, bytes]:
+    files = [path for name in ("common", *RUNTIMES) for path in (tree / name).rglob("*.[ch]pp")]
+    return {
+        path.relative_to(tree): path.read_bytes()
+        for path in (tree / MAKEFILE, *files)
+        if path.is_file()
+    }
+
+
+def _mirror(tree: Path, stage: Path) -> None:
+    """Copy by content, not by date: a file that did not change keeps its date in the stage."""
+    wanted, present = _read(tree), _read(stage)
+    if wanted.get(MAKEFILE) != present.get(MAKEFILE):
+        shutil.rmtree(stage / "build", ignore_errors=True)
+    for name in present.keys() - wanted.keys():
+        (stage / name).unlink()
+        for binary in stage.glob("build/*/pgasbench-*"):  # make does not relink for a lost file
+            binary.unlink()
+    for name, content in wanted.items():
+        if present.get(name) != content:
+            (stage / name).parent.mkdir(parents=True, exist_ok=True)
+            (stage / name).write_bytes(content)
+
+
+def _make(
+    stage: Path, target: str, variables: Mapping[str, str], environment: Mapping[str, str]
+) -> None:
+    inherited = {name: value for name, value in os.environ.items() if name not in ENCLOSING_MAKE}
+    settings = [f"{name}={value.replace('$', '$$')}" for name, value in variables.items()]
+    done = subprocess.run(
+        ["make", "-f", MAKEFILE, f"-j{_jobs()}", target, *settings],
+        cwd=stage,
+        env={**inherited, **environment},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+    if done.returncode != 0:
+        log = stage / f"failed-{fingerprint(settings)}.log"
+        log.write_text(done.stdout + done.stderr)
+        cause = first_complaint(done.stderr.splitlines())
+        raise Refused(f"The kernels do not compile: {cause}. The whole output is in {log}")
+
+
+def _publish(binary: Path) -> Path:
+    content = hashlib.sha256(binary.read_bytes()).hexdigest()[:16]
+    published = cache_folder() / "binaries" / content / binary.name
+    if not published.exists():
+        published.parent.mkdir(parents=True, exist_ok=True)
+        draft = published.with_name(f"draft-{os.getpid()}-{binary.parent.name}")
+        shutil.copy(binary, draft)
+        draft.replace(published)
+    return published

@@ -1,0 +1,47 @@
+"""`pgasbench list`."""
+
+from pgasbench.cli import options
+from pgasbench.cli.output import print_json, results, table
+from pgasbench.records import PatternInfo
+from pgasbench.study import read_study, suites
+
+
+def listing(as_json: options.Json = False) -> None:
+    """Show the patterns with their variants and parameters, and the suites."""
+    patterns = options.load_planner().patterns
+    described = {name: read_study(path).description for name, path in suites().items()}
+    if as_json:
+        print_json(
+            {
+                "patterns": [pattern.model_dump() for pattern in patterns],
+                "suites": [{"name": name, "description": text} for name, text in described.items()],
+            }
+        )
+        return
+    for pattern in patterns:
+        _print_pattern(pattern)
+    overview = table("suite", "content")
+    for row in described.items():
+        overview.add_row(*row)
+    results.print(overview)
+
+
+def _print_pattern(pattern: PatternInfo) -> None:
+    results.print(f"{pattern.name}: {pattern.summary} ({pattern.unit})", style="bold")
+    variants = table("variant", "runtimes", "algorithm", "origin")
+    for variant in pattern.variants:
+        name = f"{variant.name} (baseline)" if variant.baseline else variant.name
+        origin = variant.origin or "this project"
+        variants.add_row(name, " ".join(variant.runtimes), variant.summary, origin)
+    parameters = table("parameter", "default", "variants", "meaning")
+    own = [parameter for variant in pattern.variants for parameter in variant.parameters]
+    for parameter in dict.fromkeys([*pattern.parameters, *own]):
+        takers = " ".join(each.name for each in pattern.variants if parameter in each.parameters)
+        choices = f" ({', '.join(parameter.choices)})" if parameter.choices else ""
+        parameters.add_row(
+            parameter.name,
+            parameter.default or "derived",
+            takers or "all",
+            parameter.help + choices,
+        )
+    results.print(variants, parameters)

@@ -1,0 +1,50 @@
+"""The arguments that several commands share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from pgasbench.cases import Case, Planner, plan_cases
+from pgasbench.cli.output import messages
+from pgasbench.study import Study, compose
+
+What = Annotated[
+    list[str] | None,
+    Argument(help="Patterns, suites, study files or runs to repeat.", show_default="quick"),
+]
+Stacks = Annotated[list[str] | None, Option("--stack", help="Only this stack; may be repeated.")]
+Variants = Annotated[
+    list[str] | None, Option("--variant", help="Only this variant; may be repeated.")
+]
+Ranks = Annotated[str | None, Option(help="Rank counts: 4, 2,4 or 2..64.", show_default="2")]
+Ppn = Annotated[int | None, Option(help="Ranks per node.")]
+Assignments = Annotated[
+    list[str] | None,
+    Option("--set", metavar="NAME=V[,V...]", help="A parameter's values, such as size=8..1MiB."),
+]
+Launches = Annotated[int | None, Option(help="Launches of each case.", show_default="6")]
+CheckOnly = Annotated[bool, Option("--check-only", help="Check the results and time nothing.")]
+Timeout = Annotated[
+    float | None, Option(metavar="SECONDS", help="Time limit of one case.", show_default="120")
+]
+Seed = Annotated[int | None, Option(help="Decides data, delays and order.", show_default="1")]
+Out = Annotated[Path | None, Option(metavar="DIR", help="The folder to write.")]
+Offline = Annotated[bool, Option("--offline", help="Never install a runtime from conda-forge.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def load_planner() -> Planner:
+    with messages.status("Compiling the shared kernel code, if it changed"):
+        return Planner.load()
+
+
+def read_request(
+    what: Sequence[str] | None, assignments: Sequence[str] | None, **options: object
+) -> tuple[Planner, Study, list[Case]]:
+    """The study that the arguments describe, and its cases. Options are named as a study's keys."""
+    given = {key: value for key, value in options.items() if value is not None}
+    planner = load_planner()
+    study = compose(what or (), given, assignments or (), planner.patterns)
+    return planner, study, plan_cases(study, planner)

@@ -1,0 +1,31 @@
+"""Results go to standard output, everything else to standard error. Text is never markup."""
+
+import json
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+
+results = Console(markup=False, emoji=False, highlight=False)
+messages = Console(markup=False, emoji=False, highlight=False, stderr=True)
+
+
+def say(message: str) -> None:
+    messages.print(message, soft_wrap=True)
+
+
+def warn(message: str) -> None:
+    messages.print(f"warning: {message}", style="yellow", soft_wrap=True)
+
+
+def complain(message: str) -> None:
+    messages.print(f"error: {message}", style="red", soft_wrap=True)
+
+
+def print_json(document: object) -> None:
+    print(json.dumps(document, indent=2))
+
+
+def table(*headers: str) -> Table:
+    columns = (Column(header, overflow="fold") for header in headers)
+    return Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)

@@ -1,0 +1,83 @@
+"""`pgasbench plan`."""
+
+from collections.abc import Sequence
+
+from rich.filesize import decimal
+
+from pgasbench.cases import Case
+from pgasbench.cli import options
+from pgasbench.cli.output import print_json, results, table
+from pgasbench.discovery import discover
+from pgasbench.errors import Refused
+from pgasbench.survey import runtimes_of
+
+JSON_KEYS = {
+    *("pattern", "variant", "ranks", "parameters"),
+    *("local_shape", "message_bytes", "memory_bytes"),
+}
+
+
+def plan(
+    what: options.What = None,
+    stacks: options.Stacks = None,
+    variants: options.Variants = None,
+    ranks: options.Ranks = None,
+    ppn: options.Ppn = None,
+    assignments: options.Assignments = None,
+    launches: options.Launches = None,
+    check_only: options.CheckOnly = False,
+    timeout: options.Timeout = None,
+    seed: options.Seed = None,
+    out: options.Out = None,
+    offline: options.Offline = False,
+    as_json: options.Json = False,
+) -> None:
+    """Show what `run` would do with the same arguments, at any rank count. Launches nothing."""
+    _, study, cases = options.read_request(
+        what,
+        assignments,
+        stacks=stacks or None,
+        variants=variants,
+        ranks=ranks,
+        ppn=ppn,
+        launches=launches,
+        check_only=check_only or None,
+        timeout=timeout,
+        seed=seed,
+    )
+    if study.stacks:
+        runtimes = runtimes_of(study.stacks, discover())
+        cases = [case for case in cases if runtimes.intersection(case.runtimes)]
+    if not cases:
+        raise Refused("These stacks have none of these variants; see `pgasbench list`.")
+    if as_json:
+        print_json({"cases": [case.model_dump(include=JSON_KEYS) for case in cases]})
+        return
+    _print_cases(cases)
+    results.print(
+        f"Cases: {len(cases)}. Launches of each, on every stack that has it: {study.rounds}."
+    )
+
+
+def _print_cases(cases: Sequence[Case]) -> None:
+    for pattern in dict.fromkeys(case.pattern for case in cases):
+        chosen = [case for case in cases if case.pattern == pattern]
+        settings = [[f"{key}={value}" for key, value in c.parameters.items()] for c in chosen]
+        common = set.intersection(*map(set, settings))
+        results.print(
+            f"{pattern}:", *(text for text in settings[0] if text in common), style="bold"
+        )
+        rows = table(
+            "variant", "ranks", "parameters", "local shape", "message bytes", "memory/rank"
+        )
+        for case, texts in zip(chosen, settings, strict=True):
+            sizes = dict.fromkeys([case.message_bytes.min, case.message_bytes.max])
+            rows.add_row(
+                case.variant,
+                str(case.ranks),
+                " ".join(text for text in texts if text not in common),
+                case.local_shape,
+                " to ".join(f"{size:,}" for size in sizes),
+                decimal(case.memory_bytes),
+            )
+        results.print(rows)

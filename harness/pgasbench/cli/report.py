@@ -1,0 +1,24 @@
+"""`pgasbench report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit
+
+from pgasbench.cli import options
+from pgasbench.cli.output import results
+
+
+def report(
+    folders: Annotated[list[Path], Argument(metavar="DIR...", help="Run folders.")],
+    out: options.Out = None,
+) -> None:
+    """Write summary.csv, the plots and report.html again from the samples of runs."""
+    # pandas and matplotlib take seconds to load, which no other command should pay.
+    from pgasbench.report import write_report
+    from pgasbench.tables import print_result
+
+    written = write_report(folders, out)
+    print_result(written, results)
+    if written.failed:
+        raise Exit(1)

@@ -1,0 +1,100 @@
+"""A stack is a description: how to compile for one installed runtime, and how to start it."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from pgasbench.records import Record, StackInfo
+
+LauncherKind = Literal["hydra", "openmpi", "upcxx-run"]
+
+UNOPTIMISED = "unoptimised library"
+
+
+class Stack(Record):
+    name: str
+    runtime: str
+    implementation: str
+    version: str = ""
+    transport: str = ""
+    wrapper: str
+    """The path of the compiler wrapper."""
+    flags: tuple[str, ...] = ()
+    libraries: tuple[str, ...] = ()
+    environment: dict[str, str] = Field(default_factory=dict)
+    """Added for this stack's compiler and launcher, and for no other process."""
+    launcher_kind: LauncherKind
+    launcher: str
+    """The path of the launcher."""
+    launcher_arguments: tuple[str, ...] = ()
+    shared_memory: bool = True
+    """Whether ranks of one node talk through memory rather than through the network stack."""
+    marks: tuple[str, ...] = ()
+
+    def info(self, reason: str = "") -> StackInfo:
+        """What a run or `doctor` tells of the stack. A reason says why it cannot be used."""
+        return StackInfo(
+            name=self.name,
+            runtime=self.runtime,
+            implementation=self.implementation,
+            version=self.version,
+            transport=self.transport,
+            usable=not reason,
+            reason=reason,
+            flags=(*self.flags, *self.libraries),
+            environment=self.environment,
+            marks=self.marks,
+        )
+
+
+def _absent(name: str, runtime: str, implementation: str, reason: str) -> StackInfo:
+    return StackInfo(
+        name=name, runtime=runtime, implementation=implementation, usable=False, reason=reason
+    )
+
+
+_NO_UPCXX = (
+    "No upcxx with this conduit is on PATH. Install UPC++ as https://upcxx.lbl.gov describes, "
+    "then add its bin folder to PATH or set UPCXX_INSTALL."
+)
+
+# The stacks that every report accounts for, each with the cure for its absence.
+STANDARD = {
+    info.name: info
+    for info in (
+        _absent(
+            "mpich",
+            "mpi",
+            "MPICH",
+            "No mpicxx of MPICH is on PATH. Load its module, or have conda-forge's installed: "
+            "pgasbench doctor --stack mpich",
+        ),
+        _absent(
+            "openmpi",
+            "mpi",
+            "Open MPI",
+            "No mpicxx of Open MPI is on PATH. Load its module, or install libopenmpi-dev.",
+        ),
+        _absent(
+            "oshmem",
+            "shmem",
+            "Open MPI OSHMEM",
+            "No oshc++ of Open MPI is on PATH. Load its module, or have conda-forge's installed: "
+            "pgasbench doctor --stack oshmem",
+        ),
+        _absent(
+            "sos",
+            "shmem",
+            "Sandia OpenSHMEM",
+            "No oshc++ of Sandia OpenSHMEM is on PATH. Install it as "
+            "https://github.com/Sandia-OpenSHMEM/SOS describes, then add its bin folder to PATH.",
+        ),
+        _absent("upcxx-smp", "upcxx", "UPC++", _NO_UPCXX),
+        _absent("upcxx-udp", "upcxx", "UPC++", _NO_UPCXX),
+    )
+}
+
+OSHMEM_ENVIRONMENT = {
+    # With its memory patcher, Open MPI 4.1's OSHMEM crashes in shmem_finalize.
+    "OMPI_MCA_memory": "^patcher",
+}

@@ -1,0 +1,228 @@
+"""Studies: what to measure, from patterns, suites, TOML files and earlier runs."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from pgasbench import sweeps
+from pgasbench.errors import Refused
+from pgasbench.names import require_known, unknown
+from pgasbench.paths import PACKAGE
+from pgasbench.records import PatternInfo
+from pgasbench.store import read_run
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+DEFAULT_SUITE = "quick"
+DEFAULT_RANKS = (2,)
+DEFAULT_LAUNCHES = 6  # the fewest that give a distribution-free 95% interval
+LARGEST_FILE = 2**20
+
+
+def _names(value: object) -> tuple[str, ...]:
+    return () if value in ([], ()) else tuple(name.lower() for name in sweeps.split(value))
+
+
+def _counts(value: object) -> tuple[int, ...]:
+    return tuple(
+        sweeps.whole_number(text, "count") for text in sweeps.expand(_names(value), "count")
+    )
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
+Ranks = Annotated[tuple[Annotated[int, Field(lt=2**31)], ...], BeforeValidator(_counts)]
+Sweep = Annotated[tuple[str, ...], BeforeValidator(sweeps.split)]
+Count = Annotated[int, Field(gt=0, lt=2**31, strict=True)]
+Seconds = Annotated[float, Field(gt=0, le=1e6, strict=True)]
+
+
+class Table(BaseModel):
+    """A table of a study file. A misspelt key is an error."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Group(Table):
+    """A `[[cases]]` table: one pattern, at every combination of the values given."""
+
+    pattern: str
+    variants: Names = ()
+    ranks: Ranks = ()
+    set: dict[str, Sweep] = {}
+
+
+class Study(Table):
+    """All that decides a run. `ranks` and `variants` serve the groups that name none."""
+
+    description: str = ""
+    cases: tuple[Group, ...] = ()
+    stacks: Names = ()
+    variants: Names = ()
+    ranks: Ranks = ()
+    ppn: Count | None = None
+    launches: Count | None = None
+    check_only: bool = False
+    seconds: Seconds = 0.1
+    timeout: Seconds = 120
+    seed: Annotated[int, Field(ge=0, lt=2**63, strict=True)] = 1
+
+    @property
+    def rounds(self) -> int:
+        return self.launches or (1 if self.check_only else DEFAULT_LAUNCHES)
+
+
+def suites() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((PACKAGE / "suites").glob("*.toml"))}
+
+
+def read_study(path: Path) -> Study:
+    try:
+        with path.open("rb") as file:
+            content = file.read(LARGEST_FILE + 1)
+        if len(content) > LARGEST_FILE:
+            raise Refused(f"{path} is larger than 1 MiB. Write sweeps in place of single cases.")
+        document = tomllib.loads(content.decode("utf-8-sig"))
+    except OSError as error:
+        raise Refused(f"Cannot read the study {path}: {error.strerror}.") from error
+    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
+        raise Refused(f"{path} is not valid TOML in UTF-8: {error}.") from error
+    study = _validate(document, str(path))
+    if not study.cases:
+        raise Refused(f'{path} lists no case. Add a [[cases]] table with pattern = "halo".')
+    return study
+
+
+def compose(
+    targets: Sequence[str],
+    options: Mapping[str, object],
+    assignments: Sequence[str],
+    patterns: Sequence[PatternInfo],
+) -> Study:
+    """One study from the command line: its targets joined, then overridden by its options."""
+    known = {pattern.name: pattern for pattern in patterns}
+    studies = [_find(target, known) for target in targets or [DEFAULT_SUITE]]
+    given = _validate(options, None)
+    groups = [group for study in studies for group in _complete_groups(study, known)]
+    if given.variants:
+        groups = _choose_variants(groups, given.variants)
+    if given.ranks:
+        groups = [group.model_copy(update={"ranks": given.ranks}) for group in groups]
+    groups = _assign(groups, _parse_assignments(assignments), known)
+    description = " ".join(study.description for study in studies if study.description)
+    return Study(description=description, cases=tuple(groups), **_settings(studies, given))
+
+
+def _validate(document: Mapping[str, object], source: str | None) -> Study:
+    """Check a file's keys and values, or with no source the command line's."""
+    try:
+        return Study.model_validate(document)
+    except ValidationError as error:
+        # A misspelt key also makes the right one missing; the misspelling is the cause.
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        keys = [f"#{key + 1}" if isinstance(key, int) else key for key in fault["loc"]]
+        if fault["type"] == "extra_forbidden":
+            table = Study if len(keys) == 1 else Group
+            raise unknown("key", keys[-1], table.model_fields, f"in {source}") from error
+        place = f"{source}, {' '.join(keys)}" if source else f"Option {keys[0]}"
+        raise Refused(f"{place}: {fault['msg'].removeprefix('Value error, ')}.") from error
+
+
+def _find(target: str, patterns: Mapping[str, PatternInfo]) -> Study:
+    name, path = target.lower(), Path(target)
+    if name in patterns:
+        return Study(cases=(Group(pattern=name),))
+    if name in suites():
+        return read_study(suites()[name])
+    if target and path.is_dir():
+        info = read_run(path).info
+        return _validate({**info.study, "seed": info.seed}, f"the study of {path}")
+    if target and (path.exists() or path.suffix == ".toml"):
+        return read_study(path)
+    raise unknown("pattern, suite, study file or run", target, [*patterns, *suites()])
+
+
+def _complete_groups(study: Study, patterns: Mapping[str, PatternInfo]) -> list[Group]:
+    """A study's groups, each with its own variants and rank counts spelt out."""
+    groups = []
+    for group in study.cases:
+        require_known("pattern", [group.pattern], patterns)
+        offered = tuple(variant.name for variant in patterns[group.pattern].variants)
+        require_known("variant", group.variants, offered, f"of {group.pattern}")
+        variants = group.variants or offered
+        group = group.model_copy(
+            update={"variants": variants, "ranks": group.ranks or study.ranks or DEFAULT_RANKS}
+        )
+        place = f"of {group.pattern} ({', '.join(variants)})"
+        require_known("parameter", group.set, _parameters(group, patterns), place)
+        groups.append(group)
+    return _choose_variants(groups, study.variants) if study.variants else groups
+
+
+def _choose_variants(groups: Sequence[Group], wanted: Sequence[str]) -> list[Group]:
+    require_known("variant", wanted, (name for group in groups for name in group.variants))
+    chosen = []
+    for group in groups:
+        if variants := tuple(name for name in group.variants if name in wanted):
+            chosen.append(group.model_copy(update={"variants": variants}))
+    return chosen
+
+
+def _parameters(group: Group, patterns: Mapping[str, PatternInfo]) -> list[str]:
+    """The parameters of a group's pattern and of any of its variants."""
+    pattern = patterns[group.pattern]
+    own = [parameter for variant in pattern.variants for parameter in variant.parameters]
+    return [parameter.name for parameter in (*pattern.parameters, *own)]
+
+
+def _parse_assignments(assignments: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    values: dict[str, tuple[str, ...]] = {}
+    for assignment in assignments:
+        name, equals, sweep = assignment.partition("=")
+        name = name.strip().lower()
+        if not equals:
+            raise Refused(f"--set {assignment} has no value. Write NAME=VALUE, as in size=4KiB.")
+        if name in values:
+            raise Refused(f"--set names {name} twice. List its values once: {name}=A,B.")
+        try:
+            values[name] = sweeps.split(sweep)
+        except ValueError as error:
+            raise Refused(f"--set {name}: {error}.") from error
+    return values
+
+
+def _assign(
+    groups: Sequence[Group],
+    values: Mapping[str, tuple[str, ...]],
+    patterns: Mapping[str, PatternInfo],
+) -> list[Group]:
+    """Give each value to every group whose pattern has that parameter."""
+    taken = [_parameters(group, patterns) for group in groups]
+    require_known("parameter", values, (name for names in taken for name in names))
+    return [
+        group.model_copy(
+            update={"set": group.set | {name: values[name] for name in names if name in values}}
+        )
+        for group, names in zip(groups, taken, strict=True)
+    ]
+
+
+def _settings(studies: Sequence[Study], given: Study) -> dict[str, Any]:
+    """The settings that hold for a whole run. The options decide; studies must agree."""
+    settings = {}
+    for key in sorted(Study.model_fields.keys() - {"description", "cases", "variants", "ranks"}):
+        sources = [given] if key in given.model_fields_set else studies
+        values = {getattr(study, key) for study in sources if key in study.model_fields_set}
+        if len(values) > 1:
+            raise Refused(
+                f"The studies give different values for {key}. "
+                "Choose one on the command line, or run them one by one."
+            )
+        if values:
+            settings[key] = values.pop()
+    return settings

@@ -1,0 +1,84 @@
+"""Every variant on every usable stack, on real ranks, with shapes that do not divide evenly."""
+
+from collections import defaultdict
+
+import pytest
+
+from pgasbench.cases import Case
+from pgasbench.launch import Launch, carry_out
+from pgasbench.study import Study
+
+RANKS = (1, 2, 3, 4, 6, 8)
+
+PROBLEMS = {
+    "rate": ["size=8:window=5", "size=1001:window=3"],
+    "halo": ["local=4x4x4x4", "lattice=6x2x4x12:fields=1", "lattice=2x2x6x4:work=0"],
+    "shift": [
+        "particles=2000",
+        "particles=701:layout=soa:drift=0.3",
+        "particles=300:layout=padded:near=0.4:far=0.2",
+    ],
+    "transpose": ["grid=7x5x11", "grid=2x3x2:fields=2", "grid=9x10x13:skew=0.5"],
+}
+
+# Values for a variant's own parameters. Every value of a choice is added to these.
+TUNINGS = {"block": ["0", "48"], "chunk": ["7"], "chunks": ["1"]}
+
+
+def tunings(variant):
+    """Every combination of the values that are tried for a variant's own parameters."""
+    texts = [""]
+    for parameter in variant.parameters:
+        if values := parameter.choices or TUNINGS.get(parameter.name):
+            texts = [f"{text}:{parameter.name}={value}" for text in texts for value in values]
+    return texts
+
+
+def matrix(planner, ranks):
+    texts = []
+    for pattern in planner.patterns:
+        if pattern.name == "rate" and ranks % 2:
+            continue  # it pairs its ranks
+        first, *others = PROBLEMS[pattern.name]
+        for variant in pattern.variants:
+            name, tuned = f"{pattern.name}/{variant.name}", tunings(variant)
+            texts += [f"{name}:{first}{tuning}" for tuning in ["", *tuned]]
+            texts += [f"{name}:{problem}{tuned[-1]}" for problem in others]
+    cases = planner.resolve([(ranks, text) for text in texts])
+    assert [case for case in cases if not isinstance(case, Case)] == []
+    return list({case.case: case for case in cases}.values())
+
+
+@pytest.fixture(scope="module")
+def digests():
+    """For each problem, who gave which digest in the launches so far."""
+    return defaultdict(dict)
+
+
+@pytest.mark.parametrize("ranks", RANKS)
+def test_every_variant_is_right_and_agrees_with_the_others(usable, ranks, planner, digests):
+    cases = [case for case in matrix(planner, ranks) if usable.stack.runtime in case.runtimes]
+    samples = []
+    study = Study(check_only=True, timeout=60, seed=7)
+    outcome = carry_out(Launch(usable.stack, usable.binary, cases, study), samples.append)
+
+    assert [
+        (s.variant, s.parameters, s.status, s.reason) for s in samples if s.status != "ok"
+    ] == []
+    assert len(samples) == len(cases)
+    assert outcome.warning == ""
+    assert outcome.header["ranks"] == ranks
+    for sample in samples:
+        assert int(sample.digest, 16) != 0
+        digests[sample.problem].setdefault(sample.digest, (sample.stack, sample.variant, ranks))
+    assert {s.problem: digests[s.problem] for s in samples if len(digests[s.problem]) > 1} == {}
+
+
+def test_the_matrix_holds_every_registered_variant(planner):
+    covered = {(case.pattern, case.variant) for case in matrix(planner, 2) if case.runtimes}
+    assert covered == {(p.name, v.name) for p in planner.patterns for v in p.variants}
+
+
+def test_one_global_shape_is_one_problem_on_any_rank_count(planner):
+    for text in ("halo/flags:lattice=6x2x4x12", "transpose/put:grid=7x5x11"):
+        assert len({case.problem for case in planner.resolve([(n, text) for n in RANKS])}) == 1
