@@ -85,8 +85,11 @@ def _open_mpi(stack: Stack, job: Job) -> _Request:
     }[job.binding]
     if job.as_root:
         options.append("--allow-run-as-root")
-    interfaces = ("OMPI_MCA_btl_tcp", "OMPI_MCA_oob_tcp", "PRTE_MCA_oob_tcp")
-    return options, {f"{layer}_if_include": "lo" for layer in interfaces}
+    settings = {"OMPI_MCA_btl_tcp_if_include": "lo"}
+    # From version 5 the channel between daemons refuses loopback; one host has no other daemon.
+    if stack.version.startswith(("3.", "4.")):
+        settings["OMPI_MCA_oob_tcp_if_include"] = "lo"
+    return options, settings
 
 
 def _upcxx_run(stack: Stack, job: Job) -> _Request:

@@ -40,7 +40,8 @@ def output_of(command: Sequence[str | Path], environment: Mapping[str, str] | No
 def first_complaint(lines: Sequence[str]) -> str:
     """The line of a failed program's output that most likely names the cause."""
     worded = [line.strip() for line in lines if re.search(r"\w", line)]
-    return next(filter(COMPLAINT.search, worded), worded[0] if worded else "no output")[:300]
+    own = [line for line in worded if line.startswith("pgasbench: ")]
+    return [*own, *filter(COMPLAINT.search, worded), *worded, "no output"][0][:300]
 
 
 class Supervised:
