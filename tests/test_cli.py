@@ -80,8 +80,8 @@ def test_offline_installs_nothing(planner, monkeypatch, tmp_path):
         ("rate --launches 0", "launches"),
         ("rate --timeout nan", "timeout"),
         ("rate --ppn 1", "several nodes"),
-        ("halo --set local=512x512x512x512", "memory"),
-        ("halo --variant two-sided --stack oshmem", "No usable stack"),
+        ("halo --ranks 256 --set local=100x100x100x100", "GB of memory"),
+        ("halo --variant two-sided --stack oshmem", "none of these variants"),
         ("missing.toml", "No such file"),
     ],
 )

@@ -163,7 +163,7 @@ def _make(
     if done.returncode != 0:
         log = stage / f"failed-{fingerprint(settings)}.log"
         log.write_text(done.stdout + done.stderr)
-        cause = first_complaint(done.stderr.splitlines())
+        cause = first_complaint(done.stderr.splitlines()).rstrip(".")
         raise Refused(f"The kernels do not compile: {cause}. The whole output is in {log}")
 
 

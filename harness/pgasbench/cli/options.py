@@ -8,7 +8,10 @@ from typer import Argument, Option
 
 from pgasbench.cases import Case, Planner, plan_cases
 from pgasbench.cli.output import messages
+from pgasbench.discovery import discover
+from pgasbench.errors import Refused
 from pgasbench.study import Study, compose
+from pgasbench.survey import runtimes_of
 
 What = Annotated[
     list[str] | None,
@@ -47,4 +50,10 @@ def read_request(
     given = {key: value for key, value in options.items() if value is not None}
     planner = load_planner()
     study = compose(what or (), given, assignments or (), planner.patterns)
-    return planner, study, plan_cases(study, planner)
+    cases = plan_cases(study, planner)
+    if study.stacks:
+        runtimes = runtimes_of(study.stacks, discover())
+        cases = [case for case in cases if runtimes.intersection(case.runtimes)]
+    if not cases:
+        raise Refused("These stacks have none of these variants; see `pgasbench list`.")
+    return planner, study, cases

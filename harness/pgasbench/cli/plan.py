@@ -7,9 +7,6 @@ from rich.filesize import decimal
 from pgasbench.cases import Case
 from pgasbench.cli import options
 from pgasbench.cli.output import print_json, results, table
-from pgasbench.discovery import discover
-from pgasbench.errors import Refused
-from pgasbench.survey import runtimes_of
 
 JSON_KEYS = {
     *("pattern", "variant", "ranks", "parameters"),
@@ -45,11 +42,6 @@ def plan(
         timeout=timeout,
         seed=seed,
     )
-    if study.stacks:
-        runtimes = runtimes_of(study.stacks, discover())
-        cases = [case for case in cases if runtimes.intersection(case.runtimes)]
-    if not cases:
-        raise Refused("These stacks have none of these variants; see `pgasbench list`.")
     if as_json:
         print_json({"cases": [case.model_dump(include=JSON_KEYS) for case in cases]})
         return
