@@ -1,0 +1,96 @@
+// The description of every pattern and algorithm, and the cases and plans made from it.
+// Nothing here communicates or allocates, so a plan for any rank count is instant.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "common/parameter.hpp"
+
+namespace pgasbench {
+
+class Case;
+
+// What one step of a case costs. Totals are for the whole job; memory is for the fullest rank.
+struct Plan {
+  // Counts `count` messages of `size` bytes between different ranks.
+  void add_messages(double count, double size);
+  void add_memory(double size, bool shared = false);
+
+  std::string problem;  // equal for cases that must end in equal digests
+  std::string local_shape;
+  double items = 0;  // what the pattern's unit counts
+  double messages = 0;
+  double bytes = 0;
+  double smallest_message = 0;
+  double largest_message = 0;
+  double memory_bytes = 0;
+  double shared_bytes = 0;  // the part of the memory that other ranks reach
+};
+
+struct Algorithm {
+  std::string name;
+  std::string summary;
+  std::string origin;  // the paper; empty for the project's own
+  std::function<void(const Case&, Plan&)> plan;
+  std::vector<Parameter> parameters = {};
+};
+
+struct Pattern {
+  std::string name;
+  std::string summary;
+  std::string unit;
+  std::string baseline;  // the algorithm that the others are compared with
+  std::vector<Parameter> parameters;
+  // Refuses what cannot run, derives the parameters that have no default, and starts the plan.
+  std::function<void(Case&, Plan&)> resolve;
+  std::vector<Algorithm> algorithms;
+};
+
+// A static object of this type puts a pattern in the catalog.
+struct AddPattern {
+  explicit AddPattern(Pattern pattern);
+};
+
+Json describe_catalog();
+
+// A valid request, such as "halo/flags:local=8x8x8x8:work=0" on 4 ranks.
+class Case {
+ public:
+  Case(const std::string& spelling, int ranks);
+
+  const Pattern& pattern() const { return *pattern_; }
+  const Algorithm& algorithm() const { return *algorithm_; }
+  const Plan& plan() const { return plan_; }
+  int ranks() const { return ranks_; }
+
+  bool has(const std::string& name) const { return values_.count(name) != 0; }
+  const std::string& word(const std::string& name) const { return values_.at(name); }
+  int64_t count(const std::string& name) const { return std::stoll(word(name)); }
+  double real(const std::string& name) const { return std::stod(word(name)); }
+  std::vector<int64_t> shape(const std::string& name) const;
+
+  // For Pattern::resolve. A derived value follows from the others; an assumed one counts as given.
+  void derive(const std::string& name, const std::string& value);
+  void assume(const std::string& name, const std::string& value) { values_[name] = value; }
+
+  std::string spelling() const;
+  void describe(Json& into) const;
+
+ private:
+  void set(const std::string& assignment);
+  bool is_derived(const std::string& name) const;
+
+  const Pattern* pattern_;
+  const Algorithm* algorithm_;
+  int ranks_;
+  std::vector<Parameter> parameters_;
+  std::map<std::string, std::string> values_;
+  std::vector<std::string> derived_;
+  Plan plan_;
+};
+
+}  // namespace pgasbench

@@ -1,0 +1,92 @@
+#include "common/clock.hpp"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <ctime>
+
+#ifdef __linux__
+#include <sys/syscall.h>
+#endif
+
+namespace pgasbench {
+namespace {
+
+bool sharing_the_core = false;
+
+void on_signal(int number, void (*handler)(int)) {
+  struct sigaction action = {};
+  action.sa_handler = handler;
+  action.sa_flags = SA_RESTART;
+  sigaction(number, &action, nullptr);
+}
+
+#ifdef __linux__
+constexpr long kYieldEveryNanoseconds = 100'000;
+timer_t yield_timer;
+bool has_yield_timer = false;
+
+void start_yield_timer() {
+  const int number = SIGRTMIN + 5;
+  on_signal(number, [](int) {
+    const int interrupted_errno = errno;
+    sched_yield();
+    errno = interrupted_errno;
+  });
+  sigevent event = {};
+  event.sigev_notify = SIGEV_THREAD_ID;  // this thread, not the runtime's helpers
+  event.sigev_signo = number;
+  event._sigev_un._tid = static_cast<pid_t>(syscall(SYS_gettid));
+  has_yield_timer = timer_create(CLOCK_MONOTONIC, &event, &yield_timer) == 0;
+  const itimerspec every = {{0, kYieldEveryNanoseconds}, {0, kYieldEveryNanoseconds}};
+  if (has_yield_timer) timer_settime(yield_timer, 0, &every, nullptr);
+}
+
+void stop_yield_timer() {
+  if (has_yield_timer) timer_delete(yield_timer);
+}
+#else
+void start_yield_timer() {}
+void stop_yield_timer() {}
+#endif
+
+}  // namespace
+
+int64_t nanoseconds() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+void sleep_for_microseconds(int64_t microseconds) {
+  // To a deadline: a relative sleep that signals keep interrupting may never end.
+  const int64_t deadline = nanoseconds() + 1000 * microseconds;
+  for (int64_t left = microseconds; left > 0; left = (deadline - nanoseconds()) / 1000)
+    usleep(static_cast<useconds_t>(left));
+}
+
+void idle() {
+  if (sharing_the_core) sched_yield();
+}
+
+ShareTheCore::ShareTheCore() {
+  sharing_the_core = true;
+  start_yield_timer();
+}
+
+ShareTheCore::~ShareTheCore() {
+  stop_yield_timer();
+  sharing_the_core = false;
+}
+
+void end_process_after(unsigned seconds) {
+  on_signal(SIGALRM, [](int) {
+    constexpr char kMessage[] = "pgasbench: this rank reached its time limit (--timeout) and ends\n";
+    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kMessage, sizeof kMessage - 1);
+    _exit(124);
+  });
+  alarm(seconds);
+}
+
+}  // namespace pgasbench

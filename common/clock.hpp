@@ -1,0 +1,27 @@
+// Reading the time, and letting it pass.
+#pragma once
+
+#include <cstdint>
+
+namespace pgasbench {
+
+int64_t nanoseconds();
+void sleep_for_microseconds(int64_t microseconds);
+
+// The body of every spin loop: gives the core away where ranks outnumber cores.
+void idle();
+
+// From now on idle() yields, and a timer makes the runtime's own spin loops yield as well. Without it
+// each wait inside a library that spins would cost a whole time slice of the scheduler.
+class ShareTheCore {
+ public:
+  ShareTheCore();
+  ~ShareTheCore();
+  ShareTheCore(const ShareTheCore&) = delete;
+  ShareTheCore& operator=(const ShareTheCore&) = delete;
+};
+
+// Ends this process with status 124 unless called again in time. Zero disarms it.
+void end_process_after(unsigned seconds);
+
+}  // namespace pgasbench

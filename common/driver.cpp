@@ -1,0 +1,111 @@
+// The main program of every stack's binary.
+
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <optional>
+#include <sstream>
+
+#include "common/clock.hpp"
+#include "common/options.hpp"
+#include "common/output.hpp"
+
+namespace pgasbench {
+namespace {
+
+constexpr int kWrong = 1;
+constexpr int kRefused = 2;
+
+// Rank 0 reads, since other nodes may not see the file.
+std::vector<std::string> read_cases(const std::string& path, Runtime& runtime) {
+  std::ostringstream content;
+  const bool unreadable = runtime.rank() == 0 && !(content << std::ifstream(path).rdbuf());
+  if (runtime.max(unreadable ? 1 : 0) != 0)
+    throw Refusal("cannot read any case from '", path, "': check the path given to --cases");
+  std::string lines = runtime.broadcast(content.str(), 0);
+  if (lines.rfind("\xef\xbb\xbf", 0) == 0) lines.erase(0, 3);  // a byte-order mark
+  std::vector<std::string> spellings;
+  for (const std::string& line : split(lines, '\n')) {
+    const std::string spelling = lower_case_without_spaces(line.substr(0, line.find('#')));
+    if (!spelling.empty()) spellings.push_back(spelling);
+  }
+  return spellings;
+}
+
+// Every rank comes to the same verdict, before any case runs.
+std::vector<Case> accept_cases(const Options& options, Runtime& runtime) {
+  if (!options.error.empty()) throw Refusal(options.error);
+  if (options.expected_ranks != 0 && options.expected_ranks != runtime.ranks())
+    throw Refusal("asked for ", options.expected_ranks, " ranks, but this job has ", runtime.ranks(),
+                  ": start the binary with the launcher of the library that it was built with");
+  std::vector<std::string> spellings = options.cases;
+  if (!options.cases_file.empty())
+    for (const std::string& spelling : read_cases(options.cases_file, runtime)) spellings.push_back(spelling);
+  if (spellings.empty()) throw Refusal("no case was named: try halo/flags, or see --help");
+  std::vector<Case> cases;
+  cases.reserve(spellings.size());
+  for (const std::string& spelling : spellings) cases.emplace_back(spelling, runtime.ranks());
+  return cases;
+}
+
+int run_cases(const Options& options, const char* runtime_name, Runtime& runtime) {
+  const std::unique_ptr<Output> output = output_for(runtime.rank(), options.json);
+  std::vector<Case> cases;
+  try {
+    cases = accept_cases(options, runtime);
+  } catch (const Refusal& refusal) {
+    output->refuse(refusal.what());
+    return kRefused;
+  }
+
+  const Placement placement = locate_ranks(runtime, options.pin);
+  std::optional<ShareTheCore> sharing;
+  if (placement.oversubscribed) sharing.emplace();
+  output->launch(runtime_name, runtime, placement, options.settings);
+
+  int status = 0;
+  for (const Case& request : cases) {
+    end_process_after(options.timeout);
+    output->start(request);
+    runtime.barrier();  // whatever happens next, the output says in which case
+    const Result result = measure(request, runtime, options.settings);
+    output->sample(request, result);
+    if (result.status == "wrong") status = kWrong;
+  }
+  output->end();
+  return status;
+}
+
+}  // namespace
+
+int drive(int argc, char** argv, const char* runtime_name,
+          const std::function<std::unique_ptr<Runtime>()>& start) {
+  const Options options = parse_options(argc, argv);
+  if (options.help) {
+    std::printf("usage: LAUNCHER pgasbench-%s %s", runtime_name, kUsage);
+    return 0;
+  }
+  if (options.list) {
+    std::puts(describe_catalog().str().c_str());
+    return 0;
+  }
+  // An exception here is one rank's alone. Unwinding would run collective destructors and hang, so it
+  // is left uncaught, which ends the rank where it stands.
+  std::set_terminate([] {
+    try {
+      if (const std::exception_ptr thrown = std::current_exception()) std::rethrow_exception(thrown);
+    } catch (const std::exception& failure) {
+      std::fprintf(stderr, "pgasbench: %s\n", failure.what());
+    }
+    std::abort();
+  });
+
+  end_process_after(options.timeout);
+  const std::unique_ptr<Runtime> runtime = start();
+  const int status = run_cases(options, runtime_name, *runtime);
+  end_process_after(options.timeout);
+  runtime->barrier();  // rank 0 has printed everything before any rank exits
+  return status;
+}
+
+}  // namespace pgasbench

@@ -1,0 +1,132 @@
+// The halo pattern's entry in the catalog.
+
+#include <algorithm>
+#include <climits>
+
+#include "common/halo/halo.hpp"
+
+namespace pgasbench::halo {
+namespace {
+
+constexpr const char* kShan = "Shan et al.";
+constexpr int64_t kRankCountsToTry = 100000;
+
+Point point_of(const Case& request, const char* name) {
+  const std::vector<int64_t> shape = request.shape(name);
+  volume_of(shape);
+  return {shape[0], shape[1], shape[2], shape[3]};
+}
+
+// "use 4 or 6 ranks"
+template <class Works>
+std::string nearest_counts(int ranks, Works works) {
+  std::vector<int64_t> counts;
+  for (const int direction : {-1, 1})
+    for (int64_t away = 1; away <= kRankCountsToTry; ++away) {
+      const int64_t count = ranks + direction * away;
+      if (count < 1 || count > INT_MAX) break;
+      if (!works(static_cast<int>(count))) continue;
+      counts.push_back(count);
+      break;
+    }
+  return counts.empty() ? "use a rank count that divides it" : text("use ", join(counts, " or "), " ranks");
+}
+
+void split_given_lattice(Case& request) {
+  const Point global = point_of(request, "lattice");
+  if (std::any_of(global.begin(), global.end(), [](int64_t extent) { return extent % 2 != 0; }))
+    throw Refusal("lattice=", request.word("lattice"),
+                  " has an odd extent, and a periodic checkerboard needs even ones: round it up");
+  const auto split = [&](int ranks) { return split_lattice(global, ranks); };
+  const std::optional<Point> grid = split(request.ranks());
+  if (!grid)
+    throw Refusal("lattice=", request.word("lattice"), " cannot be split evenly over ", request.ranks(),
+                  " ranks: ", nearest_counts(request.ranks(), split));
+  Point local;
+  for (int axis = 0; axis < kAxes; ++axis) local[axis] = global[axis] / (*grid)[axis];
+  request.derive("local", join(local, "x"));
+}
+
+void tile_given_local(Case& request) {
+  const Point local = point_of(request, "local");
+  const auto tile = [&](int ranks) { return tile_lattice(local, ranks); };
+  const std::optional<Point> grid = tile(request.ranks());
+  if (!grid)
+    throw Refusal("local=", request.word("local"), " on ", request.ranks(),
+                  " ranks gives the lattice an odd extent: make the extents even, or ",
+                  nearest_counts(request.ranks(), tile));
+  request.derive("lattice", join(Lattice(local, *grid).global(), "x"));
+}
+
+void resolve(Case& request, Plan& plan) {
+  if (request.has("lattice") && request.has("local"))
+    throw Refusal(
+        "lattice and local both set the halo's size: keep lattice for strong scaling, or local for weak");
+  if (request.has("lattice")) {
+    split_given_lattice(request);
+  } else {
+    if (!request.has("local")) request.assume("local", "8x8x8x8");
+    tile_given_local(request);
+  }
+
+  const Lattice lattice = lattice_of(request);
+  const double fields = request.real("fields");
+  const double sites = static_cast<double>(volume_of(request.shape("local")));
+  if (fields * std::max(sites + 1, 2 * static_cast<double>(lattice.slab_sites)) > INT_MAX)
+    throw Refusal("a rank's share, ", request.word("local"), " in ", fields,
+                  " fields, needs more than 2^31 sites or ghosts: use more ranks or a smaller lattice");
+  plan.problem = text("lattice=", request.word("lattice"), " fields=", fields);
+  plan.local_shape = request.word("local");
+  plan.items = sites / 2 * request.ranks();
+  // Where a slab has an odd number of sites, half of the ranks send the larger part.
+  for (const Slab& slab : lattice.slabs)
+    for (const int64_t part : {slab.layers.half_volume(), slab.layers.volume() / 2})
+      if (part > 0) plan.add_messages(fields * request.ranks() / 2, static_cast<double>(part * sizeof(Site)));
+  plan.add_memory(sites * (fields * sizeof(Site) + sizeof(Stencil)));  // the sums and stencils
+}
+
+enum class In { nowhere, own_memory, shared_memory };
+
+auto buffers(In field, In faces, In ghosts) {
+  return [=](const Case& request, Plan& plan) {
+    const Lattice lattice = lattice_of(request);
+    const auto add = [&](In where, int64_t sites_per_parity) {
+      if (where == In::nowhere) return;
+      plan.add_memory(2 * request.real("fields") * static_cast<double>(sites_per_parity * sizeof(Site)),
+                      where == In::shared_memory);
+    };
+    add(field, lattice.box_of(0).half_volume());
+    add(faces, lattice.slab_sites);
+    add(ghosts, lattice.slab_sites);
+  };
+}
+
+const auto kAllPrivate = buffers(In::own_memory, In::own_memory, In::own_memory);
+const auto kSharedFaces = buffers(In::own_memory, In::shared_memory, In::own_memory);
+
+const AddPattern kHalo({
+    Halo::kName,
+    "MILC's gathers of first and third neighbours on a 4D lattice",
+    "sites/s",
+    "two-sided",
+    {Parameter::shape("local", "", kAxes,
+                      "Each rank's shape, for weak scaling (8x8x8x8 unless lattice is set)"),
+     Parameter::shape("lattice", "", kAxes, "The whole lattice, for strong scaling; even extents"),
+     Parameter::count("fields", "2", 1, 1024, "Fields gathered at once"),
+     Parameter::count("work", "1", 0, 1 << 20, "Times that a step sums the neighbours; 0 only communicates")},
+    resolve,
+    {{"two-sided", "Persistent sends and receives", kShan, kAllPrivate},
+     {"barrier", "Pack, global barrier, non-blocking gets (UPC Naive)", kShan, kSharedFaces},
+     {"flags", "Pack, flags between neighbours, non-blocking gets (UPC Opt)", kShan, kSharedFaces}},
+});
+
+}  // namespace
+
+Lattice lattice_of(const Case& request) {
+  const Point local = point_of(request, "local");
+  Point grid = point_of(request, "lattice");
+  for (int axis = 0; axis < kAxes; ++axis) grid[axis] /= local[axis];
+  return {local, grid};
+}
+
+}  // namespace pgasbench::halo

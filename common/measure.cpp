@@ -1,0 +1,194 @@
+#include "common/measure.hpp"
+
+#include <algorithm>
+#include <array>
+#include <iomanip>
+#include <memory>
+
+#include "common/clock.hpp"
+#include "common/hash.hpp"
+#include "common/problem.hpp"
+
+namespace pgasbench {
+namespace {
+
+constexpr int kBatches = 5;
+constexpr int kBatchesInBudget = kBatches + 3;  // the warm-up takes about two, the phases one
+
+// Puts ranks out of step, so that a missing wait shows. In each step one rank starts late and another
+// reads its result late, and any rank may stall between two phases.
+class Delays final : public PhaseWatcher {
+ public:
+  explicit Delays(const Job& job) : job_(job) {}
+
+  void before_step() {
+    marks_ = 0;
+    if (has_turn(0)) sleep_for_microseconds(kLong);
+  }
+
+  void before_reading() const {
+    if (has_turn(1)) sleep_for_microseconds(kLong);
+  }
+
+  void leaving(Phase /*phase*/) override {
+    if (++marks_ <= kMarksPerStep && hash(job_.seed, job_.rank, job_.step, marks_) % 8 == 0)
+      sleep_for_microseconds(kShort);
+  }
+
+ private:
+  static constexpr int64_t kLong = 1500;
+  static constexpr int64_t kShort = 200;
+  static constexpr int kMarksPerStep = 16;
+
+  // A turn lasts two steps, so that the other ranks have time to run a whole step ahead.
+  bool has_turn(uint64_t role) const {
+    return (job_.step / 2 + role + job_.seed % job_.ranks) % job_.ranks == static_cast<uint64_t>(job_.rank);
+  }
+
+  const Job& job_;
+  int marks_ = 0;
+};
+
+class PhaseClock final : public PhaseWatcher {
+ public:
+  void leaving(Phase phase) override {
+    const int64_t now = nanoseconds();
+    if (phase != Phase::none) spent[static_cast<size_t>(phase)] += now - since_;
+    since_ = now;
+  }
+
+  std::array<uint64_t, kPhaseNames.size()> spent = {};
+
+ private:
+  int64_t since_ = 0;
+};
+
+// There is no barrier in here: it could stand in for one that the variant forgot.
+void run_checked_steps(Problem& problem, uint64_t steps) {
+  Job& job = problem.job;
+  Delays delays(job);
+  job.checked = true;
+  job.watcher = &delays;
+  for (uint64_t i = 0; i < steps; ++i) {
+    ++job.step;
+    delays.before_step();
+    problem.prepare();
+    problem.run_step();
+    job.phase(Phase::none);
+    delays.before_reading();
+    problem.verify();
+  }
+  job.watcher = nullptr;
+  job.checked = false;
+  problem.verify_totals();
+}
+
+// Returns this rank's nanoseconds on the clock.
+int64_t run_batch(Problem& problem, uint64_t steps) {
+  Job& job = problem.job;
+  problem.start_batch();
+  if (problem.prepares_off_the_clock()) {
+    int64_t elapsed = 0;
+    for (uint64_t i = 0; i < steps; ++i) {
+      ++job.step;
+      problem.prepare();
+      job.runtime.barrier();
+      const int64_t start = nanoseconds();
+      problem.run_step();
+      job.phase(Phase::none);
+      elapsed += nanoseconds() - start;
+      job.runtime.barrier();  // or a rank that is already preparing would hold up one that needs its progress
+    }
+    return elapsed;
+  }
+  job.runtime.barrier();
+  const int64_t start = nanoseconds();
+  for (uint64_t i = 0; i < steps; ++i) {
+    ++job.step;
+    job.phase(Phase::rewrite);
+    problem.prepare();
+    problem.run_step();
+  }
+  job.phase(Phase::none);
+  return nanoseconds() - start;
+}
+
+double slowest_seconds(Runtime& runtime, int64_t elapsed) {
+  return 1e-9 * static_cast<double>(runtime.max(elapsed));
+}
+
+// Warms up with ever longer batches, and returns the steps that fill `seconds`.
+uint64_t warm_up(Problem& problem, double seconds) {
+  for (uint64_t steps = 1;; steps = std::min(4 * steps, problem.longest_batch())) {
+    const int64_t start = nanoseconds();
+    run_batch(problem, steps);
+    const double took = slowest_seconds(problem.job.runtime, nanoseconds() - start);
+    // One slow first step may be a connection being set up, so it ends the warm-up only if it is very slow.
+    if (took >= (steps == 1 ? seconds : seconds / 2) || steps == problem.longest_batch()) {
+      const double fitting = static_cast<double>(steps) * seconds / std::max(took, 1e-9);
+      return std::clamp<uint64_t>(static_cast<uint64_t>(fitting), 1, problem.longest_batch());
+    }
+  }
+}
+
+// Phases get a batch of their own, because reading the clock at each would slow the others.
+void time_phases(Problem& problem, Result& result) {
+  Job& job = problem.job;
+  PhaseClock clock;
+  job.watcher = &clock;
+  run_batch(problem, result.steps);
+  job.watcher = nullptr;
+  job.runtime.all_reduce(clock.spent.data(), clock.spent.size(), Reduce::sum);
+  const double per_rank_and_step = 1e-9 / job.ranks / static_cast<double>(result.steps);
+  for (size_t i = 0; i < clock.spent.size(); ++i)
+    if (clock.spent[i] != 0)
+      result.phases.emplace_back(kPhaseNames[i], per_rank_and_step * static_cast<double>(clock.spent[i]));
+}
+
+void time_steps(Problem& problem, double seconds, Result& result) {
+  result.steps = warm_up(problem, seconds / kBatchesInBudget);
+  for (int i = 0; i < kBatches; ++i)
+    result.batches.push_back(slowest_seconds(problem.job.runtime, run_batch(problem, result.steps)) /
+                             static_cast<double>(result.steps));
+  time_phases(problem, result);
+  problem.verify();
+  problem.verify_totals();
+  problem.start_batch();
+  run_checked_steps(problem, 1);
+}
+
+Result without_times(const char* status, const std::string& reason) {
+  Result result;
+  result.status = status;
+  result.reason = reason;
+  return result;
+}
+
+}  // namespace
+
+Result measure(const Case& request, Runtime& runtime, const Settings& settings) {
+  const Factory* make = find_variant(request.pattern().name, request.algorithm().name);
+  if (make == nullptr) return without_times("unsupported", "this runtime has no such variant");
+  Job job(runtime, settings.seed);
+  std::unique_ptr<Problem> problem;
+  try {
+    problem = (*make)(request, job);
+  } catch (const Unsupported& lack) {
+    return without_times("unsupported", lack.what());
+  }
+  problem->set_up();
+  runtime.barrier();
+
+  run_checked_steps(*problem, kCheckedSteps);
+  Result result;
+  result.digest = text(std::hex, std::setfill('0'), std::setw(16), runtime.sum(problem->digest()));
+  std::string failure = job.first_failure();
+  if (failure.empty() && !settings.check_only) {
+    time_steps(*problem, settings.seconds, result);
+    failure = job.first_failure();
+  }
+  runtime.barrier();  // nobody frees what another rank still reaches
+  return failure.empty() ? result : without_times("wrong", failure);
+}
+
+}  // namespace pgasbench

@@ -1,0 +1,34 @@
+// Takes one case through its checked pass, its timed batches and its final check.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "common/catalog.hpp"
+#include "common/runtime.hpp"
+
+namespace pgasbench {
+
+struct Settings {
+  uint64_t seed = 1;
+  bool check_only = false;
+  double seconds = 0.1;  // for the warm-up and the batches of one case
+};
+
+// The same on every rank. Times are seconds per step, and only an "ok" result has any.
+struct Result {
+  std::string status = "ok";
+  std::string reason;
+  std::string digest;
+  uint64_t steps = 0;
+  std::vector<double> batches;
+  std::vector<std::pair<std::string, double>> phases;
+};
+
+constexpr uint64_t kCheckedSteps = 6;
+
+Result measure(const Case& request, Runtime& runtime, const Settings& settings);
+
+}  // namespace pgasbench

@@ -1,0 +1,98 @@
+#include "common/options.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <climits>
+#include <cmath>
+#include <functional>
+#include <map>
+
+namespace pgasbench {
+
+const char* const kUsage = R"([OPTION]... CASE...
+
+Checks and times each CASE on the ranks that the launcher started.
+A CASE is PATTERN/VARIANT[:NAME=VALUE]..., such as halo/flags:local=8x8x8x8:work=0.
+
+  --cases FILE      read more cases from FILE, one a line
+  --check-only      check, and time nothing
+  --seconds T       time each case for about T seconds (0.1)
+  --seed N          seed of the data and the delays (1)
+  --json            print JSON Lines in place of a table
+  --pin             give each rank a CPU of its own, where the launcher did not
+  --expect-ranks N  refuse to run on any other number of ranks
+  --timeout S       every rank ends when one case takes longer than S seconds
+  --list            print the patterns, variants and parameters as JSON
+  --help            print this text
+
+Exit status: 0, all right; 1, a case was wrong; 2, refused; 124, out of time.
+)";
+
+namespace {
+
+uint64_t parse_seed(const std::string& typed) {
+  uint64_t seed = 0;
+  const char* end = typed.data() + typed.size();
+  const auto [stop, problem] = std::from_chars(typed.data(), end, seed);
+  if (problem != std::errc() || stop != end)
+    throw Refusal("--seed=", typed, " is not valid: give a whole number from 0 to 2^64 - 1");
+  return seed;
+}
+
+double parse_seconds(const char* name, const std::string& typed) {
+  return std::stod(Parameter::real(name, "", 1e-6, 1e9, "").canonical(typed));
+}
+
+void parse_into(Options& options, const std::vector<std::string>& words) {
+  using Text = const std::string&;
+  const std::map<std::string, bool*> switches = {
+      {"--help", &options.help}, {"-h", &options.help},   {"--list", &options.list},
+      {"--json", &options.json}, {"--pin", &options.pin}, {"--check-only", &options.settings.check_only}};
+  const std::map<std::string, std::function<void(Text)>> valued = {
+      {"--cases", [&](Text value) { options.cases_file = value; }},
+      {"--seed", [&](Text value) { options.settings.seed = parse_seed(value); }},
+      {"--seconds", [&](Text value) { options.settings.seconds = parse_seconds("--seconds", value); }},
+      {"--timeout", [&](Text value) { options.timeout = std::ceil(parse_seconds("--timeout", value)); }},
+      {"--expect-ranks", [&](Text value) {
+         options.expected_ranks =
+             std::stoi(Parameter::count("--expect-ranks", "", 1, INT_MAX, "").canonical(value));
+       }}};
+
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string& word = words[i];
+    const std::string name = word.substr(0, word.find('='));
+    if (word.rfind('-', 0) != 0) {
+      options.cases.push_back(word);
+    } else if (switches.count(word) != 0) {
+      *switches.at(word) = true;
+    } else if (valued.count(name) == 0) {
+      std::vector<std::string> known;
+      known.reserve(switches.size() + valued.size());
+      for (const auto& entry : switches) known.push_back(entry.first);
+      for (const auto& entry : valued) known.push_back(entry.first);
+      throw Refusal(unknown_name("option", word, known));
+    } else if (name != word) {
+      valued.at(name)(word.substr(name.size() + 1));
+    } else if (++i < words.size()) {
+      valued.at(name)(words[i]);
+    } else {
+      throw Refusal(name, " needs a value: see --help");
+    }
+  }
+}
+
+}  // namespace
+
+Options parse_options(int argc, char** argv) {
+  Options options;
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  try {
+    parse_into(options, words);
+  } catch (const Refusal& refusal) {
+    options.error = refusal.what();
+    options.json = std::find(words.begin(), words.end(), "--json") != words.end();
+  }
+  return options;
+}
+
+}  // namespace pgasbench

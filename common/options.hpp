@@ -1,0 +1,28 @@
+// The command line of a stack's binary.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/measure.hpp"
+
+namespace pgasbench {
+
+struct Options {
+  Settings settings;
+  std::vector<std::string> cases;
+  std::string cases_file;
+  bool help = false;
+  bool list = false;
+  bool json = false;
+  bool pin = false;
+  int expected_ranks = 0;
+  unsigned timeout = 0;
+  std::string error;  // kept for rank 0 to print once the runtime is up
+};
+
+Options parse_options(int argc, char** argv);
+
+extern const char* const kUsage;
+
+}  // namespace pgasbench

@@ -1,0 +1,93 @@
+#include "common/output.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+namespace pgasbench {
+namespace {
+
+class JsonLines final : public Output {
+ public:
+  void launch(const char* runtime_name, const Runtime& runtime, const Placement& placement,
+              const Settings& settings) override {
+    std::vector<Json> ranks;
+    ranks.reserve(runtime.ranks());
+    for (int rank = 0; rank < runtime.ranks(); ++rank)
+      ranks.push_back(Json().add("node", placement.node_of[rank]).add("cpus", placement.cpus[rank]));
+    print(record("launch")
+              .add("runtime", runtime_name)
+              .add("implementation", runtime.implementation())
+              .add("version", runtime.version())
+              .add("seed", settings.seed)
+              .add("ranks", runtime.ranks())
+              .add("nodes", placement.hosts.size())
+              .add("oversubscribed", placement.oversubscribed)
+              .add("hosts", placement.hosts)
+              .add("placement", ranks));
+  }
+
+  void start(const Case& request) override { print(record("start").add("case", request.spelling())); }
+
+  void sample(const Case& request, const Result& result) override {
+    Json phases;
+    for (const auto& [name, seconds] : result.phases) phases.add(name, seconds);
+    Json line = record("sample");
+    request.describe(line);
+    print(line.add("status", result.status)
+              .add("reason", result.reason)
+              .add("digest", result.digest)
+              .add("steps", result.steps)
+              .add("batches", result.batches)
+              .add("phases", phases));
+  }
+
+  void refuse(const std::string& reason) override { print(record("error").add("reason", reason)); }
+  void end() override { print(record("end")); }
+
+ private:
+  static Json record(const char* kind) { return Json().add("record", kind); }
+
+  static void print(const Json& line) {
+    std::fputs((line.str() + "\n").c_str(), stdout);
+    std::fflush(stdout);
+  }
+};
+
+class Table final : public Output {
+ public:
+  void launch(const char* runtime_name, const Runtime& runtime, const Placement& placement,
+              const Settings& /*settings*/) override {
+    std::printf("%s: %s %s, %d ranks on %zu node(s)%s\n", runtime_name, runtime.implementation().c_str(),
+                runtime.version().c_str(), runtime.ranks(), placement.hosts.size(),
+                placement.oversubscribed ? ", oversubscribed: times are not comparable" : "");
+    std::printf("%-12s %12s %24s  %-16s  %s\n", "status", "us/step", "rate", "digest", "case");
+  }
+
+  void sample(const Case& request, const Result& result) override {
+    std::printf("%-12s ", result.status.c_str());
+    if (result.batches.empty()) {
+      std::printf("%12s %24s", "-", "-");
+    } else {
+      std::vector<double> sorted = result.batches;
+      std::sort(sorted.begin(), sorted.end());
+      const double median = sorted[sorted.size() / 2];
+      std::printf("%12.3f %11.4g %-12s", 1e6 * median, request.plan().items / median,
+                  request.pattern().unit.c_str());
+    }
+    std::printf("  %-16s  %s\n", result.digest.c_str(), request.spelling().c_str());
+    if (!result.reason.empty()) std::printf("  %s\n", result.reason.c_str());
+    std::fflush(stdout);
+  }
+
+  void refuse(const std::string& reason) override { std::fprintf(stderr, "pgasbench: %s\n", reason.c_str()); }
+};
+
+}  // namespace
+
+std::unique_ptr<Output> output_for(int rank, bool json) {
+  if (rank != 0) return std::make_unique<Output>();
+  if (json) return std::make_unique<JsonLines>();
+  return std::make_unique<Table>();
+}
+
+}  // namespace pgasbench

@@ -1,0 +1,103 @@
+#include "common/parameter.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <map>
+
+namespace pgasbench {
+namespace {
+
+constexpr double kLargestExtent = 1 << 30;
+constexpr double kLargestVolume = 0x1p50;
+
+// A decimal number with an optional unit, or NaN.
+double number_in(const std::string& typed, const std::map<std::string, double>& units) {
+  const std::string digits = typed.substr(0, typed.find_first_not_of("0123456789.e+-"));
+  char* end = nullptr;
+  const double value = std::strtod(digits.c_str(), &end);
+  const auto unit = units.find(typed.substr(digits.size()));
+  if (digits.empty() || *end != '\0' || unit == units.end()) return NAN;
+  return value * unit->second + 0.0;  // adding zero turns -0 into 0
+}
+
+// As in the OSU benchmarks and the launchers, a bare k, m or g of bytes is a power of two.
+const std::map<std::string, double> kByteUnits = {
+    {"", 1},         {"b", 1},    {"k", 0x1p10}, {"kib", 0x1p10}, {"kb", 1e3}, {"m", 0x1p20},
+    {"mib", 0x1p20}, {"mb", 1e6}, {"g", 0x1p30}, {"gib", 0x1p30}, {"gb", 1e9}};
+const std::map<std::string, double> kCountUnits = {{"", 1}, {"k", 1e3}, {"m", 1e6}};
+const std::map<std::string, double> kRealUnits = {{"", 1}, {"%", 0.01}};
+
+bool is_whole(double value) { return std::abs(value - std::round(value)) < 1e-6; }
+
+}  // namespace
+
+Parameter Parameter::count(Text name, Text fallback, double least, double most, Text help) {
+  return {name, Kind::count, fallback, help, least, most};
+}
+
+Parameter Parameter::bytes(Text name, Text fallback, double least, Text help) {
+  return {name, Kind::bytes, fallback, help, least, 0x1p40};
+}
+
+Parameter Parameter::real(Text name, Text fallback, double least, double most, Text help) {
+  return {name, Kind::real, fallback, help, least, most};
+}
+
+Parameter Parameter::shape(Text name, Text fallback, size_t axes, Text help) {
+  return {name, Kind::shape, fallback, help, 1, kLargestExtent, axes};
+}
+
+Parameter Parameter::choice(Text name, const std::vector<std::string>& default_first, Text help) {
+  return {name, Kind::choice, default_first.front(), help, 0, 0, 0, default_first};
+}
+
+std::string Parameter::canonical(const std::string& typed) const {
+  const std::string clean = lower_case_without_spaces(typed);
+  const auto in_range = [&](double value) { return value >= least && value <= most; };
+
+  if (kind == Kind::choice) {
+    if (std::find(choices.begin(), choices.end(), clean) != choices.end()) return clean;
+    throw Refusal(unknown_name(name, typed, choices));
+  }
+  if (kind == Kind::shape) {
+    std::vector<int64_t> extents;
+    const std::vector<std::string> parts = split(clean, 'x');
+    for (const std::string& part : parts) {
+      const double extent = number_in(part, {{"", 1}});
+      if (in_range(extent) && is_whole(extent)) extents.push_back(std::llround(extent));
+    }
+    if (parts.size() == axes && extents.size() == axes) return join(extents, "x");
+    throw Refusal(name, "=", typed, " is not a shape: give ", axes, " whole extents from 1 to ", most,
+                  ", such as ", join(std::vector<int>(axes, 8), "x"));
+  }
+  if (kind == Kind::real) {
+    const double value = number_in(clean, kRealUnits);
+    if (in_range(value)) return text(value);
+    throw Refusal(name, "=", typed, " is not valid: give a number from ", least, " to ", most);
+  }
+  const double value = number_in(clean, kind == Kind::bytes ? kByteUnits : kCountUnits);
+  if (in_range(value) && is_whole(value)) return text(std::llround(value));
+  throw Refusal(name, "=", typed, " is not valid: give a whole number from ", least, " to ", most,
+                kind == Kind::bytes ? " bytes, such as 4096 or 4KiB" : "");
+}
+
+Json Parameter::describe() const {
+  static const char* const kKinds[] = {"count", "bytes", "real", "shape", "choice"};
+  return Json()
+      .add("name", name)
+      .add("kind", kKinds[static_cast<int>(kind)])
+      .add("default", fallback)
+      .add("help", help)
+      .add("choices", choices);
+}
+
+int64_t volume_of(const std::vector<int64_t>& shape) {
+  double volume = 1;
+  for (const int64_t extent : shape) volume *= static_cast<double>(extent);
+  if (volume > kLargestVolume)
+    throw Refusal(join(shape, "x"), " has more than 2^50 elements, which no machine holds: make it smaller");
+  return static_cast<int64_t>(volume);
+}
+
+}  // namespace pgasbench

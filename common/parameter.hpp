@@ -1,0 +1,47 @@
+// What a parameter accepts, and how typed text becomes its one canonical spelling.
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "common/text.hpp"
+
+namespace pgasbench {
+
+// A request that cannot be served. The message names the cause and the cure.
+struct Refusal : std::runtime_error {
+  template <class... Parts>
+  explicit Refusal(const Parts&... parts) : std::runtime_error(text(parts...)) {}
+};
+
+struct Parameter {
+  enum class Kind { count, bytes, real, shape, choice };
+  using Text = const char*;
+
+  // An empty `fallback` means that the pattern derives the value from the other parameters.
+  static Parameter count(Text name, Text fallback, double least, double most, Text help);
+  static Parameter bytes(Text name, Text fallback, double least, Text help);
+  static Parameter real(Text name, Text fallback, double least, double most, Text help);
+  static Parameter shape(Text name, Text fallback, size_t axes, Text help);
+  static Parameter choice(Text name, const std::vector<std::string>& default_first, Text help);
+
+  std::string canonical(const std::string& typed) const;
+  bool is_number() const { return kind != Kind::shape && kind != Kind::choice; }
+  Json describe() const;
+
+  std::string name;
+  Kind kind;
+  std::string fallback;
+  std::string help;
+  double least = 0;
+  double most = 0;
+  size_t axes = 0;
+  std::vector<std::string> choices = {};
+};
+
+// The product of a shape's extents; refuses one that 64-bit byte counts could not hold.
+int64_t volume_of(const std::vector<int64_t>& shape);
+
+}  // namespace pgasbench

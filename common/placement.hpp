@@ -1,0 +1,21 @@
+// Where the ranks really run.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/runtime.hpp"
+
+namespace pgasbench {
+
+struct Placement {
+  std::vector<std::string> hosts;  // per node, in the order of their lowest ranks
+  std::vector<int> node_of;        // per rank
+  std::vector<std::string> cpus;   // per rank, such as "0-3,8"; empty where the system does not say
+  bool oversubscribed = false;     // somewhere, ranks outnumber the CPUs that they may use
+};
+
+// Collective. With `pin`, ranks that the launcher left on one set of CPUs each take one CPU of it.
+Placement locate_ranks(Runtime& runtime, bool pin);
+
+}  // namespace pgasbench

@@ -1,0 +1,44 @@
+// The rate pattern's entry in the catalog.
+
+#include "common/rate/rate.hpp"
+
+namespace pgasbench::rate {
+namespace {
+
+constexpr const char* kShan = "Shan et al.";
+
+void resolve(Case& request, Plan& plan) {
+  if (request.ranks() % 2 != 0)
+    throw Refusal("rate pairs the ranks, so it needs an even number of them, not ", request.ranks(), ": use ",
+                  int64_t{request.ranks()} + 1);
+  plan.problem =
+      text("size=", request.word("size"), " window=", request.word("window"), " ranks=", request.ranks());
+  plan.local_shape = text(request.word("window"), "x", request.word("size"));
+  plan.items = request.ranks() * request.real("window");
+  plan.add_messages(plan.items, request.real("size"));
+}
+
+auto slot_sets(int private_sets, int shared_sets) {
+  return [=](const Case& request, Plan& plan) {
+    const double set = request.real("window") * static_cast<double>(slot_stride(request.count("size")));
+    plan.add_memory(private_sets * set);
+    plan.add_memory(shared_sets * set, true);
+  };
+}
+
+const AddPattern kRate({
+    Rate::kName,
+    "Bidirectional message rate between pairs of ranks",
+    "messages/s",
+    "two-sided",
+    {Parameter::bytes("size", "8", 1, "Bytes in a message"),
+     Parameter::count("window", "64", 1, 1 << 20, "Messages that each rank sends in a step")},
+    resolve,
+    {{"two-sided", "Receives posted first, non-blocking sends, wait for all", kShan, slot_sets(2, 0)},
+     {"put", "Non-blocking puts, completion, then a flag", kShan, slot_sets(1, 2)},
+     {"get", "A ready flag, then non-blocking gets and completion", kShan, slot_sets(1, 2)},
+     {"put-fence", "Puts between window fences", kShan, slot_sets(1, 2)}},
+});
+
+}  // namespace
+}  // namespace pgasbench::rate

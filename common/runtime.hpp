@@ -1,0 +1,41 @@
+// What the driver needs from a runtime. None of it is a way to move a variant's data.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace pgasbench {
+
+// Sums wrap. Maxima are of words below 2^63, because some libraries compare them as signed.
+enum class Reduce { sum, max };
+
+class Runtime {
+ public:
+  virtual ~Runtime() = default;
+
+  virtual int rank() const = 0;
+  virtual int ranks() const = 0;
+  virtual std::string implementation() const = 0;
+  virtual std::string version() const = 0;
+
+  virtual void barrier() = 0;
+  virtual void all_reduce(uint64_t* words, size_t count, Reduce how) = 0;
+  // Lets the library serve other ranks' requests. Never blocks.
+  virtual void progress() = 0;
+
+  // Collectives built on all_reduce.
+  uint64_t sum(uint64_t word);
+  uint64_t max(uint64_t word);
+  std::string broadcast(const std::string& message, int root);
+  std::vector<std::string> all_gather(const std::string& mine);
+};
+
+// The whole program but for the runtime, which `start` brings up. Returns the exit status.
+int drive(int argc, char** argv, const char* runtime_name,
+          const std::function<std::unique_ptr<Runtime>()>& start);
+
+}  // namespace pgasbench

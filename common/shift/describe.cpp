@@ -1,0 +1,153 @@
+// The shift pattern's entry in the catalog.
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+#include <map>
+
+#include "common/shift/shift.hpp"
+
+namespace pgasbench::shift {
+namespace {
+
+constexpr const char* kPreissl = "Preissl et al.";
+constexpr int kMostDefaultDomains = 64;
+
+// Particles move independently, so by Chernoff's bound a count exceeds this less than once in 10^13.
+double with_margin(double mean) { return mean + 8 * std::sqrt(mean) + 32; }
+
+std::string as_multiple(double count, double particles) {
+  return text(std::ceil(1000 * count / particles) / 1000);
+}
+
+void resolve(Case& request, Plan& plan) {
+  int domains = kMostDefaultDomains;
+  while (request.ranks() % domains != 0) --domains;
+  request.derive("domains", text(domains));
+  if (request.ranks() % request.count("domains") != 0)
+    throw Refusal("domains=", request.word("domains"), " does not divide ", request.ranks(),
+                  " ranks into rings: use a divisor, such as ", domains);
+  const Ring ring(request);
+  if ((ring.near + ring.far) * (1 + ring.drift) > 1)
+    throw Refusal(
+        "(near + far) x (1 + drift) is above 1, so more than all particles would move: lower one of them");
+  if (ring.far > 0 && ring.reach < kLongestMove && ring.domains > 3)
+    throw Refusal("far particles move 2 domains, beyond reach=", ring.reach, ": set reach=2 or far=0");
+
+  const double particles = request.real("particles");
+  const Load load = ring.load(particles);
+  request.derive("capacity", as_multiple(with_margin(load.most_held), particles));
+  request.derive("queue", as_multiple(with_margin(load.most_moving), particles));
+  if (particles * std::max(request.real("capacity"), request.real("queue")) > INT_MAX)
+    throw Refusal("a rank would need room for more than 2^31 particles: lower particles, capacity or queue");
+  volume_of({request.count("particles"), request.ranks()});
+
+  for (const char* name : {"particles", "domains", "near", "far", "drift"})
+    plan.problem += text(name, "=", request.word(name), " ");
+  plan.problem += text("ranks=", request.ranks());
+  plan.local_shape = request.word("particles");
+  plan.items = load.moved * request.ranks();
+  const size_t capacity = room_for(request, "capacity");
+  plan.add_memory(static_cast<double>(
+      Particles::doubles_for(request.word("layout"), capacity) * sizeof(double) + capacity * sizeof(Index)));
+}
+
+// The particles that a rank sends each of its peers in a step, on average and without drift.
+std::vector<double> traffic(const Case& request) {
+  const Ring ring(request);
+  std::map<int, double> to_rank;
+  for (const int move : kMoves)
+    to_rank[ring.rank_at(0, move)] +=
+        request.real("particles") * (std::abs(move) == 1 ? ring.near : ring.far) / 2;
+  std::vector<double> counts;
+  for (const Peer& peer : ring.peers_of(0)) counts.push_back(to_rank[peer.rank]);
+  return counts;
+}
+
+double bytes_of(double particles) { return particles * sizeof(Particle); }
+
+// A two-sided receive must take a whole queue in one message.
+void add_whole_queues(const Case& request, Plan& plan, double queues) {
+  const double queue = bytes_of(static_cast<double>(room_for(request, "queue")));
+  if (queue > INT_MAX)
+    throw Refusal("a queue of ", queue, " bytes is one message here, and messages must stay below 2 GiB: ",
+                  "lower particles or queue");
+  plan.add_memory(queues * queue);
+}
+
+void plan_single_stage(const Case& request, Plan& plan) {
+  const std::vector<double> counts = traffic(request);
+  for (const double count : counts) plan.add_messages(request.ranks(), bytes_of(count));
+  add_whole_queues(request, plan, 2 * static_cast<double>(counts.size()));
+}
+
+void plan_multi_stage(const Case& request, Plan& plan) {
+  const Ring ring(request);
+  add_whole_queues(request, plan, 4);
+  if (ring.domains == 1) return;
+  const double moved = plan.items / request.ranks();
+  const double two_hops = ring.domains > 3 ? request.real("particles") * ring.far : 0;
+  const double up_share = ring.domains == 2 ? 1 : 0.5;
+  for (const double share : {up_share, 1 - up_share}) {
+    plan.add_messages(request.ranks(), bytes_of(moved * share));
+    if (two_hops > 0) plan.add_messages(request.ranks(), bytes_of(two_hops / 2));
+  }
+}
+
+void plan_queues(const Case& request, Plan& plan) {
+  const double chunk = request.real("chunk");
+  const double buffered = chunk * (request.has("chunks") ? request.real("chunks") : 1);
+  if (bytes_of(buffered) > INT_MAX)
+    throw Refusal("a send buffer of ", buffered,
+                  " particles is one message, and messages must stay below 2 GiB: ", "lower chunk");
+  for (const double count : traffic(request)) {
+    const double rest = std::fmod(count, chunk);
+    plan.add_messages(request.ranks() * std::floor(count / chunk), bytes_of(chunk));
+    if (rest > 0) plan.add_messages(request.ranks(), bytes_of(rest));
+    plan.add_memory(bytes_of(buffered));
+  }
+  plan.add_memory(2 * bytes_of(static_cast<double>(room_for(request, "queue"))), true);
+}
+
+const Parameter kChunk = Parameter::count("chunk", "750", 1, 1 << 24, "Particles that are sent at once");
+const Parameter kChunks =
+    Parameter::count("chunks", "3", 1, 1024, "Chunks that fill before a rank waits for a lock");
+
+const AddPattern kShift({
+    Shift::kName,
+    "GTS's shift of particles between toroidal domains",
+    "particles/s",
+    "single-stage",
+    {Parameter::count("particles", "750000", 1, 1 << 30, "Particles that each rank starts with"),
+     Parameter::count("domains", "", 1, 1 << 20,
+                      "Domains in a ring (the largest divisor of the ranks up to 64)"),
+     Parameter::real("near", "0.1", 0, 1, "Fraction that moves one domain in a step"),
+     Parameter::real("far", "0.01", 0, 1, "Fraction that moves two domains"),
+     Parameter::real("drift", "0", 0, 1, "Bias of the moves towards domain 0, so that ranks fill and drain"),
+     Parameter::count("reach", "3", 1, 64, "Distance up to which sources are served"),
+     Parameter::real("capacity", "", 1, 1e6, "Room in the array, in multiples of particles (enough)"),
+     Parameter::real("queue", "", 1e-9, 1e6, "Room in each queue, in multiples of particles (enough)"),
+     Parameter::choice("layout", {"aos"}, "How the array holds the particles")},
+    resolve,
+    {{"single-stage", "One message per destination, receives posted first (MPI-ss)", kPreissl,
+      plan_single_stage},
+     {"multi-stage", "Hops to next-door ranks, ended by a reduction (MPI-ms)", kPreissl, plan_multi_stage},
+     {"lock",
+      "Chunks appended to the target's queue under its lock (CAF-lock)",
+      kPreissl,
+      plan_queues,
+      {kChunk, kChunks}},
+     {"atomic",
+      "Fetch-add reserves room in the target's queue, then a put (CAF-atom)",
+      kPreissl,
+      plan_queues,
+      {kChunk}}},
+});
+
+}  // namespace
+
+size_t room_for(const Case& request, const char* parameter) {
+  return static_cast<size_t>(std::ceil(request.real(parameter) * request.real("particles")));
+}
+
+}  // namespace pgasbench::shift

@@ -1,0 +1,114 @@
+// The transpose pattern's entry in the catalog.
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+#include <map>
+
+#include "common/transpose/transpose.hpp"
+
+namespace pgasbench::transpose {
+namespace {
+
+constexpr const char* kShan = "Shan et al.";
+
+std::string squarest_procs(int ranks) {
+  auto columns = static_cast<int>(std::sqrt(ranks));
+  while (ranks % columns != 0) --columns;
+  return text(ranks / columns, "x", columns);
+}
+
+std::string nearly_cubic(double elements) {
+  const double x = std::max(1.0, std::round(std::cbrt(elements)));
+  const double y = std::max(1.0, std::round(std::sqrt(elements / x)));
+  return text(x, "x", y, "x", std::max(1.0, std::round(elements / x / y)));
+}
+
+void resolve(Case& request, Plan& plan) {
+  if (request.has("grid") && request.has("local"))
+    throw Refusal(
+        "grid and local both set the transpose's size: keep grid for strong scaling, or local for weak");
+  if (request.has("local")) request.derive("grid", nearly_cubic(request.real("local") * request.ranks()));
+  if (!request.has("grid")) request.assume("grid", "128x128x256");
+  request.derive("procs", squarest_procs(request.ranks()));
+  if (volume_of(request.shape("procs")) != request.ranks())
+    throw Refusal("procs=", request.word("procs"), " needs ", volume_of(request.shape("procs")),
+                  " ranks, not ", request.ranks(),
+                  ": change the rank count, or use procs=", squarest_procs(request.ranks()));
+  volume_of({volume_of(request.shape("grid")), request.count("fields")});
+
+  const Pencils pencils(request);
+  plan.problem = text("grid=", request.word("grid"), " fields=", pencils.fields);
+  plan.local_shape = join(pencils.pencil(pencils.first, 0).extent, "x");
+  plan.items = 1;
+}
+
+using Histogram = std::map<double, double>;
+
+Histogram widths(const Slices& slices) {
+  Histogram counts;
+  for (int64_t slice = 0; slice < slices.count; ++slice) ++counts[static_cast<double>(slices.width(slice))];
+  return counts;
+}
+
+// Slices come in few widths, so counting pairs of widths stands in for listing pairs of ranks.
+void add_messages(const Pencils& pencils, const Stage& stage, double block, Plan& plan) {
+  Histogram areas;
+  const Histogram after = widths(stage.after);
+  for (const auto& [height, senders] : widths(stage.before))
+    for (const auto& [width, receivers] : after) areas[height * width] += senders * receivers;
+  for (int member = 0; member < stage.members; ++member)
+    --areas[static_cast<double>(stage.before.width(member) * stage.after.width(member))];
+
+  for (const auto& [depth, groups] : widths(pencils.untouched(stage.whole)))
+    for (const auto& [area, pairs] : areas) {
+      const double bytes = area * depth * static_cast<double>(pencils.fields * sizeof(Complex));
+      const double rest = block == 0 ? bytes : std::fmod(bytes, block);
+      if (block != 0) plan.add_messages(groups * pairs * std::floor(bytes / block), block);
+      if (rest != 0) plan.add_messages(groups * pairs, rest);
+    }
+}
+
+double bytes_of(size_t elements) { return static_cast<double>(elements * sizeof(Complex)); }
+
+void plan_buffers(const Case& request, Plan& plan, bool one_sided) {
+  const Pencils pencils(request);
+  for (const Stage& stage : pencils.stages(0))
+    add_messages(pencils, stage, one_sided ? request.real("block") : 0, plan);
+  plan.add_memory(bytes_of(array_size(pencils, 0) + array_size(pencils, 1) + buffer_size(pencils)));
+  plan.add_memory(bytes_of(buffer_size(pencils)), one_sided);
+  if (one_sided) plan.add_memory(2 * plan.messages / request.ranks() * sizeof(Transfer));
+}
+
+void plan_one_sided(const Case& request, Plan& plan) { plan_buffers(request, plan, true); }
+
+void plan_collective(const Case& request, Plan& plan) {
+  plan_buffers(request, plan, false);
+  if (buffer_size(Pencils(request)) > INT_MAX)
+    throw Refusal(
+        "MPI_Alltoallv cannot address a buffer of more than 2^31 elements: use more ranks or a smaller grid");
+}
+
+const std::vector<Parameter> kSchedule = {
+    Parameter::choice("order", {"rotated", "same", "random"}, "The order in which a rank visits its group"),
+    Parameter::bytes("block", "0", 0, "Bytes into which messages are cut; 0 leaves them whole")};
+
+const AddPattern kTranspose({
+    Transpose::kName,
+    "IMPACT-T's and PSDNS's transposes between the pencils of a 3D FFT",
+    "steps/s",
+    "alltoallv",
+    {Parameter::shape("grid", "", 3, "The whole grid, for strong scaling (128x128x256 unless local is set)"),
+     Parameter::count("local", "", 1, 0x1p40, "Elements per rank in a nearly cubic grid, for weak scaling"),
+     Parameter::shape("procs", "", 2, "Ranks in an xy group and in a yz group (the most nearly square)"),
+     Parameter::choice("stages", {"both", "xy", "yz"}, "Which transposes make a step"),
+     Parameter::count("fields", "1", 1, 1024, "Arrays that travel merged"),
+     Parameter::real("skew", "0", 0, 1, "How far slices differ from the mean width")},
+    resolve,
+    {{"alltoallv", "The library's collective", kShan, plan_collective},
+     {"get", "A get from each member of the group (CAF-get, CAF-opt)", kShan, plan_one_sided, kSchedule},
+     {"put", "A put to each member of the group", kShan, plan_one_sided, kSchedule}},
+});
+
+}  // namespace
+}  // namespace pgasbench::transpose

@@ -1,0 +1,151 @@
+// What a transpose step does besides communicating: listing its messages, packing and unpacking.
+
+#include <algorithm>
+#include <cstring>
+
+#include "common/hash.hpp"
+#include "common/transpose/transpose.hpp"
+
+namespace pgasbench::transpose {
+
+size_t Exchange::count(int sender, int receiver) const {
+  return sender == receiver ? 0 : planes * before.width(sender) * after.width(receiver);
+}
+
+size_t Exchange::send_offset(int sender, int receiver) const {
+  return planes * before.width(sender) *
+         (after.start(receiver) - (sender < receiver ? after.width(sender) : 0));
+}
+
+size_t Exchange::receive_offset(int sender, int receiver) const {
+  return planes * after.width(receiver) *
+         (before.start(sender) - (receiver < sender ? before.width(receiver) : 0));
+}
+
+size_t buffer_size(const Pencils& pencils) {
+  int64_t most = 0;
+  for (const Stage& stage : pencils.stages(0)) {
+    const int64_t planes = pencils.fields * pencils.untouched(stage.whole).widest();
+    for (int member = 0; member < stage.members; ++member) {
+      const int64_t before = stage.before.width(member);
+      const int64_t after = stage.after.width(member);
+      most = std::max({most, planes * before * (stage.after.extent - after),
+                       planes * after * (stage.before.extent - before)});
+    }
+  }
+  return most;
+}
+
+size_t array_size(const Pencils& pencils, size_t which) {
+  int64_t most = 0;
+  for (size_t axis = pencils.first + which; axis <= pencils.last; axis += 2)
+    most = std::max(most, pencils.largest_volume(static_cast<Axis>(axis)));
+  return pencils.fields * most;
+}
+
+Transpose::Transpose(const Case& request, Job& job)
+    : ProblemWith(job),
+      pencils_(request),
+      mine_{pencils_.pencil(kX, job.rank), pencils_.pencil(kY, job.rank), pencils_.pencil(kZ, job.rank)},
+      arrays_{Array<Complex>(array_size(pencils_, 0)), Array<Complex>(array_size(pencils_, 1))} {
+  for (const Stage& stage : pencils_.stages(job.rank)) {
+    const auto planes = static_cast<size_t>(pencils_.fields * mine_[stage.whole].extent[stage.untouched]);
+    stages_.push_back({stage, stages_.size(), planes});
+    if (request.has("order")) list_transfers(request, stages_.back());
+  }
+}
+
+void Transpose::list_transfers(const Case& request, Exchange& stage) const {
+  const int first = request.word("order") == "rotated" ? stage.me : 0;
+  std::vector<int> order(stage.members);
+  for (int i = 0; i < stage.members; ++i) order[i] = (first + i) % stage.members;
+  if (request.word("order") == "random") shuffle(order, hash(job.seed, job.rank, stage.index));
+
+  const auto block = static_cast<size_t>(request.count("block"));
+  const auto add = [&](std::vector<Transfer>& transfers, int member, int sender, int receiver) {
+    const size_t bytes = stage.count(sender, receiver) * sizeof(Complex);
+    const size_t from = stage.send_offset(sender, receiver) * sizeof(Complex);
+    const size_t to = stage.receive_offset(sender, receiver) * sizeof(Complex);
+    const size_t piece = block == 0 ? bytes : block;
+    for (size_t done = 0; done < bytes; done += piece)
+      transfers.push_back(
+          {stage.rank_of(member), from + done, to + done, static_cast<int>(std::min(piece, bytes - done))});
+  };
+  for (const int member : order) {
+    add(stage.outgoing, member, stage.me, member);
+    add(stage.incoming, member, member, stage.me);
+  }
+}
+
+std::vector<Peer> Transpose::peers() const {
+  std::vector<Peer> all;
+  for (const Exchange& stage : stages_)
+    for (int member = 0; member < stage.members; ++member)
+      if (member != stage.me) all.push_back({stage.rank_of(member), member, stage.me});
+  return all;
+}
+
+void Transpose::run_step() {
+  for (const Exchange& stage : stages_) variant->exchange(stage);
+}
+
+size_t Transpose::plane_offset(const Exchange& stage, const Pencil& pencil, size_t plane) {
+  const auto per_field = static_cast<size_t>(pencil.extent[stage.untouched]);
+  return plane / per_field * pencil.volume() + plane % per_field * pencil.stride(stage.untouched);
+}
+
+// A message holds, plane by plane, the sender's rows cut down to the receiver's slice.
+void Transpose::pack(const Exchange& stage, std::byte* send_buffer) {
+  job.phase(Phase::pack);
+  const Pencil& source = mine_[stage.whole];
+  for (int receiver = 0; receiver < stage.members; ++receiver) {
+    if (stage.count(stage.me, receiver) == 0) continue;
+    Complex* packed = reinterpret_cast<Complex*>(send_buffer) + stage.send_offset(stage.me, receiver);
+    const auto width = static_cast<size_t>(stage.after.width(receiver));
+    for (size_t plane = 0; plane < stage.planes; ++plane) {
+      const Complex* rows =
+          array_along(stage.whole) + plane_offset(stage, source, plane) + stage.after.start(receiver);
+      for (int64_t row = 0; row < source.extent[stage.sliced]; ++row, packed += width) {
+        std::memcpy(packed, rows + row * source.stride(stage.sliced), width * sizeof(Complex));
+        job.worked_on(width);
+      }
+    }
+  }
+}
+
+void Transpose::place(const Exchange& stage, int sender, size_t plane, const Complex* rows,
+                      size_t row_stride) {
+  constexpr size_t kPanel = 16;
+  const Pencil& target = mine_[stage.sliced];
+  Complex* to = array_along(stage.sliced) + plane_offset(stage, target, plane) + stage.before.start(sender);
+  const auto height = static_cast<size_t>(stage.before.width(sender));
+  const auto width = static_cast<size_t>(target.extent[stage.whole]);
+  for (size_t row = 0; row < height; row += kPanel) {
+    const size_t now = std::min(kPanel, height - row);
+    transpose_block(rows + row * row_stride, row_stride, to + row, target.stride(stage.whole), now, width);
+    job.worked_on(now * width);
+  }
+}
+
+void Transpose::keep_own(const Exchange& stage) {
+  job.phase(Phase::unpack);
+  const Pencil& source = mine_[stage.whole];
+  const Complex* own = array_along(stage.whole) + stage.after.start(stage.me);
+  for (size_t plane = 0; plane < stage.planes; ++plane)
+    place(stage, stage.me, plane, own + plane_offset(stage, source, plane), source.stride(stage.sliced));
+}
+
+void Transpose::unpack(const Exchange& stage, std::byte* receive_buffer) {
+  job.phase(Phase::unpack);
+  const auto width = static_cast<size_t>(stage.after.width(stage.me));
+  for (int sender = 0; sender < stage.members; ++sender) {
+    const size_t count = stage.count(sender, stage.me);
+    if (count == 0) continue;
+    Complex* packed = reinterpret_cast<Complex*>(receive_buffer) + stage.receive_offset(sender, stage.me);
+    for (size_t plane = 0; plane < stage.planes; ++plane)
+      place(stage, sender, plane, packed + plane * (count / stage.planes), width);
+    if (job.checked) poison(packed, count * sizeof(Complex));
+  }
+}
+
+}  // namespace pgasbench::transpose

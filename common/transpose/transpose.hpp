@@ -1,0 +1,91 @@
+// The pencil transposes of a 3D FFT: Shan et al., "Accelerating Applications at Scale Using One-Sided
+// Communication", section VI. A step takes x-pencils to y-pencils, and those to z-pencils.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <vector>
+
+#include "common/array.hpp"
+#include "common/peer.hpp"
+#include "common/problem.hpp"
+#include "common/transpose/pencils.hpp"
+#include "common/transpose/tiles.hpp"
+
+namespace pgasbench::transpose {
+
+// One message, from a send buffer to a receive buffer. Offsets are in bytes.
+struct Transfer {
+  int rank;  // at the other end
+  size_t from;
+  size_t to;
+  int bytes;
+};
+
+// One stage as this rank takes part in it. What a rank keeps never passes through the buffers.
+struct Exchange : Stage {
+  // The elements that one member sends another, and where they lie in each one's buffer.
+  size_t count(int sender, int receiver) const;
+  size_t send_offset(int sender, int receiver) const;
+  size_t receive_offset(int sender, int receiver) const;
+
+  size_t index;   // among the stages of a step
+  size_t planes;  // fields, times this group's extent along the untouched axis
+  // In the case's order, and cut into its blocks.
+  std::vector<Transfer> outgoing = {};
+  std::vector<Transfer> incoming = {};
+};
+
+class Transpose;
+
+class Variant : public VariantOf<Transpose> {
+ public:
+  using VariantOf::VariantOf;
+  // Carries out one stage, with the synchronization before and after it.
+  virtual void exchange(const Exchange& stage) = 0;
+};
+
+// The elements in a send or receive buffer that serves every stage on every rank.
+size_t buffer_size(const Pencils& pencils);
+// The elements in the array that the first stage reads (0) or writes (1). A second stage writes to 0.
+size_t array_size(const Pencils& pencils, size_t which);
+
+class Transpose final : public ProblemWith<Variant> {
+ public:
+  static constexpr const char* kName = "transpose";
+  Transpose(const Case& request, Job& job);
+
+  size_t buffer_bytes() const { return buffer_size(pencils_) * sizeof(Complex); }
+  const std::vector<Exchange>& stages() const { return stages_; }
+  // The other members of this rank's groups.
+  std::vector<Peer> peers() const;
+
+  void pack(const Exchange& stage, std::byte* send_buffer);
+  // Transposes the part that stays on this rank.
+  void keep_own(const Exchange& stage);
+  void unpack(const Exchange& stage, std::byte* receive_buffer);
+
+ private:
+  void set_up() override;
+  void prepare() override;
+  void run_step() override;
+  void verify() override;
+  uint64_t digest() override;
+  bool prepares_off_the_clock() const override;
+
+  void list_transfers(const Case& request, Exchange& stage) const;
+  Complex* array_along(Axis axis) { return arrays_[(axis - pencils_.first) % 2].data(); }
+  // Where plane `plane` of the stage starts in a pencil.
+  static size_t plane_offset(const Exchange& stage, const Pencil& pencil, size_t plane);
+  // Transposes what `sender` has for this rank in one plane into its place.
+  void place(const Exchange& stage, int sender, size_t plane, const Complex* rows, size_t row_stride);
+  template <class Visit>
+  void for_each_element(Axis along, Visit visit);
+
+  const Pencils pencils_;
+  const std::array<Pencil, 3> mine_;
+  std::vector<Exchange> stages_;
+  std::array<Array<Complex>, 2> arrays_;
+};
+
+}  // namespace pgasbench::transpose

@@ -1,0 +1,62 @@
+// Point-to-point signals: a word per peer, which that peer sets to the number of its step.
+#pragma once
+
+#include <mpi.h>
+
+#include <cstdint>
+
+#include "common/clock.hpp"
+#include "common/peer.hpp"
+#include "mpi/progress.hpp"
+#include "mpi/window.hpp"
+
+namespace pgasbench {
+
+// A plain load could see half a word, so words are read and written atomically, by their owner too.
+inline uint64_t read_word(MPI_Win words, int rank, MPI_Aint offset) {
+  const uint64_t unused = 0;
+  uint64_t value = 0;
+  MPI_Fetch_and_op(&unused, &value, MPI_UINT64_T, rank, offset, MPI_NO_OP, words);
+  MPI_Win_flush(rank, words);
+  return value;
+}
+
+inline void write_word(MPI_Win words, int rank, MPI_Aint offset, uint64_t value) {
+  MPI_Accumulate(&value, 1, MPI_UINT64_T, rank, offset, 1, MPI_UINT64_T, MPI_REPLACE, words);
+  MPI_Win_flush(rank, words);
+}
+
+// A flag orders nothing: flush or sync the data before raising it.
+class Flags {
+ public:
+  explicit Flags(size_t slots) : words_(slots * kSpacing) { MPI_Comm_rank(MPI_COMM_WORLD, &rank_); }
+
+  // Starts to raise this rank's flag at each of the peers, then completes them together.
+  template <class Peers>
+  void raise_all(const Peers& peers, uint64_t step) {
+    for (const Peer& peer : peers)
+      MPI_Accumulate(&step, 1, MPI_UINT64_T, peer.rank, peer.my_slot * kSpacing, 1, MPI_UINT64_T, MPI_REPLACE,
+                     words_);
+    for (const Peer& peer : peers) MPI_Win_flush(peer.rank, words_);
+  }
+
+  void raise(const Peer& peer, uint64_t step) {
+    write_word(words_, peer.rank, peer.my_slot * kSpacing, step);
+  }
+
+  // The peer may be a step ahead already, hence "at least".
+  void wait_for(const Peer& peer, uint64_t step) {
+    while (read_word(words_, rank_, peer.slot * kSpacing) < step) {
+      enter_library();
+      idle();
+    }
+  }
+
+ private:
+  static constexpr MPI_Aint kSpacing = kCacheLine / sizeof(uint64_t);
+
+  Window<uint64_t> words_;
+  int rank_ = 0;
+};
+
+}  // namespace pgasbench

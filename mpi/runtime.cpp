@@ -1,0 +1,64 @@
+// Starts and stops MPI, and gives the driver its untimed collectives.
+
+#include "common/runtime.hpp"
+
+#include <mpi.h>
+
+#include "common/text.hpp"
+#include "mpi/progress.hpp"
+
+namespace pgasbench {
+namespace {
+
+class Mpi final : public Runtime {
+ public:
+  Mpi(int& argc, char**& argv) {
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks_);
+  }
+  ~Mpi() override { MPI_Finalize(); }
+
+  int rank() const override { return rank_; }
+  int ranks() const override { return ranks_; }
+
+  // Libraries open with "MPICH Version: 4.3.2" or "Open MPI v5.0.8, package: ...".
+  std::string implementation() const override {
+    const std::string line = banner();
+    const std::string name = line.substr(0, line.find_first_of("0123456789"));
+    return name.substr(0, std::min(name.find(" Version"), name.find(" v")));
+  }
+
+  std::string version() const override {
+    const std::string line = banner();
+    const size_t start = line.find_first_of("0123456789");
+    return start == std::string::npos ? "" : line.substr(start, line.find_first_of(", ", start) - start);
+  }
+
+  void barrier() override { MPI_Barrier(MPI_COMM_WORLD); }
+
+  void all_reduce(uint64_t* words, size_t count, Reduce how) override {
+    MPI_Allreduce(MPI_IN_PLACE, words, static_cast<int>(count), MPI_UINT64_T,
+                  how == Reduce::sum ? MPI_SUM : MPI_MAX, MPI_COMM_WORLD);
+  }
+
+  void progress() override { enter_library(); }
+
+ private:
+  static std::string banner() {
+    char whole[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length = 0;
+    MPI_Get_library_version(whole, &length);
+    return split(whole, '\n').front();
+  }
+
+  int rank_ = 0;
+  int ranks_ = 0;
+};
+
+}  // namespace
+}  // namespace pgasbench
+
+int main(int argc, char** argv) {
+  return pgasbench::drive(argc, argv, "mpi", [&] { return std::make_unique<pgasbench::Mpi>(argc, argv); });
+}

@@ -1,0 +1,48 @@
+// Particle shift with fetch-add: "CAF-atom" in Preissl et al., section 3.4. At each full chunk a
+// fetch-add on the tail reserves room in the target's queue, and a put fills it.
+//
+// Arrival:  a rank completes its puts and then raises a flag at every peer; see queues.hpp.
+// Reuse:    an outbox is refilled once its put is locally complete; the queues alternate.
+// Progress: a fetch-add may need its target to enter the library, which the scan's calls to
+//           progress() ensure.
+
+#include <shmem.h>
+
+#include "common/shift/shift.hpp"
+#include "shmem/shift/queues.hpp"
+
+namespace pgasbench::shift {
+
+class Atomic final : public Variant {
+ public:
+  explicit Atomic(Shift& shift)
+      : Variant(shift), shift_(shift), outboxes_(shift.peers, shift.chunk()), queues_(shift) {}
+
+  void shift() override {
+    shift_.scan(outboxes_, [this](Box& outbox) { send(outbox); });
+    for (Box& outbox : outboxes_)
+      if (outbox.count > 0) send(outbox);
+    phase(Phase::transfer);
+    shmem_quiet();
+    queues_.receive();
+  }
+
+ private:
+  void send(Box& outbox) {
+    phase(Phase::sync);
+    const uint64_t tail = shmem_ulong_atomic_fetch_add(queues_.tail(), outbox.count, outbox.rank);
+    phase(Phase::transfer);
+    if (shift_.fits_queue(tail, outbox.count)) {
+      shmem_putmem(queues_.start() + tail, outbox.particles, outbox.bytes(), outbox.rank);
+    }
+    outbox.count = 0;
+  }
+
+  Shift& shift_;
+  Boxes outboxes_;
+  Queues queues_;
+};
+
+const Register<Atomic> atomic_variant("atomic");
+
+}  // namespace pgasbench::shift
