@@ -15,8 +15,8 @@ PROBLEMS = {
     "halo": ["local=4x4x4x4", "lattice=6x2x4x12:fields=1", "lattice=2x2x6x4:work=0"],
     "shift": [
         "particles=2000",
-        "particles=701:layout=soa:drift=0.3",
-        "particles=300:layout=padded:near=0.4:far=0.2",
+        "particles=701:drift=0.3",
+        "particles=300:near=0.4:far=0.2",
     ],
     "transpose": ["grid=7x5x11", "grid=2x3x2:fields=2", "grid=9x10x13:skew=0.5"],
 }
