@@ -9,6 +9,9 @@
 
 #include "common/text.hpp"
 
+// OpenSHMEM 1.5 deprecates the only reductions that 1.4 has.
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 namespace pgasbench {
 namespace {
 
@@ -36,7 +39,7 @@ class Shmem final : public Runtime {
   std::string implementation() const override {
     char name[SHMEM_MAX_NAME_LEN];
     shmem_info_get_name(name);
-    return name;
+    return std::strstr(name, "open-mpi") != nullptr ? "Open MPI OSHMEM" : name;  // which gives its web address
   }
 
   // The standard has no call for the library's own version.
@@ -44,7 +47,7 @@ class Shmem final : public Runtime {
     int major = 0;
     int minor = 0;
     shmem_info_get_version(&major, &minor);
-    return text("OpenSHMEM ", major, ".", minor);
+    return text("API ", major, ".", minor);
   }
 
   void barrier() override { shmem_barrier_all(); }

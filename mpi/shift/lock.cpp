@@ -34,17 +34,18 @@ class Lock final : public Variant {
   static constexpr uint64_t kFree = 0;
   static constexpr uint64_t kTaken = 1;
 
-  // MPI has no try-lock, so the lock is a word at the target. Releasing uses the same operation as taking.
-  bool swap_lock(int target, uint64_t from, uint64_t to) {
+  // MPI has no try-lock, so the lock is a word at the target, taken by swapping. Compare-and-swap would
+  // do as well, but crashes Open MPI 4.1 on shared memory.
+  bool try_lock(int target) {
     uint64_t was = 0;
-    MPI_Compare_and_swap(&to, &from, &was, MPI_UINT64_T, target, 0, lock_);
+    MPI_Fetch_and_op(&kTaken, &was, MPI_UINT64_T, target, 0, MPI_REPLACE, lock_);
     MPI_Win_flush(target, lock_);
-    return was == from;
+    return was == kFree;
   }
 
   void send(Box& outbox, bool must) {
     phase(Phase::sync);
-    while (!swap_lock(outbox.rank, kFree, kTaken)) {
+    while (!try_lock(outbox.rank)) {
       if (!must) return;
       idle();
     }
@@ -56,7 +57,7 @@ class Lock final : public Variant {
     write_word(queues_.tails, outbox.rank, queues_.tail(), tail + outbox.count);
     MPI_Win_flush(outbox.rank, queues_.particles);
     phase(Phase::sync);
-    swap_lock(outbox.rank, kTaken, kFree);  // the new tail is in place for the next holder
+    write_word(lock_, outbox.rank, 0, kFree);  // the new tail is in place for the next holder
     outbox.count = 0;
   }
 
