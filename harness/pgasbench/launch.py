@@ -27,6 +27,7 @@ from pgasbench.study import Study
 
 RECORD_START = '{"record":'
 TIMEOUT_STATUS = 124
+TIMEOUT_WORDS = "reached its time limit"
 GRACE_SECONDS = 2
 """The ranks end themselves at the time limit. This much later, the harness does it for them."""
 MEASURED = ("status", "reason", "digest", "steps", "batches", "phases")
@@ -116,7 +117,7 @@ def _watch(
         name: text for name, text in os.environ.items() if name not in RIVAL_HEAP_VARIABLES
     }
     chatter: list[str] = []
-    any_wrong = False
+    any_wrong = gave_up = False
     # Launchers differ in how they quote, so the ranks are given only plain, relative names.
     with tempfile.TemporaryDirectory(prefix="pgasbench-") as scratch:
         Path(scratch, launch.binary.name).symlink_to(launch.binary)
@@ -133,6 +134,7 @@ def _watch(
             last_record = time.monotonic()
             for text in process.lines():
                 on_line(text)
+                gave_up |= TIMEOUT_WORDS in text
                 if (record := _parse(text)) is None:
                     chatter = [*chatter[:100], text]
                     continue
@@ -146,11 +148,12 @@ def _watch(
             silence = time.monotonic() - last_record
     if outcome.error:
         return "crashed", outcome.error
-    if not process.expired and process.exit_status in (0, int(any_wrong)):
-        return None
     # Not every launcher passes the ranks' exit status on.
-    if process.expired or process.exit_status == TIMEOUT_STATUS or silence >= limit:
+    overdue = process.exit_status != 0 and silence >= limit
+    if process.expired or gave_up or process.exit_status == TIMEOUT_STATUS or overdue:
         return "timeout", f"no result within {limit:g} s; if it needs longer, raise --timeout"
+    if process.exit_status in (0, int(any_wrong)):
+        return None
     return "crashed", f"exit status {process.exit_status}: {first_complaint(chatter)}"
 
 
