@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstring>
 #include <stdexcept>
 
@@ -32,6 +33,6 @@ void* allocate_private(size_t bytes) {
   return memory;
 }
 
-void poison(void* memory, size_t bytes) { std::memset(memory, 0xff, bytes); }
+void poison(void* memory, size_t bytes) { std::fill_n(static_cast<unsigned char*>(memory), bytes, 0xff); }
 
 }  // namespace pgasbench

@@ -1,0 +1,186 @@
+// faults RANKS CASE FAULT STEP
+//
+// Runs a case through the real driver with a plain variant that damages what rank 1 receives, in step
+// STEP and after, and prints the result and the traffic of one step as JSON.
+
+#include <atomic>
+#include <iostream>
+
+#include "common/halo/halo.hpp"
+#include "common/measure.hpp"
+#include "common/rate/rate.hpp"
+#include "common/shift/shift.hpp"
+#include "common/transpose/transpose.hpp"
+#include "tests/cpp/threads.hpp"
+
+namespace pgasbench::test {
+namespace {
+
+std::string fault;
+uint64_t first_faulty_step = 0;
+std::atomic<uint64_t> messages_in_first_step = 0;
+std::atomic<uint64_t> bytes_in_first_step = 0;
+
+class Wire {
+ public:
+  explicit Wire(Job& job) : job_(job), threads_(static_cast<Threads&>(job.runtime)) {}
+
+  void send(int to, int tag, const void* data, size_t bytes) {
+    if (job_.step == 1) {
+      ++messages_in_first_step;
+      bytes_in_first_step += bytes;
+    }
+    threads_.send(to, tag, data, bytes);
+  }
+
+  // Into a place of its own: a lost item leaves what was there.
+  void receive(int from, int tag, void* into, size_t item) {
+    Bytes message = damaged(threads_.receive(from, tag), item);
+    const size_t skipped = strikes() && fault == "lost" ? item : 0;
+    std::copy(message.begin() + skipped, message.end(), static_cast<char*>(into) + skipped);
+  }
+
+  // As a list whose length is the message's: a lost item is missing, and a doubled one is extra.
+  Bytes receive_list(int from, size_t item) {
+    Bytes message = threads_.receive(from, 0);
+    if (message.empty()) return message;
+    if (strikes() && fault == "lost") return {message.begin() + item, message.end()};
+    if (strikes() && fault == "extra") {
+      const Bytes first(message.begin(), message.begin() + item);
+      message.insert(message.end(), first.begin(), first.end());
+    }
+    return damaged(message, item);
+  }
+
+  bool strikes() const { return job_.rank == 1 && job_.step >= first_faulty_step; }
+
+ private:
+  Bytes damaged(Bytes message, size_t item) {
+    if (job_.step + 1 == first_faulty_step || earlier_.empty()) earlier_ = message;
+    if (!strikes()) return message;
+    if (fault == "doubled") std::copy_n(message.begin(), item, message.begin() + item);
+    if (fault == "stale") std::copy_n(earlier_.begin(), item, message.begin());
+    if (fault == "misplaced")
+      std::swap_ranges(message.begin(), message.begin() + item, message.begin() + item);
+    if (fault == "corrupted") message[item - 1] ^= 1;
+    return message;
+  }
+
+  Job& job_;
+  Threads& threads_;
+  Bytes earlier_;
+};
+
+struct Rate final : rate::Variant {
+  explicit Rate(rate::Rate& rate) : Variant(rate), rate(rate), wire(rate.job) {}
+
+  void exchange() override {
+    for (int i = 0; i < rate.window; ++i) wire.send(rate.partner.rank, i, rate.outgoing[i], rate.size);
+    for (int i = 0; i < rate.window; ++i)
+      wire.receive(rate.partner.rank, i, rate.incoming[i], sizeof(uint64_t));
+  }
+
+  rate::Rate& rate;
+  Wire wire;
+};
+
+struct Halo final : halo::Variant {
+  explicit Halo(halo::Halo& halo) : Variant(halo), halo(halo), faces(halo.ghosts.size()), wire(halo.job) {}
+
+  void start() override {
+    halo.pack(faces.data());
+    for (const halo::Neighbour& neighbour : halo.neighbours())
+      for (const halo::Face& face : neighbour.outgoing)
+        wire.send(neighbour.rank, face.tag, faces.data() + face.offset, face.bytes);
+  }
+
+  void wait() override {
+    for (const halo::Neighbour& neighbour : halo.neighbours())
+      for (const halo::Face& face : neighbour.incoming)
+        wire.receive(neighbour.rank, face.tag, halo.ghosts.data() + face.offset, sizeof(halo::Site));
+  }
+
+  halo::Halo& halo;
+  Array<halo::Site> faces;
+  Wire wire;
+};
+
+struct Shift final : shift::Variant {
+  explicit Shift(shift::Shift& problem)
+      : Variant(problem), problem(problem), outboxes(problem.peers, problem.queue_room), wire(problem.job) {}
+
+  void shift() override {
+    problem.scan(outboxes);
+    // The order of arrivals is free, so a particle is misplaced by going to another rank.
+    if (wire.strikes() && fault == "misplaced") std::swap(outboxes[0].particles[0], outboxes[1].particles[0]);
+    for (const shift::Box& outbox : outboxes) wire.send(outbox.rank, 0, outbox.particles, outbox.bytes());
+    for (const Peer& peer : problem.peers) {
+      Bytes arrivals = wire.receive_list(peer.rank, sizeof(shift::Particle));
+      problem.accept(reinterpret_cast<shift::Particle*>(arrivals.data()),
+                     arrivals.size() / sizeof(shift::Particle));
+    }
+  }
+
+  shift::Shift& problem;
+  shift::Boxes outboxes;
+  Wire wire;
+};
+
+struct Transpose final : transpose::Variant {
+  explicit Transpose(transpose::Transpose& problem)
+      : Variant(problem),
+        problem(problem),
+        packed(problem.buffer_bytes()),
+        received(problem.buffer_bytes()),
+        wire(problem.job) {}
+
+  void exchange(const transpose::Exchange& stage) override {
+    problem.pack(stage, packed.data());
+    for (const transpose::Transfer& out : stage.outgoing)
+      wire.send(out.rank, 0, packed.data() + out.from, out.bytes);
+    for (const transpose::Transfer& in : stage.incoming)
+      wire.receive(in.rank, 0, received.data() + in.to, sizeof(transpose::Complex));
+    problem.keep_own(stage);
+    problem.unpack(stage, received.data());
+  }
+
+  transpose::Transpose& problem;
+  Array<std::byte> packed;
+  Array<std::byte> received;
+  Wire wire;
+};
+
+const Register<Rate> rate_variant("two-sided");
+const Register<Halo> halo_variant("two-sided");
+const Register<Shift> shift_variant("single-stage");
+const Register<Transpose> transpose_variant("put");
+
+}  // namespace
+}  // namespace pgasbench::test
+
+int main(int argc, char** argv) {
+  using namespace pgasbench;
+  if (argc != 5) return 2;
+  const Case request(argv[2], std::stoi(argv[1]));
+  test::fault = argv[3];
+  test::first_faulty_step = std::stoull(argv[4]);
+  Settings settings;
+  settings.seconds = 0.002;
+  Result result;
+  test::run_ranks(request.ranks(), [&](test::Threads& runtime) {
+    const Result mine = measure(request, runtime, settings);
+    if (runtime.rank() == 0) result = mine;
+  });
+  Json plan;
+  request.describe(plan);
+  std::cout << Json()
+                   .add("status", result.status)
+                   .add("reason", result.reason)
+                   .add("digest", result.digest)
+                   .add("batches", result.batches)
+                   .add("messages", test::messages_in_first_step.load())
+                   .add("bytes", test::bytes_in_first_step.load())
+                   .add("plan", plan)
+                   .str()
+            << '\n';
+}

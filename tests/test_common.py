@@ -1,0 +1,152 @@
+"""common/ under the sanitizers: its checkers, its geometry and its plans."""
+
+import json
+import os
+import random
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+CASES = {
+    "rate": (2, "rate/two-sided:size=100:window=3"),
+    "halo": (4, "halo/two-sided:lattice=4x4x6x6"),
+    "shift": (3, "shift/single-stage:particles=400"),
+    "transpose": (4, "transpose/put:grid=6x7x8"),
+}
+FIRST_TIMED_STEP = 7
+
+
+@pytest.fixture(scope="module")
+def program():
+    make = ["make", "-s", f"-j{os.cpu_count()}", "-f", "tests/cpp/sanitized.mk", "programs"]
+    subprocess.run(make, cwd=ROOT, check=True, timeout=900)
+
+    def run(name, *arguments, stdin=None):
+        command = [ROOT / "build/sanitized" / name, *map(str, arguments)]
+        done = subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=120)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    return run
+
+
+@pytest.fixture
+def faulty(program):
+    return lambda ranks, case, fault="none", step=1: program("faults", ranks, case, fault, step)
+
+
+@pytest.fixture
+def plan(program):
+    return lambda ranks, case: program("pgasbench-plan", stdin=f"{ranks} {case}\n")
+
+
+@pytest.mark.parametrize("pattern", CASES)
+def test_an_undamaged_case_is_timed(faulty, pattern):
+    result = faulty(*CASES[pattern])
+    assert (result["status"], result["reason"], len(result["batches"])) == ("ok", "", 5)
+
+
+@pytest.mark.parametrize("fault", ["lost", "doubled", "stale", "misplaced", "corrupted"])
+@pytest.mark.parametrize("pattern", CASES)
+def test_the_checker_names_rank_step_place_and_values(faulty, pattern, fault):
+    result = faulty(*CASES[pattern], fault, 3)
+    # A particle that rank 1 misroutes is found where it lands.
+    rank = 0 if (pattern, fault) == ("shift", "misplaced") else 1
+    assert result["status"] == "wrong"
+    assert re.fullmatch(rf"rank {rank}, step 3, .+: expected .+, found .+", result["reason"])
+    assert result["batches"] == []
+
+
+@pytest.mark.parametrize("fault", ["lost", "corrupted"])
+@pytest.mark.parametrize("pattern", CASES)
+def test_a_fault_that_spares_the_checked_pass_still_costs_the_time(faulty, pattern, fault):
+    result = faulty(*CASES[pattern], fault, FIRST_TIMED_STEP)
+    assert (result["status"], result["batches"]) == ("wrong", [])
+
+
+def test_an_extra_particle_is_counted(faulty):
+    reason = faulty(*CASES["shift"], "extra", 2)["reason"]
+    counts = re.fullmatch(r"rank 1, step 2, number of .*: expected (\d+), found (\d+)", reason)
+    assert int(counts[2]) == int(counts[1]) + 2
+
+
+@pytest.mark.parametrize(("name", "value"), [("queue", 0.01), ("capacity", 1)])
+def test_an_overflow_names_its_parameter_and_stays_in_bounds(faulty, name, value):
+    result = faulty(3, f"shift/single-stage:particles=400:drift=1:{name}={value}")
+    assert result["status"] == "wrong"
+    assert f"raise {name} above {value}" in result["reason"]
+
+
+@pytest.mark.parametrize("particles", [1, 7, 5000])
+@pytest.mark.parametrize("ranks", [1, 2, 5])
+def test_default_room_suffices_under_drift(faulty, ranks, particles):
+    result = faulty(ranks, f"shift/single-stage:particles={particles}:near=0.4:far=0.1:drift=1")
+    assert (result["status"], result["reason"]) == ("ok", "")
+
+
+@pytest.mark.parametrize(
+    "case", ["halo/two-sided:lattice=2x4x6x10", "transpose/put:grid=5x3x7:fields=2:skew=0.6"]
+)
+def test_digests_agree_across_rank_counts(faulty, case):
+    digests = {faulty(ranks, case)["digest"] for ranks in (1, 2, 3, 5, 6, 8)}
+    assert len(digests) == 1
+    assert digests != {""}
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_plans_count_what_is_really_sent(faulty, seed):
+    pick = random.Random(seed)
+    grid = "x".join(str(pick.randint(1, 9)) for _ in range(3))
+    lattice = "x".join(str(pick.choice([2, 4, 6])) for _ in range(3)) + "x6"
+    options = f"skew={pick.choice([0, 0.7])}:block={pick.choice([0, 48, 160])}"
+    for case in (f"transpose/put:grid={grid}:{options}", f"halo/two-sided:lattice={lattice}"):
+        result = faulty(pick.choice([2, 3, 4, 6, 12]), case)
+        assert result["status"] == "ok"
+        assert result["messages"] == result["plan"]["messages"]
+        assert result["bytes"] == result["plan"]["bytes"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_geometry_properties(program, seed):
+    assert program("geometry", seed) > 100_000
+
+
+@pytest.mark.parametrize(
+    ("ranks", "shape", "smallest"), [(1024, "16x16x16x9", 27648), (32768, "4x4x8x9", 1536)]
+)
+def test_the_papers_lattice(plan, ranks, shape, smallest):
+    planned = plan(ranks, "halo/flags:lattice=64x64x64x144")
+    assert (planned["local_shape"], planned["message_bytes"]["min"]) == (shape, smallest)
+
+
+@pytest.mark.parametrize("typed", ["4096", "4KiB", "4k", "4 kib", "4.096kB", "4096B"])
+def test_sizes_as_people_type_them(plan, typed):
+    assert plan(2, f"Rate/Put:SIZE={typed}")["parameters"]["size"] == 4096
+
+
+@pytest.mark.parametrize(
+    ("ranks", "case", "words"),
+    [
+        (2, "halo/flag", "did you mean 'flags'"),
+        (2, "halo/flags:wrok=1", "did you mean 'work'"),
+        (3, "rate/put", "even number"),
+        (2, "rate/put:size=0", "from 1 to"),
+        (2, "rate/put:size=-8", "from 1 to"),
+        (2, "rate/put:size=nan", "from 1 to"),
+        (2, "rate/put:size=2GiB", "below 2 GiB"),
+        (5, "halo/flags:lattice=8x8x8x8", "use 4 or 8 ranks"),
+        (2, "halo/flags:lattice=8x8x8x7", "odd extent"),
+        (2, "halo/flags:lattice=8x8x8", "4 whole extents"),
+        (2, "halo/flags:lattice=8x8x8x8:local=4x4x4x4", "keep lattice"),
+        (6, "shift/lock:domains=4", "use a divisor"),
+        (8, "shift/lock:reach=1", "set reach=2 or far=0"),
+        (4, "transpose/get:procs=3x1", "procs=2x2"),
+        (4, "transpose/get:grid=1000000000x1000000000x1000000000", "make it smaller"),
+    ],
+)
+def test_refusals_name_the_cure(plan, ranks, case, words):
+    assert words in plan(ranks, case)["error"]

@@ -1,0 +1,53 @@
+"""The checked pass catches real variants whose wait for arrival has been cut out."""
+
+import re
+import shutil
+
+import pytest
+
+from pgasbench.build import RUNTIMES, build
+from pgasbench.launch import Launch, carry_out
+from pgasbench.paths import kernel_tree
+from pgasbench.study import Study
+
+FLAG = r"\w+_\.wait_for\([^;]*\);"
+BARRIER = r"(MPI_Barrier|shmem_barrier_all|upcxx::barrier|groups_\S+\.barrier)\([^;]*\);"
+
+# For each case, the file that holds its wait, and the statement to cut.
+CUTS = {
+    "rate/put": ("rate/put.cpp", FLAG),
+    "rate/get": ("rate/get.cpp", FLAG),
+    "halo/flags:local=4x4x4x4": ("halo/flags.cpp", FLAG),
+    "halo/barrier:local=4x4x4x4": ("halo/barrier.cpp", BARRIER),
+    "shift/atomic:particles=1000": ("shift/queues.hpp", FLAG),
+    "transpose/get:grid=8x8x8": ("transpose/get.cpp", BARRIER),
+    "transpose/put:grid=8x8x8": ("transpose/put.cpp", BARRIER),
+}
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_a_variant_without_its_wait_is_wrong(runtime, stacks, planner, tmp_path):
+    stack = next((each.stack for each in stacks.values() if each.stack.runtime == runtime), None)
+    if stack is None:
+        pytest.skip(f"no {runtime} stack is installed; `pgasbench doctor` says how to add one")
+    shutil.copy(kernel_tree() / "kernels.mk", tmp_path)
+    for folder in ("common", runtime):
+        shutil.copytree(kernel_tree() / folder, tmp_path / folder)
+    for name, statement in CUTS.values():
+        file = tmp_path / runtime / name
+        source, cuts = re.subn(statement, "{}", file.read_text())
+        assert cuts > 0, f"{name} has no such wait"
+        file.write_text(source)
+
+    # Where a flush waits for its target, as in MPICH, it does the work of rate/put's flag as well.
+    shown = [case for case in CUTS if (runtime, case) != ("mpi", "rate/put")]
+    cases = planner.resolve([(2, case) for case in shown])
+    samples = []
+    carry_out(Launch(stack, build(stack, tmp_path), cases, Study(timeout=60)), samples.append)
+
+    assert [(s.pattern, s.variant, s.status) for s in samples] == [
+        (case.pattern, case.variant, "wrong") for case in cases
+    ]
+    for sample in samples:
+        assert re.match(r"rank \d, step [1-6], ", sample.reason)
+        assert sample.batches == ()
