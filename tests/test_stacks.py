@@ -78,7 +78,6 @@ def test_launch_lines(found, name, binding, parts):
     assert [part for part in parts if part not in line] == []
     assert ("--pin" in line) == (binding != "none")
     assert ("SUPERNODE" in line) == (name == "upcxx-udp")
-    assert ("osc=sm" in line) == (name == "openmpi")
     assert ("patcher" in line) == (name == "oshmem")
 
 

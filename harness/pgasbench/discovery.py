@@ -63,8 +63,6 @@ def _open_mpi_version(wrapper: Path) -> str | None:
 
 
 def _open_mpi(wrapper: Path, version: str) -> Stack:
-    # On one host, version 4's default for windows (osc/rdma) crashes in MPI_Compare_and_swap.
-    avoid_rdma = version.startswith("4.") and "OMPI_MCA_osc" not in os.environ
     return Stack(
         name="openmpi",
         runtime="mpi",
@@ -72,7 +70,6 @@ def _open_mpi(wrapper: Path, version: str) -> Stack:
         version=version,
         transport="shared memory",
         wrapper=str(wrapper),
-        environment={"OMPI_MCA_osc": "sm,pt2pt"} if avoid_rdma else {},
         launcher_kind="openmpi",
         launcher=_beside(wrapper, OPEN_MPI_NAMES) or "mpirun",
     )
