@@ -31,15 +31,15 @@ lint: .venv/installed-dev
 clean:
 	rm -rf .venv build dist
 
-$(BIN)/pip:
+$(BIN)/activate:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10))' || \
 	  { echo "pgasbench needs Python 3.10 or later. Name one: make PYTHON=python3.12" >&2; exit 2; }
 	$(PYTHON) tools/make_venv.py .venv
 
-.venv/installed: pyproject.toml | $(BIN)/pip
+.venv/installed: pyproject.toml | $(BIN)/activate
 	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 
-.venv/installed-dev: pyproject.toml | $(BIN)/pip
+.venv/installed-dev: pyproject.toml | $(BIN)/activate
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	@touch .venv/installed $@

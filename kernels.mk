@@ -53,6 +53,6 @@ $(BUILD)/variants.o: $(BUILD)/variants.cpp $(STACK_SOURCES) $(STACK_HEADERS) $(B
 	$(WRAPPER) $(FLAGS) $(STACK_FLAGS) -c $< -o $@
 
 $(BUILD)/pgasbench-$(RUNTIME): $(BUILD)/variants.o $(COMMON_OBJECTS)
-	$(WRAPPER) $(CXXFLAGS) $(STACK_FLAGS) $^ -o $@ $(STACK_LIBS) -lrt
+	$(WRAPPER) $(CXXFLAGS) $(STACK_FLAGS) $^ -o $@ $(STACK_LIBS) -lrt -ldl
 
 -include $(COMMON_OBJECTS:.o=.d) $(COMMON_BUILD)/common/planner.d

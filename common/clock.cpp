@@ -59,12 +59,7 @@ int64_t nanoseconds() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-void sleep_for_microseconds(int64_t microseconds) {
-  // To a deadline: a relative sleep that signals keep interrupting may never end.
-  const int64_t deadline = nanoseconds() + 1000 * microseconds;
-  for (int64_t left = microseconds; left > 0; left = (deadline - nanoseconds()) / 1000)
-    usleep(static_cast<useconds_t>(left));
-}
+void nap() { usleep(1); }
 
 void idle() {
   if (sharing_the_core) sched_yield();

@@ -6,7 +6,8 @@
 namespace pgasbench {
 
 int64_t nanoseconds();
-void sleep_for_microseconds(int64_t microseconds);
+// Sleeps for the shortest time that the system grants, some tens of microseconds.
+void nap();
 
 // The body of every spin loop: gives the core away where ranks outnumber cores.
 void idle();

@@ -27,8 +27,8 @@ constexpr uint64_t hash(Words... words) {
 // A hash of a value's bits and the position at which it was found: one term of a digest.
 template <class T>
 uint64_t hash_value(uint64_t position, const T& value) {
-  static_assert(sizeof(T) % sizeof(uint64_t) == 0);
-  uint64_t words[sizeof(T) / sizeof(uint64_t)];
+  static_assert(sizeof(T) % 8 == 0);
+  uint64_t words[sizeof(T) / 8];
   std::memcpy(words, &value, sizeof(T));
   uint64_t state = mix(position);
   for (const uint64_t word : words) state = mix(state ^ word);

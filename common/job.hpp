@@ -23,7 +23,7 @@ class PhaseWatcher {
 
 class Job {
  public:
-  // Shared code enters the runtime after this many sites, particles or elements.
+  // Shared code enters the runtime after reading this many sites, particles or elements.
   static constexpr size_t kProgressInterval = 4096;
 
   Job(Runtime& runtime, uint64_t seed)

@@ -23,22 +23,30 @@ class Delays final : public PhaseWatcher {
 
   void before_step() {
     marks_ = 0;
-    if (has_turn(0)) sleep_for_microseconds(kLong);
+    if (has_turn(0)) stall(kLong);
   }
 
   void before_reading() const {
-    if (has_turn(1)) sleep_for_microseconds(kLong);
+    if (has_turn(1)) stall(kLong);
   }
 
   void leaving(Phase /*phase*/) override {
-    if (++marks_ <= kMarksPerStep && hash(job_.seed, job_.rank, job_.step, marks_) % 8 == 0)
-      sleep_for_microseconds(kShort);
+    if (++marks_ <= kMarksPerStep && hash(job_.seed, job_.rank, job_.step, marks_) % 8 == 0) stall(kShort);
   }
 
  private:
   static constexpr int64_t kLong = 1500;
   static constexpr int64_t kShort = 200;
   static constexpr int kMarksPerStep = 16;
+
+  // A stalled rank goes on serving the others. Otherwise a get from it would wait until it had caught up.
+  void stall(int64_t microseconds) const {
+    const int64_t deadline = nanoseconds() + 1000 * microseconds;
+    while (nanoseconds() < deadline) {
+      job_.runtime.progress();
+      nap();
+    }
+  }
 
   // A turn lasts two steps, so that the other ranks have time to run a whole step ahead.
   bool has_turn(uint64_t role) const {

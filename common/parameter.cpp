@@ -53,7 +53,7 @@ Parameter Parameter::choice(Text name, const std::vector<std::string>& default_f
 }
 
 std::string Parameter::canonical(const std::string& typed) const {
-  const std::string clean = lower_case_without_spaces(typed);
+  std::string clean = lower_case_without_spaces(typed);
   const auto in_range = [&](double value) { return value >= least && value <= most; };
 
   if (kind == Kind::choice) {

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "common/text.hpp"
+#include "shmem/progress.hpp"
 
 // OpenSHMEM 1.5 deprecates the only reductions that 1.4 has.
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
@@ -22,7 +23,6 @@ long long source[kWordsAtOnce];
 long long reduced[kWordsAtOnce];
 long long work[kWordsAtOnce / 2 + 1 + SHMEM_REDUCE_MIN_WRKDATA_SIZE];
 long sync_words[SHMEM_REDUCE_SYNC_SIZE];
-long never_set = 0;
 
 class Shmem final : public Runtime {
  public:
@@ -39,7 +39,8 @@ class Shmem final : public Runtime {
   std::string implementation() const override {
     char name[SHMEM_MAX_NAME_LEN];
     shmem_info_get_name(name);
-    return std::strstr(name, "open-mpi") != nullptr ? "Open MPI OSHMEM" : name;  // which gives its web address
+    return std::strstr(name, "open-mpi") != nullptr ? "Open MPI OSHMEM"
+                                                    : name;  // which gives its web address
   }
 
   // The standard has no call for the library's own version.
@@ -73,8 +74,7 @@ class Shmem final : public Runtime {
     }
   }
 
-  // The standard has no progress call. A test that fails is where libraries poll their network.
-  void progress() override { shmem_long_test(&never_set, SHMEM_CMP_NE, 0); }
+  void progress() override { enter_library(); }
 
  private:
   template <class ToAll>

@@ -39,9 +39,7 @@ def test_a_variant_without_its_wait_is_wrong(runtime, stacks, planner, tmp_path)
         assert cuts > 0, f"{name} has no such wait"
         file.write_text(source)
 
-    # Where a flush waits for its target, as in MPICH, it does the work of rate/put's flag as well.
-    shown = [case for case in CUTS if (runtime, case) != ("mpi", "rate/put")]
-    cases = planner.resolve([(2, case) for case in shown])
+    cases = planner.resolve([(2, case) for case in CUTS])
     samples = []
     carry_out(Launch(stack, build(stack, tmp_path), cases, Study(timeout=60)), samples.append)
 

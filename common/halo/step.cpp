@@ -65,7 +65,7 @@ void Halo::sum_neighbours(const std::vector<Stencil>& stencils) {
           for (size_t i = 0; i < sum.size(); ++i) sum[i] += site[i];
         }
         sums[stencil.site] = sum;
-        job.worked_on(1);
+        job.worked_on(kGathers);
       }
     }
 }

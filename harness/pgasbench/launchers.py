@@ -60,6 +60,8 @@ def launch_line(stack: Stack, job: Job, program: Sequence[str]) -> LaunchLine:
     if stack.runtime == "shmem":
         heap = f"{job.heap_mib}M"
         settings |= {"SHMEM_SYMMETRIC_SIZE": heap, "SHMEM_SYMMETRIC_HEAP_SIZE": heap}
+    if job.binding == "none":
+        settings["FI_SOCKETS_PE_WAITTIME"] = "0"  # or libfabric's progress threads spin as well
     pin = [] if job.binding == "none" else ["--pin"]
     return LaunchLine(
         (stack.launcher, "-n", str(job.ranks), *options, *stack.launcher_arguments, *program, *pin),

@@ -47,6 +47,7 @@ class Lock final : public Variant {
     phase(Phase::sync);
     while (!try_lock(outbox.rank)) {
       if (!must) return;
+      enter_library();  // the holder may be waiting for this rank
       idle();
     }
     phase(Phase::transfer);

@@ -10,6 +10,7 @@
 
 #include "common/clock.hpp"
 #include "common/shift/shift.hpp"
+#include "shmem/progress.hpp"
 #include "shmem/shift/queues.hpp"
 
 namespace pgasbench::shift {
@@ -44,6 +45,7 @@ class Lock final : public Variant {
     phase(Phase::sync);
     while (!swap_lock(outbox.rank, kFree, kTaken)) {
       if (!must) return;
+      enter_library();  // the holder may be waiting for this PE
       idle();
     }
     phase(Phase::transfer);

@@ -43,6 +43,7 @@ class Lock final : public Variant {
     phase(Phase::sync);
     while (!swap_lock(outbox.rank, kFree, kTaken)) {
       if (!must) return;
+      upcxx::progress();  // the holder may be waiting for this rank
       idle();
     }
     phase(Phase::transfer);
