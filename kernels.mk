@@ -40,7 +40,7 @@ $(COMMON_BUILD)/%.o: %.cpp $(COMMON_BUILD)/flags
 	$(CXX) $(FLAGS) -MMD -MP -c $< -o $@
 
 $(COMMON_BUILD)/pgasbench-plan: $(COMMON_BUILD)/common/planner.o $(COMMON_OBJECTS)
-	$(CXX) $(FLAGS) $^ -o $@ -lrt
+	$(CXX) $(FLAGS) $^ -o $@ -pthread -lrt
 
 $(BUILD)/flags: always
 	$(call remember,$(call quote,$(WRAPPER) $(FLAGS) $(STACK_FLAGS) $(STACK_LIBS)))
@@ -53,6 +53,6 @@ $(BUILD)/variants.o: $(BUILD)/variants.cpp $(STACK_SOURCES) $(STACK_HEADERS) $(B
 	$(WRAPPER) $(FLAGS) $(STACK_FLAGS) -c $< -o $@
 
 $(BUILD)/pgasbench-$(RUNTIME): $(BUILD)/variants.o $(COMMON_OBJECTS)
-	$(WRAPPER) $(CXXFLAGS) $(STACK_FLAGS) $^ -o $@ $(STACK_LIBS) -lrt -ldl
+	$(WRAPPER) $(CXXFLAGS) $(STACK_FLAGS) $^ -o $@ $(STACK_LIBS) -pthread -lrt -ldl
 
 -include $(COMMON_OBJECTS:.o=.d) $(COMMON_BUILD)/common/planner.d

@@ -67,6 +67,7 @@ Json describe_catalog() {
                             .add("name", pattern.name)
                             .add("summary", pattern.summary)
                             .add("unit", pattern.unit)
+                            .add("ranked", pattern.ranked)
                             .add("parameters", describe_all(pattern.parameters))
                             .add("variants", variants));
   }

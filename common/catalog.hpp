@@ -27,6 +27,9 @@ struct Plan {
   double bytes = 0;
   double smallest_message = 0;
   double largest_message = 0;
+  // The floor of a step: each rank copies this many bytes locally, so many times.
+  double floor_bytes = 0;
+  int floor_copies = 1;
   double memory_bytes = 0;
   double shared_bytes = 0;  // the part of the memory that other ranks reach
 };
@@ -48,6 +51,7 @@ struct Pattern {
   // Refuses what cannot run, derives the parameters that have no default, and starts the plan.
   std::function<void(Case&, Plan&)> resolve;
   std::vector<Algorithm> algorithms;
+  bool ranked = true;  // false where the algorithms do different jobs, so that none is the fastest
 };
 
 // A static object of this type puts a pattern in the catalog.

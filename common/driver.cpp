@@ -7,8 +7,10 @@
 #include <sstream>
 
 #include "common/clock.hpp"
+#include "common/limits.hpp"
 #include "common/options.hpp"
 #include "common/output.hpp"
+#include "common/vectors.hpp"
 
 namespace pgasbench {
 namespace {
@@ -38,6 +40,7 @@ std::vector<Case> accept_cases(const Options& options, Runtime& runtime) {
   if (options.expected_ranks != 0 && options.expected_ranks != runtime.ranks())
     throw Refusal("asked for ", options.expected_ranks, " ranks, but this job has ", runtime.ranks(),
                   ": start the binary with the launcher of the library that it was built with");
+  best_vectors();  // refuses a misspelt PGASBENCH_VECTORS
   std::vector<std::string> spellings = options.cases;
   if (!options.cases_file.empty())
     for (const std::string& spelling : read_cases(options.cases_file, runtime)) spellings.push_back(spelling);
@@ -58,7 +61,8 @@ int run_cases(const Options& options, const char* runtime_name, Runtime& runtime
     return kRefused;
   }
 
-  const Placement placement = locate_ranks(runtime, options.pin);
+  Placement placement = locate_ranks(runtime, options.pin);
+  if (!options.settings.check_only) placement.core_latency = measure_core_latency(placement, runtime);
   std::optional<ShareTheCore> sharing;
   if (placement.oversubscribed) sharing.emplace();
   output->launch(runtime_name, runtime, placement, options.settings);

@@ -7,6 +7,7 @@
 
 #include "common/clock.hpp"
 #include "common/hash.hpp"
+#include "common/limits.hpp"
 #include "common/problem.hpp"
 
 namespace pgasbench {
@@ -196,7 +197,10 @@ Result measure(const Case& request, Runtime& runtime, const Settings& settings) 
     failure = job.first_failure();
   }
   runtime.barrier();  // nobody frees what another rank still reaches
-  return failure.empty() ? result : without_times("wrong", failure);
+  problem.reset();
+  if (!failure.empty()) return without_times("wrong", failure);
+  if (!settings.check_only) result.floor = measure_floor(request.plan(), runtime);
+  return result;
 }
 
 }  // namespace pgasbench

@@ -24,6 +24,7 @@ struct Result {
   std::string digest;
   uint64_t steps = 0;
   std::vector<double> batches;
+  double floor = 0;
   std::vector<std::pair<std::string, double>> phases;
 };
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "common/vectors.hpp"
+
 namespace pgasbench {
 namespace {
 
@@ -22,6 +24,8 @@ class JsonLines final : public Output {
               .add("ranks", runtime.ranks())
               .add("nodes", placement.hosts.size())
               .add("oversubscribed", placement.oversubscribed)
+              .add("vectors", name_of(best_vectors()))
+              .add("core_latency", placement.core_latency)
               .add("hosts", placement.hosts)
               .add("placement", ranks));
   }
@@ -38,7 +42,8 @@ class JsonLines final : public Output {
               .add("digest", result.digest)
               .add("steps", result.steps)
               .add("batches", result.batches)
-              .add("phases", phases));
+              .add("phases", phases)
+              .add("floor", result.floor));
   }
 
   void refuse(const std::string& reason) override { print(record("error").add("reason", reason)); }

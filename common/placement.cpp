@@ -35,16 +35,8 @@ std::set<int> allowed_cpus() {
     if (CPU_ISSET(cpu, &mask)) cpus.insert(cpu);
   return cpus;
 }
-
-void run_on(int cpu) {
-  cpu_set_t mask;
-  CPU_ZERO(&mask);
-  CPU_SET(cpu, &mask);
-  sched_setaffinity(0, sizeof mask, &mask);
-}
 #else
 std::set<int> allowed_cpus() { return {}; }
-void run_on(int /*cpu*/) {}
 #endif
 
 std::string as_ranges(const std::set<int>& cpus) {
@@ -107,6 +99,15 @@ bool is_crowded(int me, const std::vector<std::string>& kernels, const std::vect
 }
 
 }  // namespace
+
+void run_on([[maybe_unused]] int cpu) {
+#ifdef __linux__
+  cpu_set_t mask;
+  CPU_ZERO(&mask);
+  CPU_SET(cpu, &mask);
+  sched_setaffinity(0, sizeof mask, &mask);
+#endif
+}
 
 Placement locate_ranks(Runtime& runtime, bool pin) {
   const std::vector<std::string> kernels = runtime.all_gather(kernel_identity());

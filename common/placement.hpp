@@ -12,8 +12,12 @@ struct Placement {
   std::vector<std::string> hosts;  // per node, in the order of their lowest ranks
   std::vector<int> node_of;        // per rank
   std::vector<std::string> cpus;   // per rank, such as "0-3,8"; empty where the system does not say
+  double core_latency = 0;         // seconds, or 0 where it was not measured
   bool oversubscribed = false;     // somewhere, ranks outnumber the CPUs that they may use
 };
+
+// Pins the calling thread, where the system can.
+void run_on(int cpu);
 
 // Collective. With `pin`, ranks that the launcher left on one set of CPUs each take one CPU of it.
 Placement locate_ranks(Runtime& runtime, bool pin);

@@ -33,7 +33,8 @@ Vectors choose_vectors() {
   if (named == nullptr) return widest_here();
   const std::vector<std::string> names(std::begin(kNames), std::end(kNames));
   const std::string name = Parameter::choice("PGASBENCH_VECTORS", names, "").canonical(named);
-  return std::min(widest_here(), static_cast<Vectors>(std::find(names.begin(), names.end(), name) - names.begin()));
+  return std::min(widest_here(),
+                  static_cast<Vectors>(std::find(names.begin(), names.end(), name) - names.begin()));
 }
 
 #ifdef __x86_64__
@@ -44,7 +45,8 @@ Vectors choose_vectors() {
 
 [[gnu::target("avx2")]] void stream_lines_avx2(char* to, const char* from, size_t bytes) {
   for (size_t at = 0; at < bytes; at += sizeof(__m256i))
-    _mm256_stream_si256(reinterpret_cast<__m256i*>(to + at), _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from + at)));
+    _mm256_stream_si256(reinterpret_cast<__m256i*>(to + at),
+                        _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from + at)));
 }
 #endif
 
@@ -68,7 +70,8 @@ void stream_copy(void* to, const void* from, size_t bytes, [[maybe_unused]] Vect
   if (vectors != Vectors::portable && bytes >= head + kCacheLine) {
     const size_t lines = (bytes - head) / kCacheLine * kCacheLine;
     if (head != 0) std::memcpy(target, source, head);
-    (vectors == Vectors::avx512 ? stream_lines_avx512 : stream_lines_avx2)(target + head, source + head, lines);
+    (vectors == Vectors::avx512 ? stream_lines_avx512 : stream_lines_avx2)(target + head, source + head,
+                                                                           lines);
     done = head + lines;
   }
 #endif

@@ -44,11 +44,12 @@ class Flags {
     write_word(words_, peer.rank, peer.my_slot * kSpacing, step);
   }
 
-  // The peer may be a step ahead already, hence "at least".
-  void wait_for(const Peer& peer, uint64_t step) {
-    while (read_word(words_, rank_, peer.slot * kSpacing) < step) {
+  // The peer may be a step ahead already, hence "at least". Returns the flag's value.
+  uint64_t wait_for(const Peer& peer, uint64_t step) {
+    for (;; idle()) {
+      const uint64_t value = read_word(words_, rank_, peer.slot * kSpacing);
+      if (value >= step) return value;
       enter_library();
-      idle();
     }
   }
 

@@ -13,15 +13,16 @@ enum class Epochs {
   fences,   // the variant calls MPI_Win_fence
 };
 
-// Zeroed. Offsets into it count elements of T.
+// Whole pages: libraries lay a node's windows end to end, and some mishandle other sizes.
 template <class T>
-class Window {
+MPI_Aint window_bytes(size_t count) {
+  return static_cast<MPI_Aint>(round_up(count * sizeof(T) + 1, kPage));
+}
+
+// Owns a window that has been made, and its epoch.
+class WindowHandle {
  public:
-  explicit Window(size_t count, Epochs epochs = Epochs::passive) : epochs_(epochs) {
-    // Whole pages: libraries lay a node's windows end to end, and some mishandle other sizes.
-    const size_t bytes = round_up(count * sizeof(T) + 1, kPage);
-    MPI_Win_allocate(static_cast<MPI_Aint>(bytes), sizeof(T), MPI_INFO_NULL, MPI_COMM_WORLD, &data_,
-                     &window_);
+  WindowHandle(MPI_Win window, Epochs epochs) : window_(window), epochs_(epochs) {
     int* model = nullptr;
     int known = 0;
     MPI_Win_get_attr(window_, MPI_WIN_MODEL, &model, &known);
@@ -29,7 +30,6 @@ class Window {
       MPI_Win_free(&window_);
       throw Unsupported("this library's windows lack the unified memory model");
     }
-    first_touch(data_, bytes);
     if (epochs_ == Epochs::passive) {
       MPI_Win_lock_all(MPI_MODE_NOCHECK, window_);
       MPI_Win_sync(window_);
@@ -37,21 +37,42 @@ class Window {
     MPI_Barrier(MPI_COMM_WORLD);
   }
 
-  ~Window() {
+  ~WindowHandle() {
     if (epochs_ == Epochs::passive) MPI_Win_unlock_all(window_);
     MPI_Win_free(&window_);
   }
 
-  Window(const Window&) = delete;
-  Window& operator=(const Window&) = delete;
+  WindowHandle(const WindowHandle&) = delete;
+  WindowHandle& operator=(const WindowHandle&) = delete;
 
-  T* data() const { return data_; }
   operator MPI_Win() const { return window_; }
 
  private:
+  MPI_Win window_;
   Epochs epochs_;
+};
+
+// Zeroed. Offsets into it count elements of T.
+template <class T>
+class Window {
+ public:
+  explicit Window(size_t count, Epochs epochs = Epochs::passive) : window_(allocate(count), epochs) {}
+
+  T* data() const { return data_; }
+  operator MPI_Win() const { return window_; }
+  // Orders this rank's own loads and stores against the other ranks' accesses.
+  void sync() const { MPI_Win_sync(window_); }
+
+ private:
+  MPI_Win allocate(size_t count) {
+    MPI_Win window = MPI_WIN_NULL;
+    MPI_Win_allocate(window_bytes<T>(count), sizeof(T), MPI_INFO_NULL, MPI_COMM_WORLD, &data_, &window);
+    first_touch(data_, window_bytes<T>(count));
+    return window;
+  }
+
   T* data_ = nullptr;
-  MPI_Win window_ = MPI_WIN_NULL;
+  WindowHandle window_;
 };
 
 }  // namespace pgasbench

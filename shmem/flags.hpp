@@ -3,6 +3,7 @@
 
 #include <shmem.h>
 
+#include <atomic>
 #include <cstdint>
 #include <type_traits>
 
@@ -19,7 +20,10 @@ class Flags {
  public:
   explicit Flags(size_t slots) : words_(slots * kSpacing) {}
 
-  void raise(const Peer& peer, uint64_t step) { shmem_ulong_atomic_set(word(peer.my_slot), step, peer.rank); }
+  void raise(const Peer& peer, uint64_t step) {
+    std::atomic_thread_fence(std::memory_order_release);  // for loads and stores through shmem_ptr
+    shmem_ulong_atomic_set(word(peer.my_slot), step, peer.rank);
+  }
 
   template <class Peers>
   void raise_all(const Peers& peers, uint64_t step) {
@@ -29,6 +33,7 @@ class Flags {
   // The peer may be a step ahead already, hence "at least".
   void wait_for(const Peer& peer, uint64_t step) {
     shmem_ulong_wait_until(word(peer.slot), SHMEM_CMP_GE, step);
+    std::atomic_thread_fence(std::memory_order_acquire);  // for loads through shmem_ptr
   }
 
   uint64_t* word(int slot) const { return words_ + slot * kSpacing; }

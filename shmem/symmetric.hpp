@@ -29,6 +29,8 @@ class Symmetric {
   Symmetric& operator=(const Symmetric&) = delete;
 
   T* data() const { return data_; }
+  // Null where loads and stores do not reach that PE.
+  T* near(int rank) const { return static_cast<T*>(shmem_ptr(data_, rank)); }
   T* operator+(size_t offset) const { return data_ + offset; }
 
  private:

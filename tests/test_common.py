@@ -110,6 +110,32 @@ def test_plans_count_what_is_really_sent(faulty, seed):
         assert result["bytes"] == result["plan"]["bytes"]
 
 
+@pytest.mark.parametrize("path", ["avx2", "avx512"])
+def test_vector_paths_agree_with_the_portable_one(program, path):
+    compared = program("vectors", path)
+    if compared == 0:
+        pytest.skip(f"this CPU has no {path}")
+    assert compared == 1500
+
+
+def test_layouts_agree(faulty):
+    case = "shift/single-stage:particles=9000:drift=0.5:layout="
+    results = [faulty(3, case + layout) for layout in ("aos", "padded", "soa", "split")]
+    assert {(each["status"], each["digest"]) for each in results} == {("ok", results[0]["digest"])}
+
+
+@pytest.mark.parametrize("pattern", CASES)
+def test_a_step_allocates_nothing(faulty, pattern):
+    assert faulty(*CASES[pattern])["allocations"] == 0
+
+
+@pytest.mark.parametrize("primitive", ["put", "get", "fetch-add", "flag", "lock", "barrier"])
+def test_the_latency_checker_fails_on_a_primitive_that_does_nothing(faulty, primitive):
+    result = faulty(2, f"latency/{primitive}")
+    assert result["status"] == "wrong"
+    assert re.fullmatch(r"rank \d, step \d, .+: expected .+, found .+", result["reason"])
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_geometry_properties(program, seed):
     assert program("geometry", seed) > 100_000

@@ -11,12 +11,14 @@ from pgasbench.study import Study
 RANKS = (1, 2, 3, 4, 6, 8)
 
 PROBLEMS = {
+    "latency": [""],
     "rate": ["size=8:window=5", "size=1001:window=3"],
     "halo": ["local=4x4x4x4", "lattice=6x2x4x12:fields=1", "lattice=2x2x6x4:work=0"],
     "shift": [
         "particles=2000",
-        "particles=701:drift=0.3",
-        "particles=300:near=0.4:far=0.2",
+        "particles=201:drift=0.3:layout=soa",
+        "particles=60:near=0.4:far=0.2:layout=split",
+        "particles=60:near=0.4:far=0.2:layout=padded",
     ],
     "transpose": ["grid=7x5x11", "grid=2x3x2:fields=2", "grid=9x10x13:skew=0.5"],
 }
@@ -37,12 +39,12 @@ def tunings(variant):
 def matrix(planner, ranks):
     texts = []
     for pattern in planner.patterns:
-        if pattern.name == "rate" and ranks % 2:
+        if pattern.name in ("rate", "latency") and ranks % 2:
             continue  # it pairs its ranks
         first, *others = PROBLEMS[pattern.name]
         for variant in pattern.variants:
             name, tuned = f"{pattern.name}/{variant.name}", tunings(variant)
-            texts += [f"{name}:{first}{tuning}" for tuning in ["", *tuned]]
+            texts += [f"{name}:{first}{tuning}".rstrip(":") for tuning in ["", *tuned]]
             texts += [f"{name}:{problem}{tuned[-1]}" for problem in others]
     cases = planner.resolve([(ranks, text) for text in texts])
     assert [case for case in cases if not isinstance(case, Case)] == []

@@ -35,11 +35,13 @@ class Flags {
 
   void raise(const Peer& peer, uint64_t step) { raise_all(std::array{peer}, step); }
 
-  // The peer may be a step ahead already, hence "at least".
-  void wait_for(const Peer& peer, uint64_t step) {
-    while (words_->load(words_.at(upcxx::rank_me(), peer.slot), std::memory_order_acquire).wait() < step) {
+  // The peer may be a step ahead already, hence "at least". Returns the flag's value.
+  uint64_t wait_for(const Peer& peer, uint64_t step) {
+    for (;; idle()) {
+      const uint64_t value =
+          words_->load(words_.at(upcxx::rank_me(), peer.slot), std::memory_order_acquire).wait();
+      if (value >= step) return value;
       upcxx::progress();
-      idle();
     }
   }
 

@@ -36,6 +36,8 @@ class Shared {
 
   T* data() const { return data_; }
   upcxx::global_ptr<T> at(int rank) const { return at_[rank]; }
+  // Null where loads and stores do not reach that rank.
+  T* near(int rank) const { return at_[rank].is_local() ? at_[rank].local() : nullptr; }
 
  private:
   T* data_;

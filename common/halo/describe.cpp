@@ -82,6 +82,7 @@ void resolve(Case& request, Plan& plan) {
   for (const Slab& slab : lattice.slabs)
     for (const int64_t part : {slab.layers.half_volume(), slab.layers.volume() / 2})
       if (part > 0) plan.add_messages(fields * request.ranks() / 2, static_cast<double>(part * sizeof(Site)));
+  plan.floor_bytes = plan.bytes / request.ranks();
   plan.add_memory(sites * (fields * sizeof(Site) + sizeof(Stencil)));  // the sums and stencils
 }
 
@@ -117,7 +118,12 @@ const AddPattern kHalo({
     resolve,
     {{"two-sided", "Persistent sends and receives", kShan, kAllPrivate},
      {"barrier", "Pack, global barrier, non-blocking gets (UPC Naive)", kShan, kSharedFaces},
-     {"flags", "Pack, flags between neighbours, non-blocking gets (UPC Opt)", kShan, kSharedFaces}},
+     {"flags", "Pack, flags between neighbours, non-blocking gets (UPC Opt)", kShan, kSharedFaces},
+     {"neighbor", "A non-blocking neighbourhood collective", "", kAllPrivate},
+     {"push", "Pack, then put each face with a signal", "",
+      buffers(In::own_memory, In::own_memory, In::shared_memory)},
+     {"direct", "Flags, then ghosts copied straight from the neighbour's field", "",
+      buffers(In::shared_memory, In::nowhere, In::own_memory)}},
 });
 
 }  // namespace

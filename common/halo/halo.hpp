@@ -8,22 +8,11 @@
 
 #include "common/array.hpp"
 #include "common/halo/lattice.hpp"
+#include "common/halo/sites.hpp"
 #include "common/peer.hpp"
 #include "common/problem.hpp"
 
 namespace pgasbench::halo {
-
-// Three single-precision complex numbers.
-using Site = std::array<float, 6>;
-
-// Consecutive sites of a field array that are consecutive in a buffer of faces or ghosts too.
-struct Run {
-  size_t bytes() const { return sites * sizeof(Site); }
-
-  uint32_t in_field;
-  uint32_t in_buffer;
-  uint32_t sites;
-};
 
 // One message. Its offset is the same in the sender's faces and the receiver's ghosts. Both buffers have
 // a half for each parity, so consecutive steps never use the same memory.
@@ -40,12 +29,6 @@ struct Neighbour : Peer {
   std::vector<Face> incoming = {};
   std::vector<Run> outgoing_runs = {};  // from this rank's field
   std::vector<Run> incoming_runs = {};  // from the neighbour's field
-};
-
-// The neighbours of one site, as indices into the field, or their complements for ghosts.
-struct Stencil {
-  uint32_t site;
-  std::array<int32_t, kGathers> from;
 };
 
 class Halo;
@@ -72,6 +55,8 @@ class Halo final : public ProblemWith<Variant> {
 
   // Copies this step's outgoing faces into `faces`, which has the size of `ghosts`.
   void pack(Site* faces);
+  // Fills this step's ghosts from the field of a neighbour that loads can reach.
+  void copy_ghosts(const Neighbour& neighbour, const Site* its_field);
 
  private:
   void set_up() override;

@@ -1,6 +1,6 @@
 // What a halo step does besides communicating: rewriting, packing and summing.
 
-#include <cstring>
+#include <algorithm>
 
 #include "common/halo/halo.hpp"
 
@@ -29,17 +29,17 @@ void Halo::prepare() {
       });
     return;
   }
-  for (const Run& run : shell_[parity()])
-    for (size_t i = run.in_field; i < run.in_field + run.sites; ++i)
-      for (float& value : sites[i]) value += change;
+  add_to_runs(shell_[parity()], change, sites, best_vectors());
 }
 
 void Halo::pack(Site* faces) {
   job.phase(Phase::pack);
-  const Site* sites = field.data();
-  for (const Neighbour& neighbour : neighbours())
-    for (const Run& run : neighbour.outgoing_runs)
-      std::memcpy(faces + run.in_buffer, sites + run.in_field, run.bytes());
+  for (const Neighbour& neighbour : neighbours()) copy_runs(neighbour.outgoing_runs, field.data(), faces);
+}
+
+void Halo::copy_ghosts(const Neighbour& neighbour, const Site* its_field) {
+  job.phase(Phase::transfer);
+  copy_runs(neighbour.incoming_runs, its_field, ghosts.data());
 }
 
 void Halo::run_step() {
@@ -50,24 +50,19 @@ void Halo::run_step() {
 }
 
 void Halo::sum_neighbours(const std::vector<Stencil>& stencils) {
+  constexpr size_t kSitesAtOnce = Job::kProgressInterval / kGathers;
   const int64_t repeats = job.checked ? 1 : work_;
   if (repeats == 0) return;
   job.phase(Phase::compute);
   for (int64_t repeat = 0; repeat < repeats; ++repeat)
-    for (int f = 0; f < fields_; ++f) {
-      const Site* own = field.data() + field_offset(f, parity());
-      const Site* others = ghosts.data() + slab_offset(f, parity());
-      Site* sums = sums_.data() + field_offset(f, 1 - parity());
-      for (const Stencil& stencil : stencils) {
-        Site sum = {};
-        for (const int32_t from : stencil.from) {
-          const Site& site = from >= 0 ? own[from] : others[~from];
-          for (size_t i = 0; i < sum.size(); ++i) sum[i] += site[i];
-        }
-        sums[stencil.site] = sum;
-        job.worked_on(kGathers);
+    for (size_t first = 0; first < stencils.size(); first += kSitesAtOnce)
+      for (int f = 0; f < fields_; ++f) {
+        const size_t now = std::min(kSitesAtOnce, stencils.size() - first);
+        sum_sites(&stencils[first], now, field.data() + field_offset(f, parity()),
+                  ghosts.data() + slab_offset(f, parity()), sums_.data() + field_offset(f, 1 - parity()),
+                  best_vectors());
+        job.worked_on(now * kGathers);
       }
-    }
 }
 
 }  // namespace pgasbench::halo

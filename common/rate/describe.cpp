@@ -1,5 +1,6 @@
 // The rate pattern's entry in the catalog.
 
+#include "common/pairs.hpp"
 #include "common/rate/rate.hpp"
 
 namespace pgasbench::rate {
@@ -8,13 +9,12 @@ namespace {
 constexpr const char* kShan = "Shan et al.";
 
 void resolve(Case& request, Plan& plan) {
-  if (request.ranks() % 2 != 0)
-    throw Refusal("rate pairs the ranks, so it needs an even number of them, not ", request.ranks(), ": use ",
-                  int64_t{request.ranks()} + 1);
+  require_pairs(request);
   plan.problem =
       text("size=", request.word("size"), " window=", request.word("window"), " ranks=", request.ranks());
   plan.local_shape = text(request.word("window"), "x", request.word("size"));
   plan.items = request.ranks() * request.real("window");
+  plan.floor_bytes = request.real("window") * request.real("size");
   plan.add_messages(plan.items, request.real("size"));
 }
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "common/hash.hpp"
+#include "common/pairs.hpp"
 
 namespace pgasbench::rate {
 namespace {
@@ -19,7 +20,7 @@ Rate::Rate(const Case& request, Job& job)
     : ProblemWith(job),
       window(static_cast<int>(request.count("window"))),
       size(static_cast<int>(request.count("size"))),
-      partner{(job.rank + job.ranks / 2) % job.ranks, 0, 0},
+      partner(partner_in(job)),
       outgoing(job, window, size),
       incoming(job, window, size) {}
 

@@ -47,9 +47,10 @@ void resolve(Case& request, Plan& plan) {
   plan.problem += text("ranks=", request.ranks());
   plan.local_shape = request.word("particles");
   plan.items = load.moved * request.ranks();
+  plan.floor_bytes = load.moved * sizeof(Particle);
   const size_t capacity = room_for(request, "capacity");
-  plan.add_memory(static_cast<double>(
-      Particles::doubles_for(request.word("layout"), capacity) * sizeof(double) + capacity * sizeof(Index)));
+  plan.add_memory(static_cast<double>(Layout(request.word("layout"), capacity).doubles * sizeof(double) +
+                                      capacity * sizeof(Index)));
 }
 
 // The particles that a rank sends each of its peers in a step, on average and without drift.
@@ -94,7 +95,11 @@ void plan_multi_stage(const Case& request, Plan& plan) {
   }
 }
 
-void plan_queues(const Case& request, Plan& plan) {
+void add_two_queues(const Case& request, Plan& plan, bool shared) {
+  plan.add_memory(2 * bytes_of(static_cast<double>(room_for(request, "queue"))), shared);
+}
+
+void add_chunks(const Case& request, Plan& plan) {
   const double chunk = request.real("chunk");
   const double buffered = chunk * (request.has("chunks") ? request.real("chunks") : 1);
   if (bytes_of(buffered) > INT_MAX)
@@ -106,7 +111,24 @@ void plan_queues(const Case& request, Plan& plan) {
     if (rest > 0) plan.add_messages(request.ranks(), bytes_of(rest));
     plan.add_memory(bytes_of(buffered));
   }
-  plan.add_memory(2 * bytes_of(static_cast<double>(room_for(request, "queue"))), true);
+}
+
+void plan_queues(const Case& request, Plan& plan) {
+  add_chunks(request, plan);
+  add_two_queues(request, plan, true);
+}
+
+void plan_calls(const Case& request, Plan& plan) {
+  add_chunks(request, plan);
+  add_two_queues(request, plan, false);
+  plan.shared_bytes += bytes_of(static_cast<double>(room_for(request, "queue")));  // calls in flight
+}
+
+// The one outbox is needed only for peers that stores do not reach.
+void plan_direct(const Case& request, Plan& plan) {
+  for (const double count : traffic(request)) plan.add_messages(request.ranks(), bytes_of(count));
+  add_whole_queues(request, plan, 1);
+  add_two_queues(request, plan, true);
 }
 
 const Parameter kChunk = Parameter::count("chunk", "750", 1, 1 << 24, "Particles that are sent at once");
@@ -127,7 +149,7 @@ const AddPattern kShift({
      Parameter::count("reach", "3", 1, 64, "Distance up to which sources are served"),
      Parameter::real("capacity", "", 1, 1e6, "Room in the array, in multiples of particles (enough)"),
      Parameter::real("queue", "", 1e-9, 1e6, "Room in each queue, in multiples of particles (enough)"),
-     Parameter::choice("layout", {"aos"}, "How the array holds the particles")},
+     Parameter::choice("layout", {"aos", "padded", "soa", "split"}, "How the array holds the particles")},
     resolve,
     {{"single-stage", "One message per destination, receives posted first (MPI-ss)", kPreissl,
       plan_single_stage},
@@ -141,7 +163,9 @@ const AddPattern kShift({
       "Fetch-add reserves room in the target's queue, then a put (CAF-atom)",
       kPreissl,
       plan_queues,
-      {kChunk}}},
+      {kChunk}},
+     {"direct", "Leavers packed straight into the target's queue", "", plan_direct},
+     {"rpc", "Chunks travel as views in remote procedure calls", "", plan_calls, {kChunk}}},
 });
 
 }  // namespace

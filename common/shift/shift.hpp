@@ -61,6 +61,11 @@ class Shift final : public ProblemWith<Variant> {
   // The same, but into the outbox of whichever of next_door is on the shorter way.
   void scan_next_door(Boxes& outboxes);
 
+  // A scan in two parts, for a variant that must know how many go to a peer before it packs them.
+  void detect();
+  size_t leavers_for(const Peer& peer) const { return by_slot_[peer.slot].size(); }
+  void pack_for(const Peer& peer, Particle* packed);
+
   // Puts arrivals into the leavers' holes, and behind the array once those are used up.
   void accept(Particle* arrivals, size_t count);
   // Accepts those that belong here and packs the others for their next hop.
@@ -113,6 +118,7 @@ class Shift final : public ProblemWith<Variant> {
 
   void scan(Boxes& outboxes, const std::vector<int>& slot_of_domain, const OnChunk& on_chunk);
   void pack(const Index* leavers, size_t count, Box& outbox, const OnChunk& on_chunk);
+  size_t detect_block(size_t begin, const std::vector<int>& slot_of_domain);
   void close_holes();
 
   const int domain_;

@@ -32,7 +32,7 @@ Shift::Shift(const Case& request, Job& job)
   for (const Peer& peer : peers) peer_slot_[ring.domain_of(peer.rank)] = peer.slot;
   for (int up = 0; up < ring.domains; ++up)
     next_door_slot_[ring.domain_at(domain_, up)] = 2 * up <= ring.domains ? 0 : 1;
-  for (std::vector<Index>& leavers : by_slot_) leavers.reserve(Job::kProgressInterval);
+  for (std::vector<Index>& leavers : by_slot_) leavers.reserve(std::max(queue_room, Job::kProgressInterval));
 }
 
 void Shift::run_step() {
@@ -45,24 +45,45 @@ void Shift::scan(Boxes& outboxes, const OnChunk& on_chunk) { scan(outboxes, peer
 
 void Shift::scan_next_door(Boxes& outboxes) { scan(outboxes, next_door_slot_, {}); }
 
+// Notes a block's leavers as holes and sorts them by destination. Returns the size of the block.
+size_t Shift::detect_block(size_t begin, const std::vector<int>& slot_of_domain) {
+  job.phase(Phase::detect);
+  const size_t end = std::min(begin + Job::kProgressInterval, count_);
+  Index* leavers = &holes_[hole_count_];
+  const size_t found = particles_.find_leavers(begin, end, domain_, leavers);
+  hole_count_ += found;
+  for (size_t i = 0; i < found; ++i)
+    by_slot_[slot_of_domain[static_cast<int>(particles_.angle(leavers[i]))]].push_back(leavers[i]);
+  return end - begin;
+}
+
 // Block by block, so that a leaver is packed while it is still in the cache.
 void Shift::scan(Boxes& outboxes, const std::vector<int>& slot_of_domain, const OnChunk& on_chunk) {
   outboxes.clear();
   for (size_t begin = 0; begin < count_; begin += Job::kProgressInterval) {
-    job.phase(Phase::detect);
-    const size_t end = std::min(begin + Job::kProgressInterval, count_);
-    Index* leavers = &holes_[hole_count_];
-    const size_t found = particles_.find_leavers(begin, end, domain_, leavers);
-    hole_count_ += found;
-    for (size_t i = 0; i < found; ++i)
-      by_slot_[slot_of_domain[static_cast<int>(particles_.angle(leavers[i]))]].push_back(leavers[i]);
-
+    const size_t scanned = detect_block(begin, slot_of_domain);
     for (size_t slot = 0; slot < by_slot_.size(); ++slot) {
       if (by_slot_[slot].empty()) continue;
       pack(by_slot_[slot].data(), by_slot_[slot].size(), outboxes[slot], on_chunk);
       by_slot_[slot].clear();
     }
-    job.worked_on(end - begin);
+    job.worked_on(scanned);
+  }
+}
+
+void Shift::detect() {
+  for (std::vector<Index>& leavers : by_slot_) leavers.clear();
+  for (size_t begin = 0; begin < count_; begin += Job::kProgressInterval)
+    job.worked_on(detect_block(begin, peer_slot_));
+}
+
+void Shift::pack_for(const Peer& peer, Particle* packed) {
+  job.phase(Phase::pack);
+  const std::vector<Index>& leavers = by_slot_[peer.slot];
+  for (size_t done = 0; done < leavers.size(); done += Job::kProgressInterval) {
+    const size_t now = std::min(Job::kProgressInterval, leavers.size() - done);
+    particles_.gather(&leavers[done], now, packed + done);
+    job.worked_on(now);
   }
 }
 

@@ -41,6 +41,8 @@ void resolve(Case& request, Plan& plan) {
   plan.problem = text("grid=", request.word("grid"), " fields=", pencils.fields);
   plan.local_shape = join(pencils.pencil(pencils.first, 0).extent, "x");
   plan.items = 1;
+  plan.floor_bytes = static_cast<double>(array_size(pencils, 0) * sizeof(Complex));
+  plan.floor_copies = pencils.last - pencils.first;
 }
 
 using Histogram = std::map<double, double>;
@@ -89,6 +91,16 @@ void plan_collective(const Case& request, Plan& plan) {
         "MPI_Alltoallv cannot address a buffer of more than 2^31 elements: use more ranks or a smaller grid");
 }
 
+// Counted as one message per member, whether it comes by loads or by a get for each row.
+void plan_direct(const Case& request, Plan& plan) {
+  const Pencils pencils(request);
+  const std::vector<Stage> stages = pencils.stages(0);
+  for (const Stage& stage : stages) add_messages(pencils, stage, 0, plan);
+  for (const size_t which : {0, 1})
+    plan.add_memory(bytes_of(array_size(pencils, which)), which < stages.size());
+  plan.add_memory(bytes_of(fetch_size(pencils)));
+}
+
 const std::vector<Parameter> kSchedule = {
     Parameter::choice("order", {"rotated", "same", "random"}, "The order in which a rank visits its group"),
     Parameter::bytes("block", "0", 0, "Bytes into which messages are cut; 0 leaves them whole")};
@@ -107,7 +119,8 @@ const AddPattern kTranspose({
     resolve,
     {{"alltoallv", "The library's collective", kShan, plan_collective},
      {"get", "A get from each member of the group (CAF-get, CAF-opt)", kShan, plan_one_sided, kSchedule},
-     {"put", "A put to each member of the group", kShan, plan_one_sided, kSchedule}},
+     {"put", "A put to each member of the group", kShan, plan_one_sided, kSchedule},
+     {"direct", "Tiles transposed straight out of each member's array", "", plan_direct}},
 });
 
 }  // namespace

@@ -1,7 +1,6 @@
 // What a transpose step does besides communicating: listing its messages, packing and unpacking.
 
 #include <algorithm>
-#include <cstring>
 
 #include "common/hash.hpp"
 #include "common/transpose/transpose.hpp"
@@ -43,11 +42,19 @@ size_t array_size(const Pencils& pencils, size_t which) {
   return pencils.fields * most;
 }
 
+size_t fetch_size(const Pencils& pencils) {
+  int64_t size = 1 << 16;
+  for (const Stage& stage : pencils.stages(0)) size = std::max(size, stage.after.widest());
+  return size;
+}
+
 Transpose::Transpose(const Case& request, Job& job)
     : ProblemWith(job),
       pencils_(request),
       mine_{pencils_.pencil(kX, job.rank), pencils_.pencil(kY, job.rank), pencils_.pencil(kZ, job.rank)},
-      arrays_{Array<Complex>(array_size(pencils_, 0)), Array<Complex>(array_size(pencils_, 1))} {
+      arrays_{Array<Complex>(array_size(pencils_, 0)), Array<Complex>(array_size(pencils_, 1))},
+      fetched_(fetch_size(pencils_)),
+      transposer_(outgrows_cache(arrays_[1].bytes())) {
   for (const Stage& stage : pencils_.stages(job.rank)) {
     const auto planes = static_cast<size_t>(pencils_.fields * mine_[stage.whole].extent[stage.untouched]);
     stages_.push_back({stage, stages_.size(), planes});
@@ -106,33 +113,61 @@ void Transpose::pack(const Exchange& stage, std::byte* send_buffer) {
       const Complex* rows =
           array_along(stage.whole) + plane_offset(stage, source, plane) + stage.after.start(receiver);
       for (int64_t row = 0; row < source.extent[stage.sliced]; ++row, packed += width) {
-        std::memcpy(packed, rows + row * source.stride(stage.sliced), width * sizeof(Complex));
+        transposer_.copy(rows + row * source.stride(stage.sliced), packed, width);
         job.worked_on(width);
       }
     }
   }
+  finish_streaming();
 }
 
-void Transpose::place(const Exchange& stage, int sender, size_t plane, const Complex* rows,
+void Transpose::place(const Exchange& stage, size_t plane, size_t first, size_t count, const Complex* rows,
                       size_t row_stride) {
-  constexpr size_t kPanel = 16;
   const Pencil& target = mine_[stage.sliced];
-  Complex* to = array_along(stage.sliced) + plane_offset(stage, target, plane) + stage.before.start(sender);
-  const auto height = static_cast<size_t>(stage.before.width(sender));
+  Complex* to = array_along(stage.sliced) + plane_offset(stage, target, plane) + first;
+  const auto to_stride = static_cast<size_t>(target.stride(stage.whole));
   const auto width = static_cast<size_t>(target.extent[stage.whole]);
-  for (size_t row = 0; row < height; row += kPanel) {
-    const size_t now = std::min(kPanel, height - row);
-    transpose_block(rows + row * row_stride, row_stride, to + row, target.stride(stage.whole), now, width);
-    job.worked_on(now * width);
+  for (size_t i = 0, high = 0; i < count; i += high) {
+    high = std::min(Transposer::rows_from(to + i, to_stride), count - i);
+    for (size_t j = 0; j < width; j += Transposer::kColumns) {
+      const size_t wide = std::min(Transposer::kColumns, width - j);
+      transposer_.tile(rows + i * row_stride + j, row_stride, to + j * to_stride + i, to_stride, high, wide);
+      job.worked_on(high * wide);
+    }
   }
 }
 
-void Transpose::keep_own(const Exchange& stage) {
-  job.phase(Phase::unpack);
-  const Pencil& source = mine_[stage.whole];
-  const Complex* own = array_along(stage.whole) + stage.after.start(stage.me);
+void Transpose::keep_own(const Exchange& stage) { take_from(stage, stage.me, array_along(stage.whole)); }
+
+void Transpose::take_from(const Exchange& stage, int member, const Complex* its_source) {
+  job.phase(member == stage.me ? Phase::unpack : Phase::transfer);
+  const Pencil source = pencils_.pencil(stage.whole, stage.rank_of(member));
+  const Complex* share = its_source + stage.after.start(stage.me);
   for (size_t plane = 0; plane < stage.planes; ++plane)
-    place(stage, stage.me, plane, own + plane_offset(stage, source, plane), source.stride(stage.sliced));
+    place(stage, plane, source.start[stage.sliced], source.extent[stage.sliced],
+          share + plane_offset(stage, source, plane), source.stride(stage.sliced));
+  finish_streaming();
+}
+
+void Transpose::take_from(const Exchange& stage, int member, const std::function<void(const Rows&)>& fetch) {
+  if (stage.count(member, stage.me) == 0) return;
+  const Pencil source = pencils_.pencil(stage.whole, stage.rank_of(member));
+  const auto height = static_cast<size_t>(source.extent[stage.sliced]);
+  const auto stride = static_cast<size_t>(source.stride(stage.sliced));
+  const auto length = static_cast<size_t>(stage.after.width(stage.me));
+  const size_t at_once = fetched_.size() / length;
+  for (size_t plane = 0; plane < stage.planes; ++plane)
+    for (size_t row = 0; row < height; row += at_once) {
+      const size_t offset = plane_offset(stage, source, plane) + row * stride + stage.after.start(stage.me);
+      const Rows rows = {stage.rank_of(member),           offset, stride,
+                         std::min(at_once, height - row), length, fetched_.data()};
+      job.phase(Phase::transfer);
+      fetch(rows);
+      job.phase(Phase::unpack);
+      place(stage, plane, source.start[stage.sliced] + row, rows.count, rows.into, length);
+      if (job.checked) poison(rows.into, rows.count * rows.bytes());
+    }
+  finish_streaming();
 }
 
 void Transpose::unpack(const Exchange& stage, std::byte* receive_buffer) {
@@ -143,9 +178,11 @@ void Transpose::unpack(const Exchange& stage, std::byte* receive_buffer) {
     if (count == 0) continue;
     Complex* packed = reinterpret_cast<Complex*>(receive_buffer) + stage.receive_offset(sender, stage.me);
     for (size_t plane = 0; plane < stage.planes; ++plane)
-      place(stage, sender, plane, packed + plane * (count / stage.planes), width);
+      place(stage, plane, stage.before.start(sender), stage.before.width(sender),
+            packed + plane * (count / stage.planes), width);
     if (job.checked) poison(packed, count * sizeof(Complex));
   }
+  finish_streaming();
 }
 
 }  // namespace pgasbench::transpose

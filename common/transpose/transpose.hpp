@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstddef>
+#include <functional>
 #include <vector>
 
 #include "common/array.hpp"
@@ -36,6 +37,18 @@ struct Exchange : Stage {
   std::vector<Transfer> incoming = {};
 };
 
+// Rows of another rank's array that are wanted in `into`, end to end. Counts and offsets are in elements.
+struct Rows {
+  int bytes() const { return static_cast<int>(length * sizeof(Complex)); }
+
+  int rank;
+  size_t offset;
+  size_t stride;
+  size_t count;
+  size_t length;
+  Complex* into;
+};
+
 class Transpose;
 
 class Variant : public VariantOf<Transpose> {
@@ -49,6 +62,9 @@ class Variant : public VariantOf<Transpose> {
 size_t buffer_size(const Pencils& pencils);
 // The elements in the array that the first stage reads (0) or writes (1). A second stage writes to 0.
 size_t array_size(const Pencils& pencils, size_t which);
+
+// The elements that take_from fetches at once.
+size_t fetch_size(const Pencils& pencils);
 
 class Transpose final : public ProblemWith<Variant> {
  public:
@@ -65,6 +81,12 @@ class Transpose final : public ProblemWith<Variant> {
   void keep_own(const Exchange& stage);
   void unpack(const Exchange& stage, std::byte* receive_buffer);
 
+  // Without packing. A member's share is transposed straight out of its source array where loads reach
+  // that; otherwise `fetch` brings it here a few rows at a time.
+  Array<Complex>& source_of(const Exchange& stage) { return arrays_[stage.index]; }
+  void take_from(const Exchange& stage, int member, const Complex* its_source);
+  void take_from(const Exchange& stage, int member, const std::function<void(const Rows&)>& fetch);
+
  private:
   void set_up() override;
   void prepare() override;
@@ -77,8 +99,9 @@ class Transpose final : public ProblemWith<Variant> {
   Complex* array_along(Axis axis) { return arrays_[(axis - pencils_.first) % 2].data(); }
   // Where plane `plane` of the stage starts in a pencil.
   static size_t plane_offset(const Exchange& stage, const Pencil& pencil, size_t plane);
-  // Transposes what `sender` has for this rank in one plane into its place.
-  void place(const Exchange& stage, int sender, size_t plane, const Complex* rows, size_t row_stride);
+  // Transposes rows of one plane into their place; the first is row `first` of the whole sliced axis.
+  void place(const Exchange& stage, size_t plane, size_t first, size_t count, const Complex* rows,
+             size_t row_stride);
   template <class Visit>
   void for_each_element(Axis along, Visit visit);
 
@@ -86,6 +109,8 @@ class Transpose final : public ProblemWith<Variant> {
   const std::array<Pencil, 3> mine_;
   std::vector<Exchange> stages_;
   std::array<Array<Complex>, 2> arrays_;
+  Array<Complex> fetched_;
+  Transposer transposer_;
 };
 
 }  // namespace pgasbench::transpose

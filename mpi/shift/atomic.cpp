@@ -45,7 +45,7 @@ class Atomic final : public Variant {
 
   Shift& shift_;
   Boxes outboxes_;
-  Queues queues_;
+  Queues<> queues_;
 };
 
 const Register<Atomic> atomic_variant("atomic");

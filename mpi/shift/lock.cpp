@@ -8,8 +8,8 @@
 
 #include <mpi.h>
 
-#include "common/clock.hpp"
 #include "common/shift/shift.hpp"
+#include "mpi/locks.hpp"
 #include "mpi/shift/queues.hpp"
 
 namespace pgasbench::shift {
@@ -20,8 +20,7 @@ class Lock final : public Variant {
       : Variant(shift),
         shift_(shift),
         outboxes_(shift.peers, shift.chunk() * shift.request.count("chunks")),
-        queues_(shift),
-        lock_(1) {}
+        queues_(shift) {}
 
   void shift() override {
     shift_.scan(outboxes_, [this](Box& outbox) { send(outbox, outbox.count == outbox.room); });
@@ -31,24 +30,11 @@ class Lock final : public Variant {
   }
 
  private:
-  static constexpr uint64_t kFree = 0;
-  static constexpr uint64_t kTaken = 1;
-
-  // MPI has no try-lock, so the lock is a word at the target, taken by swapping. Compare-and-swap would
-  // do as well, but crashes Open MPI 4.1 on shared memory.
-  bool try_lock(int target) {
-    uint64_t was = 0;
-    MPI_Fetch_and_op(&kTaken, &was, MPI_UINT64_T, target, 0, MPI_REPLACE, lock_);
-    MPI_Win_flush(target, lock_);
-    return was == kFree;
-  }
-
   void send(Box& outbox, bool must) {
     phase(Phase::sync);
-    while (!try_lock(outbox.rank)) {
+    if (!locks_.try_lock(outbox.rank)) {
       if (!must) return;
-      enter_library();  // the holder may be waiting for this rank
-      idle();
+      locks_.lock(outbox.rank);
     }
     phase(Phase::transfer);
     const uint64_t tail = read_word(queues_.tails, outbox.rank, queues_.tail());
@@ -58,14 +44,14 @@ class Lock final : public Variant {
     write_word(queues_.tails, outbox.rank, queues_.tail(), tail + outbox.count);
     MPI_Win_flush(outbox.rank, queues_.particles);
     phase(Phase::sync);
-    write_word(lock_, outbox.rank, 0, kFree);  // the new tail is in place for the next holder
+    locks_.unlock(outbox.rank);  // the new tail is in place for the next holder
     outbox.count = 0;
   }
 
   Shift& shift_;
   Boxes outboxes_;
-  Queues queues_;
-  Window<uint64_t> lock_;
+  Queues<> queues_;
+  Locks locks_;
 };
 
 const Register<Lock> lock_variant("lock");

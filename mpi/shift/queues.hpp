@@ -13,6 +13,7 @@
 
 namespace pgasbench::shift {
 
+template <template <class> class Memory = Window>
 class Queues {
  public:
   explicit Queues(Shift& shift)
@@ -26,16 +27,16 @@ class Queues {
   void receive() {
     Job& job = shift_.job;
     job.phase(Phase::sync);
-    MPI_Win_sync(particles);  // my accesses to the other queue are over before I release it
+    particles.sync();  // my accesses to the other queue are over before I release it
     done_.raise_all(shift_.peers, job.step);
     for (const Peer& peer : shift_.peers) done_.wait_for(peer, job.step);
-    MPI_Win_sync(particles);
+    particles.sync();
     const uint64_t count = read_word(tails, job.rank, tail());
     write_word(tails, job.rank, tail(), 0);
     shift_.accept_queue(particles.data() + start(), count);
   }
 
-  Window<Particle> particles;
+  Memory<Particle> particles;
   Window<uint64_t> tails;
 
  private:

@@ -8,9 +8,8 @@
 
 #include <shmem.h>
 
-#include "common/clock.hpp"
 #include "common/shift/shift.hpp"
-#include "shmem/progress.hpp"
+#include "shmem/locks.hpp"
 #include "shmem/shift/queues.hpp"
 
 namespace pgasbench::shift {
@@ -21,8 +20,7 @@ class Lock final : public Variant {
       : Variant(shift),
         shift_(shift),
         outboxes_(shift.peers, shift.chunk() * shift.request.count("chunks")),
-        queues_(shift),
-        lock_(1) {}
+        queues_(shift) {}
 
   void shift() override {
     shift_.scan(outboxes_, [this](Box& outbox) { send(outbox, outbox.count == outbox.room); });
@@ -33,20 +31,11 @@ class Lock final : public Variant {
   }
 
  private:
-  static constexpr uint64_t kFree = 0;
-  static constexpr uint64_t kTaken = 1;
-
-  // The lock is a word at the target. The library's own locks may all live on PE 0.
-  bool swap_lock(int target, uint64_t from, uint64_t to) {
-    return shmem_ulong_atomic_compare_swap(lock_.data(), from, to, target) == from;
-  }
-
   void send(Box& outbox, bool must) {
     phase(Phase::sync);
-    while (!swap_lock(outbox.rank, kFree, kTaken)) {
+    if (!locks_.try_lock(outbox.rank)) {
       if (!must) return;
-      enter_library();  // the holder may be waiting for this PE
-      idle();
+      locks_.lock(outbox.rank);
     }
     phase(Phase::transfer);
     const uint64_t tail = shmem_ulong_atomic_fetch(queues_.tail(), outbox.rank);
@@ -55,14 +44,14 @@ class Lock final : public Variant {
     shmem_ulong_atomic_set(queues_.tail(), tail + outbox.count, outbox.rank);
     shmem_quiet();
     phase(Phase::sync);
-    swap_lock(outbox.rank, kTaken, kFree);  // the new tail is in place for the next holder
+    locks_.unlock(outbox.rank);  // the new tail is in place for the next holder
     outbox.count = 0;
   }
 
   Shift& shift_;
   Boxes outboxes_;
   Queues queues_;
-  Symmetric<uint64_t> lock_;
+  Locks locks_;
 };
 
 const Register<Lock> lock_variant("lock");

@@ -20,6 +20,7 @@ class Queues {
 
   // This step's queue and tail, on any PE.
   Particle* start() const { return particles_ + shift_.job.step % 2 * shift_.queue_room; }
+  Particle* near(int rank) const { return static_cast<Particle*>(shmem_ptr(start(), rank)); }
   uint64_t* tail() const { return tails_ + shift_.job.step % 2; }
 
   // Call after a quiet: this PE's puts, and its flags of the step before, must be complete.

@@ -5,8 +5,10 @@
 
 #include <atomic>
 #include <iostream>
+#include <utility>
 
 #include "common/halo/halo.hpp"
+#include "common/latency/latency.hpp"
 #include "common/measure.hpp"
 #include "common/rate/rate.hpp"
 #include "common/shift/shift.hpp"
@@ -21,11 +23,25 @@ uint64_t first_faulty_step = 0;
 std::atomic<uint64_t> messages_in_first_step = 0;
 std::atomic<uint64_t> bytes_in_first_step = 0;
 
+// Allocations by shared code in timed steps: between the variant's first call and its last.
+std::atomic<uint64_t> allocations = 0;
+thread_local bool counting = false;
+
+class Counting {
+ public:
+  explicit Counting(bool on) : was_(std::exchange(counting, on)) {}
+  ~Counting() { counting = was_; }
+
+ private:
+  bool was_;
+};
+
 class Wire {
  public:
   explicit Wire(Job& job) : job_(job), threads_(static_cast<Threads&>(job.runtime)) {}
 
   void send(int to, int tag, const void* data, size_t bytes) {
+    const Counting ours(false);
     if (job_.step == 1) {
       ++messages_in_first_step;
       bytes_in_first_step += bytes;
@@ -35,6 +51,7 @@ class Wire {
 
   // Into a place of its own: a lost item leaves what was there.
   void receive(int from, int tag, void* into, size_t item) {
+    const Counting ours(false);
     Bytes message = damaged(threads_.receive(from, tag), item);
     const size_t skipped = strikes() && fault == "lost" ? item : 0;
     std::copy(message.begin() + skipped, message.end(), static_cast<char*>(into) + skipped);
@@ -42,6 +59,7 @@ class Wire {
 
   // As a list whose length is the message's: a lost item is missing, and a doubled one is extra.
   Bytes receive_list(int from, size_t item) {
+    const Counting ours(false);
     Bytes message = threads_.receive(from, 0);
     if (message.empty()) return message;
     if (strikes() && fault == "lost") return {message.begin() + item, message.end()};
@@ -75,6 +93,7 @@ struct Rate final : rate::Variant {
   explicit Rate(rate::Rate& rate) : Variant(rate), rate(rate), wire(rate.job) {}
 
   void exchange() override {
+    const Counting shared(!rate.job.checked);
     for (int i = 0; i < rate.window; ++i) wire.send(rate.partner.rank, i, rate.outgoing[i], rate.size);
     for (int i = 0; i < rate.window; ++i)
       wire.receive(rate.partner.rank, i, rate.incoming[i], sizeof(uint64_t));
@@ -88,6 +107,7 @@ struct Halo final : halo::Variant {
   explicit Halo(halo::Halo& halo) : Variant(halo), halo(halo), faces(halo.ghosts.size()), wire(halo.job) {}
 
   void start() override {
+    counting = !halo.job.checked;  // through the interior's sums
     halo.pack(faces.data());
     for (const halo::Neighbour& neighbour : halo.neighbours())
       for (const halo::Face& face : neighbour.outgoing)
@@ -95,6 +115,7 @@ struct Halo final : halo::Variant {
   }
 
   void wait() override {
+    counting = false;
     for (const halo::Neighbour& neighbour : halo.neighbours())
       for (const halo::Face& face : neighbour.incoming)
         wire.receive(neighbour.rank, face.tag, halo.ghosts.data() + face.offset, sizeof(halo::Site));
@@ -110,6 +131,7 @@ struct Shift final : shift::Variant {
       : Variant(problem), problem(problem), outboxes(problem.peers, problem.queue_room), wire(problem.job) {}
 
   void shift() override {
+    const Counting shared(!problem.job.checked);
     problem.scan(outboxes);
     // The order of arrivals is free, so a particle is misplaced by going to another rank.
     if (wire.strikes() && fault == "misplaced") std::swap(outboxes[0].particles[0], outboxes[1].particles[0]);
@@ -135,6 +157,7 @@ struct Transpose final : transpose::Variant {
         wire(problem.job) {}
 
   void exchange(const transpose::Exchange& stage) override {
+    const Counting shared(!problem.job.checked);
     problem.pack(stage, packed.data());
     for (const transpose::Transfer& out : stage.outgoing)
       wire.send(out.rank, 0, packed.data() + out.from, out.bytes);
@@ -150,6 +173,17 @@ struct Transpose final : transpose::Variant {
   Wire wire;
 };
 
+struct Idle final : latency::Variant {
+  using Variant::Variant;
+
+  uint64_t operate() override { return 0; }
+  uint64_t read(int /*rank*/) override { return 0; }
+  void write(int /*rank*/, uint64_t /*value*/) override {}
+};
+
+const Register<Idle> idle_variants[] = {Register<Idle>("put"),       Register<Idle>("get"),
+                                        Register<Idle>("fetch-add"), Register<Idle>("flag"),
+                                        Register<Idle>("lock"),      Register<Idle>("barrier")};
 const Register<Rate> rate_variant("two-sided");
 const Register<Halo> halo_variant("two-sided");
 const Register<Shift> shift_variant("single-stage");
@@ -157,6 +191,11 @@ const Register<Transpose> transpose_variant("put");
 
 }  // namespace
 }  // namespace pgasbench::test
+
+// The sanitizer calls this for every allocation.
+extern "C" void __sanitizer_malloc_hook(const volatile void* /*memory*/, size_t /*bytes*/) {
+  if (pgasbench::test::counting) ++pgasbench::test::allocations;
+}
 
 int main(int argc, char** argv) {
   using namespace pgasbench;
@@ -180,6 +219,7 @@ int main(int argc, char** argv) {
                    .add("batches", result.batches)
                    .add("messages", test::messages_in_first_step.load())
                    .add("bytes", test::bytes_in_first_step.load())
+                   .add("allocations", test::allocations.load())
                    .add("plan", plan)
                    .str()
             << '\n';

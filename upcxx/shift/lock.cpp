@@ -8,8 +8,8 @@
 
 #include <upcxx/upcxx.hpp>
 
-#include "common/clock.hpp"
 #include "common/shift/shift.hpp"
+#include "upcxx/locks.hpp"
 #include "upcxx/shift/queues.hpp"
 
 namespace pgasbench::shift {
@@ -21,7 +21,7 @@ class Lock final : public Variant {
         shift_(shift),
         outboxes_(shift.peers, shift.chunk() * shift.request.count("chunks")),
         queues_(shift),
-        lock_(1, shift.peers, {upcxx::atomic_op::compare_exchange}) {}
+        locks_(shift.peers) {}
 
   void shift() override {
     shift_.scan(outboxes_, [this](Box& outbox) { send(outbox, outbox.count == outbox.room); });
@@ -31,20 +31,11 @@ class Lock final : public Variant {
   }
 
  private:
-  static constexpr uint64_t kFree = 0;
-  static constexpr uint64_t kTaken = 1;
-
-  // UPC++ has no locks, so the lock is a word at the target.
-  bool swap_lock(int target, uint64_t from, uint64_t to) {
-    return lock_->compare_exchange(lock_.at(target, 0), from, to, std::memory_order_acq_rel).wait() == from;
-  }
-
   void send(Box& outbox, bool must) {
     phase(Phase::sync);
-    while (!swap_lock(outbox.rank, kFree, kTaken)) {
+    if (!locks_.try_lock(outbox.rank)) {
       if (!must) return;
-      upcxx::progress();  // the holder may be waiting for this rank
-      idle();
+      locks_.lock(outbox.rank);
     }
     phase(Phase::transfer);
     const uint64_t tail = queues_.tails->load(queues_.tail(outbox.rank), std::memory_order_relaxed).wait();
@@ -54,14 +45,14 @@ class Lock final : public Variant {
       upcxx::rput(outbox.particles, queues_.start(outbox.rank) + tail, outbox.count).wait();
     moved.wait();
     phase(Phase::sync);
-    swap_lock(outbox.rank, kTaken, kFree);  // the new tail is in place for the next holder
+    locks_.unlock(outbox.rank);  // the new tail is in place for the next holder
     outbox.count = 0;
   }
 
   Shift& shift_;
   Boxes outboxes_;
   Queues queues_;
-  Atomics lock_;
+  Locks locks_;
 };
 
 const Register<Lock> lock_variant("lock");

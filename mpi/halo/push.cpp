@@ -1,0 +1,56 @@
+// Halo gather by pushing: faces are put into the neighbours' ghosts with a signal behind them, so the
+// network is crossed once where a flag and a get cross it three times. The project's own variant.
+//
+// Arrival:  MPI cannot signal with a put, so a flush comes between the faces and the flag.
+// Reuse:    ghosts alternate between two buffers. A neighbour comes back to one only after my next
+//           signal, which I send once I have read it.
+// Progress: the calls to progress() during the sums keep the puts moving.
+
+#include <mpi.h>
+
+#include "common/halo/halo.hpp"
+#include "mpi/flags.hpp"
+#include "mpi/window.hpp"
+
+namespace pgasbench::halo {
+
+class Push final : public Variant {
+ public:
+  explicit Push(Halo& halo)
+      : Variant(halo),
+        halo_(halo),
+        faces_(halo.ghosts.size()),
+        ghosts_(halo.ghosts.size()),
+        arrived_(halo.neighbours().size()) {
+    halo.ghosts.keep_in(ghosts_.data());
+  }
+
+  void start() override {
+    halo_.pack(faces_.data());
+    phase(Phase::transfer);
+    for (const Neighbour& neighbour : halo_.neighbours())
+      for (const Face& face : neighbour.outgoing)
+        MPI_Put(faces_.data() + face.offset, face.bytes, MPI_BYTE, neighbour.rank, face.offset, face.bytes,
+                MPI_BYTE, ghosts_);
+    MPI_Win_flush_all(ghosts_);
+    phase(Phase::sync);
+    MPI_Win_sync(ghosts_);  // my accesses to the other buffer are over before I release it
+    arrived_.raise_all(halo_.neighbours(), step());
+  }
+
+  void wait() override {
+    phase(Phase::sync);
+    for (const Neighbour& neighbour : halo_.neighbours()) arrived_.wait_for(neighbour, step());
+    MPI_Win_sync(ghosts_);  // and my loads see the neighbours' puts
+  }
+
+ private:
+  Halo& halo_;
+  Array<Site> faces_;
+  Window<Site> ghosts_;
+  Flags arrived_;
+};
+
+const Register<Push> push_variant("push");
+
+}  // namespace pgasbench::halo

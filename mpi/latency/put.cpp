@@ -1,0 +1,29 @@
+// Latency of a put of one word.
+//
+// Arrival:  the origin waits until the put is complete at the target.
+// Reuse:    each put is complete before the next begins.
+// Progress: the target has nothing to do, and waits inside the library for the batch to end.
+
+#include <mpi.h>
+
+#include "common/latency/latency.hpp"
+#include "mpi/latency/word.hpp"
+
+namespace pgasbench::latency {
+
+class Put final : public OnWord {
+ public:
+  using OnWord::OnWord;
+
+  uint64_t operate() override {
+    if (!latency_.is_origin) return 0;
+    const uint64_t value = latency_.token();
+    MPI_Put(&value, 1, MPI_UINT64_T, latency_.target, 0, 1, MPI_UINT64_T, word_);
+    MPI_Win_flush(latency_.target, word_);
+    return 0;
+  }
+};
+
+const Register<Put> put_variant("put");
+
+}  // namespace pgasbench::latency

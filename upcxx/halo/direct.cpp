@@ -1,0 +1,58 @@
+// Halo gather with no packing: ghosts are copied straight from the neighbour's field, by loads where
+// it shares this node and by a get for each run of sites elsewhere. The project's own variant.
+//
+// Arrival:  each neighbour sets my flag to the step number once its field is written.
+// Reuse:    the two parities alternate. I rewrite one only after every reader's next flag, which it
+//           raises once it has its ghosts.
+// Progress: on software transports a get needs its target to enter the library, which the calls to
+//           progress() during the sums ensure.
+
+#include <upcxx/upcxx.hpp>
+
+#include "common/halo/halo.hpp"
+#include "upcxx/flags.hpp"
+#include "upcxx/shared.hpp"
+
+namespace pgasbench::halo {
+
+class Direct final : public Variant {
+ public:
+  explicit Direct(Halo& halo)
+      : Variant(halo), halo_(halo), field_(halo.field.size(), halo.neighbours()), ready_(halo.neighbours()) {
+    halo.field.keep_in(field_.data());
+  }
+
+  void start() override {
+    phase(Phase::sync);
+    ready_.raise_all(halo_.neighbours(), step());
+    upcxx::promise<> gets;
+    for (const Neighbour& neighbour : halo_.neighbours()) {
+      phase(Phase::sync);
+      ready_.wait_for(neighbour, step());
+      if (const Site* its_field = field_.near(neighbour.rank)) {
+        halo_.copy_ghosts(neighbour, its_field);
+      } else {
+        phase(Phase::transfer);
+        for (const Run& run : neighbour.incoming_runs)
+          upcxx::rget(field_.at(neighbour.rank) + run.in_field, halo_.ghosts.data() + run.in_buffer,
+                      run.sites, upcxx::operation_cx::as_promise(gets));
+      }
+    }
+    arrived_ = gets.finalize();
+  }
+
+  void wait() override {
+    phase(Phase::transfer);
+    arrived_.wait();
+  }
+
+ private:
+  Halo& halo_;
+  Shared<Site> field_;
+  Flags ready_;
+  upcxx::future<> arrived_;
+};
+
+const Register<Direct> direct_variant("direct");
+
+}  // namespace pgasbench::halo

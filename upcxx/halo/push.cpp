@@ -1,0 +1,75 @@
+// Halo gather by pushing: faces are put into the neighbours' ghosts with a signal behind them, so the
+// network is crossed once where a flag and a get cross it three times. The project's own variant.
+//
+// Arrival:  each put carries a remote completion, which counts the face at its target once it is there.
+// Reuse:    ghosts alternate between two buffers. A neighbour comes back to one only after my next
+//           signal, which I send once I have read it.
+// Progress: the calls to progress() during the sums keep the puts moving.
+
+#include <algorithm>
+#include <array>
+#include <upcxx/upcxx.hpp>
+
+#include "common/clock.hpp"
+#include "common/halo/halo.hpp"
+#include "upcxx/shared.hpp"
+
+namespace pgasbench::halo {
+
+class Push final : public Variant {
+ public:
+  explicit Push(Halo& halo)
+      : Variant(halo),
+        halo_(halo),
+        faces_(halo.ghosts.size()),
+        ghosts_(halo.ghosts.size(), halo.neighbours()),
+        arrived_(Counts{}) {
+    halo.ghosts.keep_in(ghosts_.data());
+  }
+
+  void start() override {
+    halo_.pack(faces_.data());
+    phase(Phase::transfer);
+    upcxx::promise<> puts;
+    for (const Neighbour& neighbour : halo_.neighbours()) {
+      for (const Face& face : neighbour.outgoing)
+        upcxx::rput(
+            faces_.data() + face.offset, ghosts_.at(neighbour.rank) + face.offset, face.sites(),
+            upcxx::source_cx::as_promise(puts) | upcxx::remote_cx::as_rpc(Count{}, arrived_, halo_.parity()));
+      // With no face in this step the signal goes all the same, since it releases the neighbour's buffer.
+      if (neighbour.outgoing.empty()) upcxx::rpc_ff(neighbour.rank, Count{}, arrived_, halo_.parity());
+    }
+    sent_ = puts.finalize();
+  }
+
+  void wait() override {
+    phase(Phase::sync);
+    size_t due = 0;
+    for (const Neighbour& neighbour : halo_.neighbours())
+      due += std::max<size_t>(neighbour.incoming.size(), 1);
+    size_t& arrived = (*arrived_)[halo_.parity()];
+    while (arrived < due) {
+      upcxx::progress();
+      idle();
+    }
+    arrived = 0;
+    sent_.wait();
+  }
+
+ private:
+  // Signals are not ordered, so the two steps that may be in flight count apart.
+  using Counts = std::array<size_t, 2>;
+  struct Count {
+    void operator()(upcxx::dist_object<Counts>& arrived, int parity) const { ++(*arrived)[parity]; }
+  };
+
+  Halo& halo_;
+  Array<Site> faces_;
+  Shared<Site> ghosts_;
+  upcxx::dist_object<Counts> arrived_;
+  upcxx::future<> sent_;
+};
+
+const Register<Push> push_variant("push");
+
+}  // namespace pgasbench::halo

@@ -1,0 +1,59 @@
+// Pencil transpose with no packing: tiles are transposed straight out of each member's array, by loads
+// where it shares this node and through a get for each row elsewhere. The project's own variant.
+//
+// Arrival:  after the first barrier the whole group has written its source array.
+// Reuse:    after the second barrier the whole group has read mine.
+// Progress: a get may need its target to enter the library, which the local copies' calls to
+//           progress() and the barriers ensure.
+
+#include <deque>
+#include <upcxx/upcxx.hpp>
+
+#include "common/transpose/transpose.hpp"
+#include "upcxx/group.hpp"
+#include "upcxx/shared.hpp"
+
+namespace pgasbench::transpose {
+
+class Direct final : public Variant {
+ public:
+  explicit Direct(Transpose& transpose) : Variant(transpose), transpose_(transpose) {
+    for (const Exchange& stage : transpose.stages()) {
+      groups_.emplace_back(stage.first_rank, stage.me);
+      Array<Complex>& array = transpose.source_of(stage);
+      array.keep_in(sources_.emplace_back(array.size(), transpose.peers()).data());
+    }
+  }
+
+  void exchange(const Exchange& stage) override {
+    const Shared<Complex>& source = sources_[stage.index];
+    transpose_.keep_own(stage);
+    phase(Phase::sync);
+    upcxx::barrier(groups_[stage.index]);
+    for (int ahead = 1; ahead < stage.members; ++ahead) {
+      const int member = (stage.me + ahead) % stage.members;
+      if (const Complex* its_source = source.near(stage.rank_of(member))) {
+        transpose_.take_from(stage, member, its_source);
+        continue;
+      }
+      transpose_.take_from(stage, member, [&source](const Rows& rows) {
+        upcxx::promise<> gets;
+        for (size_t r = 0; r < rows.count; ++r)
+          upcxx::rget(source.at(rows.rank) + (rows.offset + r * rows.stride), rows.into + r * rows.length,
+                      rows.length, upcxx::operation_cx::as_promise(gets));
+        gets.finalize().wait();
+      });
+    }
+    phase(Phase::sync);
+    upcxx::barrier(groups_[stage.index]);
+  }
+
+ private:
+  Transpose& transpose_;
+  std::deque<Group> groups_;
+  std::deque<Shared<Complex>> sources_;
+};
+
+const Register<Direct> direct_variant("direct");
+
+}  // namespace pgasbench::transpose
