@@ -17,6 +17,7 @@ constexpr size_t kDoublesInLine = kCacheLine / sizeof(double);
 
 // Particles between a prefetch and its use: enough to cover the memory's latency.
 constexpr size_t kAhead = 24;
+[[maybe_unused]] constexpr size_t kAnglesAhead = 256;
 
 // Every index is written, and the count decides whether it stays. A branch would be mispredicted at
 // nearly every leaver.
@@ -68,6 +69,7 @@ constexpr auto kSetLanes = [] {
   for (; i + 16 <= end; i += 16) {
     unsigned leaves = 0;
     for (const size_t half : {0, 8}) {
+      __builtin_prefetch(angles + i + half + kAnglesAhead);
       const __m512d eight = _mm512_loadu_pd(angles + i + half);
       leaves |= (_mm512_cmp_pd_mask(eight, from, _CMP_LT_OQ) | _mm512_cmp_pd_mask(eight, to, _CMP_GE_OQ))
                 << half;
@@ -122,6 +124,7 @@ void Particles::prefetch(const Index* indices, size_t count) {
   const double* rest = &identity(0);
   for (size_t n = 0; n < count; ++n) {
     const double* first = rest + indices[n] * layout.stride;
+    __builtin_prefetch(&angle(indices[n]));
     __builtin_prefetch(first);
     __builtin_prefetch(first + kRest / 2);
     __builtin_prefetch(first + kRest - 1);

@@ -52,8 +52,11 @@ size_t Shift::detect_block(size_t begin, const std::vector<int>& slot_of_domain)
   Index* leavers = &holes_[hole_count_];
   const size_t found = particles_.find_leavers(begin, end, domain_, leavers);
   hole_count_ += found;
+  const double* angles = &particles_.angle(0);
+  const size_t stride = particles_.layout.angle_stride;
+  const int* slots = slot_of_domain.data();
   for (size_t i = 0; i < found; ++i)
-    by_slot_[slot_of_domain[static_cast<int>(particles_.angle(leavers[i]))]].push_back(leavers[i]);
+    by_slot_[slots[static_cast<int>(angles[leavers[i] * stride])]].push_back(leavers[i]);
   return end - begin;
 }
 

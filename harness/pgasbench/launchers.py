@@ -61,7 +61,8 @@ def launch_line(stack: Stack, job: Job, program: Sequence[str]) -> LaunchLine:
         heap = f"{job.heap_mib}M"
         settings |= {"SHMEM_SYMMETRIC_SIZE": heap, "SHMEM_SYMMETRIC_HEAP_SIZE": heap}
     if job.binding == "none":
-        settings["FI_SOCKETS_PE_WAITTIME"] = "0"  # or libfabric's progress threads spin as well
+        # The progress threads of libfabric and Sandia OpenSHMEM would spin as well.
+        settings |= {"FI_SOCKETS_PE_WAITTIME": "0", "SHMEM_PROGRESS_INTERVAL": "0"}
     pin = [] if job.binding == "none" else ["--pin"]
     return LaunchLine(
         (stack.launcher, "-n", str(job.ranks), *options, *stack.launcher_arguments, *program, *pin),
