@@ -1,5 +1,6 @@
 # make         sets everything up, runs the quick suite and writes its plots under results/
 # make test    runs the tests on every usable stack
+# make bench   measures ours beside FFTW and, with OSU="DIR..." and PRK=DIR, beside those
 # make lint    checks style and types; needs clang-format and clang-tidy
 #
 # Arguments pass through: make ARGS="halo --ranks 4", make test ARGS="-k matrix".
@@ -8,13 +9,18 @@ PYTHON ?= python3
 CLANG_FORMAT ?= clang-format
 CLANG_TIDY ?= clang-tidy
 ARGS ?=
+OSU ?=
+PRK ?=
 BIN := .venv/bin
 
-.PHONY: run test lint clean
+.PHONY: run bench test lint clean
 .DELETE_ON_ERROR:
 
 run: .venv/installed
 	$(BIN)/pgasbench run $(ARGS)
+
+bench: .venv/installed
+	$(BIN)/pgasbench bench $(foreach install,$(OSU),--osu $(install)) $(if $(PRK),--prk "$(PRK)") $(ARGS)
 
 test: .venv/installed-dev
 	$(BIN)/pgasbench doctor

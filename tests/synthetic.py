@@ -30,8 +30,10 @@ def _parameter(name, kind):
     return ParameterInfo(name=name, kind=kind, default="", help="")
 
 
-def _variant(name, *parameters, baseline=False):
-    return VariantInfo(name=name, summary="", origin="", baseline=baseline, parameters=parameters)
+def _variant(name, *parameters, baseline=False, origin="A paper"):
+    return VariantInfo(
+        name=name, summary="", origin=origin, baseline=baseline, parameters=parameters
+    )
 
 
 PATTERNS = (
@@ -44,7 +46,16 @@ PATTERNS = (
             _variant("put", _parameter("block", "bytes")),
             _variant("get"),
             _variant("two-sided", baseline=True),
+            _variant("direct", origin=""),
         ),
+    ),
+    PatternInfo(
+        name="latency",
+        summary="Primitives",
+        unit="operations/s",
+        parameters=(),
+        variants=(_variant("two-sided", baseline=True, origin=""), _variant("put", origin="")),
+        ranked=False,
     ),
 )
 

@@ -44,11 +44,12 @@ def test_summary_has_the_documented_columns_and_values(report):
     lines = (report.folder / "summary.csv").read_text(encoding="utf-8").splitlines()
     assert lines[0] == (
         "pattern,variant,runtime,stack,ranks,nodes,size,status,reason,launches,"
-        "seconds,seconds_low,seconds_high,rate,unit,messages,bytes,digest"
+        "seconds,seconds_low,seconds_high,rate,unit,messages,bytes,digest,"
+        "floor,times_floor,times_floor_low,times_floor_high,core_latency,vectors,origin"
     )
     assert lines[2] == (
         "rate,put,shmem,sos,2,1,8,ok,shared memory only; simulated,6,"
-        "2e-06,1e-06,3e-06,64000000,messages/s,128,1024,d1"
+        "2e-06,1e-06,3e-06,64000000,messages/s,128,1024,d1,,,,,,,A paper"
     )
 
 

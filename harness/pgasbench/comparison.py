@@ -66,7 +66,7 @@ def _contest(outcomes: Sequence[Outcome]) -> Contest:
     ranking = sorted(
         (outcome.seconds.value, index)
         for index, outcome in enumerate(outcomes)
-        if outcome.seconds and OVERSUBSCRIBED not in outcome.marks
+        if outcome.seconds and outcome.pattern.ranked and OVERSUBSCRIBED not in outcome.marks
     )
     order = [index for _, index in ranking]
     baselines = [outcomes[index] for index in order if _may_be_baseline(outcomes[index])]

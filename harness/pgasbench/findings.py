@@ -20,6 +20,7 @@ class Answer:
     tied: tuple[str, ...] = ()
     seconds: str = ""
     rate: str = ""
+    times_floor: str = ""
     verdict: str = ""
     baseline: str = ""
     marks: tuple[str, ...] = ()
@@ -40,6 +41,37 @@ def answers(contests: Sequence[Contest], said_once: Collection[str] = ()) -> lis
     """Word the contests of one pattern, leaving out the marks that are said once for all."""
     names = wording.varying(each.outcome for contest in contests for each in contest.standings)
     return [_answer(contest, names, said_once) for contest in contests]
+
+
+def time_grid(contest: Contest) -> list[list[str]]:
+    """Lay out an unranked contest's times: a row of stacks, then a row for each variant."""
+    cells = {
+        (wording.variant(each), each.case.stack): (
+            wording.duration(each.seconds.value) if each.seconds else each.case.status
+        )
+        for each in (standing.outcome for standing in contest.standings)
+    }
+    stacks = sorted({stack for _, stack in cells})
+    variants = dict.fromkeys(variant for variant, _ in cells)
+    example = contest.example
+    return [
+        [f"{example.case.pattern}, {wording.setting(example)}", *stacks],
+        *([name, *(cells.get((name, stack), "") for stack in stacks)] for name in variants),
+    ]
+
+
+def unranked(contests: Sequence[Contest]) -> list[Contest]:
+    """Return the timed contests whose variants are different operations."""
+    return [each for each in contests if each.timed and not each.example.pattern.ranked]
+
+
+def grid_marks(contest: Contest) -> str:
+    """Say where an unranked contest's numbers came from, stack by stack."""
+    stacks = defaultdict(set)
+    for outcome in (standing.outcome for standing in contest.timed):
+        for mark in outcome.marks:
+            stacks[mark].add(outcome.case.stack)
+    return "; ".join(f"{mark}: {', '.join(sorted(names))}" for mark, names in stacks.items())
 
 
 def headline_marks(contests: Sequence[Contest]) -> list[str]:
@@ -105,6 +137,7 @@ def _answer(contest: Contest, names: Collection[str], said_once: Collection[str]
         tied=tuple(wording.contender(each.outcome, names) for each in contest.tied),
         seconds=wording.duration(best.outcome.seconds.value),
         rate=f"{wording.count(best.outcome.rate.value)} {outcome.unit}",
+        times_floor=wording.times_floor(outcome),
         verdict=wording.verdict(best) or "no baseline was timed",
         baseline=(
             wording.contender(best.baseline, names)
@@ -120,6 +153,8 @@ def _answer(contest: Contest, names: Collection[str], said_once: Collection[str]
 
 
 def _why_unranked(contest: Contest) -> str:
+    if contest.timed and not contest.example.pattern.ranked:
+        return "different operations: no ranking"
     if contest.timed:
         return "oversubscribed: no ranking"
     right = any(each.outcome.case.status == "ok" for each in contest.standings)

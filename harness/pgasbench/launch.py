@@ -30,9 +30,27 @@ TIMEOUT_STATUS = 124
 TIMEOUT_WORDS = "reached its time limit"
 GRACE_SECONDS = 2
 """The ranks end themselves at the time limit. This much later, the harness does it for them."""
-MEASURED = ("status", "reason", "digest", "steps", "batches", "phases")
+MEASURED = ("status", "reason", "digest", "steps", "batches", "phases", "floor")
 PLANNED = {"pattern", "variant", "ranks", "parameters", "derived", "problem"}
 COUNTED = {"items", "unit", "messages", "bytes"}
+
+
+def local_job(ranks: int, shared_bytes: int) -> Job:
+    """A job on this host, bound as tightly as its CPUs allow."""
+    return Job(
+        ranks=ranks,
+        binding=choose_binding(ranks, machine.bindable_cores(), machine.allowed_cpus()),
+        heap_mib=heap_mib(shared_bytes),
+        as_root=os.geteuid() == 0,
+    )
+
+
+def environment_for(line: LaunchLine) -> dict[str, str]:
+    """The user's environment under the line's own variables."""
+    inherited = {
+        name: text for name, text in os.environ.items() if name not in RIVAL_HEAP_VARIABLES
+    }
+    return inherited | dict(line.environment)
 
 
 @dataclass(frozen=True)
@@ -48,12 +66,7 @@ class Launch:
 
     def line(self, cases_file: str = "CASES") -> LaunchLine:
         ranks = self.cases[0].ranks
-        job = Job(
-            ranks=ranks,
-            binding=choose_binding(ranks, machine.bindable_cores(), machine.allowed_cpus()),
-            heap_mib=heap_mib(max(case.shared_bytes for case in self.cases)),
-            as_root=os.geteuid() == 0,
-        )
+        job = local_job(ranks, max(case.shared_bytes for case in self.cases))
         program = [
             *(f"./{self.binary.name}", "--json", "--cases", cases_file),
             *("--expect-ranks", str(ranks), "--seed", str(self.study.seed)),
@@ -113,9 +126,6 @@ def _watch(
     limit = launch.study.timeout
     token = f"cases-{uuid.uuid4().hex}"
     line = launch.line(token)
-    inherited = {
-        name: text for name, text in os.environ.items() if name not in RIVAL_HEAP_VARIABLES
-    }
     chatter: list[str] = []
     any_wrong = gave_up = False
     # Launchers differ in how they quote, so the ranks are given only plain, relative names.
@@ -124,9 +134,7 @@ def _watch(
         Path(scratch, token).write_text("".join(f"{text}\n" for text in outcome.pending))
         on_line(f"$ {launch.line()}")
         try:
-            process = Supervised(
-                line.command, inherited | dict(line.environment), Path(scratch), token
-            )
+            process = Supervised(line.command, environment_for(line), Path(scratch), token)
         except OSError as error:
             return "crashed", f"cannot start the launcher {line.command[0]}: {error.strerror}"
         with process:
@@ -191,6 +199,8 @@ def _sample(launch: Launch, case: Case, header: dict[str, Any], result: dict[str
         runtime=launch.stack.runtime,
         stack=launch.stack.name,
         nodes=nodes,
+        core_latency=header.get("core_latency", 0),
+        vectors=header.get("vectors", ""),
         ppn=launch.study.ppn,
         round=launch.round,
         log=launch.log,

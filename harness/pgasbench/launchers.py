@@ -55,7 +55,12 @@ def heap_mib(shared_bytes: int) -> int:
 
 
 def launch_line(stack: Stack, job: Job, program: Sequence[str]) -> LaunchLine:
-    """Start a stack's binary on this host, with all traffic on the loopback interface."""
+    """Start a stack's binary, which pins the ranks that its launcher did not."""
+    return foreign_line(stack, job, [*program, *([] if job.binding == "none" else ["--pin"])])
+
+
+def foreign_line(stack: Stack, job: Job, program: Sequence[str]) -> LaunchLine:
+    """Start any program on this host, with all traffic on the loopback interface."""
     options, settings = _LAUNCHERS[stack.launcher_kind](stack, job)
     if stack.runtime == "shmem":
         heap = f"{job.heap_mib}M"
@@ -63,9 +68,8 @@ def launch_line(stack: Stack, job: Job, program: Sequence[str]) -> LaunchLine:
     if job.binding == "none":
         # The progress threads of libfabric and Sandia OpenSHMEM would spin as well.
         settings |= {"FI_SOCKETS_PE_WAITTIME": "0", "SHMEM_PROGRESS_INTERVAL": "0"}
-    pin = [] if job.binding == "none" else ["--pin"]
     return LaunchLine(
-        (stack.launcher, "-n", str(job.ranks), *options, *stack.launcher_arguments, *program, *pin),
+        (stack.launcher, "-n", str(job.ranks), *options, *stack.launcher_arguments, *program),
         LOOPBACK_ENVIRONMENT | settings | stack.environment,
     )
 

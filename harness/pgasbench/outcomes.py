@@ -68,6 +68,24 @@ class Outcome:
         """The time per step, if the case was timed and right."""
         return median_estimate(self.times.values()) if self.times else None
 
+    @cached_property
+    def timed_samples(self) -> list[Sample]:
+        """The launches behind `seconds`."""
+        return [seen.sample for seen in self.observations if self.times and seen.sample.batches]
+
+    @cached_property
+    def times_floor(self) -> Estimate | None:
+        """The time over that of copying the step's bytes, each launch against its own copy."""
+        ratios = [
+            median(each.batches) / each.floor for each in self.timed_samples if each.floor > 0
+        ]
+        return median_estimate(ratios) if ratios else None
+
+    @property
+    def is_own(self) -> bool:
+        """Whether the variant is this project's, and not a paper's."""
+        return self.pattern.is_own(self.variant)
+
     @property
     def rate(self) -> Estimate | None:
         """The pattern's items per second."""

@@ -27,6 +27,7 @@ def render_page(
         runs=runs,
         outcomes=outcomes,
         patterns=by_pattern(contests),
+        ranked=by_pattern(each for each in contests if each.example.pattern.ranked),
         pictures=pictures,
         marks=findings.headline_marks(contests),
         findings=findings,

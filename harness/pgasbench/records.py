@@ -46,6 +46,12 @@ class PatternInfo(Record):
     unit: str
     parameters: tuple[ParameterInfo, ...]
     variants: tuple[VariantInfo, ...]
+    ranked: bool = True
+    """False where the variants are different operations, so that none can be said to win."""
+
+    def is_own(self, variant: VariantInfo) -> bool:
+        """Whether a variant is this project's rival to the papers' algorithms."""
+        return self.ranked and variant in self.variants and not variant.origin
 
 
 class StackInfo(Record):
@@ -63,6 +69,8 @@ class StackInfo(Record):
     environment: dict[str, str] = {}
     launch_lines: tuple[str, ...] = ()
     marks: tuple[str, ...] = ()
+    capabilities: tuple[str, ...] = ()
+    """The optional features that a probe found to work."""
 
 
 class Machine(Record):
@@ -114,6 +122,12 @@ class Sample(Record):
     batches: tuple[float, ...] = ()
     """The slowest rank's time in each batch; empty unless the case was timed and right."""
     phases: dict[str, float] = {}
+    floor: float = 0
+    """The time to copy the step's bytes locally, in the same launch; 0 if there is none."""
+    core_latency: float = 0
+    """One way between the CPUs of rank 0 and the next rank on its node; 0 if not measured."""
+    vectors: str = ""
+    """The instruction set that the shared code chose."""
     items: float = 0
     """What the pattern's unit counts, per step."""
     unit: str = ""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from statistics import median
 
 import pandas as pd
 
@@ -13,6 +14,8 @@ CASE_COLUMNS = ("pattern", "variant", "runtime", "stack", "ranks", "nodes")
 RESULT_COLUMNS = (
     *("status", "reason", "launches", "seconds", "seconds_low", "seconds_high"),
     *("rate", "unit", "messages", "bytes", "digest"),
+    *("floor", "times_floor", "times_floor_low", "times_floor_high"),
+    *("core_latency", "vectors", "origin"),
 )
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -59,11 +62,21 @@ def _row(standing: Standing) -> dict[str, object]:
         "bytes": case.bytes,
         "digest": " ".join(filter(None, digests)),
         "marks": marks,
+        "floor": _typical(each.floor for each in outcome.timed_samples),
+        "core_latency": _typical(seen.sample.core_latency for seen in outcome.observations),
+        "vectors": " ".join(sorted({seen.sample.vectors for seen in outcome.observations} - {""})),
+        "origin": "this project" if outcome.is_own else outcome.variant.origin,
+        **_spread("times_floor", outcome.times_floor),
         **_spread("seconds", outcome.seconds),
         **_spread("rate", outcome.rate),
         **_spread("bandwidth", bandwidth),
         **_spread("speedup", standing.speedup),
     }
+
+
+def _typical(values: Iterable[float]) -> float:
+    """The median of the values that were measured, which 0 was not."""
+    return median([value for value in values if value > 0] or [math.nan])
 
 
 def _spread(name: str, estimate: Estimate | None) -> dict[str, float]:

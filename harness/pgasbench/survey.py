@@ -20,6 +20,13 @@ from pgasbench.study import Study
 PROBE = (2, "halo/flags:local=4x4x4x4")
 PROBE_STUDY = Study(check_only=True, timeout=30)
 
+# A header may declare put-with-signal where the library has a stub that hangs or aborts, so the
+# kernels use it only when told to, and only a launch can show whether they may be.
+PUT_SIGNAL = "put-with-signal"
+PUT_SIGNAL_VARIABLE = "PGASBENCH_PUT_SIGNAL"
+PUT_SIGNAL_PROBE = (2, "halo/push:local=4x4x4x4")
+PUT_SIGNAL_STUDY = Study(check_only=True, timeout=5)
+
 Say = Callable[[str], None]
 
 
@@ -101,7 +108,7 @@ def survey(
 def probe(
     stack: Stack, binary: Path | Refused, planner: Planner, again: bool = False
 ) -> Usable | StackInfo:
-    """Exchange a halo between two ranks. A success is remembered beside the binary."""
+    """Exchange a halo between two ranks. A success is remembered, with the capabilities."""
     if isinstance(binary, Refused):
         return stack.info(str(binary))
     (case,) = planner.resolve([PROBE])
@@ -125,14 +132,37 @@ def probe(
                 f"It compiles, but a probe on 2 ranks failed ({samples[0].status}): "
                 f"{samples[0].reason.rstrip('.')}. The launch line and its output are in {log}"
             )
+        header["capabilities"] = [PUT_SIGNAL] if _signals(stack, binary, planner) else []
         memory.write_text(json.dumps(header))
+    capabilities = tuple(header.get("capabilities", ()))
+    if stack.runtime == "shmem":
+        stack = _with_put_signal(stack, PUT_SIGNAL in capabilities)
     details = {
+        "capabilities": capabilities,
         "implementation": stack.implementation or header.get("implementation", ""),
         "version": stack.version or header.get("version", ""),
         "compiler": compiler_version(compiler()),
         "flags": (*compiler_flags(), *stack.info().flags),
     }
     return Usable(stack, binary, stack.info().model_copy(update=details))
+
+
+def _signals(stack: Stack, binary: Path, planner: Planner) -> bool:
+    """Whether OpenSHMEM's put-with-signal delivers a checked halo."""
+    if stack.runtime != "shmem":
+        return False
+    (case,) = planner.resolve([PUT_SIGNAL_PROBE])
+    if isinstance(case, Refused):
+        return False
+    samples: list[Sample] = []
+    signalling = _with_put_signal(stack, enabled=True)
+    carry_out(Launch(signalling, binary, [case], PUT_SIGNAL_STUDY), samples.append)
+    return samples[0].status == "ok"
+
+
+def _with_put_signal(stack: Stack, enabled: bool) -> Stack:
+    environment = stack.environment | {PUT_SIGNAL_VARIABLE: str(int(enabled))}
+    return stack.model_copy(update={"environment": environment})
 
 
 def _provide(default: Default, offline: bool, say: Say) -> str:

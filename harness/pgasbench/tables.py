@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from pgasbench import findings
+from pgasbench import findings, wording
 from pgasbench.comparison import Contest, by_pattern
 from pgasbench.findings import Answer, Trouble
 from pgasbench.outcomes import FAILURES, Outcome
@@ -25,12 +25,19 @@ def print_result(report: Report, console: Console) -> None:
     timed = [outcome for outcome in report.outcomes if outcome.seconds]
     marks = findings.headline_marks(report.contests)
     console.print()
+    unranked = findings.unranked(report.contests)
+    for contest in unranked:
+        console.print(_times(contest), Text(findings.grid_marks(contest) + "\n", "dim"))
     if any(contest.fastest for contest in report.contests):
-        console.print(_ranking(report.contests, marks))
+        ranked = [each for each in report.contests if each.example.pattern.ranked]
+        console.print(_ranking(ranked, marks))
         notes = [
             findings.method(timed),
             *([f"Figures above: {', '.join(marks)}."] if marks else []),
+            *wording.legends(timed),
         ]
+    elif timed and not any(outcome.pattern.ranked for outcome in timed):
+        notes = [findings.method(timed)]
     else:
         if report.outcomes:
             console.print(_checklist(report.outcomes))
@@ -54,10 +61,23 @@ def _table(*headers: str) -> Table:
     return table
 
 
+def _times(contest: Contest) -> Table:
+    headers, *rows = findings.time_grid(contest)
+    table = _table(*headers)
+    for column in table.columns[1:]:
+        column.justify = "right"
+    for row in rows:
+        table.add_row(*map(Text, row))
+    return table
+
+
 def _ranking(contests: Sequence[Contest], said_once: Collection[str]) -> Table:
-    table = _table("Pattern", "Fastest", "Per step", "Against two-sided MPI")
-    table.columns[2].justify = "right"
-    table.columns[2].no_wrap = True
+    table = _table(
+        "Pattern", "Fastest", "Per step", f"{wording.TIMES} floor", "Against two-sided MPI"
+    )
+    for column in table.columns[2:4]:
+        column.justify = "right"
+        column.no_wrap = True
     for pattern, group in by_pattern(contests).items():
         answers = findings.answers(group, said_once)
         title = Text(pattern, "bold")
@@ -73,7 +93,7 @@ def _ranking(contests: Sequence[Contest], said_once: Collection[str]) -> Table:
     return table
 
 
-def _cells(answer: Answer, *, detailed: bool) -> tuple[Text, Text, Text]:
+def _cells(answer: Answer, *, detailed: bool) -> tuple[Text, ...]:
     fastest = Text(answer.fastest, "" if answer.seconds else "dim")
     verdict = Text(answer.verdict)
     verdict.highlight_regex(r"^\S+ faster", "bold green")
@@ -86,7 +106,7 @@ def _cells(answer: Answer, *, detailed: bool) -> tuple[Text, Text, Text]:
         verdict.append(f"\nvs {answer.baseline}", "dim")
     if answer.marks:
         fastest.append(f"\n({', '.join(answer.marks)})", "yellow")
-    return fastest, Text(answer.seconds), verdict
+    return fastest, Text(answer.seconds), Text(answer.times_floor), verdict
 
 
 def _checklist(outcomes: Sequence[Outcome]) -> Table:

@@ -11,6 +11,9 @@ from pgasbench.statistics import Estimate
 _PREFIXES = {-9: "n", -6: "µ", -3: "m", 0: "", 3: "k", 6: "M", 9: "G", 12: "T"}
 TIMES = "\N{MULTIPLICATION SIGN}"
 DASH = "\N{EN DASH}"
+DAGGER = "\N{DAGGER}"
+DAGGER_LEGEND = f"{DAGGER} This project's own variant; the others are the papers'."
+FLOOR_LEGEND = "The floor is the time to copy a step's bytes locally, in the same launch."
 
 
 def scaled(value: float) -> tuple[str, str]:
@@ -50,6 +53,11 @@ def ratio(estimate: Estimate) -> str:
     return _factor(estimate.value) + TIMES
 
 
+def times_floor(outcome: Outcome) -> str:
+    """Spell how many times its floor a case takes; empty where it has none."""
+    return ratio(outcome.times_floor) if outcome.times_floor else ""
+
+
 def verdict(standing: Standing) -> str:
     """Say how a case compares with its baseline; empty where it has none."""
     speedup = standing.speedup
@@ -60,10 +68,10 @@ def verdict(standing: Standing) -> str:
     if speedup.interval is None:
         return f"{ratio(speedup)} (no interval)"
     if speedup.clearly_above_one:
-        return f"{ratio(speedup)} faster {_bounds(speedup)}"
+        return f"{ratio(speedup)} faster {bounds(speedup)}"
     if speedup.clearly_below_one:
-        return f"{ratio(speedup.inverted())} slower {_bounds(speedup.inverted())}"
-    return f"no clear difference {_bounds(speedup)}"
+        return f"{ratio(speedup.inverted())} slower {bounds(speedup.inverted())}"
+    return f"no clear difference {bounds(speedup)}"
 
 
 def varying(outcomes: Iterable[Outcome]) -> set[str]:
@@ -101,9 +109,23 @@ def brief_setting(outcome: Outcome) -> str:
     return setting(outcome, names)
 
 
+def variant_name(outcome: Outcome) -> str:
+    """Spell a variant's name, with a dagger if it is this project's own."""
+    return outcome.case.variant + (DAGGER if outcome.is_own else "")
+
+
+def legends(outcomes: Sequence[Outcome], *, floors: bool = True) -> list[str]:
+    """Return the sentences that explain the daggers and the floors of these cases."""
+    needed = {
+        DAGGER_LEGEND: any(outcome.is_own for outcome in outcomes),
+        FLOOR_LEGEND: floors and any(outcome.times_floor for outcome in outcomes),
+    }
+    return [sentence for sentence, is_needed in needed.items() if is_needed]
+
+
 def variant(outcome: Outcome, names: Collection[str] | None = None) -> str:
     """Spell a variant with its own parameters: all of them, or the named ones."""
-    return " ".join([outcome.case.variant, *_assignments(outcome, outcome.tuning, names)])
+    return " ".join([variant_name(outcome), *_assignments(outcome, outcome.tuning, names)])
 
 
 def contender(outcome: Outcome, names: Collection[str] | None = None) -> str:
@@ -138,5 +160,6 @@ def _factor(value: float) -> str:
     return f"{value:.2f}" if value < 10 else f"{value:.1f}" if value < 100 else f"{value:.0f}"
 
 
-def _bounds(estimate: Estimate) -> str:
+def bounds(estimate: Estimate) -> str:
+    """Spell a ratio's interval."""
     return f"({DASH.join(map(_factor, estimate.interval or ()))})"

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from pgasbench.cli import doctor, listing, plan, report, run
+from pgasbench.cli import bench, doctor, listing, plan, report, run
 from pgasbench.cli.output import complain
 from pgasbench.errors import Refused
 
@@ -20,6 +20,7 @@ app.command("list")(listing.listing)
 app.command()(plan.plan)
 app.command()(run.run)
 app.command()(report.report)
+app.command()(bench.bench)
 
 
 def main() -> None:

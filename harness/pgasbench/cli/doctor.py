@@ -2,9 +2,12 @@
 
 from pgasbench.cli import options
 from pgasbench.cli.output import print_json, results, say, table
-from pgasbench.survey import survey
+from pgasbench.survey import PUT_SIGNAL, survey
 
-JSON_KEYS = {"name", "runtime", "implementation", "version", "transport", "usable", "reason"}
+JSON_KEYS = {
+    *("name", "runtime", "implementation", "version", "transport"),
+    *("usable", "reason", "capabilities"),
+}
 
 
 def doctor(
@@ -23,5 +26,8 @@ def doctor(
             info.name, info.runtime, info.implementation, info.version, info.transport, verdict
         )
     results.print(overview)
+    for info in (each.info for each in found.usable if each.info.runtime == "shmem"):
+        state = "works" if PUT_SIGNAL in info.capabilities else "is missing or does not work"
+        results.print(f"{info.name}: {PUT_SIGNAL} {state}.", soft_wrap=True)
     for info in found.unusable:
         results.print(f"{info.name} is left out. {info.reason}", soft_wrap=True)

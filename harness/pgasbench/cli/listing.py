@@ -4,6 +4,7 @@ from pgasbench.cli import options
 from pgasbench.cli.output import print_json, results, table
 from pgasbench.records import PatternInfo
 from pgasbench.study import read_study, suites
+from pgasbench.wording import DAGGER, DAGGER_LEGEND
 
 
 def listing(as_json: options.Json = False) -> None:
@@ -24,14 +25,17 @@ def listing(as_json: options.Json = False) -> None:
     for row in described.items():
         overview.add_row(*row)
     results.print(overview)
+    results.print(DAGGER_LEGEND)
 
 
 def _print_pattern(pattern: PatternInfo) -> None:
     results.print(f"{pattern.name}: {pattern.summary} ({pattern.unit})", style="bold")
     variants = table("variant", "runtimes", "algorithm", "origin")
     for variant in pattern.variants:
-        name = f"{variant.name} (baseline)" if variant.baseline else variant.name
-        origin = variant.origin or "this project"
+        name = variant.name + (DAGGER if pattern.is_own(variant) else "")
+        if variant.baseline and pattern.ranked:
+            name += " (baseline)"
+        origin = "this project" if pattern.is_own(variant) else variant.origin
         variants.add_row(name, " ".join(variant.runtimes), variant.summary, origin)
     parameters = table("parameter", "default", "variants", "meaning")
     own = [parameter for variant in pattern.variants for parameter in variant.parameters]
@@ -44,4 +48,6 @@ def _print_pattern(pattern: PatternInfo) -> None:
             takers or "all",
             parameter.help + choices,
         )
-    results.print(variants, parameters)
+    results.print(variants)
+    if parameters.rows:
+        results.print(parameters)

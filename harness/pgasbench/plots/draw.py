@@ -1,14 +1,15 @@
 """Draw rows of a summary frame on a matplotlib axes."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from statistics import median
 from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
-from pgasbench.outcomes import OVERSUBSCRIBED, natural_order
+from pgasbench.outcomes import OVERSUBSCRIBED, Outcome, natural_order
 from pgasbench.plots.style import GREY, METRICS, Styles, label_log_axis, stack_styles
 
 MAX_TICKS = 6
@@ -88,6 +89,23 @@ def draw_curves(
     label_log_axis(axes.yaxis, METRICS[metric].spell)
     axes.set_xlabel(along)
     axes.set_ylabel(_label(frame, metric))
+    axes.grid(visible=True)
+
+
+def draw_launches(axes: Axes, outcomes: Sequence[Outcome], styles: Styles) -> None:
+    """Draw each launch of these cases: its time, over its case's median, by its core latency."""
+    for outcome in outcomes:
+        launches = [each for each in outcome.timed_samples if each.core_latency > 0]
+        if launches and outcome.seconds:
+            style = styles[outcome.case.stack]
+            x = [each.core_latency for each in launches]
+            y = [median(each.batches) / outcome.seconds.value for each in launches]
+            axes.scatter(x, y, s=14, marker=style.marker, color=style.colour, alpha=0.6, zorder=3)
+    axes.axhline(1, color=GREY, linewidth=1, zorder=1)
+    axes.set(xscale="log", yscale="log")
+    axes.set(xlabel="core-to-core latency, one way", ylabel="time over the case's median")
+    label_log_axis(axes.xaxis, METRICS["seconds"].spell)
+    label_log_axis(axes.yaxis, METRICS["speedup"].spell)
     axes.grid(visible=True)
 
 

@@ -4,7 +4,7 @@ import math
 import re
 import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from pgasbench import findings, wording
 from pgasbench.comparison import Contest, Standing, by_pattern
 from pgasbench.outcomes import OVERSUBSCRIBED
 from pgasbench.plots import selection
-from pgasbench.plots.draw import REFERENCE_COLOUR, draw_comparison, draw_curves
+from pgasbench.plots.draw import REFERENCE_COLOUR, draw_comparison, draw_curves, draw_launches
 from pgasbench.plots.style import GREY, METRICS, RC, Styles, label_log_axis, stack_styles
 from pgasbench.summary import summary_frame
 
@@ -87,13 +87,29 @@ def _drawings(contests: Sequence[Contest], styles: Styles) -> Iterator[_Drawing]
             yield _curves(sweep, "rate", styles)
             if sweep.along == "size":
                 yield _curves(sweep, "bandwidth", styles)
+    if shown_by_pattern := selection.with_core_latency(contests):
+        yield _launches(shown_by_pattern, styles)
+
+
+def _launches(patterns: Mapping[str, Sequence[Standing]], styles: Styles) -> _Drawing:
+    """Show whether a launch is slow because its ranks' cores are far apart."""
+    columns = min(len(patterns), 2)
+    rows = math.ceil(len(patterns) / columns)
+    figure = Figure((WIDTH, 2.6 * rows + 1.1), layout="constrained")
+    for index, (pattern, standings) in enumerate(patterns.items(), start=1):
+        axes = figure.add_subplot(rows, columns, index)
+        draw_launches(axes, [each.outcome for each in standings], styles)
+        axes.set_title(pattern)
+    shown = [each for standings in patterns.values() for each in standings]
+    _explain(figure, shown, styles, method="A point is one case in one launch.")
+    return _Drawing(figure, "core-latency", "Each launch's time against its core-to-core latency")
 
 
 def _overview_panel(contest: Contest) -> _Panel:
     """Show each variant at its best, against the baseline if there is one."""
     best = selection.best_tuned(contest)
-    tuned = {each.outcome.case.variant for each in contest.timed if each not in best}
-    variants = (each.outcome.case.variant for each in best)
+    tuned = {wording.variant_name(each.outcome) for each in contest.timed if each not in best}
+    variants = (wording.variant_name(each.outcome) for each in best)
     rows = [f"{name}\n(best tuning)" if name in tuned else name for name in variants]
     metric = "speedup" if all(each.speedup for each in best) else "seconds"
     return _Panel(contest, best, rows, metric)
@@ -183,7 +199,12 @@ def _curves(sweep: selection.Sweep, metric: str, styles: Styles) -> _Drawing:
 
 
 def _explain(
-    figure: Figure, standings: Sequence[Standing], styles: Styles, *, curves: bool = False
+    figure: Figure,
+    standings: Sequence[Standing],
+    styles: Styles,
+    *,
+    curves: bool = False,
+    method: str = "",
 ) -> None:
     """Add the legend, headed by the method and by the marks that hold for all points."""
     outcomes = [standing.outcome for standing in standings]
@@ -202,7 +223,9 @@ def _explain(
         entries["fastest two-sided MPI"] = Line2D([], [], color=REFERENCE_COLOUR, linewidth=3.5)
     if any(OVERSUBSCRIBED in outcome.marks for outcome in outcomes):
         entries[OVERSUBSCRIBED] = Line2D([], [], color=GREY, marker="o", mfc="white", ls="")
-    note = findings.method(outcomes) + (f" All cases: {', '.join(common)}." if common else "")
+    # A picture with a method of its own shows launches, and names no variant.
+    note = method or " ".join([findings.method(outcomes), *wording.legends(outcomes, floors=False)])
+    note += f" All cases: {', '.join(common)}." if common else ""
     legend = figure.legend(
         entries.values(),
         entries.keys(),

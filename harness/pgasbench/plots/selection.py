@@ -35,6 +35,15 @@ def headline(contests: Sequence[Contest]) -> list[Contest]:
     ]
 
 
+def with_core_latency(contests: Sequence[Contest]) -> dict[str, list[Standing]]:
+    """Return by pattern the cases with several launches whose core latency was measured."""
+    found = defaultdict(list)
+    for standing in (each for contest in contests for each in contest.timed):
+        if sum(sample.core_latency > 0 for sample in standing.outcome.timed_samples) > 1:
+            found[standing.outcome.case.pattern].append(standing)
+    return dict(found)
+
+
 def best_tuned(contest: Contest) -> list[Standing]:
     """Return the fastest case of each variant and stack, in the contest's order."""
     groups = defaultdict(list)

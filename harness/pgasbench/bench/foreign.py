@@ -1,0 +1,69 @@
+"""Launch a peer as our own binaries are launched: same launcher, binding and environment."""
+
+import os
+import uuid
+from pathlib import Path
+
+from pgasbench.bench.peers import Peer
+from pgasbench.bench.workload import RANKS
+from pgasbench.launch import environment_for, local_job
+from pgasbench.launchers import foreign_line
+from pgasbench.process import Supervised, first_complaint
+from pgasbench.records import Record
+from pgasbench.redact import Redactor
+from pgasbench.store import LOGS_FOLDER
+
+LIMIT_SECONDS = 120
+
+
+class PeerSample(Record):
+    """One launch of a peer: a line of peers.jsonl."""
+
+    peer: str
+    stack: str
+    round: int
+    seconds: float | None
+    """Per step; None if the launch failed, and then `reason` says how."""
+    reason: str = ""
+    log: str = ""
+
+
+def launch_peer(peer: Peer, turn: int, scratch: Path, run_folder: Path) -> PeerSample:
+    """Run a peer once in `scratch`, and keep its output among the run's logs."""
+    token = f"./peer-{uuid.uuid4().hex}"
+    (scratch / token).symlink_to(peer.program)
+    job = local_job(RANKS, peer.shared_bytes)
+    pinning = _pinning() if job.binding == "cpu" else []
+    line = foreign_line(peer.stack, job, [*pinning, token, *peer.arguments])
+    with Supervised(line.command, environment_for(line), scratch, token) as process:
+        process.allow(LIMIT_SECONDS)
+        output = list(process.lines())
+
+    redact = Redactor([peer.stack])
+    log = f"{LOGS_FOLDER}/{peer.name}-{peer.stack.name}-{turn + 1}.log"
+    typed = str(line).replace(token, f"./{peer.program.name}")
+    text = "".join(f"{redact(each)}\n" for each in [f"$ {typed}", *output])
+    (run_folder / log).write_text(text, encoding="utf-8")
+
+    seconds, reason = peer.read("\n".join(output)), ""
+    if process.expired:
+        reason = f"no result within {LIMIT_SECONDS} s"
+    elif process.exit_status != 0:
+        reason = f"exit status {process.exit_status}: {redact(first_complaint(output))}"
+    elif seconds is None:
+        reason = "its output holds no valid result"
+    return PeerSample(
+        peer=peer.name,
+        stack=peer.stack.name,
+        round=turn,
+        seconds=None if reason else seconds,
+        reason=reason,
+        log=log,
+    )
+
+
+def _pinning() -> list[str]:
+    """A prefix that gives each rank a CPU, where the launcher cannot and ours would use --pin."""
+    first, second = sorted(os.sched_getaffinity(0))[:RANKS]
+    cpu = f"$(( ${{PMI_RANK:-$OMPI_COMM_WORLD_RANK}} ? {second} : {first} ))"
+    return ["sh", "-c", f'exec taskset -c {cpu} "$@"', "sh"]

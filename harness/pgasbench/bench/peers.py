@@ -1,0 +1,210 @@
+"""The programs that ours are measured against: how to get them and read their output."""
+
+import math
+import re
+import subprocess
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from pgasbench.bench import workload
+from pgasbench.errors import Refused
+from pgasbench.names import require_known
+from pgasbench.paths import kernel_tree
+from pgasbench.process import first_complaint, output_of
+from pgasbench.records import Record
+from pgasbench.stacks import Stack
+from pgasbench.survey import Usable
+
+MATRIX_BYTES = workload.ORDER**2 * workload.COMPLEX_BYTES
+BASELINES = {
+    "copy": (MATRIX_BYTES // workload.RANKS, ()),
+    "shift": (workload.PARTICLES, ()),
+    "fftw": (workload.ORDER, ("-lfftw3_mpi", "-lfftw3")),
+}
+"""The programs in bench/, each with its argument and its libraries."""
+COMPILE_SECONDS = 120
+
+OSU = {"two-sided": ("osu_bibw", "-b", "multiple"), "put-fence": ("osu_put_bibw", "-s", "fence")}
+OSU_STEPS = {8: 5000, 65536: 100}
+"""OSU's own counts would time well under a millisecond at 8 bytes."""
+
+PRK_MODELS = ("MPI1", "MPIRMA", "SHMEM")
+PRK_ORDER = math.isqrt(MATRIX_BYTES // 8) // workload.RANKS * workload.RANKS
+"""A matrix of doubles with the bytes of ours, which is complex."""
+PRK_STEPS = 5
+
+RUNTIME_LIBRARY = re.compile(r"^\s*lib(?:mpi|mpich|oshmem|sma)\.so\S* => (/.*) \(0x", re.MULTILINE)
+NUMBER = r"(\d+\.?\d*(?:e[-+]?\d+)?)"
+
+
+@dataclass(frozen=True)
+class Peer:
+    """Another program on one of our stacks."""
+
+    name: str
+    stack: Stack
+    program: Path
+    arguments: tuple[str, ...]
+    read: Callable[[str], float | None]
+    """Finds the seconds per step in the program's output."""
+    shared_bytes: int = 0
+
+
+class Absent(Record):
+    """A peer that cannot run here."""
+
+    peer: str
+    reason: str
+
+
+def read_baseline(output: str) -> float | None:
+    return _positive(rf"^seconds {NUMBER}$", output)
+
+
+def read_osu(size: int, output: str) -> float | None:
+    """OSU prints the MB/s of both directions together; a step is a window each way."""
+    rate = _positive(rf"^{size}\s+{NUMBER}\s*$", output)
+    return rate and 2 * workload.WINDOW * size / (rate * 1e6)
+
+
+def read_prk(output: str) -> float | None:
+    validated = "Solution validates" in output
+    return _positive(rf"Avg time \(s\): {NUMBER}", output) if validated else None
+
+
+def _positive(pattern: str, output: str) -> float | None:
+    """The one number that a job prints. Two mean that the ranks ran as separate jobs."""
+    found = re.findall(pattern, output, re.MULTILINE)
+    return float(found[0]) or None if len(found) == 1 else None
+
+
+def osu_name(variant: str, size: int) -> str:
+    return f"{OSU[variant][0]}-{size}"
+
+
+def prk_name(model: str) -> str:
+    return f"prk-{model}"
+
+
+def linked_alike(program: Path, usable: Usable) -> bool:
+    """Whether a program loads the very runtime libraries that the stack's own binary does."""
+
+    def libraries(binary: Path) -> set[Path]:
+        listing = output_of(["ldd", binary], usable.stack.environment)
+        return {Path(path).resolve() for path in RUNTIME_LIBRARY.findall(listing)}
+
+    theirs = libraries(program)
+    return bool(theirs) and theirs == libraries(usable.binary)
+
+
+def build_baselines(stacks: Sequence[Usable], folder: Path) -> Iterator[Peer | Absent]:
+    """Compile each baseline with every MPI that it works with."""
+    for name, (size, _) in BASELINES.items():
+        faults = []
+        for usable in _mpi(stacks):
+            program = folder / f"{name}-{usable.stack.name}"
+            if fault := _compile(name, usable, program):
+                faults.append(f"{usable.stack.name}: {fault}")
+            else:
+                yield Peer(name, usable.stack, program, (str(size),), read_baseline)
+        if len(faults) == len(_mpi(stacks)):
+            cure = " Install FFTW for one of these MPIs (libfftw3-mpi-dev)." * (name == "fftw")
+            yield Absent(peer=name, reason=f"{'; '.join(faults) or 'no MPI is usable'}.{cure}")
+
+
+def _compile(name: str, usable: Usable, program: Path) -> str:
+    """Return what went wrong, or nothing."""
+    source = kernel_tree() / "bench" / f"{name}.cpp"
+    flags = ["-std=c++17", "-O3", "-march=native"]
+    try:
+        done = subprocess.run(
+            [usable.stack.wrapper, *flags, source, "-o", program, *BASELINES[name][1]],
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=COMPILE_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return str(error)
+    if done.returncode != 0:
+        return first_complaint(done.stderr.splitlines())
+    if BASELINES[name][1] and not linked_alike(program, usable):
+        return "the installed library was built for another MPI"
+    return ""
+
+
+def find_osu(installs: Sequence[str], stacks: Sequence[Usable]) -> Iterator[Peer | Absent]:
+    """OSU's programs, from installs written as DIR or STACK=DIR: at most one for each MPI."""
+    owners: dict[str, dict[str, Path]] = {}
+    for install in installs:
+        name, equals, rest = install.partition("=")
+        named = bool(equals) and "/" not in name
+        if named:
+            require_known("MPI stack", [name], (e.stack.name for e in _mpi(stacks)), "in --osu")
+        folder = _folder("--osu", rest if named else install)
+        programs = {variant: _osu_program(folder, words[0]) for variant, words in OSU.items()}
+        fitting = [
+            usable.stack.name
+            for usable in _mpi(stacks)
+            if all(linked_alike(program, usable) for program in programs.values())
+        ]
+        if not fitting or (named and name not in fitting):
+            raise Refused(
+                f"The OSU benchmarks in {folder} are not linked to the library of "
+                f"{name if named else 'any MPI stack in use'}, so a ratio would compare two "
+                "libraries. Name an install that was built with the stack's own mpicc."
+            )
+        owner = name if named else fitting[0]
+        if owners.setdefault(owner, programs) is not programs:
+            raise Refused(f"--osu names two installs for {owner}. Keep one.")
+    for stack in (usable.stack for usable in _mpi(stacks)):
+        for variant, (_, *options) in OSU.items():
+            for size, steps in OSU_STEPS.items():
+                if stack.name not in owners:
+                    reason = "no install was named for this library (--osu)"
+                    yield Absent(peer=osu_name(variant, size), reason=reason)
+                    continue
+                counts = f"-m {size}:{size} -W {workload.WINDOW} -i {steps} -x {steps // 10}"
+                yield Peer(
+                    osu_name(variant, size),
+                    stack,
+                    owners[stack.name][variant],
+                    (*options, *counts.split()),
+                    partial(read_osu, size),
+                )
+
+
+def _osu_program(folder: Path, name: str) -> Path:
+    for path in sorted(folder.rglob(name)):
+        if path.is_file():
+            return path
+    raise Refused(f"There is no {name} under {folder}. Give --osu the prefix of an OSU install.")
+
+
+def find_prk(tree: str | None, stacks: Sequence[Usable]) -> Iterator[Peer | Absent]:
+    """The transposes that are built in a tree of the Parallel Research Kernels."""
+    folder = None if tree is None else _folder("--prk", tree)
+    for model in PRK_MODELS:
+        name, place = prk_name(model), Path(model, "Transpose", "transpose")
+        if folder is None:
+            yield Absent(peer=name, reason="no tree was named (--prk)")
+        elif not (folder / place).is_file():
+            yield Absent(peer=name, reason=f"{place} is not built in the tree")
+        elif fitting := [each for each in stacks if linked_alike(folder / place, each)]:
+            arguments = (str(PRK_STEPS), str(PRK_ORDER))
+            yield Peer(name, fitting[0].stack, folder / place, arguments, read_prk, MATRIX_BYTES)
+        else:
+            yield Absent(peer=name, reason="it is linked to the library of no stack in use")
+
+
+def _folder(option: str, text: str) -> Path:
+    folder = Path(text).expanduser().absolute()
+    if not text or not folder.is_dir():
+        raise Refused(f"{option}: there is no folder {text!r}. Name the one that holds the build.")
+    return folder
+
+
+def _mpi(stacks: Sequence[Usable]) -> list[Usable]:
+    return [usable for usable in stacks if usable.stack.runtime == "mpi"]

@@ -1,0 +1,99 @@
+"""The problems that `bench` measures, all on two ranks."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from pgasbench.cases import Case, Planner, plan_cases
+from pgasbench.records import Sample, Value
+from pgasbench.study import Group, Study
+
+RANKS = 2
+COMPLEX_BYTES = 16
+PARTICLE_BYTES = 96
+ORDER = 4096
+PARTICLES = 750_000
+WINDOW = 64
+MESSAGE_SIZES = (8, 65536)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A pattern with some parameters fixed. Values are spelt as the planner spells them."""
+
+    pattern: str
+    setting: Mapping[str, Value]
+
+    def __str__(self) -> str:
+        return " ".join(f"{name}={value}" for name, value in self.setting.items())
+
+    def covers(self, case: Case | Sample) -> bool:
+        return case.pattern == self.pattern and self.setting.items() <= case.parameters.items()
+
+    def changed(self, **setting: Value) -> "Problem":
+        return Problem(self.pattern, {**self.setting, **setting})
+
+    def group(self, planner: Planner, variants: Sequence[str] = ()) -> Group:
+        """The named variants or all of them, in every layout unless the problem fixes one."""
+        (pattern,) = (each for each in planner.patterns if each.name == self.pattern)
+        layouts = {each.name: each.choices for each in pattern.parameters if each.name == "layout"}
+        return Group(
+            pattern=self.pattern,
+            variants=tuple(variants or (each.name for each in pattern.variants)),
+            ranks=(RANKS,),
+            set=layouts | {name: (str(value),) for name, value in self.setting.items()},
+        )
+
+    def cases(self, planner: Planner, variants: Sequence[str] = ()) -> list[Case]:
+        return plan_cases(Study(cases=(self.group(planner, variants),)), planner)
+
+
+def _matrix(rows: int, columns: int) -> Problem:
+    return Problem("transpose", {"grid": f"{rows}x{columns}x1", "procs": "2x1", "stages": "xy"})
+
+
+RATES = {size: Problem("rate", {"size": size, "window": WINDOW}) for size in MESSAGE_SIZES}
+RATE_VARIANTS = ("two-sided", "put-fence")
+TRANSPOSE = _matrix(ORDER, ORDER)
+SHIFT = Problem("shift", {"particles": PARTICLES})
+SHIFT_AS_PRINTED = SHIFT.changed(layout="aos")
+HALO = Problem("halo", {"lattice": "4x4x8x18", "work": 0})
+
+HEATS = (TRANSPOSE, SHIFT)
+"""These have too many slow cases for every round, so one launch of each picks the finalists."""
+
+FIXED: tuple[tuple[Problem, Sequence[str]], ...] = (
+    *((problem, RATE_VARIANTS) for problem in RATES.values()),
+    (TRANSPOSE, ["alltoallv"]),
+    (SHIFT_AS_PRINTED, ["single-stage"]),
+    (HALO, []),
+)
+"""What runs in every round on every stack, whatever the heats say."""
+
+GROWTH = (
+    ("atomic", SHIFT_AS_PRINTED, SHIFT_AS_PRINTED.changed(particles=10 * PARTICLES)),
+    ("direct", _matrix(2048, 2048), _matrix(2048, 20480)),
+    (
+        "flags",
+        Problem("halo", {"lattice": "16x16x16x32"}),
+        Problem("halo", {"lattice": "16x16x16x320"}),
+    ),
+)
+"""A variant, a problem, and the problem at ten times the size."""
+
+PAPERS = (
+    Problem("rate", {"size": 2 * 2**20}),
+    Problem("halo", {"lattice": "32x32x32x72"}),
+    SHIFT_AS_PRINTED,
+    Problem("transpose", {"grid": "128x128x1024"}),
+)
+EMPTY = Problem("rate", {"size": 8, "window": 1})
+
+
+def data_bytes(case: Case) -> int:
+    """The job's particles, or its input and output grids; 0 for the other patterns."""
+    if case.pattern == "shift":
+        return case.ranks * int(case.parameters["particles"]) * PARTICLE_BYTES
+    if case.pattern == "transpose":
+        return 2 * COMPLEX_BYTES * math.prod(map(int, str(case.parameters["grid"]).split("x")))
+    return 0
