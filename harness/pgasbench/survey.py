@@ -120,7 +120,7 @@ def probe(
         header = None if again else json.loads(memory.read_text())
     except (OSError, json.JSONDecodeError):
         header = None
-    if header is None:
+    if header is None or "capabilities" not in header:
         samples: list[Sample] = []
         lines: list[str] = []
         header = carry_out(launch, samples.append, lines.append).header

@@ -34,6 +34,8 @@ PRK_MODELS = ("MPI1", "MPIRMA", "SHMEM")
 PRK_ORDER = math.isqrt(MATRIX_BYTES // 8) // workload.RANKS * workload.RANKS
 """A matrix of doubles with the bytes of ours, which is complex."""
 PRK_STEPS = 5
+PRK_TILE = 32
+"""Their default, which MPIRMA wants to be given."""
 
 RUNTIME_LIBRARY = re.compile(r"^\s*lib(?:mpi|mpich|oshmem|sma)\.so\S* => (/.*) \(0x", re.MULTILINE)
 NUMBER = r"(\d+\.?\d*(?:e[-+]?\d+)?)"
@@ -193,7 +195,7 @@ def find_prk(tree: str | None, stacks: Sequence[Usable]) -> Iterator[Peer | Abse
         elif not (folder / place).is_file():
             yield Absent(peer=name, reason=f"{place} is not built in the tree")
         elif fitting := [each for each in stacks if linked_alike(folder / place, each)]:
-            arguments = (str(PRK_STEPS), str(PRK_ORDER))
+            arguments = (str(PRK_STEPS), str(PRK_ORDER), str(PRK_TILE))
             yield Peer(name, fitting[0].stack, folder / place, arguments, read_prk, MATRIX_BYTES)
         else:
             yield Absent(peer=name, reason="it is linked to the library of no stack in use")
