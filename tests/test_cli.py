@@ -47,7 +47,8 @@ def test_list(pgasbench):
 
 def test_doctor_accounts_for_every_stack(pgasbench, stacks):
     told = json.loads(pgasbench("doctor", "--json").stdout)["stacks"]
-    assert " ".join(told[0]) == "name runtime implementation version transport usable reason"
+    keys = "name runtime implementation version transport usable reason capabilities"
+    assert " ".join(told[0]) == keys
     assert {stack["name"] for stack in told if stack["usable"]} == set(stacks)
     assert {stack["name"] for stack in told} >= {"mpich", "oshmem", "sos", "upcxx-smp"}
     assert all(bool(stack["reason"]) != stack["usable"] for stack in told)
