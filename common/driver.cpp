@@ -67,12 +67,15 @@ int run_cases(const Options& options, const char* runtime_name, Runtime& runtime
   if (placement.oversubscribed) sharing.emplace();
   output->launch(runtime_name, runtime, placement, options.settings);
 
+  Settings settings = options.settings;
+  settings.node = placement.node_of[runtime.rank()];
+  settings.nodes = static_cast<int>(placement.hosts.size());
   int status = 0;
   for (const Case& request : cases) {
     end_process_after(options.timeout);
     output->start(request);
     runtime.barrier();  // whatever happens next, the output says in which case
-    const Result result = measure(request, runtime, options.settings);
+    const Result result = measure(request, runtime, settings);
     output->sample(request, result);
     if (result.status == "wrong") status = kWrong;
   }

@@ -154,11 +154,26 @@ void time_phases(Problem& problem, Result& result) {
       result.phases.emplace_back(kPhaseNames[i], per_rank_and_step * static_cast<double>(clock.spent[i]));
 }
 
-void time_steps(Problem& problem, double seconds, Result& result) {
-  result.steps = warm_up(problem, seconds / kBatchesInBudget);
-  for (int i = 0; i < kBatches; ++i)
-    result.batches.push_back(slowest_seconds(problem.job.runtime, run_batch(problem, result.steps)) /
-                             static_cast<double>(result.steps));
+void time_batches(Problem& problem, const Settings& settings, Result& result) {
+  const double per_step = 1e-9 / static_cast<double>(result.steps);
+  std::vector<std::array<uint64_t, kBatches>> times(settings.nodes);
+  for (int batch = 0; batch < kBatches; ++batch) {
+    std::vector<uint64_t> on_node(settings.nodes);
+    on_node[settings.node] = run_batch(problem, result.steps);
+    problem.job.runtime.all_reduce(on_node.data(), on_node.size(), Reduce::max);
+    result.batches.push_back(per_step *
+                             static_cast<double>(*std::max_element(on_node.begin(), on_node.end())));
+    for (int node = 0; node < settings.nodes; ++node) times[node][batch] = on_node[node];
+  }
+  for (auto& of_node : times) {
+    std::sort(of_node.begin(), of_node.end());
+    result.node_seconds.push_back(per_step * static_cast<double>(of_node[kBatches / 2]));
+  }
+}
+
+void time_steps(Problem& problem, const Settings& settings, Result& result) {
+  result.steps = warm_up(problem, settings.seconds / kBatchesInBudget);
+  time_batches(problem, settings, result);
   time_phases(problem, result);
   problem.verify();
   problem.verify_totals();
@@ -193,7 +208,7 @@ Result measure(const Case& request, Runtime& runtime, const Settings& settings) 
   result.digest = text(std::hex, std::setfill('0'), std::setw(16), runtime.sum(problem->digest()));
   std::string failure = job.first_failure();
   if (failure.empty() && !settings.check_only) {
-    time_steps(*problem, settings.seconds, result);
+    time_steps(*problem, settings, result);
     failure = job.first_failure();
   }
   runtime.barrier();  // nobody frees what another rank still reaches

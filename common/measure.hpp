@@ -14,6 +14,8 @@ namespace pgasbench {
 struct Settings {
   uint64_t seed = 1;
   bool check_only = false;
+  int node = 0;  // this rank's
+  int nodes = 1;
   double seconds = 0.1;  // for the warm-up and the batches of one case
 };
 
@@ -24,6 +26,7 @@ struct Result {
   std::string digest;
   uint64_t steps = 0;
   std::vector<double> batches;
+  std::vector<double> node_seconds;  // per node: its slowest rank, in the median batch
   double floor = 0;
   std::vector<std::pair<std::string, double>> phases;
 };

@@ -42,6 +42,7 @@ class JsonLines final : public Output {
               .add("digest", result.digest)
               .add("steps", result.steps)
               .add("batches", result.batches)
+              .add("node_seconds", result.node_seconds)
               .add("phases", phases)
               .add("floor", result.floor));
   }

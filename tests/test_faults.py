@@ -8,13 +8,14 @@ import psutil
 import pytest
 
 from pgasbench.cases import plan_cases
-from pgasbench.launch import Launch, carry_out
+from pgasbench.launch import Launch
 from pgasbench.report import write_report
 from pgasbench.runner import Runner, describe_run, schedule
 from pgasbench.stacks import Stack
 from pgasbench.store import RunWriter, read_run
 from pgasbench.study import Study, compose
 from pgasbench.survey import Survey, Usable, probe
+from pgasbench.watch import carry_out
 
 
 def script(path, body):

@@ -5,8 +5,9 @@ from collections import defaultdict
 import pytest
 
 from pgasbench.cases import Case
-from pgasbench.launch import Launch, carry_out
+from pgasbench.launch import Launch
 from pgasbench.study import Study
+from pgasbench.watch import carry_out
 
 RANKS = (1, 2, 3, 4, 6, 8)
 

@@ -6,9 +6,10 @@ import shutil
 import pytest
 
 from pgasbench.build import RUNTIMES, build
-from pgasbench.launch import Launch, carry_out
+from pgasbench.launch import Launch
 from pgasbench.paths import kernel_tree
 from pgasbench.study import Study
+from pgasbench.watch import carry_out
 
 FLAG = r"\w+_\.wait_for\([^;]*\);"
 BARRIER = r"(MPI_Barrier|shmem_barrier_all|upcxx::barrier|groups_\S+\.barrier)\([^;]*\);"

@@ -20,7 +20,7 @@ def main(folder: Path) -> None:
         )
     venv.create(folder, with_pip=has_ensurepip, symlinks=True)
     if not has_ensurepip:
-        inside = folder / "bin" / "python"
+        inside = str(folder / "bin" / "python")
         where = [inside, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))"]
         packages = subprocess.check_output(where, text=True).strip()
         install = ["install", "--quiet", "--target", packages, "pip"]

@@ -24,7 +24,7 @@ const AddPattern kLatency({
     "The time of one operation on one word, for each primitive",
     "operations/s",
     "two-sided",
-    {},
+    {Parameter::count("busy", "0", 0, 1e7, "Microseconds that the target first spends outside the library")},
     resolve,
     {{"two-sided", "A round trip of blocking sends and receives", "", words_per_pair(2)},
      {"put", "A put and its remote completion", "", words_per_pair(1)},

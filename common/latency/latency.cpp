@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "common/clock.hpp"
 #include "common/hash.hpp"
 #include "common/pairs.hpp"
 
@@ -16,7 +17,8 @@ Latency::Latency(const Case& request, Job& job)
       partner(partner_in(job)),
       target(std::max(job.rank, partner.rank)),
       primitive_(request.algorithm().name),
-      salt_(hash(job.seed, target) >> 2) {}
+      salt_(hash(job.seed, target) >> 2),
+      busy_(1000 * request.count("busy")) {}
 
 void Latency::prepare() {
   if (!job.checked) return;
@@ -26,6 +28,15 @@ void Latency::prepare() {
     variant->write(job.rank, written_);
   }
   if (primitive_ == "get" || primitive_ == "lock") job.runtime.barrier();
+}
+
+void Latency::run_step() {
+  if (busy_ > 0 && !is_origin) {
+    job.phase(Phase::compute);
+    for (const int64_t end = nanoseconds() + busy_; nanoseconds() < end;) idle();
+  }
+  job.phase(Phase::transfer);
+  seen_ = variant->operate();
 }
 
 void Latency::inside_lock() {

@@ -42,15 +42,16 @@ class Latency final : public ProblemWith<Variant> {
  private:
   void set_up() override {}
   void prepare() override;
-  void run_step() override { seen_ = variant->operate(); }
+  void run_step() override;
   void verify() override;
   uint64_t digest() override;
-  bool prepares_off_the_clock() const override { return false; }
+  bool prepares_off_the_clock() const override { return busy_ > 0; }
 
   void expect(const char* place, uint64_t expected, uint64_t found);
 
   const std::string primitive_;
   const uint64_t salt_;
+  const int64_t busy_;  // nanoseconds
   uint64_t written_ = 0;
   uint64_t checked_steps_ = 0;
   uint64_t seen_ = 0;

@@ -33,6 +33,8 @@ class Case(Record):
     pattern: str
     variant: str
     ranks: int
+    nodes: int = 1
+    ppn: int | None = None
     parameters: dict[str, Value]
     derived: tuple[str, ...]
     problem: str

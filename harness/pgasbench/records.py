@@ -106,6 +106,10 @@ class Sample(Record):
     ranks: int
     nodes: int = 1
     ppn: int | None = None
+    hosts: tuple[str, ...] = ()
+    """Per node, as the ranks found them."""
+    node_seconds: tuple[float, ...] = ()
+    """Per node, the time of its slowest rank."""
     parameters: dict[str, Value]
     derived: tuple[str, ...] = ()
     """The parameters whose values follow from the others and the rank count."""

@@ -1,8 +1,7 @@
 """Carry out a study: stacks take turns in shuffled rounds, and each sample is stored at once."""
 
 import os
-import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from pathlib import Path
@@ -11,33 +10,14 @@ from pgasbench import __version__
 from pgasbench.build import kernel_hash
 from pgasbench.cases import Case
 from pgasbench.errors import Refused
-from pgasbench.launch import Launch, carry_out
+from pgasbench.launch import Launch
 from pgasbench.machine import describe_machine
 from pgasbench.records import PatternInfo, RunInfo, Sample, StackInfo
 from pgasbench.redact import Redactor, tuning_variables
 from pgasbench.store import LOGS_FOLDER, RunWriter
 from pgasbench.study import Study
-from pgasbench.survey import Survey, Usable
-
-
-def assign(study: Study, cases: Sequence[Case], stacks: Sequence[Usable]) -> list[Launch]:
-    """The launches of one round: one per stack and rank count, with the cases its runtime has."""
-    launches = []
-    for usable in stacks:
-        possible = [case for case in cases if usable.stack.runtime in case.runtimes]
-        for ranks in sorted({case.ranks for case in possible}):
-            chosen = [case for case in possible if case.ranks == ranks]
-            launches.append(Launch(usable.stack, usable.binary, chosen, study))
-    return launches
-
-
-def schedule(launches: Sequence[Launch], rounds: int, seed: int) -> Iterator[Launch]:
-    """Shuffle launches and cases anew each round, so that a drift in speed favours none."""
-    for number in range(rounds):
-        chance = random.Random(f"{seed}/{number}")
-        for launch in chance.sample(launches, len(launches)):
-            cases = chance.sample(launch.cases, len(launch.cases))
-            yield replace(launch, round=number, cases=cases)
+from pgasbench.survey import Survey
+from pgasbench.watch import carry_out
 
 
 def default_folder() -> Path:

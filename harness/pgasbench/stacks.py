@@ -6,7 +6,7 @@ from pydantic import Field
 
 from pgasbench.records import Record, StackInfo
 
-LauncherKind = Literal["hydra", "openmpi", "upcxx-run"]
+LauncherKind = Literal["hydra", "openmpi", "srun", "upcxx-run", "pals", "template"]
 
 UNOPTIMISED = "unoptimised library"
 
@@ -27,6 +27,10 @@ class Stack(Record):
     launcher: str
     """The path of the launcher."""
     launcher_arguments: tuple[str, ...] = ()
+    launcher_template: tuple[str, ...] = ()
+    """For the kind "template": a command whose words may hold {ranks}, {program} and the like."""
+    unset: tuple[str, ...] = ()
+    """Inherited variables that this stack's set-up lines removed."""
     shared_memory: bool = True
     """Whether ranks of one node talk through memory rather than through the network stack."""
     marks: tuple[str, ...] = ()

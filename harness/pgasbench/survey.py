@@ -10,12 +10,13 @@ from pgasbench.cases import Planner
 from pgasbench.discovery import discover, with_free_name
 from pgasbench.embedded import CHANNEL, DEFAULTS, Default
 from pgasbench.errors import Refused
-from pgasbench.launch import Launch, carry_out
+from pgasbench.launch import Launch
 from pgasbench.names import require_known
 from pgasbench.paths import fingerprint
 from pgasbench.records import Sample, StackInfo
 from pgasbench.stacks import STANDARD, Stack
 from pgasbench.study import Study
+from pgasbench.watch import carry_out
 
 PROBE = (2, "halo/flags:local=4x4x4x4")
 PROBE_STUDY = Study(check_only=True, timeout=30)

@@ -14,6 +14,7 @@ from pgasbench.cases import Case, Planner, require_room
 from pgasbench.launch import Launch
 from pgasbench.outcomes import FAILURES, gather
 from pgasbench.records import Record, Sample
+from pgasbench.schedule import assign, schedule
 from pgasbench.store import RunWriter, read_run
 from pgasbench.study import Study
 from pgasbench.survey import Survey
@@ -64,7 +65,7 @@ class Bench:
         study = self._brief()
         launches = self._launches(self._in_heats(), study)
         worker = self._start(self.folder / HEATS_FOLDER, study, launches)
-        for launch in runner.schedule(launches, 1, study.seed):
+        for launch in schedule(launches, 1, study.seed):
             self.say(f"Heats: {launch.stack.name}, {len(launch.cases)} cases")
             worker.run(launch)
         timed = [each for each in gather([read_run(worker.writer.folder)]) if each.times]
@@ -80,7 +81,7 @@ class Bench:
         self, worker: runner.Runner, finalists: list[Entry], peers: Sequence[Peer], scratch: Path
     ) -> list[PeerSample]:
         launches = self._launches([*self._fixed(), *self._growing(), *finalists], self.settings)
-        ours = list(runner.schedule(launches, self.settings.rounds, self.settings.seed))
+        ours = list(schedule(launches, self.settings.rounds, self.settings.seed))
         samples = []
         for number in range(self.settings.rounds):
             self.say(f"Round {number + 1}/{self.settings.rounds}")
@@ -158,7 +159,7 @@ class Bench:
         launches = []
         for usable in self.stacks.usable:
             cases = {case.case: case for stack, case in entries if stack == usable.stack.name}
-            launches += runner.assign(study, list(cases.values()), [usable])
+            launches += assign(study, list(cases.values()), [usable])
         return launches
 
     def _brief(self) -> Study:

@@ -1,11 +1,12 @@
-"""The command line. It parses and prints; each command is a module with one function."""
+"""The command line. It parses and prints; each command is a module that lists it in COMMANDS."""
 
+import importlib
+import pkgutil
 import signal
 import sys
 
 import typer
 
-from pgasbench.cli import bench, doctor, listing, plan, report, run
 from pgasbench.cli.output import complain
 from pgasbench.errors import Refused
 
@@ -15,12 +16,13 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(doctor.doctor)
-app.command("list")(listing.listing)
-app.command()(plan.plan)
-app.command()(run.run)
-app.command()(report.report)
-app.command()(bench.bench)
+for _found in pkgutil.iter_modules(__path__):
+    _module = importlib.import_module(f"{__name__}.{_found.name}")
+    for _name, _command in getattr(_module, "COMMANDS", {}).items():
+        if isinstance(_command, typer.Typer):
+            app.add_typer(_command, name=_name)
+        else:
+            app.command(_name)(_command)
 
 
 def main() -> None:

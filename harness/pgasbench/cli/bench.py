@@ -95,3 +95,6 @@ def _measure(work: rounds.Bench, outside: list[peers.Peer | peers.Absent]) -> tu
     found = Evidence(gather([run]), samples, absent)
     failed = bool(work.failures) or any(each.case.status in FAILURES for each in found.outcomes)
     return page.render(run.info, work.settings.rounds, found, footprints), failed
+
+
+COMMANDS = {"bench": bench}

@@ -31,3 +31,6 @@ def doctor(
         results.print(f"{info.name}: {PUT_SIGNAL} {state}.", soft_wrap=True)
     for info in found.unusable:
         results.print(f"{info.name} is left out. {info.reason}", soft_wrap=True)
+
+
+COMMANDS = {"doctor": doctor}

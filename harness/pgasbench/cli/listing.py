@@ -51,3 +51,6 @@ def _print_pattern(pattern: PatternInfo) -> None:
     results.print(variants)
     if parameters.rows:
         results.print(parameters)
+
+
+COMMANDS = {"list": listing}

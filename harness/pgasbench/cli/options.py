@@ -1,5 +1,6 @@
 """The arguments that several commands share."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -13,6 +14,13 @@ from pgasbench.errors import Refused
 from pgasbench.study import Study, compose
 from pgasbench.survey import runtimes_of
 
+
+def _use_config(path: Path | None) -> Path | None:
+    if path is not None:
+        os.environ["PGASBENCH_CONFIG"] = str(path.absolute())
+    return path
+
+
 What = Annotated[
     list[str] | None,
     Argument(help="Patterns, suites, study files or runs to repeat.", show_default="quick"),
@@ -22,7 +30,13 @@ Variants = Annotated[
     list[str] | None, Option("--variant", help="Only this variant; may be repeated.")
 ]
 Ranks = Annotated[str | None, Option(help="Rank counts: 4, 2,4 or 2..64.", show_default="2")]
-Ppn = Annotated[int | None, Option(help="Ranks per node.")]
+Nodes = Annotated[str | None, Option(help="Node counts: 2, 1,2 or 1..64.")]
+Ppn = Annotated[str | None, Option(help="Ranks per node: 24 or 1,6,24.")]
+Hosts = Annotated[str | None, Option(help="Hosts, such as node[01-04], or a file of them.")]
+Bind = Annotated[str | None, Option(help="core or none.", show_default="core, if the ranks fit")]
+Config = Annotated[
+    Path | None, Option(metavar="FILE", help="The file that names stacks.", callback=_use_config)
+]
 Assignments = Annotated[
     list[str] | None,
     Option("--set", metavar="NAME=V[,V...]", help="A parameter's values, such as size=8..1MiB."),

@@ -19,7 +19,10 @@ def plan(
     stacks: options.Stacks = None,
     variants: options.Variants = None,
     ranks: options.Ranks = None,
+    nodes: options.Nodes = None,
     ppn: options.Ppn = None,
+    hosts: options.Hosts = None,
+    bind: options.Bind = None,
     assignments: options.Assignments = None,
     launches: options.Launches = None,
     check_only: options.CheckOnly = False,
@@ -27,6 +30,7 @@ def plan(
     seed: options.Seed = None,
     out: options.Out = None,
     offline: options.Offline = False,
+    config: options.Config = None,
     as_json: options.Json = False,
 ) -> None:
     """Show what `run` would do with the same arguments, at any rank count. Launches nothing."""
@@ -36,7 +40,10 @@ def plan(
         stacks=stacks or None,
         variants=variants,
         ranks=ranks,
+        nodes=nodes,
         ppn=ppn,
+        hosts=hosts,
+        bind=bind,
         launches=launches,
         check_only=check_only or None,
         timeout=timeout,
@@ -73,3 +80,6 @@ def _print_cases(cases: Sequence[Case]) -> None:
                 decimal(case.memory_bytes),
             )
         results.print(rows)
+
+
+COMMANDS = {"plan": plan}

@@ -22,3 +22,6 @@ def report(
     print_result(written, results)
     if written.failed:
         raise Exit(1)
+
+
+COMMANDS = {"report": report}
