@@ -24,7 +24,7 @@ def test_plan_gives_the_papers_shapes_and_messages(pgasbench):
     } == {(1024, 9, 16, 16, 16, 27648), (32768, 4, 4, 8, 9, 1536)}
     assert (
         " ".join(cases[0])
-        == "pattern variant ranks parameters local_shape message_bytes memory_bytes"
+        == "pattern variant ranks nodes ppn parameters local_shape message_bytes memory_bytes"
     )
 
 
@@ -80,7 +80,9 @@ def test_offline_installs_nothing(planner, monkeypatch, tmp_path):
         ("rate --set size=-8", "size=-8"),
         ("rate --launches 0", "launches"),
         ("rate --timeout nan", "timeout"),
-        ("rate --ppn 1", "several nodes"),
+        ("rate --ranks 2 --ppn 1", "need 2 nodes"),
+        ("rate --ranks 6 --nodes 2 --ppn 2", "contradicts"),
+        ("rate --hosts missing.txt", "No such file"),
         ("halo --ranks 256 --set local=100x100x100x100", "GB of memory"),
         ("halo --variant two-sided --stack oshmem", "none of these variants"),
         ("missing.toml", "No such file"),

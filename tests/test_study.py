@@ -3,8 +3,9 @@
 import pytest
 
 from pgasbench import sweeps
-from pgasbench.cases import plan_cases, require_room
+from pgasbench.cases import plan_cases, require_memory, require_room
 from pgasbench.errors import Refused
+from pgasbench.hosts import Allocation, allocation, read_hosts
 from pgasbench.study import Study, compose, suites
 
 
@@ -56,7 +57,7 @@ def test_a_suite_holds_the_four_patterns(plan, suite):
 
 
 def test_a_stored_study_gives_the_same_cases(planner):
-    study = compose(["quick"], {"seed": 5}, ["size=8..32"], planner.patterns)
+    study = compose(["quick"], {"seed": 5, "hosts": "a:2,b:2"}, ["size=8..32"], planner.patterns)
     assert Study.model_validate(study.model_dump(mode="json")) == study
 
 
@@ -83,6 +84,10 @@ def test_a_study_file_as_people_type_it(plan, tmp_path, ranks):
         ('[[cases]]\npattern = "halo"\nset.locl = "4x4x4x4"', "Did you mean 'local'"),
         ('[[cases]]\npattern = "halo"\nranks = 0', "cases #1 ranks"),
         ('[[cases]]\npattern = "halo"\nset.work = []', "cases #1 set work"),
+        ('seed = 1\nSeed = 2\n[[cases]]\npattern = "halo"', "'seed' twice"),
+        ('hosts = 4\n[[cases]]\npattern = "halo"', "bad.toml, hosts"),
+        ('bind = "socket"\n[[cases]]\npattern = "halo"', "'core' or 'none'"),
+        pytest.param("ranks = " + "[" * 5000, "bad.toml", id="nested"),
         ("ranks = 2", "lists no case"),
         ("ranks = = 2", "line 1"),
         pytest.param("#" * 2**21, "larger than 1 MiB", id="huge"),
@@ -120,8 +125,146 @@ def test_studies_that_disagree_need_an_option(plan, tmp_path):
     assert plan("papers", tmp_path / "mine.toml", timeout=9)
 
 
-def test_memory_is_judged_over_all_ranks(plan):
-    cases = plan("shift", ranks=4, variants=["lock"])
-    require_room(cases, None, 8 * cases[0].memory_bytes)
+def test_memory_is_judged_per_node(plan):
+    (case,) = plan("shift", ranks=4, variants=["lock"])
+    require_memory([case], 8 * case.memory_bytes)
     with pytest.raises(Refused, match="GB of memory"):
-        require_room(cases, None, 3 * cases[0].memory_bytes)
+        require_memory([case], 3 * case.memory_bytes)
+    require_memory(plan("shift", ranks=4, nodes=4, variants=["lock"]), 3 * case.memory_bytes)
+
+
+def sizes(cases):
+    return sorted({(case.ranks, case.nodes, case.ranks_per_node) for case in cases})
+
+
+@pytest.fixture
+def slurm(monkeypatch):
+    monkeypatch.setenv("SLURM_JOB_NODELIST", "N[08-11]")
+    monkeypatch.setenv("SLURM_TASKS_PER_NODE", "6(x3),4")
+    monkeypatch.setenv("SLURM_JOB_CPUS_PER_NODE", "8(x4)")
+    monkeypatch.setenv("SLURM_MEM_PER_CPU", "128")
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, [(2, 1, 2)]),
+        ({"ppn": "2,4"}, [(2, 1, 2), (4, 1, 4)]),
+        ({"nodes": "2..4"}, [(2, 2, 1), (4, 4, 1)]),
+        ({"nodes": "1,2", "ppn": "2,4"}, [(2, 1, 2), (4, 1, 4), (4, 2, 2), (8, 2, 4)]),
+        ({"ranks": 8, "nodes": "1,2"}, [(8, 1, 8), (8, 2, 4)]),
+        ({"ranks": "2..8", "ppn": 4}, [(2, 1, 2), (4, 1, 4), (8, 2, 4)]),
+        ({"ranks": 4, "nodes": "1,2", "ppn": "2,4"}, [(4, 1, 4), (4, 2, 2)]),
+        ({"hosts": "a,b"}, [(2, 2, 1)]),
+        ({"hosts": "a:4,b:6"}, [(8, 2, 4)]),
+        ({"hosts": "n[1-4]", "ranks": "2,8"}, [(2, 2, 1), (8, 4, 2)]),
+    ],
+)
+def test_two_counts_give_the_third(plan, options, expected):
+    assert sizes(plan("quick", variants=["put"], **options)) == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"ranks": 6, "nodes": 2, "ppn": 2}, "ranks = nodes x ppn"),
+        ({"ranks": 4, "nodes": "2,3", "ppn": 2}, "contradicts"),
+        ({"ranks": 6, "nodes": 4}, "evenly over 4 nodes"),
+        ({"ranks": 6, "ppn": 4}, "whole nodes"),
+        ({"nodes": "1m", "ppn": "1m"}, "Choose fewer"),
+        (dict.fromkeys(("nodes", "ppn"), tuple(range(1, 999))), "100,000"),
+    ],
+)
+def test_contradictory_counts_are_refused(plan, options, message):
+    with pytest.raises(Refused, match=message):
+        plan("rate", **options)
+
+
+def test_options_displace_only_the_counts_that_they_must(plan, tmp_path):
+    (tmp_path / "s.toml").write_text('ranks = 8\n[[cases]]\npattern = "rate"\nppn = 4')
+    assert sizes(plan(tmp_path / "s.toml")) == [(8, 2, 4)]
+    assert sizes(plan(tmp_path / "s.toml", ppn=2)) == [(8, 4, 2)]
+    assert sizes(plan(tmp_path / "s.toml", nodes=1)) == [(4, 1, 4)]
+    assert sizes(plan(tmp_path / "s.toml", ranks=6, nodes=3)) == [(6, 3, 2)]
+
+
+def test_an_allocation_gives_the_defaults(plan, slurm):
+    assert allocation() == Allocation(("N08", "N09", "N10", "N11"), 4, 8, 2**30, "Slurm")
+    assert sizes(plan("rate")) == [(16, 4, 4)]
+    assert sizes(plan("rate", nodes=2)) == [(8, 2, 4)]
+    assert sizes(plan("rate", ppn=1)) == [(4, 4, 1)]
+    assert sizes(plan("rate", hosts="n09")) == [(4, 1, 4)]
+
+
+def test_allocations_of_pbs_and_lsf(monkeypatch, tmp_path):
+    monkeypatch.setenv("LSB_MCPU_HOSTS", "b 4 a 4 ")
+    assert allocation() == Allocation(("b", "a"), 4, scheduler="LSF")
+    (tmp_path / "nodes").write_text("b.site\nb.site\na.site\na.site\n")
+    monkeypatch.setenv("PBS_NODEFILE", str(tmp_path / "nodes"))
+    assert allocation() == Allocation(("b.site", "a.site"), 2, scheduler="PBS")
+
+
+@pytest.mark.parametrize(
+    ("options", "assign", "message"),
+    [
+        ({"nodes": 8}, [], "need 8 nodes, and there are only 4"),
+        ({"hosts": "n08,n12"}, [], "n12, outside this allocation"),
+        ({"hosts": "n08:2", "ppn": 4}, [], "2 slots"),
+        ({"ppn": 16, "bind": "Core"}, [], "a node has 8"),
+        ({}, ["local=64x64x64x64"], "the allocation gives 1.1 GB"),
+    ],
+)
+def test_what_the_hosts_cannot_hold_is_refused(planner, slurm, options, assign, message):
+    study = compose(["halo"], options, assign, planner.patterns)
+    with pytest.raises(Refused, match=message):
+        require_room(plan_cases(study, planner), study)
+
+
+@pytest.mark.parametrize(
+    ("text", "slots"),
+    [
+        ("node09\nnode10", None),
+        ("\ufeff# mine\r\n\r\n NODE09 \r\nNode10 # new\r\n", None),
+        ("node09, node10\r", None),
+        ("node[09-10]:4", 4),
+        ("node09 slots=4 max_slots=8\nnode10\tSLOTS = 4", 4),
+        ("node09\nnode10\nnode09\nnode10", 2),
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_host_file_as_people_type_it(tmp_path, text, slots, encoding):
+    content = text.removeprefix("\ufeff") if encoding == "utf-16" else text
+    (tmp_path / "my hosts").write_bytes(content.encode(encoding))
+    assert read_hosts("my hosts", "--hosts", tmp_path) == Allocation(("node09", "node10"), slots)
+
+
+def test_ranges_of_hosts():
+    assert read_hosts("r[1-2]n[9,11],x", "").hosts == ("r1n9", "r1n11", "r2n9", "r2n11", "x")
+    assert len(read_hosts(",".join(f"node{n}" for n in range(999)), "").hosts) == 999
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("b slot=4", "'slot=4' is not a host"),
+        ("b 4", "'4' is not a host"),
+        ("b:four", "not a host"),
+        ("b:0", "0 slots"),
+        ("b[4-1]", "rising range"),
+        ("b[1-4", "not a host"),
+        ("b[1-99999999999]", "more than 100,000"),
+        ("$(date)", "not a host"),
+        ("-v", "not a host"),
+    ],
+)
+def test_a_bad_host_file_is_refused_by_line(tmp_path, line, message):
+    (tmp_path / "hosts").write_text(f"a\n{line}\n")
+    with pytest.raises(Refused, match=f"line 2.*{message}"):
+        read_hosts(str(tmp_path / "hosts"), "--hosts")
+
+
+def test_keys_in_any_case_and_a_host_file_beside_the_study(plan, tmp_path):
+    (tmp_path / "nodes").write_text("a:2\nb:2")
+    text = 'Hosts = "nodes"\nCheck-Only = true\n[[Cases]]\nPATTERN = "Rate"\nSet.Size = "4 KiB"'
+    (tmp_path / "s.toml").write_text(text)
+    assert plan(tmp_path / "s.toml") == plan("rate", nodes=2, ppn=2, assign=["size=4096"])

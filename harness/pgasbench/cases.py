@@ -8,14 +8,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pgasbench import sweeps
+from pgasbench import machine, sweeps
 from pgasbench.build import RUNTIMES, build_planner
+from pgasbench.counts import MOST_CASES, Size
 from pgasbench.errors import Refused
+from pgasbench.hosts import abridged, allocation, available, is_this_host
 from pgasbench.paths import kernel_tree
 from pgasbench.records import ParameterInfo, PatternInfo, Record, Value
 from pgasbench.study import Group, Study
 
-MOST_CASES = 100_000
 RUNTIME_BYTES = 32 * 2**20
 """The least that a rank takes for its runtime, whatever the case."""
 
@@ -26,7 +27,7 @@ class MessageBytes(Record):
 
 
 class Case(Record):
-    """A variant with resolved parameters at one rank count, on no stack in particular."""
+    """A variant with resolved parameters at one rank and node count, on no stack in particular."""
 
     case: str
     """As a binary takes it."""
@@ -47,6 +48,10 @@ class Case(Record):
     items: float
     unit: str
     runtimes: tuple[str, ...]
+
+    @property
+    def ranks_per_node(self) -> int:
+        return self.ranks // self.nodes
 
 
 @dataclass(frozen=True)
@@ -85,50 +90,87 @@ class Planner:
 def plan_cases(study: Study, planner: Planner) -> list[Case]:
     """Every case of a composed study, once each. One that cannot run refuses them all."""
     patterns = {pattern.name: pattern for pattern in planner.patterns}
-    axes = [each for group in study.cases for each in _axes(group, patterns[group.pattern])]
-    count = sum(len(ranks) * math.prod(map(len, parts)) for ranks, parts in axes)
-    if count > MOST_CASES:
-        raise Refused(f"The study has {count:,} cases, above {MOST_CASES:,}. Shorten its sweeps.")
+    axes, count = [], 0
+    for group in study.cases:
+        for sizes, parts in _axes(group, patterns[group.pattern]):
+            axes.append((sizes, parts))
+            count += len(sizes) * math.prod(map(len, parts))
+        if count > MOST_CASES:
+            raise Refused(
+                f"The study has at least {count:,} cases, above {MOST_CASES:,}. Shorten its sweeps."
+            )
     requests = [
-        (rank_count, ":".join(choice))
-        for ranks, parts in axes
-        for rank_count in ranks
+        (size, ":".join(choice))
+        for sizes, parts in axes
+        for size in sizes
         for choice in itertools.product(*parts)
     ]
+    answers = planner.resolve([(size.ranks, text) for size, text in requests])
     cases = {}
-    for answer in planner.resolve(requests):
+    for (size, _), answer in zip(requests, answers, strict=True):
         if isinstance(answer, Refused):
             raise answer
-        cases[answer.ranks, answer.case] = answer
+        cases[size.ranks, size.nodes, answer.case] = answer.model_copy(update=size._asdict())
     return list(cases.values())
 
 
-def require_room(cases: Sequence[Case], ppn: int | None, memory_bytes: int) -> None:
-    """Refuse cases that one host with this much memory cannot run."""
+def require_room(cases: Sequence[Case], study: Study) -> None:
+    """Refuse cases for which the hosts at hand are too few or too small."""
+    granted, pool = allocation(), available(study.hosts)
+    hosts = pool.hosts if pool else ("localhost",)
+    if granted and (outside := sorted(set(hosts) - set(granted.hosts))):
+        raise Refused(
+            f"--hosts names {abridged(outside)}, outside this allocation of "
+            f"{abridged(granted.hosts)}. Choose among those, or leave out --hosts."
+        )
+    here = granted is None and all(map(is_this_host, hosts))
+    cpus = granted.cpus if granted else machine.allowed_cpus() if here else None
+    memory = granted.memory_bytes if granted else None
     for case in cases:
-        if ppn is not None and ppn < case.ranks:
+        ppn = case.ranks_per_node
+        if case.nodes > len(hosts):
             raise Refused(
-                f"{case.ranks} ranks at {ppn} per node need several nodes, and `run` launches on "
-                f"this host alone. Leave out --ppn, or ask for --ranks {ppn}."
+                f"{case.ranks} ranks at {ppn} per node need {case.nodes} nodes, and there "
+                f"{f'are only {len(hosts)}' if len(hosts) > 1 else 'is only one'} "
+                f"({abridged(hosts)}). Name more with --hosts, or use `pgasbench submit`."
             )
-        needed = case.ranks * (case.memory_bytes + RUNTIME_BYTES)
-        if needed > memory_bytes:
+        if study.slots and ppn > study.slots:
             raise Refused(
-                f"{case.case} with --ranks {case.ranks} needs {needed / 1e9:,.1f} GB of memory, "
-                f"and this machine has {memory_bytes / 1e9:,.1f} GB. "
-                "Choose smaller sizes or fewer ranks; `pgasbench plan` shows what each takes."
+                f"{ppn} ranks per node are more than the hosts' {study.slots} slots. "
+                "Lower --ppn, or give the hosts more slots."
+            )
+        if study.bind == "core" and cpus and ppn > cpus:
+            raise Refused(
+                f"--bind core needs a CPU for each of {ppn} ranks, and a node has {cpus}. "
+                "Choose fewer ranks per node, or leave out --bind."
+            )
+    require_memory(cases, memory)
+
+
+def require_memory(cases: Sequence[Case], node_bytes: int | None = None) -> None:
+    """Refuse cases that overfill a node, which is like this machine unless its memory is given."""
+    owner = "the allocation gives" if node_bytes else "this machine has"
+    node_bytes = node_bytes or machine.memory_bytes()
+    for case in cases:
+        needed = case.ranks_per_node * (case.memory_bytes + RUNTIME_BYTES)
+        if needed > node_bytes:
+            raise Refused(
+                f"{case.case} with --ranks {case.ranks} needs {needed / 1e9:,.1f} GB of memory "
+                f"per node, and {owner} {node_bytes / 1e9:,.1f} GB. Choose smaller sizes or "
+                "fewer ranks per node; `pgasbench plan` shows what each takes."
             )
 
 
-def _axes(group: Group, pattern: PatternInfo) -> Iterator[tuple[Sequence[int], list[list[str]]]]:
-    """Per variant, the rank counts and the choices for each part of a case's text."""
+def _axes(group: Group, pattern: PatternInfo) -> Iterator[tuple[list[Size], list[list[str]]]]:
+    """Per variant, the launch sizes and the choices for each part of a case's text."""
+    sizes = group.counts.sizes()
     for variant in pattern.variants:
         if variant.name in group.variants:
             taken = (*pattern.parameters, *variant.parameters)
             settings = [
                 _settings(each, group.set[each.name]) for each in taken if each.name in group.set
             ]
-            yield group.ranks, [[f"{pattern.name}/{variant.name}"], *settings]
+            yield sizes, [[f"{pattern.name}/{variant.name}"], *settings]
 
 
 def _settings(parameter: ParameterInfo, sweep: Sequence[str]) -> list[str]:

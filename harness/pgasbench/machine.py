@@ -26,6 +26,11 @@ def bindable_cores() -> int:
     return psutil.cpu_count(logical=False) or 0
 
 
+def core_of(cpu: int) -> str:
+    """A name that the hardware threads of one core share."""
+    return _read(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list") or str(cpu)
+
+
 def memory_bytes() -> int:
     limits = [int(text) for text in map(_read, CONTAINER_LIMITS) if text.isdigit()]
     return min([psutil.virtual_memory().total, *limits])

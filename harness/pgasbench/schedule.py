@@ -5,19 +5,26 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from pgasbench.cases import Case
+from pgasbench.hosts import available
 from pgasbench.launch import Launch
+from pgasbench.launchers import spans_nodes
 from pgasbench.study import Study
 from pgasbench.survey import Usable
 
 
 def assign(study: Study, cases: Sequence[Case], stacks: Sequence[Usable]) -> list[Launch]:
-    """The launches of one round: one per stack and rank count, with the cases its runtime has."""
+    """One round: a launch per stack, rank and node count, with the cases that the stack can run."""
+    pool = available(study.hosts)
     launches = []
     for usable in stacks:
-        possible = [case for case in cases if usable.stack.runtime in case.runtimes]
-        for ranks in sorted({case.ranks for case in possible}):
-            chosen = [case for case in possible if case.ranks == ranks]
-            launches.append(Launch(usable.stack, usable.binary, chosen, study))
+        sized: dict[tuple[int, int], list[Case]] = {}
+        for case in cases:
+            reaches = case.nodes == 1 or spans_nodes(usable.stack)
+            if reaches and usable.stack.runtime in case.runtimes:
+                sized.setdefault((case.nodes, case.ranks), []).append(case)
+        for (nodes, _), chosen in sorted(sized.items()):
+            hosts = pool.hosts[:nodes] if pool else ()
+            launches.append(Launch(usable.stack, usable.binary, chosen, study, hosts=hosts))
     return launches
 
 

@@ -3,16 +3,19 @@
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from pgasbench import sweeps
+from pgasbench.counts import MOST_CASES, Counts
 from pgasbench.errors import Refused
+from pgasbench.hosts import available, read_hosts
 from pgasbench.names import require_known, unknown
 from pgasbench.paths import PACKAGE
 from pgasbench.records import PatternInfo
 from pgasbench.store import read_run
+from pgasbench.typed import read_typed
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -20,13 +23,12 @@ else:
     import tomli as tomllib
 
 DEFAULT_SUITE = "quick"
-DEFAULT_RANKS = (2,)
 DEFAULT_LAUNCHES = 6  # the fewest that give a distribution-free 95% interval
-LARGEST_FILE = 2**20
+GROUP_KEYS = {"variants", "ranks", "nodes", "ppn"}
 
 
 def _names(value: object) -> tuple[str, ...]:
-    return () if value in ([], ()) else tuple(name.lower() for name in sweeps.split(value))
+    return () if value in ([], (), None) else tuple(name.lower() for name in sweeps.split(value))
 
 
 def _counts(value: object) -> tuple[int, ...]:
@@ -35,8 +37,12 @@ def _counts(value: object) -> tuple[int, ...]:
     )
 
 
+def _word(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
-Ranks = Annotated[tuple[Annotated[int, Field(lt=2**31)], ...], BeforeValidator(_counts)]
+CountSweep = Annotated[tuple[Annotated[int, Field(lt=2**31)], ...], BeforeValidator(_counts)]
 Sweep = Annotated[tuple[str, ...], BeforeValidator(sweeps.split)]
 Count = Annotated[int, Field(gt=0, lt=2**31, strict=True)]
 Seconds = Annotated[float, Field(gt=0, le=1e6, strict=True)]
@@ -48,24 +54,37 @@ class Table(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class Group(Table):
+class Counted(Table):
+    """A table that may say where its cases run."""
+
+    ranks: CountSweep = ()
+    nodes: CountSweep = ()
+    ppn: CountSweep = ()
+
+    @property
+    def counts(self) -> Counts:
+        return Counts(self.ranks, self.nodes, self.ppn)
+
+
+class Group(Counted):
     """A `[[cases]]` table: one pattern, at every combination of the values given."""
 
-    pattern: str
+    pattern: Annotated[str, BeforeValidator(_word)]
     variants: Names = ()
-    ranks: Ranks = ()
     set: dict[str, Sweep] = {}
 
 
-class Study(Table):
-    """All that decides a run. `ranks` and `variants` serve the groups that name none."""
+class Study(Counted):
+    """All that decides a run. Its counts and variants serve the groups that name none."""
 
     description: str = ""
     cases: tuple[Group, ...] = ()
     stacks: Names = ()
     variants: Names = ()
-    ranks: Ranks = ()
-    ppn: Count | None = None
+    hosts: tuple[str, ...] = ()
+    slots: Count | None = None
+    """The most ranks that each of the hosts takes, as `host:4` states it."""
+    bind: Annotated[Literal["core", "none"] | None, BeforeValidator(_word)] = None
     launches: Count | None = None
     check_only: bool = False
     seconds: Seconds = 0.1
@@ -83,16 +102,12 @@ def suites() -> dict[str, Path]:
 
 def read_study(path: Path) -> Study:
     try:
-        with path.open("rb") as file:
-            content = file.read(LARGEST_FILE + 1)
-        if len(content) > LARGEST_FILE:
-            raise Refused(f"{path} is larger than 1 MiB. Write sweeps in place of single cases.")
-        document = tomllib.loads(content.decode("utf-8-sig"))
-    except OSError as error:
-        raise Refused(f"Cannot read the study {path}: {error.strerror}.") from error
-    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        raise Refused(f"{path} is not valid TOML in UTF-8: {error}.") from error
-    study = _validate(document, str(path))
+        document = _plain_keys(tomllib.loads(read_typed(path, "study")), path)
+    except RecursionError as error:
+        raise Refused(f"{path} nests its lists or tables too deeply for a study.") from error
+    except ValueError as error:
+        raise Refused(f"{path} is not valid TOML: {error}.") from error
+    study = _validate(document, str(path), path.parent)
     if not study.cases:
         raise Refused(f'{path} lists no case. Add a [[cases]] table with pattern = "halo".')
     return study
@@ -111,15 +126,39 @@ def compose(
     groups = [group for study in studies for group in _complete_groups(study, known)]
     if given.variants:
         groups = _choose_variants(groups, given.variants)
-    if given.ranks:
-        groups = [group.model_copy(update={"ranks": given.ranks}) for group in groups]
     groups = _assign(groups, _parse_assignments(assignments), known)
+    settings = _settings(studies, given)
+    pool = available(settings.get("hosts", ()), settings.get("slots"))
+    placed = []
+    for group in groups:
+        for counts in given.counts.over(group.counts).completed(pool):
+            placed.append(group.model_copy(update=counts._asdict()))
+        if len(placed) > MOST_CASES:
+            raise Refused(f"The study has more than {MOST_CASES:,} cases. Shorten its sweeps.")
     description = " ".join(study.description for study in studies if study.description)
-    return Study(description=description, cases=tuple(groups), **_settings(studies, given))
+    return Study(description=description, cases=tuple(placed), **settings)
 
 
-def _validate(document: Mapping[str, object], source: str | None) -> Study:
+def _plain_keys(value: Any, path: Path) -> Any:
+    """A document with `Check-Only` and its like spelt `check_only`."""
+    if isinstance(value, list):
+        return [_plain_keys(item, path) for item in value]
+    if not isinstance(value, dict):
+        return value
+    table = {}
+    for key, item in value.items():
+        plain = key.strip().lower().replace("-", "_")
+        if plain in table:
+            raise Refused(f"{path} has the key {plain!r} twice in one table. Keep one of them.")
+        table[plain] = _plain_keys(item, path)
+    return table
+
+
+def _validate(document: Mapping[str, object], source: str | None, folder: Path = Path()) -> Study:
     """Check a file's keys and values, or with no source the command line's."""
+    if document.get("hosts", []) not in ([], ()):
+        listed = read_hosts(document["hosts"], f"{source}, hosts" if source else "--hosts", folder)
+        document = {"slots": listed.ppn, **document, "hosts": listed.hosts}
     try:
         return Study.model_validate(document)
     except ValidationError as error:
@@ -138,7 +177,8 @@ def _find(target: str, patterns: Mapping[str, PatternInfo]) -> Study:
     if name in patterns:
         return Study(cases=(Group(pattern=name),))
     if name in suites():
-        return read_study(suites()[name])
+        # A suite chooses the problems. The options or the allocation choose where they run.
+        return read_study(suites()[name]).model_copy(update={"ranks": ()})
     if target and path.is_dir():
         info = read_run(path).info
         return _validate({**info.study, "seed": info.seed}, f"the study of {path}")
@@ -148,16 +188,15 @@ def _find(target: str, patterns: Mapping[str, PatternInfo]) -> Study:
 
 
 def _complete_groups(study: Study, patterns: Mapping[str, PatternInfo]) -> list[Group]:
-    """A study's groups, each with its own variants and rank counts spelt out."""
+    """A study's groups, each with its own variants and counts spelt out."""
     groups = []
     for group in study.cases:
         require_known("pattern", [group.pattern], patterns)
         offered = tuple(variant.name for variant in patterns[group.pattern].variants)
         require_known("variant", group.variants, offered, f"of {group.pattern}")
         variants = group.variants or offered
-        group = group.model_copy(
-            update={"variants": variants, "ranks": group.ranks or study.ranks or DEFAULT_RANKS}
-        )
+        counts = group.counts.over(study.counts)
+        group = group.model_copy(update={"variants": variants, **counts._asdict()})
         place = f"of {group.pattern} ({', '.join(variants)})"
         require_known("parameter", group.set, _parameters(group, patterns), place)
         groups.append(group)
@@ -215,7 +254,7 @@ def _assign(
 def _settings(studies: Sequence[Study], given: Study) -> dict[str, Any]:
     """The settings that hold for a whole run. The options decide; studies must agree."""
     settings = {}
-    for key in sorted(Study.model_fields.keys() - {"description", "cases", "variants", "ranks"}):
+    for key in sorted(Study.model_fields.keys() - {"description", "cases", *GROUP_KEYS}):
         sources = [given] if key in given.model_fields_set else studies
         values = {getattr(study, key) for study in sources if key in study.model_fields_set}
         if len(values) > 1:

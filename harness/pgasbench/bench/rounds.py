@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from pgasbench import machine, runner
+from pgasbench import runner
 from pgasbench.bench import workload
 from pgasbench.bench.foreign import PeerSample, launch_peer
 from pgasbench.bench.memory import Footprint, peak_of
 from pgasbench.bench.peers import Peer
-from pgasbench.cases import Case, Planner, require_room
+from pgasbench.cases import Case, Planner, require_memory
 from pgasbench.launch import Launch
 from pgasbench.outcomes import FAILURES, gather
 from pgasbench.records import Record, Sample
@@ -52,7 +52,7 @@ class Bench:
     def begin(self) -> runner.Runner:
         """Claim the folder, or refuse before anything is launched."""
         entries = [*self._fixed(), *self._growing(), *self._in_heats()]
-        require_room([case for _, case in entries + self._weighed()], None, machine.memory_bytes())
+        require_memory([case for _, case in entries + self._weighed()])
         groups = [problem.group(self.planner, names) for problem, names in workload.FIXED]
         study = self.settings.model_copy(update={"cases": tuple(groups)})
         return self._start(self.folder, study, self._launches(entries, study))

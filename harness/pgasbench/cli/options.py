@@ -30,9 +30,16 @@ Variants = Annotated[
     list[str] | None, Option("--variant", help="Only this variant; may be repeated.")
 ]
 Ranks = Annotated[str | None, Option(help="Rank counts: 4, 2,4 or 2..64.", show_default="2")]
-Nodes = Annotated[str | None, Option(help="Node counts: 2, 1,2 or 1..64.")]
-Ppn = Annotated[str | None, Option(help="Ranks per node: 24 or 1,6,24.")]
-Hosts = Annotated[str | None, Option(help="Hosts, such as node[01-04], or a file of them.")]
+Nodes = Annotated[
+    str | None, Option(help="Node counts: 2, 1,2 or 1..64.", show_default="all hosts")
+]
+Ppn = Annotated[
+    str | None, Option(help="Ranks per node: 24 or 1,6,24.", show_default="the hosts' slots")
+]
+Hosts = Annotated[
+    str | None,
+    Option(help="Hosts, such as node01,node02, with ranges in brackets, or a file of them."),
+]
 Bind = Annotated[str | None, Option(help="core or none.", show_default="core, if the ranks fit")]
 Config = Annotated[
     Path | None, Option(metavar="FILE", help="The file that names stacks.", callback=_use_config)

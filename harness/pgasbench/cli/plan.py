@@ -7,9 +7,10 @@ from rich.filesize import decimal
 from pgasbench.cases import Case
 from pgasbench.cli import options
 from pgasbench.cli.output import print_json, results, table
+from pgasbench.hosts import abridged, available
 
 JSON_KEYS = {
-    *("pattern", "variant", "ranks", "parameters"),
+    *("pattern", "variant", "ranks", "nodes", "ppn", "parameters"),
     *("local_shape", "message_bytes", "memory_bytes"),
 }
 
@@ -50,9 +51,12 @@ def plan(
         seed=seed,
     )
     if as_json:
-        print_json({"cases": [case.model_dump(include=JSON_KEYS) for case in cases]})
+        told = [case.model_dump(include=JSON_KEYS) | {"ppn": case.ranks_per_node} for case in cases]
+        print_json({"cases": told})
         return
     _print_cases(cases)
+    if pool := available(study.hosts):
+        results.print(f"Hosts: {abridged(pool.hosts)}.")
     results.print(
         f"Cases: {len(cases)}. Launches of each, on every stack that has it: {study.rounds}."
     )
@@ -73,7 +77,7 @@ def _print_cases(cases: Sequence[Case]) -> None:
             sizes = dict.fromkeys([case.message_bytes.min, case.message_bytes.max])
             rows.add_row(
                 case.variant,
-                str(case.ranks),
+                str(case.ranks) + (f" ({case.nodes} x {case.ppn})" if case.ppn else ""),
                 " ".join(text for text in texts if text not in common),
                 case.local_shape,
                 " to ".join(f"{size:,}" for size in sizes),
