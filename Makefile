@@ -1,5 +1,6 @@
 # make         sets everything up, runs the quick suite and writes its plots under results/
 # make test    runs the tests on every usable stack
+# make test-cluster  runs those that need two hosts and Slurm, which it starts; needs root
 # make bench   measures ours beside FFTW and, with OSU="DIR..." and PRK=DIR, beside those
 # make lint    checks style and types; needs clang-format and clang-tidy
 #
@@ -13,7 +14,7 @@ OSU ?=
 PRK ?=
 BIN := .venv/bin
 
-.PHONY: run bench test lint clean
+.PHONY: run bench test test-cluster lint clean
 .DELETE_ON_ERROR:
 
 run: .venv/installed
@@ -25,6 +26,9 @@ bench: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pgasbench doctor
 	$(BIN)/python -m pytest $(ARGS)
+
+test-cluster: .venv/installed-dev
+	$(BIN)/python -m pytest tests/cluster $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import median
 
@@ -205,7 +205,7 @@ def keep_setups_apart(runs: Sequence[Run]) -> Iterator[Run]:
             each.model_copy(update={"stack": names[each.stack]}) if each.stack in names else each
             for each in run.samples
         )
-        yield Run(run.folder, run.info.model_copy(update={"stacks": stacks}), samples, run.warnings)
+        yield replace(run, info=run.info.model_copy(update={"stacks": stacks}), samples=samples)
 
 
 def _judge_digests(observations: Sequence[Observation]) -> Iterator[Observation]:

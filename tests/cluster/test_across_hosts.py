@@ -1,0 +1,114 @@
+"""One submitted study: every variant, on every stack, inside one host and across two."""
+
+from collections import defaultdict
+
+import pytest
+
+from pgasbench.discovery import discover
+from pgasbench.store import read_run
+
+# A folder's name is text, to the shell and to sbatch's patterns for file names.
+OUT = "every 'variant' $(touch ran) 100%j"
+
+STUDY = """
+check_only = true
+timeout = 60
+cases = [
+  { pattern = "latency" },
+  { pattern = "rate", set = { size = 1001, window = 3 } },
+  { pattern = "halo", set = { lattice = "6x2x4x12" } },
+  { pattern = "shift", set = { particles = 201, drift = 0.3 } },
+  { pattern = "transpose", set = { grid = "7x5x11" } },
+]
+"""
+
+# Beside the stacks that are found: name, the found stack that it needs, and its table.
+CONFIGURED = {
+    "mpich-srun": ("mpich", 'runtime = "mpi"\nwrapper = "mpicxx.mpich"\nlauncher = "srun"'),
+    "upcxx-udp-shared": (
+        "upcxx-udp",
+        'runtime = "upcxx"\ntransport = "udp"\nenvironment = { GASNET_SUPERNODE_MAXSIZE = 0 }',
+    ),
+}
+STACKS = ("mpich", "openmpi", "oshmem", "sos", "upcxx-udp", *CONFIGURED)
+
+
+@pytest.fixture(scope="module")
+def present():
+    found = {stack.name for stack in discover()}
+    return [name for name in STACKS if CONFIGURED.get(name, [name])[0] in found]
+
+
+@pytest.fixture(scope="module")
+def submitted(cluster, present):
+    """The submission's folder, once its job has ended."""
+    tables = (f"[stacks.{name}]\n{CONFIGURED[name][1]}\n" for name in present if name in CONFIGURED)
+    (cluster.folder / "my stacks.toml").write_text("".join(tables))
+    (cluster.folder / "study.toml").write_text(STUDY)
+    cluster.pgasbench(
+        *("submit", "study.toml", "--config", "my stacks.toml", "--out", OUT),
+        *("--nodes", "2", "--ppn", "1,2", "--partition", "test", "--account", "a $(touch ran)"),
+        *(f"--stack={name}" for name in present),
+    )
+    cluster.pgasbench("status", "--wait", OUT, status=None)
+    return cluster.folder / OUT
+
+
+@pytest.fixture(scope="module")
+def samples(submitted):
+    assert (submitted / "nodes-2").exists(), (submitted / "nodes-2.log").read_text()
+    return read_run(submitted / "nodes-2").samples
+
+
+@pytest.mark.parametrize("ppn", [1, 2])
+@pytest.mark.parametrize("name", STACKS)
+def test_every_variant_is_right_across_the_hosts(name, ppn, present, samples, planner):
+    if name not in present:
+        pytest.skip(f"{name} is not installed")
+    own = [sample for sample in samples if (sample.stack, sample.ppn) == (name, ppn)]
+    assert [(s.pattern, s.variant, s.status, s.reason) for s in own if s.status != "ok"] == []
+    assert {(sample.ranks, sample.hosts) for sample in own} == {(2 * ppn, ("node1", "node2"))}
+    assert {(sample.pattern, sample.variant) for sample in own} == {
+        (pattern.name, variant.name)
+        for pattern in planner.patterns
+        for variant in pattern.variants
+        if own[0].runtime in variant.runtimes
+    }
+
+
+def test_the_digests_are_those_of_one_host(cluster, samples):
+    cluster.pgasbench("run", "study.toml", "--stack", "openmpi", "--ranks", "2,4", "--out", "near")
+    expected = {s.problem: s.digest for s in read_run(cluster.folder / "near").samples}
+    found = defaultdict(set)
+    for sample in (sample for sample in samples if sample.status == "ok"):
+        found[sample.problem].add(sample.digest)
+    assert found == {problem: {digest} for problem, digest in expected.items()}
+
+
+def test_status_and_report_follow_the_submission(cluster, submitted, samples):
+    status = cluster.pgasbench("status", OUT)
+    assert "finished" in status
+    assert f"{len(samples)}/{len(samples)}" in status
+    assert "nothing was sent" in cluster.pgasbench("resubmit", OUT)
+    assert (submitted / "nodes-2.log").read_text()
+    assert list(cluster.folder.rglob("ran")) == []
+    assert cluster.leftovers() == ""
+
+
+@pytest.mark.parametrize("name", STACKS)
+def test_the_payload_crosses_the_network(name, cluster, present, submitted):
+    """Outside Slurm, so that the launchers reach the second host by ssh."""
+    if name not in present:
+        pytest.skip(f"{name} is not installed")
+    before = cluster.packets()
+    allocate = ("salloc", "--nodes=2", "--exclusive") if name == "mpich-srun" else ()
+    cluster.pgasbench(
+        *("run", "rate", "--variant", "put", "--set", "size=64KiB", "--set", "window=64"),
+        *("--check-only", "--hosts", "node[1-2]", "--ppn", "1", "--stack", name),
+        *("--config", "my stacks.toml", "--out", f"ssh-{name}"),
+        within=allocate,
+    )
+    (sample,) = read_run(cluster.folder / f"ssh-{name}").samples
+    assert (sample.status, sample.hosts) == ("ok", ("node1", "node2"))
+    # Six checked steps of 64 messages, and no packet holds more than 64 KiB.
+    assert cluster.packets() - before >= 6 * 64
