@@ -2,23 +2,28 @@
 
 The sources are mirrored into a stage, where make sees only relative paths and rebuilds only what
 changed. A finished binary is then copied to a folder named after its content, so that a later
-build cannot change it under a run that is using it.
+build cannot change it under a run that is using it. A node without a compiler uses the binary that
+was last built, on any node that shares the cache, from the same sources and settings.
 """
 
 import hashlib
 import os
+import re
 import shlex
 import shutil
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+import uuid
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from pgasbench.errors import Refused
 from pgasbench.machine import allowed_cpus
 from pgasbench.paths import cache_folder, fingerprint, kernel_tree, locked
 from pgasbench.process import first_complaint, output_of
+from pgasbench.shell import Shell
 from pgasbench.stacks import Stack
 
 RUNTIMES = ("mpi", "shmem", "upcxx")
@@ -27,6 +32,8 @@ MOST_JOBS = 8  # a login node has many cores, and many users
 
 # An enclosing make would pass its own variables and job server down through these.
 ENCLOSING_MAKE = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES")
+# These change what a wrapper compiles or links, while its path stays the same.
+BUILD_VARIABLE = re.compile(r"LOADEDMODULES|PE_ENV|CPATH|LIBRARY_PATH|(MPICH|OMPI|OSHMEM)_CXX")
 
 
 def compiler() -> list[str]:
@@ -47,9 +54,11 @@ def kernel_hash(tree: Path | None = None) -> str:
 
 
 def build_planner(tree: Path | None = None) -> Path:
+    if _missing_tool():
+        return _built_elsewhere(_latest(None, tree))
     with _staged(tree) as (stage, common):
-        _make(stage, "planner", common, {})
-        return _publish(stage / common["COMMON_BUILD"] / "pgasbench-plan")
+        _make(stage, "planner", common, Shell())
+        return _publish(stage / common["COMMON_BUILD"] / "pgasbench-plan", _latest(None, tree))
 
 
 def build(stack: Stack, tree: Path | None = None) -> Path:
@@ -62,19 +71,27 @@ def build(stack: Stack, tree: Path | None = None) -> Path:
 
 def build_all(stacks: Sequence[Stack], tree: Path | None = None) -> list[Path | Refused]:
     """For each stack its binary, or why it does not compile."""
+
+    def attempt(stack: Stack, make: Callable[[Stack, Path], Path]) -> Path | Refused:
+        try:
+            return Refused(stack.fault) if stack.fault else make(stack, _latest(stack, tree))
+        except Refused as refusal:
+            return refusal
+
+    if _missing_tool():
+        return [attempt(stack, lambda _, latest: _built_elsewhere(latest)) for stack in stacks]
     with _staged(tree) as (stage, common), ThreadPoolExecutor(_jobs()) as pool:
-        _make(stage, "common", common, {})
-        return list(pool.map(lambda stack: _build_stack(stack, stage, common), stacks))
+        _make(stage, "common", common, Shell())
+        make = partial(_build_stack, stage, common)
+        return list(pool.map(lambda stack: attempt(stack, make), stacks))
 
 
-def _build_stack(stack: Stack, stage: Path, common: Mapping[str, str]) -> Path | Refused:
+def _build_stack(stage: Path, common: Mapping[str, str], stack: Stack, latest: Path) -> Path:
     # make cannot see that a runtime was upgraded in place, so each install gets its own folder.
     wrapper = shutil.which(stack.wrapper)
     if wrapper is None:
-        return Refused(f"There is no compiler at {stack.wrapper}. Correct the path.")
-    install = fingerprint(
-        wrapper, Path(wrapper).stat().st_mtime, stack.version, stack.flags, stack.environment
-    )
+        raise Refused(f"There is no compiler at {stack.wrapper}. Correct the path.")
+    install = fingerprint(wrapper, Path(wrapper).stat().st_mtime, stack.version, _settings(stack))
     variables = {
         **common,
         "RUNTIME": stack.runtime,
@@ -83,11 +100,36 @@ def _build_stack(stack: Stack, stage: Path, common: Mapping[str, str]) -> Path |
         "STACK_FLAGS": shlex.join(stack.flags),
         "STACK_LIBS": shlex.join(stack.libraries),
     }
-    try:
-        _make(stage, "binary", variables, stack.environment)
-    except Refused as refusal:
-        return refusal
-    return _publish(stage / variables["BUILD"] / f"pgasbench-{stack.runtime}")
+    with locked(stage / variables["BUILD"]):  # two stacks may differ only in their launcher
+        _make(stage, "binary", variables, Shell(stack.environment, stack.unset))
+        return _publish(stage / variables["BUILD"] / f"pgasbench-{stack.runtime}", latest)
+
+
+def _settings(stack: Stack) -> object:
+    """What decides a stack's binary, without what differs between a login shell and a job."""
+    variables = Shell(stack.environment, stack.unset).variables
+    relevant = sorted(item for item in variables.items() if BUILD_VARIABLE.fullmatch(item[0]))
+    return stack.runtime, stack.wrapper, stack.flags, stack.libraries, stack.recipe, relevant
+
+
+def _latest(stack: Stack | None, tree: Path | None) -> Path:
+    """The link to the last binary of a stack, or of the planner."""
+    key = fingerprint(kernel_hash(tree), compiler(), compiler_flags(), stack and _settings(stack))
+    return cache_folder() / "binaries" / "latest" / key
+
+
+def _missing_tool() -> str | None:
+    return next((tool for tool in ("make", compiler()[0]) if not shutil.which(tool)), None)
+
+
+def _built_elsewhere(latest: Path) -> Path:
+    if not latest.exists():
+        raise Refused(
+            f"{_missing_tool()} is not on PATH, and the cache holds no binary with these settings. "
+            "Install make and g++, name a C++17 compiler in CXX, or run `pgasbench doctor` first "
+            "on a node that has them and shares the cache."
+        )
+    return latest.resolve()
 
 
 def _jobs() -> int:
@@ -97,12 +139,6 @@ def _jobs() -> int:
 @contextmanager
 def _staged(tree: Path | None) -> Iterator[tuple[Path, dict[str, str]]]:
     """A locked stage that mirrors the tree, and make's variables for common/."""
-    for tool in ("make", compiler()[0]):
-        if shutil.which(tool) is None:
-            raise Refused(
-                f"{tool} is not on PATH, and the kernels are compiled here. "
-                "Install make and g++, or name a C++17 compiler in CXX."
-            )
     own = cache_folder() / "stages" / fingerprint(str(kernel_tree()))
     tree = tree or kernel_tree()
     stage = own if tree == kernel_tree() else own.with_name(f"{own.name}-other")
@@ -146,15 +182,12 @@ def _mirror(tree: Path, stage: Path) -> None:
             (stage / name).write_bytes(content)
 
 
-def _make(
-    stage: Path, target: str, variables: Mapping[str, str], environment: Mapping[str, str]
-) -> None:
-    inherited = {name: value for name, value in os.environ.items() if name not in ENCLOSING_MAKE}
+def _make(stage: Path, target: str, variables: Mapping[str, str], shell: Shell) -> None:
     settings = [f"{name}={value.replace('$', '$$')}" for name, value in variables.items()]
     done = subprocess.run(
-        ["make", "-f", MAKEFILE, f"-j{_jobs()}", target, *settings],
+        [shutil.which("make") or "make", "-f", MAKEFILE, f"-j{_jobs()}", target, *settings],
         cwd=stage,
-        env={**inherited, **environment},
+        env={name: text for name, text in shell.variables.items() if name not in ENCLOSING_MAKE},
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
@@ -167,7 +200,7 @@ def _make(
         raise Refused(f"The kernels do not compile: {cause}. The whole output is in {log}")
 
 
-def _publish(binary: Path) -> Path:
+def _publish(binary: Path, latest: Path) -> Path:
     content = hashlib.sha256(binary.read_bytes()).hexdigest()[:16]
     published = cache_folder() / "binaries" / content / binary.name
     if not published.exists():
@@ -175,4 +208,8 @@ def _publish(binary: Path) -> Path:
         draft = published.with_name(f"draft-{os.getpid()}-{binary.parent.name}")
         shutil.copy(binary, draft)
         draft.replace(published)
+    latest.parent.mkdir(exist_ok=True)
+    link = latest.with_name(f"draft-{uuid.uuid4().hex}")
+    link.symlink_to(Path("..", content, binary.name))
+    link.replace(latest)
     return published

@@ -1,5 +1,6 @@
 """A stack is a description: how to compile for one installed runtime, and how to start it."""
 
+import re
 from typing import Literal
 
 from pydantic import Field
@@ -9,6 +10,17 @@ from pgasbench.records import Record, StackInfo
 LauncherKind = Literal["hydra", "openmpi", "srun", "upcxx-run", "pals", "template"]
 
 UNOPTIMISED = "unoptimised library"
+DEBUG = "debug library"
+SLOW_KERNELS = "unoptimised kernels"
+UNPROBED = "built, not probed"
+PUT_SIGNAL = "put-with-signal"
+
+# The variables that steer a runtime. Set-up lines may export anything else, secrets included.
+RUN_VARIABLE = re.compile(
+    r"(OMPI_MCA|PRTE_MCA|PMIX_MCA|MPICH|MPIR_CVAR|HYDRA|I_MPI|MV2|UCX|FI|PSM[23]|SHMEM|SMA"
+    r"|GASNET|UPCXX|PGASBENCH)_|(LOADEDMODULES|LD_LIBRARY_PATH|SLURM_MPI_TYPE|OMP_NUM_THREADS)$"
+)
+SECRET_VARIABLE = re.compile(r"token|secret|passw|credential|auth|cookie|(_|api)key", re.I)
 
 
 class Stack(Record):
@@ -22,7 +34,11 @@ class Stack(Record):
     flags: tuple[str, ...] = ()
     libraries: tuple[str, ...] = ()
     environment: dict[str, str] = Field(default_factory=dict)
-    """Added for this stack's compiler and launcher, and for no other process."""
+    """Added for this stack's compiler and launcher alone. Only `shown_environment` may be told."""
+    declared: tuple[str, ...] = ()
+    """The variables of the stack file's `environment` table, which thus matter to a run."""
+    recipe: str = ""
+    """A fingerprint of the stack file's set-up lines and variables."""
     launcher_kind: LauncherKind
     launcher: str
     """The path of the launcher."""
@@ -34,6 +50,35 @@ class Stack(Record):
     shared_memory: bool = True
     """Whether ranks of one node talk through memory rather than through the network stack."""
     marks: tuple[str, ...] = ()
+    needs_allocation: bool | None = None
+    """Whether it can be launched only inside a job; None leaves that to its launcher's kind."""
+    tcp_only: str = ""
+    """Why its library can drive no network faster than TCP, where that is known."""
+    fault: str = ""
+    """Why the stack file's entry cannot be used."""
+
+    @property
+    def shown_environment(self) -> dict[str, str]:
+        """The stack's variables that may be printed and stored."""
+        return {
+            name: value
+            for name, value in self.environment.items()
+            if (name in self.declared or RUN_VARIABLE.match(name))
+            and not SECRET_VARIABLE.search(name)
+        }
+
+    @property
+    def own_pmi(self) -> str:
+        """The value of `srun --mpi` that the library speaks; empty for the site's default."""
+        if self.runtime == "upcxx" or self.implementation.startswith("Cray"):
+            return ""
+        return "pmix" if self.implementation.startswith("Open MPI") else "pmi2"
+
+    @property
+    def srun_pmi(self) -> str:
+        """The value of `srun --mpi` that the stack asks for, if any."""
+        given = re.findall(r"--mpi[= ](\S+)", " ".join(self.launcher_arguments))
+        return str(given[-1]) if given else self.environment.get("SLURM_MPI_TYPE", "")
 
     def info(self, reason: str = "") -> StackInfo:
         """What a run or `doctor` tells of the stack. A reason says why it cannot be used."""
@@ -46,7 +91,7 @@ class Stack(Record):
             usable=not reason,
             reason=reason,
             flags=(*self.flags, *self.libraries),
-            environment=self.environment,
+            environment=self.shown_environment,
             marks=self.marks,
         )
 

@@ -1,49 +1,40 @@
 """Which stacks are usable: those that compile, launch the right number of ranks and move data."""
 
-import json
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pgasbench.build import RUNTIMES, build_all, compiler, compiler_flags, compiler_version
+from pgasbench import login_node
+from pgasbench.build import RUNTIMES, build_all, compiler_flags
 from pgasbench.cases import Planner
+from pgasbench.config import config_path, read_config
+from pgasbench.diagnoses import Diagnosis, slowing_flag
 from pgasbench.discovery import discover, with_free_name
 from pgasbench.embedded import CHANNEL, DEFAULTS, Default
 from pgasbench.errors import Refused
-from pgasbench.launch import Launch
 from pgasbench.names import require_known
-from pgasbench.paths import fingerprint
-from pgasbench.records import Sample, StackInfo
-from pgasbench.stacks import STANDARD, Stack
-from pgasbench.study import Study
-from pgasbench.watch import carry_out
+from pgasbench.probe import PUT_SIGNAL_VARIABLE, Failed, Usable, probe
+from pgasbench.records import StackInfo
+from pgasbench.stacks import PUT_SIGNAL, SLOW_KERNELS, STANDARD, UNPROBED, Stack
 
-PROBE = (2, "halo/flags:local=4x4x4x4")
-PROBE_STUDY = Study(check_only=True, timeout=30)
+__all__ = ["PUT_SIGNAL", "PUT_SIGNAL_VARIABLE", "Survey", "Usable", "runtimes_of", "survey"]
 
-# A header may declare put-with-signal where the library has a stub that hangs or aborts, so the
-# kernels use it only when told to, and only a launch can show whether they may be.
-PUT_SIGNAL = "put-with-signal"
-PUT_SIGNAL_VARIABLE = "PGASBENCH_PUT_SIGNAL"
-PUT_SIGNAL_PROBE = (2, "halo/push:local=4x4x4x4")
-PUT_SIGNAL_STUDY = Study(check_only=True, timeout=5)
+WAITS_FOR_A_JOB = (
+    f"It is {UNPROBED}: its launcher needs an allocation, and the job will probe it. "
+    "Use `pgasbench submit`, or run inside an allocation."
+)
 
 Say = Callable[[str], None]
-
-
-@dataclass(frozen=True)
-class Usable:
-    """A stack that passed its probe, with its binary."""
-
-    stack: Stack
-    binary: Path
-    info: StackInfo
 
 
 @dataclass(frozen=True)
 class Survey:
     usable: tuple[Usable, ...]
     unusable: tuple[StackInfo, ...]
+    unprobed: tuple[Stack, ...] = ()
+    """Those of the unusable that compile, and that a job may well be able to launch."""
+    diagnoses: tuple[Diagnosis, ...] = ()
+    """The causes that were recognised in failed probes."""
 
     @property
     def infos(self) -> tuple[StackInfo, ...]:
@@ -70,6 +61,8 @@ def survey(
     """Build and probe the named stacks, or else all stacks of the given runtimes."""
     found = discover()
     runtimes_of(names, found)
+    only_the_file = not names and not read_config(config_path()).discover
+    results: dict[str, Usable | Failed | Stack] = {}
 
     def wanted(stack: Stack | StackInfo) -> bool:
         return stack.name in names if names else stack.runtime in runtimes
@@ -80,90 +73,51 @@ def survey(
             reason = _provide(default, offline, say)
             stack = with_free_name(default.stack(), [each.name for each in found])
             if reason:
-                results[stack.name] = stack.info(reason)
+                results[stack.name] = Failed(stack.info(reason))
             else:
                 candidates.append(stack)
         if candidates:
             say(f"Building and probing {', '.join(stack.name for stack in candidates)}")
             for stack, binary in zip(candidates, build_all(candidates), strict=True):
-                results[stack.name] = probe(stack, binary, planner, reprobe)
+                results[stack.name] = _judge(stack, binary, planner, reprobe)
 
     # A default stands in where it is asked for by name, or where its runtime is missing or broken.
-    results: dict[str, Usable | StackInfo] = {}
+    # Unasked, it must not become the baseline of a cluster, whose network it may not know.
+    allowed = bool(names) or not (only_the_file or login_node.has_scheduler())
     offered = {stack.name if names else stack.runtime for stack in found}
-    defaults = [default for default in DEFAULTS.values() if wanted(default.stack())]
+    defaults = [default for default in DEFAULTS.values() if allowed and wanted(default.stack())]
     missing = [d for d in defaults if (d.name if names else d.stack().runtime) not in offered]
     examine([stack for stack in found if wanted(stack)], missing)
     if not names:
         working = {each.stack.runtime for each in results.values() if isinstance(each, Usable)}
         examine([], [d for d in defaults if d not in missing and d.stack().runtime not in working])
 
-    absent = {name: info for name, info in STANDARD.items() if wanted(info)}
-    ordered = (absent | results).values()
-    return Survey(
-        tuple(each for each in ordered if isinstance(each, Usable)),
-        tuple(each for each in ordered if isinstance(each, StackInfo)),
-    )
+    absent = {name: Failed(info) for name, info in STANDARD.items() if wanted(info)}
+    return _gather(list((results if only_the_file else absent | results).values()))
 
 
-def probe(
-    stack: Stack, binary: Path | Refused, planner: Planner, again: bool = False
-) -> Usable | StackInfo:
-    """Exchange a halo between two ranks. A success is remembered, with the capabilities."""
+def _judge(
+    stack: Stack, binary: Path | Refused, planner: Planner, reprobe: bool
+) -> Usable | Failed | Stack:
+    """The stack itself is returned where its probe must wait for a job."""
+    if slowing_flag((*compiler_flags(), *stack.flags)):
+        stack = stack.model_copy(update={"marks": (*stack.marks, SLOW_KERNELS)})
     if isinstance(binary, Refused):
-        return stack.info(str(binary))
-    (case,) = planner.resolve([PROBE])
-    if isinstance(case, Refused):
-        raise case
-    launch = Launch(stack, binary, [case], PROBE_STUDY)
-    memory = binary.with_name(f"probe-{fingerprint(stack, launch.line())}.json")
-    try:
-        header = None if again else json.loads(memory.read_text())
-    except (OSError, json.JSONDecodeError):
-        header = None
-    if header is None or "capabilities" not in header:
-        samples: list[Sample] = []
-        lines: list[str] = []
-        header = carry_out(launch, samples.append, lines.append).header
-        if samples[0].status != "ok":
-            memory.unlink(missing_ok=True)
-            log = memory.with_suffix(".log")
-            log.write_text("\n".join(lines) + "\n")
-            return stack.info(
-                f"It compiles, but a probe on 2 ranks failed ({samples[0].status}): "
-                f"{samples[0].reason.rstrip('.')}. The launch line and its output are in {log}"
-            )
-        header["capabilities"] = [PUT_SIGNAL] if _signals(stack, binary, planner) else []
-        memory.write_text(json.dumps(header))
-    capabilities = tuple(header.get("capabilities", ()))
-    if stack.runtime == "shmem":
-        stack = _with_put_signal(stack, PUT_SIGNAL in capabilities)
-    details = {
-        "capabilities": capabilities,
-        "implementation": stack.implementation or header.get("implementation", ""),
-        "version": stack.version or header.get("version", ""),
-        "compiler": compiler_version(compiler()),
-        "flags": (*compiler_flags(), *stack.info().flags),
-    }
-    return Usable(stack, binary, stack.info().model_copy(update=details))
+        return Failed(stack.info(str(binary)))
+    if login_node.needs_allocation(stack) and not login_node.in_job():
+        return stack
+    return probe(stack, binary, planner, reprobe)
 
 
-def _signals(stack: Stack, binary: Path, planner: Planner) -> bool:
-    """Whether OpenSHMEM's put-with-signal delivers a checked halo."""
-    if stack.runtime != "shmem":
-        return False
-    (case,) = planner.resolve([PUT_SIGNAL_PROBE])
-    if isinstance(case, Refused):
-        return False
-    samples: list[Sample] = []
-    signalling = _with_put_signal(stack, enabled=True)
-    carry_out(Launch(signalling, binary, [case], PUT_SIGNAL_STUDY), samples.append)
-    return samples[0].status == "ok"
-
-
-def _with_put_signal(stack: Stack, enabled: bool) -> Stack:
-    environment = stack.environment | {PUT_SIGNAL_VARIABLE: str(int(enabled))}
-    return stack.model_copy(update={"environment": environment})
+def _gather(results: Sequence[Usable | Failed | Stack]) -> Survey:
+    failed = [each for each in results if isinstance(each, Failed)]
+    unprobed = tuple(each for each in results if isinstance(each, Stack))
+    return Survey(
+        tuple(each for each in results if isinstance(each, Usable)),
+        (*(stack.info(WAITS_FOR_A_JOB) for stack in unprobed), *(each.info for each in failed)),
+        unprobed,
+        tuple(each.diagnosis for each in failed if each.diagnosis),
+    )
 
 
 def _provide(default: Default, offline: bool, say: Say) -> str:

@@ -1,8 +1,14 @@
 """`pgasbench doctor`."""
 
+from collections.abc import Sequence
+
+from pgasbench.checkup import check_up
 from pgasbench.cli import options
 from pgasbench.cli.output import print_json, results, say, table
-from pgasbench.survey import PUT_SIGNAL, survey
+from pgasbench.config import config_path
+from pgasbench.diagnoses import Diagnosis
+from pgasbench.stacks import UNPROBED
+from pgasbench.survey import Survey, survey
 
 JSON_KEYS = {
     *("name", "runtime", "implementation", "version", "transport"),
@@ -11,26 +17,50 @@ JSON_KEYS = {
 
 
 def doctor(
-    stacks: options.Stacks = None, offline: options.Offline = False, as_json: options.Json = False
+    stacks: options.Stacks = None,
+    offline: options.Offline = False,
+    config: options.Config = None,
+    as_json: options.Json = False,
 ) -> None:
-    """Build and probe every stack, and give cause and cure for each that is missing."""
+    """Build and probe every stack. Give cause and cure for all that would spoil a comparison."""
     names = [name.strip().lower() for names in stacks or () for name in names.split(",")]
-    found = survey(options.load_planner(), names, offline=offline, reprobe=True, say=say)
+    if path := config_path():
+        say(f"Reading stacks from {path}")
+    planner = options.load_planner()
+    found = survey(planner, names, offline=offline, reprobe=True, say=say)
+    diagnoses = check_up(found, planner)
     if as_json:
-        print_json({"stacks": [info.model_dump(include=JSON_KEYS) for info in found.infos]})
-        return
+        print_json(
+            {
+                "stacks": [info.model_dump(include=JSON_KEYS) for info in found.infos],
+                "diagnoses": [diagnosis.model_dump() for diagnosis in diagnoses],
+            }
+        )
+    else:
+        _print(found, diagnoses)
+
+
+def _print(found: Survey, diagnoses: Sequence[Diagnosis]) -> None:
+    waiting = {stack.name for stack in found.unprobed}
     overview = table("stack", "runtime", "implementation", "version", "transport", "usable")
     for info in found.infos:
-        verdict = ", ".join(["yes" if info.usable else "no", *info.marks])
+        state = "yes" if info.usable else UNPROBED if info.name in waiting else "no"
+        verdict = ", ".join([state, *info.marks])
         overview.add_row(
             info.name, info.runtime, info.implementation, info.version, info.transport, verdict
         )
     results.print(overview)
-    for info in (each.info for each in found.usable if each.info.runtime == "shmem"):
-        state = "works" if PUT_SIGNAL in info.capabilities else "is missing or does not work"
-        results.print(f"{info.name}: {PUT_SIGNAL} {state}.", soft_wrap=True)
+    for info in found.infos:
+        for capability in info.capabilities:
+            results.print(f"{info.name}: {capability} works.", soft_wrap=True)
     for info in found.unusable:
-        results.print(f"{info.name} is left out. {info.reason}", soft_wrap=True)
+        verdict = ":" if info.name in waiting else " is left out."
+        results.print(f"{info.name}{verdict} {info.reason}", soft_wrap=True)
+    for diagnosis in diagnoses:
+        if diagnosis not in found.diagnoses:  # those are part of a reason above
+            subject = diagnosis.stack or "This host"
+            results.print(f"\n{subject}: {diagnosis.problem}", style="yellow", soft_wrap=True)
+            results.print(f"  Cure: {diagnosis.cure}", soft_wrap=True)
 
 
 COMMANDS = {"doctor": doctor}
