@@ -30,7 +30,11 @@ def main():
     print(f"loaded /some/site/lib/libx.so from {Path.home()}/x", os.environ.get("SITE_TOKEN"))
     if fault == "start-up":
         sys.exit("fatal: no fabric")
-    emit("launch", ranks=2, nodes=1, oversubscribed=True)
+    if fault == "two hosts":
+        places = [{"node": node, "cpus": "0"} for node in range(2)]
+        emit("launch", ranks=2, nodes=2, hosts=["a", "b"], placement=places)
+    else:
+        emit("launch", ranks=2, nodes=1, oversubscribed=True)
     for case in Path(sys.argv[sys.argv.index("--cases") + 1]).read_text().splitlines():
         emit("start", case=case)
         struck = fault if victim in case else ""

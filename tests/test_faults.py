@@ -1,5 +1,6 @@
 """What becomes of a launch that crashes, hangs or misbehaves."""
 
+import errno
 import shlex
 import sys
 from pathlib import Path
@@ -9,10 +10,12 @@ import pytest
 
 from pgasbench.cases import plan_cases
 from pgasbench.launch import Launch
+from pgasbench.records import Sample
 from pgasbench.report import write_report
-from pgasbench.runner import Runner, describe_run, schedule
+from pgasbench.runner import Runner, Unwritable, describe_run
+from pgasbench.schedule import schedule
 from pgasbench.stacks import Stack
-from pgasbench.store import RunWriter, read_run
+from pgasbench.store import RunWriter, read_launches, read_run
 from pgasbench.study import Study, compose
 from pgasbench.survey import Survey, Usable, probe
 from pgasbench.watch import carry_out
@@ -84,6 +87,24 @@ def test_a_failed_start_is_not_repeated_for_each_case(run_with):
         ("crashed", "exit status 1: fatal: no fabric")
     ] * 3
     assert len({s.log for s in samples}) == 1
+
+
+def test_samples_that_find_no_room_are_handed_back(run_with, tmp_path, monkeypatch):
+    def full(writer, record):
+        if isinstance(record, Sample):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(RunWriter, "append", full)
+    with pytest.raises(Unwritable) as raised:
+        run_with("hang")
+    assert [(s.variant, s.status) for s in raised.value.unstored] == [("barrier", "ok")]
+
+
+def test_ranks_in_the_wrong_places_get_a_stored_warning(run_with, tmp_path):
+    _, warnings = run_with("two hosts")
+    assert warnings
+    assert read_run(tmp_path / "run").warnings == tuple(warnings)
+    assert read_launches(tmp_path / "run")[0].hosts == ("a", "b")
 
 
 def test_a_crash_in_shutdown_keeps_the_results(run_with):

@@ -1,14 +1,16 @@
 """What a report says first: the winner of each contest, and what failed or was left out."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from pgasbench import wording
 from pgasbench.comparison import Contest
 from pgasbench.outcomes import FAILURES, Outcome
+from pgasbench.repeat import repeat_line
 from pgasbench.statistics import MIN_LAUNCHES
-from pgasbench.store import Run
+from pgasbench.store import Run, read_launches
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,19 @@ class Trouble:
     reason: str
     run: Run | None = None
     log: str = ""
+    repeat: str = ""
+    """The command that checks the first of the cases again."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Launches of one stack whose ranks ran in the same places."""
+
+    stack: str
+    launches: int
+    ranks: int
+    hosts: dict[str, str]
+    """Per host, its ranks and their CPUs in words."""
 
 
 def answers(contests: Sequence[Contest], said_once: Collection[str] = ()) -> list[Answer]:
@@ -98,6 +113,34 @@ def troubles(runs: Sequence[Run], outcomes: Sequence[Outcome]) -> list[Trouble]:
         if not stack.usable and stack.name not in used
     }
     return [*found, *skipped.values()]
+
+
+def repeat(outcome: Outcome) -> str:
+    """Return the command that checks a failed case again, where the harness launched it."""
+    case, info = outcome.case, outcome.worst.run.info
+    launched = any(stack.name == case.stack and stack.launch_lines for stack in info.stacks)
+    if case.repeat or case.status not in FAILURES or not launched:
+        return case.repeat
+    # Only the comparison of digests found this one wrong. Merging may have numbered its stack.
+    named = case.model_copy(update={"stack": re.sub(r" #\d+$", "", case.stack)})
+    return repeat_line(named, info.study, case.hosts if info.study.get("hosts") else ())
+
+
+def layouts(run: Run) -> list[Layout]:
+    """Say where every rank of a run's launches ran."""
+    alike = Counter(
+        (launch.stack, launch.hosts, launch.placement)
+        for launch in read_launches(run.folder)
+        if launch.placement
+    )
+    found = []
+    for (stack, hosts, placement), launches in alike.items():
+        places = defaultdict(list)
+        for rank, place in enumerate(placement):
+            places[place.node].append(f"{rank}: {place.cpus or 'unknown'}")
+        by_host = {host: "; ".join(places[node]) for node, host in enumerate(hosts)}
+        found.append(Layout(stack, launches, len(placement), by_host))
+    return sorted(found, key=lambda layout: (layout.stack, layout.ranks))
 
 
 def scope(outcomes: Sequence[Outcome]) -> str:
@@ -171,4 +214,4 @@ def _trouble(group: Sequence[Outcome]) -> Trouble:
         if len({wording.setting(each) for each in group}) == 1:
             subject += f", {wording.brief_setting(first)}"
     log = case.log if case.status in FAILURES else ""
-    return Trouble(case.status, subject, case.reason, first.worst.run, log)
+    return Trouble(case.status, subject, case.reason, first.worst.run, log, repeat(first))

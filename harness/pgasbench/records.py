@@ -71,6 +71,8 @@ class StackInfo(Record):
     marks: tuple[str, ...] = ()
     capabilities: tuple[str, ...] = ()
     """The optional features that a probe found to work."""
+    identity: dict[str, str] = {}
+    """A hash of each thing that must stay the same for the run to be resumed."""
 
 
 class Machine(Record):
@@ -105,6 +107,8 @@ class Sample(Record):
     stack: str
     ranks: int
     nodes: int = 1
+    asked_nodes: int | None = None
+    """`nodes` is what the ranks found."""
     ppn: int | None = None
     hosts: tuple[str, ...] = ()
     """Per node, as the ranks found them."""
@@ -120,6 +124,8 @@ class Sample(Record):
     """The launch's output, relative to the run folder."""
     status: Status
     reason: str = ""
+    repeat: str = ""
+    """For a failed case, the command that checks it alone."""
     digest: str = ""
     steps: int = 0
     """Steps in each batch."""
@@ -139,3 +145,23 @@ class Sample(Record):
     bytes: float = 0
     marks: tuple[str, ...] = ()
     """Where the number came from: oversubscribed, shared memory only, unoptimised library."""
+
+
+class RankPlace(Record):
+    """Where one rank found itself."""
+
+    node: int
+    """An index into the launch's hosts."""
+    cpus: str
+    """The hardware threads that it may run on, such as 0-3,8."""
+
+
+class LaunchInfo(Record):
+    """Where a launch ran, and what was amiss with it: a line of launches.jsonl."""
+
+    log: str
+    stack: str
+    hosts: tuple[str, ...] = ()
+    placement: tuple[RankPlace, ...] = ()
+    """Per rank."""
+    warnings: tuple[str, ...] = ()

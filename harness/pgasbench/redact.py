@@ -24,7 +24,9 @@ class Redactor:
 
     def __init__(self, stacks: Iterable[Stack]) -> None:
         folders = {Path.cwd(): "<folder>", kernel_tree(): "<kernels>", Path.home(): "<home>"}
+        variables = list(os.environ.items())
         for stack in stacks:
+            variables += stack.environment.items()
             for program in map(Path, (stack.launcher, stack.wrapper)):
                 if program.is_absolute():
                     folders[program.parent.parent] = "<prefix>"
@@ -36,7 +38,7 @@ class Redactor:
         )
         self._secrets = [
             value
-            for name, value in os.environ.items()
+            for name, value in variables
             if SECRET_NAME.search(name) and len(value) >= SHORTEST_SECRET
         ]
 

@@ -1,19 +1,22 @@
-"""Carry out a study: stacks take turns in shuffled rounds, and each sample is stored at once."""
+"""Describe a run, and store what its launches yield as soon as they yield it."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 from pathlib import Path
+from typing import Any, BinaryIO
 
 from pgasbench import __version__
 from pgasbench.build import kernel_hash
 from pgasbench.cases import Case
 from pgasbench.errors import Refused
-from pgasbench.launch import Launch
+from pgasbench.launch import Launch, placement_warnings
 from pgasbench.machine import describe_machine
-from pgasbench.records import PatternInfo, RunInfo, Sample, StackInfo
-from pgasbench.redact import Redactor, tuning_variables
+from pgasbench.records import LaunchInfo, PatternInfo, RunInfo, Sample, StackInfo
+from pgasbench.redact import SECRET_NAME, Redactor, tuning_variables
+from pgasbench.repeat import repeat_line, with_config
 from pgasbench.store import LOGS_FOLDER, RunWriter
 from pgasbench.study import Study
 from pgasbench.survey import Survey
@@ -42,7 +45,10 @@ def describe_run(
                 "reason": redact(info.reason),
                 "compiler": redact(info.compiler),
                 "flags": tuple(map(redact, info.flags)),
-                "environment": {name: redact(value) for name, value in environment.items()},
+                "environment": {
+                    name: "<secret>" if SECRET_NAME.search(name) else redact(value)
+                    for name, value in environment.items()
+                },
                 "launch_lines": tuple(redact(str(line)) for line in lines),
             }
         )
@@ -71,6 +77,15 @@ def require_launches(study: Study, launches: Sequence[Launch], stacks: Survey) -
         )
 
 
+class Unwritable(OSError):
+    """The run's folder takes no more."""
+
+    def __init__(self, cause: OSError, unstored: Sequence[Sample]) -> None:
+        super().__init__(cause.errno, cause.strerror)
+        self.unstored = tuple(unstored)
+        """Finished samples for which even the reserve had no room."""
+
+
 @dataclass
 class Runner:
     """Stores what launches yield, and keeps a failing case from costing the others theirs."""
@@ -78,28 +93,75 @@ class Runner:
     writer: RunWriter
     on_sample: Callable[[Sample], None] = lambda sample: None
     warn: Callable[[str], None] = lambda message: None
-    _started: int = 0
+    _warned: set[str] = field(default_factory=set)
+    _write_error: OSError | None = None
+    _unstored: list[Sample] = field(default_factory=list)
 
     def run(self, launch: Launch) -> None:
         """Launch, and launch again after a crash or a hang, until every case has its sample."""
         while launch.cases:
-            launch = replace(launch, cases=self._attempt(launch))
+            launch = replace(launch, cases=self._attempt(replace(launch, log=self._log(launch))))
+            if self._write_error:
+                raise Unwritable(self._write_error, self._unstored)
+
+    def _log(self, launch: Launch) -> str:
+        """A new log's name, numbered after those of the run's earlier sittings too."""
+        numbers = (path.name.split("-")[0] for path in (self.writer.folder / LOGS_FOLDER).iterdir())
+        number = 1 + max((int(text) for text in numbers if text.isdecimal()), default=0)
+        stack = re.sub(r"[^\w.-]", "_", launch.stack.name)
+        return f"{LOGS_FOLDER}/{number:04}-{stack}-n{launch.cases[0].ranks}.log"
 
     def _attempt(self, launch: Launch) -> list[Case]:
-        self._started += 1
-        name = f"{LOGS_FOLDER}/{self._started:04}-{launch.stack.name}-n{launch.cases[0].ranks}.log"
         redact = Redactor([launch.stack])
-        with (self.writer.folder / name).open("w", encoding="utf-8", buffering=1) as log:
+
+        def note(header: dict[str, Any], fault: str = "") -> None:
+            warnings = placement_warnings(launch, header) if header else []
+            if fault:
+                warnings = [*warnings, f"{launch.stack.name} {redact(fault)}"]
+            for warning in warnings:
+                if warning not in self._warned:
+                    self._warned.add(warning)
+                    self.warn(f"{warning} ({launch.log})")
+            known = {"log": launch.log, "stack": launch.stack.name, "warnings": warnings}
+            noted = LaunchInfo.model_validate(header | known)
+            self._write(lambda: self.writer.append(noted))
+
+        with (self.writer.folder / launch.log).open("xb", buffering=0) as log:
             outcome = carry_out(
-                replace(launch, log=name),
-                lambda sample: self._store(sample, redact),
-                lambda line: print(redact(line), file=log),
+                launch,
+                on_sample=lambda sample: self._store(launch, sample, redact),
+                on_line=lambda line: self._print(redact(line), log),
+                on_header=note,
+                must_stop=lambda: self._write_error is not None,
             )
         if outcome.warning:
-            self.warn(f"{launch.stack.name} failed outside any case: {outcome.warning} ({name})")
+            note(outcome.header, outcome.warning)
         return list(outcome.pending.values())
 
-    def _store(self, sample: Sample, redact: Redactor) -> None:
-        sample = sample.model_copy(update={"reason": redact(sample.reason)})
-        self.writer.append(sample)
-        self.on_sample(sample)
+    def _print(self, line: str, log: BinaryIO) -> None:
+        if not self._write_error:  # the reserve is for samples
+            self._write(lambda: log.write(f"{line}\n".encode(errors="replace")))
+
+    def _store(self, launch: Launch, sample: Sample, redact: Redactor) -> None:
+        changes = {"reason": redact(sample.reason)}
+        if sample.status not in ("ok", "unsupported"):
+            # An allocation's hosts are left to the allocation in which the line is pasted.
+            hosts = launch.hosts if launch.study.hosts else ()
+            line = repeat_line(sample, launch.study.model_dump(), hosts)
+            changes["repeat"] = with_config(line, stored=True)
+        stored = sample.model_copy(update=changes)
+        if not self._write(lambda: self.writer.append(stored)):
+            self._unstored.append(stored)
+        self.on_sample(stored)
+
+    def _write(self, write: Callable[[], object]) -> bool:
+        """Whether it worked, at once or in the room of the reserve. A failure ends the run."""
+        for _ in range(2):
+            try:
+                write()
+            except OSError as error:
+                self._write_error = self._write_error or error
+                self.writer.release_reserve()
+            else:
+                return True
+        return False

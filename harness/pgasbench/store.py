@@ -1,7 +1,14 @@
-"""Write and read a run folder. run.json and samples.jsonl are the whole truth about a run."""
+"""Write and read a run folder. Everything else in it is derived from what is stored here."""
 
+import errno
+import fcntl
 import json
 import math
+import os
+import shlex
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -9,11 +16,17 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from pgasbench.errors import Refused
-from pgasbench.records import FORMAT, Record, RunInfo, Sample
+from pgasbench.records import FORMAT, LaunchInfo, Record, RunInfo, Sample
 
 INFO_FILE = "run.json"
 SAMPLES_FILE = "samples.jsonl"
+LAUNCHES_FILE = "launches.jsonl"
 LOGS_FOLDER = "logs"
+RESERVE_FILE = ".reserve"
+RESERVE_BYTES = 2**16
+NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
+"""How a file system without locks answers, such as Lustre mounted with noflock."""
+REPAIR = "Repair or delete that line."
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
 
@@ -28,6 +41,19 @@ class Run:
     warnings: tuple[str, ...] = ()
 
 
+def require_free(folder: Path) -> None:
+    """Refuse a folder that holds a run, or a part of one."""
+    if any(os.path.lexists(folder / name) for name in (INFO_FILE, SAMPLES_FILE)):
+        raise _taken(folder)
+
+
+def _taken(folder: Path) -> Refused:
+    return Refused(
+        f"{folder} already holds a run. Name another folder with --out, "
+        f"or finish that run with: pgasbench resume {shlex.quote(str(folder))}"
+    )
+
+
 @dataclass(frozen=True)
 class RunWriter:
     """Adds to a run so that whatever has been written survives the harness's death."""
@@ -37,34 +63,98 @@ class RunWriter:
     @classmethod
     def create(cls, folder: Path, info: RunInfo) -> "RunWriter":
         """Start a run in a folder that holds none."""
-        taken = Refused(f"{folder} already holds a run. Name another folder with --out.")
+        require_free(folder)
+        writer = cls(folder)
         try:
-            if (folder / INFO_FILE).exists():
-                raise taken
             (folder / LOGS_FOLDER).mkdir(parents=True, exist_ok=True)
             try:
                 # Exclusive creation: of two runs that start at once, one gets the folder.
                 (folder / SAMPLES_FILE).touch(exist_ok=False)
             except FileExistsError:
-                raise taken from None
-            writer = cls(folder)
-            writer.update(info)
+                raise _taken(folder) from None
+            try:
+                writer.update(info)
+            except OSError:
+                (folder / SAMPLES_FILE).unlink()  # or the folder would count as taken
+                raise
         except OSError as error:
             raise Refused(
                 f"Cannot write a run to {folder}: {error.strerror}. Name another folder with --out."
             ) from error
         return writer
 
-    def append(self, sample: Sample) -> None:
-        """Add one line to samples.jsonl and hand it to the operating system."""
-        with (self.folder / SAMPLES_FILE).open("a", encoding="utf-8") as file:
-            file.write(sample.model_dump_json() + "\n")
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Be the run's only writer. The lock ends with this process, however that ends."""
+        try:
+            file = (self.folder / SAMPLES_FILE).open("r+b")
+        except OSError as error:
+            raise self.refusal(error) from error
+        with file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise Refused(
+                    f"Another pgasbench is writing to {self.folder}. Wait until it has ended."
+                ) from None
+            except OSError as error:
+                if error.errno not in NO_LOCKS:
+                    raise
+            yield
+
+    @contextmanager
+    def reserve(self) -> Iterator[None]:
+        """Hold some room on the disk, for the samples that are under way when it fills."""
+        with suppress(OSError):
+            (self.folder / RESERVE_FILE).write_bytes(os.urandom(RESERVE_BYTES))  # incompressible
+        try:
+            yield
+        finally:
+            self.release_reserve()
+
+    def release_reserve(self) -> None:
+        with suppress(OSError):
+            (self.folder / RESERVE_FILE).unlink()
+
+    def mend(self, warn: Callable[[str], None]) -> None:
+        """Make the files end in a whole line, so that more can follow."""
+        try:
+            (self.folder / LOGS_FOLDER).mkdir(exist_ok=True)
+            for name in (SAMPLES_FILE, LAUNCHES_FILE):
+                with (self.folder / name).open("a+b") as file:
+                    file.seek(0)
+                    last = file.read().rpartition(b"\n")[2]
+                    if _is_json(last):
+                        file.write(b"\n")
+                    elif last:
+                        file.truncate(file.tell() - len(last))
+                        warn(f"The last line of {name} is cut off and was dropped.")
+        except OSError as error:
+            raise self.refusal(error) from error
+
+    def refusal(self, error: OSError) -> Refused:
+        return Refused(f"Cannot add to the run in {self.folder}: {error.strerror}.")
+
+    def append(self, record: Sample | LaunchInfo) -> None:
+        """Hand a line to the operating system: all of it, or none."""
+        path = self.folder / (SAMPLES_FILE if isinstance(record, Sample) else LAUNCHES_FILE)
+        size = path.stat().st_size if path.exists() else 0
+        try:
+            with path.open("a", encoding="utf-8") as file:
+                file.write(record.model_dump_json() + "\n")
+        except OSError:
+            with suppress(OSError):
+                os.truncate(path, size)
+            raise
 
     def update(self, info: RunInfo) -> None:
         """Replace run.json; a reader sees the old file or the new one, never a part."""
         draft = self.folder / f".{INFO_FILE}.new"
-        draft.write_text(info.model_dump_json(indent=2) + "\n", encoding="utf-8")
-        draft.replace(self.folder / INFO_FILE)
+        try:
+            draft.write_text(info.model_dump_json(indent=2) + "\n", encoding="utf-8")
+            draft.replace(self.folder / INFO_FILE)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def read_run(folder: Path) -> Run:
@@ -73,8 +163,23 @@ def read_run(folder: Path) -> Run:
         cause = f"it has no {INFO_FILE}" if folder.is_dir() else "there is no such folder"
         raise Refused(f"{folder} is not a run: {cause}. Name a folder that `pgasbench run` wrote.")
     info = _read_info(folder / INFO_FILE)
-    samples, warnings = _read_samples(folder / SAMPLES_FILE)
+    samples, warnings = _read_lines(folder / SAMPLES_FILE, _parse_sample)
+    logs = defaultdict(list)
+    for launch in read_launches(folder):
+        for warning in launch.warnings:
+            logs[warning].append(launch.log)
+    for warning, (first, *others) in logs.items():
+        warnings.append(f"{warning} ({first}{f' and {len(others)} more' if others else ''})")
     return Run(folder, info, tuple(samples), tuple(warnings))
+
+
+def read_launches(folder: Path) -> list[LaunchInfo]:
+    """Where each launch ran. A later line about a launch replaces the earlier one."""
+    path = folder / LAUNCHES_FILE
+    if not path.exists():
+        return []
+    launches, _ = _read_lines(path, lambda line, place: _parse(LaunchInfo, line, place, REPAIR))
+    return list({launch.log: launch for launch in launches}.values())
 
 
 def _read_info(path: Path) -> RunInfo:
@@ -95,28 +200,39 @@ def _read_info(path: Path) -> RunInfo:
     return _parse(RunInfo, content, str(path), "Restore the file from a copy.")
 
 
-def _read_samples(path: Path) -> tuple[list[Sample], list[str]]:
+def _read_lines(
+    path: Path, parse: Callable[[bytes, str], AnyRecord]
+) -> tuple[list[AnyRecord], list[str]]:
     lines = _read(path).split(b"\n")
-    samples, warnings = [], []
+    records, warnings = [], []
     for number, line in enumerate(lines, start=1):
         if not line.strip():
             continue
-        try:
-            samples.append(_parse_sample(line, f"{path}, line {number}"))
-        except Refused:
-            if number < len(lines):
-                raise
+        if number == len(lines) and not _is_json(line):
             # No newline follows, so the writer was stopped in the middle of this line.
             warnings.append(f"{path.name}, line {number} is cut off and was left out.")
-    return samples, warnings
+        else:
+            records.append(parse(line, f"{path}, line {number}"))
+    return records, warnings
+
+
+def _is_json(line: bytes) -> bool:
+    try:
+        json.loads(line)
+    except ValueError:
+        return False
+    return True
 
 
 def _parse_sample(line: bytes, place: str) -> Sample:
-    cure = "Repair or delete that line."
-    sample = _parse(Sample, line, place, cure)
-    if not all(0 < seconds < math.inf for seconds in sample.batches):
-        raise Refused(f"{place}: batches: a time must be above zero and finite. {cure}")
+    sample = _parse(Sample, line, place, REPAIR)
+    require_times(sample, place)
     return sample
+
+
+def require_times(sample: Sample, place: str) -> None:
+    if not all(0 < seconds < math.inf for seconds in sample.batches):
+        raise Refused(f"{place}: batches: a time must be above zero and finite. {REPAIR}")
 
 
 def _read(path: Path) -> bytes:

@@ -12,6 +12,7 @@ from pgasbench import findings, wording
 from pgasbench.comparison import Contest, by_pattern
 from pgasbench.findings import Answer, Trouble
 from pgasbench.outcomes import FAILURES, Outcome
+from pgasbench.repeat import with_config
 from pgasbench.report import Report
 
 MAX_DETAILED_ROWS = 4
@@ -47,7 +48,7 @@ def print_result(report: Report, console: Console) -> None:
     console.print(Text("\n".join(notes)))
     _print_troubles(findings.troubles(report.runs, report.outcomes), console)
     for warning in (warning for run in report.runs for warning in run.warnings):
-        console.print(Text(f"Warning: {warning}", "yellow"))
+        console.print(Text(f"Warning: {warning}", "yellow"), soft_wrap=True)
     console.print()
     console.print(Text(f"Report  {report.folder / 'report.html'}"), soft_wrap=True)
     if report.pictures:
@@ -146,5 +147,7 @@ def _print_troubles(troubles: Sequence[Trouble], console: Console) -> None:
         console.print(line)
         if trouble.run and trouble.log:
             console.print(Text(f"        {trouble.run.folder / trouble.log}"), soft_wrap=True)
+        if trouble.repeat:
+            console.print(Text(f"        {with_config(trouble.repeat)}"), soft_wrap=True)
     if len(of_cases) > MAX_TROUBLES:
         console.print(f"The report lists {len(of_cases) - MAX_TROUBLES} more.")

@@ -1,16 +1,20 @@
 """Carry out a launch, and turn what its binary prints into samples."""
 
 import json
-import tempfile
+import re
+import shutil
+import signal
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from pgasbench.cases import Case
+from pgasbench.errors import Refused
 from pgasbench.launch import Launch, environment_for
+from pgasbench.paths import cache_folder
 from pgasbench.process import Supervised, first_complaint
 from pgasbench.records import Sample, Status
 
@@ -19,6 +23,10 @@ TIMEOUT_STATUS = 124
 TIMEOUT_WORDS = "reached its time limit"
 GRACE_SECONDS = 2
 """The ranks end themselves at the time limit. This much later, the harness does it for them."""
+MOMENT_SECONDS = 0.3
+TERMINATED = (-signal.SIGTERM, signal.SIGTERM, 128 + signal.SIGTERM)
+CANCELLED = re.compile(r"CANCELLED AT|Terminated|signal 15")
+NO_RESULT = "the launch ended without a result for this case"
 MEASURED = ("status", "reason", "digest", "steps", "batches", "phases", "floor", "node_seconds")
 PLANNED = {"pattern", "variant", "ranks", "parameters", "derived", "problem"}
 COUNTED = {"items", "unit", "messages", "bytes"}
@@ -38,66 +46,86 @@ class Outcome:
     """A fault that belongs to no case."""
 
 
+@dataclass(frozen=True)
+class _Listeners:
+    on_sample: Callable[[Sample], None]
+    on_line: Callable[[str], None]
+    on_header: Callable[[dict[str, Any]], None]
+    must_stop: Callable[[], bool]
+
+
 def carry_out(
     launch: Launch,
     on_sample: Callable[[Sample], None],
     on_line: Callable[[str], None] = lambda line: None,
+    on_header: Callable[[dict[str, Any]], None] = lambda header: None,
+    must_stop: Callable[[], bool] = lambda: False,
 ) -> Outcome:
-    """Run until the binary ends or hangs. At least one case gets a sample, whatever happens."""
+    """Run until the binary ends or hangs.
+
+    At least one case gets a sample, unless the launch is interrupted or `must_stop`. Then the
+    finished cases get theirs, and none is blamed.
+    """
     outcome = Outcome({case.case: case for case in launch.cases})
-    failure = _watch(launch, outcome, on_sample, on_line)
+    failure = _watch(launch, outcome, _Listeners(on_sample, on_line, on_header, must_stop))
+    if must_stop():
+        return outcome
     if outcome.running is not None:
         blamed = [outcome.running]
     elif len(outcome.pending) == len(launch.cases):
         blamed = list(outcome.pending)  # it failed in start-up, and would do so again
     else:
         blamed = []
-        outcome.warning = failure[1] if failure else ""
-    status, reason = failure or ("crashed", "the launch ended without a result for this case")
+        if failure:
+            verb = "hung" if failure[0] == "timeout" else "crashed"
+            when = "between two cases" if outcome.pending else "in its shutdown"
+            outcome.warning = f"{verb} {when}; the results are kept: {failure[1]}"
+    status, reason = failure or ("crashed", NO_RESULT)
     for text in blamed:
         result = {"status": status, "reason": reason}
         on_sample(_sample(launch, outcome.pending.pop(text), outcome.header, result))
     return outcome
 
 
-def _watch(
-    launch: Launch,
-    outcome: Outcome,
-    on_sample: Callable[[Sample], None],
-    on_line: Callable[[str], None],
-) -> tuple[Status, str] | None:
+def _watch(launch: Launch, outcome: Outcome, listeners: _Listeners) -> tuple[Status, str] | None:
     """Follow the binary's output to its end, and say what went wrong with the launch."""
     limit = launch.study.timeout
     token = f"cases-{uuid.uuid4().hex}"
     line = launch.line(token)
     chatter: list[str] = []
     any_wrong = gave_up = False
-    # Launchers differ in how they quote, so the ranks are given only plain, relative names.
-    with tempfile.TemporaryDirectory(prefix="pgasbench-") as scratch:
-        Path(scratch, launch.binary.name).symlink_to(launch.binary)
-        Path(scratch, token).write_text("".join(f"{text}\n" for text in outcome.pending))
-        on_line(f"$ {launch.line()}")
-        try:
-            process = Supervised(line.command, environment_for(line), Path(scratch), token)
-        except OSError as error:
-            return "crashed", f"cannot start the launcher {line.command[0]}: {error.strerror}"
-        with process:
-            process.allow(limit + GRACE_SECONDS)
-            last_record = time.monotonic()
-            for text in process.lines():
-                on_line(text)
-                gave_up |= TIMEOUT_WORDS in text
-                if (record := _parse(text)) is None:
-                    chatter = [*chatter[:100], text]
-                    continue
+    listeners.on_line(f"$ {launch.line()}")
+    scratch = _make_scratch(launch, token)
+    try:
+        process = Supervised(line.command, environment_for(line), scratch, token, disposable=True)
+    except OSError as error:
+        return "crashed", f"cannot start the launcher {line.command[0]}: {error.strerror}"
+    with process:
+        process.allow(limit + GRACE_SECONDS)
+        last_record = time.monotonic()
+        for text in process.lines():
+            listeners.on_line(text)
+            gave_up |= TIMEOUT_WORDS in text
+            if (record := parse_record(text)) is None:
+                chatter = [*chatter[:100], text]
+            else:
                 process.allow(limit + GRACE_SECONDS)
                 last_record = time.monotonic()
+                if record["record"] == "launch":
+                    listeners.on_header(record)
                 if record["record"] == "start":
                     chatter = []
                 if sample := _follow(launch, outcome, record):
                     any_wrong |= sample.status == "wrong"
-                    on_sample(sample)
-            silence = time.monotonic() - last_record
+                    listeners.on_sample(sample)
+            if listeners.must_stop():
+                process.stop()
+        silence = time.monotonic() - last_record
+        if outcome.pending and not process.expired:
+            # At a job's time limit the scheduler may reach the ranks before the harness. The case
+            # that was running has then not crashed.
+            ended = process.exit_status in TERMINATED or any(map(CANCELLED.search, chatter))
+            process.await_interruption(GRACE_SECONDS if ended else MOMENT_SECONDS)
     if outcome.error:
         return "crashed", outcome.error
     # Not every launcher passes the ranks' exit status on.
@@ -109,7 +137,26 @@ def _watch(
     return "crashed", f"exit status {process.exit_status}: {first_complaint(chatter)}"
 
 
-def _parse(line: str) -> dict[str, Any] | None:
+def _make_scratch(launch: Launch, token: str) -> Path:
+    """The ranks' folder, in the cache since all nodes see that.
+
+    Launchers differ in how they quote, so the ranks are given only plain, relative names.
+    """
+    scratch = cache_folder() / "launches" / token
+    try:
+        scratch.mkdir(parents=True)
+        (scratch / launch.binary.name).symlink_to(launch.binary)
+        (scratch / token).write_text("".join(f"{case.case}\n" for case in launch.cases))
+    except OSError as error:
+        shutil.rmtree(scratch, ignore_errors=True)
+        raise Refused(
+            f"Cannot prepare a launch in {scratch.parent}: {error.strerror}. "
+            "Make room there, or set PGASBENCH_CACHE to a folder that all nodes see."
+        ) from error
+    return scratch
+
+
+def parse_record(line: str) -> dict[str, Any] | None:
     """The record in a line, which a runtime's own output may share."""
     start = line.find(RECORD_START)
     try:
@@ -128,26 +175,39 @@ def _follow(launch: Launch, outcome: Outcome, record: dict[str, Any]) -> Sample 
         outcome.running = case
     elif kind == "sample" and case in outcome.pending:
         outcome.running = None
-        result = {key: record[key] for key in (*MEASURED, *COUNTED) if key in record}
-        return _sample(launch, outcome.pending.pop(case), outcome.header, result)
+        return _sample(launch, outcome.pending.pop(case), outcome.header, record)
     return None
 
 
 def _sample(launch: Launch, case: Case, header: dict[str, Any], result: dict[str, Any]) -> Sample:
-    nodes = header.get("nodes", 1)
-    marks = ["oversubscribed"] if header.get("oversubscribed") else []
-    if nodes == 1:
-        marks.append("shared memory only" if launch.stack.shared_memory else "loopback only")
-    return Sample(
-        **(case.model_dump(include=PLANNED | COUNTED) | result),
-        runtime=launch.stack.runtime,
-        stack=launch.stack.name,
-        nodes=nodes,
-        core_latency=header.get("core_latency", 0),
-        vectors=header.get("vectors", ""),
-        ppn=case.ppn,
-        hosts=header.get("hosts", ()),
+    stack = launch.stack
+    marks = list(stack.marks)
+    if header.get("nodes", case.nodes) == 1:
+        marks.insert(0, "shared memory only" if stack.shared_memory else "loopback only")
+    return sample_of(
+        case,
+        header,
+        result,
+        marks,
+        runtime=stack.runtime,
+        stack=stack.name,
         round=launch.round,
         log=launch.log,
-        marks=(*marks, *launch.stack.marks),
+    )
+
+
+def sample_of(
+    case: Case, header: dict[str, Any], result: dict[str, Any], marks: Sequence[str], **origin: Any
+) -> Sample:
+    """Join a case's plan, the binary's "launch" and "sample" records, and where they came from."""
+    measured = {key: result[key] for key in (*MEASURED, *COUNTED) if key in result}
+    return Sample(
+        **(case.model_dump(include=PLANNED | COUNTED) | measured | origin),
+        nodes=header.get("nodes", case.nodes),
+        asked_nodes=case.nodes,
+        ppn=case.ppn,
+        hosts=header.get("hosts", ()),
+        core_latency=header.get("core_latency", 0),
+        vectors=header.get("vectors", ""),
+        marks=(*(["oversubscribed"] if header.get("oversubscribed") else []), *marks),
     )

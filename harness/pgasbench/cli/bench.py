@@ -11,7 +11,7 @@ from pgasbench.bench import page, peers, rounds, workload
 from pgasbench.bench.targets import Evidence
 from pgasbench.cli import options
 from pgasbench.cli.output import complain, say, warn
-from pgasbench.cli.run import INTERRUPTED
+from pgasbench.cli.progress import INTERRUPTED
 from pgasbench.errors import Refused
 from pgasbench.outcomes import FAILURES, gather
 from pgasbench.redact import Redactor

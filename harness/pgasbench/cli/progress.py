@@ -1,15 +1,26 @@
 """How far a run is: a bar on a terminal, and a line per launch in a batch job's log."""
 
+import shlex
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
+from pathlib import Path
 
+import typer
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
-from pgasbench.cli.output import messages, say, warn
+from pgasbench.campaign import Observer
+from pgasbench.cli.output import complain, messages, say, warn
+from pgasbench.errors import Refused
 from pgasbench.launch import Launch
 from pgasbench.records import Sample
+from pgasbench.repeat import with_config
+from pgasbench.runner import Unwritable
+from pgasbench.store import SAMPLES_FILE
 
 REDRAW_SECONDS = 0.5
+INTERRUPTED = 130
 
 
 class RunProgress:
@@ -41,6 +52,7 @@ class RunProgress:
         if sample.status not in ("ok", "unsupported"):
             case = f"{sample.pattern}/{sample.variant} on {sample.stack}"
             warn(f"{case}: {sample.status}: {sample.reason} ({sample.log})")
+            say(f"  {with_config(sample.repeat)}")
         self._done += 1
         self.bar.update(self._task, completed=self._done, left=self._time_left())
         if time.monotonic() - self._drawn > REDRAW_SECONDS:
@@ -52,3 +64,42 @@ class RunProgress:
             return ""
         seconds = (time.monotonic() - self._started) * (self._total / self._done - 1)
         return f"({timedelta(seconds=round(seconds))} left)"
+
+
+class StudyProgress(Observer):
+    """Shows a study's progress, and how to go on if it stops early."""
+
+    _progress: RunProgress
+
+    def say(self, message: str) -> None:
+        say(message)
+
+    def warn(self, message: str) -> None:
+        warn(message)
+
+    def begin(self, launch: Launch) -> None:
+        self._progress.begin(launch)
+
+    def count(self, sample: Sample) -> None:
+        self._progress.count(sample)
+
+    @contextmanager
+    def sitting(self, folder: Path, samples: int) -> Iterator[None]:
+        self._progress = RunProgress(samples)
+        command = f"pgasbench resume {shlex.quote(str(folder))}"
+        kept = f"The finished samples are kept. Finish the run with: {with_config(command)}"
+        try:
+            with self._progress.bar:
+                yield
+        except KeyboardInterrupt:
+            complain(f"Interrupted. {kept}")
+            raise typer.Exit(INTERRUPTED) from None
+        except Refused as refusal:
+            raise Refused(f"{refusal} {kept}") from refusal
+        except OSError as error:
+            complain(f"Cannot write to {folder}: {error.strerror}. Make room there. {kept}")
+            if isinstance(error, Unwritable) and error.unstored:
+                say(f"These found no room. Add them to {SAMPLES_FILE}, or they are run again:")
+                for sample in error.unstored:
+                    say(sample.model_dump_json())
+            raise typer.Exit(1) from None

@@ -7,6 +7,8 @@ from typer import Argument, Exit
 
 from pgasbench.cli import options
 from pgasbench.cli.output import results
+from pgasbench.errors import Refused
+from pgasbench.store import INFO_FILE
 
 
 def report(
@@ -18,6 +20,8 @@ def report(
     from pgasbench.report import write_report
     from pgasbench.tables import print_result
 
+    if out and (out / INFO_FILE).exists() and out.resolve() not in map(Path.resolve, folders):
+        raise Refused(f"{out} holds another run. Name another folder with --out.")
     written = write_report(folders, out)
     print_result(written, results)
     if written.failed:

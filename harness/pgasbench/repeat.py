@@ -1,0 +1,45 @@
+"""The command line that checks one case again, alone."""
+
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from pgasbench.records import Sample
+
+CONFIG_VARIABLE = "PGASBENCH_CONFIG"
+
+
+def repeat_line(sample: Sample, study: Mapping[str, object], hosts: Sequence[str] = ()) -> str:
+    """The form that a run stores, which holds no absolute path. `study` is as in run.json."""
+    options = [
+        ("--variant", sample.variant),
+        ("--stack", sample.stack),
+        ("--ranks", sample.ranks),
+        ("--nodes", sample.asked_nodes),
+        ("--ppn", sample.ppn),
+        ("--hosts", ",".join(hosts) or None),
+        ("--bind", study.get("bind") or None),
+        *(
+            ("--set", f"{name}={value}")
+            for name, value in sample.parameters.items()
+            if name not in sample.derived
+        ),
+        ("--seed", study.get("seed")),
+        ("--timeout", study.get("timeout")),
+    ]
+    words = [str(word) for option in options if option[1] is not None for word in option]
+    return shlex.join(["pgasbench", "run", sample.pattern, *words, "--check-only"])
+
+
+def with_config(line: str, *, stored: bool = False) -> str:
+    """Name the config file in use. A stored line does so only by a path below this folder."""
+    chosen = os.environ.get(CONFIG_VARIABLE)
+    if not chosen or "--config" in shlex.split(line):
+        return line
+    path = Path(chosen).absolute()
+    if path.is_relative_to(Path.cwd()):
+        path = path.relative_to(Path.cwd())
+    elif stored:
+        return line
+    return f"{line} --config {shlex.quote(str(path))}"
