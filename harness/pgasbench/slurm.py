@@ -32,24 +32,31 @@ class State:
         return self.name not in _ENDED
 
 
-def sbatch_line(name: str, nodes: int, ppn: int, minutes: int, extra: Sequence[str]) -> list[str]:
-    """The command that submits NAME.sh from its folder.
+def sbatch_line(stem: Path, nodes: int, ppn: int, minutes: int, extra: Sequence[str]) -> list[str]:
+    """The command that submits STEM.sh, with its output in STEM.log.
 
     Options are arguments, not #SBATCH lines, so that nothing a user typed is parsed a second time.
     """
+    # Slurm refuses more tasks per node than CPUs, even where it is asked to overcommit.
+    tasks = [] if "--overcommit" in extra else [f"--ntasks-per-node={ppn}"]
     return [
-        *("sbatch", "--parsable", f"--job-name=pgasbench-{name}"),
-        *(f"--nodes={nodes}", f"--ntasks-per-node={ppn}", "--exclusive"),
+        *("sbatch", "--parsable", f"--job-name=pgasbench-{stem.name}"),
+        *(f"--nodes={nodes}", *tasks, "--exclusive"),
         *(f"--time={minutes}", f"--signal=B:TERM@{WARNING_SECONDS}"),
-        *(f"--output={name}.log", "--open-mode=append"),
+        *(f"--output={_literal(f'{stem.absolute()}.log')}", "--open-mode=append"),
         *extra,
-        f"{name}.sh",
+        f"{stem.absolute()}.sh",
     ]
 
 
-def send(line: Sequence[str], folder: Path) -> str:
+def _literal(path: str) -> str:
+    """Slurm expands % in a file's name, unless the name has a backslash, which it then unescapes."""
+    return path.replace("\\", "\\\\") if "\\" in path else path.replace("%", "%%")
+
+
+def send(line: Sequence[str]) -> str:
     """Run an sbatch line, and return the job's number."""
-    answer = _ask(line, folder)
+    answer = _ask(line)
     # A site's filter may print its own lines first, and a federation adds ";cluster".
     numbers: list[str] = re.findall(r"^(\d+)(?:;.*)?$", answer, re.MULTILINE)
     if not numbers:
@@ -84,13 +91,12 @@ def parse_minutes(text: str) -> int:
     return -(-seconds // 60)
 
 
-def _ask(line: Sequence[str], folder: Path | None = None) -> str:
+def _ask(line: Sequence[str]) -> str:
     # SQUEUE_PARTITION and its like would hide jobs, which would then seem to have ended.
     environment = {key: text for key, text in os.environ.items() if not key.startswith("SQUEUE_")}
     try:
         done = subprocess.run(
             line,
-            cwd=folder,
             env=environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,

@@ -10,9 +10,10 @@ from pgasbench.store import read_run
 # A folder's name is text, to the shell and to sbatch's patterns for file names.
 OUT = "every 'variant' $(touch ran) 100%j"
 
+# Over TCP, MPICH sometimes hangs in MPI_Finalize. That keeps the results, but lasts a timeout.
 STUDY = """
 check_only = true
-timeout = 60
+timeout = 20
 cases = [
   { pattern = "latency" },
   { pattern = "rate", set = { size = 1001, window = 3 } },
@@ -48,6 +49,7 @@ def submitted(cluster, present):
     cluster.pgasbench(
         *("submit", "study.toml", "--config", "my stacks.toml", "--out", OUT),
         *("--nodes", "2", "--ppn", "1,2", "--partition", "test", "--account", "a $(touch ran)"),
+        "--sbatch=--overcommit",  # a host may have only one CPU
         *(f"--stack={name}" for name in present),
     )
     cluster.pgasbench("status", "--wait", OUT, status=None)
@@ -105,7 +107,7 @@ def test_the_payload_crosses_the_network(name, cluster, present, submitted):
     cluster.pgasbench(
         *("run", "rate", "--variant", "put", "--set", "size=64KiB", "--set", "window=64"),
         *("--check-only", "--hosts", "node[1-2]", "--ppn", "1", "--stack", name),
-        *("--config", "my stacks.toml", "--out", f"ssh-{name}"),
+        *("--config", "my stacks.toml", "--timeout", "10", "--out", f"ssh-{name}"),
         within=allocate,
     )
     (sample,) = read_run(cluster.folder / f"ssh-{name}").samples

@@ -6,7 +6,7 @@ import shlex
 from pgasbench import submission
 from pgasbench.store import read_run
 
-SMALL = ("rate", "--variant", "two-sided", "--stack", "mpich")
+SMALL = ("rate", "--variant", "two-sided", "--stack", "openmpi")
 
 # Once the first sample is stored, and while a file says so, the ranks are given far more to do.
 DAWDLING_LAUNCHER = """#!/bin/sh
@@ -14,14 +14,14 @@ folder={folder}
 if [ -e "$folder/dawdle" ] && [ -s "$folder/limited/nodes-2/samples.jsonl" ]; then
   set -- "$@" --seconds 100
 fi
-exec mpiexec.mpich "$@"
+exec mpiexec.openmpi "$@"
 """
 DAWDLING_STACK = """
 [stacks.dawdling]
 runtime = "mpi"
-wrapper = "mpicxx.mpich"
+wrapper = "mpicxx.openmpi"
 launcher = "./dawdling"
-launcher_kind = "hydra"
+launcher_kind = "openmpi"
 """
 
 
@@ -65,7 +65,7 @@ def test_a_job_that_meets_its_time_limit_is_resumed(cluster):
 def test_refused_jobs_are_sent_again_and_reported_together(cluster):
     refusal = cluster.pgasbench(
         *("submit", *SMALL, "--nodes", "1,2", "--ranks", "2", "--launches", "1"),
-        *("--partition", "misspelt", "--out", "sweep"),
+        *("--partition", "misspelt", "--sbatch=--overcommit", "--out", "sweep"),
         status=2,
     )
     assert "invalid partition" in refusal.lower()
@@ -79,7 +79,7 @@ def test_refused_jobs_are_sent_again_and_reported_together(cluster):
 
 
 def test_acceptance_passes_above_its_thresholds_and_fails_below(cluster):
-    common = ("acceptance", "--stack", "mpich", "--rounds", "1")
+    common = ("acceptance", "--stack", "openmpi", "--rounds", "1")
     passed = cluster.pgasbench(
         *common, "--min-rate", "1e-9", "--out", "passed", within=("salloc", "--nodes=2")
     )

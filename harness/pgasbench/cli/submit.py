@@ -82,7 +82,7 @@ def submit(
     _print_jobs(jobs, chosen)
     if dry_run:
         for job in jobs:
-            results.print(shlex.join(_line(job, extra)), soft_wrap=True)
+            results.print(shlex.join(_line(job, folder, extra)), soft_wrap=True)
         return
     _build(chosen, required=bool(study.stacks))
     planned = Submission(jobs=tuple(jobs), sbatch_options=tuple(extra))
@@ -159,8 +159,8 @@ def _build(stacks: Sequence[Stack], required: bool) -> None:
         warn(f"The jobs will leave out {fault}")
 
 
-def _line(job: Job, extra: Sequence[str]) -> list[str]:
-    return slurm.sbatch_line(job.name, job.nodes, job.ppn, job.minutes, extra)
+def _line(job: Job, folder: Path, extra: Sequence[str]) -> list[str]:
+    return slurm.sbatch_line(folder / job.name, job.nodes, job.ppn, job.minutes, extra)
 
 
 def _send(folder: Path, planned: Submission, names: Collection[str]) -> None:
@@ -170,7 +170,7 @@ def _send(folder: Path, planned: Submission, names: Collection[str]) -> None:
         if job.name not in names:
             continue
         try:
-            number = slurm.send(_line(job, planned.sbatch_options), folder)
+            number = slurm.send(_line(job, folder, planned.sbatch_options))
         except Refused as refusal:
             raise Refused(
                 f"{job.name} was not sent. {refusal} Send what is left, with other --time or "
