@@ -40,10 +40,10 @@ def launches(planner):
     ("kind", "transport", "parts"),
     [
         ("hydra", "", ["-n 4 -hosts n9,n10 -ppn 2 -genvall -bind-to none"]),
-        ("openmpi", "", ["--host n9:2,n10:2", "ppr:2:node", "--bind-to none", "-x A"]),
+        ("openmpi", "", ["--hostfile HOSTS --map-by seq", "--bind-to none", "-x A"]),
         ("srun", "", ["-n 4 -N 2 --ntasks-per-node=2", "--nodelist n9,n10", "--export=ALL"]),
         ("pals", "", ["-n 4 --ppn 2 --hosts n9,n10 --cpu-bind none --envall"]),
-        ("upcxx-run", "udp", ["-ssh-servers n9,n9,n10,n10", "env A=1 ./x"]),
+        ("upcxx-run", "udp", ["-ssh-servers n9,n9,n10,n10", "GASNET_ENV_CMD='env A=1'"]),
         ("upcxx-run", "ibv", ["GASNET_SSH_SERVERS=n9,n10", "-N 2 -E A"]),
         ("template", "", ["go 4=2x2 n9,n10 -f=HOSTS env A=1 ./x"]),
     ],
@@ -75,6 +75,18 @@ def test_a_remote_rank_sees_the_stacks_environment(monkeypatch):
     profile = {"PATH": os.defpath, "GONE": "again"}
     seen = subprocess.check_output(line.command[4:], env=profile, text=True, timeout=10)
     assert set(seen.splitlines()) == {f"PATH={os.defpath}", f"A={text}"}
+
+
+def test_values_stay_text_through_both_shells_of_the_udp_spawner():
+    text = """it's "$(date)" `date` \\n"""
+    line = launch_line(stack_of("upcxx-run", transport="udp", environment={"A": text}), JOB, [])
+    spawn = f'sh -c "{line.environment["GASNET_ENV_CMD"]} printenv A"'
+    assert subprocess.check_output(["sh", "-c", spawn], text=True, timeout=10) == f"{text}\n"
+
+
+def test_udp_is_spawned_by_srun_under_slurm():
+    line = launch_line(stack_of("upcxx-run", transport="udp"), replace(JOB, scheduler="Slurm"), [])
+    assert line.environment["GASNET_CSPAWN_CMD"].startswith("srun -n %N -N 2 --ntasks-per-node=2")
 
 
 def test_loopback_is_for_this_host_outside_an_allocation(launches, monkeypatch):

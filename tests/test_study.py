@@ -66,6 +66,7 @@ def test_a_study_file_as_people_type_it(plan, tmp_path, ranks):
     lines = [
         "\ufeff# mine",
         f"ranks = {ranks}",
+        'launches =\u00a0"3"',
         "",
         "[[cases]]",
         'pattern = "halo"',
@@ -88,6 +89,7 @@ def test_a_study_file_as_people_type_it(plan, tmp_path, ranks):
         ('hosts = 4\n[[cases]]\npattern = "halo"', "bad.toml, hosts"),
         ('bind = "socket"\n[[cases]]\npattern = "halo"', "'core' or 'none'"),
         pytest.param("ranks = " + "[" * 5000, "bad.toml", id="nested"),
+        ("launches = true", "launches: give a number"),
         ("ranks = 2", "lists no case"),
         ("ranks = = 2", "line 1"),
         pytest.param("#" * 2**21, "larger than 1 MiB", id="huge"),

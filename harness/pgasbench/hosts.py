@@ -60,7 +60,7 @@ def read_hosts(given: object, place: str, folder: Path = Path()) -> Allocation:
     texts = given if isinstance(given, list | tuple) else [given]
     if not all(isinstance(text, str) for text in texts):
         raise Refused(f'{place}: give names such as "node[01-04]", or the name of a file.')
-    return _gather((entry for text in texts for entry in _entries(text, place)), place)
+    return _gather((entry for text in texts for entry in _entries(str(text), place)), place)
 
 
 def available(listed: Sequence[str], slots: int | None = None) -> Allocation | None:

@@ -171,9 +171,11 @@ def _open_mpi(stack: Stack, job: Job, needed: Mapping[str, str]) -> _Request:
         if stack.version.startswith(("3.", "4.")):
             settings["OMPI_MCA_oob_tcp_if_include"] = "lo"
         return _Request([*options, *root], settings)
+    # Only the sequential mapper keeps the order of hosts; the others begin with this one.
+    where = ["--hostfile", job.hostfile] if job.hosts else []
+    mapper = "seq" if job.hosts else f"ppr:{job.ppn}:node"
     options = [
-        *_listed("--host", [f"{host}:{job.ppn}" for host in job.hosts]),
-        *("--map-by", f"ppr:{job.ppn}:node:OVERSUBSCRIBE", "--bind-to", "none", *root),
+        *(*where, "--map-by", f"{mapper}:OVERSUBSCRIBE", "--bind-to", "none", *root),
         *(word for name in needed for word in ("-x", name)),
     ]
     # An allocation's slots are the tasks that were asked for, and say nothing of its CPUs.
@@ -211,9 +213,14 @@ def _udp(stack: Stack, job: Job, needed: Mapping[str, str], heap: list[str]) -> 
     if job.local:
         loopback = {"GASNET_MASTERIP": "127.0.0.1", "GASNET_WORKERIP": "127.0.0.0"}
         return _Request([*heap, "-localhost"], loopback)
-    chosen = {"GASNET_SPAWNFN", "GASNET_SSH_CMD"} & stack.environment.keys()
-    if job.scheduler != "Slurm" or chosen:
-        return _Request([*heap, *_listed("-ssh-servers", job.rank_hosts)], carried=needed)
+    if stack.environment.get("GASNET_SPAWNFN", "S").upper() != "S":
+        return _Request(heap, {"GASNET_CSPAWN_SERVERS": ",".join(job.rank_hosts)}, needed)
+    if job.scheduler != "Slurm" or {"GASNET_SPAWNFN", "GASNET_SSH_CMD"} & stack.environment.keys():
+        # The spawner garbles an argument that holds an apostrophe. Its ENV_CMD goes as it is,
+        # between the double quotes of a local shell, to the remote shell.
+        remote = shlex.join(_env((), needed) or ["env"])
+        settings = {"GASNET_ENV_CMD": re.sub(r'([\\"$`])', r"\\\1", remote)}
+        return _Request([*heap, *_listed("-ssh-servers", job.rank_hosts)], settings)
     srun = _srun(stack, job, needed)  # many sites allow no ssh between nodes
     spawner = {
         "GASNET_SPAWNFN": "C",

@@ -41,11 +41,18 @@ def _word(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def _number(value: object) -> object:
+    """A number, in quotes or not. Pydantic would take `true` for 1."""
+    if isinstance(value, bool):
+        raise ValueError("give a number")
+    return value
+
+
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 CountSweep = Annotated[tuple[Annotated[int, Field(lt=2**31)], ...], BeforeValidator(_counts)]
 Sweep = Annotated[tuple[str, ...], BeforeValidator(sweeps.split)]
-Count = Annotated[int, Field(gt=0, lt=2**31, strict=True)]
-Seconds = Annotated[float, Field(gt=0, le=1e6, strict=True)]
+Count = Annotated[int, Field(gt=0, lt=2**31), BeforeValidator(_number)]
+Seconds = Annotated[float, Field(gt=0, le=1e6), BeforeValidator(_number)]
 
 
 class Table(BaseModel):
@@ -89,7 +96,7 @@ class Study(Counted):
     check_only: bool = False
     seconds: Seconds = 0.1
     timeout: Seconds = 120
-    seed: Annotated[int, Field(ge=0, lt=2**63, strict=True)] = 1
+    seed: Annotated[int, Field(ge=0, lt=2**63), BeforeValidator(_number)] = 1
 
     @property
     def rounds(self) -> int:

@@ -10,7 +10,7 @@ LARGEST_FILE = 2**20
 
 
 def read_typed(path: Path, kind: str) -> str:
-    """A file's text with plain line ends, and without a byte-order mark."""
+    """A file's text with plain spaces and line ends, and without a byte-order mark."""
     try:
         with path.open("rb") as file:
             content = file.read(LARGEST_FILE + 1)
@@ -24,4 +24,4 @@ def read_typed(path: Path, kind: str) -> str:
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         raise Refused(f"{path}, line {line}: this is not UTF-8. Save it as UTF-8.") from error
-    return re.sub(r"\r\n?", "\n", text)
+    return re.sub(r"\r\n?", "\n", text).replace("\N{NO-BREAK SPACE}", " ")
