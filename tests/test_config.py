@@ -149,6 +149,7 @@ def test_environments_stay_apart(site, monkeypatch):
     assert set(one.environment) == {"PATH", "LOADEDMODULES", "ONLY_ONE"}
     assert set(two.environment) == {"PATH", "LOADEDMODULES", "FI_PROVIDER", "OMPI_MCA_osc"}
     assert (one.environment["ONLY_ONE"], two.environment["FI_PROVIDER"]) == ("a b\nc", "$(verbs)")
+    assert set(one.info().environment) == {"LOADEDMODULES"}
     assert two.environment["OMPI_MCA_osc"] == "^ucx"  # pt2pt is allowed again
     assert "mpich" not in two.environment["PATH"].rpartition("/openmpi")[2]
     assert {name for name in os.environ if os.environ[name] != before.get(name)} <= {

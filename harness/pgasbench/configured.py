@@ -7,11 +7,13 @@ from pgasbench import wrappers
 from pgasbench.config import Entry
 from pgasbench.errors import Refused
 from pgasbench.paths import fingerprint
+from pgasbench.redact import SECRET_NAME, TUNING_NAME
 from pgasbench.shell import Shell, evaluate
 from pgasbench.stacks import LauncherKind, Stack
 
 IDENTIFY = {"mpi": wrappers.mpi, "shmem": wrappers.shmem, "upcxx": wrappers.upcxx}
 USUAL_WRAPPERS = {"mpi": "mpicxx", "shmem": "oshc++", "upcxx": "upcxx"}
+ALSO_SHOWN = ("LOADEDMODULES", "LD_LIBRARY_PATH", "SLURM_MPI_TYPE", "OMP_NUM_THREADS")
 USUAL_LAUNCHERS = {
     "hydra": (*wrappers.HYDRA_NAMES, "mpiexec"),
     "openmpi": wrappers.OPEN_MPI_NAMES,
@@ -55,7 +57,7 @@ def _resolve(name: str, entry: Entry, folder: Path) -> Stack:
             "libraries": entry.libraries,
             "environment": environment,
             "unset": shell.unset,
-            "declared": tuple(entry.environment),
+            "hidden": tuple(sorted(key for key in environment if not _may_be_shown(key, entry))),
             "recipe": fingerprint(entry.setup, entry.environment),
             "shared_memory": supernode != "1" if entry.runtime == "upcxx" else found.shared_memory,
             "needs_allocation": entry.needs_allocation,
@@ -66,6 +68,12 @@ def _resolve(name: str, entry: Entry, folder: Path) -> Stack:
         arguments = (f"--mpi={stack.own_pmi}", *stack.launcher_arguments)
         return stack.model_copy(update={"launcher_arguments": arguments})
     return stack
+
+
+def _may_be_shown(variable: str, entry: Entry) -> bool:
+    """Set-up lines may export anything, so only what is known to matter to a run is shown."""
+    matters = variable in entry.environment or variable in ALSO_SHOWN or TUNING_NAME.match(variable)
+    return bool(matters) and not SECRET_NAME.search(variable)
 
 
 def _program(name: str, shell: Shell, folder: Path) -> str:

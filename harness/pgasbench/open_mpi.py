@@ -53,6 +53,13 @@ class Report:
             for component in components
         )
 
+    @property
+    def transport(self) -> str:
+        """Empty where Open MPI chooses among several networks as it starts."""
+        if self.selection("pml") == "ucx":
+            return "ucx"
+        return "shared memory, tcp" if self.tcp_only else ""
+
     def window_settings(self) -> dict[str, str]:
         """Undo an exclusion of osc pt2pt, such as Debian's.
 

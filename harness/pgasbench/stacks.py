@@ -15,13 +15,6 @@ SLOW_KERNELS = "unoptimised kernels"
 UNPROBED = "built, not probed"
 PUT_SIGNAL = "put-with-signal"
 
-# The variables that steer a runtime. Set-up lines may export anything else, secrets included.
-RUN_VARIABLE = re.compile(
-    r"(OMPI_MCA|PRTE_MCA|PMIX_MCA|MPICH|MPIR_CVAR|HYDRA|I_MPI|MV2|UCX|FI|PSM[23]|SHMEM|SMA"
-    r"|GASNET|UPCXX|PGASBENCH)_|(LOADEDMODULES|LD_LIBRARY_PATH|SLURM_MPI_TYPE|OMP_NUM_THREADS)$"
-)
-SECRET_VARIABLE = re.compile(r"token|secret|passw|credential|auth|cookie|(_|api)key", re.I)
-
 
 class Stack(Record):
     name: str
@@ -35,8 +28,8 @@ class Stack(Record):
     libraries: tuple[str, ...] = ()
     environment: dict[str, str] = Field(default_factory=dict)
     """Added for this stack's compiler and launcher alone. Only `shown_environment` may be told."""
-    declared: tuple[str, ...] = ()
-    """The variables of the stack file's `environment` table, which thus matter to a run."""
+    hidden: tuple[str, ...] = ()
+    """The names in `environment` whose values may be secrets."""
     recipe: str = ""
     """A fingerprint of the stack file's set-up lines and variables."""
     launcher_kind: LauncherKind
@@ -60,12 +53,7 @@ class Stack(Record):
     @property
     def shown_environment(self) -> dict[str, str]:
         """The stack's variables that may be printed and stored."""
-        return {
-            name: value
-            for name, value in self.environment.items()
-            if (name in self.declared or RUN_VARIABLE.match(name))
-            and not SECRET_VARIABLE.search(name)
-        }
+        return {name: text for name, text in self.environment.items() if name not in self.hidden}
 
     @property
     def own_pmi(self) -> str:

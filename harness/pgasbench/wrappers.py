@@ -145,7 +145,7 @@ def _open_mpi(wrapper: Path, version: str, shell: Shell) -> Stack:
         runtime="mpi",
         implementation="Open MPI",
         version=version,
-        transport="shared memory",
+        transport=report.transport,
         wrapper=str(wrapper),
         environment=report.window_settings() if version.startswith("4.") and not chosen else {},
         launcher_kind="openmpi",
