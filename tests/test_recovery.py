@@ -20,7 +20,7 @@ from pgasbench.errors import Refused
 from pgasbench.paths import cache_folder
 from pgasbench.remains import SHARED_MEMORY, shared_files
 from pgasbench.store import read_launches, read_run
-from pgasbench.study import compose
+from pgasbench.study import Study, compose
 from test_faults import is_gone
 
 RATE = ["rate", "--set", "size=64", "--check-only"]
@@ -134,7 +134,7 @@ def test_a_crash_in_shutdown_is_a_stored_warning(pgasbench, faulty, mpi, tmp_pat
 
 
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGKILL", "time limit"])
-def test_a_stopped_run_leaves_nothing_and_is_resumed(pgasbench, start, faulty, mpi, tmp_path, stop):
+def test_a_stopped_run_leaves_nothing_and_is_resumed(planner, start, faulty, mpi, tmp_path, stop):
     folder, environment = tmp_path / FOLDER, faulty("hang")
     arguments = [*RATE, *VARIANTS, "--stack", mpi, "--launches", 2, "--seed", 3, "--out", FOLDER]
     harness = start("run", *arguments, **environment)
@@ -144,10 +144,10 @@ def test_a_stopped_run_leaves_nothing_and_is_resumed(pgasbench, start, faulty, m
     prefix = environment["SHARED_PREFIX"]
     Path(f"{prefix}stranger").touch()
     if stop == "SIGKILL":
-        for command in (["resume"], ["run", *RATE, "--out"]):
-            refused = pgasbench(*command, FOLDER)
-            assert refused.returncode == 2
-            assert "is writing to" in refused.stderr or "already holds a run" in refused.stderr
+        with pytest.raises(Refused, match="Another pgasbench is writing"):
+            resume_study(folder, planner, Observer())
+        with pytest.raises(Refused, match="already holds a run"):
+            run_study(Study(), folder, planner, Observer())
     family = harness.children(recursive=True)
     if stop == "time limit":
         # A scheduler signals every process of the job, and the harness need not be the first.
@@ -170,7 +170,7 @@ def test_a_stopped_run_leaves_nothing_and_is_resumed(pgasbench, start, faulty, m
     assert {status for _, status in statuses(folder)} == {"ok"}
     assert len(statuses(folder)) == printed.count('"record":"sample"')
     before = (folder / "samples.jsonl").read_bytes()
-    assert pgasbench("resume", FOLDER).returncode == 0
+    resume_study(folder, planner, Observer())
     assert (folder / "samples.jsonl").read_bytes().startswith(before)
     assert statuses(folder) == sorted(2 * [("get", "ok"), ("put", "ok"), ("two-sided", "ok")])
     printed = "".join(log.read_text() for log in (folder / "logs").iterdir())
@@ -207,13 +207,13 @@ def many_cases(mpi, folder):
     return ["run", "rate", *VARIANTS, *sweep, "--stack", mpi, "--out", folder]
 
 
-def assert_resumed(pgasbench, folder):
-    assert pgasbench("resume", folder).returncode == 0
+def assert_resumed(planner, folder):
+    resume_study(folder, planner, Observer())
     samples = read_run(folder).samples
     assert len({(s.round, s.variant, s.parameters["size"]) for s in samples}) == len(samples) == 90
 
 
-def test_a_full_disk_loses_no_sample(pgasbench, small_disk, mpi):
+def test_a_full_disk_loses_no_sample(pgasbench, planner, small_disk, mpi):
     # Room for run.json, the reserve and some of the samples.
     (small_disk / "filler").write_bytes(bytes(2**21 - 120 * 2**10))
     folder = small_disk / "run"
@@ -226,10 +226,10 @@ def test_a_full_disk_loses_no_sample(pgasbench, small_disk, mpi):
     assert 0 < printed.count('"record":"sample"') <= len(run.samples) < 90
     assert ({sample.status for sample in run.samples}, run.warnings) == ({"ok"}, ())
     (small_disk / "filler").unlink()
-    assert_resumed(pgasbench, folder)
+    assert_resumed(planner, folder)
 
 
-def test_a_limit_on_file_size_loses_no_sample(pgasbench, start, faulty, mpi, tmp_path):
+def test_a_limit_on_file_size_loses_no_sample(planner, start, faulty, mpi, tmp_path):
     # The limit is set while a rank hangs, so that no rank inherits it.
     arguments = [*RATE, *VARIANTS, "--stack", mpi, "--seed", 3, "--timeout", 5, "--out", "run"]
     harness = start("run", *arguments, **faulty("hang"))
@@ -245,7 +245,7 @@ def test_a_limit_on_file_size_loses_no_sample(pgasbench, start, faulty, mpi, tmp
     assert harness.returncode == 1
     assert "File too large" in errors
     assert samples.read_bytes() == before != b""
-    assert pgasbench("resume", "run").returncode == 0
+    resume_study(tmp_path / "run", planner, Observer())
     assert statuses(tmp_path / "run") == [("get", "ok"), ("put", "ok"), ("two-sided", "ok")]
 
 
@@ -287,6 +287,13 @@ def test_resume_refuses_after_a_change(cut_off, planner, monkeypatch, change):
     with pytest.raises(Refused, match=f"Changed since the run began: .*{change}"):
         resume_study(cut_off, planner, Observer())
     assert (cut_off / "samples.jsonl").read_bytes() == before
+
+
+def test_resume_refuses_samples_that_its_plan_lacks(cut_off, planner):
+    samples = cut_off / "samples.jsonl"
+    samples.write_text(samples.read_text().replace('"asked_nodes":1', '"asked_nodes":2'))
+    with pytest.raises(Refused, match="number of nodes"):
+        resume_study(cut_off, planner, Observer())
 
 
 def test_every_rank_s_place_is_stored_and_shown(pgasbench, finished, tmp_path):

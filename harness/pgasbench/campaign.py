@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -81,7 +81,7 @@ def resume_study(
             raise _changed(changes)
         # The survey's order depends on the names that it is given, and the shuffle on that order.
         one_round.sort(key=lambda launch: stacks.index(launch.stack.name))
-        launches = list(_unfinished(schedule(one_round, study.rounds, study.seed), run.samples))
+        launches = _unfinished(schedule(one_round, study.rounds, study.seed), run.samples)
         if not launches:
             observer.say("The run is complete; there is nothing to launch.")
             return
@@ -162,19 +162,21 @@ def _claim_default_folder() -> Path:
         return folder  # if it could not be made, RunWriter says why
 
 
-def _unfinished(launches: Iterator[Launch], samples: Sequence[Sample]) -> Iterator[Launch]:
+def _unfinished(launches: Iterable[Launch], samples: Sequence[Sample]) -> list[Launch]:
     def key(case: Case | Sample, nodes: int | None) -> Hashable:
-        parameters = frozenset(case.parameters.items())
-        return case.pattern, case.variant, parameters, case.ranks, nodes, case.ppn
+        return case.pattern, case.variant, frozenset(case.parameters.items()), case.ranks, nodes
 
-    finished = {(each.round, each.stack, key(each, each.asked_nodes)) for each in samples}
+    # An imported sample was asked for no nodes, and is no part of the study.
+    finished = {(s.round, s.stack, key(s, s.asked_nodes)) for s in samples if s.asked_nodes}
+    unfinished, planned = [], set()
     for launch in launches:
-        if cases := [
-            case
-            for case in launch.cases
-            if (launch.round, launch.stack.name, key(case, case.nodes)) not in finished
-        ]:
-            yield replace(launch, cases=cases)
+        cases = {(launch.round, launch.stack.name, key(c, c.nodes)): c for c in launch.cases}
+        planned |= cases.keys()
+        if left := [case for name, case in cases.items() if name not in finished]:
+            unfinished.append(replace(launch, cases=left))
+    if not finished <= planned:
+        raise _changed(["the cases, or the number of nodes that they get here"])
+    return unfinished
 
 
 def _changes(then: RunInfo, now: RunInfo) -> list[str]:

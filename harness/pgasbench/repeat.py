@@ -5,9 +5,8 @@ import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from pgasbench import config
 from pgasbench.records import Sample
-
-CONFIG_VARIABLE = "PGASBENCH_CONFIG"
 
 
 def repeat_line(sample: Sample, study: Mapping[str, object], hosts: Sequence[str] = ()) -> str:
@@ -17,7 +16,7 @@ def repeat_line(sample: Sample, study: Mapping[str, object], hosts: Sequence[str
         ("--stack", sample.stack),
         ("--ranks", sample.ranks),
         ("--nodes", sample.asked_nodes),
-        ("--ppn", sample.ppn),
+        ("--ppn", sample.ranks // sample.asked_nodes if sample.asked_nodes else None),
         ("--hosts", ",".join(hosts) or None),
         ("--bind", study.get("bind") or None),
         *(
@@ -34,7 +33,7 @@ def repeat_line(sample: Sample, study: Mapping[str, object], hosts: Sequence[str
 
 def with_config(line: str, *, stored: bool = False) -> str:
     """Name the config file in use. A stored line does so only by a path below this folder."""
-    chosen = os.environ.get(CONFIG_VARIABLE)
+    chosen = os.environ.get(config.VARIABLE)
     if not chosen or "--config" in shlex.split(line):
         return line
     path = Path(chosen).absolute()
