@@ -4,6 +4,7 @@
 
 #include <mpi.h>
 
+#include "common/clock.hpp"
 #include "common/text.hpp"
 #include "mpi/progress.hpp"
 
@@ -17,7 +18,12 @@ class Mpi final : public Runtime {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks_);
   }
-  ~Mpi() override { MPI_Finalize(); }
+  // MPICH over UCX's TCP can hang in MPI_Finalize while the last barrier's messages are in flight.
+  ~Mpi() override {
+    constexpr int64_t kSettleNanoseconds = 50'000'000;
+    for (const int64_t end = nanoseconds() + kSettleNanoseconds; nanoseconds() < end;) nap();
+    MPI_Finalize();
+  }
 
   int rank() const override { return rank_; }
   int ranks() const override { return ranks_; }

@@ -36,6 +36,8 @@ class Halo;
 class Variant : public VariantOf<Halo> {
  public:
   using VariantOf::VariantOf;
+  // The ghosts have had their first values written, and no rank has begun a step.
+  virtual void set_up_done() {}
   // The interior sites are summed between these two; after wait() the ghosts are read.
   virtual void start() = 0;
   virtual void wait() = 0;

@@ -38,6 +38,7 @@ void Halo::set_up() {
   sums_.data();
   poison(ghosts.data(), ghosts.bytes());
   for (const int of_parity : {0, 1}) build_stencils(of_parity);
+  variant->set_up_done();
 }
 
 // On a short axis several hop counts name one rank. Directions (axis, hops modulo the axis) name each

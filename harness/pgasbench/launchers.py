@@ -63,11 +63,14 @@ class LaunchLine:
     command: tuple[str, ...]
     environment: Mapping[str, str]
     unset: tuple[str, ...] = ()
+    hidden: frozenset[str] = frozenset()
+    """Variables of the stack's set-up lines that may be secrets, and are never shown."""
 
     def __str__(self) -> str:
         """As one would type it, with the launcher's base name."""
         removal = [shlex.join(_env(self.unset, {}))] if self.unset else []
-        settings = [f"{name}={shlex.quote(value)}" for name, value in self.environment.items()]
+        shown = _without(self.environment, self.hidden)
+        settings = [f"{name}={shlex.quote(value)}" for name, value in shown.items()]
         command = shlex.join([Path(self.command[0]).name, *self.command[1:]])
         return " ".join([*removal, *settings, command])
 
@@ -103,15 +106,21 @@ def foreign_line(stack: Stack, job: Job, program: Sequence[str]) -> LaunchLine:
     settings = _runtime_settings(stack, job)
     needed = {} if job.local else kept({**job.inherited, **settings, **stack.environment})
     request = _LAUNCHERS[stack.launcher_kind](stack, job, needed)
+    hidden = frozenset(stack.hidden)
     if not job.local:
         # A remote shell's profile may set again what the stack removed.
-        program = [*_env(unset, request.carried), *program]
+        program = [*_env(unset, _without(request.carried, hidden)), *program]
     if stack.launcher_kind == "template":
         command = _fill(stack, job, program)
     else:
         options = [*request.options, *stack.launcher_arguments]
         command = [stack.launcher, "-n", str(job.ranks), *options, *program]
-    return LaunchLine(tuple(command), kept(settings | request.settings) | stack.environment, unset)
+    environment = kept(settings | request.settings) | stack.environment
+    return LaunchLine(tuple(command), environment, unset, hidden)
+
+
+def _without(variables: Mapping[str, str], names: frozenset[str]) -> dict[str, str]:
+    return {name: value for name, value in variables.items() if name not in names}
 
 
 def _runtime_settings(stack: Stack, job: Job) -> dict[str, str]:

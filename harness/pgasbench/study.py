@@ -184,8 +184,7 @@ def _find(target: str, patterns: Mapping[str, PatternInfo]) -> Study:
     if name in patterns:
         return Study(cases=(Group(pattern=name),))
     if name in suites():
-        # A suite chooses the problems. The options or the allocation choose where they run.
-        return read_study(suites()[name]).model_copy(update={"ranks": ()})
+        return read_study(suites()[name])
     if target and path.is_dir():
         info = read_run(path).info
         return _validate({**info.study, "seed": info.seed}, f"the study of {path}")

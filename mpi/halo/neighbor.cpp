@@ -51,6 +51,10 @@ class Neighbor final : public Variant {
  private:
   // An edge of the graph for each face. Edges between the same two ranks match in their order.
   struct Edges {
+    Edges() {
+      for (auto* list : {&ranks, &counts, &offsets}) list->reserve(1);  // a library may refuse null arrays
+    }
+
     void add(int rank, const std::vector<Face>& faces) {
       for (const Face& face : faces) {
         ranks.push_back(rank);

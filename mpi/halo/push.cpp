@@ -1,10 +1,10 @@
-// Halo gather by pushing: faces are put into the neighbours' ghosts with a signal behind them, so the
-// network is crossed once where a flag and a get cross it three times. The project's own variant.
+// Halo gather by pushing: faces are put into the neighbours' ghosts, with a flag behind them. The
+// project's own variant.
 //
 // Arrival:  MPI cannot signal with a put, so a flush comes between the faces and the flag.
 // Reuse:    ghosts alternate between two buffers. A neighbour comes back to one only after my next
-//           signal, which I send once I have read it.
-// Progress: the calls to progress() during the sums keep the puts moving.
+//           flag, which I raise once I have read it.
+// Progress: my puts complete in start(); the calls to progress() during the sums serve late neighbours.
 
 #include <mpi.h>
 
@@ -24,6 +24,8 @@ class Push final : public Variant {
         arrived_(halo.neighbours().size()) {
     halo.ghosts.keep_in(ghosts_.data());
   }
+
+  void set_up_done() override { ghosts_.sync(); }
 
   void start() override {
     halo_.pack(faces_.data());

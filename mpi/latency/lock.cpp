@@ -2,7 +2,7 @@
 //
 // Arrival:  whatever is done inside the lock is complete before it is released.
 // Reuse:    the release is complete before the next step.
-// Progress: the target has nothing to do, and waits inside the library for the batch to end.
+// Progress: unless it is `busy`, the target waits inside the library for the batch to end.
 
 #include <mpi.h>
 

@@ -1,5 +1,5 @@
 // Halo gather with no packing: ghosts are copied straight from the neighbour's field, by loads where
-// it shares this node and by a get for each run of sites elsewhere. The project's own variant.
+// shmem_ptr reaches it and by a get for each run of sites elsewhere. The project's own variant.
 //
 // Arrival:  each neighbour sets my flag to the step number once its field is written.
 // Reuse:    the two parities alternate. I rewrite one only after every reader's next flag, which it

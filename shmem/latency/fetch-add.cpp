@@ -2,7 +2,7 @@
 //
 // Arrival:  the origin waits for the old value.
 // Reuse:    nothing but fetch-add touches the word.
-// Progress: the target has nothing to do, and waits inside the library for the batch to end.
+// Progress: unless it is `busy`, the target waits inside the library for the batch to end.
 
 #include <shmem.h>
 

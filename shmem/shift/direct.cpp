@@ -1,8 +1,8 @@
 // Particle shift with no outbox: one fetch-add reserves room in the target's queue, and the leavers are
-// packed straight into it. A target on another node gets them by one put. The project's own variant.
+// packed straight into it. One beyond shmem_ptr gets them by one put. The project's own variant.
 //
 // Arrival:  a rank completes its stores and puts, and then raises a flag at every peer; see queues.hpp.
-// Reuse:    the outbox for other nodes is refilled once its put is locally complete; the queues alternate.
+// Reuse:    the outbox for such targets is refilled once its put is locally complete; the queues alternate.
 // Progress: a fetch-add may need its target to enter the library, which the calls to progress() in
 //           detecting and packing ensure.
 

@@ -1,5 +1,5 @@
 // Pencil transpose with no packing: tiles are transposed straight out of each member's array, by loads
-// where it shares this node and through a get for each row elsewhere. The project's own variant.
+// where shmem_ptr reaches it and through a get for each row elsewhere. The project's own variant.
 //
 // Arrival:  after the first barrier the whole group has written its source array.
 // Reuse:    after the second barrier the whole group has read mine.

@@ -2,7 +2,7 @@
 //
 // Arrival:  the origin waits until the put is complete at the target.
 // Reuse:    each put is complete before the next begins.
-// Progress: the target has nothing to do, and waits inside the library for the batch to end.
+// Progress: unless it is `busy`, the target waits inside the library for the batch to end.
 
 #include <upcxx/upcxx.hpp>
 
