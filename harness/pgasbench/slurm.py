@@ -50,7 +50,7 @@ def sbatch_line(stem: Path, nodes: int, ppn: int, minutes: int, extra: Sequence[
 
 
 def _literal(path: str) -> str:
-    """Slurm expands % in a file's name, unless the name has a backslash, which it then unescapes."""
+    """Slurm expands % in a path, unless the path has a backslash, which it then unescapes."""
     return path.replace("\\", "\\\\") if "\\" in path else path.replace("%", "%%")
 
 

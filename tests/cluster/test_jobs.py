@@ -74,8 +74,8 @@ def test_refused_jobs_are_sent_again_and_reported_together(cluster):
     assert cluster.pgasbench("status", "--wait", "sweep").count("finished") == 2
     cluster.pgasbench("report", "sweep")
     with (cluster.folder / "sweep" / "summary.csv").open() as file:
-        rows = [(row["nodes"], row["ppn"], row["status"]) for row in csv.DictReader(file)]
-    assert rows == [("1", "2", "ok"), ("2", "1", "ok")]
+        rows = [(row["nodes"], row["ranks"], row["status"]) for row in csv.DictReader(file)]
+    assert rows == [("1", "2", "ok"), ("2", "2", "ok")]
 
 
 def test_acceptance_passes_above_its_thresholds_and_fails_below(cluster):
