@@ -151,13 +151,15 @@ def real(stacks):
 def test_a_launcher_that_starts_one_rank_jobs_is_caught(real, planner, tmp_path):
     body = f'shift 2; for rank in 0 1; do {shlex.quote(real.stack.launcher)} -n 1 "$@"; done; true'
     stack = real.stack.model_copy(update={"launcher": script(tmp_path / "mpiexec", body)})
-    info = probe(stack, real.binary, planner)
+    info = probe(stack, real.binary, planner).info
     assert not info.usable
     assert "rank" in info.reason.partition("(crashed)")[2]
 
 
 def test_a_missing_launcher_is_named(real, planner):
-    info = probe(real.stack.model_copy(update={"launcher": "no-mpiexec"}), real.binary, planner)
+    info = probe(
+        real.stack.model_copy(update={"launcher": "no-mpiexec"}), real.binary, planner
+    ).info
     assert "cannot start the launcher no-mpiexec" in info.reason
 
 

@@ -168,7 +168,8 @@ def _unfinished(launches: Iterable[Launch], samples: Sequence[Sample]) -> list[L
 
     # An imported sample was asked for no nodes, and is no part of the study.
     finished = {(s.round, s.stack, key(s, s.asked_nodes)) for s in samples if s.asked_nodes}
-    unfinished, planned = [], set()
+    planned: set[Hashable] = set()
+    unfinished = []
     for launch in launches:
         cases = {(launch.round, launch.stack.name, key(c, c.nodes)): c for c in launch.cases}
         planned |= cases.keys()
