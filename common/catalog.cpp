@@ -74,7 +74,8 @@ Json describe_catalog() {
   return Json().add("patterns", described);
 }
 
-Case::Case(const std::string& spelling, int ranks) : ranks_(ranks) {
+Case::Case(const std::string& spelling, int ranks, int per_node)
+    : ranks_(ranks), per_node_(per_node > 0 ? std::min(per_node, ranks) : ranks) {
   const std::vector<std::string> parts = split(spelling, ':');
   const std::vector<std::string> names = split(parts.front(), '/');
   if (names.size() != 2)
@@ -152,6 +153,7 @@ void Case::describe(Json& into) const {
       .add("shared_bytes", whole(plan_.shared_bytes))
       .add("messages", plan_.messages)
       .add("bytes", plan_.bytes)
+      .add("imbalance", plan_.imbalance)
       .add("items", plan_.items)
       .add("unit", pattern_->unit);
 }

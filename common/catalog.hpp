@@ -30,9 +30,12 @@ struct Plan {
   // The floor of a step: each rank copies this many bytes locally, so many times.
   double floor_bytes = 0;
   int floor_copies = 1;
+  double imbalance = 1;  // the busiest rank's work over the mean
   double memory_bytes = 0;
   double shared_bytes = 0;  // the part of the memory that other ranks reach
 };
+
+using NodeOf = std::function<int(int rank)>;
 
 struct Algorithm {
   std::string name;
@@ -50,6 +53,8 @@ struct Pattern {
   std::vector<Parameter> parameters;
   // Refuses what cannot run, derives the parameters that have no default, and starts the plan.
   std::function<void(Case&, Plan&)> resolve;
+  // The bytes of a step that go from one node to another.
+  std::function<double(const Case&, const NodeOf&)> off_node_bytes;
   std::vector<Algorithm> algorithms;
   bool ranked = true;  // false where the algorithms do different jobs, so that none is the fastest
 };
@@ -64,12 +69,15 @@ Json describe_catalog();
 // A valid request, such as "halo/flags:local=8x8x8x8:work=0" on 4 ranks.
 class Case {
  public:
-  Case(const std::string& spelling, int ranks);
+  // Without `per_node`, all ranks are planned for one node.
+  Case(const std::string& spelling, int ranks, int per_node = 0);
 
   const Pattern& pattern() const { return *pattern_; }
   const Algorithm& algorithm() const { return *algorithm_; }
   const Plan& plan() const { return plan_; }
   int ranks() const { return ranks_; }
+  int per_node() const { return per_node_; }
+  int nodes() const { return (ranks_ - 1) / per_node_ + 1; }
 
   bool has(const std::string& name) const { return values_.count(name) != 0; }
   const std::string& word(const std::string& name) const { return values_.at(name); }
@@ -91,6 +99,7 @@ class Case {
   const Pattern* pattern_;
   const Algorithm* algorithm_;
   int ranks_;
+  int per_node_;
   std::vector<Parameter> parameters_;
   std::map<std::string, std::string> values_;
   std::vector<std::string> derived_;

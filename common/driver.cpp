@@ -1,5 +1,6 @@
 // The main program of every stack's binary.
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
@@ -35,7 +36,7 @@ std::vector<std::string> read_cases(const std::string& path, Runtime& runtime) {
 }
 
 // Every rank comes to the same verdict, before any case runs.
-std::vector<Case> accept_cases(const Options& options, Runtime& runtime) {
+std::vector<Case> accept_cases(const Options& options, int nodes, Runtime& runtime) {
   if (!options.error.empty()) throw Refusal(options.error);
   if (options.expected_ranks != 0 && options.expected_ranks != runtime.ranks())
     throw Refusal("asked for ", options.expected_ranks, " ranks, but this job has ", runtime.ranks(),
@@ -47,21 +48,22 @@ std::vector<Case> accept_cases(const Options& options, Runtime& runtime) {
   if (spellings.empty()) throw Refusal("no case was named: try halo/flags, or see --help");
   std::vector<Case> cases;
   cases.reserve(spellings.size());
-  for (const std::string& spelling : spellings) cases.emplace_back(spelling, runtime.ranks());
+  for (const std::string& spelling : spellings)
+    cases.emplace_back(spelling, runtime.ranks(), runtime.ranks() / nodes);
   return cases;
 }
 
 int run_cases(const Options& options, const char* runtime_name, Runtime& runtime) {
   const std::unique_ptr<Output> output = output_for(runtime.rank(), options.json);
+  Placement placement = locate_ranks(runtime, options.pin);
   std::vector<Case> cases;
   try {
-    cases = accept_cases(options, runtime);
+    cases = accept_cases(options, static_cast<int>(placement.hosts.size()), runtime);
   } catch (const Refusal& refusal) {
     output->refuse(refusal.what());
     return kRefused;
   }
 
-  Placement placement = locate_ranks(runtime, options.pin);
   if (!options.settings.check_only) placement.core_latency = measure_core_latency(placement, runtime);
   std::optional<ShareTheCore> sharing;
   if (placement.oversubscribed) sharing.emplace();
@@ -70,6 +72,9 @@ int run_cases(const Options& options, const char* runtime_name, Runtime& runtime
   Settings settings = options.settings;
   settings.node = placement.node_of[runtime.rank()];
   settings.nodes = static_cast<int>(placement.hosts.size());
+  settings.leads_node = std::find(placement.node_of.begin(), placement.node_of.end(), settings.node) -
+                            placement.node_of.begin() ==
+                        runtime.rank();
   int status = 0;
   for (const Case& request : cases) {
     end_process_after(options.timeout);

@@ -10,9 +10,9 @@
 
 namespace pgasbench {
 
-enum class Phase { rewrite, detect, pack, sync, transfer, unpack, compute, fill, none };
+enum class Phase { rewrite, detect, pack, sync, transfer, unpack, compute, fill, fft, copy, none };
 constexpr std::array<const char*, static_cast<size_t>(Phase::none)> kPhaseNames = {
-    "rewrite", "detect", "pack", "sync", "transfer", "unpack", "compute", "fill"};
+    "rewrite", "detect", "pack", "sync", "transfer", "unpack", "compute", "fill", "fft", "copy"};
 
 // Told of each change of phase. The driver times phases through it, and puts ranks out of step.
 class PhaseWatcher {

@@ -4,8 +4,10 @@
 #include <array>
 #include <iomanip>
 #include <memory>
+#include <optional>
 
 #include "common/clock.hpp"
+#include "common/energy.hpp"
 #include "common/hash.hpp"
 #include "common/limits.hpp"
 #include "common/problem.hpp"
@@ -154,9 +156,43 @@ void time_phases(Problem& problem, Result& result) {
       result.phases.emplace_back(kPhaseNames[i], per_rank_and_step * static_cast<double>(clock.spent[i]));
 }
 
+// The mean power over a stretch of time, counted once per node.
+class PowerMeter {
+ public:
+  explicit PowerMeter(bool leads_node) {
+    if (leads_node) meter_.emplace();
+  }
+
+  void sample() {
+    if (!meter_) return;
+    joules_ = meter_->joules();
+    seconds_ = 1e-9 * static_cast<double>(nanoseconds() - start_);
+  }
+
+  void report(Runtime& runtime, Result& result) const {
+    constexpr double kShortestSeconds = 1;  // Cray's counters advance ten times a second
+    std::string lack = meter_ ? meter_->lack() : "";
+    if (meter_ && lack.empty() && (seconds_ < kShortestSeconds || joules_ == 0))
+      lack = "the batches were too short for the energy counters: time each case for 3 seconds or more";
+    if (const uint64_t lacking = runtime.max(lack.empty() ? 0 : runtime.rank() + 1)) {
+      result.no_watts = runtime.broadcast(lack, static_cast<int>(lacking) - 1);
+    } else {
+      result.watts = 1e-3 * static_cast<double>(
+                                runtime.sum(meter_ ? static_cast<uint64_t>(1e3 * joules_ / seconds_) : 0));
+    }
+  }
+
+ private:
+  std::optional<EnergyMeter> meter_;
+  int64_t start_ = nanoseconds();
+  double joules_ = 0;
+  double seconds_ = 0;
+};
+
 void time_batches(Problem& problem, const Settings& settings, Result& result) {
   const double per_step = 1e-9 / static_cast<double>(result.steps);
   std::vector<std::array<uint64_t, kBatches>> times(settings.nodes);
+  PowerMeter power(settings.leads_node);
   for (int batch = 0; batch < kBatches; ++batch) {
     std::vector<uint64_t> on_node(settings.nodes);
     on_node[settings.node] = run_batch(problem, result.steps);
@@ -164,7 +200,9 @@ void time_batches(Problem& problem, const Settings& settings, Result& result) {
     result.batches.push_back(per_step *
                              static_cast<double>(*std::max_element(on_node.begin(), on_node.end())));
     for (int node = 0; node < settings.nodes; ++node) times[node][batch] = on_node[node];
+    power.sample();
   }
+  power.report(problem.job.runtime, result);
   for (auto& of_node : times) {
     std::sort(of_node.begin(), of_node.end());
     result.node_seconds.push_back(per_step * static_cast<double>(of_node[kBatches / 2]));

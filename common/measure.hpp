@@ -16,7 +16,8 @@ struct Settings {
   bool check_only = false;
   int node = 0;  // this rank's
   int nodes = 1;
-  double seconds = 0.1;  // for the warm-up and the batches of one case
+  bool leads_node = false;  // the one rank of its node that reads the energy counters
+  double seconds = 0.1;     // for the warm-up and the batches of one case
 };
 
 // The same on every rank. Times are seconds per step, and only an "ok" result has any.
@@ -28,6 +29,8 @@ struct Result {
   std::vector<double> batches;
   std::vector<double> node_seconds;  // per node: its slowest rank, in the median batch
   double floor = 0;
+  double watts = 0;      // all nodes together, during the batches
+  std::string no_watts;  // why that is 0
   std::vector<std::pair<std::string, double>> phases;
 };
 

@@ -43,6 +43,8 @@ class JsonLines final : public Output {
               .add("steps", result.steps)
               .add("batches", result.batches)
               .add("node_seconds", result.node_seconds)
+              .add("watts", result.watts)
+              .add("no_watts", result.no_watts)
               .add("phases", phases)
               .add("floor", result.floor));
   }

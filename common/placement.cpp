@@ -1,6 +1,7 @@
 #include "common/placement.hpp"
 
 #include <sched.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -107,6 +108,14 @@ void run_on([[maybe_unused]] int cpu) {
   CPU_SET(cpu, &mask);
   sched_setaffinity(0, sizeof mask, &mask);
 #endif
+}
+
+std::string memory_domain([[maybe_unused]] bool numa) {
+  unsigned domain = 0;
+#ifdef __linux__
+  if (numa) syscall(SYS_getcpu, nullptr, &domain, nullptr);
+#endif
+  return text(host_name(), "/", domain);
 }
 
 Placement locate_ranks(Runtime& runtime, bool pin) {

@@ -16,6 +16,9 @@ struct Placement {
   bool oversubscribed = false;     // somewhere, ranks outnumber the CPUs that they may use
 };
 
+// Equal on ranks of one node, or with `numa` on ranks that run in one of its memory domains.
+std::string memory_domain(bool numa);
+
 // Pins the calling thread, where the system can.
 void run_on(int cpu);
 

@@ -30,7 +30,7 @@ class Symmetric {
 
   T* data() const { return data_; }
   // Null where loads and stores do not reach that PE.
-  T* near(int rank) const { return static_cast<T*>(shmem_ptr(data_, rank)); }
+  T* near(int rank) const { return rank == shmem_my_pe() ? data_ : static_cast<T*>(shmem_ptr(data_, rank)); }
   T* operator+(size_t offset) const { return data_ + offset; }
 
  private:

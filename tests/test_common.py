@@ -16,6 +16,8 @@ CASES = {
     "halo": (4, "halo/two-sided:lattice=4x4x6x6"),
     "shift": (3, "shift/single-stage:particles=400"),
     "transpose": (4, "transpose/put:grid=6x7x8"),
+    "3D FFT": (4, "transpose/put:grid=6x7x8:fft=on"),
+    "fft": (2, "fft/local:arrays=2:shape=3x4x5"),
 }
 FIRST_TIMED_STEP = 7
 
@@ -98,16 +100,71 @@ def test_digests_agree_across_rank_counts(faulty, case):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_plans_count_what_is_really_sent(faulty, seed):
+def test_plans_count_what_is_really_sent(faulty, plan, seed):
     pick = random.Random(seed)
     grid = "x".join(str(pick.randint(1, 9)) for _ in range(3))
     lattice = "x".join(str(pick.choice([2, 4, 6])) for _ in range(3)) + "x6"
     options = f"skew={pick.choice([0, 0.7])}:block={pick.choice([0, 48, 160])}"
     for case in (f"transpose/put:grid={grid}:{options}", f"halo/two-sided:lattice={lattice}"):
-        result = faulty(pick.choice([2, 3, 4, 6, 12]), case)
+        ranks = pick.choice([2, 3, 4, 6, 12])
+        result = faulty(ranks, case)
+        assert result["off_node_bytes"] == plan(f"{ranks}/2", case)["off_node_bytes"]["block"]
         assert result["status"] == "ok"
         assert result["messages"] == result["plan"]["messages"]
         assert result["bytes"] == result["plan"]["bytes"]
+
+
+@pytest.mark.parametrize("adjacent", ["radial", "toroidal"])
+def test_the_radial_shift_is_checked(faulty, adjacent):
+    case = f"shift/single-stage:particles=2000:near=0.5:far=0.3:radial=3:adjacent={adjacent}"
+    assert faulty(6, case)["status"] == "ok"
+    for fault in ("lost", "corrupted"):  # with one domain, only the radial shift moves anything
+        assert faulty(3, case, fault, 2)["reason"].startswith("rank ")
+
+
+def test_the_order_of_ranks_decides_what_leaves_a_node(plan):
+    case = "shift/atomic:particles=1000:near=0.2:far=0:radial=2:domains=4:adjacent="
+    toroidal, radial = 8 * 1000 * 0.2 * 96, 8 * 1000 * 0.01 * 96
+    assert plan("8/2", case + "radial")["off_node_bytes"]["block"] == pytest.approx(toroidal)
+    assert plan("8/4", case + "toroidal")["off_node_bytes"]["block"] == pytest.approx(radial)
+
+
+def test_the_papers_turbulence_grid(plan):
+    planned = plan(
+        "196608/16", "transpose/bucket:grid=6144x12288x12288:procs=16x12288:block=1MiB:stages=yz"
+    )
+    assert planned["message_bytes"] == {"min": 6144, "max": 6144}
+    assert planned["off_node_bytes"]["block"] == planned["bytes"]
+
+
+@pytest.mark.parametrize(
+    ("ranks", "variant", "imbalance"),
+    [("384/24", "local", 1), ("768/24", "local", 2), ("6912/24", "shared", 1.5 * 120 / 106)],
+)
+def test_the_deal_of_sub_arrays(plan, ranks, variant, imbalance):
+    assert plan(ranks, f"fft/{variant}:arrays=384")["imbalance"] == pytest.approx(imbalance)
+
+
+def test_energy_counts_packages_and_memory_across_a_wrap(program, tmp_path, monkeypatch):
+    monkeypatch.setenv("PGASBENCH_SYSFS", str(tmp_path))
+    assert "neither powercap nor pm_counters" in program("energy")["lack"]
+    counters = {}
+    for zone, name in {"0": "package-0", "0:0": "core", "0:1": "dram", "1": "psys"}.items():
+        folder = tmp_path / f"class/powercap/intel-rapl:{zone}"
+        folder.mkdir(parents=True)
+        (folder / "name").write_text(name)
+        (folder / "max_energy_range_uj").write_text("10000000")
+        counters[name] = folder / "energy_uj"
+        counters[name].write_text("9000000")
+    steps = [word for counter in counters.values() for word in (counter, 9500000, counter, 2000000)]
+    assert program("energy", *steps) == {"joules": pytest.approx(2 * 3), "lack": ""}
+    counters["dram"].unlink()
+    assert "not readable" in program("energy")["lack"]
+
+    cray = tmp_path / "cray/pm_counters/energy"
+    cray.parent.mkdir(parents=True)
+    cray.write_text("100 J 5 us")
+    assert program("energy", cray, "350 J 9 us") == {"joules": 250, "lack": ""}
 
 
 @pytest.mark.parametrize("path", ["avx2", "avx512"])

@@ -86,6 +86,16 @@ void resolve(Case& request, Plan& plan) {
   plan.add_memory(sites * (fields * sizeof(Site) + sizeof(Stencil)));  // the sums and stencils
 }
 
+double off_node_bytes(const Case& request, const NodeOf& node_of) {
+  const Lattice lattice = lattice_of(request);
+  double sites = 0;
+  for (int rank = 0; rank < request.ranks(); ++rank)
+    for (const Slab& slab : lattice.slabs)
+      if (node_of(lattice.rank_at(rank, gather(slab.gather).axis, slab.hops)) != node_of(rank))
+        sites += static_cast<double>(slab.layers.volume()) / 2;
+  return sites * request.real("fields") * sizeof(Site);
+}
+
 enum class In { nowhere, own_memory, shared_memory };
 
 auto buffers(In field, In faces, In ghosts) {
@@ -116,6 +126,7 @@ const AddPattern kHalo({
      Parameter::count("fields", "2", 1, 1024, "Fields gathered at once"),
      Parameter::count("work", "1", 0, 1 << 20, "Times that a step sums the neighbours; 0 only communicates")},
     resolve,
+    off_node_bytes,
     {{"two-sided", "Persistent sends and receives", kShan, kAllPrivate},
      {"barrier", "Pack, global barrier, non-blocking gets (UPC Naive)", kShan, kSharedFaces},
      {"flags", "Pack, flags between neighbours, non-blocking gets (UPC Opt)", kShan, kSharedFaces},

@@ -26,6 +26,7 @@ const AddPattern kLatency({
     "two-sided",
     {Parameter::count("busy", "0", 0, 1e7, "Microseconds that the target first spends outside the library")},
     resolve,
+    bytes_between_partners,
     {{"two-sided", "A round trip of blocking sends and receives", "", words_per_pair(2)},
      {"put", "A put and its remote completion", "", words_per_pair(1)},
      {"get", "A blocking get", "", words_per_pair(1)},

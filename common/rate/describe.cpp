@@ -34,6 +34,7 @@ const AddPattern kRate({
     {Parameter::bytes("size", "8", 1, "Bytes in a message"),
      Parameter::count("window", "64", 1, 1 << 20, "Messages that each rank sends in a step")},
     resolve,
+    bytes_between_partners,
     {{"two-sided", "Receives posted first, non-blocking sends, wait for all", kShan, slot_sets(2, 0)},
      {"put", "Non-blocking puts, completion, then a flag", kShan, slot_sets(1, 2)},
      {"get", "A ready flag, then non-blocking gets and completion", kShan, slot_sets(1, 2)},

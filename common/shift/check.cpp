@@ -19,6 +19,29 @@ uint64_t bits_of(double value) {
   return bits;
 }
 
+constexpr size_t kStay = std::size(kMoves);
+
+constexpr int move_at(size_t index) { return index == kStay ? 0 : kMoves[index]; }
+
+// Turns a fate into an index of kMoves, or kStay.
+class Dice {
+ public:
+  template <class Chance>
+  explicit Dice(Chance chance) {
+    double cumulative = 0;
+    for (size_t m = 0; m < kStay; ++m) limits_[m] = cumulative += chance(kMoves[m]);
+  }
+
+  size_t operator()(uint64_t fate) const {
+    size_t index = 0;
+    for (const double limit : limits_) index += unit_interval(fate) >= limit ? 1 : 0;
+    return index;
+  }
+
+ private:
+  std::array<double, kStay> limits_ = {};
+};
+
 }  // namespace
 
 void Shift::Census::add(double identity) {
@@ -29,7 +52,8 @@ void Shift::Census::add(double identity) {
 uint64_t Shift::fate(double identity) const { return mix(hash(job.seed, job.step) ^ bits_of(identity)); }
 
 Particle Shift::make_particle(uint64_t identity) const {
-  Particle particle = {static_cast<double>(domain_), static_cast<double>(identity), {}};
+  Particle particle = {
+      static_cast<double>(toroidal.me), static_cast<double>(identity), static_cast<double>(radial.me), {}};
   auto value = static_cast<double>(hash(job.seed, identity) >> 12);
   for (double& part : particle.payload) part = value++;
   return particle;
@@ -40,7 +64,7 @@ void Shift::seed_particles() {
   first_census_ = {};
   for (size_t i = 0; i < count_; ++i) {
     const Particle particle = make_particle(job.rank * first_count_ + i);
-    particles_.set(i, particle);
+    particles.set(i, particle);
     first_census_.add(particle.identity);
   }
 }
@@ -56,26 +80,24 @@ void Shift::start_batch() {
 }
 
 void Shift::prepare() {
-  constexpr size_t kStay = std::size(kMoves);
-  std::array<double, kStay> threshold = {};
-  std::array<double, kStay + 1> destination = {};
-  double cumulative = 0;
-  for (size_t m = 0; m < kStay; ++m) {
-    threshold[m] = cumulative += ring.chance(domain_, kMoves[m]);
-    destination[m] = ring.domain_at(domain_, kMoves[m]);
-  }
-  destination[kStay] = domain_;
+  const Dice around([&](int move) { return ring.chance(toroidal.me, move); });
+  const Dice outward([&](int move) { return ring.radial_chance(radial.me, move); });
+  std::array<double, kStay + 1> domains = {};
+  for (size_t m = 0; m <= kStay; ++m) domains[m] = ring.domain_at(toroidal.me, move_at(m));
 
-  std::array<Census, kStay + 1> sent = {};
+  if (job.checked) ledgers_.push_back({job.step, {}, {}});
   for (size_t i = 0; i < count_; ++i) {
-    const double identity = particles_.identity(i);
+    const double identity = particles.identity(i);
     const uint64_t drawn = fate(identity);
-    size_t move = 0;
-    for (const double limit : threshold) move += unit_interval(drawn) >= limit ? 1 : 0;
-    particles_.angle(i) = destination[move] + within_domain(drawn);
-    if (job.checked) sent[move].add(identity);
+    const size_t move = around(drawn);
+    particles.angle(i) = domains[move] + within_domain(drawn);
+    int shells = 0;
+    if (ring.shells > 1) {
+      shells = move_at(outward(mix(drawn)));
+      particles.radius(i) = radial.me + shells + within_domain(mix(drawn));
+    }
+    if (job.checked) ledgers_.back().sent_to[ring.rank_at(job.rank, move_at(move), shells)].add(identity);
   }
-  if (job.checked) ledgers_.push_back({job.step, {sent.begin(), sent.end()}, {}});
 }
 
 void Shift::verify_particle(size_t i, const Particle& found) {
@@ -83,14 +105,17 @@ void Shift::verify_particle(size_t i, const Particle& found) {
   const bool exists =
       found.identity >= 0 && found.identity < identities && found.identity == std::floor(found.identity);
   const auto identity = exists ? static_cast<uint64_t>(found.identity) : 0;
-  if (!exists || ring.ring_of(static_cast<int>(identity / first_count_)) != ring.ring_of(job.rank)) {
-    job.mismatch(text("identity in slot ", i), "a particle of this ring", found.identity);
+  if (!exists || ring.torus_of(static_cast<int>(identity / first_count_)) != ring.torus_of(job.rank)) {
+    job.mismatch(text("identity in slot ", i), "a particle of this torus", found.identity);
     return;
   }
   Particle expected = make_particle(identity);
   expected.angle += within_domain(fate(found.identity));
   if (found.angle != expected.angle)
     job.mismatch(text("angle of particle ", identity, " in slot ", i), expected.angle, found.angle);
+  if (ring.shells > 1) expected.radius += within_domain(mix(fate(found.identity)));
+  if (found.radius != expected.radius)
+    job.mismatch(text("radius of particle ", identity, " in slot ", i), expected.radius, found.radius);
   for (size_t k = 0; k < std::size(found.payload); ++k)
     if (found.payload[k] != expected.payload[k])
       job.mismatch(text("payload ", k, " of particle ", identity, " in slot ", i),
@@ -100,7 +125,7 @@ void Shift::verify_particle(size_t i, const Particle& found) {
 void Shift::verify() {
   last_census_ = {};
   for (size_t i = 0; i < count_; ++i) {
-    const Particle found = particles_.get(i);
+    const Particle found = particles.get(i);
     if (!job.has_failed()) verify_particle(i, found);
     last_census_.add(found.identity);
   }
@@ -119,10 +144,9 @@ void Shift::compare(uint64_t step, const std::string& where, const Census& expec
 void Shift::verify_totals() {
   for (const Ledger& ledger : ledgers_) {
     std::vector<uint64_t> due(2 * job.ranks);
-    for (size_t m = 0; m < ledger.sent_to.size(); ++m) {
-      const int rank = m < std::size(kMoves) ? ring.rank_at(job.rank, kMoves[m]) : job.rank;
-      due[2 * rank] += ledger.sent_to[m].count;
-      due[2 * rank + 1] += ledger.sent_to[m].checksum;
+    for (const auto& [rank, sent] : ledger.sent_to) {
+      due[2 * rank] = sent.count;
+      due[2 * rank + 1] = sent.checksum;
     }
     job.runtime.all_reduce(due.data(), due.size(), Reduce::sum);
     compare(ledger.step, "on this rank", {due[2 * job.rank], due[2 * job.rank + 1]}, ledger.held);
@@ -139,7 +163,7 @@ void Shift::verify_totals() {
 
 uint64_t Shift::digest() {
   uint64_t total = 0;
-  for (size_t i = 0; i < count_; ++i) total += hash_value(job.rank, particles_.get(i));
+  for (size_t i = 0; i < count_; ++i) total += hash_value(job.rank, particles.get(i));
   return total;
 }
 

@@ -20,12 +20,32 @@ std::string as_multiple(double count, double particles) {
   return text(std::ceil(1000 * count / particles) / 1000);
 }
 
+double bytes_of(double particles) { return particles * sizeof(Particle); }
+
+// The same for every variant: a hop up and one down, twice where some particles go two shells.
+void add_radial_hops(const Case& request, Plan& plan) {
+  const Ring ring(request);
+  const double particles = request.real("particles");
+  plan.add_messages(2.0 * request.ranks(), bytes_of(particles * ring.radial_fraction() / 2));
+  if (ring.shells > 2 && ring.far > 0)
+    plan.add_messages(2.0 * request.ranks(),
+                      bytes_of(particles * ring.radial_chance(0, 2) * (ring.shells - 2) / ring.shells));
+  const double queue = bytes_of(static_cast<double>(room_for(request, "queue")));
+  plan.add_memory(4 * queue);
+  plan.shared_bytes += 4 * queue;  // where the runtime hops by puts
+}
+
 void resolve(Case& request, Plan& plan) {
+  const int64_t shells = request.count("radial");
+  if (request.ranks() % shells != 0)
+    throw Refusal("radial=", shells, " does not divide ", request.ranks(),
+                  " ranks: use a divisor, or a multiple of ", shells, " ranks");
+  const int64_t in_shell = request.ranks() / shells;
   int domains = kMostDefaultDomains;
-  while (request.ranks() % domains != 0) --domains;
+  while (in_shell % domains != 0) --domains;
   request.derive("domains", text(domains));
-  if (request.ranks() % request.count("domains") != 0)
-    throw Refusal("domains=", request.word("domains"), " does not divide ", request.ranks(),
+  if (in_shell % request.count("domains") != 0)
+    throw Refusal("domains=", request.word("domains"), " does not divide ", in_shell,
                   " ranks into rings: use a divisor, such as ", domains);
   const Ring ring(request);
   if ((ring.near + ring.far) * (1 + ring.drift) > 1)
@@ -36,18 +56,22 @@ void resolve(Case& request, Plan& plan) {
 
   const double particles = request.real("particles");
   const Load load = ring.load(particles);
-  request.derive("capacity", as_multiple(with_margin(load.most_held), particles));
+  // In place, the arrivals are in the array before the leavers are out of it.
+  const double held = load.most_held + (request.algorithm().name == "in-place" ? load.most_moving : 0);
+  request.derive("capacity", as_multiple(with_margin(held), particles));
   request.derive("queue", as_multiple(with_margin(load.most_moving), particles));
   if (particles * std::max(request.real("capacity"), request.real("queue")) > INT_MAX)
     throw Refusal("a rank would need room for more than 2^31 particles: lower particles, capacity or queue");
   volume_of({request.count("particles"), request.ranks()});
 
-  for (const char* name : {"particles", "domains", "near", "far", "drift"})
+  for (const char* name : {"particles", "domains", "near", "far", "drift", "radial", "adjacent"})
     plan.problem += text(name, "=", request.word(name), " ");
   plan.problem += text("ranks=", request.ranks());
   plan.local_shape = request.word("particles");
-  plan.items = load.moved * request.ranks();
-  plan.floor_bytes = load.moved * sizeof(Particle);
+  const double moved = load.moved + particles * ring.radial_fraction();
+  plan.items = moved * request.ranks();
+  if (shells > 1) add_radial_hops(request, plan);
+  plan.floor_bytes = moved * sizeof(Particle);
   const size_t capacity = room_for(request, "capacity");
   plan.add_memory(static_cast<double>(Layout(request.word("layout"), capacity).doubles * sizeof(double) +
                                       capacity * sizeof(Index)));
@@ -65,8 +89,6 @@ std::vector<double> traffic(const Case& request) {
   return counts;
 }
 
-double bytes_of(double particles) { return particles * sizeof(Particle); }
-
 // A two-sided receive must take a whole queue in one message.
 void add_whole_queues(const Case& request, Plan& plan, double queues) {
   const double queue = bytes_of(static_cast<double>(room_for(request, "queue")));
@@ -82,17 +104,36 @@ void plan_single_stage(const Case& request, Plan& plan) {
   add_whole_queues(request, plan, 2 * static_cast<double>(counts.size()));
 }
 
-void plan_multi_stage(const Case& request, Plan& plan) {
+void add_hops(const Case& request, Plan& plan) {
   const Ring ring(request);
-  add_whole_queues(request, plan, 4);
   if (ring.domains == 1) return;
-  const double moved = plan.items / request.ranks();
+  const double moved = ring.load(request.real("particles")).moved;
   const double two_hops = ring.domains > 3 ? request.real("particles") * ring.far : 0;
   const double up_share = ring.domains == 2 ? 1 : 0.5;
   for (const double share : {up_share, 1 - up_share}) {
     plan.add_messages(request.ranks(), bytes_of(moved * share));
     if (two_hops > 0) plan.add_messages(request.ranks(), bytes_of(two_hops / 2));
   }
+}
+
+void plan_multi_stage(const Case& request, Plan& plan) {
+  add_hops(request, plan);
+  add_whole_queues(request, plan, 4);
+}
+
+void plan_staged(const Case& request, Plan& plan) {
+  add_hops(request, plan);
+  add_whole_queues(request, plan, 2);
+  plan.add_memory(4 * bytes_of(static_cast<double>(room_for(request, "queue"))), true);
+}
+
+double array_bytes(const Case& request, size_t room) {
+  return static_cast<double>(Layout(request.word("layout"), room).doubles * sizeof(double));
+}
+
+void plan_sorted(const Case& request, Plan& plan) {
+  add_hops(request, plan);
+  plan.add_memory(array_bytes(request, 4 * room_for(request, "queue")), true);
 }
 
 void add_two_queues(const Case& request, Plan& plan, bool shared) {
@@ -102,6 +143,7 @@ void add_two_queues(const Case& request, Plan& plan, bool shared) {
 void add_chunks(const Case& request, Plan& plan) {
   const double chunk = request.real("chunk");
   const double buffered = chunk * (request.has("chunks") ? request.real("chunks") : 1);
+  const double buffers = request.has("buffers") ? request.real("buffers") : 1;
   if (bytes_of(buffered) > INT_MAX)
     throw Refusal("a send buffer of ", buffered,
                   " particles is one message, and messages must stay below 2 GiB: ", "lower chunk");
@@ -109,7 +151,7 @@ void add_chunks(const Case& request, Plan& plan) {
     const double rest = std::fmod(count, chunk);
     plan.add_messages(request.ranks() * std::floor(count / chunk), bytes_of(chunk));
     if (rest > 0) plan.add_messages(request.ranks(), bytes_of(rest));
-    plan.add_memory(bytes_of(buffered));
+    plan.add_memory(buffers * bytes_of(buffered));
   }
 }
 
@@ -131,6 +173,27 @@ void plan_direct(const Case& request, Plan& plan) {
   add_two_queues(request, plan, true);
 }
 
+void plan_in_place(const Case& request, Plan& plan) {
+  add_chunks(request, plan);
+  plan.shared_bytes += array_bytes(request, room_for(request, "capacity"));
+}
+
+// By each particle's first and last rank, whatever hops a variant makes in between.
+double off_node_bytes(const Case& request, const NodeOf& node_of) {
+  const Ring ring(request);
+  double fraction = 0;
+  for (int rank = 0; rank < request.ranks(); ++rank)
+    for (const int move : kMoves) {
+      const double outward = ring.radial_chance(ring.shell_of(rank), move);
+      if (node_of(ring.rank_at(rank, move)) != node_of(rank))
+        fraction += ring.chance(ring.domain_of(rank), move);
+      if (outward > 0 && node_of(ring.rank_at(rank, 0, move)) != node_of(rank)) fraction += outward;
+    }
+  return bytes_of(fraction * request.real("particles"));
+}
+
+const Parameter kBuffers = Parameter::count(
+    "buffers", "1", 1, 2, "Send buffers per destination; 2 fills one while the other is sent");
 const Parameter kChunk = Parameter::count("chunk", "750", 1, 1 << 24, "Particles that are sent at once");
 const Parameter kChunks =
     Parameter::count("chunks", "3", 1, 1024, "Chunks that fill before a rank waits for a lock");
@@ -149,8 +212,11 @@ const AddPattern kShift({
      Parameter::count("reach", "3", 1, 64, "Distance up to which sources are served"),
      Parameter::real("capacity", "", 1, 1e6, "Room in the array, in multiples of particles (enough)"),
      Parameter::real("queue", "", 1e-9, 1e6, "Room in each queue, in multiples of particles (enough)"),
+     Parameter::count("radial", "1", 1, 1 << 20, "Radial shells that each domain is split into"),
+     Parameter::choice("adjacent", {"radial", "toroidal"}, "Which neighbours have consecutive ranks"),
      Parameter::choice("layout", {"aos", "padded", "soa", "split"}, "How the array holds the particles")},
     resolve,
+    off_node_bytes,
     {{"single-stage", "One message per destination, receives posted first (MPI-ss)", kPreissl,
       plan_single_stage},
      {"multi-stage", "Hops to next-door ranks, ended by a reduction (MPI-ms)", kPreissl, plan_multi_stage},
@@ -163,6 +229,13 @@ const AddPattern kShift({
       "Fetch-add reserves room in the target's queue, then a put (CAF-atom)",
       kPreissl,
       plan_queues,
+      {kChunk, kBuffers}},
+     {"staged", "Multi-stage with puts in place of messages", kPreissl, plan_staged},
+     {"sorted", "Staged, but sorting the array in place of packing", kPreissl, plan_sorted},
+     {"in-place",
+      "Fetch-add reserves room in the target's particle array itself",
+      "Tang et al.",
+      plan_in_place,
       {kChunk}},
      {"direct", "Leavers packed straight into the target's queue", "", plan_direct},
      {"rpc", "Chunks travel as views in remote procedure calls", "", plan_calls, {kChunk}}},

@@ -96,27 +96,44 @@ Layout::Layout(const std::string& name, size_t capacity) {
 }
 
 Particle Particles::get(size_t i) {
-  Particle particle = {angle(i), identity(i), {}};
-  const double* rest = &identity(i);
+  Particle particle = {angle(i), identity(i), radius(i), {}};
+  const double* rest = &radius(i);
   for (double& value : particle.payload) value = *(rest += layout.spacing);
   return particle;
 }
 
 void Particles::set(size_t i, const Particle& particle) {
   angle(i) = particle.angle;
-  double* rest = &identity(i);
-  *rest = particle.identity;
+  identity(i) = particle.identity;
+  double* rest = &radius(i);
+  *rest = particle.radius;
   for (const double value : particle.payload) *(rest += layout.spacing) = value;
 }
 
-size_t Particles::find_leavers(size_t begin, size_t end, int domain, Index* found) {
+Column Particles::column(Coordinate which) {
+  return which == Coordinate::angle ? Column{&angle(0), layout.angle_stride}
+                                    : Column{&radius(0), layout.stride};
+}
+
+size_t Particles::find_leavers(const Column& column, size_t begin, size_t end, int domain, Index* found) {
 #ifdef __x86_64__
-  if (layout.angle_stride == 1 && vectors_ == Vectors::avx512)
-    return find_avx512(memory.data(), begin, end, domain, found);
-  if (layout.angle_stride == 1 && vectors_ == Vectors::avx2)
-    return find_avx2(memory.data(), begin, end, domain, found);
+  if (column.stride == 1 && vectors_ == Vectors::avx512)
+    return find_avx512(column.first, begin, end, domain, found);
+  if (column.stride == 1 && vectors_ == Vectors::avx2)
+    return find_avx2(column.first, begin, end, domain, found);
 #endif
-  return find_portably(memory.data(), layout.angle_stride, begin, end, domain, found);
+  return find_portably(column.first, column.stride, begin, end, domain, found);
+}
+
+void Particles::list_pieces(size_t first, size_t count, const Layout& there, size_t at,
+                            std::vector<Piece>& pieces) {
+  const double* data = memory.data();
+  pieces.assign(1,
+                {data + first * layout.angle_stride, at * layout.angle_stride, count * layout.angle_stride});
+  const size_t others = layout.angle_stride != 1 ? 0 : layout.spacing == 1 ? 1 : kRest;
+  for (size_t k = 0; k < others; ++k)
+    pieces.push_back({data + layout.rest + k * layout.spacing + first * layout.stride,
+                      there.rest + k * there.spacing + at * layout.stride, count * layout.stride});
 }
 
 void Particles::prefetch(const Index* indices, size_t count) {

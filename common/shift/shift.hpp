@@ -2,7 +2,10 @@
 // Applications on Ultra-Scale Platforms", section 3. A step moves each particle to its angle's domain.
 #pragma once
 
+#include <array>
 #include <functional>
+#include <map>
+#include <memory>
 #include <vector>
 
 #include "common/problem.hpp"
@@ -20,12 +23,13 @@ struct Box {
   Particle* particles;
   size_t room;
   size_t count = 0;
+  Particle* spare = nullptr;  // a second buffer, to fill while the first is being sent
 };
 
 // A box for each peer, and the memory behind them.
 class Boxes {
  public:
-  Boxes(const std::vector<Peer>& peers, size_t room);
+  Boxes(const std::vector<Peer>& peers, size_t room, size_t buffers = 1);
 
   auto begin() { return boxes_.begin(); }
   auto end() { return boxes_.end(); }
@@ -49,6 +53,10 @@ class Variant : public VariantOf<Shift> {
   virtual void shift() = 0;
 };
 
+// Each runtime names one variant that can hop along any line, to do the radial shift for all of them.
+using MakeRadial = std::unique_ptr<Variant> (*)(Shift&);
+MakeRadial& radial_factory();
+
 size_t room_for(const Case& request, const char* parameter);
 
 class Shift final : public ProblemWith<Variant> {
@@ -58,8 +66,8 @@ class Shift final : public ProblemWith<Variant> {
 
   // Finds the leavers and packs each into the outbox of its destination, one per peer.
   void scan(Boxes& outboxes, const OnChunk& on_chunk = {});
-  // The same, but into the outbox of whichever of next_door is on the shorter way.
-  void scan_next_door(Boxes& outboxes);
+  // The same along a line, into the outbox of whichever of its next-door ranks is on the way.
+  void scan_next_door(const Line& line, Boxes& outboxes);
 
   // A scan in two parts, for a variant that must know how many go to a peer before it packs them.
   void detect();
@@ -69,20 +77,37 @@ class Shift final : public ProblemWith<Variant> {
   // Puts arrivals into the leavers' holes, and behind the array once those are used up.
   void accept(Particle* arrivals, size_t count);
   // Accepts those that belong here and packs the others for their next hop.
-  void accept_or_pass_on(Particle* arrivals, size_t count, Boxes& outboxes);
+  void accept_or_pass_on(const Line& line, Particle* arrivals, size_t count, Boxes& outboxes);
 
   // Whether `count` particles fit behind the first `used` of a queue. If not, the case fails.
   bool fits_queue(size_t used, size_t count);
   // Accepts the particles of a queue up to its tail, unless a sender found that they did not fit.
   void accept_queue(Particle* queue, size_t tail);
 
+  // For variants that write into the target's array itself. Arrivals go behind its count() particles.
+  size_t count() const { return count_; }
+  // What to put where, so that an outbox lands at `tail` of its rank's array. Nothing if it would not fit.
+  const std::vector<Piece>& pieces_for(const Box& outbox, size_t tail);
+  void accept_in_place(size_t tail);
+
+  // For variants that send from the array itself. Sorts the particles from `first` on into those that
+  // stay, go up and go down, and drops the leavers from the count. They stay intact until append().
+  struct Sorted {
+    size_t first;
+    size_t count;
+  };
+  std::array<Sorted, 2> sort_out_leavers(size_t first);
+  void append(Particles& arrivals, size_t first, size_t count);
+
   size_t chunk() const { return chunk_; }
 
   const Case& request;
   const Ring ring;
   const std::vector<Peer> peers;
-  const std::vector<Peer> next_door;  // up the ring, then down
+  const Line toroidal;
+  const Line radial;
   const size_t queue_room;
+  Particles particles;
 
  private:
   // A count and an order-free sum of identities: together they show a lost or doubled particle.
@@ -96,7 +121,7 @@ class Shift final : public ProblemWith<Variant> {
   // What one checked step should have delivered to each rank, and what this rank then held.
   struct Ledger {
     uint64_t step;
-    std::vector<Census> sent_to;
+    std::map<int, Census> sent_to;
     Census held;
   };
 
@@ -116,25 +141,40 @@ class Shift final : public ProblemWith<Variant> {
   void verify_particle(size_t i, const Particle& found);
   void compare(uint64_t step, const std::string& where, const Census& expected, const Census& found);
 
-  void scan(Boxes& outboxes, const std::vector<int>& slot_of_domain, const OnChunk& on_chunk);
+  // The outbox of a leaver, by its place on a line.
+  using Route = std::vector<int>;
+
+  bool fits_array(size_t count);
+  void move(Variant& mover);
+  void scan(const Line& line, const Route& route, Boxes& outboxes, const OnChunk& on_chunk);
   void pack(const Index* leavers, size_t count, Box& outbox, const OnChunk& on_chunk);
-  size_t detect_block(size_t begin, const std::vector<int>& slot_of_domain);
+  size_t detect_block(const Line& line, const Route& route, size_t begin);
   void close_holes();
 
-  const int domain_;
   const size_t first_count_;
   const size_t chunk_;
-  Particles particles_;
   size_t count_ = 0;
   std::vector<Index> holes_;  // ascending; the first `filled_` have taken an arrival
   size_t hole_count_ = 0;
   size_t filled_ = 0;
-  std::vector<int> peer_slot_;       // by destination domain
-  std::vector<int> next_door_slot_;  // by destination domain
+  Route to_peer_;
+  std::array<Route, 2> to_next_door_;  // by coordinate
   std::vector<std::vector<Index>> by_slot_;
+  Particles staging_;  // an outbox in the array's layout
+  std::vector<Piece> pieces_;
+  std::unique_ptr<Variant> radial_shift_;
   Census first_census_;
   Census last_census_;
   std::vector<Ledger> ledgers_;
+};
+
+template <class Hops>
+struct RegisterRadial {
+  RegisterRadial() {
+    radial_factory() = [](Shift& shift) -> std::unique_ptr<Variant> {
+      return std::make_unique<Hops>(shift, shift.radial);
+    };
+  }
 };
 
 }  // namespace pgasbench::shift

@@ -42,16 +42,19 @@ void Transpose::for_each_element(Axis along, Visit visit) {
 
 void Transpose::set_up() {
   for (Array<Complex>& array : arrays_) array.data();
+  if (with_fft_) plan_transforms();
 }
 
 bool Transpose::prepares_off_the_clock() const { return arrays_[0].bytes() > kLargestTimedRewrite; }
 
 void Transpose::prepare() {
+  if (with_fft_) return write_waves();
   const Values value(job);
   for_each_element(pencils_.first, [value](Complex& element, double index) { element = value(index); });
 }
 
 void Transpose::verify() {
+  if (with_fft_) return verify_spectrum();
   const Values value(job);
   const auto& grid = pencils_.grid;
   for (const Exchange& stage : stages_)
@@ -67,6 +70,7 @@ void Transpose::verify() {
 }
 
 uint64_t Transpose::digest() {
+  if (with_fft_) return digest_spectrum();
   uint64_t total = 0;
   for_each_element(pencils_.last, [&](const Complex& found, double index) {
     total += hash_value(static_cast<uint64_t>(index), found);

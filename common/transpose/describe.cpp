@@ -39,8 +39,11 @@ void resolve(Case& request, Plan& plan) {
 
   const Pencils pencils(request);
   plan.problem = text("grid=", request.word("grid"), " fields=", pencils.fields);
+  if (request.word("fft") == "on") plan.problem += " fft=" + request.word("stages");
   plan.local_shape = join(pencils.pencil(pencils.first, 0).extent, "x");
   plan.items = 1;
+  plan.imbalance = static_cast<double>(pencils.largest_volume(pencils.first)) * request.ranks() /
+                   static_cast<double>(volume_of(request.shape("grid")));
   plan.floor_bytes = static_cast<double>(array_size(pencils, 0) * sizeof(Complex));
   plan.floor_copies = pencils.last - pencils.first;
 }
@@ -101,6 +104,33 @@ void plan_direct(const Case& request, Plan& plan) {
   plan.add_memory(bytes_of(fetch_size(pencils)));
 }
 
+void plan_bucket(const Case& request, Plan& plan) {
+  const Pencils pencils(request);
+  for (const Stage& stage : pencils.stages(0)) add_messages(pencils, stage, request.real("block"), plan);
+  plan.add_memory(bytes_of(array_size(pencils, 0) + array_size(pencils, 1) + 2 * buffer_size(pencils)));
+  plan.add_memory(request.real("block") * std::max(pencils.rows, pencils.columns), true);
+}
+
+// Of a group's plane, a node keeps the rectangle of its members' rows and columns.
+double off_node_bytes(const Case& request, const NodeOf& node_of) {
+  const Pencils pencils(request);
+  double elements = 0;
+  for (int rank = 0; rank < request.ranks(); ++rank)
+    for (const Stage& stage : pencils.stages(rank)) {
+      if (stage.me != 0) continue;
+      std::map<int, std::pair<double, double>> kept;
+      for (int member = 0; member < stage.members; ++member) {
+        auto& [height, width] = kept[node_of(stage.rank_of(member))];
+        height += static_cast<double>(stage.before.width(member));
+        width += static_cast<double>(stage.after.width(member));
+      }
+      auto leaving = static_cast<double>(stage.before.extent * stage.after.extent);
+      for (const auto& [node, sides] : kept) leaving -= sides.first * sides.second;
+      elements += leaving * static_cast<double>(pencils.pencil(stage.whole, rank).extent[stage.untouched]);
+    }
+  return elements * bytes_of(pencils.fields);
+}
+
 const std::vector<Parameter> kSchedule = {
     Parameter::choice("order", {"rotated", "same", "random"}, "The order in which a rank visits its group"),
     Parameter::bytes("block", "0", 0, "Bytes into which messages are cut; 0 leaves them whole")};
@@ -115,11 +145,18 @@ const AddPattern kTranspose({
      Parameter::shape("procs", "", 2, "Ranks in an xy group and in a yz group (the most nearly square)"),
      Parameter::choice("stages", {"both", "xy", "yz"}, "Which transposes make a step"),
      Parameter::count("fields", "1", 1, 1024, "Arrays that travel merged"),
+     Parameter::choice("fft", {"off", "on"}, "Whether each pencil is also transformed, for a whole FFT"),
      Parameter::real("skew", "0", 0, 1, "How far slices differ from the mean width")},
     resolve,
+    off_node_bytes,
     {{"alltoallv", "The library's collective", kShan, plan_collective},
      {"get", "A get from each member of the group (CAF-get, CAF-opt)", kShan, plan_one_sided, kSchedule},
      {"put", "A put to each member of the group", kShan, plan_one_sided, kSchedule},
+     {"bucket",
+      "Blocks pulled in random order from a small bucket, between group barriers",
+      "Fiedler et al.",
+      plan_bucket,
+      {Parameter::bytes("block", "512", 1, "Bytes per member in the bucket")}},
      {"direct", "Tiles transposed straight out of each member's array", "", plan_direct}},
 });
 

@@ -54,31 +54,35 @@ Transpose::Transpose(const Case& request, Job& job)
       mine_{pencils_.pencil(kX, job.rank), pencils_.pencil(kY, job.rank), pencils_.pencil(kZ, job.rank)},
       arrays_{Array<Complex>(array_size(pencils_, 0)), Array<Complex>(array_size(pencils_, 1))},
       fetched_(fetch_size(pencils_)),
-      transposer_(outgrows_cache(arrays_[1].bytes())) {
+      transposer_(outgrows_cache(arrays_[1].bytes())),
+      block_(request.has("block") ? request.count("block") : 0),
+      with_fft_(request.word("fft") == "on") {
+  if (with_fft_) require_fourier_library();
   for (const Stage& stage : pencils_.stages(job.rank)) {
     const auto planes = static_cast<size_t>(pencils_.fields * mine_[stage.whole].extent[stage.untouched]);
     stages_.push_back({stage, stages_.size(), planes});
-    if (request.has("order")) list_transfers(request, stages_.back());
+    choose_order(request.has("order") ? request.word("order") : "random", stages_.back());
+    if (request.has("order")) list_transfers(stages_.back());
   }
 }
 
-void Transpose::list_transfers(const Case& request, Exchange& stage) const {
-  const int first = request.word("order") == "rotated" ? stage.me : 0;
-  std::vector<int> order(stage.members);
-  for (int i = 0; i < stage.members; ++i) order[i] = (first + i) % stage.members;
-  if (request.word("order") == "random") shuffle(order, hash(job.seed, job.rank, stage.index));
+void Transpose::choose_order(const std::string& order, Exchange& stage) const {
+  const int first = order == "rotated" ? stage.me : 0;
+  for (int i = 0; i < stage.members; ++i) stage.order.push_back((first + i) % stage.members);
+  if (order == "random") shuffle(stage.order, hash(job.seed, job.rank, stage.index));
+}
 
-  const auto block = static_cast<size_t>(request.count("block"));
+void Transpose::list_transfers(Exchange& stage) const {
   const auto add = [&](std::vector<Transfer>& transfers, int member, int sender, int receiver) {
     const size_t bytes = stage.count(sender, receiver) * sizeof(Complex);
     const size_t from = stage.send_offset(sender, receiver) * sizeof(Complex);
     const size_t to = stage.receive_offset(sender, receiver) * sizeof(Complex);
-    const size_t piece = block == 0 ? bytes : block;
+    const size_t piece = block_ == 0 ? bytes : block_;
     for (size_t done = 0; done < bytes; done += piece)
       transfers.push_back(
           {stage.rank_of(member), from + done, to + done, static_cast<int>(std::min(piece, bytes - done))});
   };
-  for (const int member : order) {
+  for (const int member : stage.order) {
     add(stage.outgoing, member, stage.me, member);
     add(stage.incoming, member, member, stage.me);
   }
@@ -93,7 +97,11 @@ std::vector<Peer> Transpose::peers() const {
 }
 
 void Transpose::run_step() {
-  for (const Exchange& stage : stages_) variant->exchange(stage);
+  transform(pencils_.first);
+  for (const Exchange& stage : stages_) {
+    variant->exchange(stage);
+    transform(stage.sliced);
+  }
 }
 
 size_t Transpose::plane_offset(const Exchange& stage, const Pencil& pencil, size_t plane) {

@@ -2,12 +2,14 @@
 // Communication", section VI. A step takes x-pencils to y-pencils, and those to z-pencils.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <functional>
 #include <vector>
 
 #include "common/array.hpp"
+#include "common/fourier.hpp"
 #include "common/peer.hpp"
 #include "common/problem.hpp"
 #include "common/transpose/pencils.hpp"
@@ -33,6 +35,7 @@ struct Exchange : Stage {
   size_t index;   // among the stages of a step
   size_t planes;  // fields, times this group's extent along the untouched axis
   // In the case's order, and cut into its blocks.
+  std::vector<int> order = {};
   std::vector<Transfer> outgoing = {};
   std::vector<Transfer> incoming = {};
 };
@@ -81,6 +84,13 @@ class Transpose final : public ProblemWith<Variant> {
   void keep_own(const Exchange& stage);
   void unpack(const Exchange& stage, std::byte* receive_buffer);
 
+  // Through a bucket that has room for one block per member, in as many rounds as the longest message needs.
+  size_t bucket_bytes() const { return block_ * std::max(pencils_.rows, pencils_.columns); }
+  size_t bucket_rounds(const Exchange& stage) const;
+  void fill_bucket(const Exchange& stage, size_t round, const std::byte* send_buffer, std::byte* bucket);
+  // From the members' buckets to this rank's receive buffer, in this rank's own fixed random order.
+  const std::vector<Transfer>& pulls(const Exchange& stage, size_t round);
+
   // Without packing. A member's share is transposed straight out of its source array where loads reach
   // that; otherwise `fetch` brings it here a few rows at a time.
   Array<Complex>& source_of(const Exchange& stage) { return arrays_[stage.index]; }
@@ -95,7 +105,15 @@ class Transpose final : public ProblemWith<Variant> {
   uint64_t digest() override;
   bool prepares_off_the_clock() const override;
 
-  void list_transfers(const Case& request, Exchange& stage) const;
+  void choose_order(const std::string& order, Exchange& stage) const;
+  void list_transfers(Exchange& stage) const;
+  void transform(Axis along);
+  template <class Visit>
+  void for_each_wave_value(Axis along, bool transformed, Visit visit);
+  void plan_transforms();
+  void write_waves();
+  void verify_spectrum();
+  uint64_t digest_spectrum();
   Complex* array_along(Axis axis) { return arrays_[(axis - pencils_.first) % 2].data(); }
   // Where plane `plane` of the stage starts in a pencil.
   static size_t plane_offset(const Exchange& stage, const Pencil& pencil, size_t plane);
@@ -111,6 +129,11 @@ class Transpose final : public ProblemWith<Variant> {
   std::array<Array<Complex>, 2> arrays_;
   Array<Complex> fetched_;
   Transposer transposer_;
+  const size_t block_;
+  std::vector<Transfer> pulls_;
+  const bool with_fft_;
+  std::vector<Wave> waves_;  // per axis
+  std::array<Transform, 3> transforms_;
 };
 
 }  // namespace pgasbench::transpose

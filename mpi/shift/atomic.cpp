@@ -2,11 +2,14 @@
 // fetch-add on the tail reserves room in the target's queue, and a put fills it.
 //
 // Arrival:  a rank completes its puts and then raises a flag at every peer; see queues.hpp.
-// Reuse:    an outbox is refilled once its put is locally complete; the queues alternate.
+// Reuse:    a buffer is refilled once its put is locally complete, which with two buffers is a chunk
+//           later. The queues alternate.
 // Progress: a fetch-add may need its target to enter the library, which the scan's calls to
 //           progress() ensure.
 
 #include <mpi.h>
+
+#include <utility>
 
 #include "common/shift/shift.hpp"
 #include "mpi/shift/queues.hpp"
@@ -16,7 +19,10 @@ namespace pgasbench::shift {
 class Atomic final : public Variant {
  public:
   explicit Atomic(Shift& shift)
-      : Variant(shift), shift_(shift), outboxes_(shift.peers, shift.chunk()), queues_(shift) {}
+      : Variant(shift),
+        shift_(shift),
+        outboxes_(shift.peers, shift.chunk(), shift.request.count("buffers")),
+        queues_(shift) {}
 
   void shift() override {
     shift_.scan(outboxes_, [this](Box& outbox) { send(outbox); });
@@ -35,12 +41,16 @@ class Atomic final : public Variant {
     MPI_Fetch_and_op(&count, &tail, MPI_UINT64_T, outbox.rank, queues_.tail(), MPI_SUM, queues_.tails);
     MPI_Win_flush(outbox.rank, queues_.tails);
     phase(Phase::transfer);
-    if (shift_.fits_queue(tail, outbox.count)) {
-      MPI_Put(outbox.particles, outbox.bytes(), MPI_BYTE, outbox.rank, queues_.start() + tail, outbox.bytes(),
-              MPI_BYTE, queues_.particles);
-      MPI_Win_flush_local(outbox.rank, queues_.particles);
-    }
+    if (shift_.fits_queue(tail, outbox.count)) put(outbox, tail);
     outbox.count = 0;
+  }
+
+  void put(Box& outbox, uint64_t tail) {
+    if (outbox.spare != nullptr) MPI_Win_flush_local(outbox.rank, queues_.particles);  // frees the spare
+    MPI_Put(outbox.particles, outbox.bytes(), MPI_BYTE, outbox.rank, queues_.start() + tail, outbox.bytes(),
+            MPI_BYTE, queues_.particles);
+    if (outbox.spare != nullptr) return std::swap(outbox.particles, outbox.spare);
+    MPI_Win_flush_local(outbox.rank, queues_.particles);
   }
 
   Shift& shift_;

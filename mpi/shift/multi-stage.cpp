@@ -1,4 +1,5 @@
 // Particle shift by hops to the next-door ranks: "MPI-ms" in Preissl et al., section 3.1.
+// The same hops along the shells are the radial shift of every MPI variant.
 //
 // Arrival:  a receive completes when its particles are here, and its status gives their number. A
 //           reduction over the ring tells whether any particle needs another hop.
@@ -14,16 +15,19 @@ namespace pgasbench::shift {
 
 class MultiStage final : public Variant {
  public:
-  explicit MultiStage(Shift& shift)
+  explicit MultiStage(Shift& shift) : MultiStage(shift, shift.toroidal) {}
+
+  MultiStage(Shift& shift, const Line& line)
       : Variant(shift),
         shift_(shift),
-        ring_(shift.ring.ring_of(rank()), rank()),
-        outboxes_(shift.next_door, shift.queue_room),
-        inboxes_(shift.next_door, shift.queue_room) {}
+        line_(line),
+        ring_(line.first_rank, line.me),
+        outboxes_(line.next_door, shift.queue_room),
+        inboxes_(line.next_door, shift.queue_room) {}
 
   void shift() override {
     post_receives();
-    shift_.scan_next_door(outboxes_);
+    shift_.scan_next_door(line_, outboxes_);
     hop();  // some particle always moves, so the first hop needs no reduction
     while (any_in_transit()) {
       post_receives();
@@ -35,23 +39,23 @@ class MultiStage final : public Variant {
   // On a ring of one or two both neighbours are the same rank, so the tag gives the direction.
   void post_receives() {
     phase(Phase::transfer);
-    for (const Peer& side : shift_.next_door)
+    for (const Peer& side : line_.next_door)
       MPI_Irecv(inboxes_[side.slot].particles, inboxes_[side.slot].room_bytes(), MPI_BYTE, side.rank,
                 side.slot, MPI_COMM_WORLD, &requests_[side.slot]);
   }
 
   void hop() {
     phase(Phase::transfer);
-    for (const Peer& side : shift_.next_door)
+    for (const Peer& side : line_.next_door)
       MPI_Isend(outboxes_[side.slot].particles, outboxes_[side.slot].bytes(), MPI_BYTE, side.rank,
                 side.my_slot, MPI_COMM_WORLD, &requests_[2 + side.slot]);
     MPI_Status statuses[4];
     MPI_Waitall(4, requests_, statuses);
     outboxes_.clear();
-    for (const Peer& side : shift_.next_door) {
+    for (const Peer& side : line_.next_door) {
       int bytes = 0;
       MPI_Get_count(&statuses[side.slot], MPI_BYTE, &bytes);
-      shift_.accept_or_pass_on(inboxes_[side.slot].particles, bytes / sizeof(Particle), outboxes_);
+      shift_.accept_or_pass_on(line_, inboxes_[side.slot].particles, bytes / sizeof(Particle), outboxes_);
     }
   }
 
@@ -63,6 +67,7 @@ class MultiStage final : public Variant {
   }
 
   Shift& shift_;
+  const Line& line_;
   Group ring_;
   Boxes outboxes_;
   Boxes inboxes_;
@@ -70,5 +75,6 @@ class MultiStage final : public Variant {
 };
 
 const Register<MultiStage> multi_stage_variant("multi-stage");
+const RegisterRadial<MultiStage> radial_shift;
 
 }  // namespace pgasbench::shift

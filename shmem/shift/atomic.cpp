@@ -2,11 +2,14 @@
 // fetch-add on the tail reserves room in the target's queue, and a put fills it.
 //
 // Arrival:  a rank completes its puts and then raises a flag at every peer; see queues.hpp.
-// Reuse:    an outbox is refilled once its put is locally complete; the queues alternate.
+// Reuse:    a buffer is refilled once its put is locally complete, which with two buffers is a chunk
+//           later. The queues alternate.
 // Progress: a fetch-add may need its target to enter the library, which the scan's calls to
 //           progress() ensure.
 
 #include <shmem.h>
+
+#include <utility>
 
 #include "common/shift/shift.hpp"
 #include "shmem/shift/queues.hpp"
@@ -16,7 +19,10 @@ namespace pgasbench::shift {
 class Atomic final : public Variant {
  public:
   explicit Atomic(Shift& shift)
-      : Variant(shift), shift_(shift), outboxes_(shift.peers, shift.chunk()), queues_(shift) {}
+      : Variant(shift),
+        shift_(shift),
+        outboxes_(shift.peers, shift.chunk(), shift.request.count("buffers")),
+        queues_(shift) {}
 
   void shift() override {
     shift_.scan(outboxes_, [this](Box& outbox) { send(outbox); });
@@ -32,10 +38,16 @@ class Atomic final : public Variant {
     phase(Phase::sync);
     const uint64_t tail = shmem_ulong_atomic_fetch_add(queues_.tail(), outbox.count, outbox.rank);
     phase(Phase::transfer);
-    if (shift_.fits_queue(tail, outbox.count)) {
-      shmem_putmem(queues_.start() + tail, outbox.particles, outbox.bytes(), outbox.rank);
-    }
+    if (shift_.fits_queue(tail, outbox.count)) put(outbox, tail);
     outbox.count = 0;
+  }
+
+  void put(Box& outbox, uint64_t tail) {
+    if (outbox.spare == nullptr)
+      return shmem_putmem(queues_.start() + tail, outbox.particles, outbox.bytes(), outbox.rank);
+    shmem_quiet();  // frees the spare
+    shmem_putmem_nbi(queues_.start() + tail, outbox.particles, outbox.bytes(), outbox.rank);
+    std::swap(outbox.particles, outbox.spare);
   }
 
   Shift& shift_;

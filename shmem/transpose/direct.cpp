@@ -20,7 +20,7 @@ class Direct final : public Variant {
  public:
   explicit Direct(Transpose& transpose) : Variant(transpose), transpose_(transpose) {
     for (const Exchange& stage : transpose.stages()) {
-      groups_.emplace_back(stage.first_rank, stage.rank_stride, stage.members, stage.me);
+      groups_.emplace_back(stage);
       Array<Complex>& array = transpose.source_of(stage);
       array.keep_in(sources_.emplace_back(array.size()).data());
     }

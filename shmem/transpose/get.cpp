@@ -23,8 +23,7 @@ class Get final : public Variant {
         transpose_(transpose),
         packed_(transpose.buffer_bytes()),
         received_(transpose.buffer_bytes()) {
-    for (const Exchange& stage : transpose.stages())
-      groups_.emplace_back(stage.first_rank, stage.rank_stride, stage.members, stage.me);
+    for (const Exchange& stage : transpose.stages()) groups_.emplace_back(stage);
   }
 
   void exchange(const Exchange& stage) override {

@@ -7,6 +7,7 @@
 #include <iostream>
 #include <utility>
 
+#include "common/fft/fft.hpp"
 #include "common/halo/halo.hpp"
 #include "common/latency/latency.hpp"
 #include "common/measure.hpp"
@@ -22,6 +23,7 @@ std::string fault;
 uint64_t first_faulty_step = 0;
 std::atomic<uint64_t> messages_in_first_step = 0;
 std::atomic<uint64_t> bytes_in_first_step = 0;
+std::atomic<uint64_t> bytes_between_pairs = 0;  // as if each node had two ranks
 
 // Allocations by shared code in timed steps: between the variant's first call and its last.
 std::atomic<uint64_t> allocations = 0;
@@ -45,6 +47,7 @@ class Wire {
     if (job_.step == 1) {
       ++messages_in_first_step;
       bytes_in_first_step += bytes;
+      if (job_.rank / 2 != to / 2) bytes_between_pairs += bytes;
     }
     threads_.send(to, tag, data, bytes);
   }
@@ -173,6 +176,78 @@ struct Transpose final : transpose::Variant {
   Wire wire;
 };
 
+// The definition of the transform, axis by axis: it shares nothing with the checker's closed form.
+Transform plan_plainly(Number* data, const FourierShape& shape, Direction direction) {
+  return [=] {
+    const Counting ours(false);
+    size_t volume = 1;
+    for (const int extent : shape.extents) volume *= extent;
+    for (size_t t = 0; t < shape.count; ++t) {
+      const auto at = [&](size_t i) -> Number& { return data[t * shape.distance + i * shape.stride]; };
+      size_t inner = volume;
+      for (const size_t n : shape.extents) {
+        inner /= n;
+        std::vector<Number> result(volume);
+        for (size_t i = 0; i < volume; ++i)
+          for (size_t j = 0, k = i / inner % n; j < n; ++j)
+            result[i] += at(i - k * inner + j * inner) *
+                         std::polar(1.0, static_cast<int>(direction) * 2 * M_PI * (j * k % n) / n);
+        for (size_t i = 0; i < volume; ++i) at(i) = result[i];
+      }
+    }
+  };
+}
+
+// Transforms a copy of its sub-array, and sends that home to itself.
+struct Fft final : fft::Variant {
+  explicit Fft(fft::Fft& fft) : Variant(fft), fft(fft), home(fft.array_size()), copy(home), wire(fft.job) {
+    fft.own(rank(), {0, fft.height}, home.data());
+    fft.plan(copy.data(), {0, fft.planes}, transforms);
+  }
+
+  void transform(Direction direction) override {
+    const Counting shared(!fft.job.checked);
+    copy = home;
+    fft.run(transforms, direction);
+    wire.send(rank(), 0, copy.data(), copy.size() * sizeof(Number));
+    wire.receive(rank(), 0, home.data(), sizeof(Number));
+  }
+
+  fft::Fft& fft;
+  std::vector<Number> home, copy;
+  fft::Transforms transforms;
+  Wire wire;
+};
+
+// Hops along a line, as often as the longest move needs.
+struct Hops final : shift::Variant {
+  Hops(shift::Shift& problem, const shift::Line& line)
+      : Variant(problem),
+        problem(problem),
+        line(line),
+        outboxes(line.next_door, problem.queue_room),
+        wire(problem.job) {}
+
+  void shift() override {
+    problem.scan_next_door(line, outboxes);
+    for (int hop = 0; hop < shift::kLongestMove; ++hop) {
+      for (const Peer& side : line.next_door)
+        wire.send(side.rank, 0, outboxes[side.slot].particles, outboxes[side.slot].bytes());
+      outboxes.clear();
+      for (const Peer& side : line.next_door) {
+        Bytes arrivals = wire.receive_list(side.rank, sizeof(shift::Particle));
+        problem.accept_or_pass_on(line, reinterpret_cast<shift::Particle*>(arrivals.data()),
+                                  arrivals.size() / sizeof(shift::Particle), outboxes);
+      }
+    }
+  }
+
+  shift::Shift& problem;
+  const shift::Line& line;
+  shift::Boxes outboxes;
+  Wire wire;
+};
+
 struct Idle final : latency::Variant {
   using Variant::Variant;
 
@@ -184,6 +259,8 @@ struct Idle final : latency::Variant {
 const Register<Idle> idle_variants[] = {Register<Idle>("put"),       Register<Idle>("get"),
                                         Register<Idle>("fetch-add"), Register<Idle>("flag"),
                                         Register<Idle>("lock"),      Register<Idle>("barrier")};
+const shift::RegisterRadial<Hops> radial_shift;
+const Register<Fft> fft_variant("local");
 const Register<Rate> rate_variant("two-sided");
 const Register<Halo> halo_variant("two-sided");
 const Register<Shift> shift_variant("single-stage");
@@ -201,6 +278,7 @@ int main(int argc, char** argv) {
   using namespace pgasbench;
   if (argc != 5) return 2;
   const Case request(argv[2], std::stoi(argv[1]));
+  fourier_library() = test::plan_plainly;
   test::fault = argv[3];
   test::first_faulty_step = std::stoull(argv[4]);
   Settings settings;
@@ -220,6 +298,7 @@ int main(int argc, char** argv) {
                    .add("messages", test::messages_in_first_step.load())
                    .add("bytes", test::bytes_in_first_step.load())
                    .add("allocations", test::allocations.load())
+                   .add("off_node_bytes", test::bytes_between_pairs.load())
                    .add("plan", plan)
                    .str()
             << '\n';

@@ -44,7 +44,8 @@ Numbers leavers(Vectors vectors) {
   shift::Particles particles(below(2) == 0 ? "soa" : "split", count, vectors);
   for (size_t i = 0; i < count; ++i) particles.angle(i) = 0.25 * below(12);  // with the domain's two edges
   std::vector<shift::Index> found(count - begin);
-  return numbers_in(found.data(), particles.find_leavers(begin, count, 1, found.data()));
+  return numbers_in(found.data(), particles.find_leavers(particles.column(shift::Coordinate::angle), begin,
+                                                         count, 1, found.data()));
 }
 
 Numbers summed(Vectors vectors) {

@@ -2,7 +2,8 @@
 // fetch-add on the tail reserves room in the target's queue, and a put fills it.
 //
 // Arrival:  a rank completes its puts and then raises a flag at every peer; see queues.hpp.
-// Reuse:    an outbox is refilled once its put is locally complete; the queues alternate.
+// Reuse:    a buffer is refilled once its put is locally complete, which with two buffers is a chunk
+//           later. The queues alternate.
 // Progress: a fetch-add may need its target to enter the library, which the scan's calls to
 //           progress() ensure.
 
@@ -17,7 +18,10 @@ namespace pgasbench::shift {
 class Atomic final : public Variant {
  public:
   explicit Atomic(Shift& shift)
-      : Variant(shift), shift_(shift), outboxes_(shift.peers, shift.chunk()), queues_(shift) {}
+      : Variant(shift),
+        shift_(shift),
+        outboxes_(shift.peers, shift.chunk(), shift.request.count("buffers")),
+        queues_(shift) {}
 
   void shift() override {
     shift_.scan(outboxes_, [this](Box& outbox) { send(outbox); });
@@ -34,18 +38,23 @@ class Atomic final : public Variant {
     const uint64_t tail =
         queues_.tails->fetch_add(queues_.tail(outbox.rank), outbox.count, std::memory_order_relaxed).wait();
     phase(Phase::transfer);
-    if (shift_.fits_queue(tail, outbox.count)) {
-      upcxx::rput(outbox.particles, queues_.start(outbox.rank) + tail, outbox.count,
-                  upcxx::source_cx::as_future() | upcxx::operation_cx::as_promise(puts_))
-          .wait();
-    }
+    if (shift_.fits_queue(tail, outbox.count)) put(outbox, tail);
     outbox.count = 0;
+  }
+
+  void put(Box& outbox, uint64_t tail) {
+    sent_.wait();  // frees the spare, if there is one
+    sent_ = upcxx::rput(outbox.particles, queues_.start(outbox.rank) + tail, outbox.count,
+                        upcxx::source_cx::as_future() | upcxx::operation_cx::as_promise(puts_));
+    if (outbox.spare != nullptr) return std::swap(outbox.particles, outbox.spare);
+    sent_.wait();
   }
 
   Shift& shift_;
   Boxes outboxes_;
   Queues queues_;
   upcxx::promise<> puts_;
+  upcxx::future<> sent_ = upcxx::make_future();
 };
 
 const Register<Atomic> atomic_variant("atomic");
