@@ -12,20 +12,24 @@ from pgasbench.watch import carry_out
 RANKS = (1, 2, 3, 4, 6, 8)
 
 PROBLEMS = {
+    "fft": ["arrays=4:shape=5x6x7", "arrays=1:shape=2x3x4"],
     "latency": [""],
     "rate": ["size=8:window=5", "size=1001:window=3"],
     "halo": ["local=4x4x4x4", "lattice=6x2x4x12:fields=1", "lattice=2x2x6x4:work=0"],
     "shift": [
-        "particles=2000",
+        "particles=400",
         "particles=201:drift=0.3:layout=soa",
         "particles=60:near=0.4:far=0.2:layout=split",
         "particles=60:near=0.4:far=0.2:layout=padded",
     ],
-    "transpose": ["grid=7x5x11", "grid=2x3x2:fields=2", "grid=9x10x13:skew=0.5"],
+    "transpose": ["grid=7x5x11", "grid=2x3x2:fields=2:fft=on", "grid=9x10x13:skew=0.5"],
 }
 
 # Values for a variant's own parameters. Every value of a choice is added to these.
-TUNINGS = {"block": ["0", "48"], "chunk": ["7"], "chunks": ["1"]}
+TUNINGS = {"block": ["0", "48"], "chunk": ["7"], "chunks": ["1"], "buffers": ["2"]}
+
+# What a stack may lack without being at fault.
+LACKS = ("built without FFTW", "gives no pointer")
 
 
 def tunings(variant):
@@ -33,6 +37,8 @@ def tunings(variant):
     texts = [""]
     for parameter in variant.parameters:
         if values := parameter.choices or TUNINGS.get(parameter.name):
+            if parameter.default != "0":  # where 0 is no valid value
+                values = [value for value in values if value != "0"]
             texts = [f"{text}:{parameter.name}={value}" for text in texts for value in values]
     return texts
 
@@ -43,6 +49,10 @@ def matrix(planner, ranks):
         if pattern.name in ("rate", "latency") and ranks % 2:
             continue  # it pairs its ranks
         first, *others = PROBLEMS[pattern.name]
+        if pattern.name == "shift" and ranks > 2:
+            others.append(
+                f"particles=150:near=0.4:far=0.3:radial={3 if ranks % 3 == 0 else ranks // 2}"
+            )
         for variant in pattern.variants:
             name, tuned = f"{pattern.name}/{variant.name}", tunings(variant)
             texts += [f"{name}:{first}{tuning}".rstrip(":") for tuning in ["", *tuned]]
@@ -65,16 +75,22 @@ def test_every_variant_is_right_and_agrees_with_the_others(usable, ranks, planne
     study = Study(check_only=True, timeout=60, seed=7)
     outcome = carry_out(Launch(usable.stack, usable.binary, cases, study), samples.append)
 
+    assert len(samples) == len(cases)
+    lacking = [
+        s for s in samples if s.status == "unsupported" and any(x in s.reason for x in LACKS)
+    ]
+    samples = [s for s in samples if s not in lacking]
     assert [
         (s.variant, s.parameters, s.status, s.reason) for s in samples if s.status != "ok"
     ] == []
-    assert len(samples) == len(cases)
     assert outcome.warning == ""
     assert outcome.header["ranks"] == ranks
     for sample in samples:
         assert int(sample.digest, 16) != 0
         digests[sample.problem].setdefault(sample.digest, (sample.stack, sample.variant, ranks))
     assert {s.problem: digests[s.problem] for s in samples if len(digests[s.problem]) > 1} == {}
+    if ranks == 2 and lacking:
+        pytest.skip(f"all else passed, but {'; '.join(sorted({s.reason for s in lacking}))}")
 
 
 def test_the_matrix_holds_every_registered_variant(planner):

@@ -19,6 +19,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from pgasbench import fftw
 from pgasbench.errors import Refused
 from pgasbench.machine import allowed_cpus
 from pgasbench.paths import cache_folder, fingerprint, kernel_tree, locked
@@ -27,6 +28,7 @@ from pgasbench.shell import Shell
 from pgasbench.stacks import Stack
 
 RUNTIMES = ("mpi", "shmem", "upcxx")
+DROPIN = "libpgasbench-alltoall.so"
 MAKEFILE = Path("kernels.mk")
 MOST_JOBS = 8  # a login node has many cores, and many users
 
@@ -86,7 +88,22 @@ def build_all(stacks: Sequence[Stack], tree: Path | None = None) -> list[Path | 
         return list(pool.map(lambda stack: attempt(stack, make), stacks))
 
 
+def build_dropin(stack: Stack) -> Path:
+    """The library that replaces an MPI's all-to-alls."""
+    with _staged(None) as (stage, common):
+        latest = _latest(stack, None)
+        return _make_for(stage, common, stack, "dropin", latest.with_name(f"{latest.name}-dropin"))
+
+
 def _build_stack(stage: Path, common: Mapping[str, str], stack: Stack, latest: Path) -> Path:
+    flags, libraries = fftw.options_for(stack)
+    more = {"flags": (*stack.flags, *flags), "libraries": (*stack.libraries, *libraries)}
+    return _make_for(stage, common, stack.model_copy(update=more), "binary", latest)
+
+
+def _make_for(
+    stage: Path, common: Mapping[str, str], stack: Stack, target: str, latest: Path
+) -> Path:
     # make cannot see that a runtime was upgraded in place, so each install gets its own folder.
     wrapper = shutil.which(stack.wrapper)
     if wrapper is None:
@@ -101,8 +118,9 @@ def _build_stack(stage: Path, common: Mapping[str, str], stack: Stack, latest: P
         "STACK_LIBS": shlex.join(stack.libraries),
     }
     with locked(stage / variables["BUILD"]):  # two stacks may differ only in their launcher
-        _make(stage, "binary", variables, Shell(stack.environment, stack.unset))
-        return _publish(stage / variables["BUILD"] / f"pgasbench-{stack.runtime}", latest)
+        _make(stage, target, variables, Shell(stack.environment, stack.unset))
+        product = DROPIN if target == "dropin" else f"pgasbench-{stack.runtime}"
+        return _publish(stage / variables["BUILD"] / product, latest)
 
 
 def _settings(stack: Stack) -> object:

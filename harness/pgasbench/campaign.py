@@ -14,6 +14,7 @@ from pgasbench.discovery import discover
 from pgasbench.errors import Refused
 from pgasbench.launch import Launch
 from pgasbench.paths import fingerprint
+from pgasbench.placements import obstacle
 from pgasbench.records import RunInfo, Sample
 from pgasbench.redact import SECRET_NAME, tuning_variables
 from pgasbench.schedule import assign, schedule
@@ -110,6 +111,10 @@ def _prepare(
     runtimes = {runtime for case in cases for runtime in case.runtimes}
     found = survey(planner, study.stacks, runtimes, offline=offline, say=observer.say)
     one_round = assign(study, cases, found.usable)
+    for placement in {case.placement for case in cases if case.nodes > 1}:
+        for usable in found.usable:
+            if why := obstacle(usable.stack, placement):
+                observer.warn(f"{usable.stack.name} skips placement={placement}: {why}.")
     runner.require_launches(study, one_round, found)
     info = runner.describe_run(study, one_round, found, planner.patterns)
     identities = {usable.stack.name: _identity(usable) for usable in found.usable}

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pgasbench import machine, sweeps
+from pgasbench import machine, placements, shrink, sweeps
 from pgasbench.build import RUNTIMES, build_planner
 from pgasbench.counts import MOST_CASES, Size
 from pgasbench.errors import Refused
@@ -48,6 +48,20 @@ class Case(Record):
     items: float
     unit: str
     runtimes: tuple[str, ...]
+    imbalance: float
+    """The busiest rank's work over the mean."""
+    off_node_bytes: dict[str, float]
+    """Of a step's bytes, those that leave their node under block and under cyclic placement."""
+
+    @property
+    def placement(self) -> str:
+        return str(self.parameters.get(placements.PARAMETER.name, placements.BLOCK))
+
+    @property
+    def leaving_bytes(self) -> float:
+        """A random list of nodes changes how far these bytes travel, but not how many they are."""
+        cyclic = self.placement == placements.CYCLIC
+        return self.off_node_bytes[placements.CYCLIC if cyclic else placements.BLOCK]
 
     @property
     def ranks_per_node(self) -> int:
@@ -67,20 +81,22 @@ class Planner:
         binary = build_planner(tree)
         patterns = json.loads(_ask(binary, ["--list"], ""))["patterns"]
         for pattern in patterns:
+            pattern["parameters"].append(placements.PARAMETER)
             for variant in pattern["variants"]:
                 file = Path(pattern["name"], f"{variant['name']}.cpp")
                 variant["runtimes"] = [name for name in RUNTIMES if (tree / name / file).is_file()]
         return cls(binary, tuple(map(PatternInfo.model_validate, patterns)))
 
-    def resolve(self, requests: Sequence[tuple[int, str]]) -> list[Case | Refused]:
-        """For each rank count and case as a binary takes it, the case or why it cannot run."""
+    def resolve(self, requests: Sequence[tuple[int | str, str]]) -> list[Case | Refused]:
+        """For each RANKS or RANKS/PPN and case as a binary takes it, the case or its refusal."""
         runtimes = {(p.name, v.name): v.runtimes for p in self.patterns for v in p.variants}
         lines = _ask(self.binary, [], "".join(f"{ranks} {text}\n" for ranks, text in requests))
         answers: list[Case | Refused] = []
         for (ranks, text), line in zip(requests, lines.splitlines(), strict=True):
             answer = json.loads(line)
             if "error" in answer:
-                answers.append(Refused(f"{text} with --ranks {ranks}: {answer['error']}"))
+                count = str(ranks).partition("/")[0]
+                answers.append(Refused(f"{text} with --ranks {count}: {answer['error']}"))
             else:
                 answer["runtimes"] = runtimes[answer["pattern"], answer["variant"]]
                 answers.append(Case.model_validate(answer))
@@ -100,17 +116,23 @@ def plan_cases(study: Study, planner: Planner) -> list[Case]:
                 f"The study has at least {count:,} cases, above {MOST_CASES:,}. Shorten its sweeps."
             )
     requests = [
-        (size, ":".join(choice))
+        (size, *placements.take_from(":".join(choice), size.ranks, size.ranks // size.nodes))
         for sizes, parts in axes
         for size in sizes
         for choice in itertools.product(*parts)
     ]
-    answers = planner.resolve([(size.ranks, text) for size, text in requests])
+    answers = planner.resolve(
+        [(f"{s.ranks}/{s.ranks // s.nodes}", text) for s, text, _ in requests]
+    )
     cases = {}
-    for (size, _), answer in zip(requests, answers, strict=True):
+    for (size, _, placement), answer in zip(requests, answers, strict=True):
         if isinstance(answer, Refused):
             raise answer
-        cases[size.ranks, size.nodes, answer.case] = answer.model_copy(update=size._asdict())
+        placed = size._asdict()
+        if placement:
+            placed["parameters"] = answer.parameters | {placements.PARAMETER.name: placement}
+            placed["derived"] = (*answer.derived, *["procs"] * (placement == placements.SLAB))
+        cases[size.ranks, size.nodes, answer.case, placement] = answer.model_copy(update=placed)
     return list(cases.values())
 
 
@@ -152,13 +174,27 @@ def require_memory(cases: Sequence[Case], node_bytes: int | None = None) -> None
     owner = "the allocation gives" if node_bytes else "this machine has"
     node_bytes = node_bytes or machine.memory_bytes()
     for case in cases:
-        needed = case.ranks_per_node * (case.memory_bytes + RUNTIME_BYTES)
+        needed = _node_bytes(case, case.ranks_per_node)
         if needed > node_bytes:
             raise Refused(
                 f"{case.case} with --ranks {case.ranks} needs {needed / 1e9:,.1f} GB of memory "
-                f"per node, and {owner} {node_bytes / 1e9:,.1f} GB. Choose smaller sizes or "
-                "fewer ranks per node; `pgasbench plan` shows what each takes."
+                f"per node, and {owner} {node_bytes / 1e9:,.1f} GB. "
+                f"{_largest_that_fits(case, node_bytes)}"
             )
+
+
+def _node_bytes(case: Case, ppn: int) -> int:
+    return ppn * (case.memory_bytes + RUNTIME_BYTES)
+
+
+def _largest_that_fits(case: Case, node_bytes: int) -> str:
+    ppn = case.ranks_per_node
+    candidates = list(shrink.smaller(case.case))
+    answers = Planner.load().resolve([(f"{case.ranks}/{ppn}", text) for text, _ in candidates])
+    for (_, settings), answer in zip(candidates, answers, strict=True):
+        if isinstance(answer, Case) and _node_bytes(answer, ppn) <= node_bytes:
+            return f"The largest that fits is about {settings}; or use more nodes."
+    return "No size fits: use fewer ranks per node."
 
 
 def _axes(group: Group, pattern: PatternInfo) -> Iterator[tuple[list[Size], list[list[str]]]]:

@@ -78,7 +78,7 @@ class Default:
         # The builds that begin with "h" hold the library; "external" ones are empty.
         records = await rattler.solve(
             [CHANNEL],
-            [f"{self.package} {self.versions} h*"],
+            [f"{self.package} {self.versions} h*", f"fftw 3.* mpi_{self.package}_*"],
             gateway=rattler.Gateway(cache_dir=downloads / "index"),
             virtual_packages=rattler.VirtualPackage.detect(),
         )

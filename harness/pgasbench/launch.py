@@ -20,6 +20,7 @@ from pgasbench.launchers import (
     launch_line,
 )
 from pgasbench.paths import cache_folder, fingerprint
+from pgasbench.placements import CYCLIC
 from pgasbench.redact import tuning_variables
 from pgasbench.stacks import Stack
 from pgasbench.study import Study
@@ -68,6 +69,7 @@ class Launch:
                 binding="none" if crowded else "cpu",
                 nodes=nodes,
                 hosts=hosts,
+                cyclic=nodes > 1 and self.cases[0].placement == CYCLIC,
                 scheduler=granted.scheduler if granted else "",
                 inherited=_inherited(),
             )

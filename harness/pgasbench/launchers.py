@@ -36,6 +36,8 @@ class Job:
     nodes: int = 1
     hosts: tuple[str, ...] = ()
     """One for each node; empty for this host alone or the launcher's own choice."""
+    cyclic: bool = False
+    """Whether ranks are dealt to the nodes in turn. Otherwise consecutive ranks fill a node."""
     scheduler: str = ""
     """Whose allocation the job is in, if any."""
     hostfile: str = ""
@@ -49,7 +51,9 @@ class Job:
 
     @property
     def rank_hosts(self) -> tuple[str, ...]:
-        """Each rank's host: consecutive ranks fill a node. Host files and checks follow this."""
+        """Each rank's host. Host files and checks follow this."""
+        if self.cyclic:
+            return self.hosts * self.ppn
         return tuple(host for host in self.hosts for _ in range(self.ppn))
 
     @property
@@ -161,7 +165,8 @@ def _hydra(stack: Stack, job: Job, needed: Mapping[str, str]) -> _Request:
     if job.local:
         where = ["-launcher", "fork", "-hosts", "localhost", "-iface", "lo"]
     else:
-        where = [*_listed("-hosts", job.hosts), "-ppn", str(job.ppn), "-genvall"]
+        in_a_row = 1 if job.cyclic else job.ppn  # Hydra goes round the hosts until all are placed
+        where = [*_listed("-hosts", job.hosts), "-ppn", str(in_a_row), "-genvall"]
     return _Request([*where, "-bind-to", "core" if job.binding == "core" else "none"])
 
 
@@ -182,7 +187,7 @@ def _open_mpi(stack: Stack, job: Job, needed: Mapping[str, str]) -> _Request:
         return _Request([*options, *root], settings)
     # Only the sequential mapper keeps the order of hosts; the others begin with this one.
     where = ["--hostfile", job.hostfile] if job.hosts else []
-    mapper = "seq" if job.hosts else f"ppr:{job.ppn}:node"
+    mapper = "seq" if job.hosts else "node" if job.cyclic else f"ppr:{job.ppn}:node"
     options = [
         *(*where, "--map-by", f"{mapper}:OVERSUBSCRIBE", "--bind-to", "none", *root),
         *(word for name in needed for word in ("-x", name)),
@@ -198,7 +203,8 @@ def _srun(stack: Stack, job: Job, needed: Mapping[str, str]) -> _Request:
     if list(job.hosts) != sorted(job.hosts, key=_counting_order):
         # Slurm sorts a node list, and keeps only the order of a host file.
         return _Request(["--distribution=arbitrary", *options], {"SLURM_HOSTFILE": job.hostfile})
-    where = ["-N", str(job.nodes), f"--ntasks-per-node={job.ppn}", "--distribution=block"]
+    order = "cyclic" if job.cyclic else "block"
+    where = ["-N", str(job.nodes), f"--ntasks-per-node={job.ppn}", f"--distribution={order}"]
     return _Request([*where, *_listed("--nodelist", job.hosts), *options])
 
 

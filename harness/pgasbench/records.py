@@ -132,6 +132,9 @@ class Sample(Record):
     batches: tuple[float, ...] = ()
     """The slowest rank's time in each batch; empty unless the case was timed and right."""
     phases: dict[str, float] = {}
+    watts: float = 0
+    """The mean power of all nodes during the batches; 0 where `no_watts` says why."""
+    no_watts: str = ""
     floor: float = 0
     """The time to copy the step's bytes locally, in the same launch; 0 if there is none."""
     core_latency: float = 0

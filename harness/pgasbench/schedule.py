@@ -8,22 +8,24 @@ from pgasbench.cases import Case
 from pgasbench.hosts import available
 from pgasbench.launch import Launch
 from pgasbench.launchers import spans_nodes
+from pgasbench.placements import choose_hosts, obstacle
 from pgasbench.study import Study
 from pgasbench.survey import Usable
 
 
 def assign(study: Study, cases: Sequence[Case], stacks: Sequence[Usable]) -> list[Launch]:
-    """One round: a launch per stack, rank and node count, with the cases that the stack can run."""
+    """One round: a launch per stack, size and placement, with the cases that the stack can run."""
     pool = available(study.hosts)
     launches = []
     for usable in stacks:
-        sized: dict[tuple[int, int], list[Case]] = {}
+        sized: dict[tuple[int, int, str], list[Case]] = {}
         for case in cases:
-            reaches = case.nodes == 1 or spans_nodes(usable.stack)
+            placeable = spans_nodes(usable.stack) and not obstacle(usable.stack, case.placement)
+            reaches = case.nodes == 1 or placeable
             if reaches and usable.stack.runtime in case.runtimes:
-                sized.setdefault((case.nodes, case.ranks), []).append(case)
-        for (nodes, _), chosen in sorted(sized.items()):
-            hosts = pool.hosts[:nodes] if pool else ()
+                sized.setdefault((case.nodes, case.ranks, case.placement), []).append(case)
+        for (nodes, _, placement), chosen in sorted(sized.items()):
+            hosts = choose_hosts(pool.hosts, nodes, placement, study.seed) if pool else ()
             launches.append(Launch(usable.stack, usable.binary, chosen, study, hosts=hosts))
     return launches
 

@@ -15,7 +15,7 @@ RESULT_COLUMNS = (
     *("status", "reason", "launches", "seconds", "seconds_low", "seconds_high"),
     *("rate", "unit", "messages", "bytes", "digest"),
     *("floor", "times_floor", "times_floor_low", "times_floor_high"),
-    *("core_latency", "vectors", "origin"),
+    *("core_latency", "vectors", "origin", "joules", "joules_reason"),
 )
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -63,6 +63,10 @@ def _row(standing: Standing) -> dict[str, object]:
         "digest": " ".join(filter(None, digests)),
         "marks": marks,
         "floor": _typical(each.floor for each in outcome.timed_samples),
+        "joules": _typical(each.watts * median(each.batches) for each in outcome.timed_samples),
+        "joules_reason": next(
+            (each.no_watts for each in outcome.timed_samples if each.no_watts), ""
+        ),
         "core_latency": _typical(seen.sample.core_latency for seen in outcome.observations),
         "vectors": " ".join(sorted({seen.sample.vectors for seen in outcome.observations} - {""})),
         "origin": "this project" if outcome.is_own else outcome.variant.origin,

@@ -96,6 +96,27 @@ def survey(
     return _gather(list((results if only_the_file else absent | results).values()))
 
 
+def one_stack(
+    planner: Planner,
+    name: str | None,
+    *runtimes: str,
+    any_will_do: bool = False,
+    offline: bool = False,
+    say: Say = lambda message: None,
+) -> Stack:
+    """The named stack, or else the only one, of these runtimes. It compiles, at the least."""
+    found = survey(planner, [name.lower()] if name else [], runtimes, offline=offline, say=say)
+    stacks = [*(each.stack for each in found.usable), *found.unprobed]
+    if not stacks:
+        causes = "".join(f"\n{info.name}: {info.reason}" for info in found.unusable)
+        raise Refused(f"No stack that was asked for can be used.{causes}")
+    if stacks[0].runtime not in runtimes:
+        raise Refused(f"{name} is no {' or '.join(runtimes)} stack. `pgasbench doctor` lists them.")
+    if len(stacks) > 1 and not any_will_do:
+        raise Refused(f"Choose a stack with --stack: {', '.join(each.name for each in stacks)}.")
+    return stacks[0]
+
+
 def _judge(
     stack: Stack, binary: Path | Refused, planner: Planner, reprobe: bool
 ) -> Usable | Failed | Stack:

@@ -27,7 +27,18 @@ MOMENT_SECONDS = 0.3
 TERMINATED = (-signal.SIGTERM, signal.SIGTERM, 128 + signal.SIGTERM)
 CANCELLED = re.compile(r"CANCELLED AT|Terminated|signal 15")
 NO_RESULT = "the launch ended without a result for this case"
-MEASURED = ("status", "reason", "digest", "steps", "batches", "phases", "floor", "node_seconds")
+MEASURED = (
+    "status",
+    "reason",
+    "digest",
+    "steps",
+    "batches",
+    "phases",
+    "floor",
+    "node_seconds",
+    "watts",
+    "no_watts",
+)
 PLANNED = {"pattern", "variant", "ranks", "parameters", "derived", "problem"}
 COUNTED = {"items", "unit", "messages", "bytes"}
 

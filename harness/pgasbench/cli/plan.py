@@ -11,7 +11,7 @@ from pgasbench.hosts import abridged, available
 
 JSON_KEYS = {
     *("pattern", "variant", "ranks", "nodes", "ppn", "parameters"),
-    *("local_shape", "message_bytes", "memory_bytes"),
+    *("local_shape", "message_bytes", "memory_bytes", "imbalance"),
 }
 
 
@@ -51,7 +51,11 @@ def plan(
         seed=seed,
     )
     if as_json:
-        told = [case.model_dump(include=JSON_KEYS) | {"ppn": case.ranks_per_node} for case in cases]
+        told = [
+            case.model_dump(include=JSON_KEYS)
+            | {"ppn": case.ranks_per_node, "off_node_bytes": case.leaving_bytes}
+            for case in cases
+        ]
         print_json({"cases": told})
         return
     _print_cases(cases)
@@ -70,8 +74,11 @@ def _print_cases(cases: Sequence[Case]) -> None:
         results.print(
             f"{pattern}:", *(text for text in settings[0] if text in common), style="bold"
         )
+        spread = any(case.nodes > 1 for case in chosen)
+        uneven = any(round(case.imbalance, 2) > 1 for case in chosen)
+        extra = ["off-node/step"] * spread + ["imbalance"] * uneven
         rows = table(
-            "variant", "ranks", "parameters", "local shape", "message bytes", "memory/rank"
+            "variant", "ranks", "parameters", "local shape", "message bytes", "memory/rank", *extra
         )
         for case, texts in zip(chosen, settings, strict=True):
             sizes = dict.fromkeys([case.message_bytes.min, case.message_bytes.max])
@@ -82,6 +89,8 @@ def _print_cases(cases: Sequence[Case]) -> None:
                 case.local_shape,
                 " to ".join(f"{size:,}" for size in sizes),
                 decimal(case.memory_bytes),
+                *[decimal(round(case.leaving_bytes))] * spread,
+                *[f"{case.imbalance:.2f}"] * uneven,
             )
         results.print(rows)
 

@@ -1,0 +1,139 @@
+"""`pgasbench model`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option, Typer
+
+from pgasbench import wording
+from pgasbench.campaign import run_study
+from pgasbench.cases import Planner, plan_cases
+from pgasbench.cli import options
+from pgasbench.cli.output import print_json, results, say, table
+from pgasbench.cli.progress import StudyProgress
+from pgasbench.errors import Refused
+from pgasbench.models import bisection as torus_model
+from pgasbench.outcomes import gather
+from pgasbench.store import read_run
+from pgasbench.study import compose
+from pgasbench.survey import one_stack
+
+if TYPE_CHECKING:
+    from pgasbench.models.shift_study import Fit
+
+model = Typer(help="Predict what this machine is too small to measure.", no_args_is_help=True)
+
+
+@model.command()
+def bisection(
+    boxes: Annotated[list[str] | None, Option("--box", help="Routers, such as 23x6x24.")] = None,
+    nodes: Annotated[int | None, Option(help="Name the best box for this many nodes.")] = None,
+    torus: Annotated[str, Option(help="The routers of the whole machine.")] = "23x24x24",
+    links: Annotated[str, Option(help="Link speeds along x, y and z, in GB/s.")] = "9.4,4.7,9.4",
+    nodes_per_router: Annotated[int, Option(min=1, max=1024, help="Nodes on each router.")] = 2,
+    as_json: options.Json = False,
+) -> None:
+    """The bisection bandwidth of boxes in a torus; by default, in Blue Waters'."""
+    shape = torus_model.parse_shape("--torus", torus)
+    machine = torus_model.Torus(shape, torus_model.parse_links(links), nodes_per_router)
+    whole = torus_model.measure(machine, shape)
+    found = [("machine", whole)]
+    found += [
+        ("box", torus_model.measure(machine, torus_model.parse_shape("--box", b)))
+        for b in boxes or ()
+    ]
+    if nodes is not None:
+        found.append(("best", torus_model.best_box(machine, nodes)))
+    rows = [
+        {
+            "role": role,
+            "routers": torus_model.spell(box.routers),
+            "nodes": box.nodes,
+            "weakest_cut": box.weakest_axis,
+            "bisection": box.bandwidth,
+            "of_machine": box.bandwidth / whole.bandwidth,
+            "per_node": box.share,
+            "of_machine_per_node": box.share / whole.share,
+        }
+        for role, box in found
+    ]
+    if as_json:
+        print_json({"boxes": rows})
+        return
+    shown = table(
+        "", "routers", "nodes", "cut", "GB/s", "of machine", "GB/s per node", "of machine's"
+    )
+    for row in rows:
+        shown.add_row(*(f"{v:.4g}" if isinstance(v, float) else str(v) for v in row.values()))
+    results.print(shown)
+
+
+@model.command()
+def shift(
+    variant: Annotated[str, Option(help="The shift to model.")] = "single-stage",
+    stack: Annotated[
+        str | None, Option(help="Its stack.", show_default="the first that has it")
+    ] = None,
+    predict_ranks: Annotated[str, Option(help="Rank counts to predict.")] = "64,4096",
+    predict_particles: Annotated[str, Option(help="Sizes to predict.")] = "750000,1500000",
+    existing: Annotated[Path | None, Option("--from", metavar="DIR", help="Use this run.")] = None,
+    ranks: options.Ranks = None,
+    nodes: options.Nodes = None,
+    ppn: options.Ppn = None,
+    hosts: options.Hosts = None,
+    assignments: options.Assignments = None,
+    launches: options.Launches = None,
+    out: options.Out = None,
+    offline: options.Offline = False,
+    config: options.Config = None,
+    as_json: options.Json = False,
+) -> None:
+    """Calibrate the shift's data-movement model, test it on other sizes, and predict."""
+    from pgasbench.models import shift_study
+    from pgasbench.plots.model import write_model_plot
+
+    planner = options.load_planner()
+    wanted = {"ranks": predict_ranks}, [f"particles={predict_particles}"]
+    plan_cases(compose(["shift"], *wanted, planner.patterns), planner)  # refuse before launching
+    if existing is None:
+        given = {"ranks": ranks, "nodes": nodes, "ppn": ppn, "hosts": hosts, "launches": launches}
+        study = shift_study.study(planner, variant, given, assignments or ())
+        runtimes = plan_cases(study, planner)[0].runtimes
+        chosen = one_stack(planner, stack, *runtimes, any_will_do=True, offline=offline, say=say)
+        study = study.model_copy(update={"stacks": (chosen.name,)})
+        existing = run_study(study, out, planner, StudyProgress(), offline=offline)
+    fit = shift_study.fit(gather([read_run(existing)]))
+    picture = existing / "plots" / "model.png"
+    try:
+        write_model_plot(fit, picture)
+    except OSError as error:
+        raise Refused(
+            f"Cannot write {picture}: {error.strerror}. Copy the run elsewhere."
+        ) from error
+    _print_shift(fit, planner, predict_ranks, predict_particles, as_json)
+    say(f"Plot  {picture}")
+
+
+def _print_shift(fit: "Fit", planner: Planner, ranks: str, particles: str, as_json: bool) -> None:
+    rows = fit.rows(planner, ranks, particles)
+    if as_json:
+        print_json({"calibration": fit.calibration, "median_error": fit.errors, "times": rows})
+        return
+    example = fit.calibrating[-1]
+    results.print(f"{example.case.variant} on {example.case.stack}, {', '.join(example.marks)}.")
+    results.print(f"Calibrated at {example.case.parameters['particles']:,} particles, per rank:")
+    for name, value in fit.calibration.items():
+        spelt = wording.duration(value) if name == "latency" else f"{value / 1e6:,.0f} MB/s"
+        results.print(f"  {name.replace('_', ' ')}: {spelt}")
+    names: Sequence[str] = list(fit.errors)
+    shown = table("ranks", "particles", "", *names)
+    for row in rows:
+        times = (wording.duration(float(row[name])) for name in names)
+        shown.add_row(str(row["ranks"]), str(row["particles"]), str(row["source"]), *times)
+    results.print(shown)
+    errors = ", ".join(f"{name} {error:.1%}" for name, error in fit.errors.items())
+    results.print(f"Median error on the sizes not used to calibrate: {errors}.")
+
+
+COMMANDS = {"model": model}

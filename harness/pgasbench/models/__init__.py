@@ -1,0 +1,1 @@
+"""Models from the papers, which predict what one machine is too small to measure."""

@@ -1,0 +1,100 @@
+"""The bisection bandwidth of a box of routers in a 3D torus, after Fiedler et al., section II-B."""
+
+import itertools
+import math
+from dataclasses import dataclass
+
+from pgasbench.errors import Refused
+
+Shape = tuple[int, ...]
+AXES = "xyz"
+LONGEST_AXIS = 1024
+
+
+@dataclass(frozen=True)
+class Torus:
+    routers: Shape
+    links: tuple[float, ...]
+    """The speed of one link along each axis, in any one unit."""
+    nodes_per_router: int
+
+
+@dataclass(frozen=True)
+class Box:
+    routers: Shape
+    nodes: int
+    bandwidth: float
+    weakest_axis: str
+
+    @property
+    def share(self) -> float:
+        """The bandwidth per node."""
+        return self.bandwidth / self.nodes
+
+
+def parse_shape(option: str, text: str) -> Shape:
+    parts = text.lower().replace(" ", "").split("x")
+    if len(parts) != len(AXES) or not all(
+        part.isdecimal() and 1 <= int(part) <= LONGEST_AXIS for part in parts
+    ):
+        raise Refused(
+            f"{option} {text} is not a shape. Give three extents from 1 to {LONGEST_AXIS}, "
+            "such as 23x24x24."
+        )
+    return tuple(map(int, parts))
+
+
+def parse_links(text: str) -> tuple[float, ...]:
+    try:
+        links = tuple(map(float, text.split(",")))
+    except ValueError:
+        links = ()
+    if len(links) != len(AXES) or not all(0 < speed < math.inf for speed in links):
+        raise Refused(f"--links {text} is not three positive speeds. Write them as 9.4,4.7,9.4.")
+    return links
+
+
+def spell(shape: Shape) -> str:
+    return "x".join(map(str, shape))
+
+
+def measure(torus: Torus, routers: Shape) -> Box:
+    """A box's bisection: the least capacity that a plane across one of its axes cuts."""
+    if any(side > whole for side, whole in zip(routers, torus.routers, strict=True)):
+        raise Refused(f"A {spell(routers)} box does not fit a {spell(torus.routers)} torus.")
+    volume = math.prod(routers)
+    cuts = [
+        (volume // side * _crossings(side, whole) * speed, axis)
+        for side, whole, speed, axis in zip(routers, torus.routers, torus.links, AXES, strict=True)
+        if side > 1
+    ]
+    if not cuts:
+        raise Refused("One router has no link to cut. Name a box of at least two.")
+    return Box(routers, volume * torus.nodes_per_router, *min(cuts))
+
+
+def best_box(torus: Torus, nodes: int) -> Box:
+    """Of the boxes that hold these nodes, the one with most bandwidth per node that it takes up."""
+    whole = measure(torus, torus.routers)
+    if not 1 <= nodes <= whole.nodes:
+        raise Refused(
+            f"The torus has {whole.nodes:,} nodes. Ask for 1 to that many, not {nodes:,}."
+        )
+    needed = max(2, math.ceil(nodes / torus.nodes_per_router))
+    width, depth, height = torus.routers
+    boxes = []
+    for x, y in itertools.product(range(1, width + 1), range(1, depth + 1)):
+        least = math.ceil(needed / (x * y))
+        # The share falls as z grows, but for the gain from wrapping around.
+        candidates = {least, max(least, height // 2 + 1), height}
+        boxes += [measure(torus, (x, y, z)) for z in candidates if least <= z <= height]
+    return min(boxes, key=lambda box: (-round(box.share / whole.share, 9), box.nodes, box.routers))
+
+
+def _crossings(side: int, whole: int) -> float:
+    """How often a ring of links crosses the cut.
+
+    Routes are shortest, so a box of up to half the ring never wraps around. Beyond that, a growing
+    share of the traffic does, until the whole ring is cut twice.
+    """
+    return 1 if 2 * side <= whole else 2 * (side - 1) / (whole - 1)

@@ -1,0 +1,127 @@
+"""The shift's time from the data that it moves, after Tang et al., section III-A.
+
+    detect       bytes scanned / streaming bandwidth
+    pack, fill   bytes moved / random-access bandwidth, reading and writing
+    communicate  messages x latency + bytes sent / network bandwidth
+
+As in the paper, the memory's bandwidths are read off the kernel's own phases. They depend on how
+much of the array the caches hold, so each is calibrated at several sizes and interpolated.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median
+
+import numpy as np
+
+from pgasbench.cases import Case
+from pgasbench.errors import Refused
+from pgasbench.outcomes import Outcome
+from pgasbench.records import Sample
+
+PHASES = ("detect", "pack", "communicate", "fill")
+PARTICLE_BYTES = 96
+SCANNED_BYTES = {"aos": 96, "padded": 64, "soa": 8, "split": 8}
+"""What the scan draws from memory for each angle."""
+
+Times = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A bandwidth at several sizes: interpolated on log axes, and level beyond them."""
+
+    sizes: tuple[float, ...]
+    bandwidths: tuple[float, ...]
+
+    def __call__(self, size: float) -> float:
+        logs = np.interp(np.log(max(size, 1)), np.log(self.sizes), np.log(self.bandwidths))
+        return float(np.exp(logs))
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Bytes per second and rank. The first three go by particles, the network's by bytes sent."""
+
+    streaming: Curve
+    random_read: Curve
+    random_write: Curve
+    network: Curve
+    latency: float
+
+
+@dataclass(frozen=True)
+class Work:
+    """What one rank does in a step."""
+
+    particles: float
+    scanned: float
+    moved: float
+    messages: float
+    sent: float
+
+    @classmethod
+    def of(cls, case: Case | Sample) -> "Work":
+        particles = float(case.parameters["particles"])
+        scans = 2 if case.parameters.get("radial", 1) != 1 else 1
+        return cls(
+            particles=particles,
+            scanned=scans * particles * SCANNED_BYTES[str(case.parameters["layout"])],
+            moved=case.items / case.ranks * PARTICLE_BYTES,
+            messages=case.messages / case.ranks,
+            sent=case.bytes / case.ranks,
+        )
+
+
+def measured(outcome: Outcome) -> Times:
+    """Each phase's median over launches, and the step's own time as the total."""
+    if outcome.seconds is None:
+        raise Refused(f"{outcome.case.variant} is {outcome.case.status}: {outcome.case.reason}")
+    launches = [seen.sample.phases for seen in outcome.observations]
+
+    def phase(*names: str) -> float:
+        return median(sum(each.get(name, 0) for name in names) for each in launches)
+
+    times = {name: phase(name) for name in PHASES} | {"communicate": phase("transfer", "sync")}
+    return times | {"total": outcome.seconds.value}
+
+
+def calibrate(shifts: Sequence[Outcome], latency: float) -> Calibration:
+    """From one variant's cases at the calibration sizes, and the one-way latency of its stack."""
+    points = sorted(((Work.of(o.case), measured(o)) for o in shifts), key=lambda p: p[0].particles)
+    if any(work.sent == 0 for work, _ in points):
+        raise Refused("No particle moves between these ranks. Calibrate on 2 ranks or more.")
+    sizes = tuple(work.particles for work, _ in points)
+
+    def on_the_wire(work: Work, times: Times) -> float:
+        # Messages in flight together hide each other's latency, so it never explains all the time.
+        return max(times["communicate"] - work.messages * latency, times["communicate"] / 10)
+
+    return Calibration(
+        streaming=Curve(sizes, tuple(w.scanned / t["detect"] for w, t in points)),
+        random_read=Curve(sizes, tuple(w.moved / t["pack"] for w, t in points)),
+        random_write=Curve(sizes, tuple(w.moved / t["fill"] for w, t in points)),
+        network=Curve(
+            tuple(w.sent for w, _ in points), tuple(w.sent / on_the_wire(w, t) for w, t in points)
+        ),
+        latency=latency,
+    )
+
+
+def predict(machine: Calibration, work: Work) -> Times:
+    times = {
+        "detect": work.scanned / machine.streaming(work.particles),
+        "pack": work.moved / machine.random_read(work.particles),
+        "communicate": work.messages * machine.latency + work.sent / machine.network(work.sent),
+        "fill": work.moved / machine.random_write(work.particles),
+    }
+    return times | {"total": sum(times.values())}
+
+
+def median_errors(machine: Calibration, held_out: Sequence[Outcome]) -> Times:
+    """For each phase and the total, the median of |predicted / measured - 1|."""
+    pairs = [(predict(machine, Work.of(each.case)), measured(each)) for each in held_out]
+    return {
+        name: median(abs(guess[name] / truth[name] - 1) for guess, truth in pairs)
+        for name in (*PHASES, "total")
+    }
