@@ -8,8 +8,17 @@
 namespace pgasbench {
 namespace {
 
-std::vector<Pattern>& patterns() {
+std::vector<Pattern>& added_patterns() {
   static std::vector<Pattern> all;
+  return all;
+}
+
+struct Likeness {
+  std::string pattern, name, like;
+};
+
+std::vector<Likeness>& likenesses() {
+  static std::vector<Likeness> all;
   return all;
 }
 
@@ -21,6 +30,23 @@ const Named& find_named(const std::vector<Named>& items, const std::string& what
     known.push_back(item.name);
   }
   throw Refusal(unknown_name(what, name, known));
+}
+
+// Static objects are made in no fixed order, so the catalog is put together at its first use.
+const std::vector<Pattern>& patterns() {
+  static const std::vector<Pattern> complete = [] {
+    std::vector<Pattern> all = added_patterns();
+    std::sort(all.begin(), all.end(), [](auto& a, auto& b) { return a.name < b.name; });
+    for (Pattern& pattern : all)
+      for (const auto& [of_pattern, name, like] : likenesses()) {
+        if (of_pattern != pattern.name) continue;
+        const Algorithm& model = find_named(pattern.algorithms, pattern.name + " variant", like);
+        pattern.algorithms.push_back(
+            {name, "Like " + like, "your own", model.plan, model.parameters, model.name});
+      }
+    return all;
+  }();
+  return complete;
 }
 
 std::vector<Json> describe_all(const std::vector<Parameter>& parameters) {
@@ -47,9 +73,10 @@ void Plan::add_memory(double size, bool shared) {
   if (shared) shared_bytes += size;
 }
 
-AddPattern::AddPattern(Pattern pattern) {
-  patterns().push_back(std::move(pattern));
-  std::sort(patterns().begin(), patterns().end(), [](auto& a, auto& b) { return a.name < b.name; });
+AddPattern::AddPattern(Pattern pattern) { added_patterns().push_back(std::move(pattern)); }
+
+AddLike::AddLike(const std::string& pattern, const std::string& name, const std::string& like) {
+  likenesses().push_back({pattern, name, like});
 }
 
 Json describe_catalog() {

@@ -43,6 +43,9 @@ struct Algorithm {
   std::string origin;  // the paper; empty for the project's own
   std::function<void(const Case&, Plan&)> plan;
   std::vector<Parameter> parameters = {};
+  std::string like = {};  // the algorithm that a user's own stands in for
+
+  const std::string& kind() const { return like.empty() ? name : like; }
 };
 
 struct Pattern {
@@ -62,6 +65,11 @@ struct Pattern {
 // A static object of this type puts a pattern in the catalog.
 struct AddPattern {
   explicit AddPattern(Pattern pattern);
+};
+
+// A static object of this type adds an algorithm with the parameters and plan of one in the catalog.
+struct AddLike {
+  AddLike(const std::string& pattern, const std::string& name, const std::string& like);
 };
 
 Json describe_catalog();

@@ -84,7 +84,7 @@ void plan_grouped(const Case& request, Plan& plan) {
 
 // All pairs of a team exchange alike. `grouped` spans the nodes by design, and the others send nothing.
 double off_node_bytes(const Case& request, const NodeOf& node_of) {
-  const bool distributed = request.algorithm().name == "distributed";
+  const bool distributed = request.algorithm().kind() == "distributed";
   if (request.plan().bytes == 0 || (!distributed && group_size(request) > 1)) return request.plan().bytes;
   const int members =
       request.ranks() /

@@ -8,7 +8,7 @@ namespace {
 
 void resolve(Case& request, Plan& plan) {
   require_pairs(request);
-  plan.problem = text(request.algorithm().name, " ranks=", request.ranks());
+  plan.problem = text(request.algorithm().kind(), " ranks=", request.ranks());
   plan.local_shape = "1";
   plan.items = 1;
 }

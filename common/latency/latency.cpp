@@ -16,7 +16,7 @@ Latency::Latency(const Case& request, Job& job)
       is_origin(job.rank < job.ranks / 2),
       partner(partner_in(job)),
       target(std::max(job.rank, partner.rank)),
-      primitive_(request.algorithm().name),
+      primitive_(request.algorithm().kind()),
       salt_(hash(job.seed, target) >> 2),
       busy_(1000 * request.count("busy")) {}
 

@@ -57,7 +57,7 @@ void resolve(Case& request, Plan& plan) {
   const double particles = request.real("particles");
   const Load load = ring.load(particles);
   // In place, the arrivals are in the array before the leavers are out of it.
-  const double held = load.most_held + (request.algorithm().name == "in-place" ? load.most_moving : 0);
+  const double held = load.most_held + (request.algorithm().kind() == "in-place" ? load.most_moving : 0);
   request.derive("capacity", as_multiple(with_margin(held), particles));
   request.derive("queue", as_multiple(with_margin(load.most_moving), particles));
   if (particles * std::max(request.real("capacity"), request.real("queue")) > INT_MAX)
