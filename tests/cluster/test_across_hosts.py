@@ -78,9 +78,11 @@ def test_every_variant_is_right_across_the_hosts(name, ppn, present, samples, pl
     }
 
 
-def test_the_digests_are_those_of_one_host(cluster, samples):
-    cluster.pgasbench("run", "study.toml", "--stack", "openmpi", "--ranks", "2,4", "--out", "near")
-    expected = {s.problem: s.digest for s in read_run(cluster.folder / "near").samples}
+def test_the_digests_are_those_of_one_host(cluster, samples, pgasbench):
+    study, near = cluster.folder / "study.toml", cluster.folder / "near"
+    done = pgasbench("run", study, "--stack", "openmpi", "--ranks", "2,4", "--out", near)
+    assert done.returncode == 0, done.stdout + done.stderr
+    expected = {s.problem: s.digest for s in read_run(near).samples}
     found = defaultdict(set)
     for sample in (sample for sample in samples if sample.status == "ok"):
         found[sample.problem].add(sample.digest)
