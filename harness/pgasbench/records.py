@@ -96,6 +96,8 @@ class RunInfo(Record):
     machine: Machine
     stacks: tuple[StackInfo, ...]
     patterns: tuple[PatternInfo, ...]
+    spent_seconds: float = 0
+    """What a run with a precision has used of its budget, in all its sittings."""
 
 
 class Sample(Record):

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from pgasbench import sweeps
+from pgasbench import amounts, sweeps
 from pgasbench.counts import MOST_CASES, Counts
 from pgasbench.errors import Refused
 from pgasbench.hosts import available, read_hosts
@@ -53,6 +53,8 @@ CountSweep = Annotated[tuple[Annotated[int, Field(lt=2**31)], ...], BeforeValida
 Sweep = Annotated[tuple[str, ...], BeforeValidator(sweeps.split)]
 Count = Annotated[int, Field(gt=0, lt=2**31), BeforeValidator(_number)]
 Seconds = Annotated[float, Field(gt=0, le=1e6), BeforeValidator(_number)]
+Share = Annotated[float, Field(gt=0), BeforeValidator(amounts.share)]
+Duration = Annotated[float, Field(gt=0), BeforeValidator(amounts.seconds)]
 
 
 class Table(BaseModel):
@@ -93,6 +95,10 @@ class Study(Counted):
     """The most ranks that each of the hosts takes, as `host:4` states it."""
     bind: Annotated[Literal["core", "none"] | None, BeforeValidator(_word)] = None
     launches: Count | None = None
+    precision: Share | None = None
+    budget: Duration | None = None
+    variants_from: Annotated[str, Field(min_length=1)] | None = None
+    """A folder of the user's own variants. In a file or a run it is relative to that."""
     check_only: bool = False
     seconds: Seconds = 0.1
     timeout: Seconds = 120
@@ -146,6 +152,15 @@ def compose(
     return Study(description=description, cases=tuple(placed), **settings)
 
 
+def variants_folder(
+    targets: Sequence[str], options: Mapping[str, object], patterns: Sequence[PatternInfo]
+) -> str | None:
+    """The `variants_from` that `compose` will find, whose variants it must be told of."""
+    known = {pattern.name: pattern for pattern in patterns}
+    studies = [_find(target, known) for target in targets]
+    return _settings(studies, _validate(options, None)).get("variants_from")
+
+
 def _plain_keys(value: Any, path: Path) -> Any:
     """A document with `Check-Only` and its like spelt `check_only`."""
     if isinstance(value, list):
@@ -166,6 +181,8 @@ def _validate(document: Mapping[str, object], source: str | None, folder: Path =
     if document.get("hosts", []) not in ([], ()):
         listed = read_hosts(document["hosts"], f"{source}, hosts" if source else "--hosts", folder)
         document = {"slots": listed.ppn, **document, "hosts": listed.hosts}
+    if (own := document.get("variants_from")) and isinstance(own, str):
+        document = {**document, "variants_from": str(folder.absolute() / own)}
     try:
         return Study.model_validate(document)
     except ValidationError as error:
@@ -187,7 +204,7 @@ def _find(target: str, patterns: Mapping[str, PatternInfo]) -> Study:
         return read_study(suites()[name])
     if target and path.is_dir():
         info = read_run(path).info
-        return _validate({**info.study, "seed": info.seed}, f"the study of {path}")
+        return _validate({**info.study, "seed": info.seed}, f"the study of {path}", path)
     if target and (path.exists() or path.suffix == ".toml"):
         return read_study(path)
     raise unknown("pattern, suite, study file or run", target, [*patterns, *suites()])
