@@ -52,7 +52,8 @@ def compiler_version(command: Sequence[str]) -> str:
 
 
 def kernel_hash(tree: Path | None = None) -> str:
-    return fingerprint(sorted((str(n), text) for n, text in _read(tree or kernel_tree()).items()))
+    sources = read_sources(tree or kernel_tree())
+    return fingerprint(sorted((str(name), text) for name, text in sources.items()))
 
 
 def build_planner(tree: Path | None = None) -> Path:
@@ -161,7 +162,7 @@ def _staged(tree: Path | None) -> Iterator[tuple[Path, dict[str, str]]]:
     tree = tree or kernel_tree()
     stage = own if tree == kernel_tree() else own.with_name(f"{own.name}-other")
     with locked(stage):
-        if stage != own:
+        if stage != own and read_sources(stage) != read_sources(tree):
             # Another tree is most often an edited copy, so it starts from the objects at hand.
             with locked(own):
                 shutil.rmtree(stage, ignore_errors=True)
@@ -176,7 +177,7 @@ def _staged(tree: Path | None) -> Iterator[tuple[Path, dict[str, str]]]:
         yield stage, common
 
 
-def _read(tree: Path) -> dict[Path, bytes]:
+def read_sources(tree: Path) -> dict[Path, bytes]:
     files = [path for name in ("common", *RUNTIMES) for path in (tree / name).rglob("*.[ch]pp")]
     return {
         path.relative_to(tree): path.read_bytes()
@@ -187,7 +188,7 @@ def _read(tree: Path) -> dict[Path, bytes]:
 
 def _mirror(tree: Path, stage: Path) -> None:
     """Copy by content, not by date: a file that did not change keeps its date in the stage."""
-    wanted, present = _read(tree), _read(stage)
+    wanted, present = read_sources(tree), read_sources(stage)
     if wanted.get(MAKEFILE) != present.get(MAKEFILE):
         shutil.rmtree(stage / "build", ignore_errors=True)
     for name in present.keys() - wanted.keys():

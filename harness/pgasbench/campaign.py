@@ -1,26 +1,32 @@
 """Carry a study out into a folder, from its start or from where an earlier sitting stopped."""
 
 import hashlib
+import math
 import os
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+import shlex
+import time
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 
-from pgasbench import runner
-from pgasbench.build import kernel_hash
-from pgasbench.cases import Case, Planner, plan_cases, require_room
+from pgasbench import precision, runner
+from pgasbench.build import build_all, kernel_hash
+from pgasbench.cases import Planner, plan_cases, require_room
 from pgasbench.discovery import discover
 from pgasbench.errors import Refused
 from pgasbench.launch import Launch
+from pgasbench.own_variants import RUN_COPY, Overlay
 from pgasbench.paths import fingerprint
 from pgasbench.placements import obstacle
 from pgasbench.records import RunInfo, Sample
 from pgasbench.redact import SECRET_NAME, tuning_variables
 from pgasbench.schedule import assign, schedule
+from pgasbench.statistics import next_look
 from pgasbench.store import Run, RunWriter, read_run, require_free
-from pgasbench.study import Study, compose
-from pgasbench.survey import Usable, runtimes_of, survey
+from pgasbench.study import Study, compose, variants_folder
+from pgasbench.survey import Survey, Usable, runtimes_of, survey
 
 
 class Observer:
@@ -52,17 +58,29 @@ def run_study(
     offline: bool = False,
 ) -> Path:
     """Make a new run, by default in results/, and return its folder."""
+    planner = planner.with_variants(study.variants_from)
     if folder:
         require_free(folder)
+        if planner.overlay:
+            planner.overlay.require_room_in(folder)
     one_round, info = _prepare(study, planner, observer, offline)
     writer = RunWriter.create(folder or _claim_default_folder(), info)
     with writer.exclusive():
-        _launch(list(schedule(one_round, study.rounds, study.seed)), writer, observer)
+        if planner.overlay:
+            planner.overlay.copy_to(writer.folder)
+        sitting = _Sitting(study, info, writer, observer)
+        sitting.launch(list(schedule(one_round, study.rounds, study.seed)))
+        sitting.refine(one_round)
     return writer.folder
 
 
 def resume_study(
-    folder: Path, planner: Planner, observer: Observer, *, hosts: str | None = None
+    folder: Path,
+    planner: Planner,
+    observer: Observer,
+    *,
+    hosts: str | None = None,
+    budget: str | None = None,
 ) -> None:
     """Launch the cases that have no sample yet, in the order that the run's seed gives them."""
     with reopened(folder) as (run, writer):
@@ -72,22 +90,31 @@ def resume_study(
                 f"{folder} cannot be resumed, since it does not record which binaries it launched. "
                 "Only `pgasbench run` of this release does; start a new run."
             )
-        if run.info.kernel_hash != kernel_hash():
-            raise _changed(["the kernel sources"])
-        options = {"stacks": stacks} | ({"hosts": hosts} if hosts else {})
+        given = {"stacks": stacks, "hosts": hosts, "budget": budget}
+        options = {key: value for key, value in given.items() if value}
         # An absolute path cannot be taken for the name of a pattern or a suite.
-        study = compose([str(folder.absolute())], options, [], planner.patterns)
+        targets = [str(folder.absolute())]
+        planner = planner.with_variants(variants_folder(targets, options, planner.patterns))
+        if run.info.kernel_hash != _kernel_hash(planner):
+            raise _changed(["the kernel sources"])
+        study = compose(targets, options, [], planner.patterns)
+        if budget and not study.precision:
+            raise Refused(f"{folder} was started without --precision. Leave out --budget.")
         one_round, info = _prepare(study, planner, observer, offline=True)
         if changes := _changes(run.info, info):
             raise _changed(changes)
         # The survey's order depends on the names that it is given, and the shuffle on that order.
         one_round.sort(key=lambda launch: stacks.index(launch.stack.name))
-        launches = _unfinished(schedule(one_round, study.rounds, study.seed), run.samples)
-        if not launches:
+        first = [each for each in run.samples if each.round < study.rounds or not study.precision]
+        launches = _unfinished(schedule(one_round, study.rounds, study.seed), first)
+        if not launches and not study.precision:
             observer.say("The run is complete; there is nothing to launch.")
             return
         writer.mend(observer.warn)
-        _launch(launches, writer, observer)
+        info = run.info.model_copy(update={"study": run.info.study | {"budget": study.budget}})
+        sitting = _Sitting(study, info, writer, observer)
+        sitting.launch(launches)
+        sitting.refine(one_round)
 
 
 @contextmanager
@@ -110,6 +137,8 @@ def _prepare(
     require_room(cases, study)
     runtimes = {runtime for case in cases for runtime in case.runtimes}
     found = survey(planner, study.stacks, runtimes, offline=offline, say=observer.say)
+    if planner.overlay:
+        found = _with_own_variants(found, planner.overlay, observer)
     one_round = assign(study, cases, found.usable)
     for placement in {case.placement for case in cases if case.nodes > 1}:
         for usable in found.usable:
@@ -124,7 +153,9 @@ def _prepare(
         else stack
         for stack in info.stacks
     )
-    return one_round, info.model_copy(update={"stacks": stacks})
+    stored = info.study | {"variants_from": RUN_COPY if planner.overlay else None}
+    changes = {"stacks": stacks, "study": stored, "kernel_hash": _kernel_hash(planner)}
+    return one_round, info.model_copy(update=changes)
 
 
 def _identity(usable: Usable) -> dict[str, str]:
@@ -146,13 +177,99 @@ def _identity(usable: Usable) -> dict[str, str]:
     return {name: fingerprint(part) for name, part in parts.items()}
 
 
-def _launch(launches: Sequence[Launch], writer: RunWriter, observer: Observer) -> None:
-    worker = runner.Runner(writer, observer.count, observer.warn)
-    samples = sum(len(launch.cases) for launch in launches)
-    with observer.sitting(writer.folder, samples), writer.reserve():
+def _with_own_variants(found: Survey, overlay: Overlay, observer: Observer) -> Survey:
+    """Build again after the probes, so that a user's faulty file cannot pass for a faulty stack."""
+    stacks = [usable.stack for usable in found.usable if overlay.changes(usable.stack.runtime)]
+    if not stacks:
+        return found
+    observer.say(f"Building your variants for {', '.join(stack.name for stack in stacks)}")
+    binaries = {}
+    for stack, binary in zip(stacks, build_all(stacks, overlay.tree), strict=True):
+        if isinstance(binary, Refused):
+            raise Refused(f"With your variants, on {stack.name}: {binary}")
+        binaries[stack.name] = binary
+    usable = (replace(u, binary=binaries.get(u.stack.name, u.binary)) for u in found.usable)
+    return replace(found, usable=tuple(usable))
+
+
+def _kernel_hash(planner: Planner) -> str:
+    return kernel_hash(planner.overlay.tree if planner.overlay else None)
+
+
+@dataclass
+class _Sitting:
+    """The launches of one command, and their cost to the run's budget."""
+
+    study: Study
+    info: RunInfo
+    writer: RunWriter
+    observer: Observer
+
+    def __post_init__(self) -> None:
+        self._worker = runner.Runner(self.writer, self.observer.count, self.observer.warn)
+
+    def launch(self, launches: Sequence[Launch]) -> None:
+        with self._watched(launches):
+            self._carry_out(launches)
+
+    def refine(self, one_round: Sequence[Launch]) -> None:
+        """Add rounds of the unsettled cases, from look to look, while the budget lasts."""
+        study, rounds = self.study, self.study.rounds
+        if not study.precision or study.check_only:
+            return
+        while True:
+            run, look = read_run(self.writer.folder), next_look(rounds)
+            again = precision.next_launches(one_round, run, rounds, study.precision)
+            if not again:
+                self.observer.say(f"Every time is known to within {100 * study.precision:g}%.")
+                return
+            until_look = study.model_copy(update={"launches": look})
+            planned = schedule(
+                [replace(x, study=until_look) for x in again], look, study.seed, rounds
+            )
+            stored = [sample for sample in run.samples if rounds <= sample.round < look]
+            if not self._within_budget(_unfinished(planned, stored), {s.round for s in stored}):
+                self._give_up(study.precision)
+                return
+            rounds = look
+
+    def _within_budget(self, launches: Sequence[Launch], begun: Collection[int]) -> bool:
+        """Whether the budget let all run. It ends between rounds, so that no pair is torn."""
+        if not launches:
+            return True
+        with self._watched(launches):
+            for number, of_round in groupby(launches, lambda launch: launch.round):
+                if number not in begun and self.info.spent_seconds >= precision.budget_of(
+                    self.study
+                ):
+                    return False
+                self._carry_out(of_round)
+        return True
+
+    def _give_up(self, share: float) -> None:
+        if left := precision.unsettled(read_run(self.writer.folder), share):
+            budget, folder = precision.budget_of(self.study), shlex.quote(str(self.writer.folder))
+            self.observer.warn(
+                f"The budget of {budget:g} s is spent, and {len(left)} of the times are not yet "
+                f"known to within {100 * share:g}%. Go on with: "
+                f"pgasbench resume {folder} --budget {math.ceil(2 * self.info.spent_seconds)}s"
+            )
+
+    @contextmanager
+    def _watched(self, launches: Sequence[Launch]) -> Iterator[None]:
+        samples = sum(len(launch.cases) for launch in launches)
+        with self.observer.sitting(self.writer.folder, samples), self.writer.reserve():
+            yield
+
+    def _carry_out(self, launches: Iterable[Launch]) -> None:
         for launch in launches:
-            observer.begin(launch)
-            worker.run(launch)
+            self.observer.begin(launch)
+            started = time.monotonic()
+            self._worker.run(launch)
+            if self.study.precision:
+                spent = self.info.spent_seconds + time.monotonic() - started
+                self.info = self.info.model_copy(update={"spent_seconds": spent})
+                self.writer.update(self.info)
 
 
 def _claim_default_folder() -> Path:
@@ -168,15 +285,12 @@ def _claim_default_folder() -> Path:
 
 
 def _unfinished(launches: Iterable[Launch], samples: Sequence[Sample]) -> list[Launch]:
-    def key(case: Case | Sample, nodes: int | None) -> Hashable:
-        return case.pattern, case.variant, frozenset(case.parameters.items()), case.ranks, nodes
-
     # An imported sample was asked for no nodes, and is no part of the study.
-    finished = {(s.round, s.stack, key(s, s.asked_nodes)) for s in samples if s.asked_nodes}
+    finished = {(s.round, precision.case_key(s.stack, s)) for s in samples if s.asked_nodes}
     planned: set[Hashable] = set()
     unfinished = []
     for launch in launches:
-        cases = {(launch.round, launch.stack.name, key(c, c.nodes)): c for c in launch.cases}
+        cases = {(launch.round, precision.case_key(launch.stack.name, c)): c for c in launch.cases}
         planned |= cases.keys()
         if left := [case for name, case in cases.items() if name not in finished]:
             unfinished.append(replace(launch, cases=left))

@@ -5,7 +5,7 @@ import json
 import math
 import subprocess
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pgasbench import machine, placements, shrink, sweeps
@@ -13,6 +13,7 @@ from pgasbench.build import RUNTIMES, build_planner
 from pgasbench.counts import MOST_CASES, Size
 from pgasbench.errors import Refused
 from pgasbench.hosts import abridged, allocation, available, is_this_host
+from pgasbench.own_variants import Overlay, lay_over
 from pgasbench.paths import kernel_tree
 from pgasbench.records import ParameterInfo, PatternInfo, Record, Value
 from pgasbench.study import Group, Study
@@ -74,6 +75,8 @@ class Planner:
 
     binary: Path
     patterns: tuple[PatternInfo, ...]
+    overlay: Overlay | None = None
+    """The user's own variants, if it knows any."""
 
     @classmethod
     def load(cls, tree: Path | None = None) -> "Planner":
@@ -86,6 +89,16 @@ class Planner:
                 file = Path(pattern["name"], f"{variant['name']}.cpp")
                 variant["runtimes"] = [name for name in RUNTIMES if (tree / name / file).is_file()]
         return cls(binary, tuple(map(PatternInfo.model_validate, patterns)))
+
+    def with_variants(self, folder: str | None) -> "Planner":
+        """The planner of the installed kernels and of a study's `variants_from`."""
+        if self.overlay and folder == str(self.overlay.files):
+            return self
+        installed = Planner.load() if self.overlay else self
+        if folder is None:
+            return installed
+        overlay = lay_over(Path(folder), installed.patterns)
+        return replace(Planner.load(overlay.tree), overlay=overlay)
 
     def resolve(self, requests: Sequence[tuple[int | str, str]]) -> list[Case | Refused]:
         """For each RANKS or RANKS/PPN and case as a binary takes it, the case or its refusal."""
@@ -166,10 +179,12 @@ def require_room(cases: Sequence[Case], study: Study) -> None:
                 f"--bind core needs a CPU for each of {ppn} ranks, and a node has {cpus}. "
                 "Choose fewer ranks per node, or leave out --bind."
             )
-    require_memory(cases, memory)
+    require_memory(cases, memory, study.variants_from)
 
 
-def require_memory(cases: Sequence[Case], node_bytes: int | None = None) -> None:
+def require_memory(
+    cases: Sequence[Case], node_bytes: int | None = None, variants_from: str | None = None
+) -> None:
     """Refuse cases that overfill a node, which is like this machine unless its memory is given."""
     owner = "the allocation gives" if node_bytes else "this machine has"
     node_bytes = node_bytes or machine.memory_bytes()
@@ -179,7 +194,7 @@ def require_memory(cases: Sequence[Case], node_bytes: int | None = None) -> None
             raise Refused(
                 f"{case.case} with --ranks {case.ranks} needs {needed / 1e9:,.1f} GB of memory "
                 f"per node, and {owner} {node_bytes / 1e9:,.1f} GB. "
-                f"{_largest_that_fits(case, node_bytes)}"
+                f"{_largest_that_fits(case, node_bytes, variants_from)}"
             )
 
 
@@ -187,10 +202,11 @@ def _node_bytes(case: Case, ppn: int) -> int:
     return ppn * (case.memory_bytes + RUNTIME_BYTES)
 
 
-def _largest_that_fits(case: Case, node_bytes: int) -> str:
+def _largest_that_fits(case: Case, node_bytes: int, variants_from: str | None) -> str:
     ppn = case.ranks_per_node
     candidates = list(shrink.smaller(case.case))
-    answers = Planner.load().resolve([(f"{case.ranks}/{ppn}", text) for text, _ in candidates])
+    planner = Planner.load().with_variants(variants_from)
+    answers = planner.resolve([(f"{case.ranks}/{ppn}", text) for text, _ in candidates])
     for (_, settings), answer in zip(candidates, answers, strict=True):
         if isinstance(answer, Case) and _node_bytes(answer, ppn) <= node_bytes:
             return f"The largest that fits is about {settings}; or use more nodes."

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
@@ -14,6 +15,7 @@ from pgasbench.cases import Case
 from pgasbench.errors import Refused
 from pgasbench.launch import Launch, placement_warnings
 from pgasbench.machine import describe_machine
+from pgasbench.own_variants import RUN_COPY
 from pgasbench.records import LaunchInfo, PatternInfo, RunInfo, Sample, StackInfo
 from pgasbench.redact import SECRET_NAME, Redactor, tuning_variables
 from pgasbench.repeat import repeat_line, with_config
@@ -148,11 +150,20 @@ class Runner:
             # An allocation's hosts are left to the allocation in which the line is pasted.
             hosts = launch.hosts if launch.study.hosts else ()
             line = repeat_line(sample, launch.study.model_dump(), hosts)
+            if launch.study.variants_from:
+                line += f" --variants-from {shlex.quote(self._own_variants())}"
             changes["repeat"] = with_config(line, stored=True)
         stored = sample.model_copy(update=changes)
         if not self._write(lambda: self.writer.append(stored)):
             self._unstored.append(stored)
         self.on_sample(stored)
+
+    def _own_variants(self) -> str:
+        """The run's copy of them, for a stored line, which holds no absolute path."""
+        folder, here = self.writer.folder.absolute(), Path.cwd()
+        return str(
+            Path(folder.relative_to(here) if folder.is_relative_to(here) else "DIR", RUN_COPY)
+        )
 
     def _write(self, write: Callable[[], object]) -> bool:
         """Whether it worked, at once or in the room of the reserve. A failure ends the run."""

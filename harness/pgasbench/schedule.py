@@ -30,9 +30,11 @@ def assign(study: Study, cases: Sequence[Case], stacks: Sequence[Usable]) -> lis
     return launches
 
 
-def schedule(launches: Sequence[Launch], rounds: int, seed: int) -> Iterator[Launch]:
+def schedule(
+    launches: Sequence[Launch], rounds: int, seed: int, first: int = 0
+) -> Iterator[Launch]:
     """Shuffle launches and cases anew each round, so that a drift in speed favours none."""
-    for number in range(rounds):
+    for number in range(first, rounds):
         chance = random.Random(f"{seed}/{number}")
         for launch in chance.sample(launches, len(launches)):
             cases = chance.sample(launch.cases, len(launch.cases))

@@ -10,6 +10,11 @@ from typing import TypeVar
 MIN_LAUNCHES = 6
 """With fewer, even the smallest and the largest value enclose the median less than 95% of times."""
 
+_ODDS = 40
+"""An interval misses on a given side in 1 of so many outcomes: 95% for both."""
+_STOPPING_ODDS = 2000
+"""The same for the 99.9% interval, which decides when to stop."""
+
 Round = TypeVar("Round")
 
 
@@ -59,19 +64,35 @@ def paired_speedup(
     return Estimate(middle, _interval(ratios))
 
 
-def _interval(ordered: list[float]) -> tuple[float, float] | None:
-    rank = _outer_rank(len(ordered))
+def is_settled(values: Iterable[float], precision: float) -> bool:
+    """Whether launching may stop, with the median known to within this share of it.
+
+    Stopping once the 95% interval is narrow would pick the moments at which it is wrong, as when
+    chance has put most launches in one of two clusters. So the far wider 99.9% interval decides.
+    """
+    ordered = sorted(values)
+    interval, middle = _interval(ordered, _STOPPING_ODDS), median(ordered)
+    return interval is not None and all(abs(end - middle) <= precision * middle for end in interval)
+
+
+def next_look(rounds: int) -> int:
+    """Return the round after which to ask `is_settled` again. Every look can be fooled."""
+    return max(2 * MIN_LAUNCHES, rounds + rounds // 2)
+
+
+def _interval(ordered: list[float], odds: int = _ODDS) -> tuple[float, float] | None:
+    rank = _outer_rank(len(ordered), odds)
     return (ordered[rank - 1], ordered[-rank]) if rank else None
 
 
 @cache
-def _outer_rank(count: int) -> int:
-    """Return the largest k for which the k-th values from either end make a 95% interval, or 0.
+def _outer_rank(count: int, odds: int) -> int:
+    """Return the largest k for which the k-th values from either end make the interval, or 0.
 
     Each value falls below the true median as a fair coin does, and the interval misses on one side
-    when fewer than k do. That may happen in 1 of 40 outcomes. Whole numbers keep this exact.
+    when fewer than k do. That may happen in 1 of `odds` outcomes. Whole numbers keep this exact.
     """
-    allowed = 2**count // 40
+    allowed = 2**count // odds
     rank, misses = 0, 1
     while misses <= allowed:
         rank += 1

@@ -11,7 +11,8 @@ from pgasbench.cases import Case, Planner, plan_cases
 from pgasbench.cli.output import messages
 from pgasbench.discovery import discover
 from pgasbench.errors import Refused
-from pgasbench.study import Study, compose
+from pgasbench.precision import budget_of
+from pgasbench.study import Study, compose, variants_folder
 from pgasbench.survey import runtimes_of
 
 
@@ -49,6 +50,16 @@ Assignments = Annotated[
     Option("--set", metavar="NAME=V[,V...]", help="A parameter's values, such as size=8..1MiB."),
 ]
 Launches = Annotated[int | None, Option(help="Launches of each case.", show_default="6")]
+Precision = Annotated[
+    str | None, Option(metavar="5%", help="Launch again the cases whose interval is wider.")
+]
+Budget = Annotated[
+    str | None,
+    Option(metavar="TIME", help="When --precision gives up: 90s, 1h30m.", show_default="10m"),
+]
+VariantsFrom = Annotated[
+    str | None, Option(metavar="DIR", help="Add your own variants, such as DIR/mpi/halo/mine.cpp.")
+]
 CheckOnly = Annotated[bool, Option("--check-only", help="Check the results and time nothing.")]
 Timeout = Annotated[
     float | None, Option(metavar="SECONDS", help="Time limit of one case.", show_default="120")
@@ -70,7 +81,13 @@ def read_request(
     """The study that the arguments describe, and its cases. Options are named as a study's keys."""
     given = {key: value for key, value in options.items() if value is not None}
     planner = load_planner()
+    if folder := variants_folder(what or (), given, planner.patterns):
+        with messages.status("Compiling the catalog with your variants"):
+            planner = planner.with_variants(folder)
+    if planner.overlay:
+        given["variants_from"] = str(planner.overlay.files)  # a queued job sees no later edit
     study = compose(what or (), given, assignments or (), planner.patterns)
+    budget_of(study)
     cases = plan_cases(study, planner)
     if study.stacks:
         runtimes = runtimes_of(study.stacks, discover())

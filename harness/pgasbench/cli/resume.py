@@ -14,10 +14,11 @@ from pgasbench.cli.report import report
 def resume(
     folder: Annotated[Path, Argument(metavar="DIR", help="The run to finish.")],
     hosts: options.Hosts = None,
+    budget: options.Budget = None,
     config: options.Config = None,
 ) -> None:
     """Finish a run that was stopped, without repeating a finished sample."""
-    resume_study(folder, options.load_planner(), StudyProgress(), hosts=hosts)
+    resume_study(folder, options.load_planner(), StudyProgress(), hosts=hosts, budget=budget)
     report([folder])
 
 

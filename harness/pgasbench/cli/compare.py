@@ -1,0 +1,189 @@
+"""`pgasbench compare`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, get_args
+
+from typer import Argument, Exit, Option
+
+from pgasbench import amounts, submission, wording
+from pgasbench.changes import (
+    DEFAULT_MARGIN,
+    Change,
+    Changes,
+    Verdict,
+    find_changes,
+    gross_factor,
+    setup_differences,
+)
+from pgasbench.cli import options
+from pgasbench.cli.output import complain, print_json, results, table, warn
+from pgasbench.errors import Refused
+from pgasbench.outcomes import Outcome
+from pgasbench.ranksum import MOST_LAUNCHES
+from pgasbench.store import Run, read_run
+
+SLOWER, COULD_NOT_TELL = 1, 3
+
+
+def compare(
+    first: Annotated[Path, Argument(metavar="A", help="The run to compare with.")],
+    second: Annotated[Path, Argument(metavar="B", help="The run to judge.")],
+    fail_if_slower: Annotated[
+        str | None,
+        Option(
+            metavar="10%",
+            help="Exit with 1 if a case of B is slower by more than this, or failed, "
+            "and with 3 if the runs cannot tell.",
+        ),
+    ] = None,
+    pairs: Annotated[
+        list[str] | None,
+        Option("--pair", metavar="OLD=NEW", help="Only this stack of A against that of B."),
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Set two runs side by side: what differs in their set-up, and which cases changed."""
+    margin, renamed = _margin(fail_if_slower), _renamed(pairs or ())
+    before, after = _read(first), _read(second)
+    changes = find_changes(before, after, margin, renamed)
+    setup = setup_differences(before, after, renamed)
+    if as_json:
+        _print_document(changes, setup)
+    else:
+        _print_setup(setup)
+        _print_cases(changes)
+    doubts = _doubts(changes)
+    if fail_if_slower is None:
+        for doubt in doubts:
+            warn(doubt)
+    elif bad := changes.having("slower", "failed"):
+        complain(f"{wording.plural(len(bad), 'case')} of {second} got slower or failed.")
+        raise Exit(SLOWER)
+    elif doubts:
+        complain(" ".join(["The check could not tell.", *doubts]))
+        raise Exit(COULD_NOT_TELL)
+
+
+def _margin(text: str | None) -> float:
+    try:
+        return DEFAULT_MARGIN if text is None else amounts.share(text)
+    except ValueError as error:
+        raise Refused(f"--fail-if-slower: {error}.") from error
+
+
+def _renamed(pairs: Sequence[str]) -> dict[str, str]:
+    renamed: dict[str, str] = {}
+    for pair in pairs:
+        old, _, new = (part.strip() for part in pair.lower().partition("="))
+        if not old or not new or old in renamed or new in renamed.values():
+            raise Refused(f"--pair {pair}: write OLD=NEW, and name a stack once on each side.")
+        renamed[old] = new
+    return renamed
+
+
+def _read(folder: Path) -> list[Run]:
+    if submission.is_submission(folder):
+        started = (submission.run_of(job, folder) for job in submission.load(folder).jobs)
+        runs = [run for run in started if run]
+    else:
+        runs = [read_run(folder)]
+    for warning in (warning for run in runs for warning in run.warnings):
+        warn(f"{folder}: {warning}")
+    return runs
+
+
+def _doubts(changes: Changes) -> list[str]:
+    """Why finding nothing slower does not mean that nothing is."""
+    doubts = []
+    if undecided := changes.having("undecided"):
+        factor, needed = gross_factor(changes.margin), changes.launches_needed()
+        slowing = "A doubled time" if factor == 2 else f"A time {factor:.3g} times as long"
+        cure = (
+            f"Catching it would take about {needed} launches a side: "
+            f"repeat both with `pgasbench run DIR --launches {needed}`."
+            if needed
+            else f"Even {MOST_LAUNCHES} launches would not catch it: use a quieter machine."
+        )
+        doubts.append(
+            f"{slowing} could have gone unnoticed in {len(undecided)} of "
+            f"{wording.plural(changes.compared, 'comparison')}. {cure}"
+        )
+    if missing := changes.having("missing"):
+        doubts.append(
+            f"B has no time for {wording.plural(len(missing), 'case')} of A. "
+            "Resume B if it was stopped, or repeat A's study with `pgasbench run DIR`."
+        )
+    elif not changes.compared:
+        doubts.append("No case has a time in both runs. Repeat them without --check-only.")
+    return doubts
+
+
+def _print_setup(differences: Sequence[tuple[str, str, str]]) -> None:
+    if not differences:
+        results.print("The runs record the same set-up.")
+        return
+    rows = table("set-up", "A", "B")
+    for name, *values in differences:
+        rows.add_row(name, *(value or wording.DASH for value in values))
+    results.print(rows)
+
+
+def _print_cases(changes: Changes) -> None:
+    order = get_args(Verdict)
+    rows = table("case", "A", "B", "B / A", "verdict")
+    for change in sorted(changes.cases, key=lambda each: order.index(each.verdict)):
+        case, ratio = change.example, change.ratio
+        bounds = f" {wording.bounds(ratio)}" if ratio and ratio.interval else ""
+        rows.add_row(
+            f"{case.case.pattern}/{wording.contender(case)}, {wording.brief_setting(case)}",
+            _time(change.before),
+            _time(change.after),
+            wording.ratio(ratio) + bounds if ratio else "",
+            change.verdict,
+            style="red" if change.verdict in ("slower", "failed") else None,
+        )
+    results.print(rows)
+    counts = Counter(change.verdict for change in changes.cases)
+    tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in order if counts[verdict])
+    results.print(
+        f"Cases: {tally or 'none was timed'}. The intervals of "
+        f"{wording.plural(changes.compared, 'comparison')} hold together 95% of times, and a "
+        f"change must clear {100 * changes.margin:g}%."
+    )
+
+
+def _time(outcome: Outcome | None) -> str:
+    if outcome and outcome.seconds:
+        return wording.duration(outcome.seconds.value)
+    return outcome.case.status if outcome else wording.DASH
+
+
+def _print_document(changes: Changes, setup: Sequence[tuple[str, str, str]]) -> None:
+    def side(outcome: Outcome | None) -> dict[str, object] | None:
+        if outcome is None:
+            return None
+        seconds = outcome.seconds.value if outcome.seconds else None
+        return {"status": outcome.case.status, "launches": len(outcome.times), "seconds": seconds}
+
+    def row(change: Change) -> dict[str, object]:
+        names = {"pattern", "variant", "stack", "ranks", "nodes", "parameters"}
+        return change.example.case.model_dump(include=names) | {
+            "a": side(change.before),
+            "b": side(change.after),
+            "ratio": change.ratio.value if change.ratio else None,
+            "interval": change.ratio.interval if change.ratio else None,
+            "verdict": change.verdict,
+        }
+
+    print_json(
+        {
+            "setup": [{"name": name, "a": old, "b": new} for name, old, new in setup],
+            "cases": [row(change) for change in changes.cases],
+            "launches_needed": changes.launches_needed() if changes.having("undecided") else None,
+        }
+    )
+
+
+COMMANDS = {"compare": compare}
