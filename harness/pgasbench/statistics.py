@@ -12,8 +12,8 @@ MIN_LAUNCHES = 6
 
 _ODDS = 40
 """An interval misses on a given side in 1 of so many outcomes: 95% for both."""
-_STOPPING_ODDS = 2000
-"""The same for the 99.9% interval, which decides when to stop."""
+_STOPPING_ODDS = 200
+"""The same for the 99% interval, which decides when to stop."""
 
 Round = TypeVar("Round")
 
@@ -68,7 +68,7 @@ def is_settled(values: Iterable[float], precision: float) -> bool:
     """Whether launching may stop, with the median known to within this share of it.
 
     Stopping once the 95% interval is narrow would pick the moments at which it is wrong, as when
-    chance has put most launches in one of two clusters. So the far wider 99.9% interval decides.
+    chance has put most launches in one of two clusters. So the wider 99% interval decides.
     """
     ordered = sorted(values)
     interval, middle = _interval(ordered, _STOPPING_ODDS), median(ordered)
