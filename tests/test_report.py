@@ -32,7 +32,9 @@ def report(tmp_path_factory):
     marks = ["shared memory only"]
     samples = [
         *launches("two-sided", "mpich", [4e-6] * 6, marks=marks),
-        *launches("put", "sos", [1e-6, 2e-6, 2e-6, 2e-6, 2e-6, 3e-6], marks=[*marks, "simulated"]),
+        *launches(
+            "put", "sos", [1e-6, 2e-6, 2e-6, 2e-6, 2e-6, 3e-6], marks=[*marks, "unoptimised"]
+        ),
         *launches("get", AWKWARD, [9e-6] * 5, marks=marks),
         *launches("get", "sos", [None], status="crashed", reason=AWKWARD, log="logs/7.log"),
     ]
@@ -45,11 +47,12 @@ def test_summary_has_the_documented_columns_and_values(report):
     assert lines[0] == (
         "pattern,variant,runtime,stack,ranks,nodes,size,status,reason,launches,"
         "seconds,seconds_low,seconds_high,rate,unit,messages,bytes,digest,"
-        "floor,times_floor,times_floor_low,times_floor_high,core_latency,vectors,origin"
+        "floor,times_floor,times_floor_low,times_floor_high,core_latency,vectors,origin,"
+        "joules,joules_reason"
     )
     assert lines[2] == (
-        "rate,put,shmem,sos,2,1,8,ok,shared memory only; simulated,6,"
-        "2e-06,1e-06,3e-06,64000000,messages/s,128,1024,d1,,,,,,,A paper"
+        "rate,put,shmem,sos,2,1,8,ok,shared memory only; unoptimised,6,"
+        "2e-06,1e-06,3e-06,64000000,messages/s,128,1024,d1,,,,,,,A paper,,"
     )
 
 
@@ -64,7 +67,7 @@ def test_users_text_stays_text(report):
     assert few["stack"] == crashed["reason"] == f"'{AWKWARD}"
     page = (report.folder / "report.html").read_text(encoding="utf-8")
     assert "&lt;script&gt;" in page
-    assert "<script>" not in page
+    assert page.count("<script>") == 1  # the page's own
     assert " ".join(shown(report).split()).count(AWKWARD) == 1
 
 
@@ -81,7 +84,7 @@ def test_table_gives_winner_ratio_marks_troubles_and_paths(report):
         "put on sos",
         f"2.00{wording.TIMES} faster (1.33{wording.DASH}4.00)",
         "vs two-sided on mpich",
-        "(simulated)",
+        "(unoptimised)",
         "shared memory only",
         "3 of 4 cases",
         "crashed rate/get on sos",

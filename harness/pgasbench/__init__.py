@@ -1,3 +1,23 @@
 """Compare UPC++, OpenSHMEM and MPI on the communication patterns of real applications."""
 
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pgasbench.errors import Refused
+
+if TYPE_CHECKING:
+    from pgasbench.frames import Frames
+
 __version__ = "0.1.0"
+__all__ = ["Refused", "load"]
+
+
+def load(folder: str | PathLike[str], *more: str | PathLike[str]) -> "Frames":
+    """Return the `samples` and the `summary` of a run, a submission, or several merged.
+
+    Raises Refused, with the file and line or the version, if a run is damaged or too new.
+    """
+    from pgasbench.frames import load_frames  # pandas is slow to load, and few commands need it
+
+    return load_frames([Path(each).expanduser() for each in (folder, *more)])

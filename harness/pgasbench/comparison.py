@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from pgasbench.outcomes import OVERSUBSCRIBED, Outcome
 from pgasbench.statistics import Estimate, paired_speedup
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Standing:
     """A case beside its baseline. Both fields are None where there is nothing to compare."""
 
@@ -25,20 +26,28 @@ class Standing:
 
 @dataclass(frozen=True)
 class Contest:
-    """The cases of one pattern with equal ranks, placement and pattern-level parameters."""
+    """The cases of one pattern with equal ranks, placement and pattern-level parameters.
+
+    Simulated cases have contests of their own.
+    """
 
     standings: tuple[Standing, ...]
-    fastest: Standing | None
-    """None when no case may be ranked."""
+    ranking: tuple[Standing, ...]
+    """Those that may be ranked, fastest first."""
     tied: tuple[Standing, ...]
     """Those that the fastest does not clearly beat, fastest first. Needs intervals."""
+
+    @property
+    def fastest(self) -> Standing | None:
+        """None when no case may be ranked."""
+        return self.ranking[0] if self.ranking else None
 
     @property
     def example(self) -> Outcome:
         """One of the cases, for what they have in common."""
         return self.standings[0].outcome
 
-    @property
+    @cached_property
     def timed(self) -> list[Standing]:
         """The cases that have a time, ranked or not."""
         return [each for each in self.standings if each.outcome.seconds]
@@ -50,7 +59,8 @@ def compare(outcomes: Iterable[Outcome]) -> list[Contest]:
     for outcome in outcomes:
         case = outcome.case
         setting = frozenset(outcome.setting.items())
-        groups[case.pattern, case.ranks, outcome.nodes, case.ppn, setting].append(outcome)
+        place = case.ranks, outcome.nodes, case.ppn, outcome.simulated
+        groups[case.pattern, place, setting].append(outcome)
     return [_contest(group) for group in groups.values()]
 
 
@@ -74,10 +84,10 @@ def _contest(outcomes: Sequence[Outcome]) -> Contest:
     for index in order:
         standings[index] = _beside_baseline(outcomes[index], baselines)
     if not order:
-        return Contest(tuple(standings), None, ())
+        return Contest(tuple(standings), (), ())
     fastest, *rest = (standings[index] for index in order)
     tied = tuple(each for each in rest if _is_tie(fastest.outcome, each.outcome))
-    return Contest(tuple(standings), fastest, tied)
+    return Contest(tuple(standings), (fastest, *rest), tied)
 
 
 def _may_be_baseline(outcome: Outcome) -> bool:

@@ -10,7 +10,12 @@ from pgasbench.comparison import Contest
 from pgasbench.outcomes import FAILURES, Outcome
 from pgasbench.repeat import repeat_line
 from pgasbench.statistics import MIN_LAUNCHES
-from pgasbench.store import Run, read_launches
+from pgasbench.store import Run, read_launches, read_log
+
+LOG_LINES = 20
+"""From each end of a log."""
+LOG_WIDTH = 400
+_ESCAPES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
 @dataclass(frozen=True)
@@ -52,10 +57,12 @@ class Layout:
     """Per host, its ranks and their CPUs in words."""
 
 
-def answers(contests: Sequence[Contest], said_once: Collection[str] = ()) -> list[Answer]:
-    """Word the contests of one pattern, leaving out the marks that are said once for all."""
+def answers(
+    contests: Sequence[Contest], said_once: Collection[str] = (), most: int | None = None
+) -> list[Answer]:
+    """Word the first `most` contests of a pattern, without the marks that are said once."""
     names = wording.varying(each.outcome for contest in contests for each in contest.standings)
-    return [_answer(contest, names, said_once) for contest in contests]
+    return [_answer(contest, names, said_once) for contest in contests[:most]]
 
 
 def time_grid(contest: Contest) -> list[list[str]]:
@@ -82,11 +89,7 @@ def unranked(contests: Sequence[Contest]) -> list[Contest]:
 
 def grid_marks(contest: Contest) -> str:
     """Say where an unranked contest's numbers came from, stack by stack."""
-    stacks = defaultdict(set)
-    for outcome in (standing.outcome for standing in contest.timed):
-        for mark in outcome.marks:
-            stacks[mark].add(outcome.case.stack)
-    return "; ".join(f"{mark}: {', '.join(sorted(names))}" for mark, names in stacks.items())
+    return wording.marks_by_stack([standing.outcome for standing in contest.timed])
 
 
 def headline_marks(contests: Sequence[Contest]) -> list[str]:
@@ -102,7 +105,7 @@ def troubles(runs: Sequence[Run], outcomes: Sequence[Outcome]) -> list[Trouble]:
     for outcome in outcomes:
         case = outcome.case
         if case.status != "ok":
-            groups[case.status, case.stack, case.reason].append(outcome)
+            groups[case.status, case.stack, case.reason, outcome.simulated].append(outcome)
     found = [_trouble(group) for group in groups.values()]
     found.sort(key=lambda trouble: trouble.status not in FAILURES)
     used = {outcome.case.stack for outcome in outcomes}
@@ -113,6 +116,22 @@ def troubles(runs: Sequence[Run], outcomes: Sequence[Outcome]) -> list[Trouble]:
         if not stack.usable and stack.name not in used
     }
     return [*found, *skipped.values()]
+
+
+def log_excerpt(trouble: Trouble) -> str:
+    """Return the end of a failed launch's output, without the records of cases that were right."""
+    text = read_log(trouble.run, trouble.log) if trouble.run and trouble.log else None
+    if text is None:
+        return ""
+    lines: list[str] = []
+    for line in _ESCAPES.sub("", text).splitlines():
+        if not (line.startswith('{"record":"sample"') and '"status":"ok"' in line):
+            lines.append(line if len(line) <= LOG_WIDTH else line[:LOG_WIDTH] + " ...")
+        elif lines and lines[-1].startswith('{"record":"start"'):
+            lines.pop()
+    if len(lines) > 2 * LOG_LINES:  # the cause often comes first, and a backtrace after it
+        lines[LOG_LINES:-LOG_LINES] = [f"... {len(lines) - 2 * LOG_LINES:,} lines left out ..."]
+    return "\n".join(lines) or "(empty)"
 
 
 def repeat(outcome: Outcome) -> str:
@@ -171,7 +190,7 @@ def _answer(contest: Contest, names: Collection[str], said_once: Collection[str]
     setting = wording.setting(contest.example, names)
     best = contest.fastest
     if best is None or best.outcome.seconds is None or best.outcome.rate is None:
-        return Answer(setting, _why_unranked(contest))
+        return Answer(setting, why_unranked(contest))
     outcome = best.outcome
     marks = dict.fromkeys([*outcome.marks, *(best.baseline.marks if best.baseline else ())])
     return Answer(
@@ -195,7 +214,8 @@ def _answer(contest: Contest, names: Collection[str], said_once: Collection[str]
     )
 
 
-def _why_unranked(contest: Contest) -> str:
+def why_unranked(contest: Contest) -> str:
+    """Say why a contest has no winner."""
     if contest.timed and not contest.example.pattern.ranked:
         return "different operations: no ranking"
     if contest.timed:

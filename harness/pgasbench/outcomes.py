@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from statistics import median
 
 from pgasbench.records import PatternInfo, Sample, Status, Value, VariantInfo
@@ -11,17 +12,28 @@ from pgasbench.statistics import Estimate, median_estimate
 from pgasbench.store import Run
 
 OVERSUBSCRIBED = "oversubscribed"
+SIMULATED = "simulated"
 FAILURES: tuple[Status, ...] = ("wrong", "crashed", "timeout")
 _WORST_FIRST: tuple[Status, ...] = (*FAILURES, "unsupported", "ok")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Observation:
     """A sample, with the run that it came from."""
 
     run_number: int
     run: Run
     sample: Sample
+
+    @property
+    def marks_of_stack(self) -> tuple[str, ...]:
+        """The marks that hold for all of the stack's samples in this run."""
+        return self.run.stack_marks.get(self.sample.stack, ())
+
+    @property
+    def simulated(self) -> bool:
+        """Whether the time is a simulator's, by the sample's mark or by its stack's."""
+        return SIMULATED in self.sample.marks or SIMULATED in self.marks_of_stack
 
 
 @dataclass(frozen=True)
@@ -35,12 +47,17 @@ class Outcome:
         """The first launch with the worst status. It speaks for the case."""
         return min(self.observations, key=lambda seen: _WORST_FIRST.index(seen.sample.status))
 
-    @property
+    @cached_property
     def case(self) -> Sample:
         """The sample that gives the case's names, parameters, status and reason."""
         return self.worst.sample
 
     @property
+    def simulated(self) -> bool:
+        """Whether the times are a simulator's. A case is never partly so."""
+        return self.observations[0].simulated
+
+    @cached_property
     def nodes(self) -> int:
         """The number of nodes, which a launch that died early did not get to report."""
         return max(seen.sample.nodes for seen in self.observations)
@@ -48,8 +65,7 @@ class Outcome:
     @cached_property
     def marks(self) -> tuple[str, ...]:
         """The marks of any launch, and those of the stack."""
-        stacks = (stack for stack in self.worst.run.info.stacks if stack.name == self.case.stack)
-        of_stack = {mark for stack in stacks for mark in stack.marks}
+        of_stack = set(self.worst.marks_of_stack)
         return tuple(sorted(of_stack.union(*(seen.sample.marks for seen in self.observations))))
 
     @cached_property
@@ -82,6 +98,19 @@ class Outcome:
         return median_estimate(ratios) if ratios else None
 
     @property
+    def joules(self) -> Estimate | None:
+        """The energy of a step, where the nodes have counters."""
+        spent = [each.watts * median(each.batches) for each in self.timed_samples if each.watts]
+        return median_estimate(spent) if spent else None
+
+    @property
+    def phases(self) -> dict[str, float]:
+        """Each phase's time per step: the median over launches of the mean over ranks."""
+        launches = [each.phases for each in self.timed_samples if each.phases]
+        names = dict.fromkeys(name for phases in launches for name in phases)
+        return {name: median(phases.get(name, 0) for phases in launches) for name in names}
+
+    @property
     def is_own(self) -> bool:
         """Whether the variant is this project's, and not a paper's."""
         return self.pattern.is_own(self.variant)
@@ -101,15 +130,15 @@ class Outcome:
     def pattern(self) -> PatternInfo:
         """The pattern as the run described it."""
         name = self.case.pattern
-        unknown = PatternInfo(name=name, summary="", unit="", parameters=(), variants=())
-        return next((each for each in self.worst.run.info.patterns if each.name == name), unknown)
+        found = next((each for each in self.worst.run.info.patterns if each.name == name), None)
+        return found or PatternInfo(name=name, summary="", unit="", parameters=(), variants=())
 
     @cached_property
     def variant(self) -> VariantInfo:
         """The variant as the run described it."""
         name = self.case.variant
-        unknown = VariantInfo(name=name, summary="", origin="", baseline=False)
-        return next((each for each in self.pattern.variants if each.name == name), unknown)
+        found = next((each for each in self.pattern.variants if each.name == name), None)
+        return found or VariantInfo(name=name, summary="", origin="", baseline=False)
 
     @cached_property
     def chosen(self) -> dict[str, Value]:
@@ -138,6 +167,10 @@ class Outcome:
 
 def gather(runs: Sequence[Run]) -> list[Outcome]:
     """Return an outcome per case, in an order that does not depend on the shuffling of launches."""
+    return sorted(map(Outcome, _by_case(runs)), key=_position)
+
+
+def _by_case(runs: Sequence[Run]) -> list[tuple[Observation, ...]]:
     observations = [
         Observation(number, run, sample)
         for number, run in enumerate(runs)
@@ -145,11 +178,11 @@ def gather(runs: Sequence[Run]) -> list[Outcome]:
     ]
     within_runs = defaultdict(list)
     for seen in _judge_digests(observations):
-        within_runs[seen.run_number, _identity(seen.sample)].append(seen)
+        within_runs[seen.run_number, _identity(seen)].append(seen)
     merged: dict[Hashable, list[Observation]] = defaultdict(list)
     for (_, identity), group in within_runs.items():
-        merged[identity, Outcome(tuple(group)).nodes] += group
-    return sorted((Outcome(tuple(group)) for group in merged.values()), key=_position)
+        merged[identity, max(seen.sample.nodes for seen in group)] += group
+    return [tuple(group) for group in merged.values()]
 
 
 def natural_order(value: Value) -> tuple[float, str]:
@@ -162,16 +195,18 @@ def natural_order(value: Value) -> tuple[float, str]:
     return volume, value
 
 
-def _identity(sample: Sample) -> Hashable:
-    parameters = frozenset(sample.parameters.items())
-    return sample.pattern, sample.variant, sample.stack, sample.ranks, sample.ppn, parameters
+def _identity(seen: Observation) -> Hashable:
+    sample = seen.sample
+    names = sample.pattern, sample.variant, sample.stack
+    parameters = chain.from_iterable(sorted(sample.parameters.items()))
+    return *names, seen.simulated, sample.ranks, sample.ppn, *parameters
 
 
 def _position(outcome: Outcome) -> tuple[object, ...]:
     case = outcome.case
     return (
         _index(case.pattern, (each.name for each in outcome.worst.run.info.patterns)),
-        (case.ranks, outcome.nodes, case.ppn or 0),
+        (outcome.simulated, case.ranks, outcome.nodes, case.ppn or 0),
         [(name, natural_order(value)) for name, value in outcome.setting.items()],
         not outcome.variant.baseline,
         _index(case.variant, (each.name for each in outcome.pattern.variants)),
@@ -216,7 +251,7 @@ def _judge_digests(observations: Sequence[Observation]) -> Iterator[Observation]
     voters = defaultdict(set)
     for seen in observations:
         if problem := _problem(seen):
-            voters[problem].add((_identity(seen.sample), seen.sample.digest))
+            voters[problem].add((_identity(seen), seen.sample.digest))
     votes = {problem: Counter(digest for _, digest in cast) for problem, cast in voters.items()}
     for seen in observations:
         problem, digest = _problem(seen), seen.sample.digest

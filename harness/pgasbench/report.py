@@ -1,16 +1,16 @@
 """Derive summary.csv, the plots and report.html from the samples of one or more runs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from pgasbench import submission
 from pgasbench.comparison import Contest, compare
 from pgasbench.errors import Refused
-from pgasbench.outcomes import FAILURES, Outcome, gather, keep_setups_apart
+from pgasbench.outcomes import FAILURES, Outcome, gather
 from pgasbench.page import render_page
 from pgasbench.plots import Picture, write_plots
-from pgasbench.store import Run, read_run
+from pgasbench.reading import read_runs, without_collector
+from pgasbench.store import Run
 from pgasbench.summary import write_summary
 
 
@@ -32,12 +32,13 @@ class Report:
 
 def write_report(folders: Sequence[Path], out: Path | None = None) -> Report:
     """Write to `out`: by default the one folder given, or merged/ in the first of several."""
-    runs = _read_distinct(folders)
+    with without_collector():
+        runs = read_runs(folders)
+        outcomes = gather(runs)
+        contests = compare(outcomes)
     if out is None:
         alone = len(runs) == 1 or len(folders) == 1
         out = folders[0] if alone else folders[0] / "merged"
-    outcomes = gather(runs)
-    contests = compare(outcomes)
     standings = [standing for contest in contests for standing in contest.standings]
     try:
         out.mkdir(parents=True, exist_ok=True)
@@ -50,32 +51,3 @@ def write_report(folders: Sequence[Path], out: Path | None = None) -> Report:
             "name another folder with `pgasbench report --out`."
         ) from error
     return Report(out, tuple(runs), tuple(outcomes), tuple(contests), tuple(pictures))
-
-
-def _read_distinct(folders: Sequence[Path]) -> list[Run]:
-    """Read each run once: counting its launches twice would narrow the intervals falsely."""
-    if not folders:
-        raise Refused("No run to report on. Name a folder that `pgasbench run` wrote.")
-    runs: list[Run] = []
-    for run in (run for folder in folders for run in _read_folder(folder)):
-        if not any((run.info, run.samples) == (other.info, other.samples) for other in runs):
-            runs.append(run)
-    return list(keep_setups_apart(runs))
-
-
-def _read_folder(folder: Path) -> list[Run]:
-    """A run, or a submission's jobs. Each job stays a run, since ratios pair within runs only."""
-    if not submission.is_submission(folder):
-        return [read_run(folder)]
-    runs, gaps = [], []
-    for job in submission.load(folder).jobs:
-        run = submission.run_of(job, folder)
-        if run is None:
-            gaps.append(f"The job {job.name} has stored nothing yet.")
-            continue
-        runs.append(run)
-        if len(run.samples) < (due := job.samples_due(run)):
-            gaps.append(f"The job {job.name} has {len(run.samples)} of its {due} samples.")
-    if not runs:
-        raise Refused(f"No job in {folder} has stored anything yet. `pgasbench status` shows why.")
-    return [replace(runs[0], warnings=(*gaps, *runs[0].warnings)), *runs[1:]]

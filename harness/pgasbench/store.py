@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -24,9 +25,12 @@ LAUNCHES_FILE = "launches.jsonl"
 LOGS_FOLDER = "logs"
 RESERVE_FILE = ".reserve"
 RESERVE_BYTES = 2**16
+LOG_END_BYTES = 2**20
 NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 """How a file system without locks answers, such as Lustre mounted with noflock."""
 REPAIR = "Repair or delete that line."
+_AMOUNTS = ("floor", "core_latency", "watts", "items", "messages", "bytes")
+_SAMPLE_KEYS = set(Sample.model_fields)
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
 
@@ -39,6 +43,11 @@ class Run:
     info: RunInfo
     samples: tuple[Sample, ...]
     warnings: tuple[str, ...] = ()
+
+    @cached_property
+    def stack_marks(self) -> dict[str, tuple[str, ...]]:
+        """Each stack's marks, by its name."""
+        return {stack.name: stack.marks for stack in self.info.stacks}
 
 
 def require_free(folder: Path) -> None:
@@ -164,8 +173,10 @@ def read_run(folder: Path) -> Run:
         raise Refused(f"{folder} is not a run: {cause}. Name a folder that `pgasbench run` wrote.")
     info = _read_info(folder / INFO_FILE)
     samples, warnings = _read_lines(folder / SAMPLES_FILE, _parse_sample)
+    launches, cut_off = _read_launches(folder)
+    warnings += cut_off
     logs = defaultdict(list)
-    for launch in read_launches(folder):
+    for launch in launches:
         for warning in launch.warnings:
             logs[warning].append(launch.log)
     for warning, (first, *others) in logs.items():
@@ -175,11 +186,31 @@ def read_run(folder: Path) -> Run:
 
 def read_launches(folder: Path) -> list[LaunchInfo]:
     """Where each launch ran. A later line about a launch replaces the earlier one."""
+    return _read_launches(folder)[0]
+
+
+def _read_launches(folder: Path) -> tuple[list[LaunchInfo], list[str]]:
     path = folder / LAUNCHES_FILE
     if not path.exists():
-        return []
-    launches, _ = _read_lines(path, lambda line, place: _parse(LaunchInfo, line, place, REPAIR))
-    return list({launch.log: launch for launch in launches}.values())
+        return [], []
+    launches, warnings = _read_lines(path, partial(_parse, LaunchInfo, cure=REPAIR))
+    return list({launch.log: launch for launch in launches}.values()), warnings
+
+
+def read_log(run: Run, name: str) -> str | None:
+    """Return the end of a launch's output, or None if the run's folder does not hold it.
+
+    A run may come from anywhere, so a name or a link that leads out of it is not followed.
+    """
+    try:
+        path = (run.folder / name).resolve()
+        if not (path.is_relative_to(run.folder.resolve()) and path.is_file()):
+            return None
+        with path.open("rb") as file:
+            file.seek(max(0, path.stat().st_size - LOG_END_BYTES))
+            return file.read().decode("utf-8", errors="replace")
+    except (OSError, ValueError, RuntimeError):  # unreadable, a NUL in the name, a loop of links
+        return None
 
 
 def _read_info(path: Path) -> RunInfo:
@@ -190,12 +221,16 @@ def _read_info(path: Path) -> RunInfo:
         raise Refused(
             f"{path}, line {error.lineno}: {error.msg}. Restore the file from a copy."
         ) from error
+    except (ValueError, RecursionError) as error:
+        raise Refused(f"{path} is not a run's JSON. Restore the file from a copy.") from error
     # The format is judged first, since a newer one may differ in any other key.
     found = document.get("format", FORMAT) if isinstance(document, dict) else FORMAT
     if found != FORMAT:
+        writer = f" (from pgasbench {document['version']})" if "version" in document else ""
+        newer = isinstance(found, int) and found > FORMAT
         raise Refused(
-            f"{path} has format {found!r}, and this release reads format {FORMAT}. "
-            "Upgrade pgasbench to read it."
+            f"{path} has format {found!r}{writer}, and this release reads format {FORMAT}. "
+            + ("Upgrade pgasbench to read it." if newer else "Restore the file from a copy.")
         )
     return _parse(RunInfo, content, str(path), "Restore the file from a copy.")
 
@@ -219,7 +254,7 @@ def _read_lines(
 def _is_json(line: bytes) -> bool:
     try:
         json.loads(line)
-    except ValueError:
+    except (ValueError, RecursionError):
         return False
     return True
 
@@ -227,12 +262,21 @@ def _is_json(line: bytes) -> bool:
 def _parse_sample(line: bytes, place: str) -> Sample:
     sample = _parse(Sample, line, place, REPAIR)
     require_times(sample, place)
+    # pydantic keeps the set of given keys for each record, which is a third of a sample's memory.
+    object.__setattr__(sample, "__pydantic_fields_set__", _SAMPLE_KEYS)
     return sample
 
 
 def require_times(sample: Sample, place: str) -> None:
     if not all(0 < seconds < math.inf for seconds in sample.batches):
         raise Refused(f"{place}: batches: a time must be above zero and finite. {REPAIR}")
+    for name in _AMOUNTS:
+        if not 0 <= getattr(sample, name) < math.inf:
+            raise Refused(f"{place}: {name}: must be finite and not negative. {REPAIR}")
+    if not all(0 <= seconds < math.inf for seconds in sample.phases.values()):
+        raise Refused(f"{place}: phases: a time must be finite and not negative. {REPAIR}")
+    if sample.ranks < 1:
+        raise Refused(f"{place}: ranks: must be at least 1. {REPAIR}")
 
 
 def _read(path: Path) -> bytes:

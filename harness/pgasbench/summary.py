@@ -1,13 +1,16 @@
 """The tidy frame with a row per case, and summary.csv."""
 
+import csv
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from statistics import median
 
 import pandas as pd
 
 from pgasbench.comparison import Standing
+from pgasbench.scaling import efficiencies
 from pgasbench.statistics import Estimate
 
 CASE_COLUMNS = ("pattern", "variant", "runtime", "stack", "ranks", "nodes")
@@ -17,24 +20,42 @@ RESULT_COLUMNS = (
     *("floor", "times_floor", "times_floor_low", "times_floor_high"),
     *("core_latency", "vectors", "origin", "joules", "joules_reason"),
 )
+PHASE_PREFIX = "phase_"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def summary_frame(standings: Sequence[Standing]) -> pd.DataFrame:
     """Return summary.csv's columns, followed by the marks and further estimates for plots."""
-    rows = [_row(standing) for standing in standings]
     named = [*CASE_COLUMNS, *_parameter_names(standings), *RESULT_COLUMNS]
-    columns = list(dict.fromkeys([*named, *(rows[0] if rows else ())]))
-    return pd.DataFrame(rows, columns=columns)
+    efficiency = efficiencies(each.outcome for each in standings)
+    rows = (
+        _row(each) | _further(each) | _spread("efficiency", efficiency.get(id(each.outcome)))
+        for each in standings
+    )
+    return frame_of(rows, named)
+
+
+def frame_of(rows: Iterable[Mapping[str, object]], first: Sequence[str]) -> pd.DataFrame:
+    """Build a frame that starts with the columns `first`, never holding all rows as dicts."""
+    remaining = iter(rows)
+    parts = [pd.DataFrame(part) for part in iter(lambda: list(islice(remaining, 5000)), [])]
+    frame = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+    return frame.reindex(columns=list(dict.fromkeys([*first, *frame.columns]))).infer_objects()
+
+
+def phase_columns(phases: Mapping[str, float]) -> dict[str, float]:
+    """Name the phases so that none is taken for a parameter: `fft` is both."""
+    return {PHASE_PREFIX + name: seconds for name, seconds in phases.items()}
 
 
 def write_summary(standings: Sequence[Standing], path: Path) -> None:
     """Write summary.csv."""
     columns = [*CASE_COLUMNS, *_parameter_names(standings), *RESULT_COLUMNS]
-    rows = [{name: _cell(value) for name, value in _row(each).items()} for each in standings]
-    # Columns of objects keep a whole number whole where other patterns leave the column empty.
-    frame = pd.DataFrame(rows, columns=columns, dtype=object)
-    frame.to_csv(path, index=False, lineterminator="\r\n")
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(_cell, columns))
+        for row in map(_row, standings):
+            writer.writerow([_cell(row.get(name, "")) for name in columns])
 
 
 def _parameter_names(standings: Iterable[Standing]) -> list[str]:
@@ -45,7 +66,6 @@ def _row(standing: Standing) -> dict[str, object]:
     outcome, case = standing.outcome, standing.outcome.case
     digests = dict.fromkeys(seen.sample.digest for seen in outcome.observations)
     marks = "; ".join(outcome.marks)
-    bandwidth = outcome.seconds.inverted(case.bytes) if outcome.seconds else None
     return {
         **case.parameters,
         "pattern": case.pattern,
@@ -61,9 +81,8 @@ def _row(standing: Standing) -> dict[str, object]:
         "messages": case.messages,
         "bytes": case.bytes,
         "digest": " ".join(filter(None, digests)),
-        "marks": marks,
         "floor": _typical(each.floor for each in outcome.timed_samples),
-        "joules": _typical(each.watts * median(each.batches) for each in outcome.timed_samples),
+        "joules": joules.value if (joules := outcome.joules) else math.nan,
         "joules_reason": next(
             (each.no_watts for each in outcome.timed_samples if each.no_watts), ""
         ),
@@ -73,8 +92,19 @@ def _row(standing: Standing) -> dict[str, object]:
         **_spread("times_floor", outcome.times_floor),
         **_spread("seconds", outcome.seconds),
         **_spread("rate", outcome.rate),
+    }
+
+
+def _further(standing: Standing) -> dict[str, object]:
+    outcome = standing.outcome
+    bandwidth = outcome.seconds.inverted(outcome.case.bytes) if outcome.seconds else None
+    return {
+        "ppn": outcome.case.ppn or math.nan,
+        "marks": "; ".join(outcome.marks),
+        "simulated": outcome.simulated,
         **_spread("bandwidth", bandwidth),
         **_spread("speedup", standing.speedup),
+        **phase_columns(outcome.phases),
     }
 
 
@@ -93,8 +123,8 @@ def _spread(name: str, estimate: Estimate | None) -> dict[str, float]:
 
 
 def _cell(value: object) -> object:
+    if isinstance(value, float):
+        return "" if math.isnan(value) else int(value) if value.is_integer() else value
     if isinstance(value, str) and value.startswith(_FORMULA_STARTS):
         return f"'{value}"  # or a spreadsheet would evaluate it
-    if isinstance(value, float) and value.is_integer():
-        return int(value)
     return value

@@ -27,7 +27,7 @@ def print_result(report: Report, console: Console) -> None:
     marks = findings.headline_marks(report.contests)
     console.print()
     unranked = findings.unranked(report.contests)
-    for contest in unranked:
+    for contest in unranked[:MAX_ROWS]:
         console.print(_times(contest), Text(findings.grid_marks(contest) + "\n", "dim"))
     if any(contest.fastest for contest in report.contests):
         ranked = [each for each in report.contests if each.example.pattern.ranked]
@@ -80,17 +80,17 @@ def _ranking(contests: Sequence[Contest], said_once: Collection[str]) -> Table:
         column.justify = "right"
         column.no_wrap = True
     for pattern, group in by_pattern(contests).items():
-        answers = findings.answers(group, said_once)
+        answers = findings.answers(group, said_once, MAX_ROWS)
         title = Text(pattern, "bold")
         if len(answers) == 1:
             table.add_row(title, *_cells(answers[0], detailed=True))
             continue
         table.add_row(title)
-        for answer in answers[:MAX_ROWS]:
+        for answer in answers:
             cells = _cells(answer, detailed=len(answers) <= MAX_DETAILED_ROWS)
             table.add_row(Text(f" {answer.setting}"), *cells)
-        if len(answers) > MAX_ROWS:
-            table.add_row("", Text(f"{len(answers) - MAX_ROWS} more in the report", "dim"))
+        if len(group) > MAX_ROWS:
+            table.add_row("", Text(f"{len(group) - MAX_ROWS:,} more in summary.csv", "dim"))
     return table
 
 

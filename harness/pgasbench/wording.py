@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from pgasbench.comparison import Standing
-from pgasbench.outcomes import Outcome
+from pgasbench.outcomes import SIMULATED, Outcome
 from pgasbench.records import Value
 from pgasbench.statistics import Estimate
 
@@ -27,6 +27,12 @@ def duration(seconds: float) -> str:
     """Spell a time, such as 1.25 µs."""
     digits, prefix = scaled(seconds)
     return f"{digits} {prefix}s"
+
+
+def energy(joules: float) -> str:
+    """Spell an energy, such as 31.4 mJ."""
+    digits, prefix = scaled(joules)
+    return f"{digits} {prefix}J"
 
 
 def count(value: float) -> str:
@@ -77,26 +83,44 @@ def verdict(standing: Standing) -> str:
 def varying(outcomes: Iterable[Outcome]) -> set[str]:
     """Return the names of the parameters and placements that tell these cases apart."""
     values = defaultdict(set)
-    settings = []
+    settings = set()
     for outcome in outcomes:
-        settings.append(set(outcome.setting))
+        settings.add(frozenset(outcome.setting))
         for name, value in {**_placement(outcome), **outcome.setting}.items():
             values[name, ""].add(value)
         for name, value in outcome.tuning.items():
             values[name, outcome.case.variant].add(value)
-    not_everywhere = {name for each in settings for name in each - settings[0] | settings[0] - each}
+    not_everywhere = {name for one in settings for other in settings for name in one - other}
     return {name for (name, _), seen in values.items() if len(seen) > 1} | not_everywhere
 
 
 def setting(outcome: Outcome, names: Collection[str] | None = None) -> str:
-    """Spell a case's placement and problem: all of it, or the named parts."""
+    """Spell a case's placement and problem: all of it, or the named parts.
+
+    A simulated case says so in any event.
+    """
     parts = [plural(outcome.case.ranks, "rank")] if names is None or "ranks" in names else []
     if outcome.nodes > 1 if names is None else "nodes" in names:
         parts.append(plural(outcome.nodes, "node"))
     if outcome.case.ppn and (names is None or "ppn" in names):
         parts.append(f"ppn={outcome.case.ppn}")
     parts.append(" ".join(_assignments(outcome, outcome.setting, names)))
+    if outcome.simulated:
+        parts.append(SIMULATED)
     return ", ".join(filter(None, parts))
+
+
+def coordinate(outcome: Outcome, name: str) -> str:
+    """Spell one parameter with its value, or the ranks."""
+    if name == "ranks":
+        return plural(outcome.case.ranks, "rank")
+    return " ".join(_assignments(outcome, outcome.chosen, [name]))
+
+
+def some(names: Sequence[str], most: int = 3) -> str:
+    """List a few names, and count the rest."""
+    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def brief_setting(outcome: Outcome) -> str:
@@ -125,7 +149,12 @@ def legends(outcomes: Sequence[Outcome], *, floors: bool = True) -> list[str]:
 
 def variant(outcome: Outcome, names: Collection[str] | None = None) -> str:
     """Spell a variant with its own parameters: all of them, or the named ones."""
-    return " ".join([variant_name(outcome), *_assignments(outcome, outcome.tuning, names)])
+    return f"{variant_name(outcome)} {tuning(outcome, names)}".rstrip()
+
+
+def tuning(outcome: Outcome, names: Collection[str] | None = None) -> str:
+    """Spell a variant's own parameters: all of them, or the named ones."""
+    return " ".join(_assignments(outcome, outcome.tuning, names))
 
 
 def contender(outcome: Outcome, names: Collection[str] | None = None) -> str:
@@ -137,6 +166,19 @@ def common_marks(outcomes: Sequence[Outcome]) -> list[str]:
     """Return the marks that all these cases carry."""
     first = outcomes[0].marks if outcomes else ()
     return [mark for mark in first if all(mark in outcome.marks for outcome in outcomes)]
+
+
+def marks_by_stack(outcomes: Sequence[Outcome]) -> str:
+    """Say where these numbers came from; a mark that not all carry names its stacks."""
+    stacks = defaultdict(set)
+    for outcome in outcomes:
+        for mark in outcome.marks:
+            stacks[mark].add(outcome.case.stack)
+    common = common_marks(outcomes)
+    return "; ".join(
+        mark if mark in common else f"{mark}: {', '.join(sorted(names))}"
+        for mark, names in stacks.items()
+    )
 
 
 def _placement(outcome: Outcome) -> dict[str, Value]:

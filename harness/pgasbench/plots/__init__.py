@@ -1,6 +1,15 @@
-"""Pictures of a run: `selection` says which, `figures` lays them out, `draw` fills an axes."""
+"""Pictures of a run: `selection` says which, `figures` lays them out, the rest fill an axes."""
 
+from pgasbench.plots.breakdown import draw_map, draw_phases, draw_spread
 from pgasbench.plots.draw import draw_comparison, draw_curves
 from pgasbench.plots.figures import Picture, write_plots
 
-__all__ = ["Picture", "draw_comparison", "draw_curves", "write_plots"]
+__all__ = [
+    "Picture",
+    "draw_comparison",
+    "draw_curves",
+    "draw_map",
+    "draw_phases",
+    "draw_spread",
+    "write_plots",
+]

@@ -1,6 +1,7 @@
 """Draw rows of a summary frame on a matplotlib axes."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from statistics import median
 from typing import Any
@@ -9,6 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
+from pgasbench.errors import Refused
 from pgasbench.outcomes import OVERSUBSCRIBED, Outcome, natural_order
 from pgasbench.plots.style import GREY, METRICS, Styles, label_log_axis, stack_styles
 
@@ -24,8 +26,8 @@ def draw_comparison(
     styles: Styles | None = None,
 ) -> None:
     """Draw cases of one problem: a band per value of `rows`, and in it a point for each stack."""
-    frame = frame.dropna(subset=[metric])
-    styles = styles or _styles_of(frame)
+    frame = drawable(frame, metric)
+    styles = styles or styles_of(frame)
     # Every point gets a line of its own, so that none can hide another.
     position = pd.Series(0.0, index=frame.index)
     top, ticks = 0.0, {}
@@ -70,8 +72,10 @@ def draw_curves(
 
     `reference` is drawn behind in grey. `values` are those of the axis, where panels share one.
     """
-    frame = frame.dropna(subset=[metric])
-    styles = styles or _styles_of(frame)
+    frame = drawable(frame, metric)
+    styles = styles or styles_of(frame)
+    if frame.empty and values is None:
+        raise Refused(f"No row has a value for {metric}, so there is nothing to draw.")
     if values is None:
         values = frame[along].tolist() + ([] if reference is None else reference[along].tolist())
     place = _lay_out_axis(axes, sorted(set(values), key=natural_order), spell)
@@ -94,13 +98,18 @@ def draw_curves(
 
 def draw_launches(axes: Axes, outcomes: Sequence[Outcome], styles: Styles) -> None:
     """Draw each launch of these cases: its time, over its case's median, by its core latency."""
+    points: dict[str, list[tuple[float, float]]] = defaultdict(list)
     for outcome in outcomes:
-        launches = [each for each in outcome.timed_samples if each.core_latency > 0]
-        if launches and outcome.seconds:
-            style = styles[outcome.case.stack]
-            x = [each.core_latency for each in launches]
-            y = [median(each.batches) / outcome.seconds.value for each in launches]
-            axes.scatter(x, y, s=14, marker=style.marker, color=style.colour, alpha=0.6, zorder=3)
+        if outcome.seconds:
+            points[outcome.case.stack] += [
+                (each.core_latency, median(each.batches) / outcome.seconds.value)
+                for each in outcome.timed_samples
+                if each.core_latency > 0
+            ]
+    for stack, launches in points.items():
+        x, y = [x for x, _ in launches], [y for _, y in launches]
+        style = styles[stack]
+        axes.scatter(x, y, s=14, marker=style.marker, color=style.colour, alpha=0.6, zorder=3)
     axes.axhline(1, color=GREY, linewidth=1, zorder=1)
     axes.set(xscale="log", yscale="log")
     axes.set(xlabel="core-to-core latency, one way", ylabel="time over the case's median")
@@ -138,10 +147,25 @@ def _draw_markers(
     area: float = 30,
 ) -> None:
     faces = ["white" if OVERSUBSCRIBED in marks else colour for marks in points["marks"]]
-    axes.scatter(x, y, s=area, marker=marker, facecolors=faces, edgecolors=colour, zorder=3)
+    label = points["stack"].iloc[0]  # for axes.legend()
+    axes.scatter(
+        x, y, s=area, marker=marker, facecolors=faces, edgecolors=colour, zorder=3, label=label
+    )
 
 
-def _styles_of(frame: pd.DataFrame) -> Styles:
+def drawable(frame: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """Return the rows that have the metric; refuse to set simulated ones among measured ones."""
+    frame = frame.dropna(subset=[metric]).reset_index(drop=True)
+    if "simulated" in frame and frame["simulated"].nunique() > 1:
+        raise Refused(
+            "These rows mix simulated and measured times. "
+            'Draw frame.query("simulated") and frame.query("not simulated") apart.'
+        )
+    return frame
+
+
+def styles_of(frame: pd.DataFrame) -> Styles:
+    """Give each stack of a frame its look."""
     return stack_styles(zip(frame["runtime"], frame["stack"], strict=True))
 
 

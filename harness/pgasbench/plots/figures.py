@@ -32,6 +32,8 @@ class Picture:
     path: Path
     title: str
     pattern: str
+    along: str = ""
+    """What its curves run along, if it has any."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class _Drawing:
     name: str
     title: str
     pattern: str = ""
+    along: str = ""
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ def write_plots(contests: Sequence[Contest], folder: Path) -> list[Picture]:
             used[name] += 1
             path = folder / (f"{name}.png" if used[name] == 1 else f"{name}-{used[name]}.png")
             drawing.figure.savefig(path)
-            pictures.append(Picture(path, drawing.title, drawing.pattern))
+            pictures.append(Picture(path, drawing.title, drawing.pattern, drawing.along))
     return pictures
 
 
@@ -79,14 +82,19 @@ def _drawings(contests: Sequence[Contest], styles: Styles) -> Iterator[_Drawing]
     if shown := selection.headline(contests):
         figure = _comparisons([_overview_panel(contest) for contest in shown], styles)
         yield _Drawing(figure, "overview", "Every variant and stack, for each pattern")
+    sweeps: list[selection.Sweep] = []
     for pattern, group in by_pattern(contests).items():
         if shown := selection.spread([contest for contest in group if contest.timed]):
             figure = _comparisons([_detail_panel(contest) for contest in shown], styles)
             yield _Drawing(figure, pattern, f"{pattern}: time per step", pattern)
-        for sweep in selection.sweeps(group):
-            yield _curves(sweep, "rate", styles)
-            if sweep.along == "size":
-                yield _curves(sweep, "bandwidth", styles)
+        sweeps += selection.sweeps(group)
+    curves = (
+        (sweep, metric)
+        for sweep in sweeps
+        for metric in (("rate", "bandwidth") if sweep.along == "size" else ("rate",))
+    )
+    for sweep, metric in selection.in_turns(list(curves)):
+        yield _curves(sweep, metric, styles)
     if shown_by_pattern := selection.with_core_latency(contests):
         yield _launches(shown_by_pattern, styles)
 
@@ -108,7 +116,8 @@ def _launches(patterns: Mapping[str, Sequence[Standing]], styles: Styles) -> _Dr
 def _overview_panel(contest: Contest) -> _Panel:
     """Show each variant at its best, against the baseline if there is one."""
     best = selection.best_tuned(contest)
-    tuned = {wording.variant_name(each.outcome) for each in contest.timed if each not in best}
+    kept = set(map(id, best))
+    tuned = {wording.variant_name(each.outcome) for each in contest.timed if id(each) not in kept}
     variants = (wording.variant_name(each.outcome) for each in best)
     rows = [f"{name}\n(best tuning)" if name in tuned else name for name in variants]
     metric = "speedup" if all(each.speedup for each in best) else "seconds"
@@ -117,8 +126,9 @@ def _overview_panel(contest: Contest) -> _Panel:
 
 def _detail_panel(contest: Contest) -> _Panel:
     names = wording.varying(each.outcome for each in contest.timed)
-    rows = [textwrap.fill(wording.variant(each.outcome, names), 30) for each in contest.timed]
-    return _Panel(contest, contest.timed, rows, "seconds")
+    shown = selection.rows(contest)
+    rows = [textwrap.fill(wording.variant(each.outcome, names), 30) for each in shown]
+    return _Panel(contest, shown, rows, "seconds")
 
 
 def _comparisons(panels: Sequence[_Panel], styles: Styles) -> Figure:
@@ -159,9 +169,11 @@ def _curves(sweep: selection.Sweep, metric: str, styles: Styles) -> _Drawing:
     """Draw a panel per variant on shared axes, with the baseline behind each."""
     along, example = sweep.along, sweep.standings[0].outcome
     names = wording.varying(each.outcome for each in sweep.standings) - {along}
-    panels = defaultdict(list)
+    panels: dict[str, list[Standing]] = defaultdict(list)
     for standing in sweep.standings:
         panels[wording.variant(standing.outcome, names)].append(standing)
+    variants = len(panels)
+    panels = dict(selection.spread(list(panels.items()), selection.MAX_PANELS))
     baselines = [each for each in sweep.standings if each.is_baseline]
     reference = summary_frame(baselines) if baselines else None
     columns = 2 if len(panels) == 4 else min(len(panels), 3)
@@ -192,10 +204,12 @@ def _curves(sweep: selection.Sweep, metric: str, styles: Styles) -> _Drawing:
         fixed.add("nodes")
     pattern = example.case.pattern
     title = f"{pattern} by {along}: {wording.setting(example, fixed)}".removesuffix(": ")
+    if len(panels) < variants:
+        title += f" ({len(panels)} of {variants:,} variants and tunings)"
     figure.suptitle(textwrap.fill(title, 100), x=0.01, horizontalalignment="left", fontsize=11)
     _explain(figure, sweep.standings, styles, curves=True)
     name = f"{pattern}-by-{along}" + ("" if metric == "rate" else f"-{metric}")
-    return _Drawing(figure, name, title, pattern)
+    return _Drawing(figure, name, title, pattern, along)
 
 
 def _explain(

@@ -1,8 +1,9 @@
 """Choose what is worth a picture. A large study gets a spread of its settings, not all of them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import TypeVar
 
 from pgasbench.comparison import Contest, Standing, by_pattern
@@ -12,6 +13,9 @@ from pgasbench.records import Value
 MAX_OVERVIEW_PANELS = 4
 MAX_PER_KIND = 4
 MIN_SWEEP_POINTS = 3
+MAX_SWEEP_PICTURES = 12
+MAX_PANELS = 9
+MAX_ROWS = 48
 
 Item = TypeVar("Item")
 
@@ -25,12 +29,15 @@ class Sweep:
 
 
 def headline(contests: Sequence[Contest]) -> list[Contest]:
-    """Return all ranked contests if they are few, or else each pattern's first on most ranks."""
+    """Return all ranked contests if they are few, or else each pattern's first on most ranks.
+
+    Measured ones go before simulated ones, which would win by their ranks.
+    """
     ranked = [contest for contest in contests if contest.fastest]
     if len(ranked) <= MAX_OVERVIEW_PANELS:
         return ranked
     return [
-        max(group, key=lambda contest: contest.example.case.ranks)
+        max(group, key=lambda each: (not each.example.simulated, each.example.case.ranks))
         for group in by_pattern(ranked).values()
     ]
 
@@ -38,7 +45,8 @@ def headline(contests: Sequence[Contest]) -> list[Contest]:
 def with_core_latency(contests: Sequence[Contest]) -> dict[str, list[Standing]]:
     """Return by pattern the cases with several launches whose core latency was measured."""
     found = defaultdict(list)
-    for standing in (each for contest in contests for each in contest.timed):
+    measured = (contest for contest in contests if not contest.example.simulated)
+    for standing in (each for contest in measured for each in contest.timed):
         if sum(sample.core_latency > 0 for sample in standing.outcome.timed_samples) > 1:
             found[standing.outcome.case.pattern].append(standing)
     return dict(found)
@@ -58,40 +66,57 @@ def time_of(standing: Standing) -> float:
     return seconds.value if seconds else float("inf")
 
 
-def spread(items: Sequence[Item]) -> list[Item]:
+def spread(items: Sequence[Item], most: int = MAX_PER_KIND) -> list[Item]:
     """Return a few evenly spaced items, the first and the last among them."""
-    if len(items) <= MAX_PER_KIND:
+    if len(items) <= most:
         return list(items)
-    stride = (len(items) - 1) / (MAX_PER_KIND - 1)
-    return [items[round(index * stride)] for index in range(MAX_PER_KIND)]
+    stride = (len(items) - 1) / (most - 1)
+    return [items[round(index * stride)] for index in range(most)]
 
 
-def sweeps(contests: Sequence[Contest]) -> Iterator[Sweep]:
-    """Find the curves in one pattern's contests."""
+def rows(contest: Contest) -> list[Standing]:
+    """Return the timed cases, or each variant and stack at its best if they are too many."""
+    return contest.timed if len(contest.timed) <= MAX_ROWS else best_tuned(contest)
+
+
+def in_turns(curves: Sequence[tuple[Sweep, str]]) -> list[tuple[Sweep, str]]:
+    """Keep the first (sweep, metric) of every kind, then the second, while there is room."""
+    kinds = defaultdict(list)
+    for index, (sweep, metric) in enumerate(curves):
+        example = sweep.standings[0].outcome
+        kinds[example.case.pattern, sweep.along, metric, example.simulated].append(index)
+    turns = [index for turn in zip_longest(*kinds.values()) for index in turn if index is not None]
+    return [curves[index] for index in sorted(turns[:MAX_SWEEP_PICTURES])]
+
+
+def sweeps(contests: Sequence[Contest], only: str = "") -> Iterator[Sweep]:
+    """Find the curves in one pattern's contests, or `only` those along one name."""
     standings = [standing for contest in contests for standing in contest.timed]
-    names = dict.fromkeys(name for each in standings for name in coordinates(each.outcome))
-    for along in names:
-        groups = defaultdict(list)
-        for standing in standings:
-            if along in coordinates(standing.outcome):
-                groups[_held_fixed(standing.outcome, along)].append(standing)
+    places = [coordinates(each.outcome) for each in standings]
+    for along in [only] if only else dict.fromkeys(name for place in places for name in place):
         needed = 2 if along == "ranks" else MIN_SWEEP_POINTS
-        long_enough = [
-            Sweep(along, tuple(group))
-            for group in groups.values()
-            if len({coordinates(each.outcome)[along] for each in group}) >= needed
-        ]
-        yield from spread(long_enough)
+        if len({place[along] for place in places if along in place}) < needed:
+            continue
+        groups, values = defaultdict(list), defaultdict(set)
+        for standing, place in zip(standings, places, strict=True):
+            if along in place:
+                fixed = held_fixed(standing.outcome, along)
+                groups[fixed].append(standing)
+                values[fixed].add(place[along])
+        long_enough = [group for fixed, group in groups.items() if len(values[fixed]) >= needed]
+        yield from (Sweep(along, tuple(group)) for group in spread(long_enough))
 
 
 def coordinates(outcome: Outcome) -> dict[str, Value]:
     """Return the values that a curve may run along: those that have an order."""
+    described = (*outcome.pattern.parameters, *outcome.variant.parameters)
+    choices = {each.name for each in described if each.kind == "choice"}
     values = {**outcome.chosen, "ranks": outcome.case.ranks}
-    return {name: value for name, value in values.items() if outcome.kind_of(name) != "choice"}
+    return {name: value for name, value in values.items() if name not in choices}
 
 
-def _held_fixed(outcome: Outcome, along: str) -> frozenset[tuple[str, Value | None]]:
-    fixed: dict[str, Value | None] = {**outcome.setting, "ppn": outcome.case.ppn}
-    if along != "ranks":
-        fixed |= {"ranks": outcome.case.ranks, "nodes": outcome.nodes}
-    return frozenset(item for item in fixed.items() if item[0] != along)
+def held_fixed(outcome: Outcome, along: str) -> Hashable:
+    """Return what the cases of one sweep have in common."""
+    place = () if along == "ranks" else (outcome.case.ranks, outcome.nodes)
+    setting = (item for item in outcome.setting.items() if item[0] != along)
+    return outcome.simulated, outcome.case.ppn, place, *setting

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,19 @@ from pgasbench import wording
 RUNTIME_COLOURS = {"mpi": "#0072B2", "shmem": "#D55E00", "upcxx": "#009E73"}
 OTHER_COLOUR = "#CC79A7"
 GREY = "#666666"
+# In the order of a step, from Tol, "Colour Schemes". Waiting and moving data are the dark ones.
+PHASE_COLOURS = {
+    "rewrite": "#DDDDDD",
+    "detect": "#999933",
+    "pack": "#88CCEE",
+    "sync": "#CC6677",
+    "transfer": "#332288",
+    "unpack": "#44AA99",
+    "compute": "#DDCC77",
+    "fill": "#117733",
+    "fft": "#AA4499",
+    "copy": "#882255",
+}
 _MARKERS = "osD^vPX<>p"
 _DASHES = ("-", "--", ":", "-.")
 
@@ -59,13 +72,20 @@ class Metric:
 
 Styles = Mapping[str, StackStyle]
 
+
+def _times(value: float) -> str:
+    return f"{value:.3g}{wording.TIMES}"
+
+
 METRICS = {
     "seconds": Metric("time per step (lower is better)", wording.duration),
     "rate": Metric("{unit} (higher is better)", wording.count),
     "bandwidth": Metric("MB/s (higher is better)", lambda value: f"{value / 1e6:,.6g}"),
+    "times_floor": Metric("time over the floor (lower is better)", _times),
+    "efficiency": Metric("parallel efficiency (higher is better)", "{:.0%}".format),
     "speedup": Metric(
         "speed relative to two-sided MPI (higher is better)",
-        lambda value: f"{value:.3g}{wording.TIMES}",
+        _times,
     ),
 }
 
@@ -82,6 +102,12 @@ def stack_styles(stacks: Iterable[tuple[str, str]]) -> Styles:
         )
         earlier[runtime] += 1
     return styles
+
+
+def phase_colours(names: Collection[str]) -> dict[str, str]:
+    """Put phases in the order of a step, each with its colour; an unknown one is grey."""
+    ordered = dict.fromkeys(name for name in (*PHASE_COLOURS, *names) if name in names)
+    return {name: PHASE_COLOURS.get(name, GREY) for name in ordered}
 
 
 def label_log_axis(axis: Axis, spell: Callable[[float], str]) -> None:
