@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import shutil
 
 import pytest
 from scipy.stats import mannwhitneyu
@@ -107,6 +108,24 @@ def test_stacks_are_paired_and_their_differences_listed(stored):
         {"name": "new: version", "a": "4.0", "b": "[b]4.2"},
     ]
     assert "[b]4.2" in compare(before, after, "--pair", "old=new").stdout
+
+
+def test_the_runs_of_a_folder_are_pooled_and_a_copy_counts_once(stored, tmp_path):
+    (tmp_path / "side").mkdir()
+    for name in "ab":
+        stored(1).rename(tmp_path / "side" / name)
+    shutil.copytree(tmp_path / "side" / "a", tmp_path / "side" / "copy")
+    (case,) = json.loads(compare(tmp_path / "side", stored(1), "--json").stdout)["cases"]
+    assert (case["a"]["launches"], case["b"]["launches"]) == (12, 6)
+
+
+@pytest.mark.parametrize(("host", "status"), [("a", 3), ("b", 1)])
+def test_cores_that_moved_on_one_host_are_not_taken_for_a_regression(tmp_path, host, status):
+    near = launches("put", "mpich", [1] * 6, core_latency=7e-8, hosts=["a"])
+    far = launches("put", "mpich", [2] * 6, core_latency=25e-8, hosts=[host])
+    assert (
+        check(write_run(tmp_path / "A", near), write_run(tmp_path / "B", far)).exit_code == status
+    )
 
 
 def test_an_ambiguous_margin_is_refused(stored):

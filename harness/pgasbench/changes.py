@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import median
 from typing import Literal
 
 from pgasbench import ranksum
@@ -16,7 +17,10 @@ RISK = 0.05
 DEFAULT_MARGIN = 0.1
 """Launches of one run share its drift, which no test within two runs can tell from a change."""
 
-Verdict = Literal["failed", "slower", "undecided", "missing", "faster", "no clear change", "new"]
+Verdict = Literal[
+    "failed", "slower", "cores moved", "undecided", "missing", "faster", "no clear change", "new"
+]
+_MOVED_FACTOR = 2
 _STUDY_KEYS = ("seconds", "bind", "precision")
 
 
@@ -118,10 +122,23 @@ def _change(old: Outcome | None, new: Outcome | None, risk: float, margin: float
     if new and new.case.status in FAILURES:
         return Change(old, new, "failed")
     before, after = _times(old), _times(new)
-    if before and after:
+    if old and new and before and after:
         ratio = ranksum.unpaired_ratio(before, after, risk)
-        return Change(old, new, judge(ratio, margin), ratio)
+        verdict = "cores moved" if _cores_moved(old, new) else judge(ratio, margin)
+        return Change(old, new, verdict, ratio)
     return Change(old, new, "missing" if before else "new") if before or after else None
+
+
+def _cores_moved(*sides: Outcome) -> bool:
+    """Whether the same hosts had their ranks' cores much further apart in one run.
+
+    A hypervisor does that for minutes on end, which can both fake a change and hide one.
+    """
+    places = {
+        (side.worst.run.info.machine.cpu, frozenset(side.timed_samples[0].hosts)) for side in sides
+    }
+    near, far = sorted(median(each.core_latency for each in side.timed_samples) for side in sides)
+    return len(places) == 1 and 0 < _MOVED_FACTOR * near < far
 
 
 def _times(outcome: Outcome | None) -> list[float]:

@@ -7,7 +7,7 @@ from typing import Annotated, get_args
 
 from typer import Argument, Exit, Option
 
-from pgasbench import amounts, submission, wording
+from pgasbench import amounts, wording
 from pgasbench.changes import (
     DEFAULT_MARGIN,
     Change,
@@ -18,18 +18,24 @@ from pgasbench.changes import (
     setup_differences,
 )
 from pgasbench.cli import options
-from pgasbench.cli.output import complain, print_json, results, table, warn
+from pgasbench.cli.output import complain, print_json, results, say, table, warn
 from pgasbench.errors import Refused
 from pgasbench.outcomes import Outcome
 from pgasbench.ranksum import MOST_LAUNCHES
-from pgasbench.store import Run, read_run
+from pgasbench.store import INFO_FILE, Run, read_run
 
 SLOWER, COULD_NOT_TELL = 1, 3
+DRIFT = (
+    "A machine that was busier during B looks the same. If it is shared, make short runs of "
+    "both sides in turn, into a folder for each side, and compare the two folders."
+)
 
 
 def compare(
-    first: Annotated[Path, Argument(metavar="A", help="The run to compare with.")],
-    second: Annotated[Path, Argument(metavar="B", help="The run to judge.")],
+    first: Annotated[
+        Path, Argument(metavar="A", help="The run, or folder of runs, to compare with.")
+    ],
+    second: Annotated[Path, Argument(metavar="B", help="The one to judge.")],
     fail_if_slower: Annotated[
         str | None,
         Option(
@@ -60,6 +66,8 @@ def compare(
             warn(doubt)
     elif bad := changes.having("slower", "failed"):
         complain(f"{wording.plural(len(bad), 'case')} of {second} got slower or failed.")
+        if changes.having("slower"):
+            say(DRIFT)
         raise Exit(SLOWER)
     elif doubts:
         complain(" ".join(["The check could not tell.", *doubts]))
@@ -84,11 +92,11 @@ def _renamed(pairs: Sequence[str]) -> dict[str, str]:
 
 
 def _read(folder: Path) -> list[Run]:
-    if submission.is_submission(folder):
-        started = (submission.run_of(job, folder) for job in submission.load(folder).jobs)
-        runs = [run for run in started if run]
-    else:
-        runs = [read_run(folder)]
+    """A run, a submission's jobs, or a folder of runs, whose launches are pooled."""
+    inside = [] if (folder / INFO_FILE).exists() else sorted(folder.glob(f"*/{INFO_FILE}"))
+    runs = [read_run(path.parent) for path in inside] or [read_run(folder)]
+    # A copy of a run would count its launches twice.
+    runs = list({(run.info.started, str(run.samples[:1])): run for run in runs}.values())
     for warning in (warning for run in runs for warning in run.warnings):
         warn(f"{folder}: {warning}")
     return runs
@@ -109,6 +117,12 @@ def _doubts(changes: Changes) -> list[str]:
         doubts.append(
             f"{slowing} could have gone unnoticed in {len(undecided)} of "
             f"{wording.plural(changes.compared, 'comparison')}. {cure}"
+        )
+    if moved := changes.having("cores moved"):
+        doubts.append(
+            f"In {wording.plural(len(moved), 'case')} the latency between the ranks' cores differs "
+            "more than twofold, so the runs measured different placements. Check the binding; "
+            "on a virtual machine, repeat both runs."
         )
     if missing := changes.having("missing"):
         doubts.append(
