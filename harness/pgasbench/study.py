@@ -1,4 +1,4 @@
-"""Studies: what to measure, from patterns, suites, TOML files and earlier runs."""
+"""Studies: what to measure, from patterns, suites, figures, TOML files and earlier runs."""
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -10,6 +10,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from pgasbench import amounts, sweeps
 from pgasbench.counts import MOST_CASES, Counts
 from pgasbench.errors import Refused
+from pgasbench.figures import catalog
+from pgasbench.figures import studies as figure_studies
 from pgasbench.hosts import available, read_hosts
 from pgasbench.names import require_known, unknown
 from pgasbench.paths import PACKAGE
@@ -134,8 +136,7 @@ def compose(
 ) -> Study:
     """One study from the command line: its targets joined, then overridden by its options."""
     known = {pattern.name: pattern for pattern in patterns}
-    studies = [_find(target, known) for target in targets or [DEFAULT_SUITE]]
-    given = _validate(options, None)
+    studies, given = _gather(targets or [DEFAULT_SUITE], options, known)
     groups = [group for study in studies for group in _complete_groups(study, known)]
     if given.variants:
         groups = _choose_variants(groups, given.variants)
@@ -157,8 +158,32 @@ def variants_folder(
 ) -> str | None:
     """The `variants_from` that `compose` will find, whose variants it must be told of."""
     known = {pattern.name: pattern for pattern in patterns}
-    studies = [_find(target, known) for target in targets]
-    return _settings(studies, _validate(options, None)).get("variants_from")
+    return _settings(*_gather(targets, options, known)).get("variants_from")
+
+
+def _gather(
+    targets: Sequence[str], options: Mapping[str, object], patterns: Mapping[str, PatternInfo]
+) -> tuple[list[Study], Study]:
+    """The targets' studies, and the options that are still to override them."""
+    given = _validate({key: value for key, value in options.items() if key != "scale"}, None)
+    # A run's folder may be named after its figure; ./ tells them apart.
+    named = [target for target in targets if target.lower() in catalog.figures()]
+    if not named:
+        studies = [_find(target, patterns) for target in targets]
+        if "scale" in options:
+            raise Refused("--scale is for figures. Name one that `pgasbench figure --list` shows.")
+        return studies, given
+    if others := [target for target in targets if target not in named]:
+        _find(others[0], patterns)
+        raise Refused(f"The figure {named[0]} cannot share a run with {others[0]}. Run them apart.")
+    scale = str(options.get("scale", catalog.SCALES[0])).strip().lower()
+    pool = available(given.hosts, given.slots)
+    studies = [
+        _validate(figure_studies.document(figure, scale, given.counts, pool), figure.name)
+        for figure in catalog.find(named)
+    ]
+    # A figure's parameters follow its counts, so those are applied already.
+    return studies, given.model_copy(update=Counts()._asdict())
 
 
 def _plain_keys(value: Any, path: Path) -> Any:
@@ -207,7 +232,13 @@ def _find(target: str, patterns: Mapping[str, PatternInfo]) -> Study:
         return _validate({**info.study, "seed": info.seed}, f"the study of {path}", path)
     if target and (path.exists() or path.suffix == ".toml"):
         return read_study(path)
-    raise unknown("pattern, suite, study file or run", target, [*patterns, *suites()])
+    raise unknown("pattern, suite, study file or run", target, _nameable(target, patterns))
+
+
+def _nameable(target: str, patterns: Mapping[str, PatternInfo]) -> list[str]:
+    """What a misspelt target may have meant. Figures are many, so only its paper's are offered."""
+    paper = target.lower().partition("-")[0]
+    return [*patterns, *suites(), *(n for n in catalog.figures() if n.startswith(f"{paper}-"))]
 
 
 def _complete_groups(study: Study, patterns: Mapping[str, PatternInfo]) -> list[Group]:

@@ -1,8 +1,10 @@
 """`pgasbench plan`."""
 
 from collections.abc import Sequence
+from typing import Annotated
 
 from rich.filesize import decimal
+from typer import Option
 
 from pgasbench.cases import Case
 from pgasbench.cli import options
@@ -14,9 +16,15 @@ JSON_KEYS = {
     *("local_shape", "message_bytes", "memory_bytes", "imbalance"),
 }
 
+Scale = Annotated[
+    str | None,
+    Option(help="A figure's sizes: machine, or paper for the published.", show_default="machine"),
+]
+
 
 def plan(
     what: options.What = None,
+    scale: Scale = None,
     stacks: options.Stacks = None,
     variants: options.Variants = None,
     ranks: options.Ranks = None,
@@ -26,6 +34,9 @@ def plan(
     bind: options.Bind = None,
     assignments: options.Assignments = None,
     launches: options.Launches = None,
+    precision: options.Precision = None,
+    budget: options.Budget = None,
+    variants_from: options.VariantsFrom = None,
     check_only: options.CheckOnly = False,
     timeout: options.Timeout = None,
     seed: options.Seed = None,
@@ -38,6 +49,7 @@ def plan(
     _, study, cases = options.read_request(
         what,
         assignments,
+        scale=scale,
         stacks=stacks or None,
         variants=variants,
         ranks=ranks,
@@ -46,6 +58,9 @@ def plan(
         hosts=hosts,
         bind=bind,
         launches=launches,
+        precision=precision,
+        budget=budget,
+        variants_from=variants_from,
         check_only=check_only or None,
         timeout=timeout,
         seed=seed,

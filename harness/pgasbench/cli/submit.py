@@ -13,6 +13,7 @@ from pgasbench.build import build_all
 from pgasbench.cases import Case
 from pgasbench.cli import options
 from pgasbench.cli.output import results, say, table, warn
+from pgasbench.cli.plan import Scale
 from pgasbench.config import config_path
 from pgasbench.discovery import discover
 from pgasbench.embedded import DEFAULTS
@@ -37,6 +38,7 @@ SbatchOptions = Annotated[
 
 def submit(
     what: options.What = None,
+    scale: Scale = None,
     stacks: options.Stacks = None,
     variants: options.Variants = None,
     ranks: options.Ranks = None,
@@ -60,6 +62,7 @@ def submit(
     _, study, cases = options.read_request(
         what,
         assignments,
+        scale=scale,
         stacks=stacks or None,
         variants=variants,
         ranks=ranks,

@@ -1,0 +1,162 @@
+"""`pgasbench figure`."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from pgasbench import runner
+from pgasbench.cli import options
+from pgasbench.cli.output import print_json, results, table, warn
+from pgasbench.cli.plan import Scale
+from pgasbench.cli.progress import StudyProgress
+from pgasbench.errors import Refused
+from pgasbench.figures import catalog
+from pgasbench.figures.catalog import Figure
+from pgasbench.store import require_free
+
+if TYPE_CHECKING:
+    from pgasbench.figures.sheets import Sheet
+
+Names = Annotated[
+    list[str] | None, Argument(metavar="ID...", help="Figures, or `all`.", show_default=False)
+]
+Existing = Annotated[
+    Path | None, Option("--from", metavar="DIR", help="Draw from this run or submission.")
+]
+
+
+def figure(
+    names: Names = None,
+    listing: Annotated[bool, Option("--list", help="Name the papers' figures.")] = False,
+    scale: Scale = None,
+    existing: Existing = None,
+    stacks: options.Stacks = None,
+    ranks: options.Ranks = None,
+    nodes: options.Nodes = None,
+    ppn: options.Ppn = None,
+    hosts: options.Hosts = None,
+    assignments: options.Assignments = None,
+    launches: options.Launches = None,
+    timeout: options.Timeout = None,
+    seed: options.Seed = None,
+    out: options.Out = None,
+    offline: options.Offline = False,
+    config: options.Config = None,
+    as_json: options.Json = False,
+) -> None:
+    """Run a paper's figure here, draw it, and say whether the paper's claim holds."""
+    if listing:
+        _list(catalog.find(names or [catalog.EVERY_FIGURE]), as_json, omitted=not names)
+        return
+    if not names:
+        raise Refused("Name a figure, as in `pgasbench figure shan-6`. --list shows them all.")
+    # matplotlib takes seconds to load, which no other command should pay.
+    from pgasbench.figures import files, sheets
+    from pgasbench.figures.measure import measure
+
+    given = {"scale": scale, "stacks": stacks or None, "ranks": ranks, "nodes": nodes, "ppn": ppn}
+    request = given | {"hosts": hosts, "launches": launches, "timeout": timeout, "seed": seed}
+    if existing and (assignments or any(value is not None for value in request.values())):
+        raise Refused("--from draws what a run holds. Give it no options but --out and --json.")
+    by_study = defaultdict(list)
+    for each in catalog.find(names):
+        by_study[each.described.study].append(each)
+    root = existing or out or runner.default_folder()
+    # Every refusal that can be foreseen comes before the first launch.
+    work = []
+    for study, figures in by_study.items():
+        nested = (root / study).is_dir() if existing else len(by_study) > 1
+        folder, planned = root / study if nested else root, None
+        if not existing or figures[0].is_computed:
+            planned = options.read_request([figures[0].name], assignments, **request)
+        if not (existing or figures[0].is_computed):
+            require_free(folder)
+        work.append((figures, folder, planned))
+
+    drawn = []
+    for figures, folder, planned in work:
+        if planned and figures[0].is_computed:
+            made = [sheets.computed(each, planned[2]) for each in figures]
+        else:
+            if planned:
+                planner, composed, _ = planned
+                experiment = figures[0].experiment
+                measure(experiment, composed, folder, planner, StudyProgress(), offline=offline)
+            made = _from_runs(figures, folder)
+        for sheet in made:
+            paths = files.write_sheet(sheet, out if existing and out else root / "figures")
+            drawn.append((sheet, paths))
+            if not as_json:
+                _print_sheet(sheet, paths)
+    if as_json:
+        print_json({"figures": [_told(sheet, paths) for sheet, paths in drawn]})
+    if any(sheet.failed for sheet, _ in drawn):
+        raise Exit(1)
+
+
+def _from_runs(figures: Sequence[Figure], folder: Path) -> list["Sheet"]:
+    from pgasbench.figures.sheets import measured
+    from pgasbench.reading import read_runs
+
+    runs = read_runs([folder])
+    for warning in (warning for run in runs for warning in run.warnings):
+        warn(warning)
+    return [measured(each, runs) for each in figures]
+
+
+def _print_sheet(sheet: "Sheet", paths: Sequence[Path]) -> None:
+    from pgasbench.figures.sheets import statements
+
+    results.print(f"{sheet.figure.name}: {sheet.figure.described.title}", style="bold")
+    results.print(" ".join(sheet.caption), end="\n\n")
+    for verdict in sheet.verdicts:
+        told = statements(verdict, sheet.figure).items()
+        results.print("\n".join(f"{head}: {text}" for head, text in told), end="\n\n")
+    results.print(*paths, sep="\n", end="\n\n", soft_wrap=True)
+
+
+def _told(sheet: "Sheet", paths: Sequence[Path]) -> dict[str, object]:
+    verdicts = [
+        {"claim": each.claim.text, "verdict": each.word, "reason": each.reason, "seen": each.seen}
+        for each in sheet.verdicts
+    ]
+    told = {"caption": " ".join(sheet.caption), "verdicts": verdicts}
+    return _entry(sheet.figure) | told | {"files": list(map(str, paths))}
+
+
+def _entry(figure: Figure) -> dict[str, object]:
+    described = figure.described
+    return {
+        "id": figure.name,
+        "title": described.title,
+        "citation": figure.citation,
+        "study": described.study,
+        "claims": [json.loads(claim.model_dump_json()) for claim in described.claims],
+    }
+
+
+def _list(figures: Sequence[Figure], as_json: bool, omitted: bool) -> None:
+    left_out = [(paper, each) for paper in catalog.papers() for each in paper.omitted if omitted]
+    if as_json:
+        others = [{"authors": paper.authors, **each.model_dump()} for paper, each in left_out]
+        print_json({"figures": list(map(_entry, figures)), "omitted": others})
+        return
+    rows = table("ID", "source", "content")
+    rows.columns[0].no_wrap = True
+    for each in figures:
+        rows.add_row(
+            each.name, f"{each.paper.authors}, {each.described.cited}", each.described.title
+        )
+    results.print(rows)
+    if left_out:
+        rows = table("no study here", "content", "why")
+        for paper, other in left_out:
+            rows.add_row(f"{paper.authors}, {other.cited}", other.title, other.reason)
+        results.print(rows)
+
+
+COMMANDS = {"figure": figure}

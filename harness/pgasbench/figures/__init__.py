@@ -1,0 +1,5 @@
+"""The papers' figures, described in `papers/` and read by `catalog`.
+
+`studies` and `measure` make a figure's run. `points` picks its data from any run, `verdicts` judges
+the paper's claims on them, and `sheets` joins both with a caption for `draw` and `files`.
+"""

@@ -1,0 +1,200 @@
+"""The descriptions of the figures: a TOML file for each paper, with its studies and its claims."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from pgasbench.names import require_known
+from pgasbench.records import Value
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+PAPERS = ("shan", "preissl", "tang", "anton", "fiedler")
+SCALES = ("machine", "paper")
+EVERY_FIGURE = "all"
+
+Settings = dict[str, Value]
+Span = tuple[float, float]
+
+
+class Described(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", ser_json_inf_nan="null")
+
+
+class Cases(Described):
+    """Variants that run at each launch size of a study."""
+
+    variants: tuple[str, ...]
+    set: Settings = {}
+    group_nodes: float | None = None
+    """Chooses a transpose's `procs`, so that an xy group fills this many nodes."""
+    only: Literal["machine", "paper"] | None = None
+
+
+class Problem(Described):
+    """A study's problem at one scale."""
+
+    set: Settings = {}
+    first_particles: int | None = None
+    """For strong scaling: those of a rank in the first launch. Larger launches share them out."""
+    calibration: tuple[int, ...] = ()
+    """The particle counts at which the shift's model is calibrated and tested."""
+
+
+class PaperProblem(Problem):
+    ranks: str = ""
+    nodes: str = ""
+    ppn: str
+
+
+class MachineProblem(Problem):
+    ladder: Literal["doubling", "pairs", "largest"] = "doubling"
+
+
+class Experiment(Described):
+    """A study at both scales. Several figures may be drawn from one run of it."""
+
+    pattern: str
+    cases: tuple[Cases, ...]
+    published: str
+    """What the paper ran, in words."""
+    paper: PaperProblem
+    machine: MachineProblem
+    domains: int | None = None
+    """The most toroidal domains of a shift. Further ranks split them into radial shells."""
+    dropin: bool = False
+    """Whether the MPI stacks run once more with the drop-in preloaded."""
+
+
+class Series(Described):
+    """A curve or bar under the paper's name, and the cases that stand for it here."""
+
+    name: str
+    where: Settings = {}
+    runtime: Literal["mpi", "pgas"] | None = None
+    """`pgas` is drawn for one-sided MPI too, but judged on it only if no other runtime ran."""
+    dropin: bool = False
+    phases: tuple[str, ...] = ()
+    """The parts of a step that count; by default all of it."""
+
+
+class Panel(Described):
+    """A vertical axis."""
+
+    label: str
+    metric: Literal["time", "relative time", "rate", "bandwidth", "share"]
+    factor: float = 1
+    """From our unit to the label's."""
+    series: tuple[str, ...] = ()
+    """Those to draw; by default all."""
+    phases: tuple[str, ...] = ()
+
+
+class Claim(Described):
+    """A statement of the paper, as a measure that is to lie above or below a bound."""
+
+    text: str
+    cited: str
+    numbers: dict[str, float] = {}
+    """Only those that the paper's text or tables give."""
+    ranks: Span
+    nodes: Span
+    message_bytes: Span
+    """Of the mean message. Where the paper gives none, it is that of its problem here."""
+    where: Settings = {}
+    measure: Literal["speed", "efficiency", "share", "accuracy", "shrinkage"] = "speed"
+    of: str
+    against: tuple[str, ...] = ()
+    """The series whose fastest is the reference."""
+    at: dict[str, int] = {}
+    """Or else the one coordinate in which the reference differs, in the same series."""
+    phases: tuple[str, ...] = ()
+    side: Literal["above", "below"] = "above"
+    bound: float = 1
+
+
+class Description(Described):
+    title: str
+    cited: str
+    study: str
+    kind: Literal["curves", "bars", "stacked", "table", "distribution"] = "curves"
+    x: str = "ranks"
+    x_label: str = ""
+    where: Settings = {}
+    panel_by: tuple[str, ...] = ()
+    constant: str = ""
+    """The coordinate that the scaling keeps, which tells its cases from the model's calibration."""
+    modelled: tuple[str, ...] = ()
+    """The series beside which the shift's model is drawn."""
+    panels: tuple[Panel, ...]
+    series: tuple[Series, ...]
+    claims: tuple[Claim, ...]
+    notes: tuple[str, ...] = ()
+
+
+class Omission(Described):
+    """A measured figure or table that has no study here."""
+
+    cited: str
+    title: str
+    reason: str
+
+
+class Paper(Described):
+    authors: str
+    title: str
+    notes: tuple[str, ...] = ()
+    """For the caption of each of its figures."""
+    studies: dict[str, Experiment]
+    figures: dict[str, Description]
+    omitted: tuple[Omission, ...] = ()
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    described: Description
+    paper: Paper
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.paper.studies[self.described.study]
+
+    @property
+    def is_computed(self) -> bool:
+        """Whether it follows from the plan alone, and needs no run."""
+        return self.described.kind == "distribution"
+
+    @property
+    def citation(self) -> str:
+        return f'{self.paper.authors}, "{self.paper.title}", {self.described.cited}'
+
+
+@cache
+def papers() -> tuple[Paper, ...]:
+    files = (Path(__file__).with_name("papers") / f"{name}.toml" for name in PAPERS)
+    return tuple(Paper.model_validate(tomllib.loads(file.read_text("utf-8"))) for file in files)
+
+
+def figures() -> dict[str, Figure]:
+    return {
+        name: Figure(name, described, paper)
+        for paper in papers()
+        for name, described in paper.figures.items()
+    }
+
+
+def find(names: Sequence[str]) -> list[Figure]:
+    """The named figures, once each."""
+    known = figures()
+    wanted = dict.fromkeys(name.strip().lower() for name in names)
+    require_known("figure", wanted, [*known, EVERY_FIGURE])
+    return [known[name] for name in (known if EVERY_FIGURE in wanted else wanted)]

@@ -1,0 +1,63 @@
+"""Write a sheet as PDF and PNG, with its data as CSV."""
+
+import csv
+from collections.abc import Sequence
+from pathlib import Path
+
+import matplotlib
+
+from pgasbench.errors import Refused
+from pgasbench.figures.draw import draw_sheet
+from pgasbench.figures.sheets import Row, Sheet
+from pgasbench.plots.style import RC
+
+SUFFIXES = (".pdf", ".png", ".csv")
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def write_sheet(sheet: Sheet, folder: Path, suffixes: Sequence[str] = SUFFIXES) -> list[Path]:
+    paths = [folder / f"{sheet.figure.name}{suffix}" for suffix in suffixes]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        # Journals refuse matplotlib's default Type 3 fonts.
+        with matplotlib.rc_context({**RC, "pdf.fonttype": 42}):
+            picture = draw_sheet(sheet)
+            for path in paths:
+                if path.suffix == ".csv":
+                    _write_rows(sheet, path)
+                else:
+                    picture.savefig(path)
+    except OSError as error:
+        raise Refused(
+            f"Cannot write {sheet.figure.name} to {folder}: {error.strerror}. "
+            "Draw it elsewhere with --from and --out."
+        ) from error
+    return paths
+
+
+def _write_rows(sheet: Sheet, path: Path) -> None:
+    lines = [_line(sheet, row) for row in sheet.rows]
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(lines[0]))
+        writer.writeheader()
+        writer.writerows(lines)
+
+
+def _line(sheet: Sheet, row: Row) -> dict[str, object]:
+    low, high = row.y.interval or (None, None)
+    line: dict[str, object] = {"panel": row.panel, "series": row.series, "curve": row.curve}
+    line |= {"x_name": sheet.x_name, "x": row.x, "y_name": row.quantity, "y": row.y.value}
+    if outcome := row.outcome:
+        case = outcome.case
+        line |= {"y_low": low, "y_high": high, "model": row.model}
+        line |= {"variant": case.variant, "stack": case.stack, "ranks": case.ranks}
+        line |= {"nodes": outcome.nodes, "launches": len(outcome.times)}
+        line["parameters"] = " ".join(f"{name}={v}" for name, v in case.parameters.items())
+        line["marks"] = "; ".join(outcome.marks)
+    return {name: _cell(value) for name, value in line.items()}
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str) and value.startswith(FORMULA_STARTS):
+        return f"'{value}"  # or a spreadsheet would evaluate it
+    return f"{value:.7g}" if isinstance(value, float) else value

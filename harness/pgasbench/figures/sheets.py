@@ -1,0 +1,194 @@
+"""A sheet is all that a figure says: its rows of data, its caption and its verdicts."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from pgasbench import wording
+from pgasbench.cases import Case
+from pgasbench.errors import Refused
+from pgasbench.figures import verdicts
+from pgasbench.figures.catalog import Figure
+from pgasbench.figures.geometry import halo_messages
+from pgasbench.figures.points import Point, belongs, estimate, select, spell, spell_place
+from pgasbench.figures.verdicts import Verdict, spell_span
+from pgasbench.outcomes import FAILURES, OVERSUBSCRIBED, Outcome, gather, natural_order
+from pgasbench.records import Value
+from pgasbench.statistics import MIN_LAUNCHES, Estimate
+from pgasbench.store import Run
+
+MOST_LISTED = 4
+NO_WHISKERS = ("stacked", "table")
+
+
+@dataclass(frozen=True)
+class Row:
+    """A drawn point, and a line of the CSV file."""
+
+    panel: str
+    quantity: str
+    series: str
+    curve: str
+    """What tells it from the other curves of its series and stack."""
+    x: float
+    y: Estimate
+    model: float | None = None
+    outcome: Outcome | None = None
+
+
+@dataclass(frozen=True)
+class Sheet:
+    figure: Figure
+    x_name: str
+    rows: Sequence[Row]
+    caption: Sequence[str]
+    verdicts: Sequence[Verdict]
+    failed: bool = False
+    """Whether one of its cases was wrong, crashed or timed out."""
+
+
+def measured(figure: Figure, runs: Sequence[Run]) -> Sheet:
+    """A figure from the runs that hold its cases, whatever else they hold."""
+    described, outcomes = figure.described, gather(runs)
+    own = [each for each in outcomes if any(belongs(each, figure, s) for s in described.series)]
+    points = select(figure, outcomes)
+    gaps = list(dict.fromkeys(_gap(each) for each in own if each.case.status != "ok"))
+    if not points:
+        needs = ["The model needs its calibration, with a CPU for each rank."]
+        fault = f"{runs[0].folder} holds no timed case for {figure.name}."
+        cure = f"Make a run for it with: pgasbench figure {figure.name}"
+        raise Refused(" ".join([fault, *gaps, *needs * (described.kind == "table"), cure]))
+    caption = [
+        f"The paper: {figure.experiment.published}.",
+        f"Here: {_setting(figure, points)}.",
+        *described.notes,
+        *figure.paper.notes,
+        *_remarks(figure, points),
+        *gaps[:MOST_LISTED],
+    ]
+    judged = [verdicts.judge(claim, points) for claim in described.claims]
+    failed = any(each.case.status in FAILURES for each in own)
+    return Sheet(figure, points[0].x_name, list(_rows(figure, points)), caption, judged, failed)
+
+
+def computed(figure: Figure, cases: Sequence[Case]) -> Sheet:
+    """The cumulative distribution of the message sizes of planned halo cases."""
+    described = figure.described
+    (panel,), (claim,) = described.panels, described.claims
+    sending = sorted((case for case in cases if case.messages), key=lambda case: case.ranks)
+    if not sending:
+        raise Refused(f"One rank sends no message. Give {figure.name} more with --ranks.")
+    rows, ranges = [], []
+    for case in sending:
+        counts, cores = halo_messages(case), f"{case.ranks:,} cores"
+        curve = f"{case.local_shape} sites each"
+        for size, so_far in zip(counts, accumulate(counts.values()), strict=True):
+            fraction = Estimate(so_far / sum(counts.values()))
+            rows.append(Row("", panel.label, cores, curve, size, fraction))
+        ranges.append(f"{spell_span((min(counts), max(counts)), 'byte')} on {cores}")
+    lattices = {str(case.parameters["lattice"]) for case in sending}
+    first, last = sending[0].message_bytes, sending[-1].message_bytes
+    seen = f"{'; '.join(ranges)}."
+    if (sending[0].ranks, sending[-1].ranks) == claim.ranks and lattices == {*claim.where.values()}:
+        shrinkage = first.min / last.min, first.max / last.max
+        verdict = verdicts.decide(claim, [Estimate(each, (each, each)) for each in shrinkage], seen)
+    else:
+        reason = f"The claim compares the two ends of runs {verdicts.scope(claim)}."
+        verdict = Verdict(claim, verdicts.UNTESTABLE, reason, seen)
+    caption = [
+        f"The paper: {figure.experiment.published}.",
+        f"Here: computed for lattice={', '.join(sorted(lattices))}; nothing is launched.",
+        *described.notes,
+    ]
+    return Sheet(figure, "size", rows, caption, [verdict])
+
+
+def statements(verdict: Verdict, figure: Figure) -> dict[str, str]:
+    """A claim and its verdict, as headed sentences."""
+    claim = verdict.claim
+    numbers = "; ".join(f"{name}: {value:,.12g}" for name, value in claim.numbers.items())
+    given = f" {numbers}." if numbers else ""
+    return {
+        "Claim": f"{claim.text} ({figure.paper.authors}, {claim.cited}.){given}",
+        "Verdict": f"{verdict.word}. {verdict.reason}",
+        "Seen": verdict.seen,
+    }
+
+
+def _rows(figure: Figure, points: Sequence[Point]) -> Iterator[Row]:
+    described = figure.described
+    if described.kind in ("bars", "stacked"):
+        largest = max(float(point.x) for point in points)
+        points = [point for point in points if point.x == largest]
+    for panel in described.panels:
+        for point in points:
+            if panel.series and point.series.name not in panel.series:
+                continue
+            title = {name: point.place[name] for name in described.panel_by if name in point.place}
+            yield Row(
+                panel=spell_place(title),
+                quantity=panel.label,
+                series=point.series.name,
+                curve=spell_place(point.place, without=[point.x_name, *title]),
+                x=float(point.x),
+                y=estimate(point, panel, points),
+                model=None if point.predicted is None else point.predicted * panel.factor,
+                outcome=point.outcome,
+            )
+
+
+def _setting(figure: Figure, points: Sequence[Point]) -> str:
+    """What ran, in the terms in which the two scales differ."""
+    outcomes = [point.outcome for point in points]
+    ranks, nodes = [each.case.ranks for each in outcomes], [each.nodes for each in outcomes]
+    parts = [
+        f"{spell_span((min(ranks), max(ranks)), 'rank')} on "
+        f"{spell_span((min(nodes), max(nodes)), 'node')}"
+    ]
+    values: dict[str, set[Value]] = defaultdict(set)
+    for outcome in outcomes:
+        for name in ("particles", *figure.experiment.paper.set, *figure.experiment.machine.set):
+            if name in outcome.case.parameters:
+                values[name].add(outcome.case.parameters[name])
+    for name, found in values.items():
+        ordered = [
+            spell(name, value) if name == "size" else str(value)
+            for value in sorted(found, key=natural_order)
+        ]
+        listed = (
+            ",".join(ordered) if len(ordered) <= MOST_LISTED else f"{ordered[0]}..{ordered[-1]}"
+        )
+        parts.append(f"{name}={listed}")
+    processors = dict.fromkeys(each.worst.run.info.machine.cpu for each in outcomes)
+    return f"{', '.join(parts)}; {', '.join(processors)}"
+
+
+def _remarks(figure: Figure, points: Sequence[Point]) -> Iterator[str]:
+    described, outcomes = figure.described, [point.outcome for point in points]
+    if points[0].x_name != described.x:
+        yield "On one node, ranks take the place of the paper's nodes."
+    if described.kind == "curves" and any(each.case.ranks == 1 for each in outcomes):
+        yield "One rank alone sends nothing."
+    drawn = {point.series.name for point in points}
+    if absent := [series.name for series in described.series if series.name not in drawn]:
+        yield f"Not in this run: {'; '.join(absent)}."
+    if described.modelled and all(point.predicted is None for point in points):
+        yield "There is no model, since the run lacks a calibration with a CPU for each rank."
+    launches = min(len(each.times) for each in outcomes)
+    spread = "too few for an interval" if launches < MIN_LAUNCHES else "with 95% intervals"
+    spread += " in the CSV file" * (launches >= MIN_LAUNCHES and described.kind in NO_WHISKERS)
+    yield f"Medians of {wording.plural(launches, 'launch')}, {spread}."
+    marks = defaultdict(list)
+    for mark, stack in sorted({(m, each.case.stack) for each in outcomes for m in each.marks}):
+        marks[mark].append(stack)
+    for mark, stacks in marks.items():
+        hollow = (
+            " (hollow markers)" if mark == OVERSUBSCRIBED and described.kind == "curves" else ""
+        )
+        yield f"{mark.capitalize()}{hollow}: {', '.join(stacks)}."
+
+
+def _gap(outcome: Outcome) -> str:
+    case = outcome.case
+    return f"{case.variant} on {case.stack}: {case.status} ({case.reason.rstrip('.')})."
