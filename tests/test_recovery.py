@@ -47,7 +47,7 @@ def mpi(stacks):
 @pytest.fixture(scope="module")
 def library(tmp_path_factory):
     built = tmp_path_factory.mktemp("fault") / "faulty_put.so"
-    source = Path(__file__).with_name("cpp") / "faulty_put.cpp"
+    source = Path(__file__).with_name("programs") / "faulty_put.cpp"
     subprocess.run(["g++", "-shared", "-fPIC", source, "-o", built, "-ldl"], check=True)
     return built
 
