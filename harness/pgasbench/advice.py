@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from pgasbench import findings, wording
 from pgasbench.comparison import Contest, Standing
-from pgasbench.outcomes import SIMULATED, Outcome, natural_order
+from pgasbench.outcomes import SIMULATED, Outcome
 from pgasbench.plots import selection
 from pgasbench.statistics import MIN_LAUNCHES, paired_speedup
 
@@ -119,13 +119,7 @@ def _flips(contests: Sequence[Contest], names: Collection[str]) -> Iterator[Sent
     """Follow each parameter, and the ranks, with all else held fixed."""
     contests = [contest for contest in contests if len(contest.ranking) > 1]
     for along in sorted(names, key=lambda name: (name == "ranks", name)):
-        groups = defaultdict(list)
-        for contest in contests:
-            example = contest.example
-            if along not in example.tuning and along in selection.coordinates(example):
-                groups[selection.held_fixed(example, along)].append(contest)
-        series = [_in_order(group, along) for group in groups.values()]
-        series = [each for each in series if _place(each[0], along) != _place(each[-1], along)]
+        series = selection.series(contests, along, 2)
         if not series:
             continue
         sure = [each for each in series if all(map(_has_intervals, each))]
@@ -142,14 +136,6 @@ def _flips(contests: Sequence[Contest], names: Collection[str]) -> Iterator[Sent
             yield Sentence(f"Along {along}, the leaders were not all timed at each value.")
         elif not flipping:
             yield Sentence(f"The lead does not clearly change with {along}.")
-
-
-def _place(contest: Contest, along: str) -> tuple[float, str]:
-    return natural_order(selection.coordinates(contest.example)[along])
-
-
-def _in_order(contests: Sequence[Contest], along: str) -> list[Contest]:
-    return sorted(contests, key=lambda contest: _place(contest, along))
 
 
 def _has_intervals(contest: Contest) -> bool:

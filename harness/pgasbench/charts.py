@@ -174,7 +174,7 @@ def spread_chart(contest: Contest) -> Chart | None:
         dots = [0.5 + math.log(each, reach) / 2 for each in selection.spread(ratios, MAX_DOTS)]
         note = "two clusters" if has_two_clusters(ratios) else ""
         lines.append(Line(*_line_start(outcome, names), dots=dots, note=note))
-    ticks = [f"{1 / reach:.2g}{wording.TIMES}", "median", f"{reach:g}{wording.TIMES}"]
+    ticks = [f"1/{reach:g}", "median", f"{reach:g}{wording.TIMES}"]
     return Chart(*_heading(contest), lines, {}, ticks)
 
 

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from statistics import median
 
@@ -45,6 +45,8 @@ class Outcome:
     @cached_property
     def worst(self) -> Observation:
         """The first launch with the worst status. It speaks for the case."""
+        if len(self.observations) == 1:
+            return self.observations[0]
         return min(self.observations, key=lambda seen: _WORST_FIRST.index(seen.sample.status))
 
     @cached_property
@@ -107,13 +109,15 @@ class Outcome:
     def phases(self) -> dict[str, float]:
         """Each phase's time per step: the median over launches of the mean over ranks."""
         launches = [each.phases for each in self.timed_samples if each.phases]
+        if len(launches) == 1:
+            return launches[0]
         names = dict.fromkeys(name for phases in launches for name in phases)
         return {name: median(phases.get(name, 0) for phases in launches) for name in names}
 
     @property
     def is_own(self) -> bool:
         """Whether the variant is this project's, and not a paper's."""
-        return self.pattern.is_own(self.variant)
+        return not self.variant.origin and self.pattern.is_own(self.variant)
 
     @property
     def rate(self) -> Estimate | None:
@@ -143,10 +147,10 @@ class Outcome:
     @cached_property
     def chosen(self) -> dict[str, Value]:
         """The parameters that do not follow from others, in the pattern's order."""
-        given = self.case.parameters
-        described = (each.name for each in (*self.pattern.parameters, *self.variant.parameters))
-        names = (name for name in (*described, *given) if name not in self.case.derived)
-        return {name: given[name] for name in names if name in given}
+        given, derived = self.case.parameters, self.case.derived
+        described = [each.name for each in (*self.pattern.parameters, *self.variant.parameters)]
+        names = dict.fromkeys([*described, *given])
+        return {name: given[name] for name in names if name in given and name not in derived}
 
     @cached_property
     def tuning(self) -> dict[str, Value]:
@@ -157,6 +161,8 @@ class Outcome:
     @cached_property
     def setting(self) -> dict[str, Value]:
         """The chosen parameters that define the problem, alike for all variants."""
+        if not self.tuning:
+            return self.chosen
         return {name: value for name, value in self.chosen.items() if name not in self.tuning}
 
     def kind_of(self, parameter: str) -> str:
@@ -185,6 +191,7 @@ def _by_case(runs: Sequence[Run]) -> list[tuple[Observation, ...]]:
     return [tuple(group) for group in merged.values()]
 
 
+@lru_cache(maxsize=4096)
 def natural_order(value: Value) -> tuple[float, str]:
     """Return a key that sorts numbers by value, shapes by volume and words by spelling."""
     if not isinstance(value, str):

@@ -42,7 +42,8 @@ def write_report(folders: Sequence[Path], out: Path | None = None) -> Report:
     standings = [standing for contest in contests for standing in contest.standings]
     try:
         out.mkdir(parents=True, exist_ok=True)
-        write_summary(standings, out / "summary.csv")
+        with without_collector():
+            write_summary(standings, out / "summary.csv")
         pictures = write_plots(contests, out / "plots")
         (out / "report.html").write_text(render_page(runs, contests, pictures), encoding="utf-8")
     except OSError as error:

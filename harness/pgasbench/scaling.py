@@ -1,17 +1,19 @@
 """Parallel efficiency: how a case's time on more ranks compares with that on the fewest."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from pgasbench.outcomes import OVERSUBSCRIBED, Outcome
 from pgasbench.statistics import Estimate
 
 
-def efficiencies(outcomes: Iterable[Outcome]) -> dict[int, Estimate]:
+def efficiencies(outcomes: Sequence[Outcome]) -> dict[int, Estimate]:
     """Return the efficiency of each case that is part of a curve along the ranks, by its id().
 
     Rank counts are launched apart, so no rounds pair them and there is no interval.
     """
+    if len({each.case.ranks for each in outcomes}) < 2:
+        return {}
     curves = defaultdict(list)
     for each in outcomes:
         if each.seconds and each.pattern.ranked and OVERSUBSCRIBED not in each.marks:

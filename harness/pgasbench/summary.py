@@ -27,7 +27,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 def summary_frame(standings: Sequence[Standing]) -> pd.DataFrame:
     """Return summary.csv's columns, followed by the marks and further estimates for plots."""
     named = [*CASE_COLUMNS, *_parameter_names(standings), *RESULT_COLUMNS]
-    efficiency = efficiencies(each.outcome for each in standings)
+    efficiency = efficiencies([each.outcome for each in standings])
     rows = (
         _row(each) | _further(each) | _spread("efficiency", efficiency.get(id(each.outcome)))
         for each in standings

@@ -84,10 +84,14 @@ def varying(outcomes: Iterable[Outcome]) -> set[str]:
     """Return the names of the parameters and placements that tell these cases apart."""
     values = defaultdict(set)
     settings = set()
+    last = None
     for outcome in outcomes:
-        settings.add(frozenset(outcome.setting))
-        for name, value in {**_placement(outcome), **outcome.setting}.items():
-            values[name, ""].add(value)
+        # The cases of a contest follow each other, and share all but their tuning.
+        if (problem := (_placement(outcome), outcome.setting)) != last:
+            last = problem
+            settings.add(frozenset(outcome.setting))
+            for name, value in (problem[0] | problem[1]).items():
+                values[name, ""].add(value)
         for name, value in outcome.tuning.items():
             values[name, outcome.case.variant].add(value)
     not_everywhere = {name for one in settings for other in settings for name in one - other}
@@ -188,12 +192,12 @@ def _placement(outcome: Outcome) -> dict[str, Value]:
 def _assignments(
     outcome: Outcome, parameters: Mapping[str, Value], names: Collection[str] | None
 ) -> list[str]:
-    sizes = {name for name in parameters if outcome.kind_of(name) == "bytes"}
-    return [
-        f"{name}={size(value) if name in sizes and isinstance(value, int) else value}"
-        for name, value in parameters.items()
-        if names is None or name in names
-    ]
+    spelt = []
+    for name, value in parameters.items():
+        if names is None or name in names:
+            is_size = outcome.kind_of(name) == "bytes"
+            spelt.append(f"{name}={size(value) if is_size and isinstance(value, int) else value}")
+    return spelt
 
 
 def _factor(value: float) -> str:

@@ -15,6 +15,7 @@ from pgasbench.outcomes import OVERSUBSCRIBED, Outcome, natural_order
 from pgasbench.plots.style import GREY, METRICS, Styles, label_log_axis, stack_styles
 
 MAX_TICKS = 6
+MAX_LEVEL_CHARACTERS = 15
 REFERENCE_COLOUR = "#c4c4c4"
 
 
@@ -128,11 +129,12 @@ def _lay_out_axis(axes: Axes, values: list[Any], spell: Callable[[Any], str]) ->
     else:
         place = {value: float(index) for index, value in enumerate(values)}
     shown = values[:: math.ceil(len(values) / MAX_TICKS)]
+    slanted = words or sum(len(spell(value)) for value in shown) > MAX_LEVEL_CHARACTERS
     axes.set_xticks(
         [place[value] for value in shown],
         [spell(value) for value in shown],
-        rotation=25 if words else 0,
-        horizontalalignment="right" if words else "center",
+        rotation=30 if slanted else 0,
+        horizontalalignment="right" if slanted else "center",
     )
     return place
 

@@ -179,7 +179,7 @@ def _curves(sweep: selection.Sweep, metric: str, styles: Styles) -> _Drawing:
     columns = 2 if len(panels) == 4 else min(len(panels), 3)
     rows = math.ceil(len(panels) / columns)
     figure = Figure((WIDTH, max(2.4 * rows, 3) + 1.3), layout="constrained")
-    values = [selection.coordinates(each.outcome)[along] for each in sweep.standings]
+    values = [selection.coordinate(each.outcome, along) for each in sweep.standings]
     first = None
     for index, (name, panel) in enumerate(panels.items()):
         axes = figure.add_subplot(rows, columns, index + 1, sharex=first, sharey=first)

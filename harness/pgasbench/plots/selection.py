@@ -7,14 +7,16 @@ from itertools import zip_longest
 from typing import TypeVar
 
 from pgasbench.comparison import Contest, Standing, by_pattern
-from pgasbench.outcomes import Outcome
+from pgasbench.outcomes import Outcome, natural_order
 from pgasbench.records import Value
 
 MAX_OVERVIEW_PANELS = 4
 MAX_PER_KIND = 4
 MIN_SWEEP_POINTS = 3
-MAX_SWEEP_PICTURES = 12
-MAX_PANELS = 9
+MAX_SWEEP_POINTS = 32
+MAX_SCATTERED = 300
+MAX_SWEEP_PICTURES = 8
+MAX_PANELS = 12
 MAX_ROWS = 48
 
 Item = TypeVar("Item")
@@ -49,7 +51,7 @@ def with_core_latency(contests: Sequence[Contest]) -> dict[str, list[Standing]]:
     for standing in (each for contest in measured for each in contest.timed):
         if sum(sample.core_latency > 0 for sample in standing.outcome.timed_samples) > 1:
             found[standing.outcome.case.pattern].append(standing)
-    return dict(found)
+    return {pattern: spread(cases, MAX_SCATTERED) for pattern, cases in found.items()}
 
 
 def best_tuned(contest: Contest) -> list[Standing]:
@@ -91,31 +93,59 @@ def in_turns(curves: Sequence[tuple[Sweep, str]]) -> list[tuple[Sweep, str]]:
 
 def sweeps(contests: Sequence[Contest], only: str = "") -> Iterator[Sweep]:
     """Find the curves in one pattern's contests, or `only` those along one name."""
-    standings = [standing for contest in contests for standing in contest.timed]
-    places = [coordinates(each.outcome) for each in standings]
-    for along in [only] if only else dict.fromkeys(name for place in places for name in place):
-        needed = 2 if along == "ranks" else MIN_SWEEP_POINTS
-        if len({place[along] for place in places if along in place}) < needed:
-            continue
-        groups, values = defaultdict(list), defaultdict(set)
-        for standing, place in zip(standings, places, strict=True):
-            if along in place:
-                fixed = held_fixed(standing.outcome, along)
-                groups[fixed].append(standing)
-                values[fixed].add(place[along])
-        long_enough = [group for fixed, group in groups.items() if len(values[fixed]) >= needed]
-        yield from (Sweep(along, tuple(group)) for group in spread(long_enough))
+    timed = [contest for contest in contests if contest.timed]
+    settings = dict.fromkeys(name for contest in timed for name in contest.example.setting)
+    for along in [only] if only else [*settings, "ranks"]:
+        for group in spread(series(timed, along, 2 if along == "ranks" else MIN_SWEEP_POINTS)):
+            points = spread(group, MAX_SWEEP_POINTS)
+            yield Sweep(along, tuple(each for contest in points for each in contest.timed))
+    if not only:
+        yield from _tuning_sweeps(timed)
 
 
-def coordinates(outcome: Outcome) -> dict[str, Value]:
-    """Return the values that a curve may run along: those that have an order."""
-    described = (*outcome.pattern.parameters, *outcome.variant.parameters)
-    choices = {each.name for each in described if each.kind == "choice"}
-    values = {**outcome.chosen, "ranks": outcome.case.ranks}
-    return {name: value for name, value in values.items() if name not in choices}
+def _tuning_sweeps(contests: Sequence[Contest]) -> Iterator[Sweep]:
+    """A variant's own parameters vary within a contest."""
+    found = defaultdict(list)
+    for contest in (each for each in contests if len(each.timed) >= MIN_SWEEP_POINTS):
+        takers = defaultdict(list)
+        for standing in contest.timed:
+            for name in standing.outcome.tuning:
+                takers[name].append(standing)
+        for name, group in takers.items():
+            values = sorted({each.outcome.tuning[name] for each in group}, key=natural_order)
+            if len(values) >= MIN_SWEEP_POINTS and group[0].outcome.kind_of(name) != "choice":
+                kept = set(spread(values, MAX_SWEEP_POINTS))
+                points = (each for each in group if each.outcome.tuning[name] in kept)
+                found[name].append(Sweep(name, tuple(points)))
+    for alike in found.values():
+        yield from spread(alike)
 
 
-def held_fixed(outcome: Outcome, along: str) -> Hashable:
+def series(contests: Sequence[Contest], along: str, fewest: int) -> list[list[Contest]]:
+    """Return the ordered rows of contests that differ only along the ranks or one parameter."""
+    having = [each for each in contests if along == "ranks" or along in each.example.setting]
+
+    def values(group: Sequence[Contest]) -> int:
+        return len({coordinate(each.example, along) for each in group})
+
+    if values(having) < fewest or having[0].example.kind_of(along) == "choice":
+        return []
+    groups = defaultdict(list)
+    for contest in having:
+        groups[_held_fixed(contest.example, along)].append(contest)
+    return [
+        sorted(group, key=lambda each: natural_order(coordinate(each.example, along)))
+        for group in groups.values()
+        if values(group) >= fewest
+    ]
+
+
+def coordinate(outcome: Outcome, along: str) -> Value:
+    """Return where a case lies on a curve."""
+    return outcome.case.ranks if along == "ranks" else outcome.chosen[along]
+
+
+def _held_fixed(outcome: Outcome, along: str) -> Hashable:
     """Return what the cases of one sweep have in common."""
     place = () if along == "ranks" else (outcome.case.ranks, outcome.nodes)
     setting = (item for item in outcome.setting.items() if item[0] != along)
