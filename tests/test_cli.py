@@ -22,9 +22,9 @@ def test_plan_gives_the_papers_shapes_and_messages(pgasbench):
         (c["ranks"], *sorted(map(int, c["local_shape"].split("x"))), c["message_bytes"]["min"])
         for c in cases
     } == {(1024, 9, 16, 16, 16, 27648), (32768, 4, 4, 8, 9, 1536)}
-    assert (
-        " ".join(cases[0])
-        == "pattern variant ranks nodes ppn parameters local_shape message_bytes memory_bytes"
+    assert " ".join(cases[0]) == (
+        "pattern variant ranks nodes ppn parameters local_shape message_bytes memory_bytes "
+        "imbalance off_node_bytes"
     )
 
 

@@ -44,19 +44,23 @@ def tunings(variant):
 
 
 def matrix(planner, ranks):
+    """Up to 2 ranks, every problem. Beyond, where ranks share cores, variants take them in turn."""
     texts = []
     for pattern in planner.patterns:
         if pattern.name in ("rate", "latency") and ranks % 2:
             continue  # it pairs its ranks
         first, *others = PROBLEMS[pattern.name]
-        if pattern.name == "shift" and ranks > 2:
-            others.append(
-                f"particles=150:near=0.4:far=0.3:radial={3 if ranks % 3 == 0 else ranks // 2}"
-            )
-        for variant in pattern.variants:
+        for number, variant in enumerate(pattern.variants):
             name, tuned = f"{pattern.name}/{variant.name}", tunings(variant)
-            texts += [f"{name}:{first}{tuning}".rstrip(":") for tuning in ["", *tuned]]
-            texts += [f"{name}:{problem}{tuned[-1]}" for problem in others]
+            chosen = others
+            if ranks > 2 and others:
+                chosen = [others[(number + RANKS.index(ranks)) % len(others)]]
+            if variant.name in ("atomic", "multi-stage") and ranks > 1:
+                shells = 3 if ranks % 3 == 0 else 2
+                chosen = [*chosen, f"particles=150:near=0.4:far=0.3:radial={shells}"]
+            tried = ["", *tuned] if ranks <= 4 else [""]
+            texts += [f"{name}:{first}{tuning}".rstrip(":") for tuning in tried]
+            texts += [f"{name}:{problem}{tuned[-1]}" for problem in chosen]
     cases = planner.resolve([(ranks, text) for text in texts])
     assert [case for case in cases if not isinstance(case, Case)] == []
     return list({case.case: case for case in cases}.values())

@@ -2,8 +2,11 @@
 
 from pgasbench.campaign import run_study
 from pgasbench.cli import options
+from pgasbench.cli.acceptance import acceptance
 from pgasbench.cli.progress import StudyProgress
 from pgasbench.cli.report import report
+from pgasbench.errors import Refused
+from pgasbench.study import DEFAULT_LAUNCHES
 
 
 def run(
@@ -28,6 +31,23 @@ def run(
     config: options.Config = None,
 ) -> None:
     """Check and time cases on every usable stack, then compare them and draw the plots."""
+    if [name.lower() for name in what or ()] == ["acceptance"]:
+        own = variants, ranks, nodes, ppn, assignments, precision, budget, variants_from, check_only
+        if any(own):
+            raise Refused(
+                "The acceptance suite has its own options: `pgasbench acceptance --help`."
+            )
+        acceptance(
+            rounds=launches or DEFAULT_LAUNCHES,
+            stacks=stacks,
+            hosts=hosts,
+            bind=bind,
+            timeout=timeout,
+            seed=seed,
+            out=out,
+            offline=offline,
+        )
+        return
     planner, study, _ = options.read_request(
         what,
         assignments,
