@@ -30,20 +30,19 @@ class Report:
         return any(outcome.case.status in FAILURES for outcome in self.outcomes)
 
 
+@without_collector()
 def write_report(folders: Sequence[Path], out: Path | None = None) -> Report:
     """Write to `out`: by default the one folder given, or merged/ in the first of several."""
-    with without_collector():
-        runs = read_runs(folders)
-        outcomes = gather(runs)
-        contests = compare(outcomes)
+    runs = read_runs(folders)
+    outcomes = gather(runs)
+    contests = compare(outcomes)
     if out is None:
         alone = len(runs) == 1 or len(folders) == 1
         out = folders[0] if alone else folders[0] / "merged"
     standings = [standing for contest in contests for standing in contest.standings]
     try:
         out.mkdir(parents=True, exist_ok=True)
-        with without_collector():
-            write_summary(standings, out / "summary.csv")
+        write_summary(standings, out / "summary.csv")
         pictures = write_plots(contests, out / "plots")
         (out / "report.html").write_text(render_page(runs, contests, pictures), encoding="utf-8")
     except OSError as error:

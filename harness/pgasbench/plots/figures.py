@@ -93,7 +93,8 @@ def _drawings(contests: Sequence[Contest], styles: Styles) -> Iterator[_Drawing]
         for sweep in sweeps
         for metric in (("rate", "bandwidth") if sweep.along == "size" else ("rate",))
     )
-    for sweep, metric in selection.in_turns(list(curves)):
+    cases = sum(len(contest.standings) for contest in contests)
+    for sweep, metric in selection.in_turns(list(curves), cases):
         yield _curves(sweep, metric, styles)
     if shown_by_pattern := selection.with_core_latency(contests):
         yield _launches(shown_by_pattern, styles)

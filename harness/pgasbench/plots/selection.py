@@ -16,6 +16,8 @@ MIN_SWEEP_POINTS = 3
 MAX_SWEEP_POINTS = 32
 MAX_SCATTERED = 300
 MAX_SWEEP_PICTURES = 8
+MANY_CASES = 50_000
+"""Beyond this, the cases themselves take so long that half as many sweeps are drawn."""
 MAX_PANELS = 12
 MAX_ROWS = 48
 
@@ -81,14 +83,15 @@ def rows(contest: Contest) -> list[Standing]:
     return contest.timed if len(contest.timed) <= MAX_ROWS else best_tuned(contest)
 
 
-def in_turns(curves: Sequence[tuple[Sweep, str]]) -> list[tuple[Sweep, str]]:
+def in_turns(curves: Sequence[tuple[Sweep, str]], cases: int) -> list[tuple[Sweep, str]]:
     """Keep the first (sweep, metric) of every kind, then the second, while there is room."""
     kinds = defaultdict(list)
     for index, (sweep, metric) in enumerate(curves):
         example = sweep.standings[0].outcome
         kinds[example.case.pattern, sweep.along, metric, example.simulated].append(index)
     turns = [index for turn in zip_longest(*kinds.values()) for index in turn if index is not None]
-    return [curves[index] for index in sorted(turns[:MAX_SWEEP_PICTURES])]
+    room = MAX_SWEEP_PICTURES if cases <= MANY_CASES else MAX_SWEEP_PICTURES // 2
+    return [curves[index] for index in sorted(turns[:room])]
 
 
 def sweeps(contests: Sequence[Contest], only: str = "") -> Iterator[Sweep]:
