@@ -2,6 +2,8 @@
 # make test    runs the tests on every usable stack
 # make test-cluster  runs those that need two hosts and Slurm, which it starts; needs root
 # make bench   measures ours beside FFTW and, with OSU="DIR..." and PRK=DIR, beside those
+# make plots   redraws plots/ and docs/figures.md from the runs in results/
+# make figure-runs  measures the runs in results/figures/ again; needs a quiet machine
 # make lint    checks style and types; needs clang-format and clang-tidy
 #
 # Arguments pass through: make ARGS="halo --ranks 4", make test ARGS="-k matrix".
@@ -14,7 +16,7 @@ OSU ?=
 PRK ?=
 BIN := .venv/bin
 
-.PHONY: run bench test test-cluster lint clean
+.PHONY: run bench plots figure-runs test test-cluster lint clean
 .DELETE_ON_ERROR:
 
 run: .venv/installed
@@ -22,6 +24,12 @@ run: .venv/installed
 
 bench: .venv/installed
 	$(BIN)/pgasbench bench $(foreach install,$(OSU),--osu $(install)) $(if $(PRK),--prk "$(PRK)") $(ARGS)
+
+plots: .venv/installed
+	$(BIN)/python tools/gallery.py
+
+figure-runs: .venv/installed
+	$(BIN)/python tools/gallery.py --measure $(ARGS)
 
 test: .venv/installed-dev
 	$(BIN)/pgasbench doctor
