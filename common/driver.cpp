@@ -41,6 +41,9 @@ std::vector<Case> accept_cases(const Options& options, int nodes, Runtime& runti
   if (options.expected_ranks != 0 && options.expected_ranks != runtime.ranks())
     throw Refusal("asked for ", options.expected_ranks, " ranks, but this job has ", runtime.ranks(),
                   ": start the binary with the launcher of the library that it was built with");
+  if (options.settings.tracing.slow_rank >= runtime.ranks())
+    throw Refusal("--slow-rank=", options.settings.tracing.slow_rank, " is no rank of this job: give 0 to ",
+                  runtime.ranks() - 1);
   best_vectors();  // refuses a misspelt PGASBENCH_VECTORS
   std::vector<std::string> spellings = options.cases;
   if (!options.cases_file.empty())

@@ -11,6 +11,8 @@
 #include "common/hash.hpp"
 #include "common/limits.hpp"
 #include "common/problem.hpp"
+#include "common/stall.hpp"
+#include "common/trace.hpp"
 
 namespace pgasbench {
 namespace {
@@ -26,30 +28,22 @@ class Delays final : public PhaseWatcher {
 
   void before_step() {
     marks_ = 0;
-    if (has_turn(0)) stall(kLong);
+    if (has_turn(0)) stall(job_.runtime, kLong);
   }
 
   void before_reading() const {
-    if (has_turn(1)) stall(kLong);
+    if (has_turn(1)) stall(job_.runtime, kLong);
   }
 
   void leaving(Phase /*phase*/) override {
-    if (++marks_ <= kMarksPerStep && hash(job_.seed, job_.rank, job_.step, marks_) % 8 == 0) stall(kShort);
+    if (++marks_ <= kMarksPerStep && hash(job_.seed, job_.rank, job_.step, marks_) % 8 == 0)
+      stall(job_.runtime, kShort);
   }
 
  private:
   static constexpr int64_t kLong = 1500;
   static constexpr int64_t kShort = 200;
   static constexpr int kMarksPerStep = 16;
-
-  // A stalled rank goes on serving the others. Otherwise a get from it would wait until it had caught up.
-  void stall(int64_t microseconds) const {
-    const int64_t deadline = nanoseconds() + 1000 * microseconds;
-    while (nanoseconds() < deadline) {
-      job_.runtime.progress();
-      nap();
-    }
-  }
 
   // A turn lasts two steps, so that the other ranks have time to run a whole step ahead.
   bool has_turn(uint64_t role) const {
@@ -245,6 +239,10 @@ Result measure(const Case& request, Runtime& runtime, const Settings& settings) 
   Result result;
   result.digest = text(std::hex, std::setfill('0'), std::setw(16), runtime.sum(problem->digest()));
   std::string failure = job.first_failure();
+  if (failure.empty() && settings.tracing.on) {
+    result.spans = trace_steps(*problem, settings);
+    failure = job.first_failure();
+  }
   if (failure.empty() && !settings.check_only) {
     time_steps(*problem, settings, result);
     failure = job.first_failure();

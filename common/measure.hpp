@@ -11,6 +11,16 @@
 
 namespace pgasbench {
 
+constexpr int kTracedSteps = 4;
+
+// What --trace records in place of timing.
+struct Tracing {
+  bool on = false;
+  int slow_rank = -1;  // none
+  int slow_step = kTracedSteps;
+  double delay = 0.08;  // seconds
+};
+
 struct Settings {
   uint64_t seed = 1;
   bool check_only = false;
@@ -18,6 +28,7 @@ struct Settings {
   int nodes = 1;
   bool leads_node = false;  // the one rank of its node that reads the energy counters
   double seconds = 0.1;     // for the warm-up and the batches of one case
+  Tracing tracing;
 };
 
 // The same on every rank. Times are seconds per step, and only an "ok" result has any.
@@ -32,6 +43,7 @@ struct Result {
   double watts = 0;      // all nodes together, during the batches
   std::string no_watts;  // why that is 0
   std::vector<std::pair<std::string, double>> phases;
+  std::vector<std::string> spans;  // per rank, as JSON; only of a traced case
 };
 
 constexpr uint64_t kCheckedSteps = 6;

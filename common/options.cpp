@@ -16,6 +16,10 @@ A CASE is PATTERN/VARIANT[:NAME=VALUE]..., such as halo/flags:local=8x8x8x8:work
 
   --cases FILE      read more cases from FILE, one a line
   --check-only      check, and time nothing
+  --trace           with --json: time nothing, and print each rank's phases in four checked steps
+  --slow-rank R     with --trace: rank R starts one step late
+  --slow-step K     which step that is (4)
+  --delay T         and by how many seconds (0.08)
   --seconds T       time each case for about T seconds (0.1)
   --seed N          seed of the data and the delays (1)
   --json            print JSON Lines in place of a table
@@ -43,20 +47,28 @@ double parse_seconds(const char* name, const std::string& typed) {
   return std::stod(Parameter::real(name, "", 1e-6, 1e9, "").canonical(typed));
 }
 
+int parse_count(const char* name, const std::string& typed, int least, int most) {
+  return std::stoi(Parameter::count(name, "", least, most, "").canonical(typed));
+}
+
 void parse_into(Options& options, const std::vector<std::string>& words) {
+  Tracing& tracing = options.settings.tracing;
   using Text = const std::string&;
   const std::map<std::string, bool*> switches = {
       {"--help", &options.help}, {"-h", &options.help},   {"--list", &options.list},
-      {"--json", &options.json}, {"--pin", &options.pin}, {"--check-only", &options.settings.check_only}};
+      {"--json", &options.json}, {"--pin", &options.pin}, {"--check-only", &options.settings.check_only},
+      {"--trace", &tracing.on}};
   const std::map<std::string, std::function<void(Text)>> valued = {
       {"--cases", [&](Text value) { options.cases_file = value; }},
       {"--seed", [&](Text value) { options.settings.seed = parse_seed(value); }},
       {"--seconds", [&](Text value) { options.settings.seconds = parse_seconds("--seconds", value); }},
       {"--timeout", [&](Text value) { options.timeout = std::ceil(parse_seconds("--timeout", value)); }},
-      {"--expect-ranks", [&](Text value) {
-         options.expected_ranks =
-             std::stoi(Parameter::count("--expect-ranks", "", 1, INT_MAX, "").canonical(value));
-       }}};
+      {"--slow-rank", [&](Text value) { tracing.slow_rank = parse_count("--slow-rank", value, 0, INT_MAX); }},
+      {"--slow-step",
+       [&](Text value) { tracing.slow_step = parse_count("--slow-step", value, 1, kTracedSteps); }},
+      {"--delay", [&](Text value) { tracing.delay = parse_seconds("--delay", value); }},
+      {"--expect-ranks",
+       [&](Text value) { options.expected_ranks = parse_count("--expect-ranks", value, 1, INT_MAX); }}};
 
   for (size_t i = 0; i < words.size(); ++i) {
     const std::string& word = words[i];
@@ -79,6 +91,11 @@ void parse_into(Options& options, const std::vector<std::string>& words) {
       throw Refusal(name, " needs a value: see --help");
     }
   }
+  if (tracing.slow_rank >= 0 && !tracing.on)
+    throw Refusal("--slow-rank delays only traced steps: add --trace");
+  if (tracing.on && !options.json)
+    throw Refusal("a trace has no table: add --json, or use `pgasbench trace`");
+  if (tracing.on) options.settings.check_only = true;
 }
 
 }  // namespace

@@ -33,6 +33,8 @@ class JsonLines final : public Output {
   void start(const Case& request) override { print(record("start").add("case", request.spelling())); }
 
   void sample(const Case& request, const Result& result) override {
+    for (size_t rank = 0; rank < result.spans.size(); ++rank)
+      print(record("spans").add("rank", rank).raw("spans", result.spans[rank]));
     Json phases;
     for (const auto& [name, seconds] : result.phases) phases.add(name, seconds);
     Json line = record("sample");

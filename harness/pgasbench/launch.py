@@ -55,6 +55,8 @@ class Launch:
     log: str = ""
     hosts: tuple[str, ...] = ()
     """The nodes to run on, in order; empty for this host alone or the allocation's first."""
+    arguments: tuple[str, ...] = ()
+    """More options for the binary. A timed run has none."""
 
     def job(self) -> Job:
         ranks, nodes = self.cases[0].ranks, self.cases[0].nodes
@@ -91,6 +93,7 @@ class Launch:
                 if self.study.check_only
                 else ["--seconds", str(self.study.seconds)]
             ),
+            *self.arguments,
         ]
         return launch_line(self.stack, job, program)
 
