@@ -1,0 +1,24 @@
+// Two ranks take turns to send a word from a buffer that has other uses too.
+#include "support/shmem.hpp"
+
+int main(int argc, char** argv) {
+  lesson::Completion run(argc, argv);
+  const int me = lesson::me, other = 1 - me;
+  long* inbox = lesson::symmetric(run.slots());
+  long buffer;
+
+  for (const long step : run) {
+    // lesson: begin
+    const bool sending = step % 2 == me;
+    buffer = run.value(me, step);
+    if (sending) {
+      shmem_long_put_nbi(&inbox[step], &buffer, 1, other);
+      shmem_quiet();
+      buffer = -1;  // The buffer's next use.
+    }
+    shmem_sync_all();
+    if (!sending) run.check(inbox[step], run.value(other, step), "its inbox");
+    // lesson: end
+  }
+  return run.finish();
+}

@@ -1,0 +1,19 @@
+// In every step, each rank claims the next place in a queue whose tail is on rank 0.
+#include "support/shmem.hpp"
+
+int main(int argc, char** argv) {
+  lesson::LostUpdate run(argc, argv);
+  long* tail = lesson::symmetric(1);
+  [[maybe_unused]] long* lock = lesson::symmetric(1);
+
+  for ([[maybe_unused]] const long step : run) {
+    // lesson: begin
+    shmem_set_lock(lock);
+    const long place = shmem_long_g(tail, 0);
+    shmem_long_p(tail, place + 1, 0);
+    shmem_clear_lock(lock);  // Completes the put first.
+    run.claim(place);
+    // lesson: end
+  }
+  return run.finish();
+}

@@ -1,0 +1,200 @@
+// Each lesson's schedule: who is late and when, what is held back, and what counts as a failure.
+#pragma once
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "support/run.hpp"
+
+namespace lesson {
+
+class Arrival : public Run {
+ public:
+  Arrival(int argc, char** argv) : Run(argc, argv) {
+    // Ranks that share cores would time the operating system, so they count instead.
+    slow_rank_ |= cost_ && ranks > static_cast<int>(std::thread::hardware_concurrency());
+    if (slow_rank_) {
+      directed = true;
+      schedules_ = length_ = 1;
+    }
+  }
+
+  // This step's word. One rank takes long over it.
+  long compute() {
+    if (slow_rank_ && me == 0) count_stalled();
+    if (!slow_rank_ && late()) give_way(step_);
+    return value(me, step_);
+  }
+
+ private:
+  void after_step() override { self().notes[0][0] = 1; }
+
+  void count_stalled() {
+    // Each round lets the others get past one more wait that does not depend on this rank.
+    for (int round = 0; round < 10 * ranks; ++round) give_way(step_);
+    for (int rank = 1; rank < ranks; ++rank) stalled_ += stage->actors[rank].notes[0][0] == 0;
+  }
+
+  std::string cost() override {
+    if (!slow_rank_) return Run::cost();
+    return std::to_string(stalled_) + (stalled_ == 1 ? " rank" : " ranks") + " stalled by one slow rank";
+  }
+
+  int stalled_ = 0;
+};
+
+// The lessons in which two ranks talk to each other.
+class Pair : public Run {
+ public:
+  Pair(int argc, char** argv) : Run(argc, argv) {
+    if (ranks != 2) refuse("Start this lesson on 2 ranks.");
+  }
+};
+
+class Reuse : public Pair {
+ public:
+  using Pair::Pair;
+
+  // Reads a word. One rank takes long over it.
+  long read(const volatile long* word) const {
+    if (late() && turn() + 1 < length_) give_way(step_ + 1);
+    return *word;
+  }
+};
+
+class Ordering : public Pair {
+ public:
+  Ordering(int argc, char** argv) : Pair(argc, argv) { hold_puts(); }
+};
+
+class Completion : public Pair {
+ public:
+  Completion(int argc, char** argv) : Pair(argc, argv) { hold_puts(); }
+
+ private:
+  // Half of the puts leave at the barrier, from a spoilt buffer, and half after it.
+  void before_step() override {
+    if (directed && turn() % 2 == 0) shim::delivers_at_barrier = draw() % 2 == 0;
+    if (directed && turn() % 2 == 1) shim::delivers_at_barrier = !shim::delivers_at_barrier;
+  }
+};
+
+class LostUpdate : public Run {
+ public:
+  LostUpdate(int argc, char** argv) : Run(argc, argv) { hold_puts(); }
+
+  // Records the place in the queue that this rank takes for its own.
+  void claim(long place) const { self().notes[turn()][0] = place; }
+
+ private:
+  void before_step() override {
+    claim(-1);
+    if (directed) meet();
+  }
+
+  void judge() override {
+    std::vector<std::tuple<long, long, int>> claims;
+    for (long i = 0; i < length_; ++i) {
+      for (int rank = 0; rank < ranks; ++rank) {
+        claims.emplace_back(stage->actors[rank].notes[i][0], first_step() + i, rank);
+      }
+    }
+    std::sort(claims.begin(), claims.end());
+    for (const auto& [place, step, rank] : claims) {
+      if (place != next_place_) misread(rank, step, place, next_place_, "the queue's tail");
+      next_place_ = place + 1;
+    }
+  }
+
+  long next_place_ = 0;
+};
+
+class Progress : public Pair {
+ public:
+  Progress(int argc, char** argv) : Pair(argc, argv) {}
+
+  // For the runtimes in which shared memory lands a flag without its target's help.
+  void imitate_software_transport() const {
+    shim::needs_target = directed;
+    announce("a flag lands only while its target is inside the runtime, as on a software transport");
+  }
+};
+
+class HotSpot : public Run {
+ public:
+  HotSpot(int argc, char** argv) : Run(argc, argv) {
+    if (ranks < 4) refuse("Start this lesson on 4 to 16 ranks.");
+    announce("readers are counted turn by turn, as if every rank had a core and all gets took equally long");
+    directed = true;
+    length_ = cost_ ? kMostSteps : 4;
+    if (cost_) schedules_ = 1;
+  }
+
+  // A seed of this rank's own.
+  unsigned long seed() const { return draw() + me; }
+
+  void check_all(const std::vector<long>& words) const {
+    for (int rank = 0; rank < ranks; ++rank) {
+      check(words.at(rank), value(rank, 1), "rank " + std::to_string(rank));
+    }
+  }
+
+ private:
+  void after_step() override {
+    shim::sources.resize(ranks, me);
+    std::copy(shim::sources.begin(), shim::sources.end(), self().notes[turn()]);
+    shim::sources.clear();
+  }
+
+  // How many other ranks aim their get number `get` at the busiest rank, and which rank that is.
+  std::pair<int, int> busiest(long step, int get) const {
+    std::vector<int> readers(ranks);
+    for (int rank = 0; rank < ranks; ++rank) {
+      const long source = stage->actors[rank].notes[step][get];
+      if (source != rank) ++readers.at(source);
+    }
+    const auto most = std::max_element(readers.begin(), readers.end());
+    return {*most, static_cast<int>(most - readers.begin())};
+  }
+
+  // A random order piles up now and then. A hot spot does so in most turns, or first in every step.
+  void judge() override {
+    std::vector<std::tuple<long, int, int>> piles;
+    long first_piles = 0;
+    for (long step = 0; step < length_; ++step) {
+      for (int get = 0; get < ranks; ++get) {
+        const auto [readers, rank] = busiest(step, get);
+        readers_ += readers;
+        if (readers < ranks - 1) continue;
+        piles.emplace_back(first_step() + step, get, rank);
+        first_piles += get == 0;
+      }
+    }
+    if (2 * static_cast<long>(piles.size()) <= length_ * ranks && first_piles < length_) return;
+    for (const auto& [step, get, rank] : piles) {
+      fail(rank, step,
+           "had " + std::to_string(ranks - 1) + " readers at once in turn " + std::to_string(get + 1) +
+               ", and it could have had 1");
+    }
+  }
+
+  std::string cost() override {
+    return decimal(readers_ / (length_ * ranks)) + " readers at one rank at once (the busiest, on average)";
+  }
+
+  double readers_ = 0;
+};
+
+}  // namespace lesson
+
+// A sleep orders nothing, so a lesson's program does not get one.
+#define sleep(...) lesson::skip_sleep()
+#define usleep(...) lesson::skip_sleep()
+#define nanosleep(...) lesson::skip_sleep()
+#define clock_nanosleep(...) lesson::skip_sleep()
+#define sleep_for(...) yield(), lesson::skip_sleep()
+#define sleep_until(...) yield(), lesson::skip_sleep()
