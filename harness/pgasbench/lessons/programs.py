@@ -1,0 +1,199 @@
+"""Compile a lesson's programs in the user's cache, launch them, and read what they print."""
+
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from pgasbench.build import BUILD_VARIABLE, MOST_JOBS
+from pgasbench.errors import Refused
+from pgasbench.launch import environment_for, local_job
+from pgasbench.launchers import foreign_line
+from pgasbench.lessons.catalog import lesson_tree
+from pgasbench.machine import allowed_cpus
+from pgasbench.paths import cache_folder, fingerprint, locked
+from pgasbench.process import Supervised, first_complaint
+from pgasbench.records import Record
+from pgasbench.shell import Shell
+from pgasbench.stacks import Stack
+
+FLAGS = ("-std=c++17", "-O2")
+COMPILE_SECONDS = 300
+START_SECONDS = 30
+SCHEDULE_SECONDS = 1
+MOST_LINES = 200  # of each kind, since a student's program may print without end
+REPORT = re.compile(r"(shim|evidence|verdict|cost): (.*)")
+VERDICT = re.compile(r"passed (\d+) of (\d+) schedules?")
+
+
+class DoesNotCompile(Refused):
+    """The source is at fault, as far as one can tell."""
+
+
+@dataclass(frozen=True)
+class Source:
+    stack: Stack
+    name: str
+    """What the compiler calls the file."""
+    text: bytes
+
+
+class Run(Record):
+    """What one launch reported."""
+
+    shims: tuple[str, ...] = ()
+    evidence: tuple[str, ...] = ()
+    costs: tuple[str, ...] = ()
+    schedules: int = 0
+    """How many were asked for; none in a launch that measures a cost."""
+    passes: int | None = None
+    """None if the program did not reach its verdict."""
+    trouble: str = ""
+    """How the launch went wrong, where no evidence explains it."""
+
+    @property
+    def passed(self) -> bool:
+        return self.passes == self.schedules and not self.evidence and not self.trouble
+
+    @property
+    def verdict(self) -> str:
+        if self.passes is not None:
+            return f"passed {self.passes} of {self.schedules} schedules"
+        return "did not finish"
+
+
+@contextmanager
+def compiling(sources: Sequence[Source]) -> Iterator[list[Future[Path]]]:
+    """Compile in parallel. Each future holds a program, or raises why there is none."""
+    pool = ThreadPoolExecutor(min(allowed_cpus(), MOST_JOBS))
+    try:
+        yield [pool.submit(compile_program, source) for source in sources]
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def compile_program(source: Source) -> Path:
+    """The source is compiled apart from its folder, so only the lessons' own headers are seen."""
+    stack = source.stack
+    home = _prepared(stack)
+    folder = home / fingerprint(source.text)
+    with locked(folder):
+        if not (folder / "program").is_file():
+            folder.mkdir(exist_ok=True)
+            (folder / source.name).write_bytes(source.text)
+            _compile(["-I..", source.name, "-o", "draft", *stack.libraries], folder, source)
+            (folder / "draft").replace(folder / "program")
+    return folder / "program"
+
+
+def _prepared(stack: Stack) -> Path:
+    """A stack's folder in the cache, with the support headers, precompiled if that is possible."""
+    variables = Shell(stack.environment, stack.unset).variables
+    wrapper = shutil.which(stack.wrapper, path=variables.get("PATH"))
+    if wrapper is None:
+        raise Refused(f"There is no compiler at {stack.wrapper}. Correct the path.")
+    headers = {path.name: path.read_bytes() for path in lesson_tree().glob("support/*.hpp")}
+    key = fingerprint(
+        sorted(headers.items()),
+        (wrapper, Path(wrapper).stat().st_mtime, stack.version, stack.transport, stack.recipe),
+        (FLAGS, stack.flags, stack.libraries, sorted(stack.shown_environment.items())),
+        sorted(item for item in variables.items() if BUILD_VARIABLE.fullmatch(item[0])),
+    )
+    home = cache_folder() / "lessons" / key
+    with locked(home):
+        if not (home / "ready").is_file():
+            (home / "support").mkdir(parents=True, exist_ok=True)
+            for name, text in headers.items():
+                (home / "support" / name).write_bytes(text)
+            header = f"support/{stack.runtime}.hpp"
+            stub = Source(stack, "all.hpp", f'#include "{header}"\n'.encode())
+            (home / stub.name).write_bytes(stub.text)
+            with suppress(DoesNotCompile, FileNotFoundError):  # it only saves time
+                _compile(["-I.", "-x", "c++-header", "-c", stub.name, "-o", "draft"], home, stub)
+                (home / "draft").replace(home / f"{header}.gch")
+            (home / "ready").touch()
+    return home
+
+
+def _compile(options: Sequence[str], folder: Path, source: Source) -> None:
+    shell = Shell(source.stack.environment, source.stack.unset)
+    failure = f"{source.name} does not compile on {source.stack.name}"
+    try:
+        done = subprocess.run(
+            [source.stack.wrapper, *source.stack.flags, *FLAGS, *options],
+            cwd=folder,
+            env=shell.variables,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=COMPILE_SECONDS,
+        )
+    except subprocess.TimeoutExpired as error:
+        raise DoesNotCompile(f"{failure} within {COMPILE_SECONDS} s.") from error
+    if done.returncode != 0:
+        log = folder / "compiler.log"
+        log.write_text(done.stdout + done.stderr, encoding="utf-8")
+        cause = first_complaint(done.stderr.splitlines()).rstrip(".")
+        raise DoesNotCompile(f"{failure}: {cause}. The whole output is in {log}")
+
+
+def run_schedules(stack: Stack, program: Path, ranks: int, schedules: int, seed: int = 1) -> Run:
+    arguments = ["--seed", str(seed), "--schedules", str(schedules)]
+    return _launch(stack, program, ranks, arguments, schedules)
+
+
+def measure_cost(stack: Stack, program: Path, ranks: int, *, slow_rank: bool = False) -> Run:
+    return _launch(stack, program, ranks, ["--cost", *["--slow-rank"] * slow_rank], 0)
+
+
+def _launch(
+    stack: Stack, program: Path, ranks: int, arguments: Sequence[str], schedules: int
+) -> Run:
+    seconds = START_SECONDS + SCHEDULE_SECONDS * schedules
+    said: dict[str, list[str]] = {k: [] for k in ("shim", "evidence", "verdict", "cost", "other")}
+    with tempfile.TemporaryDirectory(prefix="launch-", dir=program.parent) as folder:
+        # Its path tells this launch's ranks from those of another launch of the same program.
+        own = str(shutil.copy(program, folder))
+        line = foreign_line(stack, local_job(ranks, 0), [own, *arguments])
+        try:
+            process = Supervised(line.command, environment_for(line), Path(folder), own)
+        except OSError as error:
+            raise Refused(
+                f"Cannot start {line.command[0]}: {error.strerror}. See `pgasbench doctor`."
+            ) from error
+        with process:
+            process.allow(seconds)
+            for text in process.lines():
+                found = REPORT.match(text)
+                kind, content = found.groups() if found else ("other", text)
+                if len(said[kind]) < MOST_LINES:
+                    said[kind].append(content.strip())
+
+    counts = [found for text in said["verdict"] if (found := VERDICT.match(text))]
+    passes = int(counts[0][1]) if len(counts) == 1 and int(counts[0][2]) == schedules else None
+    if said["evidence"]:
+        trouble = ""
+    elif process.expired:
+        trouble = f"it hung, and was stopped after {seconds} s"
+    elif len(counts) > 1:
+        trouble = "the ranks started as separate jobs: the launcher is not this library's"
+    elif process.exit_status != 0:
+        trouble = f"it ended with status {process.exit_status}: {first_complaint(said['other'])}"
+    elif passes is None and not said["cost"]:
+        trouble = "it ended without a result"
+    else:
+        trouble = ""
+    return Run(
+        shims=tuple(dict.fromkeys(said["shim"])),
+        evidence=tuple(dict.fromkeys(said["evidence"])),
+        costs=tuple(said["cost"]),
+        schedules=schedules,
+        passes=passes,
+        trouble=trouble,
+    )

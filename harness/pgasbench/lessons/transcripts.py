@@ -1,0 +1,92 @@
+"""A lesson's programs as they ran on one stack: just now, or recorded for those who lack it."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from pgasbench.lessons.catalog import BROKEN, Lesson
+from pgasbench.lessons.programs import Run, Source, compile_program, measure_cost, run_schedules
+from pgasbench.machine import allowed_cpus
+from pgasbench.records import Record
+from pgasbench.stacks import Stack
+
+RECORDED = Path(__file__).parent / "recorded"
+SCHEDULES = 5
+MOST_EVIDENCE = 3
+
+
+class Transcript(Record):
+    stack: str
+    implementation: str
+    ranks: int
+    cpus: int
+    busy: bool
+    """Whether other work competed for the CPUs."""
+    source_hash: str
+    runs: dict[str, Run]
+    """By program. A fix's run holds its costs too."""
+
+    @property
+    def setting(self) -> str:
+        where = f"{self.stack} ({self.implementation}), {self.ranks} ranks on {self.cpus} CPUs"
+        return where + " of a busy machine, which inflates times" * self.busy
+
+    @property
+    def surprises(self) -> list[str]:
+        """The programs that did not do what the lesson says of them."""
+        return [
+            program
+            for program, run in self.runs.items()
+            if not (run.evidence if program == BROKEN else run.passed and run.costs)
+        ]
+
+
+def sources_of(lesson: Lesson, stack: Stack) -> list[Source]:
+    paths = [lesson.path(stack.runtime, each) for each in lesson.programs(stack.runtime)]
+    return [Source(stack, path.name, path.read_bytes()) for path in paths]
+
+
+def perform(lesson: Lesson, stack: Stack, schedules: int = SCHEDULES, seed: int = 1) -> Transcript:
+    """Run the broken program and each fix, one at a time, and measure what the fixes cost."""
+    runs = {}
+    for name, source in zip(lesson.programs(stack.runtime), sources_of(lesson, stack), strict=True):
+        program = compile_program(source)
+        run = run_schedules(stack, program, lesson.ranks, schedules, seed)
+        runs[name] = run if name == BROKEN else _with_costs(run, lesson, stack, program)
+    return Transcript(
+        stack=stack.name,
+        implementation=f"{stack.implementation} {stack.version}".strip(),
+        ranks=lesson.ranks,
+        cpus=allowed_cpus(),
+        busy=os.getloadavg()[0] > (os.cpu_count() or 1) + 1,
+        source_hash=lesson.source_hash(stack.runtime),
+        runs=runs,
+    )
+
+
+def _with_costs(run: Run, lesson: Lesson, stack: Stack, program: Path) -> Run:
+    for slow_rank in (False, True) if lesson.has_slow_rank else (False,):
+        if run.passed:
+            cost = measure_cost(stack, program, lesson.ranks, slow_rank=slow_rank)
+            more = {"costs": run.costs + cost.costs, "evidence": cost.evidence}
+            run = run.model_copy(update={**more, "trouble": cost.trouble})
+    return run
+
+
+def recording_path(lesson: Lesson, runtime: str) -> Path:
+    return RECORDED / f"{lesson.name}.{runtime}.json"
+
+
+def recorded(lesson: Lesson, runtime: str) -> Transcript:
+    return Transcript.model_validate_json(recording_path(lesson, runtime).read_bytes())
+
+
+def report(run: Run, known_shims: Sequence[str] = ()) -> Iterator[str]:
+    """A run in lines. A shim that was described before is only mentioned."""
+    for shim in run.shims:
+        yield f"shim: {'as above' if shim in known_shims else shim}"
+    yield from (f"evidence: {text}" for text in run.evidence[:MOST_EVIDENCE])
+    if run.trouble:
+        yield f"trouble: {run.trouble}"
+    yield f"verdict: {run.verdict}"
+    yield from (f"cost: {text}" for text in run.costs)

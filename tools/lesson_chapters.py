@@ -1,0 +1,73 @@
+"""Write docs/lessons/NAME.md from each lesson's programs and recorded runs.
+
+With --check, write nothing, and fail if a chapter differs from what would be written.
+"""
+
+import argparse
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from pgasbench.lessons.catalog import BROKEN, RUNTIME_NAMES, Lesson, all_lessons
+from pgasbench.lessons.transcripts import recorded, report
+
+DOCS = Path(__file__).resolve().parents[1] / "docs" / "lessons"
+
+
+def fenced(language: str, lines: Iterable[str]) -> str:
+    return "\n".join([f"```{language}", *lines, "```"])
+
+
+def link(lesson: Lesson, runtime: str, program: str) -> str:
+    return f"[{program}.cpp](../../lessons/{lesson.name}/{runtime}/{program}.cpp)"
+
+
+def chapter(lesson: Lesson) -> Iterator[str]:
+    """Its paragraphs."""
+    yield f"<!-- Written by tools/lesson_chapters.py from lessons/{lesson.name}/. -->"
+    yield f"# `{lesson.name}`: {lesson.title}"
+    yield f"- **The bug:** {lesson.bug}\n- **The fix:** {lesson.fix}\n- **Hint:** {lesson.hint}"
+    command = f"pgasbench lesson {lesson.name}"
+    yield fenced("sh", [command, f"{command} --start lab", f"{command} --check lab"])
+    yield "[The overview](README.md) says how to read the runs below, and how they were made."
+    for runtime, name in RUNTIME_NAMES.items():
+        yield f"## {name}"
+        if runtime in lesson.runtimes:
+            yield from section(lesson, runtime)
+        else:
+            yield lesson.absent[runtime]
+
+
+def section(lesson: Lesson, runtime: str) -> Iterator[str]:
+    transcript = recorded(lesson, runtime)
+    broken = transcript.runs[BROKEN]
+    yield f"From {link(lesson, runtime, BROKEN)}:"
+    yield fenced("cpp", [lesson.excerpt(runtime)])
+    yield f"Recorded on {transcript.setting}:"
+    yield fenced("text", report(broken))
+    for fix in lesson.fixes_in(runtime):
+        yield f"### Fix: {fix.label}"
+        yield f"What {link(lesson, runtime, fix.file)} changes, and its recorded run:"
+        yield fenced("diff", [lesson.diff(runtime, lesson.source(runtime, fix.file))])
+        yield fenced("text", report(transcript.runs[fix.file], broken.shims))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true")
+    parser.add_argument("--folder", type=Path, default=DOCS, help="default: docs/lessons")
+    arguments = parser.parse_args()
+    stale = []
+    for lesson in all_lessons():
+        path = arguments.folder / f"{lesson.name}.md"
+        text = "\n\n".join(chapter(lesson)) + "\n"
+        if not arguments.check:
+            path.write_text(text, encoding="utf-8")
+        elif not path.is_file() or path.read_text(encoding="utf-8") != text:
+            stale.append(path.name)
+    if stale:
+        sys.exit(f"Out of date: {', '.join(stale)}. Run tools/lesson_chapters.py.")
+
+
+if __name__ == "__main__":
+    main()

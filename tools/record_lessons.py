@@ -1,0 +1,66 @@
+"""Record the transcripts that `pgasbench lesson` shows for a runtime that a student lacks.
+
+Run it on a quiet machine, and then tools/lesson_chapters.py, whose chapters quote them.
+"""
+
+import argparse
+import sys
+from concurrent.futures import wait
+
+from pgasbench.errors import Refused
+from pgasbench.lessons.catalog import all_lessons, find_lesson
+from pgasbench.lessons.choice import choose_stacks
+from pgasbench.lessons.programs import compiling
+from pgasbench.lessons.transcripts import MOST_EVIDENCE, perform, recording_path, sources_of
+from pgasbench.redact import Redactor
+
+STACKS = ("mpich", "oshmem", "upcxx-smp")
+SCHEDULES = 20
+
+
+def record(names: list[str], stack_names: list[str]) -> list[str]:
+    """Returns what went wrong. Such a run is not recorded."""
+    lessons = [find_lesson(name) for name in names] or all_lessons()
+    stacks = [
+        stack
+        for name in stack_names
+        for stack in choose_stacks((), name, offline=True, say=print).values()
+    ]
+    pairs = [
+        (each, stack) for each in lessons for stack in stacks if stack.runtime in each.runtimes
+    ]
+    with compiling([source for pair in pairs for source in sources_of(*pair)]) as programs:
+        wait(programs)
+    redact = Redactor(stacks)
+    faults = []
+    for lesson, stack in pairs:
+        transcript = perform(lesson, stack, SCHEDULES)
+        if transcript.surprises:
+            faults += [
+                f"{lesson.name}/{name} on {stack.name}: {transcript.runs[name]}"
+                for name in transcript.surprises
+            ]
+            continue
+        runs = {
+            name: run.model_copy(update={"evidence": run.evidence[:MOST_EVIDENCE]})
+            for name, run in transcript.runs.items()
+        }
+        text = transcript.model_copy(update={"runs": runs}).model_dump_json(indent=2)
+        recording_path(lesson, stack.runtime).write_text(redact(text) + "\n", encoding="utf-8")
+        print(f"Recorded {lesson.name} on {stack.name}", flush=True)
+    return faults
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("lessons", nargs="*", metavar="LESSON", help="default: all")
+    parser.add_argument("--stack", action="append", help=f"default: {', '.join(STACKS)}")
+    arguments = parser.parse_args()
+    try:
+        sys.exit("\n".join(record(arguments.lessons, arguments.stack or list(STACKS))) or 0)
+    except Refused as refusal:
+        sys.exit(str(refusal))
+
+
+if __name__ == "__main__":
+    main()
