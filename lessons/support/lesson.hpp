@@ -16,7 +16,8 @@ class Arrival : public Run {
  public:
   Arrival(int argc, char** argv) : Run(argc, argv) {
     // Ranks that share cores would time the operating system, so they count instead.
-    slow_rank_ |= cost_ && ranks > static_cast<int>(std::thread::hardware_concurrency());
+    crowded_ = cost_ && !slow_rank_ && ranks > static_cast<int>(std::thread::hardware_concurrency());
+    slow_rank_ |= crowded_;
     if (slow_rank_) {
       directed = true;
       schedules_ = length_ = 1;
@@ -41,10 +42,14 @@ class Arrival : public Run {
 
   std::string cost() override {
     if (!slow_rank_) return Run::cost();
-    return std::to_string(stalled_) + (stalled_ == 1 ? " rank" : " ranks") + " stalled by one slow rank";
+    const std::string count = std::to_string(stalled_) + (stalled_ == 1 ? " rank" : " ranks");
+    // A ring is symmetric: a rank waits for as many ranks as wait for it.
+    if (crowded_) return count + " to wait for per step (a time would need a core for each rank)";
+    return count + " stalled by one slow rank";
   }
 
   int stalled_ = 0;
+  bool crowded_ = false;
 };
 
 // The lessons in which two ranks talk to each other.
@@ -73,7 +78,10 @@ class Ordering : public Pair {
 
 class Completion : public Pair {
  public:
-  Completion(int argc, char** argv) : Pair(argc, argv) { hold_puts(); }
+  Completion(int argc, char** argv) : Pair(argc, argv) {
+    hold_puts();
+    shim::fence_only_orders = directed;
+  }
 
  private:
   // Half of the puts leave at the barrier, from a spoilt buffer, and half after it.

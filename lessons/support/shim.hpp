@@ -12,6 +12,7 @@ namespace lesson::shim {
 inline bool holds_puts = false;           // Until the program asks for their completion.
 inline bool needs_target = false;         // A flag lands only while its target is inside the runtime.
 inline bool delivers_at_barrier = false;  // A barrier need not complete a put, but it may.
+inline bool fence_only_orders = false;    // Puts stay held past a fence, until a flag follows them.
 inline std::vector<int> sources;          // The ranks that this step's gets have read, in order.
 
 struct Put {

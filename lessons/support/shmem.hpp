@@ -54,6 +54,19 @@ inline void runtime::deliver() {
 
 namespace shim {
 
+inline bool fenced = false;
+
+inline void fence() {
+  fenced = fence_only_orders;
+  if (!fenced) runtime::deliver();
+}
+
+inline void before_update(int target) {
+  if (fenced && !held.empty()) runtime::deliver();
+  fenced = false;
+  before_flag(target);
+}
+
 inline void put_nbi(void* to, const void* from, std::size_t bytes, int target) {
   if (!holds_puts) return shmem_putmem_nbi(to, from, bytes, target);
   const auto send = [=](const char* data) {
@@ -64,7 +77,7 @@ inline void put_nbi(void* to, const void* from, std::size_t bytes, int target) {
 }
 
 inline void put(void* to, const void* from, std::size_t bytes, int target) {
-  before_flag(target);
+  before_update(target);
   if (!holds_puts) return shmem_putmem(to, from, bytes, target);
   put_nbi(to, from, bytes, target);
   held.back().complete_locally();
@@ -133,9 +146,15 @@ inline void put_signal(void* to, const void* from, std::size_t bytes, std::uint6
 #define shmem_getmem(to, from, bytes, source) \
   (lesson::shim::before_get(source), shmem_getmem(to, from, bytes, source))
 #define shmem_long_atomic_set(flag, value, target) \
-  (lesson::shim::before_flag(target), shmem_long_atomic_set(flag, value, target))
+  (lesson::shim::before_update(target), shmem_long_atomic_set(flag, value, target))
+#define shmem_ulong_atomic_set(flag, value, target) \
+  (lesson::shim::before_update(target), shmem_ulong_atomic_set(flag, value, target))
+#define shmem_long_atomic_add(flag, value, target) \
+  (lesson::shim::before_update(target), shmem_long_atomic_add(flag, value, target))
+#define shmem_long_atomic_inc(flag, target) \
+  (lesson::shim::before_update(target), shmem_long_atomic_inc(flag, target))
 
-#define shmem_fence() (lesson::runtime::deliver(), shmem_fence())
+#define shmem_fence() (lesson::shim::fence(), shmem_fence())
 #define shmem_quiet() (lesson::runtime::deliver(), shmem_quiet())
 #define shmem_barrier_all() (lesson::runtime::deliver(), lesson::shim::before_barrier(), shmem_barrier_all())
 #define shmem_sync_all() (lesson::shim::before_barrier(), shmem_sync_all())

@@ -36,6 +36,7 @@ struct Actor {
   std::atomic<long> step;
   std::atomic<long> polls;    // Rises for as long as the rank waits for something.
   std::atomic<bool> blocked;  // In a call that waits where the polls cannot be counted.
+  std::atomic<int> awaits;    // Above 0 inside await().
   std::atomic<long> meetings;
   long notes[kMostSteps][kMostRanks];  // For rank 0 to judge when the schedule is over.
 };
@@ -44,7 +45,7 @@ struct Stage {
   Actor actors[kMostRanks];
   std::atomic<long> events;  // Stands still in a hang.
   std::atomic<int> evidence_lines;
-  std::atomic<bool> failed, enough, slept, hung;
+  std::atomic<bool> failed, enough, slept, reporting, hung;
 };
 
 inline Stage* stage = nullptr;
@@ -97,11 +98,13 @@ inline void poll() {
 
 template <class Condition>
 void await(Condition holds) {
+  ++self().awaits;
   while (!holds()) {
     runtime::serve();
     poll();
     if (!directed) std::this_thread::yield();
   }
+  --self().awaits;
 }
 
 // Lives for as long as a blocking call does.
@@ -116,22 +119,38 @@ inline void meet() {
   for (int rank = 0; rank < ranks; ++rank) await([&] { return stage->actors[rank].meetings >= meeting; });
 }
 
-// Is late until every other rank has finished `step`, or waits within it.
-inline void give_way(long step) {
-  constexpr long kPollsOfAWait = 10;
-  constexpr double kPatience = 0.4;  // Seconds. Only a wait that no wrapper sees uses them up.
-  for (int rank = 0; rank < ranks; ++rank) {
-    if (rank == me) continue;
-    const Actor& other = stage->actors[rank];
-    const double start = now();
-    long polls_before = other.polls;
-    await([&] {
-      if (other.step < step) polls_before = other.polls;
-      const bool waits = other.blocked || other.polls >= polls_before + kPollsOfAWait;
-      return other.step > step || waits || now() > start + kPatience;
-    });
-    ++stage->events;
+// Lasts until every other rank has finished a step, or waits within it.
+class Delay {
+ public:
+  explicit Delay(long step) : step_(step) {}
+
+  bool over() {
+    for (; rank_ < ranks; ++rank_, polls_before_ = -1) {
+      if (rank_ != me && !has_had_its_chance(stage->actors[rank_])) return false;
+      ++stage->events;
+    }
+    return true;
   }
+
+ private:
+  static constexpr long kPollsOfAWait = 10;
+  static constexpr double kPatience = 0.4;  // Seconds. Only a wait that no wrapper sees uses them up.
+
+  bool has_had_its_chance(const Actor& other) {
+    if (polls_before_ < 0) start_ = now();
+    if (polls_before_ < 0 || other.step < step_) polls_before_ = other.polls;
+    const bool waits = other.blocked || other.polls >= polls_before_ + kPollsOfAWait;
+    return other.step > step_ || waits || now() > start_ + kPatience;
+  }
+
+  long step_, polls_before_ = -1;
+  int rank_ = 0;
+  double start_ = 0;
+};
+
+inline void give_way(long step) {
+  Delay delay(step);
+  await([&] { return delay.over(); });
 }
 
 // Waits until `rank` is inside its runtime, which may be never.
@@ -140,6 +159,20 @@ inline void await_entry(int rank) {
   await([&] { return other.step >= self().step; });
   const long polls_before = other.polls;
   await([&] { return other.polls > polls_before || other.blocked; });
+}
+
+// Blames a rank that stays outside its runtime, if there is one.
+inline void report_hang() {
+  long polls[kMostRanks];
+  for (int rank = 0; rank < ranks; ++rank) polls[rank] = stage->actors[rank].polls;
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  for (int rank = 0; rank < ranks; ++rank) {
+    const Actor& actor = stage->actors[rank];
+    if (actor.polls != polls[rank] || actor.blocked || actor.awaits > 0) continue;
+    return evidence(rank, actor.step,
+                    "spun without polling the runtime, until the watchdog ended the program");
+  }
+  evidence(me, self().step, "waited for something that never came, until the watchdog ended the program");
 }
 
 // Ends a hung program. A rank that had little of a core may only be starved, so it gets longer.
@@ -154,15 +187,10 @@ inline void watch(const std::atomic<bool>& over) {
       since = now();
       used = std::clock();
     }
-    const bool spun = std::clock() - used > CLOCKS_PER_SEC / 2;
+    const bool spun = std::clock() - used > CLOCKS_PER_SEC / 3;
     if (now() - since < (spun ? 0.7 : 5)) continue;
-    const long polls = self().polls;
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
-    if (events != stage->events) continue;
-    const bool inside = self().polls != polls || self().blocked;
-    evidence(me, self().step,
-             inside ? "waited for something that never came, until the watchdog ended the program"
-                    : "spun without polling the runtime, until the watchdog ended the program");
+    if (stage->reporting.exchange(true)) continue;
+    report_hang();
     stage->hung = true;
   }
   if (stage->hung) std::_Exit(1);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <type_traits>
 #include <upcxx/upcxx.hpp>
 
@@ -33,6 +34,7 @@ namespace shim {
 // A held put advances only in the program's own progress, such as a wait on its future: first its
 // buffer is set free, and in a later call it is sent.
 inline bool armed = false, paused = false;
+inline std::optional<Delay> delay;
 inline int in_flight = 0;
 inline int calls_to_skip = 0;  // More than one call of progress runs, so that a wait can return between.
 inline std::vector<upcxx::promise<>> buffers_in_use;
@@ -40,6 +42,18 @@ inline std::vector<upcxx::promise<>> buffers_in_use;
 inline void free_buffers() {
   complete_locally();
   for (auto& buffer : std::exchange(buffers_in_use, {})) buffer.fulfill_anonymous(1);
+}
+
+// A callback that waited would serve nobody, so this looks once and returns.
+inline void send_when_missed() {
+  if (held.empty()) return;
+  complete_locally();
+  if (!delay) delay.emplace(self().step);
+  if (!delay->over()) return poll();
+  delay.reset();
+  const Put put = std::move(held.back());
+  held.pop_back();
+  put.send(put.copy.data());
 }
 
 inline void arm() {
@@ -52,8 +66,11 @@ inline void arm() {
       free_buffers();
       calls_to_skip = 1000;
     }
-    if (calls_to_skip == 0) return release();
-    --calls_to_skip;
+    if (calls_to_skip > 0) {
+      --calls_to_skip;
+    } else {
+      send_when_missed();
+    }
     arm();
   });
 }
@@ -107,6 +124,7 @@ inline void runtime::serve() {
 inline void runtime::deliver() {
   shim::free_buffers();
   shim::release();
+  shim::delay.reset();
   await([] { return shim::in_flight == 0; });
 }
 
