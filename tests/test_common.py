@@ -70,6 +70,14 @@ def test_a_fault_that_spares_the_checked_pass_still_costs_the_time(faulty, patte
     assert (result["status"], result["batches"]) == ("wrong", [])
 
 
+@pytest.mark.parametrize("pattern", CASES)
+def test_traced_steps_are_checked(program, pattern):
+    assert program("faults", *CASES[pattern], "none", 1, "trace")["status"] == "ok"
+    result = program("faults", *CASES[pattern], "corrupted", FIRST_TIMED_STEP + 1, "trace")
+    assert result["status"] == "wrong"
+    assert f"step {FIRST_TIMED_STEP + 1}," in result["reason"]
+
+
 def test_an_extra_particle_is_counted(faulty):
     reason = faulty(*CASES["shift"], "extra", 2)["reason"]
     counts = re.fullmatch(r"rank 1, step 2, number of .*: expected (\d+), found (\d+)", reason)

@@ -1,4 +1,4 @@
-// faults RANKS CASE FAULT STEP
+// faults RANKS CASE FAULT STEP [trace]
 //
 // Runs a case through the real driver with a plain variant that damages what rank 1 receives, in step
 // STEP and after, and prints the result and the traffic of one step as JSON.
@@ -276,13 +276,14 @@ extern "C" void __sanitizer_malloc_hook(const volatile void* /*memory*/, size_t 
 
 int main(int argc, char** argv) {
   using namespace pgasbench;
-  if (argc != 5) return 2;
+  if (argc != 5 && argc != 6) return 2;
   const Case request(argv[2], std::stoi(argv[1]));
   fourier_library() = test::plan_plainly;
   test::fault = argv[3];
   test::first_faulty_step = std::stoull(argv[4]);
   Settings settings;
   settings.seconds = 0.002;
+  settings.check_only = settings.tracing.on = argc == 6 && std::string(argv[5]) == "trace";
   Result result;
   test::run_ranks(request.ranks(), [&](test::Threads& runtime) {
     const Result mine = measure(request, runtime, settings);

@@ -21,7 +21,9 @@ from pgasbench.timelines.events import CLOCKS, STEPS, Timeline, read_trace, writ
 from pgasbench.timelines.record import NotTraced, SlowRank, record
 
 RANKS = 8  # in the halo, four of a rank's seven fellows are then not its neighbours
-SMALL_HALO = "local=4x4x4x4"  # so that eight ranks on a laptop do little but communicate
+SMALL = {"halo": "local=4x4x4x4", "shift": "particles=5000", "transpose": "local=4096"}
+"""Sizes at which eight ranks on a laptop do little but communicate."""
+SIZES = {"local", "lattice", "particles", "grid"}
 
 
 def trace(
@@ -104,8 +106,8 @@ def _require_variant(pattern: str, variant: str | None) -> None:
 
 def _sized(pattern: str, assignments: list[str]) -> list[str]:
     names = {each.partition("=")[0].strip().lower() for each in assignments}
-    if pattern == "halo" and not names & {"local", "lattice"}:
-        return [*assignments, SMALL_HALO]
+    if pattern in SMALL and not names & SIZES:
+        return [*assignments, SMALL[pattern]]
     return assignments
 
 
