@@ -177,6 +177,7 @@ class HotSpot : public Run {
       for (int get = 0; get < ranks; ++get) {
         const auto [readers, rank] = busiest(step, get);
         readers_ += readers;
+        busy_turns_ += readers > 0;
         if (readers < ranks - 1) continue;
         piles.emplace_back(first_step() + step, get, rank);
         first_piles += get == 0;
@@ -191,10 +192,12 @@ class HotSpot : public Run {
   }
 
   std::string cost() override {
-    return decimal(readers_ / (length_ * ranks)) + " readers at one rank at once (the busiest, on average)";
+    return decimal(readers_ / std::max(busy_turns_, 1L)) +
+           " readers at one rank at once (the busiest, on average)";
   }
 
   double readers_ = 0;
+  long busy_turns_ = 0;
 };
 
 }  // namespace lesson

@@ -135,10 +135,7 @@ class Run {
   void enter_step() {
     before_step();
     if (turn() == 0) started_ = now();
-    if (directed || turn() == 0) {
-      self().step = step_;
-      ++stage->events;
-    }
+    self().step.store(step_, std::memory_order_release);
   }
 
   void advance() {

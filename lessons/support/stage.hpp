@@ -43,7 +43,7 @@ struct Actor {
 
 struct Stage {
   Actor actors[kMostRanks];
-  std::atomic<long> events;  // Stands still in a hang.
+  std::atomic<long> events;
   std::atomic<int> evidence_lines;
   std::atomic<bool> failed, enough, slept, reporting, hung;
 };
@@ -161,6 +161,13 @@ inline void await_entry(int rank) {
   await([&] { return other.polls > polls_before || other.blocked; });
 }
 
+// Stands still in a hang.
+inline long events_so_far() {
+  long events = stage->events;
+  for (int rank = 0; rank < ranks; ++rank) events += stage->actors[rank].step;
+  return events;
+}
+
 // Blames a rank that stays outside its runtime, if there is one.
 inline void report_hang() {
   long polls[kMostRanks];
@@ -182,8 +189,8 @@ inline void watch(const std::atomic<bool>& over) {
   std::clock_t used = 0;
   while (!over && !stage->hung) {
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
-    if (events != stage->events) {
-      events = stage->events;
+    if (events != events_so_far()) {
+      events = events_so_far();
       since = now();
       used = std::clock();
     }

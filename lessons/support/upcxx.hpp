@@ -49,7 +49,11 @@ inline void send_when_missed() {
   if (held.empty()) return;
   complete_locally();
   if (!delay) delay.emplace(self().step);
-  if (!delay->over()) return poll();
+  if (!delay->over()) {
+    static long looks = 0;  // One call of progress looks hundreds of times.
+    if (++looks % 256 == 0) poll();
+    return;
+  }
   delay.reset();
   const Put put = std::move(held.back());
   held.pop_back();
