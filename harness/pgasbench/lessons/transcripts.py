@@ -68,8 +68,10 @@ def _with_costs(run: Run, lesson: Lesson, stack: Stack, program: Path) -> Run:
     for slow_rank in (False, True) if lesson.has_slow_rank else (False,):
         if run.passed:
             cost = measure_cost(stack, program, lesson.ranks, slow_rank=slow_rank)
-            more = {"costs": run.costs + cost.costs, "evidence": cost.evidence}
-            run = run.model_copy(update={**more, "trouble": cost.trouble})
+            costs = run.costs + cost.costs
+            run = run.model_copy(
+                update={"costs": costs, "evidence": cost.evidence, "trouble": cost.trouble}
+            )
     return run
 
 
@@ -89,4 +91,5 @@ def report(run: Run, known_shims: Sequence[str] = ()) -> Iterator[str]:
     if run.trouble:
         yield f"trouble: {run.trouble}"
     yield f"verdict: {run.verdict}"
-    yield from (f"cost: {text}" for text in run.costs)
+    # With few cores, a launch with a slow rank and one without give the same count.
+    yield from (f"cost: {text}" for text in dict.fromkeys(run.costs))
