@@ -13,6 +13,15 @@ enum class Epochs {
   fences,   // the variant calls MPI_Win_fence
 };
 
+// Calls MPI_Win_flush or MPI_Win_flush_local for each target's rank. The variants never flush all ranks in
+// one call: MPICH 4.0 over UCX 1.13 then returns at once if the transfers are still queued at the origin.
+template <class Flush, class Targets>
+void for_each_target(Flush flush, const Targets& targets, MPI_Win window) {
+  int flushed = MPI_PROC_NULL;
+  for (const auto& target : targets)
+    if (target.rank != flushed) flush(flushed = target.rank, window);
+}
+
 // Whole pages: libraries lay a node's windows end to end, and some mishandle other sizes.
 template <class T>
 MPI_Aint window_bytes(size_t count) {

@@ -37,7 +37,7 @@ class WithFlags final : public Variant {
 
   void wait() override {
     phase(Phase::transfer);
-    MPI_Win_flush_local_all(faces_);
+    for_each_target(MPI_Win_flush_local, halo_.neighbours(), faces_);
   }
 
  private:

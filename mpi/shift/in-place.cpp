@@ -38,7 +38,7 @@ class InPlace final : public Variant {
     for (Box& outbox : outboxes_)
       if (outbox.count > 0) send(outbox);
     phase(Phase::transfer);
-    MPI_Win_flush_all(array_);
+    for_each_target(MPI_Win_flush, shift_.peers, array_);
     phase(Phase::sync);
     meet(done_);
     array_.sync();

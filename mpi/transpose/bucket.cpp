@@ -8,6 +8,7 @@
 #include <mpi.h>
 
 #include <deque>
+#include <vector>
 
 #include "common/transpose/transpose.hpp"
 #include "mpi/group.hpp"
@@ -35,10 +36,11 @@ class Bucket final : public Variant {
       bucket_.sync();  // the blocks must be visible before the barrier ends
       MPI_Barrier(group);
       phase(Phase::transfer);
-      for (const Transfer& pull : transpose_.pulls(stage, round))
+      const std::vector<Transfer>& pulls = transpose_.pulls(stage, round);
+      for (const Transfer& pull : pulls)
         MPI_Get(received_.data() + pull.to, pull.bytes, MPI_BYTE, pull.rank, pull.from, pull.bytes, MPI_BYTE,
                 bucket_);
-      MPI_Win_flush_local_all(bucket_);
+      for_each_target(MPI_Win_flush_local, pulls, bucket_);
       phase(Phase::sync);
       MPI_Barrier(group);
     }
