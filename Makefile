@@ -27,6 +27,7 @@ bench: .venv/installed
 
 plots: .venv/installed
 	$(BIN)/python tools/gallery.py
+	for trace in results/timelines/*.json; do $(BIN)/pgasbench trace $$trace --out plots || exit; done
 
 figure-runs: .venv/installed
 	$(BIN)/python tools/gallery.py --measure $(ARGS)
