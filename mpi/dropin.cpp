@@ -171,7 +171,8 @@ class Bucket {
         if (const int bytes = share(receive, rank, done))
           PMPI_Get(to + receive.offset(rank) + done, bytes, MPI_BYTE, members.in_world[rank],
                    chunk_ * members.me, bytes, MPI_BYTE, window_);
-      // One by one, because MPICH 4.0 over UCX can return early from flushing all.
+      // Both ways, for the reasons that flush_gets in window.hpp gives.
+      PMPI_Win_flush_local_all(window_);
       for (const int rank : members.order) PMPI_Win_flush_local(members.in_world[rank], window_);
       PMPI_Barrier(user);
     }

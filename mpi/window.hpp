@@ -13,13 +13,23 @@ enum class Epochs {
   fences,   // the variant calls MPI_Win_fence
 };
 
-// Calls MPI_Win_flush or MPI_Win_flush_local for each target's rank. The variants never flush all ranks in
-// one call: MPICH 4.0 over UCX 1.13 then returns at once if the transfers are still queued at the origin.
-template <class Flush, class Targets>
-void for_each_target(Flush flush, const Targets& targets, MPI_Win window) {
+// Completes puts at the targets' ranks, one by one. MPI_Win_flush_all would do, but MPICH 4.0 over UCX 1.13
+// returns from it at once if the transfers are still queued at the origin.
+template <class Targets>
+void flush_puts(const Targets& targets, MPI_Win window) {
   int flushed = MPI_PROC_NULL;
   for (const auto& target : targets)
-    if (target.rank != flushed) flush(flushed = target.rank, window);
+    if (target.rank != flushed) MPI_Win_flush(flushed = target.rank, window);
+}
+
+// Completes gets. Either half should be enough: MPICH needs the second for the reason above, and Open
+// MPI's pt2pt hangs in it without the first, while gets from other ranks are unsent.
+template <class Targets>
+void flush_gets(const Targets& targets, MPI_Win window) {
+  MPI_Win_flush_local_all(window);
+  int flushed = MPI_PROC_NULL;
+  for (const auto& target : targets)
+    if (target.rank != flushed) MPI_Win_flush_local(flushed = target.rank, window);
 }
 
 // Whole pages: libraries lay a node's windows end to end, and some mishandle other sizes.

@@ -31,7 +31,7 @@ class WithBarrier final : public Variant {
 
   void wait() override {
     phase(Phase::transfer);
-    for_each_target(MPI_Win_flush_local, halo_.neighbours(), faces_);
+    flush_gets(halo_.neighbours(), faces_);
   }
 
  private:

@@ -43,7 +43,7 @@ class Direct final : public Variant {
 
   void wait() override {
     phase(Phase::transfer);
-    for_each_target(MPI_Win_flush_local, halo_.neighbours(), field_);
+    flush_gets(halo_.neighbours(), field_);
   }
 
  private:

@@ -37,7 +37,7 @@ class WithFlags final : public Variant {
 
   void wait() override {
     phase(Phase::transfer);
-    for_each_target(MPI_Win_flush_local, halo_.neighbours(), faces_);
+    flush_gets(halo_.neighbours(), faces_);
   }
 
  private:

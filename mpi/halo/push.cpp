@@ -34,7 +34,7 @@ class Push final : public Variant {
       for (const Face& face : neighbour.outgoing)
         MPI_Put(faces_.data() + face.offset, face.bytes, MPI_BYTE, neighbour.rank, face.offset, face.bytes,
                 MPI_BYTE, ghosts_);
-    for_each_target(MPI_Win_flush, halo_.neighbours(), ghosts_);
+    flush_puts(halo_.neighbours(), ghosts_);
     phase(Phase::sync);
     MPI_Win_sync(ghosts_);  // my accesses to the other buffer are over before I release it
     arrived_.raise_all(halo_.neighbours(), step());

@@ -29,7 +29,7 @@ class Atomic final : public Variant {
     for (Box& outbox : outboxes_)
       if (outbox.count > 0) send(outbox);
     phase(Phase::transfer);
-    for_each_target(MPI_Win_flush, shift_.peers, queues_.particles);
+    flush_puts(shift_.peers, queues_.particles);
     queues_.receive();
   }
 

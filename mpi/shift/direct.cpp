@@ -23,7 +23,7 @@ class Direct final : public Variant {
     for (const Peer& peer : shift_.peers)
       if (shift_.leavers_for(peer) > 0) send(peer, shift_.leavers_for(peer));
     phase(Phase::transfer);
-    for_each_target(MPI_Win_flush, shift_.peers, queues_.particles);
+    flush_puts(shift_.peers, queues_.particles);
     queues_.receive();
   }
 

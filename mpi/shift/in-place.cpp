@@ -38,7 +38,7 @@ class InPlace final : public Variant {
     for (Box& outbox : outboxes_)
       if (outbox.count > 0) send(outbox);
     phase(Phase::transfer);
-    for_each_target(MPI_Win_flush, shift_.peers, array_);
+    flush_puts(shift_.peers, array_);
     phase(Phase::sync);
     meet(done_);
     array_.sync();

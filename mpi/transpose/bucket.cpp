@@ -40,7 +40,7 @@ class Bucket final : public Variant {
       for (const Transfer& pull : pulls)
         MPI_Get(received_.data() + pull.to, pull.bytes, MPI_BYTE, pull.rank, pull.from, pull.bytes, MPI_BYTE,
                 bucket_);
-      for_each_target(MPI_Win_flush_local, pulls, bucket_);
+      flush_gets(pulls, bucket_);
       phase(Phase::sync);
       MPI_Barrier(group);
     }

@@ -37,7 +37,7 @@ class Get final : public Variant {
               packed_);
     transpose_.keep_own(stage);
     phase(Phase::transfer);
-    for_each_target(MPI_Win_flush_local, stage.incoming, packed_);
+    flush_gets(stage.incoming, packed_);
     transpose_.unpack(stage, received_.data());
     phase(Phase::sync);
     MPI_Barrier(groups_[stage.index]);

@@ -36,7 +36,7 @@ class Put final : public Variant {
               received_);
     transpose_.keep_own(stage);
     phase(Phase::transfer);
-    for_each_target(MPI_Win_flush, stage.outgoing, received_);
+    flush_puts(stage.outgoing, received_);
     phase(Phase::sync);
     MPI_Barrier(groups_[stage.index]);
     MPI_Win_sync(received_);  // and my loads see the group's puts

@@ -10,7 +10,9 @@ from pgasbench.store import read_run
 # A folder's name is text, to the shell and to sbatch's patterns for file names.
 OUT = "every 'variant' $(touch ran) 100%j"
 
-# Over TCP, MPICH sometimes hangs in MPI_Finalize. That keeps the results, but lasts a timeout.
+# What a stack may lack without being at fault.
+LACKS = ("built without FFTW", "gives no pointer")
+
 STUDY = """
 check_only = true
 timeout = 20
@@ -19,6 +21,8 @@ cases = [
   { pattern = "rate", set = { size = 1001, window = 3 } },
   { pattern = "halo", set = { lattice = "6x2x4x12" } },
   { pattern = "shift", set = { particles = 201, drift = 0.3 } },
+  { pattern = "shift", variants = "atomic", set = { particles = 900, near = 0.5, radial = 2 } },
+  { pattern = "fft", set = { shape = "5x6x7" } },
   { pattern = "transpose", set = { grid = "7x5x11" } },
 ]
 """
@@ -68,7 +72,8 @@ def test_every_variant_is_right_across_the_hosts(name, ppn, present, samples, pl
     if name not in present:
         pytest.skip(f"{name} is not installed")
     own = [sample for sample in samples if (sample.stack, sample.ppn) == (name, ppn)]
-    assert [(s.pattern, s.variant, s.status, s.reason) for s in own if s.status != "ok"] == []
+    able = [s for s in own if s.status != "unsupported" or not any(x in s.reason for x in LACKS)]
+    assert [(s.pattern, s.variant, s.status, s.reason) for s in able if s.status != "ok"] == []
     assert {(sample.ranks, sample.hosts) for sample in own} == {(2 * ppn, ("node1", "node2"))}
     assert {(sample.pattern, sample.variant) for sample in own} == {
         (pattern.name, variant.name)
