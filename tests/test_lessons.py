@@ -237,3 +237,9 @@ def test_a_program_that_never_ends_is_stopped(monkeypatch):
 def test_bad_requests(pgasbench, arguments, message):
     done = pgasbench("lesson", *arguments.split())
     assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+
+
+@pytest.mark.parametrize("option", ["--start", "--check"])
+def test_a_forgotten_folder_is_refused(pgasbench, option):
+    done = pgasbench("lesson", "arrival", option, "--stack", "openmpi")
+    assert (done.returncode, f"{option} needs a folder" in done.stderr) == (2, True)

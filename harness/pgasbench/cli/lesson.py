@@ -68,6 +68,9 @@ def lesson(
         _list(as_json)
         return
     chosen = find_lesson(name)
+    for option, folder in (("--start", start), *(("--check", each) for each in check or ())):
+        if folder and str(folder).startswith("--"):
+            raise Refused(f"{option} needs a folder before {folder}, as in {option} lab.")
     if start and check:
         raise Refused("Give --start or --check, not both: edit the program in between.")
     if folders and not check:

@@ -62,7 +62,7 @@ def bisection(
         print_json({"boxes": rows})
         return
     shown = table(
-        "", "routers", "nodes", "cut", "GB/s", "of machine", "GB/s per node", "of machine's"
+        "", "routers", "nodes", "cut", "GB/s", "of machine", "GB/s per node", "of machine, per node"
     )
     for row in rows:
         shown.add_row(*(f"{v:.4g}" if isinstance(v, float) else str(v) for v in row.values()))
