@@ -5,7 +5,7 @@ from collections import defaultdict
 import pytest
 
 from pgasbench.discovery import discover
-from pgasbench.store import read_run
+from pgasbench.store import read_launches, read_run
 
 # A folder's name is text, to the shell and to sbatch's patterns for file names.
 OUT = "every 'variant' $(touch ran) 100%j"
@@ -121,3 +121,17 @@ def test_the_payload_crosses_the_network(name, cluster, present, submitted):
     assert (sample.status, sample.hosts) == ("ok", ("node1", "node2"))
     # Six checked steps of 64 messages, and no packet holds more than 64 KiB.
     assert cluster.packets() - before >= 6 * 64
+
+
+def test_ranks_run_where_the_placement_says(cluster, submitted):
+    cluster.pgasbench(
+        *("run", "transpose", "--variant", "alltoallv", "--set", "grid=7x5x11", "--check-only"),
+        *("--set", "placement=cyclic,slab-on-node", "--ppn", "2", "--timeout", "20"),
+        *("--stack", "mpich", "--stack", "openmpi", "--stack", "mpich-srun"),
+        *("--config", "my stacks.toml", "--out", "placed"),
+        within=("salloc", "--nodes=2", "--exclusive"),
+    )
+    run = cluster.folder / "placed"
+    nodes = {each.log: [rank.node for rank in each.placement] for each in read_launches(run)}
+    found = [(s.parameters["placement"], nodes[s.log]) for s in read_run(run).samples]
+    assert sorted(found) == [("cyclic", [0, 1, 0, 1])] * 3 + [("slab-on-node", [0, 0, 1, 1])] * 3
