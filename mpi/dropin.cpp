@@ -14,6 +14,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -22,6 +23,7 @@
 #include <numeric>
 #include <optional>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "common/hash.hpp"
@@ -34,6 +36,7 @@ std::atomic<long> cached = 0;
 
 [[noreturn]] void fail(const std::string& message) {
   std::fprintf(stderr, "pgasbench-alltoall: %s\n", message.c_str());
+  std::this_thread::sleep_for(std::chrono::milliseconds(500));  // or the launcher may drop the message
   PMPI_Abort(MPI_COMM_WORLD, 1);
   std::abort();
 }
