@@ -25,28 +25,37 @@ void on_signal(int number, void (*handler)(int)) {
 }
 
 #ifdef __linux__
-constexpr long kYieldEveryNanoseconds = 100'000;
+constexpr long kYieldAfterNanoseconds = 100'000;
 timer_t yield_timer;
-bool has_yield_timer = false;
+volatile std::sig_atomic_t has_yield_timer = 0;
+
+// Once, counted from when this rank has the core again. A periodic timer would expire while the rank waits
+// for the core, so that it would yield as soon as it got it, and might never run.
+void set_yield_timer() {
+  const itimerspec once = {{0, 0}, {0, kYieldAfterNanoseconds}};
+  if (has_yield_timer != 0) timer_settime(yield_timer, 0, &once, nullptr);
+}
 
 void start_yield_timer() {
   const int number = SIGRTMIN + 5;
   on_signal(number, [](int) {
     const int interrupted_errno = errno;
     sched_yield();
+    set_yield_timer();
     errno = interrupted_errno;
   });
   sigevent event = {};
   event.sigev_notify = SIGEV_THREAD_ID;  // this thread, not the runtime's helpers
   event.sigev_signo = number;
   event._sigev_un._tid = static_cast<pid_t>(syscall(SYS_gettid));
-  has_yield_timer = timer_create(CLOCK_MONOTONIC, &event, &yield_timer) == 0;
-  const itimerspec every = {{0, kYieldEveryNanoseconds}, {0, kYieldEveryNanoseconds}};
-  if (has_yield_timer) timer_settime(yield_timer, 0, &every, nullptr);
+  has_yield_timer = timer_create(CLOCK_MONOTONIC, &event, &yield_timer) == 0 ? 1 : 0;
+  set_yield_timer();
 }
 
 void stop_yield_timer() {
-  if (has_yield_timer) timer_delete(yield_timer);
+  if (has_yield_timer == 0) return;
+  has_yield_timer = 0;
+  timer_delete(yield_timer);
 }
 #else
 void start_yield_timer() {}

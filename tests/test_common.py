@@ -241,3 +241,7 @@ def test_sizes_as_people_type_them(plan, typed):
 )
 def test_refusals_name_the_cure(plan, ranks, case, words):
     assert words in plan(ranks, case)["error"]
+
+
+def test_a_rank_that_shares_its_core_runs_between_two_yields(program):
+    assert program("sharing") == 100
