@@ -1,6 +1,7 @@
 # Builds one stack's binary, without Python:
 #
 #   make -f kernels.mk RUNTIME=mpi WRAPPER=mpicxx      ->  build/mpi/pgasbench-mpi
+#   make -f kernels.mk WRAPPER=smpicxx                 ->  the same, for SimGrid's smpirun
 #   make -f kernels.mk dropin WRAPPER=mpicxx           ->  build/mpi/libpgasbench-alltoall.so
 #   make -f kernels.mk planner                         ->  build/common/pgasbench-plan
 #
@@ -25,6 +26,13 @@ COMMON := $(filter-out common/planner.cpp,$(wildcard common/*.cpp common/*/*.cpp
 COMMON_OBJECTS := $(COMMON:%.cpp=$(COMMON_BUILD)/%.o)
 STACK_SOURCES := common/with_fftw.hpp $(RUNTIME)/runtime.cpp $(sort $(wildcard $(RUNTIME)/*/*.cpp))
 STACK_HEADERS := $(wildcard common/*.hpp common/*/*.hpp $(RUNTIME)/*.hpp $(RUNTIME)/*/*.hpp)
+
+# SimGrid's wrapper also gets simgrid/, whose MPI calls must win over the library's.
+ifneq ($(findstring smpicxx,$(WRAPPER)),)
+STACK_SOURCES += $(sort $(wildcard simgrid/*.cpp))
+STACK_HEADERS += $(wildcard simgrid/*.hpp)
+override STACK_FLAGS += -DSMPI_NO_OVERRIDE_MALLOC -Wl,-Bsymbolic-functions
+endif
 
 # Rewrites the target only when the text differs, so that a changed flag rebuilds and nothing else does.
 quote = '$(subst ','\'',$(1))'

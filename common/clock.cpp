@@ -12,6 +12,8 @@
 #include <sys/syscall.h>
 #endif
 
+#include "common/simulator.hpp"
+
 namespace pgasbench {
 namespace {
 
@@ -64,13 +66,20 @@ void stop_yield_timer() {}
 
 }  // namespace
 
+Simulator* simulator = nullptr;
+
 int64_t nanoseconds() {
+  if (simulator != nullptr) return simulator->nanoseconds();
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-void nap() { usleep(1); }
+void nap() {
+  if (simulator != nullptr) return simulator->nap();
+  usleep(1);
+}
 
 void idle() {
+  if (simulator != nullptr) return simulator->idle();
   if (sharing_the_core) sched_yield();
 }
 

@@ -4,8 +4,10 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <utility>
 
 #include "common/runtime.hpp"
+#include "common/simulator.hpp"
 #include "common/text.hpp"
 
 namespace pgasbench {
@@ -32,12 +34,17 @@ class Job {
   // Says that the time from here on belongs to `next`. Returns the phase that ends.
   Phase phase(Phase next) {
     const Phase previous = phase_;
+    if (simulator != nullptr) simulator->work_through(std::exchange(touched_, 0));
     if (watcher != nullptr) watcher->leaving(previous);
     phase_ = next;
     return previous;
   }
 
-  void worked_on(size_t items) {
+  // A simulated clock knows of no computation but this, and advances for it when the phase ends.
+  void touched(size_t bytes) { touched_ += bytes; }
+
+  void worked_on(size_t items, size_t bytes_each) {
+    touched(items * bytes_each);
     since_progress_ += items;
     if (since_progress_ < kProgressInterval) return;
     since_progress_ = 0;
@@ -70,6 +77,7 @@ class Job {
 
   Phase phase_ = Phase::none;
   size_t since_progress_ = 0;
+  size_t touched_ = 0;
   uint64_t failure_priority_ = 0;
   std::string failure_;
 };

@@ -11,6 +11,7 @@
 #include "common/hash.hpp"
 #include "common/limits.hpp"
 #include "common/problem.hpp"
+#include "common/simulator.hpp"
 #include "common/stall.hpp"
 #include "common/trace.hpp"
 
@@ -19,6 +20,7 @@ namespace {
 
 constexpr int kBatches = 5;
 constexpr int kBatchesInBudget = kBatches + 3;  // the warm-up takes about two, the phases one
+constexpr uint64_t kSimulatedSteps = 4;
 
 // Puts ranks out of step, so that a missing wait shows. In each step one rank starts late and another
 // reads its result late, and any rank may stall between two phases.
@@ -137,17 +139,19 @@ uint64_t warm_up(Problem& problem, double seconds) {
 }
 
 // Phases get a batch of their own, because reading the clock at each would slow the others.
-void time_phases(Problem& problem, Result& result) {
+// Returns this rank's nanoseconds on the clock.
+int64_t time_phases(Problem& problem, Result& result) {
   Job& job = problem.job;
   PhaseClock clock;
   job.watcher = &clock;
-  run_batch(problem, result.steps);
+  const int64_t elapsed = run_batch(problem, result.steps);
   job.watcher = nullptr;
   job.runtime.all_reduce(clock.spent.data(), clock.spent.size(), Reduce::sum);
   const double per_rank_and_step = 1e-9 / job.ranks / static_cast<double>(result.steps);
   for (size_t i = 0; i < clock.spent.size(); ++i)
     if (clock.spent[i] != 0)
       result.phases.emplace_back(kPhaseNames[i], per_rank_and_step * static_cast<double>(clock.spent[i]));
+  return elapsed;
 }
 
 // The mean power over a stretch of time, counted once per node.
@@ -203,10 +207,22 @@ void time_batches(Problem& problem, const Settings& settings, Result& result) {
   }
 }
 
+// A simulation has no noise and no cache to warm, and its clock is free to read: one batch tells all.
+void simulate_batch(Problem& problem, Result& result) {
+  result.steps = std::min(kSimulatedSteps, problem.longest_batch());
+  const double seconds = slowest_seconds(problem.job.runtime, time_phases(problem, result));
+  result.batches = {seconds / static_cast<double>(result.steps)};
+  result.no_watts = "a simulation has no energy counters";
+}
+
 void time_steps(Problem& problem, const Settings& settings, Result& result) {
-  result.steps = warm_up(problem, settings.seconds / kBatchesInBudget);
-  time_batches(problem, settings, result);
-  time_phases(problem, result);
+  if (simulator != nullptr) {
+    simulate_batch(problem, result);
+  } else {
+    result.steps = warm_up(problem, settings.seconds / kBatchesInBudget);
+    time_batches(problem, settings, result);
+    time_phases(problem, result);
+  }
   problem.verify();
   problem.verify_totals();
   problem.start_batch();
@@ -250,7 +266,7 @@ Result measure(const Case& request, Runtime& runtime, const Settings& settings) 
   runtime.barrier();  // nobody frees what another rank still reaches
   problem.reset();
   if (!failure.empty()) return without_times("wrong", failure);
-  if (!settings.check_only) result.floor = measure_floor(request.plan(), runtime);
+  if (!settings.check_only && simulator == nullptr) result.floor = measure_floor(request.plan(), runtime);
   return result;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "common/simulator.hpp"
 #include "common/vectors.hpp"
 
 namespace pgasbench {
@@ -24,6 +25,7 @@ class JsonLines final : public Output {
               .add("ranks", runtime.ranks())
               .add("nodes", placement.hosts.size())
               .add("oversubscribed", placement.oversubscribed)
+              .add("simulated", simulator != nullptr)
               .add("vectors", name_of(best_vectors()))
               .add("core_latency", placement.core_latency)
               .add("hosts", placement.hosts)
@@ -67,8 +69,8 @@ class Table final : public Output {
  public:
   void launch(const char* runtime_name, const Runtime& runtime, const Placement& placement,
               const Settings& /*settings*/) override {
-    std::printf("%s: %s %s, %d ranks on %zu node(s)%s\n", runtime_name, runtime.implementation().c_str(),
-                runtime.version().c_str(), runtime.ranks(), placement.hosts.size(),
+    std::printf("%s: %s %s, %d ranks on %zu %snode(s)%s\n", runtime_name, runtime.implementation().c_str(),
+                runtime.version().c_str(), runtime.ranks(), placement.hosts.size(), simulator != nullptr ? "simulated " : "",
                 placement.oversubscribed ? ", oversubscribed: times are not comparable" : "");
     std::printf("%-12s %12s %24s  %-16s  %s\n", "status", "us/step", "rate", "digest", "case");
   }

@@ -9,12 +9,14 @@
 #include <map>
 #include <set>
 
+#include "common/simulator.hpp"
 #include "common/text.hpp"
 
 namespace pgasbench {
 namespace {
 
 std::string host_name() {
+  if (simulator != nullptr) return simulator->host_name();
   char name[256] = {};
   gethostname(name, sizeof name - 1);
   return name;
@@ -113,15 +115,12 @@ void run_on([[maybe_unused]] int cpu) {
 std::string memory_domain([[maybe_unused]] bool numa) {
   unsigned domain = 0;
 #ifdef __linux__
-  if (numa) syscall(SYS_getcpu, nullptr, &domain, nullptr);
+  if (numa && simulator == nullptr) syscall(SYS_getcpu, nullptr, &domain, nullptr);
 #endif
   return text(host_name(), "/", domain);
 }
 
 Placement locate_ranks(Runtime& runtime, bool pin) {
-  const std::vector<std::string> kernels = runtime.all_gather(kernel_identity());
-  if (pin) pin_among_equals(runtime, kernels);
-
   Placement placement;
   std::map<std::string, int> nodes;
   for (const std::string& host : runtime.all_gather(host_name())) {
@@ -129,6 +128,12 @@ Placement locate_ranks(Runtime& runtime, bool pin) {
     if (is_new) placement.hosts.push_back(host);
     placement.node_of.push_back(node->second);
   }
+  if (simulator != nullptr) {
+    placement.cpus.resize(runtime.ranks());
+    return placement;
+  }
+  const std::vector<std::string> kernels = runtime.all_gather(kernel_identity());
+  if (pin) pin_among_equals(runtime, kernels);
   placement.cpus = runtime.all_gather(as_ranges(allowed_cpus()));
   placement.oversubscribed = runtime.max(is_crowded(runtime.rank(), kernels, placement.cpus) ? 1 : 0) != 0;
   return placement;

@@ -10,6 +10,12 @@ namespace {
 // With values below 2^10, sums of 16 stay exact in single precision.
 constexpr uint64_t kStamps = 1 << 19;
 
+size_t bytes_of(const std::vector<Face>& faces) {
+  size_t bytes = 0;
+  for (const Face& face : faces) bytes += face.bytes;
+  return bytes;
+}
+
 }  // namespace
 
 bool Halo::prepares_off_the_clock() const {
@@ -34,12 +40,16 @@ void Halo::prepare() {
 
 void Halo::pack(Site* faces) {
   job.phase(Phase::pack);
-  for (const Neighbour& neighbour : neighbours()) copy_runs(neighbour.outgoing_runs, field.data(), faces);
+  for (const Neighbour& neighbour : neighbours()) {
+    copy_runs(neighbour.outgoing_runs, field.data(), faces);
+    if (simulator != nullptr) job.touched(bytes_of(neighbour.outgoing));
+  }
 }
 
 void Halo::copy_ghosts(const Neighbour& neighbour, const Site* its_field) {
   job.phase(Phase::transfer);
   copy_runs(neighbour.incoming_runs, its_field, ghosts.data());
+  if (simulator != nullptr) job.touched(bytes_of(neighbour.incoming));
 }
 
 void Halo::run_step() {
@@ -61,7 +71,7 @@ void Halo::sum_neighbours(const std::vector<Stencil>& stencils) {
         sum_sites(&stencils[first], now, field.data() + field_offset(f, parity()),
                   ghosts.data() + slab_offset(f, parity()), sums_.data() + field_offset(f, 1 - parity()),
                   best_vectors());
-        job.worked_on(now * kGathers);
+        job.worked_on(now * kGathers, sizeof(Site));
       }
 }
 

@@ -31,7 +31,7 @@ std::array<Shift::Sorted, 2> Shift::sort_out_leavers(size_t first) {
     const Particle held = particles.get(a);
     particles.set(a, particles.get(b));
     particles.set(b, held);
-    job.worked_on(2);
+    job.worked_on(2, sizeof(Particle));
   };
   job.phase(Phase::detect);
   size_t leavers = 0;
@@ -39,7 +39,7 @@ std::array<Shift::Sorted, 2> Shift::sort_out_leavers(size_t first) {
     const size_t end = std::min(begin + Job::kProgressInterval, count_);
     leavers += particles.find_leavers(particles.column(Coordinate::angle), begin, end, toroidal.me,
                                       &holes_[leavers]);
-    job.worked_on(end - begin);
+    job.worked_on(end - begin, sizeof(Particle));
   }
 
   job.phase(Phase::pack);
@@ -57,7 +57,7 @@ void Shift::append(Particles& arrivals, size_t first, size_t count) {
   for (size_t i = first; i < first + count; ++i) {
     particles.set(count_++, arrivals.get(i));
     if (job.checked) poison(&arrivals.identity(i), sizeof(double));
-    job.worked_on(1);
+    job.worked_on(1, sizeof(Particle));
   }
 }
 

@@ -75,6 +75,7 @@ size_t Shift::detect_block(const Line& line, const Route& route, size_t begin) {
   Index* leavers = &holes_[hole_count_];
   const size_t found = particles.find_leavers(places, begin, end, line.me, leavers);
   hole_count_ += found;
+  job.touched((end - begin) * sizeof(Particle));
   const int* slots = route.data();
   const auto last =
       static_cast<unsigned>(line.members - 1);  // a damaged particle must not lead out of bounds
@@ -93,13 +94,13 @@ void Shift::scan(const Line& line, const Route& route, Boxes& outboxes, const On
       pack(by_slot_[slot].data(), by_slot_[slot].size(), outboxes[slot], on_chunk);
       by_slot_[slot].clear();
     }
-    job.worked_on(scanned);
+    job.worked_on(scanned, 0);
   }
 }
 
 void Shift::detect() {
   for (size_t begin = 0; begin < count_; begin += Job::kProgressInterval)
-    job.worked_on(detect_block(toroidal, to_peer_, begin));
+    job.worked_on(detect_block(toroidal, to_peer_, begin), 0);
 }
 
 void Shift::pack_for(const Peer& peer, Particle* packed) {
@@ -108,7 +109,7 @@ void Shift::pack_for(const Peer& peer, Particle* packed) {
   for (size_t done = 0; done < leavers.size(); done += Job::kProgressInterval) {
     const size_t now = std::min(Job::kProgressInterval, leavers.size() - done);
     particles.gather(&leavers[done], now, packed + done);
-    job.worked_on(now);
+    job.worked_on(now, sizeof(Particle));
   }
 }
 
@@ -118,6 +119,7 @@ void Shift::pack(const Index* leavers, size_t count, Box& outbox, const OnChunk&
     job.phase(Phase::pack);
     const size_t now = on_chunk ? std::min(count, chunk_ - outbox.count % chunk_) : count;
     particles.gather(leavers, now, outbox.particles + outbox.count);
+    job.touched(now * sizeof(Particle));
     outbox.count += now;
     leavers += now;
     count -= now;
@@ -150,10 +152,11 @@ void Shift::accept(Particle* arrivals, size_t count) {
   for (size_t done = 0; done < into_holes; done += Job::kProgressInterval) {
     const size_t now = std::min(Job::kProgressInterval, into_holes - done);
     particles.scatter(arrivals + done, now, &holes_[filled_ + done]);
-    job.worked_on(now);
+    job.worked_on(now, sizeof(Particle));
   }
   filled_ += into_holes;
   for (size_t i = into_holes; i < count; ++i) particles.set(count_++, arrivals[i]);
+  job.touched((count - into_holes) * sizeof(Particle));
   if (job.checked) poison(arrivals, count * sizeof(Particle));
 }
 

@@ -25,10 +25,12 @@ void Transpose::fill_bucket(const Exchange& stage, size_t round, const std::byte
                             std::byte* bucket) {
   job.phase(Phase::copy);
   for (int member = 0; member < stage.members; ++member)
-    if (const size_t bytes = share_of(stage.count(stage.me, member), round, block_))
+    if (const size_t bytes = share_of(stage.count(stage.me, member), round, block_)) {
       std::memcpy(bucket + member * block_,
                   send_buffer + stage.send_offset(stage.me, member) * sizeof(Complex) + round * block_,
                   bytes);
+      job.touched(bytes);
+    }
 }
 
 const std::vector<Transfer>& Transpose::pulls(const Exchange& stage, size_t round) {

@@ -122,7 +122,7 @@ void Transpose::pack(const Exchange& stage, std::byte* send_buffer) {
           array_along(stage.whole) + plane_offset(stage, source, plane) + stage.after.start(receiver);
       for (int64_t row = 0; row < source.extent[stage.sliced]; ++row, packed += width) {
         transposer_.copy(rows + row * source.stride(stage.sliced), packed, width);
-        job.worked_on(width);
+        job.worked_on(width, sizeof(Complex));
       }
     }
   }
@@ -140,7 +140,7 @@ void Transpose::place(const Exchange& stage, size_t plane, size_t first, size_t 
     for (size_t j = 0; j < width; j += Transposer::kColumns) {
       const size_t wide = std::min(Transposer::kColumns, width - j);
       transposer_.tile(rows + i * row_stride + j, row_stride, to + j * to_stride + i, to_stride, high, wide);
-      job.worked_on(high * wide);
+      job.worked_on(high * wide, sizeof(Complex));
     }
   }
 }

@@ -1,0 +1,63 @@
+// The neighbourhood collective, which SMPI lacks, and a wait that it simulates faster than its own.
+
+#include <mpi.h>
+
+#include <map>
+#include <vector>
+
+#include "simgrid/require.hpp"
+
+namespace {
+
+struct Graph {
+  std::vector<int> sources, destinations;
+};
+
+std::map<MPI_Comm, Graph> graphs;
+// The sends and receives behind each neighbourhood collective, by the place of the caller's request.
+std::map<const MPI_Request*, std::vector<MPI_Request>> parts;
+
+MPI_Aint extent_of(MPI_Datatype type) {
+  MPI_Aint lowest = 0;
+  MPI_Aint extent = 0;
+  MPI_Type_get_extent(type, &lowest, &extent);
+  return extent;
+}
+
+}  // namespace
+
+int MPI_Dist_graph_create_adjacent(MPI_Comm old, int in, const int* sources, const int* /*weights*/, int out,
+                                   const int* destinations, const int* /*weights*/, MPI_Info /*info*/,
+                                   int /*reorder*/, MPI_Comm* graph) {
+  MPI_Comm_dup(old, graph);
+  graphs[*graph] = {{sources, sources + in}, {destinations, destinations + out}};
+  return MPI_SUCCESS;
+}
+
+int MPI_Ineighbor_alltoallv(const void* from, const int* send_counts, const int* send_offsets,
+                            MPI_Datatype send_type, void* into, const int* counts, const int* offsets,
+                            MPI_Datatype type, MPI_Comm graph, MPI_Request* request) {
+  const auto& [sources, destinations] = graphs.at(graph);
+  std::vector<MPI_Request>& requests = parts[request];
+  for (size_t i = 0; i < sources.size(); ++i)
+    MPI_Irecv(static_cast<char*>(into) + offsets[i] * extent_of(type), counts[i], type, sources[i], 0, graph,
+              &requests.emplace_back());
+  for (size_t i = 0; i < destinations.size(); ++i)
+    MPI_Isend(static_cast<const char*>(from) + send_offsets[i] * extent_of(send_type), send_counts[i],
+              send_type, destinations[i], 0, graph, &requests.emplace_back());
+  *request = MPI_REQUEST_NULL;
+  return MPI_SUCCESS;
+}
+
+int MPI_Wait(MPI_Request* request, MPI_Status* status) {
+  if (auto own = parts.extract(request))
+    MPI_Waitall(static_cast<int>(own.mapped().size()), own.mapped().data(), MPI_STATUSES_IGNORE);
+  return require(PMPI_Wait(request, status));
+}
+
+// One by one ends at the same simulated time. SMPI's own looks at all requests again for each that ends.
+int MPI_Waitall(int count, MPI_Request* requests, MPI_Status* statuses) {
+  for (int i = 0; i < count; ++i)
+    MPI_Wait(&requests[i], statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &statuses[i]);
+  return MPI_SUCCESS;
+}
