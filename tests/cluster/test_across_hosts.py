@@ -87,7 +87,7 @@ def test_the_digests_are_those_of_one_host(cluster, samples, pgasbench):
     study, near = cluster.folder / "study.toml", cluster.folder / "near"
     done = pgasbench("run", study, "--stack", "openmpi", "--ranks", "2,4", "--out", near)
     assert done.returncode == 0, done.stdout + done.stderr
-    expected = {s.problem: s.digest for s in read_run(near).samples}
+    expected = {s.problem: s.digest for s in read_run(near).samples if s.status == "ok"}
     found = defaultdict(set)
     for sample in (sample for sample in samples if sample.status == "ok"):
         found[sample.problem].add(sample.digest)
