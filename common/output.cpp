@@ -70,7 +70,8 @@ class Table final : public Output {
   void launch(const char* runtime_name, const Runtime& runtime, const Placement& placement,
               const Settings& /*settings*/) override {
     std::printf("%s: %s %s, %d ranks on %zu %snode(s)%s\n", runtime_name, runtime.implementation().c_str(),
-                runtime.version().c_str(), runtime.ranks(), placement.hosts.size(), simulator != nullptr ? "simulated " : "",
+                runtime.version().c_str(), runtime.ranks(), placement.hosts.size(),
+                simulator != nullptr ? "simulated " : "",
                 placement.oversubscribed ? ", oversubscribed: times are not comparable" : "");
     std::printf("%-12s %12s %24s  %-16s  %s\n", "status", "us/step", "rate", "digest", "case");
   }

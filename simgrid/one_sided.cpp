@@ -72,15 +72,18 @@ int MPI_Win_fence(int assertions, MPI_Win window) {
 
 int MPI_Get(void* into, int count, MPI_Datatype type, int target, MPI_Aint offset, int its_count,
             MPI_Datatype its_type, MPI_Win window) {
-  return MPI_Rget(into, count, type, target, offset, its_count, its_type, window,
-                  &unfinished[window][target].emplace_back());
+  constexpr size_t kMostPerTarget = 64;  // SimGrid searches all that are unfinished whenever one ends
+  std::vector<MPI_Request>& gets = unfinished[window][target];
+  if (gets.size() >= kMostPerTarget) MPI_Wait(&gets[gets.size() - kMostPerTarget], MPI_STATUS_IGNORE);
+  return MPI_Rget(into, count, type, target, offset, its_count, its_type, window, &gets.emplace_back());
 }
 
 // A put is complete at its origin at once, since SMPI copies it.
 int MPI_Win_flush_local(int target, MPI_Win window) {
-  if (auto gets = unfinished[window].extract(target))
-    MPI_Waitall(static_cast<int>(gets.mapped().size()), gets.mapped().data(), MPI_STATUSES_IGNORE);
-  return MPI_SUCCESS;
+  auto gets = unfinished[window].extract(target);
+  if (!gets) return MPI_SUCCESS;
+  MPI_Waitall(static_cast<int>(gets.mapped().size()), gets.mapped().data(), MPI_STATUSES_IGNORE);
+  return MPI_Win_flush(target, window);  // or their other halves would pile up at the target
 }
 
 int MPI_Win_flush_local_all(MPI_Win window) {
@@ -121,6 +124,8 @@ int MPI_Fetch_and_op(const void* operand, void* before, MPI_Datatype type, int t
 // SMPI's own blocks until it has arrived. A put does not, and lands in one instant too.
 int MPI_Accumulate(const void* operand, int count, MPI_Datatype type, int target, MPI_Aint offset,
                    int its_count, MPI_Datatype its_type, MPI_Op operation, MPI_Win window) {
-  if (operation == MPI_REPLACE) return MPI_Put(operand, count, type, target, offset, its_count, its_type, window);
-  return require(PMPI_Accumulate(operand, count, type, target, offset, its_count, its_type, operation, window));
+  if (operation == MPI_REPLACE)
+    return MPI_Put(operand, count, type, target, offset, its_count, its_type, window);
+  return require(
+      PMPI_Accumulate(operand, count, type, target, offset, its_count, its_type, operation, window));
 }

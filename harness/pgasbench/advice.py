@@ -8,9 +8,10 @@ from itertools import pairwise
 
 from pgasbench import findings, wording
 from pgasbench.comparison import Contest, Standing
-from pgasbench.outcomes import SIMULATED, Outcome
+from pgasbench.outcomes import Outcome
 from pgasbench.plots import selection
-from pgasbench.statistics import MIN_LAUNCHES, paired_speedup
+from pgasbench.records import SIMULATED
+from pgasbench.statistics import MIN_LAUNCHES, paired_speedup, within_margin
 
 MAX_WINNERS = 3
 MAX_SWEEPS = 4
@@ -98,6 +99,10 @@ def _against_baseline(best: Standing, names: Collection[str]) -> str:
     if best.is_baseline:
         return ": that is two-sided MPI itself"
     baseline, speedup = wording.contender(best.baseline, names), best.speedup
+    if best.outcome.simulated:
+        if within_margin(speedup.value):
+            return f", with no clear lead over {baseline}"
+        return f": {wording.ratio(speedup)} as fast as {baseline}"
     if speedup.interval is None:
         return f": {wording.ratio(speedup)} the speed of {baseline}, in too few launches to be sure"
     if speedup.clearly_above_one:
@@ -122,7 +127,7 @@ def _flips(contests: Sequence[Contest], names: Collection[str]) -> Iterator[Sent
         series = selection.series(contests, along, 2)
         if not series:
             continue
-        sure = [each for each in series if all(map(_has_intervals, each))]
+        sure = [each for each in series if all(map(_is_sure, each))]
         stretches = [part for each in sure for part in _comparable(_reigns(each, names), names)]
         flipping = [reigns for reigns in stretches if len(reigns) > 1]
         for reigns in selection.spread(flipping, MAX_SWEEPS):
@@ -138,8 +143,9 @@ def _flips(contests: Sequence[Contest], names: Collection[str]) -> Iterator[Sent
             yield Sentence(f"The lead does not clearly change with {along}.")
 
 
-def _has_intervals(contest: Contest) -> bool:
-    return all(len(each.outcome.times) >= MIN_LAUNCHES for each in contest.ranking[:2])
+def _is_sure(contest: Contest) -> bool:
+    enough = (len(each.outcome.times) >= MIN_LAUNCHES for each in contest.ranking[:2])
+    return contest.example.simulated or all(enough)
 
 
 def _leaders(contest: Contest, names: Collection[str]) -> dict[str, float]:

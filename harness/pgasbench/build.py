@@ -28,6 +28,7 @@ from pgasbench.shell import Shell
 from pgasbench.stacks import Stack
 
 RUNTIMES = ("mpi", "shmem", "upcxx")
+SOURCE_FOLDERS = ("common", *RUNTIMES, "simgrid")
 DROPIN = "libpgasbench-alltoall.so"
 MAKEFILE = Path("kernels.mk")
 MOST_JOBS = 8  # a login node has many cores, and many users
@@ -178,7 +179,7 @@ def _staged(tree: Path | None) -> Iterator[tuple[Path, dict[str, str]]]:
 
 
 def read_sources(tree: Path) -> dict[Path, bytes]:
-    files = [path for name in ("common", *RUNTIMES) for path in (tree / name).rglob("*.[ch]pp")]
+    files = [path for name in SOURCE_FOLDERS for path in (tree / name).rglob("*.[ch]pp")]
     return {
         path.relative_to(tree): path.read_bytes()
         for path in (tree / MAKEFILE, *files)

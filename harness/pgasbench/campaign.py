@@ -13,8 +13,7 @@ from pathlib import Path
 
 from pgasbench import precision, runner
 from pgasbench.build import build_all, kernel_hash
-from pgasbench.cases import Planner, plan_cases, require_room
-from pgasbench.discovery import discover
+from pgasbench.cases import Planner, plan_cases
 from pgasbench.errors import Refused
 from pgasbench.launch import Launch
 from pgasbench.own_variants import RUN_COPY, Overlay
@@ -22,11 +21,12 @@ from pgasbench.paths import fingerprint
 from pgasbench.placements import obstacle
 from pgasbench.records import RunInfo, Sample
 from pgasbench.redact import SECRET_NAME, tuning_variables
+from pgasbench.room import require_room
 from pgasbench.schedule import assign, schedule
 from pgasbench.statistics import next_look
 from pgasbench.store import Run, RunWriter, read_run, require_free
 from pgasbench.study import Study, compose, variants_folder
-from pgasbench.survey import Survey, Usable, runtimes_of, survey
+from pgasbench.survey import Survey, Usable, chosen_runtimes, survey
 
 
 class Observer:
@@ -132,7 +132,7 @@ def _prepare(
     """Build and probe the stacks. Returns the launches of one round, and what run.json says."""
     cases = plan_cases(study, planner)
     if study.stacks:
-        wanted = runtimes_of(study.stacks, discover())
+        wanted = chosen_runtimes(study)
         cases = [case for case in cases if wanted.intersection(case.runtimes)]
     require_room(cases, study)
     runtimes = {runtime for case in cases for runtime in case.runtimes}

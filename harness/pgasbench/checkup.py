@@ -17,11 +17,12 @@ BUSY_STUDY = Study(seconds=0.05, timeout=30)
 def check_up(found: Survey, planner: Planner) -> list[Diagnosis]:
     networks = diagnoses.fast_networks()
     results = [*diagnoses.small_shared_memory(), *found.diagnoses]
-    for stack in (*(each.stack for each in found.usable), *found.unprobed):
+    real = [each for each in found.usable if not each.stack.simulated]
+    for stack in (*(each.stack for each in real), *found.unprobed):
         results += diagnoses.slow_build(stack, compiler_flags())
         results += diagnoses.slow_network(stack, networks)
     results += filter(None, map(diagnoses.wrong_launcher, found.unprobed))
-    for usable in found.usable:
+    for usable in real:
         results += diagnoses.stubbed_put_signal(usable.info)
         results += passive_target(usable, planner)
     return results

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from pgasbench.outcomes import OVERSUBSCRIBED, Outcome
-from pgasbench.statistics import Estimate, paired_speedup
+from pgasbench.statistics import Estimate, paired_speedup, within_margin
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +104,8 @@ def _beside_baseline(outcome: Outcome, fastest_first: Iterable[Outcome]) -> Stan
 
 def _is_tie(fastest: Outcome, other: Outcome) -> bool:
     if lead := paired_speedup(fastest.times, other.times):
+        if fastest.simulated:
+            return within_margin(lead.value)
         return lead.interval is not None and not lead.clearly_above_one
     # Cases from different runs have no rounds in common: only disjoint intervals part them.
     ahead, behind = (each.seconds.interval if each.seconds else None for each in (fastest, other))

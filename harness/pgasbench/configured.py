@@ -20,6 +20,7 @@ USUAL_LAUNCHERS = {
     "srun": ("srun",),
     "upcxx-run": ("upcxx-run",),
     "pals": ("mpiexec",),
+    "smpirun": ("smpirun",),
 }
 
 
@@ -64,6 +65,8 @@ def _resolve(name: str, entry: Entry, folder: Path) -> Stack:
             **_launching(entry, found, shell, folder),
         }
     )
+    if stack.simulated != (stack.launcher_kind == "smpirun"):
+        raise Refused("smpirun and smpicxx work only with each other. Leave out the launcher.")
     if stack.launcher_kind == "srun" and stack.own_pmi and not stack.srun_pmi:
         arguments = (f"--mpi={stack.own_pmi}", *stack.launcher_arguments)
         return stack.model_copy(update={"launcher_arguments": arguments})

@@ -51,6 +51,17 @@ class Counts(NamedTuple):
             ppn = DEFAULT_RANKS  # a lone rank has nobody to talk to
         return [Counts((), nodes, self.ppn or (ppn,))]
 
+    def spread(self, nodes: int, cores: int) -> list["Counts"]:
+        """The same on a simulated machine. Ranks go to as many nodes as can share them evenly."""
+        if sum(map(bool, self)) >= 2:
+            return [self]
+        if self.nodes or self.ppn:
+            return [Counts((), self.nodes or (2,), self.ppn or (cores,))]
+        return [
+            Counts((ranks,), (max(n for n in range(1, nodes + 1) if ranks % n == 0),))
+            for ranks in self.ranks or (DEFAULT_RANKS,)
+        ]
+
     def sizes(self) -> list[Size]:
         """Every launch size of completed counts."""
         first, second, *_ = (*filter(None, reversed(self)), (1,), (1,))

@@ -22,21 +22,23 @@ WRAPPERS: dict[str, Callable[[Path, Shell], Iterator[Stack]]] = {
 }
 
 
-def discover() -> list[Stack]:
-    """Every stack. One that the file names replaces the environment's stack of that name."""
+def discover(*, simulators: bool = False) -> list[Stack]:
+    """Every real stack. One that the file names replaces the environment's stack of that name."""
     path = config_path()
     config = read_config(path)
     named = [configured(name, entry, path) for name, entry in config.stacks.items() if path]
-    offered = scan() if config.discover else []
-    return [*named, *(stack for stack in offered if stack.name not in config.stacks)]
+    offered = scan(simulators=simulators) if config.discover else []
+    found = [*named, *(stack for stack in offered if stack.name not in config.stacks)]
+    return [stack for stack in found if simulators or not stack.simulated]
 
 
-def scan() -> list[Stack]:
+def scan(*, simulators: bool = False) -> list[Stack]:
     """Every stack on PATH or in UPCXX_INSTALL. Of two with one name, the later gets a number."""
     shell = Shell()
     stacks: dict[str, Stack] = {}
     seen = set()
-    for folder, (name, identify) in itertools.product(_folders(), WRAPPERS.items()):
+    sought = WRAPPERS | ({wrappers.SMPI_WRAPPER: wrappers.mpi} if simulators else {})
+    for folder, (name, identify) in itertools.product(_folders(), sought.items()):
         wrapper = folder / name
         # Open MPI's wrappers are links to one program, which goes by the name it is called by.
         if shutil.which(wrapper) and (key := (wrapper.resolve(), identify)) not in seen:

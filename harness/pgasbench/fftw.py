@@ -50,7 +50,8 @@ def _search(stack: Stack, shell: Shell) -> Options:
     if _link(stack, shell, SERIAL, [*flags, *serial]) is None:
         return [], []
     flags.append("-DPGASBENCH_FFTW")
-    needed = _link(stack, shell, WITH_MPI, [*flags, *parallel]) if stack.runtime == "mpi" else None
+    real_mpi = stack.runtime == "mpi" and not stack.simulated
+    needed = _link(stack, shell, WITH_MPI, [*flags, *parallel]) if real_mpi else None
     # FFTW's library for another MPI links without complaint, but brings that MPI along.
     if needed is None or len(set(re.findall(r"\blibmpi(?:ch)?\.so[.\d]*(?= =>)", needed))) > 1:
         return flags, serial

@@ -9,8 +9,13 @@ from pgasbench import wording
 from pgasbench.comparison import Contest
 from pgasbench.outcomes import FAILURES, Outcome
 from pgasbench.repeat import repeat_line
-from pgasbench.statistics import MIN_LAUNCHES
+from pgasbench.statistics import MIN_LAUNCHES, SIMULATED_MARGIN
 from pgasbench.store import Run, read_launches, read_log
+
+NO_NOISE = (
+    "Simulated times have no noise and no interval; "
+    f"those within {SIMULATED_MARGIN - 1:.0%} count as equal."
+)
 
 LOG_LINES = 20
 """From each end of a log."""
@@ -176,9 +181,15 @@ def scope(outcomes: Sequence[Outcome]) -> str:
 
 def method(outcomes: Sequence[Outcome]) -> str:
     """Say what the times and intervals are."""
-    launches = sorted({len(outcome.times) for outcome in outcomes if outcome.times})
-    if not launches:
-        return "Nothing was timed."
+    timed = [outcome for outcome in outcomes if outcome.times]
+    measured = {len(outcome.times) for outcome in timed if not outcome.simulated}
+    sentences = [_medians(sorted(measured))] if measured else []
+    if any(outcome.simulated for outcome in timed):
+        sentences.append(NO_NOISE)
+    return " ".join(sentences) or "Nothing was timed."
+
+
+def _medians(launches: Sequence[int]) -> str:
     fewest = f"{launches[0]} to " if len(launches) > 1 else ""
     medians = f"Medians of {fewest}{wording.plural(launches[-1], 'launch')}"
     if launches[-1] < MIN_LAUNCHES:

@@ -22,6 +22,9 @@ from pgasbench.launchers import (
 from pgasbench.paths import cache_folder, fingerprint
 from pgasbench.placements import CYCLIC
 from pgasbench.redact import tuning_variables
+from pgasbench.simulation import smpi
+from pgasbench.simulation.limits import memory_cap
+from pgasbench.simulation.platform import DEFAULT_PLATFORM, find_platform
 from pgasbench.stacks import Stack
 from pgasbench.study import Study
 
@@ -60,6 +63,12 @@ class Launch:
 
     def job(self) -> Job:
         ranks, nodes = self.cases[0].ranks, self.cases[0].nodes
+        cyclic = nodes > 1 and self.cases[0].placement == CYCLIC
+        if self.stack.simulated:
+            platform = self.study.platform or find_platform(DEFAULT_PLATFORM)
+            job = Job(ranks, "free", 0, platform=platform, memory_cap=memory_cap(self.study))
+            hosts = (self.hosts or platform.hosts)[:nodes]
+            return replace(job, nodes=nodes, hosts=hosts, cyclic=cyclic)
         job = local_job(ranks, max(case.shared_bytes for case in self.cases))
         granted = allocation()
         hosts = (self.hosts or (granted.hosts if granted else ()))[:nodes]
@@ -71,7 +80,7 @@ class Launch:
                 binding="none" if crowded else "cpu",
                 nodes=nodes,
                 hosts=hosts,
-                cyclic=nodes > 1 and self.cases[0].placement == CYCLIC,
+                cyclic=cyclic,
                 scheduler=granted.scheduler if granted else "",
                 inherited=_inherited(),
             )
@@ -80,9 +89,14 @@ class Launch:
             binding = "free"
         return replace(job, binding=binding)
 
+    def files(self) -> dict[str, str]:
+        """By name, what the launcher needs in the folder in which it starts."""
+        job = self.job()
+        return smpi.files(job.platform, job.rank_hosts) if job.platform else {}
+
     def line(self, cases_file: str = "CASES") -> LaunchLine:
         job = self.job()
-        if not job.local or self.stack.launcher_kind == "template":
+        if not (job.local or job.platform) or self.stack.launcher_kind == "template":
             job = replace(job, hostfile=_hostfile(job.rank_hosts or ("localhost",) * job.ranks))
         program = [
             *(f"./{self.binary.name}", "--json", "--cases", cases_file),

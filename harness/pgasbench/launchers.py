@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from pgasbench.simulation import smpi
+from pgasbench.simulation.platform import Platform
 from pgasbench.stacks import LauncherKind, Stack
 
 MIB = 2**20
@@ -44,6 +46,10 @@ class Job:
     """A file that lists `rank_hosts`, for the launchers that read one."""
     inherited: Mapping[str, str] = field(default_factory=dict)
     """The user's own variables that ranks on other hosts need too."""
+    platform: Platform | None = None
+    """The machine that a simulator is to model. `hosts` are then its nodes."""
+    memory_cap: int = 0
+    """For a simulator, in bytes."""
 
     @property
     def ppn(self) -> int:
@@ -96,6 +102,8 @@ def spans_nodes(stack: Stack) -> bool:
 
 def launch_line(stack: Stack, job: Job, program: Sequence[str]) -> LaunchLine:
     """Start a stack's binary, which pins the ranks that its launcher did not."""
+    if job.platform:
+        return _simulated_line(stack, job, job.platform, program)
     pinned = job.binding in ("core", "cpu")
     return foreign_line(stack, job, [*program, *(["--pin"] if pinned else [])])
 
@@ -121,6 +129,16 @@ def foreign_line(stack: Stack, job: Job, program: Sequence[str]) -> LaunchLine:
         command = [stack.launcher, "-n", str(job.ranks), *options, *program]
     environment = kept(settings | request.settings) | stack.environment
     return LaunchLine(tuple(command), environment, unset, hidden)
+
+
+def _simulated_line(
+    stack: Stack, job: Job, platform: Platform, program: Sequence[str]
+) -> LaunchLine:
+    options = [*smpi.options(platform, job.memory_cap), *stack.launcher_arguments]
+    command = (stack.launcher, "-n", str(job.ranks), *options, *program)
+    # SMPI copies the program for each rank. In the launch's folder, no copy outlives a kill.
+    environment = stack.environment | {"TMPDIR": "."}
+    return LaunchLine(command, environment, stack.unset, frozenset(stack.hidden))
 
 
 def _without(variables: Mapping[str, str], names: frozenset[str]) -> dict[str, str]:

@@ -7,12 +7,11 @@ from functools import cached_property, lru_cache
 from itertools import chain
 from statistics import median
 
-from pgasbench.records import PatternInfo, Sample, Status, Value, VariantInfo
+from pgasbench.records import SIMULATED, PatternInfo, Sample, Status, Value, VariantInfo
 from pgasbench.statistics import Estimate, median_estimate
 from pgasbench.store import Run
 
 OVERSUBSCRIBED = "oversubscribed"
-SIMULATED = "simulated"
 FAILURES: tuple[Status, ...] = ("wrong", "crashed", "timeout")
 _WORST_FIRST: tuple[Status, ...] = (*FAILURES, "unsupported", "ok")
 

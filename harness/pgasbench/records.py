@@ -5,6 +5,8 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, JsonValue
 
 FORMAT = 1
+SIMULATED = "simulated"
+"""The mark of a stack, and of its samples, whose times are a simulator's."""
 
 Status = Literal["ok", "wrong", "crashed", "timeout", "unsupported"]
 Value = int | float | str

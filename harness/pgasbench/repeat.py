@@ -7,10 +7,14 @@ from pathlib import Path
 
 from pgasbench import config
 from pgasbench.records import Sample
+from pgasbench.simulation.platform import find_platform, shipped
 
 
-def repeat_line(sample: Sample, study: Mapping[str, object], hosts: Sequence[str] = ()) -> str:
+def repeat_line(
+    sample: Sample, study: Mapping[str, object], hosts: Sequence[str] = (), run: str = "DIR"
+) -> str:
     """The form that a run stores, which holds no absolute path. `study` is as in run.json."""
+    memory = study.get("memory")
     options = [
         ("--variant", sample.variant),
         ("--stack", sample.stack),
@@ -18,6 +22,8 @@ def repeat_line(sample: Sample, study: Mapping[str, object], hosts: Sequence[str
         ("--nodes", sample.asked_nodes),
         ("--ppn", sample.ranks // sample.asked_nodes if sample.asked_nodes else None),
         ("--hosts", ",".join(hosts) or None),
+        ("--platform", _platform(study.get("platform"), run)),
+        ("--memory", f"{memory / 1e9:g}GB" if isinstance(memory, float) else None),
         ("--bind", study.get("bind") or None),
         *(
             ("--set", f"{name}={value}")
@@ -29,6 +35,15 @@ def repeat_line(sample: Sample, study: Mapping[str, object], hosts: Sequence[str
     ]
     words = [str(word) for option in options if option[1] is not None for word in option]
     return shlex.join(["pgasbench", "run", sample.pattern, *words, "--check-only"])
+
+
+def _platform(stored: object, run: str) -> str | None:
+    """Its name if it ships with pgasbench, or else the run, which holds it."""
+    if not stored:
+        return None
+    return next(
+        (name for name in shipped() if find_platform(name).model_dump(mode="json") == stored), run
+    )
 
 
 def with_config(line: str, *, stored: bool = False) -> str:

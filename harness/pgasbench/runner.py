@@ -45,6 +45,7 @@ def describe_run(
         return info.model_copy(
             update={
                 "reason": redact(info.reason),
+                "transport": str(study.platform) if study.platform else info.transport,
                 "compiler": redact(info.compiler),
                 "flags": tuple(map(redact, info.flags)),
                 "environment": {
@@ -149,21 +150,21 @@ class Runner:
         if sample.status not in ("ok", "unsupported"):
             # An allocation's hosts are left to the allocation in which the line is pasted.
             hosts = launch.hosts if launch.study.hosts else ()
-            line = repeat_line(sample, launch.study.model_dump(), hosts)
+            line = repeat_line(
+                sample, launch.study.model_dump(mode="json"), hosts, str(self._place())
+            )
             if launch.study.variants_from:
-                line += f" --variants-from {shlex.quote(self._own_variants())}"
+                line += f" --variants-from {shlex.quote(str(self._place() / RUN_COPY))}"
             changes["repeat"] = with_config(line, stored=True)
         stored = sample.model_copy(update=changes)
         if not self._write(lambda: self.writer.append(stored)):
             self._unstored.append(stored)
         self.on_sample(stored)
 
-    def _own_variants(self) -> str:
-        """The run's copy of them, for a stored line, which holds no absolute path."""
+    def _place(self) -> Path:
+        """The run's folder, for a stored line, which holds no absolute path."""
         folder, here = self.writer.folder.absolute(), Path.cwd()
-        return str(
-            Path(folder.relative_to(here) if folder.is_relative_to(here) else "DIR", RUN_COPY)
-        )
+        return folder.relative_to(here) if folder.is_relative_to(here) else Path("DIR")
 
     def _write(self, write: Callable[[], object]) -> bool:
         """Whether it worked, at once or in the room of the reserve. A failure ends the run."""

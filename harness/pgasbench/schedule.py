@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from pgasbench.cases import Case
-from pgasbench.hosts import available
+from pgasbench.hosts import Allocation, available
 from pgasbench.launch import Launch
 from pgasbench.launchers import spans_nodes
 from pgasbench.placements import choose_hosts, obstacle
@@ -15,7 +15,7 @@ from pgasbench.survey import Usable
 
 def assign(study: Study, cases: Sequence[Case], stacks: Sequence[Usable]) -> list[Launch]:
     """One round: a launch per stack, size and placement, with the cases that the stack can run."""
-    pool = available(study.hosts)
+    pool = Allocation(study.platform.hosts) if study.platform else available(study.hosts)
     launches = []
     for usable in stacks:
         sized: dict[tuple[int, int, str], list[Case]] = {}

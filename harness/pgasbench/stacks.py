@@ -5,15 +5,16 @@ from typing import Literal
 
 from pydantic import Field
 
-from pgasbench.records import Record, StackInfo
+from pgasbench.records import SIMULATED, Record, StackInfo
 
-LauncherKind = Literal["hydra", "openmpi", "srun", "upcxx-run", "pals", "template"]
+LauncherKind = Literal["hydra", "openmpi", "srun", "upcxx-run", "pals", "smpirun", "template"]
 
 UNOPTIMISED = "unoptimised library"
 DEBUG = "debug library"
 SLOW_KERNELS = "unoptimised kernels"
 UNPROBED = "built, not probed"
 PUT_SIGNAL = "put-with-signal"
+SIMGRID = "simgrid"
 
 
 class Stack(Record):
@@ -49,6 +50,10 @@ class Stack(Record):
     """Why its library can drive no network faster than TCP, where that is known."""
     fault: str = ""
     """Why the stack file's entry cannot be used."""
+
+    @property
+    def simulated(self) -> bool:
+        return SIMULATED in self.marks
 
     @property
     def shown_environment(self) -> dict[str, str]:
@@ -130,6 +135,13 @@ STANDARD = {
         _absent("upcxx-udp", "upcxx", "UPC++", _NO_UPCXX),
     )
 }
+
+NO_SIMGRID = _absent(
+    SIMGRID,
+    "mpi",
+    "SimGrid SMPI",
+    "No smpicxx is on PATH. Install libsimgrid-dev, or SimGrid as https://simgrid.org describes.",
+)
 
 OSHMEM_ENVIRONMENT = {
     # With its memory patcher, Open MPI 4.1's OSHMEM crashes in shmem_finalize.

@@ -10,6 +10,10 @@ from typing import TypeVar
 MIN_LAUNCHES = 6
 """With fewer, even the smallest and the largest value enclose the median less than 95% of times."""
 
+SIMULATED_MARGIN = 1.05
+"""A simulation has no noise, but its polls and short batches can move a time by a few percent.
+Ratios nearer to 1 than this are no clear difference."""
+
 _ODDS = 40
 """An interval misses on a given side in 1 of so many outcomes: 95% for both."""
 _STOPPING_ODDS = 200
@@ -62,6 +66,11 @@ def paired_speedup(
     # The middle two are averaged geometrically, so that swapping the sides gives the reciprocal.
     middle = math.sqrt(ratios[(len(ratios) - 1) // 2] * ratios[len(ratios) // 2])
     return Estimate(middle, _interval(ratios))
+
+
+def within_margin(ratio: float) -> bool:
+    """Whether a ratio of simulated times is too near 1 to count."""
+    return 1 / SIMULATED_MARGIN <= ratio <= SIMULATED_MARGIN
 
 
 def is_settled(values: Iterable[float], precision: float) -> bool:

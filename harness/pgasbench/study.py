@@ -1,6 +1,5 @@
 """Studies: what to measure, from patterns, suites, figures, TOML files and earlier runs."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -16,16 +15,14 @@ from pgasbench.hosts import available, read_hosts
 from pgasbench.names import require_known, unknown
 from pgasbench.paths import PACKAGE
 from pgasbench.records import PatternInfo
+from pgasbench.simulation.platform import DEFAULT_PLATFORM, Platform, find_platform
+from pgasbench.stacks import SIMGRID
 from pgasbench.store import read_run
-from pgasbench.typed import read_typed
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
+from pgasbench.typed import read_toml
 
 DEFAULT_SUITE = "quick"
 DEFAULT_LAUNCHES = 6  # the fewest that give a distribution-free 95% interval
+FIGURE_OPTIONS = ("scale", "simulate")
 GROUP_KEYS = {"variants", "ranks", "nodes", "ppn"}
 
 
@@ -101,6 +98,10 @@ class Study(Counted):
     budget: Duration | None = None
     variants_from: Annotated[str, Field(min_length=1)] | None = None
     """A folder of the user's own variants. In a file or a run it is relative to that."""
+    platform: Platform | None = None
+    """The machine to simulate. Without one, the cases are measured."""
+    memory: Annotated[float, BeforeValidator(amounts.memory)] | None = None
+    """The most bytes that a simulation may take."""
     check_only: bool = False
     seconds: Seconds = 0.1
     timeout: Seconds = 120
@@ -108,7 +109,7 @@ class Study(Counted):
 
     @property
     def rounds(self) -> int:
-        return self.launches or (1 if self.check_only else DEFAULT_LAUNCHES)
+        return self.launches or (1 if self.check_only or self.platform else DEFAULT_LAUNCHES)
 
 
 def suites() -> dict[str, Path]:
@@ -116,16 +117,17 @@ def suites() -> dict[str, Path]:
 
 
 def read_study(path: Path) -> Study:
-    try:
-        document = _plain_keys(tomllib.loads(read_typed(path, "study")), path)
-    except RecursionError as error:
-        raise Refused(f"{path} nests its lists or tables too deeply for a study.") from error
-    except ValueError as error:
-        raise Refused(f"{path} is not valid TOML: {error}.") from error
-    study = _validate(document, str(path), path.parent)
+    study = _validate(read_toml(path, "study"), str(path), path.parent)
     if not study.cases:
         raise Refused(f'{path} lists no case. Add a [[cases]] table with pattern = "halo".')
     return study
+
+
+def figure_beyond(figure: catalog.Figure, patterns: Sequence[PatternInfo]) -> Study:
+    """The cases to which the model carries a simulated figure on."""
+    study = _validate(figure_studies.beyond(figure), figure.name)
+    known = {pattern.name: pattern for pattern in patterns}
+    return Study(cases=tuple(_complete_groups(study, known)))
 
 
 def compose(
@@ -141,11 +143,14 @@ def compose(
     if given.variants:
         groups = _choose_variants(groups, given.variants)
     groups = _assign(groups, _parse_assignments(assignments), known)
-    settings = _settings(studies, given)
+    settings = _with_simulation(_settings(studies, given))
     pool = available(settings.get("hosts", ()), settings.get("slots"))
-    placed = []
+    platform, placed = settings.get("platform"), []
     for group in groups:
-        for counts in given.counts.over(group.counts).completed(pool):
+        asked = given.counts.over(group.counts)
+        for counts in (
+            asked.spread(platform.nodes, platform.cores) if platform else asked.completed(pool)
+        ):
             placed.append(group.model_copy(update=counts._asdict()))
         if len(placed) > MOST_CASES:
             raise Refused(f"The study has more than {MOST_CASES:,} cases. Shorten its sweeps.")
@@ -165,40 +170,35 @@ def _gather(
     targets: Sequence[str], options: Mapping[str, object], patterns: Mapping[str, PatternInfo]
 ) -> tuple[list[Study], Study]:
     """The targets' studies, and the options that are still to override them."""
-    given = _validate({key: value for key, value in options.items() if key != "scale"}, None)
+    given = _validate({key: options[key] for key in options if key not in FIGURE_OPTIONS}, None)
     # A run's folder may be named after its figure; ./ tells them apart.
     named = [target for target in targets if target.lower() in catalog.figures()]
     if not named:
         studies = [_find(target, patterns) for target in targets]
         if "scale" in options:
             raise Refused("--scale is for figures. Name one that `pgasbench figure --list` shows.")
+        if "simulate" in options:
+            raise Refused("--simulate is for figures. Simulate a study with --platform hopper.")
         return studies, given
     if others := [target for target in targets if target not in named]:
         _find(others[0], patterns)
         raise Refused(f"The figure {named[0]} cannot share a run with {others[0]}. Run them apart.")
     scale = str(options.get("scale", catalog.SCALES[0])).strip().lower()
+    simulated = "simulate" in options or given.platform or SIMGRID in given.stacks
+    if simulated and "scale" in options:
+        raise Refused("A simulated figure has its own sizes. Leave out --scale.")
     pool = available(given.hosts, given.slots)
     studies = [
-        _validate(figure_studies.document(figure, scale, given.counts, pool), figure.name)
+        _validate(
+            figure_studies.simulated(figure, given.counts)
+            if simulated
+            else figure_studies.document(figure, scale, given.counts, pool),
+            figure.name,
+        )
         for figure in catalog.find(named)
     ]
     # A figure's parameters follow its counts, so those are applied already.
     return studies, given.model_copy(update=Counts()._asdict())
-
-
-def _plain_keys(value: Any, path: Path) -> Any:
-    """A document with `Check-Only` and its like spelt `check_only`."""
-    if isinstance(value, list):
-        return [_plain_keys(item, path) for item in value]
-    if not isinstance(value, dict):
-        return value
-    table = {}
-    for key, item in value.items():
-        plain = key.strip().lower().replace("-", "_")
-        if plain in table:
-            raise Refused(f"{path} has the key {plain!r} twice in one table. Keep one of them.")
-        table[plain] = _plain_keys(item, path)
-    return table
 
 
 def _validate(document: Mapping[str, object], source: str | None, folder: Path = Path()) -> Study:
@@ -208,6 +208,9 @@ def _validate(document: Mapping[str, object], source: str | None, folder: Path =
         document = {"slots": listed.ppn, **document, "hosts": listed.hosts}
     if (own := document.get("variants_from")) and isinstance(own, str):
         document = {**document, "variants_from": str(folder.absolute() / own)}
+    if document.get("platform") is not None:
+        place = f"{source}, platform" if source else "--platform"
+        document = {**document, "platform": find_platform(document["platform"], place, folder)}
     try:
         return Study.model_validate(document)
     except ValidationError as error:
@@ -319,3 +322,21 @@ def _settings(studies: Sequence[Study], given: Study) -> dict[str, Any]:
         if values:
             settings[key] = values.pop()
     return settings
+
+
+def _with_simulation(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A platform and the stack that simulates it each imply the other."""
+    if not settings.get("platform") and SIMGRID not in settings.get("stacks", ()):
+        if settings.get("memory"):
+            raise Refused("--memory caps a simulation. Give --platform too, or leave it out.")
+        return dict(settings)
+    for key in ("hosts", "bind", "precision"):
+        if settings.get(key):
+            raise Refused(
+                f"A simulation runs here, on its platform's nodes and without noise. Drop {key}."
+            )
+    return {
+        **settings,
+        "platform": settings.get("platform") or find_platform(DEFAULT_PLATFORM),
+        "stacks": settings.get("stacks") or (SIMGRID,),
+    }

@@ -15,7 +15,16 @@ from pgasbench.errors import Refused
 from pgasbench.names import require_known
 from pgasbench.probe import PUT_SIGNAL_VARIABLE, Failed, Usable, probe
 from pgasbench.records import StackInfo
-from pgasbench.stacks import PUT_SIGNAL, SLOW_KERNELS, STANDARD, UNPROBED, Stack
+from pgasbench.stacks import (
+    NO_SIMGRID,
+    PUT_SIGNAL,
+    SIMGRID,
+    SLOW_KERNELS,
+    STANDARD,
+    UNPROBED,
+    Stack,
+)
+from pgasbench.study import Study
 
 __all__ = ["PUT_SIGNAL", "PUT_SIGNAL_VARIABLE", "Survey", "Usable", "runtimes_of", "survey"]
 
@@ -43,10 +52,28 @@ class Survey:
 
 def runtimes_of(names: Sequence[str], found: Sequence[Stack]) -> set[str]:
     """The runtimes of the named stacks, installed or not."""
-    known = {each.name: each.runtime for each in STANDARD.values()}
+    known = {each.name: each.runtime for each in (*STANDARD.values(), NO_SIMGRID)}
     known |= {each.name: each.runtime for each in found}
     require_known("stack", names, known)
     return {known[name] for name in names}
+
+
+def chosen_runtimes(study: Study) -> set[str]:
+    """The runtimes of a study's stacks, which must be all simulated or all real."""
+    if not study.stacks:
+        return set(RUNTIMES)
+    found = discover(simulators=True)
+    runtimes = runtimes_of(study.stacks, found)
+    simulators = {SIMGRID, *(stack.name for stack in found if stack.simulated)}
+    for name in study.stacks:
+        if study.platform and name not in simulators:
+            raise Refused(
+                f"{name} is measured and a platform is simulated, so they cannot share a run. "
+                f"Use --stack {SIMGRID} alone, or leave out --platform."
+            )
+        if not study.platform and name in simulators:
+            raise Refused(f"{name} simulates a machine. Name one, as in --platform hopper.")
+    return runtimes
 
 
 def survey(
@@ -56,10 +83,12 @@ def survey(
     *,
     offline: bool = False,
     reprobe: bool = False,
+    simulators: bool = False,
     say: Say = lambda message: None,
 ) -> Survey:
-    """Build and probe the named stacks, or else all stacks of the given runtimes."""
-    found = discover()
+    """Build and probe the named stacks, or else all real stacks of the given runtimes."""
+    simulators = simulators or bool(names)
+    found = discover(simulators=simulators)
     runtimes_of(names, found)
     only_the_file = not names and not read_config(config_path()).discover
     results: dict[str, Usable | Failed | Stack] = {}
@@ -84,15 +113,17 @@ def survey(
     # A default stands in where it is asked for by name, or where its runtime is missing or broken.
     # Unasked, it must not become the baseline of a cluster, whose network it may not know.
     allowed = bool(names) or not (only_the_file or login_node.has_scheduler())
-    offered = {stack.name if names else stack.runtime for stack in found}
+    offered = {stack.name if names else stack.runtime for stack in found if not stack.simulated}
     defaults = [default for default in DEFAULTS.values() if allowed and wanted(default.stack())]
     missing = [d for d in defaults if (d.name if names else d.stack().runtime) not in offered]
     examine([stack for stack in found if wanted(stack)], missing)
     if not names:
-        working = {each.stack.runtime for each in results.values() if isinstance(each, Usable)}
+        passed = (each.stack for each in results.values() if isinstance(each, Usable))
+        working = {stack.runtime for stack in passed if not stack.simulated}
         examine([], [d for d in defaults if d not in missing and d.stack().runtime not in working])
 
-    absent = {name: Failed(info) for name, info in STANDARD.items() if wanted(info)}
+    expected = [*STANDARD.values(), *[NO_SIMGRID] * simulators]
+    absent = {info.name: Failed(info) for info in expected if wanted(info)}
     return _gather(list((results if only_the_file else absent | results).values()))
 
 
@@ -110,6 +141,8 @@ def one_stack(
     if not stacks:
         causes = "".join(f"\n{info.name}: {info.reason}" for info in found.unusable)
         raise Refused(f"No stack that was asked for can be used.{causes}")
+    if stacks[0].simulated:
+        raise Refused(f"This command needs a real stack, and {name} is simulated. Name another.")
     if stacks[0].runtime not in runtimes:
         raise Refused(f"{name} is no {' or '.join(runtimes)} stack. `pgasbench doctor` lists them.")
     if len(stacks) > 1 and not any_will_do:

@@ -2,9 +2,16 @@
 
 import codecs
 import re
+import sys
 from pathlib import Path
+from typing import Any
 
 from pgasbench.errors import Refused
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
 
 LARGEST_FILE = 2**20
 
@@ -25,3 +32,27 @@ def read_typed(path: Path, kind: str) -> str:
         line = error.object[: error.start].count(b"\n") + 1
         raise Refused(f"{path}, line {line}: this is not UTF-8. Save it as UTF-8.") from error
     return re.sub(r"\r\n?", "\n", text).replace("\N{NO-BREAK SPACE}", " ")
+
+
+def read_toml(path: Path, kind: str) -> dict[str, Any]:
+    try:
+        return dict(_plain_keys(tomllib.loads(read_typed(path, kind)), path))
+    except RecursionError as error:
+        raise Refused(f"{path} nests its lists or tables too deeply for a {kind}.") from error
+    except ValueError as error:
+        raise Refused(f"{path} is not valid TOML: {error}.") from error
+
+
+def _plain_keys(value: Any, path: Path) -> Any:
+    """A document with `Check-Only` and its like spelt `check_only`."""
+    if isinstance(value, list):
+        return [_plain_keys(item, path) for item in value]
+    if not isinstance(value, dict):
+        return value
+    table = {}
+    for key, item in value.items():
+        plain = key.strip().lower().replace("-", "_")
+        if plain in table:
+            raise Refused(f"{path} has the key {plain!r} twice in one table. Keep one of them.")
+        table[plain] = _plain_keys(item, path)
+    return table

@@ -26,6 +26,9 @@ GRACE_SECONDS = 2
 MOMENT_SECONDS = 0.3
 TERMINATED = (-signal.SIGTERM, signal.SIGTERM, 128 + signal.SIGTERM)
 CANCELLED = re.compile(r"CANCELLED AT|Terminated|signal 15")
+NO_MEMORY = re.compile(
+    r"bad_alloc|no memory for|[Mm]emory allocation|allocate memory|failed to map"
+)
 NO_RESULT = "the launch ended without a result for this case"
 MEASURED = (
     "status",
@@ -104,7 +107,7 @@ def _watch(launch: Launch, outcome: Outcome, listeners: _Listeners) -> tuple[Sta
     token = f"cases-{uuid.uuid4().hex}"
     line = launch.line(token)
     chatter: list[str] = []
-    any_wrong = gave_up = False
+    any_wrong = gave_up = out_of_memory = False
     listeners.on_line(f"$ {launch.line()}")
     scratch = _make_scratch(launch, token)
     try:
@@ -117,6 +120,7 @@ def _watch(launch: Launch, outcome: Outcome, listeners: _Listeners) -> tuple[Sta
         for text in process.lines():
             listeners.on_line(text)
             gave_up |= TIMEOUT_WORDS in text
+            out_of_memory |= bool(NO_MEMORY.search(text))
             if (record := parse_record(text)) is None:
                 chatter = [*chatter[:100], text]
             else:
@@ -145,6 +149,8 @@ def _watch(launch: Launch, outcome: Outcome, listeners: _Listeners) -> tuple[Sta
         return "timeout", f"no result within {limit:g} s; if it needs longer, raise --timeout"
     if process.exit_status in (0, int(any_wrong)):
         return None
+    if cap := launch.job().memory_cap if out_of_memory else 0:
+        return "crashed", f"the simulation reached its cap of {cap / 1e9:.1f} GB; raise --memory"
     return "crashed", f"exit status {process.exit_status}: {first_complaint(chatter)}"
 
 
@@ -158,6 +164,8 @@ def _make_scratch(launch: Launch, token: str) -> Path:
         scratch.mkdir(parents=True)
         (scratch / launch.binary.name).symlink_to(launch.binary)
         (scratch / token).write_text("".join(f"{case.case}\n" for case in launch.cases))
+        for name, text in launch.files().items():
+            (scratch / name).write_text(text)
     except OSError as error:
         shutil.rmtree(scratch, ignore_errors=True)
         raise Refused(
@@ -193,7 +201,7 @@ def _follow(launch: Launch, outcome: Outcome, record: dict[str, Any]) -> Sample 
 def _sample(launch: Launch, case: Case, header: dict[str, Any], result: dict[str, Any]) -> Sample:
     stack = launch.stack
     marks = list(stack.marks)
-    if header.get("nodes", case.nodes) == 1:
+    if header.get("nodes", case.nodes) == 1 and not stack.simulated:
         marks.insert(0, "shared memory only" if stack.shared_memory else "loopback only")
     return sample_of(
         case,

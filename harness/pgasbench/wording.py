@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from pgasbench.comparison import Standing
-from pgasbench.outcomes import SIMULATED, Outcome
-from pgasbench.records import Value
-from pgasbench.statistics import Estimate
+from pgasbench.outcomes import Outcome
+from pgasbench.records import SIMULATED, Value
+from pgasbench.statistics import Estimate, within_margin
 
 _PREFIXES = {-9: "n", -6: "µ", -3: "m", 0: "", 3: "k", 6: "M", 9: "G", 12: "T"}
 TIMES = "\N{MULTIPLICATION SIGN}"
@@ -71,6 +71,14 @@ def verdict(standing: Standing) -> str:
         return ""
     if standing.is_baseline:
         return "is the baseline"
+    if standing.outcome.simulated:
+        if within_margin(speedup.value):
+            return f"no clear difference ({ratio(speedup)})"
+        return (
+            f"{ratio(speedup)} faster"
+            if speedup.value > 1
+            else f"{ratio(speedup.inverted())} slower"
+        )
     if speedup.interval is None:
         return f"{ratio(speedup)} (no interval)"
     if speedup.clearly_above_one:

@@ -8,12 +8,14 @@ from pathlib import Path
 
 from pgasbench import embedded
 from pgasbench.open_mpi import Report
+from pgasbench.records import SIMULATED
 from pgasbench.shell import Shell
-from pgasbench.stacks import DEBUG, OSHMEM_ENVIRONMENT, UNOPTIMISED, LauncherKind, Stack
+from pgasbench.stacks import DEBUG, OSHMEM_ENVIRONMENT, SIMGRID, UNOPTIMISED, LauncherKind, Stack
 
 CONDUITS = ("smp", "udp", "ibv", "ofi", "ucx", "aries")
 HYDRA_NAMES = ("mpiexec.hydra", "mpiexec.mpich")
 OPEN_MPI_NAMES = ("mpiexec.openmpi", "mpirun", "mpiexec")
+SMPI_WRAPPER = "smpicxx"
 CRAY_MODULES = {
     "cray-mpich": ("mpi", "Cray MPICH"),
     "cray-mpich-ucx": ("mpi", "Cray MPICH"),
@@ -30,7 +32,9 @@ def beside(wrapper: Path, names: Sequence[str]) -> str | None:
 
 
 def mpi(wrapper: Path, shell: Shell) -> Iterator[Stack]:
-    if is_cray(wrapper, shell):
+    if wrapper.name == SMPI_WRAPPER:
+        yield _simgrid(wrapper, shell)
+    elif is_cray(wrapper, shell):
         yield from (stack for stack in cray(wrapper, shell) if stack.runtime == "mpi")
     elif version := _open_mpi_version(wrapper, shell):
         yield _open_mpi(wrapper, version, shell)
@@ -119,6 +123,8 @@ def launcher_kind(launcher: str, shell: Shell) -> LauncherKind | None:
         return "srun"
     if name == "upcxx-run":
         return "upcxx-run"
+    if name == "smpirun":
+        return "smpirun"
     if "pals" in Path(launcher).resolve().parts:
         return "pals"
     banner = shell.ask(launcher, "--version")
@@ -180,6 +186,19 @@ def _mpich(wrapper: Path, shell: Shell) -> Stack:
         launcher=beside(wrapper, (*HYDRA_NAMES, "mpiexec")) or "mpiexec",
         marks=tuple(mark for mark, applies in marks.items() if applies),
         tcp_only=f"it was built with the device {device}" if sockets else "",
+    )
+
+
+def _simgrid(wrapper: Path, shell: Shell) -> Stack:
+    return Stack(
+        name=SIMGRID,
+        runtime="mpi",
+        implementation="SimGrid SMPI",
+        version=_version(shell.ask(wrapper, "--version")),
+        wrapper=str(wrapper),
+        launcher_kind="smpirun",
+        launcher=beside(wrapper, ["smpirun"]) or "smpirun",
+        marks=(SIMULATED,),
     )
 
 

@@ -10,10 +10,11 @@ from pgasbench.bench import workload
 from pgasbench.bench.foreign import PeerSample, launch_peer
 from pgasbench.bench.memory import Footprint, peak_of
 from pgasbench.bench.peers import Peer
-from pgasbench.cases import Case, Planner, require_memory
+from pgasbench.cases import Case, Planner
 from pgasbench.launch import Launch
 from pgasbench.outcomes import FAILURES, gather
 from pgasbench.records import Record, Sample
+from pgasbench.room import require_memory
 from pgasbench.schedule import assign, schedule
 from pgasbench.store import RunWriter, read_run
 from pgasbench.study import Study

@@ -9,7 +9,6 @@ from typer import Exit, Option
 
 from pgasbench import runner
 from pgasbench.acceptance import BANDWIDTH, MEASURES, RATE, Pair, Verdict, crossed, judge, pairings
-from pgasbench.cases import require_room
 from pgasbench.cli import options
 from pgasbench.cli.output import complain, results, say, table, warn
 from pgasbench.cli.progress import INTERRUPTED, RunProgress
@@ -17,6 +16,7 @@ from pgasbench.errors import Refused
 from pgasbench.hosts import allocation
 from pgasbench.launch import Launch
 from pgasbench.records import Sample
+from pgasbench.room import require_room
 from pgasbench.schedule import assign
 from pgasbench.store import RunWriter, read_run
 from pgasbench.survey import survey

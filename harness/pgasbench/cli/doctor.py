@@ -27,7 +27,7 @@ def doctor(
     if path := config_path():
         say(f"Reading stacks from {path}")
     planner = options.load_planner()
-    found = survey(planner, names, offline=offline, reprobe=True, say=say)
+    found = survey(planner, names, offline=offline, reprobe=True, simulators=True, say=say)
     diagnoses = check_up(found, planner)
     if as_json:
         print_json(

@@ -16,7 +16,9 @@ from pgasbench.cli.progress import StudyProgress
 from pgasbench.errors import Refused
 from pgasbench.figures import catalog
 from pgasbench.figures.catalog import Figure
-from pgasbench.store import require_free
+from pgasbench.room import require_room
+from pgasbench.stacks import SIMGRID
+from pgasbench.store import INFO_FILE, read_run, require_free
 
 if TYPE_CHECKING:
     from pgasbench.figures.sheets import Sheet
@@ -33,6 +35,9 @@ def figure(
     names: Names = None,
     listing: Annotated[bool, Option("--list", help="Name the papers' figures.")] = False,
     scale: Scale = None,
+    simulate: options.Simulate = False,
+    platform: options.Platform = None,
+    memory: options.Memory = None,
     existing: Existing = None,
     stacks: options.Stacks = None,
     ranks: options.Ranks = None,
@@ -50,7 +55,11 @@ def figure(
 ) -> None:
     """Run a paper's figure here, draw it, and say whether the paper's claim holds."""
     if listing:
-        _list(catalog.find(names or [catalog.EVERY_FIGURE]), as_json, omitted=not names)
+        _list(
+            catalog.find(names or [catalog.EVERY_FIGURE], simulated=simulate),
+            as_json,
+            omitted=not (names or simulate),
+        )
         return
     if not names:
         raise Refused("Name a figure, as in `pgasbench figure shan-6`. --list shows them all.")
@@ -60,11 +69,16 @@ def figure(
 
     given = {"scale": scale, "stacks": stacks or None, "ranks": ranks, "nodes": nodes, "ppn": ppn}
     request = given | {"hosts": hosts, "launches": launches, "timeout": timeout, "seed": seed}
+    request |= {"platform": platform, "memory": memory}
     if existing and (assignments or any(value is not None for value in request.values())):
-        raise Refused("--from draws what a run holds. Give it no options but --out and --json.")
+        raise Refused(
+            "--from draws what a run holds. Give it no options but --simulate, --out and --json."
+        )
+    named = [name.strip().lower() for listed in stacks or () for name in listed.split(",")]
+    simulate = simulate or platform is not None or SIMGRID in named or _is_simulated(existing)
     by_study = defaultdict(list)
-    for each in catalog.find(names):
-        by_study[each.described.study].append(each)
+    for each in catalog.find(names, simulated=simulate):
+        by_study[each.folder].append(each)
     root = existing or out or runner.default_folder()
     # Every refusal that can be foreseen comes before the first launch.
     work = []
@@ -72,9 +86,13 @@ def figure(
         nested = (root / study).is_dir() if existing else len(by_study) > 1
         folder, planned = root / study if nested else root, None
         if not existing or figures[0].is_computed:
-            planned = options.read_request([figures[0].name], assignments, **request)
+            planned = options.read_request(
+                [figures[0].name], assignments, simulate=simulate, **request
+            )
         if not (existing or figures[0].is_computed):
             require_free(folder)
+        if planned and simulate:
+            require_room(planned[2], planned[1])
         work.append((figures, folder, planned))
 
     drawn = []
@@ -98,20 +116,25 @@ def figure(
         raise Exit(1)
 
 
+def _is_simulated(run: Path | None) -> bool:
+    return bool(run and (run / INFO_FILE).is_file() and read_run(run).info.study.get("platform"))
+
+
 def _from_runs(figures: Sequence[Figure], folder: Path) -> list["Sheet"]:
     from pgasbench.figures.sheets import measured
+    from pgasbench.figures.simulated import simulated
     from pgasbench.reading import read_runs
 
     runs = read_runs([folder])
     for warning in (warning for run in runs for warning in run.warnings):
         warn(warning)
-    return [measured(each, runs) for each in figures]
+    return [(simulated if each.is_simulated else measured)(each, runs) for each in figures]
 
 
 def _print_sheet(sheet: "Sheet", paths: Sequence[Path]) -> None:
     from pgasbench.figures.sheets import statements
 
-    results.print(f"{sheet.figure.name}: {sheet.figure.described.title}", style="bold")
+    results.print(sheet.figure.heading, style="bold")
     results.print(" ".join(sheet.caption), end="\n\n")
     for verdict in sheet.verdicts:
         told = statements(verdict, sheet.figure).items()
@@ -135,6 +158,8 @@ def _entry(figure: Figure) -> dict[str, object]:
         "title": described.title,
         "citation": figure.citation,
         "study": described.study,
+        "simulated": figure.is_simulated,
+        "can_be_simulated": described.simulated is not None,
         "claims": [json.loads(claim.model_dump_json()) for claim in described.claims],
     }
 
@@ -145,11 +170,14 @@ def _list(figures: Sequence[Figure], as_json: bool, omitted: bool) -> None:
         others = [{"authors": paper.authors, **each.model_dump()} for paper, each in left_out]
         print_json({"figures": list(map(_entry, figures)), "omitted": others})
         return
-    rows = table("ID", "source", "content")
+    rows = table("ID", "source", "content", "--simulate")
     rows.columns[0].no_wrap = True
     for each in figures:
         rows.add_row(
-            each.name, f"{each.paper.authors}, {each.described.cited}", each.described.title
+            each.name,
+            f"{each.paper.authors}, {each.described.cited}",
+            each.described.title,
+            "yes" if each.described.simulated else "",
         )
     results.print(rows)
     if left_out:

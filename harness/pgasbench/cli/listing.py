@@ -3,19 +3,22 @@
 from pgasbench.cli import options
 from pgasbench.cli.output import print_json, results, table
 from pgasbench.records import PatternInfo
+from pgasbench.simulation.platform import find_platform, shipped
 from pgasbench.study import read_study, suites
 from pgasbench.wording import DAGGER, DAGGER_LEGEND
 
 
 def listing(as_json: options.Json = False) -> None:
-    """Show the patterns with their variants and parameters, and the suites."""
+    """Show the patterns with their variants and parameters, the suites and the platforms."""
     patterns = options.load_planner().patterns
     described = {name: read_study(path).description for name, path in suites().items()}
+    platforms = list(map(find_platform, shipped()))
     if as_json:
         print_json(
             {
                 "patterns": [pattern.model_dump() for pattern in patterns],
                 "suites": [{"name": name, "description": text} for name, text in described.items()],
+                "platforms": [platform.model_dump() for platform in platforms],
             }
         )
         return
@@ -25,6 +28,10 @@ def listing(as_json: options.Json = False) -> None:
     for row in described.items():
         overview.add_row(*row)
     results.print(overview)
+    machines = table("simulated platform", "nodes", "cores/node", "content")
+    for each in platforms:
+        machines.add_row(each.name, str(each.nodes), str(each.cores), each.description)
+    results.print(machines)
     results.print(DAGGER_LEGEND)
 
 

@@ -9,11 +9,10 @@ from typer import Argument, Option
 
 from pgasbench.cases import Case, Planner, plan_cases
 from pgasbench.cli.output import messages
-from pgasbench.discovery import discover
 from pgasbench.errors import Refused
 from pgasbench.precision import budget_of
 from pgasbench.study import Study, compose, variants_folder
-from pgasbench.survey import runtimes_of
+from pgasbench.survey import chosen_runtimes
 
 
 def _use_config(path: Path | None) -> Path | None:
@@ -66,6 +65,14 @@ Timeout = Annotated[
 ]
 Seed = Annotated[int | None, Option(help="Decides data, delays and order.", show_default="1")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The folder to write.")]
+Platform = Annotated[
+    str | None,
+    Option(metavar="NAME|FILE", help="Simulate this machine with SimGrid; `list` names some."),
+]
+Memory = Annotated[
+    str | None, Option(metavar="SIZE", help="The most that a simulation takes.", show_default="8GB")
+]
+Simulate = Annotated[bool, Option("--simulate", help="A figure on a simulated machine.")]
 Offline = Annotated[bool, Option("--offline", help="Never install a runtime from conda-forge.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
@@ -78,8 +85,13 @@ def load_planner() -> Planner:
 def read_request(
     what: Sequence[str] | None, assignments: Sequence[str] | None, **options: object
 ) -> tuple[Planner, Study, list[Case]]:
-    """The study that the arguments describe, and its cases. Options are named as a study's keys."""
-    given = {key: value for key, value in options.items() if value is not None}
+    """The study that the arguments describe, and its cases. Options are named as a study's keys.
+
+    Only a command that passes `platform`, even as None, can simulate.
+    """
+    given = {
+        key: value for key, value in options.items() if value is not None and value is not False
+    }
     planner = load_planner()
     if folder := variants_folder(what or (), given, planner.patterns):
         with messages.status("Compiling the catalog with your variants"):
@@ -87,10 +99,12 @@ def read_request(
     if planner.overlay:
         given["variants_from"] = str(planner.overlay.files)  # a queued job sees no later edit
     study = compose(what or (), given, assignments or (), planner.patterns)
+    if study.platform and "platform" not in options:
+        raise Refused("This command needs a real stack. Only `run`, `plan` and `figure` simulate.")
     budget_of(study)
     cases = plan_cases(study, planner)
     if study.stacks:
-        runtimes = runtimes_of(study.stacks, discover())
+        runtimes = chosen_runtimes(study)
         cases = [case for case in cases if runtimes.intersection(case.runtimes)]
     if not cases:
         raise Refused("These stacks have none of these variants; see `pgasbench list`.")

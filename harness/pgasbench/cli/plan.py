@@ -1,6 +1,7 @@
 """`pgasbench plan`."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Annotated
 
 from rich.filesize import decimal
@@ -10,6 +11,8 @@ from pgasbench.cases import Case
 from pgasbench.cli import options
 from pgasbench.cli.output import print_json, results, table
 from pgasbench.hosts import abridged, available
+from pgasbench.simulation.cost import estimate
+from pgasbench.simulation.limits import memory_cap
 
 JSON_KEYS = {
     *("pattern", "variant", "ranks", "nodes", "ppn", "parameters"),
@@ -25,6 +28,7 @@ Scale = Annotated[
 def plan(
     what: options.What = None,
     scale: Scale = None,
+    simulate: options.Simulate = False,
     stacks: options.Stacks = None,
     variants: options.Variants = None,
     ranks: options.Ranks = None,
@@ -32,6 +36,8 @@ def plan(
     ppn: options.Ppn = None,
     hosts: options.Hosts = None,
     bind: options.Bind = None,
+    platform: options.Platform = None,
+    memory: options.Memory = None,
     assignments: options.Assignments = None,
     launches: options.Launches = None,
     precision: options.Precision = None,
@@ -50,6 +56,7 @@ def plan(
         what,
         assignments,
         scale=scale,
+        simulate=simulate,
         stacks=stacks or None,
         variants=variants,
         ranks=ranks,
@@ -57,11 +64,13 @@ def plan(
         ppn=ppn,
         hosts=hosts,
         bind=bind,
+        platform=platform,
+        memory=memory,
         launches=launches,
         precision=precision,
         budget=budget,
         variants_from=variants_from,
-        check_only=check_only or None,
+        check_only=check_only,
         timeout=timeout,
         seed=seed,
     )
@@ -69,19 +78,28 @@ def plan(
         told = [
             case.model_dump(include=JSON_KEYS)
             | {"ppn": case.ranks_per_node, "off_node_bytes": case.leaving_bytes}
+            | ({"simulation": asdict(estimate(case))} if study.platform else {})
             for case in cases
         ]
         print_json({"cases": told})
         return
-    _print_cases(cases)
-    if pool := available(study.hosts):
+    _print_cases(cases, simulated=bool(study.platform))
+    if study.platform:
+        costs = list(map(estimate, cases))
+        results.print(
+            f"Platform: {study.platform}.\n"
+            f"Simulating takes about {sum(cost.seconds for cost in costs):,.0f} s and "
+            f"{decimal(round(max(cost.memory_bytes for cost in costs)))}. The caps are "
+            f"{study.timeout:g} s a case and {decimal(memory_cap(study))}."
+        )
+    elif pool := available(study.hosts):
         results.print(f"Hosts: {abridged(pool.hosts)}.")
     results.print(
         f"Cases: {len(cases)}. Launches of each, on every stack that has it: {study.rounds}."
     )
 
 
-def _print_cases(cases: Sequence[Case]) -> None:
+def _print_cases(cases: Sequence[Case], simulated: bool) -> None:
     for pattern in dict.fromkeys(case.pattern for case in cases):
         chosen = [case for case in cases if case.pattern == pattern]
         settings = [[f"{key}={value}" for key, value in c.parameters.items()] for c in chosen]
@@ -91,12 +109,13 @@ def _print_cases(cases: Sequence[Case]) -> None:
         )
         spread = any(case.nodes > 1 for case in chosen)
         uneven = any(round(case.imbalance, 2) > 1 for case in chosen)
-        extra = ["off-node/step"] * spread + ["imbalance"] * uneven
+        extra = ["off-node/step"] * spread + ["imbalance"] * uneven + ["to simulate"] * simulated
         rows = table(
             "variant", "ranks", "parameters", "local shape", "message bytes", "memory/rank", *extra
         )
         for case, texts in zip(chosen, settings, strict=True):
             sizes = dict.fromkeys([case.message_bytes.min, case.message_bytes.max])
+            cost = estimate(case)
             rows.add_row(
                 case.variant,
                 str(case.ranks) + (f" ({case.nodes} x {case.ppn})" if case.ppn else ""),
@@ -106,6 +125,7 @@ def _print_cases(cases: Sequence[Case]) -> None:
                 decimal(case.memory_bytes),
                 *[decimal(round(case.leaving_bytes))] * spread,
                 *[f"{case.imbalance:.2f}"] * uneven,
+                *[f"{cost.seconds:,.0f} s, {decimal(round(cost.memory_bytes))}"] * simulated,
             )
         results.print(rows)
 

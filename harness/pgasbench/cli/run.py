@@ -18,6 +18,8 @@ def run(
     ppn: options.Ppn = None,
     hosts: options.Hosts = None,
     bind: options.Bind = None,
+    platform: options.Platform = None,
+    memory: options.Memory = None,
     assignments: options.Assignments = None,
     launches: options.Launches = None,
     precision: options.Precision = None,
@@ -33,7 +35,7 @@ def run(
     """Check and time cases on every usable stack, then compare them and draw the plots."""
     if [name.lower() for name in what or ()] == ["acceptance"]:
         own = variants, ranks, nodes, ppn, assignments, precision, budget, variants_from, check_only
-        if any(own):
+        if any(own) or platform or memory:
             raise Refused(
                 "The acceptance suite has its own options: `pgasbench acceptance --help`."
             )
@@ -58,11 +60,13 @@ def run(
         ppn=ppn,
         hosts=hosts,
         bind=bind,
+        platform=platform,
+        memory=memory,
         launches=launches,
         precision=precision,
         budget=budget,
         variants_from=variants_from,
-        check_only=check_only or None,
+        check_only=check_only,
         timeout=timeout,
         seed=seed,
     )

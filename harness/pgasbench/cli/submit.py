@@ -70,7 +70,7 @@ def submit(
         ppn=ppn,
         bind=bind,
         launches=launches,
-        check_only=check_only or None,
+        check_only=check_only,
         timeout=timeout,
         seed=seed,
     )

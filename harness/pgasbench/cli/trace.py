@@ -7,12 +7,13 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from pgasbench.cases import Case, Planner, require_room
+from pgasbench.cases import Case, Planner
 from pgasbench.cli import options
 from pgasbench.cli.output import complain, results, say
 from pgasbench.errors import Refused
 from pgasbench.launch import Launch
 from pgasbench.names import require_known
+from pgasbench.room import require_room
 from pgasbench.runner import default_folder, require_launches
 from pgasbench.schedule import assign
 from pgasbench.study import Study

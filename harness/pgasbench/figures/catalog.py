@@ -9,6 +9,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from pgasbench.errors import Refused
 from pgasbench.names import require_known
 from pgasbench.records import Value
 
@@ -20,6 +21,7 @@ else:
 PAPERS = ("shan", "preissl", "tang", "anton", "fiedler")
 SCALES = ("machine", "paper")
 EVERY_FIGURE = "all"
+SIMULATED_SUFFIX = "-simulated"
 
 Settings = dict[str, Value]
 Span = tuple[float, float]
@@ -37,6 +39,8 @@ class Cases(Described):
     group_nodes: float | None = None
     """Chooses a transpose's `procs`, so that an xy group fills this many nodes."""
     only: Literal["machine", "paper"] | None = None
+    most_ranks: int | None = None
+    """Where simulating these variants would take too long beyond."""
 
 
 class Problem(Described):
@@ -59,6 +63,15 @@ class MachineProblem(Problem):
     ladder: Literal["doubling", "pairs", "largest"] = "doubling"
 
 
+class SimulatedProblem(PaperProblem):
+    platform: str
+    scaled: str
+    """How it is smaller than the paper's, in words."""
+    cases: tuple[Cases, ...]
+    beyond: PaperProblem | None = None
+    """Where the model carries on, if not at the paper's own sizes."""
+
+
 class Experiment(Described):
     """A study at both scales. Several figures may be drawn from one run of it."""
 
@@ -68,6 +81,7 @@ class Experiment(Described):
     """What the paper ran, in words."""
     paper: PaperProblem
     machine: MachineProblem
+    simulated: SimulatedProblem | None = None
     domains: int | None = None
     """The most toroidal domains of a shift. Further ranks split them into radial shells."""
     dropin: bool = False
@@ -121,6 +135,23 @@ class Claim(Described):
     bound: float = 1
 
 
+class Simulated(Described):
+    """What a description has in place of its own when it is simulated.
+
+    Its claims are the paper's trends, at the sizes that a simulation reaches.
+    """
+
+    claims: tuple[Claim, ...]
+    title: str = ""
+    kind: Literal["curves"] = "curves"
+    x_label: str = "Cores"
+    where: Settings = {}
+    panel_by: tuple[str, ...] = ()
+    panels: tuple[Panel, ...] = ()
+    series: tuple[Series, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
 class Description(Described):
     title: str
     cited: str
@@ -138,6 +169,7 @@ class Description(Described):
     series: tuple[Series, ...]
     claims: tuple[Claim, ...]
     notes: tuple[str, ...] = ()
+    simulated: Simulated | None = None
 
 
 class Omission(Described):
@@ -163,6 +195,36 @@ class Figure:
     name: str
     described: Description
     paper: Paper
+    is_simulated: bool = False
+
+    @property
+    def heading(self) -> str:
+        return f"{self.name}{', simulated' * self.is_simulated}: {self.described.title}"
+
+    @property
+    def stem(self) -> str:
+        """Of its files."""
+        return self.name + SIMULATED_SUFFIX * self.is_simulated
+
+    @property
+    def folder(self) -> str:
+        """Of its run, among those of other figures."""
+        return self.described.study + SIMULATED_SUFFIX * self.is_simulated
+
+    @property
+    def simulated_problem(self) -> SimulatedProblem:
+        if not (self.described.simulated and self.experiment.simulated):
+            able = ", ".join(name for name, each in figures().items() if each.described.simulated)
+            raise Refused(f"{self.name} cannot be simulated. These can: {able}.")
+        return self.experiment.simulated
+
+    def simulated(self) -> "Figure":
+        own = self.simulated_problem and self.described.simulated
+        assert own
+        changes = {
+            key: value for key, value in own if value or key in ("where", "panel_by", "notes")
+        }
+        return Figure(self.name, self.described.model_copy(update=changes), self.paper, True)
 
     @property
     def experiment(self) -> Experiment:
@@ -192,9 +254,11 @@ def figures() -> dict[str, Figure]:
     }
 
 
-def find(names: Sequence[str]) -> list[Figure]:
+def find(names: Sequence[str], *, simulated: bool = False) -> list[Figure]:
     """The named figures, once each."""
     known = figures()
     wanted = dict.fromkeys(name.strip().lower() for name in names)
     require_known("figure", wanted, [*known, EVERY_FIGURE])
-    return [known[name] for name in (known if EVERY_FIGURE in wanted else wanted)]
+    every = (name for name, each in known.items() if each.described.simulated or not simulated)
+    found = [known[name] for name in (every if EVERY_FIGURE in wanted else wanted)]
+    return [each.simulated() for each in found] if simulated else found

@@ -29,7 +29,6 @@ Key = TypeVar("Key", bound=Hashable)
 
 
 def draw_sheet(sheet: Sheet) -> Figure:
-    described = sheet.figure.described
     panels = _grouped(sheet.rows, lambda row: (row.quantity, row.panel))
     columns = min(len(panels), 2)
     lines = _caption_lines(sheet)
@@ -41,8 +40,9 @@ def draw_sheet(sheet: Sheet) -> Figure:
         axes = above.add_subplot(math.ceil(len(panels) / columns), columns, index)
         draw_panel(axes, sheet, rows)
         axes.set_title(title, fontsize=9, fontweight="normal")
-    title = f"{sheet.figure.name}: {described.title}"
-    above.suptitle(title, x=0.01, horizontalalignment="left", fontweight="bold", fontsize=11)
+    above.suptitle(
+        sheet.figure.heading, x=0.01, horizontalalignment="left", fontweight="bold", fontsize=11
+    )
     _legend(above)
     for number, (text, colour, weight) in enumerate(lines, start=1):
         height = 1 - number * LINE_HEIGHT / bottom
@@ -56,16 +56,23 @@ def draw_panel(axes: Axes, sheet: Sheet, rows: Sequence[Row]) -> None:
 
 
 def _curves(axes: Axes, sheet: Sheet, rows: Sequence[Row]) -> None:
-    stacks = list(dict.fromkeys(map(_stack, sheet.rows)))
-    shapes = list(dict.fromkeys((_stack(row), row.curve) for row in sheet.rows))
+    ran = [row for row in sheet.rows if not row.planned]
+    stacks = list(dict.fromkeys(map(_stack, ran)))
+    shapes = list(dict.fromkeys((_stack(row), row.curve) for row in ran))
     for (series, *shape), curve in _grouped(rows, lambda r: (r.series, _stack(r), r.curve)).items():
         colour, x, first = _colour(sheet, series), [row.x for row in curve], curve[0]
+        if first.planned:
+            y = [row.y.value for row in curve]
+            axes.plot(x, y, "--", color=colour, linewidth=1.4, label=f"{series} (model)")
+            continue
         crowded = any(row.outcome and OVERSUBSCRIBED in row.outcome.marks for row in curve)
         axes.plot(
             x,
             [row.y.value for row in curve],
             color=colour,
-            linestyle=DASHES[stacks.index(shape[0]) % len(DASHES)],
+            linestyle="-"
+            if sheet.figure.is_simulated
+            else DASHES[stacks.index(shape[0]) % len(DASHES)],
             linewidth=1.2,
             marker=MARKERS[shapes.index((shape[0], shape[1])) % len(MARKERS)],
             markersize=4.5,

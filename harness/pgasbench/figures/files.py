@@ -1,7 +1,7 @@
 """Write a sheet as PDF and PNG, with its data as CSV."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import matplotlib
@@ -10,13 +10,15 @@ from pgasbench.errors import Refused
 from pgasbench.figures.draw import draw_sheet
 from pgasbench.figures.sheets import Row, Sheet
 from pgasbench.plots.style import RC
+from pgasbench.records import Value
 
 SUFFIXES = (".pdf", ".png", ".csv")
+MODELLED = "modelled"
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def write_sheet(sheet: Sheet, folder: Path, suffixes: Sequence[str] = SUFFIXES) -> list[Path]:
-    paths = [folder / f"{sheet.figure.name}{suffix}" for suffix in suffixes]
+    paths = [folder / f"{sheet.figure.stem}{suffix}" for suffix in suffixes]
     try:
         folder.mkdir(parents=True, exist_ok=True)
         # Journals refuse matplotlib's default Type 3 fonts.
@@ -52,9 +54,17 @@ def _line(sheet: Sheet, row: Row) -> dict[str, object]:
         line |= {"y_low": low, "y_high": high, "model": row.model}
         line |= {"variant": case.variant, "stack": case.stack, "ranks": case.ranks}
         line |= {"nodes": outcome.nodes, "launches": len(outcome.times)}
-        line["parameters"] = " ".join(f"{name}={v}" for name, v in case.parameters.items())
+        line["parameters"] = _spell(case.parameters)
         line["marks"] = "; ".join(outcome.marks)
+    if case_beyond := row.planned:
+        line |= {"variant": case_beyond.variant, "ranks": case_beyond.ranks}
+        line |= {"nodes": case_beyond.nodes, "marks": MODELLED}
+        line["parameters"] = _spell(case_beyond.parameters)
     return {name: _cell(value) for name, value in line.items()}
+
+
+def _spell(parameters: Mapping[str, Value]) -> str:
+    return " ".join(f"{name}={value}" for name, value in parameters.items())
 
 
 def _cell(value: object) -> object:

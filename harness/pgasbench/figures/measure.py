@@ -8,11 +8,12 @@ from pathlib import Path
 from pgasbench import fftw, runner
 from pgasbench.build import build_dropin
 from pgasbench.campaign import Observer, run_study
-from pgasbench.cases import Case, Planner, plan_cases, require_room
+from pgasbench.cases import Case, Planner, plan_cases
 from pgasbench.discovery import discover
 from pgasbench.figures.catalog import Experiment
 from pgasbench.figures.points import DROPIN_SUFFIX
 from pgasbench.launchers import spans_nodes
+from pgasbench.room import require_room
 from pgasbench.schedule import assign, schedule
 from pgasbench.stacks import Stack
 from pgasbench.store import RunWriter, require_free

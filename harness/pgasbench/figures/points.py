@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from statistics import median
 
 from pgasbench import wording
+from pgasbench.cases import Case
 from pgasbench.errors import Refused
 from pgasbench.figures.catalog import Description, Figure, Panel, Series, Settings
 from pgasbench.figures.studies import MODELLED_SHIFT, ROUND_TRIP
@@ -42,14 +43,17 @@ class Point:
 
 def coordinates(outcome: Outcome) -> Settings:
     """All that a description may select by, or draw along."""
-    case = outcome.case
+    return coordinates_of(outcome.case, outcome.nodes)
+
+
+def coordinates_of(case: Case | Sample, nodes: int) -> Settings:
     found: Settings = {"placement": "block", **case.parameters}
-    found |= {"variant": case.variant, "ranks": case.ranks, "nodes": outcome.nodes}
+    found |= {"variant": case.variant, "ranks": case.ranks, "nodes": nodes}
     if case.pattern == "rate":
         found["pairs"] = case.ranks // 2
     if "procs" in found:
         rows = int(str(found["procs"]).partition("x")[0])
-        found["group_nodes"] = rows * outcome.nodes / case.ranks
+        found["group_nodes"] = rows * nodes / case.ranks
     if "particles" in found:  # rounded, since the ranks need not divide the total
         found["total_particles"] = float(f"{case.ranks * float(found['particles']):.3g}")
     return found
@@ -63,6 +67,7 @@ def belongs(outcome: Outcome, figure: Figure, series: Series) -> bool:
     case = outcome.case
     return (
         case.pattern == figure.experiment.pattern
+        and outcome.simulated == figure.is_simulated
         and matches(outcome, figure.described.where | series.where)
         and (series.runtime != "mpi" or case.runtime == "mpi")
         and series.dropin == case.stack.endswith(DROPIN_SUFFIX)

@@ -13,6 +13,7 @@ from pgasbench.figures.catalog import Figure
 from pgasbench.figures.geometry import halo_messages
 from pgasbench.figures.points import Point, belongs, estimate, select, spell, spell_place
 from pgasbench.figures.verdicts import Verdict, spell_span
+from pgasbench.findings import NO_NOISE
 from pgasbench.outcomes import FAILURES, OVERSUBSCRIBED, Outcome, gather, natural_order
 from pgasbench.records import Value
 from pgasbench.statistics import MIN_LAUNCHES, Estimate
@@ -35,6 +36,8 @@ class Row:
     y: Estimate
     model: float | None = None
     outcome: Outcome | None = None
+    planned: Case | None = None
+    """In place of an outcome, where `y` is a model's value for a case that never ran."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class Sheet:
 
 
 def measured(figure: Figure, runs: Sequence[Run]) -> Sheet:
-    """A figure from the runs that hold its cases, whatever else they hold."""
+    """A figure from the runs that hold its cases, whatever else they hold. It may be simulated."""
     described, outcomes = figure.described, gather(runs)
     own = [each for each in outcomes if any(belongs(each, figure, s) for s in described.series)]
     points = select(figure, outcomes)
@@ -58,12 +61,13 @@ def measured(figure: Figure, runs: Sequence[Run]) -> Sheet:
         needs = ["The model needs its calibration, with a CPU for each rank."]
         fault = f"{runs[0].folder} holds no timed case for {figure.name}."
         cure = f"Make a run for it with: pgasbench figure {figure.name}"
+        cure += " --simulate" * figure.is_simulated
         raise Refused(" ".join([fault, *gaps, *needs * (described.kind == "table"), cure]))
     caption = [
         f"The paper: {figure.experiment.published}.",
-        f"Here: {_setting(figure, points)}.",
+        f"{'Simulated' if figure.is_simulated else 'Here'}: {_setting(figure, points)}.",
         *described.notes,
-        *figure.paper.notes,
+        *(() if figure.is_simulated else figure.paper.notes),
         *_remarks(figure, points),
         *gaps[:MOST_LISTED],
     ]
@@ -111,7 +115,9 @@ def statements(verdict: Verdict, figure: Figure) -> dict[str, str]:
     given = f" {numbers}." if numbers else ""
     return {
         "Claim": f"{claim.text} ({figure.paper.authors}, {claim.cited}.){given}",
-        "Verdict": f"{verdict.word}. {verdict.reason}",
+        "Verdict, simulated"
+        if figure.is_simulated
+        else "Verdict": f"{verdict.word}. {verdict.reason}",
         "Seen": verdict.seen,
     }
 
@@ -160,6 +166,12 @@ def _setting(figure: Figure, points: Sequence[Point]) -> str:
             ",".join(ordered) if len(ordered) <= MOST_LISTED else f"{ordered[0]}..{ordered[-1]}"
         )
         parts.append(f"{name}={listed}")
+    if figure.is_simulated:
+        stacks = (
+            stack for each in outcomes for stack in each.worst.run.info.stacks if stack.usable
+        )
+        platforms = dict.fromkeys(stack.transport for stack in stacks)
+        return f"{', '.join(parts)}, on {'; '.join(platforms)}"
     processors = dict.fromkeys(each.worst.run.info.machine.cpu for each in outcomes)
     return f"{', '.join(parts)}; {', '.join(processors)}"
 
@@ -175,6 +187,9 @@ def _remarks(figure: Figure, points: Sequence[Point]) -> Iterator[str]:
         yield f"Not in this run: {'; '.join(absent)}."
     if described.modelled and all(point.predicted is None for point in points):
         yield "There is no model, since the run lacks a calibration with a CPU for each rank."
+    if figure.is_simulated:
+        yield NO_NOISE
+        return
     launches = min(len(each.times) for each in outcomes)
     spread = "too few for an interval" if launches < MIN_LAUNCHES else "with 95% intervals"
     spread += " in the CSV file" * (launches >= MIN_LAUNCHES and described.kind in NO_WHISKERS)

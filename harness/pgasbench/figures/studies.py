@@ -1,4 +1,4 @@
-"""A figure's study, as the document of a study file: at the paper's scale or the machine's."""
+"""A figure's study at one of its scales, as the document of a study file."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from typing import Any
 from pgasbench import machine, sweeps
 from pgasbench.counts import DEFAULT_RANKS, Counts, Size
 from pgasbench.errors import Refused
-from pgasbench.figures.catalog import SCALES, Experiment, Figure, Problem, Settings
+from pgasbench.figures.catalog import SCALES, Experiment, Figure, PaperProblem, Problem, Settings
 from pgasbench.hosts import Allocation
 from pgasbench.names import require_known
 
@@ -15,6 +15,7 @@ TIMING: dict[str, dict[str, float]] = {
     "machine": {"seconds": 0.03},
     "paper": {"seconds": 1, "timeout": 1800},
 }
+SIMULATION_SECONDS = 300
 MOST_RUNGS = 6
 PAIRS = (1, 6, 24)
 """The pairs of ranks in Shan et al., section IV."""
@@ -29,7 +30,7 @@ def document(figure: Figure, scale: str, given: Counts, pool: Allocation | None)
     experiment = figure.experiment
     problem = experiment.paper if scale == "paper" else experiment.machine
     if scale == "paper" or figure.is_computed:
-        sizes = given.over(_published(experiment)).sizes()
+        sizes = given.over(_counts(experiment.paper)).sizes()
     elif given.ranks or given.nodes:
         sizes = [size for counts in given.completed(pool) for size in counts.sizes()]
     else:
@@ -40,6 +41,34 @@ def document(figure: Figure, scale: str, given: Counts, pool: Allocation | None)
         raise Refused(f"No case of {figure.name} fits these ranks and nodes. Give other counts.")
     groups += _calibrating(experiment, problem, sizes[:2][-1])
     return {"description": f"{figure.citation}.", "cases": groups, **TIMING[scale]}
+
+
+def simulated(figure: Figure, given: Counts) -> Document:
+    """Counts that are given replace the figure's own, for all its variants."""
+    problem = figure.simulated_problem
+    cases = [
+        each.model_copy(update={"most_ranks": None}) if given.ranks or given.nodes else each
+        for each in problem.cases
+    ]
+    experiment = figure.experiment.model_copy(update={"cases": cases})
+    groups = [*_measured(experiment, "", problem, given.over(_counts(problem)).sizes())]
+    if not groups:
+        raise Refused(f"No case of {figure.name} fits these ranks and nodes. Give other counts.")
+    return {
+        "description": f"{figure.citation}, simulated.",
+        "cases": groups,
+        "platform": problem.platform,
+        "timeout": SIMULATION_SECONDS,
+    }
+
+
+def beyond(figure: Figure) -> Document:
+    """A simulated figure's variants at the paper's sizes, to be planned and never run."""
+    simulation = figure.simulated_problem
+    problem = simulation.beyond or figure.experiment.paper
+    cases = [each.model_copy(update={"most_ranks": None}) for each in simulation.cases]
+    experiment = figure.experiment.model_copy(update={"cases": cases})
+    return {"cases": [*_measured(experiment, "", problem, _counts(problem).sizes())]}
 
 
 def ladder(kind: str, nodes: int, slots: int) -> list[Size]:
@@ -61,12 +90,11 @@ def _slots(pool: Allocation | None) -> int:
     return (pool and (pool.ppn or pool.cpus)) or machine.bindable_cores() or machine.allowed_cpus()
 
 
-def _published(experiment: Experiment) -> Counts:
+def _counts(problem: PaperProblem) -> Counts:
     def counts(sweep: str) -> tuple[int, ...]:
         return tuple(map(int, sweeps.expand(sweeps.split(sweep), "count"))) if sweep else ()
 
-    paper = experiment.paper
-    return Counts(counts(paper.ranks), counts(paper.nodes), counts(paper.ppn))
+    return Counts(counts(problem.ranks), counts(problem.nodes), counts(problem.ppn))
 
 
 def _measured(
@@ -74,6 +102,8 @@ def _measured(
 ) -> Iterator[Document]:
     for size in sizes:
         for cases in (each for each in experiment.cases if each.only in (None, scale)):
+            if size.ranks > (cases.most_ranks or size.ranks):
+                continue
             settings = _settings(experiment, problem, size) | cases.set
             if problem.first_particles:
                 total = problem.first_particles * sizes[0].ranks

@@ -9,7 +9,13 @@ from pgasbench import wording
 from pgasbench.figures.catalog import Claim, Span
 from pgasbench.figures.points import Point, coordinates, matches, share, spell, spell_place
 from pgasbench.outcomes import OVERSUBSCRIBED, Outcome
-from pgasbench.statistics import MIN_LAUNCHES, Estimate, median_estimate, paired_speedup
+from pgasbench.statistics import (
+    MIN_LAUNCHES,
+    SIMULATED_MARGIN,
+    Estimate,
+    median_estimate,
+    paired_speedup,
+)
 
 HOLDS, REVERSED = "holds", "reversed"
 UNCLEAR, UNTESTABLE = "no clear difference", "cannot be tested here"
@@ -46,11 +52,14 @@ def judge(claim: Claim, points: Sequence[Point]) -> Verdict:
         reason = f"The claim is about {claim.of} {scope(claim)}; this run has {lacking}."
         return Verdict(claim, UNTESTABLE, reason, _highest_rate(subjects))
     counting = [each for each in found if not each.obstacles]
+    if counting and counting[0].point.outcome.simulated:  # its claims are about its largest runs
+        most = max(each.point.outcome.case.ranks for each in counting)
+        counting = [each for each in counting if each.point.outcome.case.ranks == most]
     if not counting:
         nearest = _nearest(found)
         reason = f"The claim is about runs {scope(claim)}; {', and '.join(nearest[0].obstacles)}."
         return Verdict(claim, UNTESTABLE, reason, _tell(claim, nearest))
-    return decide(claim, [each.value for each in counting], _tell(claim, counting))
+    return decide(claim, list(map(_with_margin, counting)), _tell(claim, counting))
 
 
 def decide(claim: Claim, values: Sequence[Estimate], seen: str) -> Verdict:
@@ -89,6 +98,14 @@ def outside(claim: Claim, ranks: int, nodes: int, message_bytes: float) -> list[
         (message_bytes, claim.message_bytes, f"messages of {message_bytes:,.0f} bytes"),
     )
     return [words for value, (low, high), words in counts if not low <= value <= high]
+
+
+def _with_margin(evidence: Evidence) -> Estimate:
+    """A simulated value is clear of a bound only by the margin."""
+    if not evidence.point.outcome.simulated:
+        return evidence.value
+    value = evidence.value.value
+    return Estimate(value, (value / SIMULATED_MARGIN, value * SIMULATED_MARGIN))
 
 
 def _is_pgas(point: Point) -> bool:
@@ -169,7 +186,7 @@ def _obstacles(
         yield f"there is no time for {' or '.join(claim.against)}"
     if any(OVERSUBSCRIBED in each.marks for each in both):
         yield "the ranks shared CPUs"
-    if value.interval is None:
+    if value.interval is None and not outcome.simulated:
         yield f"an interval needs {MIN_LAUNCHES} launches"
 
 
@@ -188,7 +205,10 @@ def _tell(claim: Claim, found: Sequence[Evidence]) -> str:
     ordered = sorted(found, key=lambda each: each.value.value)
     sentences = []
     for each in ordered[:1] + ordered[1:][-1:]:
-        if claim.measure in ("share", "accuracy"):
+        if each.point.outcome.simulated:
+            is_share = claim.measure == "share"
+            amount = f"{each.value.value:.0%}" if is_share else wording.ratio(each.value)
+        elif claim.measure in ("share", "accuracy"):
             bounds = wording.DASH.join(f"{end:.0%}" for end in each.value.interval or ())
             amount = f"{each.value.value:.0%} ({bounds or 'no interval'})"
         else:

@@ -1,0 +1,103 @@
+"""A simulated figure: the sheet of its run, carried on to the paper's sizes by a model."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from pgasbench.cases import Case, Planner, plan_cases
+from pgasbench.errors import Refused
+from pgasbench.figures.catalog import Figure, Panel, Series
+from pgasbench.figures.points import coordinates_of
+from pgasbench.figures.sheets import Row, Sheet, measured
+from pgasbench.models import network
+from pgasbench.outcomes import Outcome, keep_setups_apart
+from pgasbench.placements import PARAMETER
+from pgasbench.simulation.platform import Platform, find_platform
+from pgasbench.statistics import Estimate
+from pgasbench.store import Run
+from pgasbench.study import figure_beyond
+
+MODEL_PANEL = "Model, at the paper's sizes"
+ONE_SIDED = "One-sided MPI stands for the paper's PGAS language, at two-sided MPI's cost a message."
+
+
+@dataclass(frozen=True)
+class Tie:
+    """The model, scaled to pass through a series' largest simulated point."""
+
+    platform: Platform
+    factor: float
+    errors: Sequence[float]
+    """At the series' other points."""
+
+    def seconds(self, case: Case) -> float:
+        return self.factor * network.seconds(case, self.platform)
+
+
+def simulated(figure: Figure, runs: Sequence[Run]) -> Sheet:
+    sheet = measured(figure, list(keep_setups_apart(runs)))
+    caption = [*sheet.caption[:2], f"By default, {figure.simulated_problem.scaled}."]
+    caption += [ONE_SIDED] * any(each.runtime == "pgas" for each in figure.described.series)
+    caption += sheet.caption[2:]
+    try:
+        planner = Planner.load()
+    except Refused as refusal:
+        return replace(sheet, caption=[*caption, f"There are no dashed lines. {refusal}"])
+    cases = plan_cases(figure_beyond(figure, planner.patterns), planner)
+    panel = figure.described.panels[0]
+    rows, errors = [*sheet.rows], [0.0]
+    for series in figure.described.series:
+        ran = (
+            row for row in sheet.rows if (row.series, row.quantity) == (series.name, panel.label)
+        )
+        if outcomes := [row.outcome for row in ran if row.outcome]:
+            tie = _tie(outcomes, planner)
+            rows += _modelled(figure, series, panel, tie, cases)
+            errors += tie.errors
+    tested = f", and misses the others by up to {max(errors):.0%}" if errors[1:] else ""
+    caption.append(
+        "Dashed: a closed-form model of the planned messages, on which no verdict rests. "
+        f"It is tied to each series' largest simulated point{tested}."
+    )
+    return replace(sheet, rows=rows, caption=caption)
+
+
+def _tie(outcomes: Sequence[Outcome], planner: Planner) -> Tie:
+    platform = find_platform(outcomes[0].worst.run.info.study["platform"])
+    *others, factor = (
+        each.seconds.value / network.seconds(_planned(each, planner), platform)
+        for each in sorted(outcomes, key=lambda each: each.case.ranks)
+        if each.seconds
+    )
+    return Tie(platform, factor, [abs(factor / other - 1) for other in others])
+
+
+def _planned(outcome: Outcome, planner: Planner) -> Case:
+    """The plan has counts that a sample does not store."""
+    sample = outcome.case
+    settings = [
+        f"{name}={value}" for name, value in outcome.chosen.items() if name != PARAMETER.name
+    ]
+    text = ":".join([f"{sample.pattern}/{sample.variant}", *settings])
+    (case,) = planner.resolve([(f"{sample.ranks}/{sample.ranks // outcome.nodes}", text)])
+    if isinstance(case, Refused):
+        raise case
+    return case.model_copy(update={"nodes": outcome.nodes, "parameters": sample.parameters})
+
+
+def _modelled(
+    figure: Figure, series: Series, panel: Panel, tie: Tie, cases: Sequence[Case]
+) -> Iterator[Row]:
+    where = figure.described.where | series.where
+    for case in sorted(cases, key=lambda case: case.ranks):
+        if where.items() <= coordinates_of(case, case.nodes).items():
+            time = tie.seconds(case)
+            height = panel.factor * (case.items / time if panel.metric == "rate" else time)
+            yield Row(
+                MODEL_PANEL,
+                panel.label,
+                series.name,
+                "",
+                case.ranks,
+                Estimate(height),
+                planned=case,
+            )

@@ -1,0 +1,1 @@
+"""Running the MPI kernels on a modelled machine, with SimGrid's SMPI."""
