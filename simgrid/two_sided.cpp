@@ -1,4 +1,4 @@
-// The neighbourhood collective, which SMPI lacks, and a wait that it simulates faster than its own.
+// The two-sided calls that SMPI lacks, simulates too slowly, or would let go without their overhead.
 
 #include <mpi.h>
 
@@ -25,6 +25,18 @@ MPI_Aint extent_of(MPI_Datatype type) {
 }
 
 }  // namespace
+
+// SMPI charges a message's overhead only if its send is buffered, synchronous or immediate.
+int MPI_Send_init(const void* from, int count, MPI_Datatype type, int target, int tag, MPI_Comm among,
+                  MPI_Request* request) {
+  return MPI_Ssend_init(from, count, type, target, tag, among, request);
+}
+
+int MPI_Send(const void* from, int count, MPI_Datatype type, int target, int tag, MPI_Comm among) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Isend(from, count, type, target, tag, among, &request);
+  return MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
 
 int MPI_Dist_graph_create_adjacent(MPI_Comm old, int in, const int* sources, const int* /*weights*/, int out,
                                    const int* destinations, const int* /*weights*/, MPI_Info /*info*/,

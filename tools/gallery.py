@@ -1,6 +1,7 @@
-"""Redraw plots/ and the gallery of docs/figures.md from the runs in results/.
+"""Redraw plots/ and the galleries in docs/ from the runs in results/.
 
 With --measure, the figures' runs are first made again: those of the IDs given, or all.
+With --simulate as well, those are the simulated runs.
 """
 
 import argparse
@@ -16,6 +17,7 @@ from pgasbench.comparison import compare
 from pgasbench.errors import Refused
 from pgasbench.figures import catalog, sheets
 from pgasbench.figures.files import write_sheet
+from pgasbench.figures.simulated import simulated
 from pgasbench.models import shift_study
 from pgasbench.outcomes import gather
 from pgasbench.plots import write_plots
@@ -24,16 +26,18 @@ from pgasbench.store import INFO_FILE, SAMPLES_FILE, read_run
 from pgasbench.study import compose
 
 ROOT = Path(__file__).resolve().parent.parent
-RESULTS, PLOTS, PAGE = ROOT / "results", ROOT / "plots", ROOT / "docs" / "figures.md"
+RESULTS, PLOTS, DOCS = ROOT / "results", ROOT / "plots", ROOT / "docs"
 MARKER = "<!-- `make plots` writes what follows. -->\n"
 
 
-def measure(names: Sequence[str]) -> Iterator[str]:
+def measure(names: Sequence[str], simulate: bool) -> Iterator[str]:
     """Yield the figures that failed. Only a run in which all was right replaces a stored one."""
-    by_study = {each.described.study: each for each in catalog.find(names) if not each.is_computed}
+    figures = catalog.find(names, simulated=simulate)
+    by_study = {each.folder: each for each in figures if not each.is_computed}
     for study, figure in by_study.items():
         with tempfile.TemporaryDirectory() as scratch:
             command = [sys.executable, "-m", "pgasbench", "figure", figure.name, "--out", scratch]
+            command += ["--simulate"] * simulate
             if subprocess.run(command, stdout=subprocess.DEVNULL).returncode != 0:
                 yield figure.name
                 continue
@@ -48,11 +52,16 @@ def redraw() -> None:
         write_plots(compare(gather([read_run(RESULTS / "quick")])), Path(scratch))
         shutil.copyfile(Path(scratch, "overview.png"), PLOTS / "quick-overview.png")
     write_model_plot(shift_study.fit(gather([read_run(RESULTS / "model")])), PLOTS / "model.png")
-    drawn = [_sheet(figure) for figure in catalog.figures().values()]
+    _write_gallery(DOCS / "figures.md", catalog.find([catalog.EVERY_FIGURE]))
+    _write_gallery(DOCS / "simulation.md", catalog.find([catalog.EVERY_FIGURE], simulated=True))
+
+
+def _write_gallery(page: Path, figures: Sequence[catalog.Figure]) -> None:
+    drawn = list(map(_sheet, figures))
     for sheet in drawn:
         write_sheet(sheet, PLOTS, [".png"])
-    manual = PAGE.read_text("utf-8").partition(MARKER)[0]
-    PAGE.write_text(manual + MARKER + "\n".join(_gallery(drawn)) + "\n", "utf-8")
+    manual = page.read_text("utf-8").partition(MARKER)[0]
+    page.write_text(manual + MARKER + "\n".join(_gallery(drawn)) + "\n", "utf-8")
 
 
 def _sheet(figure: catalog.Figure) -> sheets.Sheet:
@@ -60,7 +69,8 @@ def _sheet(figure: catalog.Figure) -> sheets.Sheet:
         planner = Planner.load()
         study = compose([figure.name], {}, (), planner.patterns)
         return sheets.computed(figure, plan_cases(study, planner))
-    return sheets.measured(figure, [read_run(RESULTS / "figures" / figure.described.study)])
+    runs = [read_run(RESULTS / "figures" / figure.folder)]
+    return (simulated if figure.is_simulated else sheets.measured)(figure, runs)
 
 
 def _gallery(drawn: Sequence[sheets.Sheet]) -> Iterator[str]:
@@ -70,16 +80,18 @@ def _gallery(drawn: Sequence[sheets.Sheet]) -> Iterator[str]:
         for each in sheet.verdicts:
             yield f"| {link} | {each.claim.text} | {each.word} | {each.seen} |"
     for sheet in drawn:
-        name = sheet.figure.name
-        yield f"\n### {name}\n\n![{sheet.figure.described.title}](../plots/{name}.png)"
+        figure = sheet.figure
+        yield f"\n### {figure.name}\n\n![{figure.described.title}](../plots/{figure.stem}.png)"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--measure", nargs="*", metavar="ID")
-    names = parser.parse_args().measure
+    parser.add_argument("--measure", action="store_true")
+    parser.add_argument("--simulate", action="store_true")
+    parser.add_argument("names", nargs="*", metavar="ID", default=[catalog.EVERY_FIGURE])
+    given = parser.parse_args()
     try:
-        failed = [] if names is None else list(measure(names or [catalog.EVERY_FIGURE]))
+        failed = list(measure(given.names, given.simulate)) if given.measure else []
         redraw()
         if failed:
             raise Refused(f"These failed, and keep their stored runs: {', '.join(failed)}.")

@@ -16,7 +16,7 @@ from pgasbench.errors import Refused
 from pgasbench.launch import Launch, environment_for
 from pgasbench.paths import cache_folder
 from pgasbench.process import Supervised, first_complaint
-from pgasbench.records import Sample, Status
+from pgasbench.records import SIMULATED, Sample, Status
 
 RECORD_START = '{"record":'
 TIMEOUT_STATUS = 124
@@ -228,5 +228,5 @@ def sample_of(
         hosts=header.get("hosts", ()),
         core_latency=header.get("core_latency", 0),
         vectors=header.get("vectors", ""),
-        marks=(*(["oversubscribed"] if header.get("oversubscribed") else []), *marks),
+        marks=tuple(dict.fromkeys([*filter(header.get, ("oversubscribed", SIMULATED)), *marks])),
     )

@@ -213,14 +213,16 @@ class Figure:
 
     @property
     def simulated_problem(self) -> SimulatedProblem:
+        return self._simulation()[1]
+
+    def _simulation(self) -> tuple[Simulated, SimulatedProblem]:
         if not (self.described.simulated and self.experiment.simulated):
             able = ", ".join(name for name, each in figures().items() if each.described.simulated)
             raise Refused(f"{self.name} cannot be simulated. These can: {able}.")
-        return self.experiment.simulated
+        return self.described.simulated, self.experiment.simulated
 
     def simulated(self) -> "Figure":
-        own = self.simulated_problem and self.described.simulated
-        assert own
+        own = self._simulation()[0]
         changes = {
             key: value for key, value in own if value or key in ("where", "panel_by", "notes")
         }

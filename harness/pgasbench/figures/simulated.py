@@ -53,6 +53,7 @@ def simulated(figure: Figure, runs: Sequence[Run]) -> Sheet:
             tie = _tie(outcomes, planner)
             rows += _modelled(figure, series, panel, tie, cases)
             errors += tie.errors
+    rows.sort(key=lambda row: row.quantity != panel.label)  # the model stands beside its panel
     tested = f", and misses the others by up to {max(errors):.0%}" if errors[1:] else ""
     caption.append(
         "Dashed: a closed-form model of the planned messages, on which no verdict rests. "

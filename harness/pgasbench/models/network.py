@@ -15,6 +15,8 @@ from pgasbench.simulation.platform import Platform
 
 ELEMENT_BYTES, SITE_BYTES, GATHERS = 16, 24, 16
 GLOBAL_BARRIERS = {("halo", "barrier"): 1}
+FLAGS_PER_MESSAGE = {("halo", "flags"): 1 / 4}
+"""A neighbour gets one flag, and a message for each of two distances and two fields."""
 GROUP_BARRIERS = {"get": 2, "put": 2, "direct": 2}
 ROUND_TRIPS_PER_MESSAGE = {("shift", "atomic"): 1, ("shift", "lock"): 3}
 
@@ -33,7 +35,8 @@ def seconds(case: Case, platform: Platform) -> float:
     links_per_node = 2 * len(platform.shape) if platform.topology == "torus" else distance
     capacity = case.nodes * links_per_node * harmonic_mean(platform.bandwidth)
     carrying = case.leaving_bytes * distance / capacity
-    starting = case.messages / case.ranks * platform.overhead
+    flags = FLAGS_PER_MESSAGE.get((case.pattern, case.variant), 0)
+    starting = (1 + flags) * case.messages / case.ranks * platform.overhead
     one_way = platform.overhead + distance * platform.latency
     memory = _touched_bytes(case) / platform.memory_bandwidth
     return memory + max(starting, carrying) + _crossings(case) * one_way
