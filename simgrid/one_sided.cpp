@@ -5,6 +5,8 @@
 
 #include <cstring>
 #include <map>
+#include <set>
+#include <utility>
 #include <vector>
 
 #include "simgrid/require.hpp"
@@ -14,6 +16,8 @@ namespace {
 // This rank's unfinished gets, by window and target. SMPI's own flush keeps a window locked while it waits,
 // so that no other rank could start a get from it.
 std::map<MPI_Win, std::map<int, std::vector<MPI_Request>>> unfinished;
+// The windows and targets to which an accumulate may still be on its way.
+std::set<std::pair<MPI_Win, int>> replacing;
 
 bool is_me(int rank, MPI_Win window) {
   MPI_Group group = MPI_GROUP_NULL;
@@ -38,6 +42,28 @@ void* address_at(int target, MPI_Aint offset, MPI_Win window) {
   char* base = nullptr;
   MPI_Win_shared_query(window, target, &bytes, &unit, &base);
   return base + offset * unit;
+}
+
+// One rank's atomic calls on a word must land in order.
+void keep_order(int target, MPI_Win window) {
+  if (replacing.count({window, target}) != 0) MPI_Win_flush(target, window);
+}
+
+// SMPI reads the word, and writes it one message later. What lands in between is lost, such as the release of
+// a lock. Here the word changes in one instant, half way through the round trip.
+template <class Change>
+int change_atomically(void* before, MPI_Datatype type, int target, MPI_Aint offset, MPI_Win window,
+                      Change change) {
+  const bool remote = !is_me(target, window);
+  void* word = address_at(target, offset, window);
+  int bytes = 0;
+  MPI_Type_size(type, &bytes);
+  keep_order(target, window);
+  if (remote) cross_the_network(target, window);
+  std::memcpy(before, word, bytes);
+  change(word, bytes);
+  if (remote) cross_the_network(target, window);
+  return MPI_SUCCESS;
 }
 
 }  // namespace
@@ -94,6 +120,7 @@ int MPI_Win_flush_local_all(MPI_Win window) {
 // A rank's calls on itself are complete at once. SMPI would wait for all that is on its way there.
 int MPI_Win_flush(int target, MPI_Win window) {
   MPI_Win_flush_local(target, window);
+  replacing.erase({window, target});
   return is_me(target, window) ? MPI_SUCCESS : require(PMPI_Win_flush(target, window));
 }
 
@@ -102,30 +129,41 @@ int MPI_Win_flush_all(MPI_Win window) {
   return require(PMPI_Win_flush_all(window));
 }
 
-// SMPI reads the word, and writes it one message later. An accumulate that lands in between is lost, and
-// with it the release of a lock. Here the word changes in one instant, half way through the round trip.
+int MPI_Win_unlock(int target, MPI_Win window) {
+  MPI_Win_flush_local(target, window);
+  return require(PMPI_Win_unlock(target, window));
+}
+
+int MPI_Win_complete(MPI_Win window) {
+  MPI_Win_flush_local_all(window);
+  return require(PMPI_Win_complete(window));
+}
+
 int MPI_Fetch_and_op(const void* operand, void* before, MPI_Datatype type, int target, MPI_Aint offset,
                      MPI_Op operation, MPI_Win window) {
-  const bool remote = !is_me(target, window);
-  void* word = address_at(target, offset, window);
-  int bytes = 0;
-  MPI_Type_size(type, &bytes);
-  if (remote) cross_the_network(target, window);
-  std::memcpy(before, word, bytes);
-  if (operation == MPI_REPLACE) {
-    std::memcpy(word, operand, bytes);
-  } else if (operation != MPI_NO_OP) {
-    MPI_Reduce_local(operand, word, 1, type, operation);
-  }
-  if (remote) cross_the_network(target, window);
-  return MPI_SUCCESS;
+  return change_atomically(before, type, target, offset, window, [&](void* word, int bytes) {
+    if (operation == MPI_REPLACE) {
+      std::memcpy(word, operand, bytes);
+    } else if (operation != MPI_NO_OP) {
+      MPI_Reduce_local(operand, word, 1, type, operation);
+    }
+  });
+}
+
+int MPI_Compare_and_swap(const void* wanted, const void* expected, void* before, MPI_Datatype type,
+                         int target, MPI_Aint offset, MPI_Win window) {
+  return change_atomically(before, type, target, offset, window, [&](void* word, int bytes) {
+    if (std::memcmp(word, expected, bytes) == 0) std::memcpy(word, wanted, bytes);
+  });
 }
 
 // SMPI's own blocks until it has arrived. A put does not, and lands in one instant too.
 int MPI_Accumulate(const void* operand, int count, MPI_Datatype type, int target, MPI_Aint offset,
                    int its_count, MPI_Datatype its_type, MPI_Op operation, MPI_Win window) {
-  if (operation == MPI_REPLACE)
-    return MPI_Put(operand, count, type, target, offset, its_count, its_type, window);
-  return require(
-      PMPI_Accumulate(operand, count, type, target, offset, its_count, its_type, operation, window));
+  keep_order(target, window);
+  if (operation != MPI_REPLACE)
+    return require(
+        PMPI_Accumulate(operand, count, type, target, offset, its_count, its_type, operation, window));
+  replacing.emplace(window, target);
+  return MPI_Put(operand, count, type, target, offset, its_count, its_type, window);
 }

@@ -1,4 +1,4 @@
-// The two-sided calls that SMPI lacks, simulates too slowly, or would let go without their overhead.
+// The two-sided calls that SMPI lacks, simulates too slowly, or times unfairly.
 
 #include <mpi.h>
 
@@ -36,6 +36,29 @@ int MPI_Send(const void* from, int count, MPI_Datatype type, int target, int tag
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Isend(from, count, type, target, tag, among, &request);
   return MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+// Each rank starts at its neighbour, as in real libraries. In SMPI's own all start at the first rank.
+int MPI_Alltoallv(const void* from, const int* send_counts, const int* send_offsets, MPI_Datatype send_type,
+                  void* into, const int* counts, const int* offsets, MPI_Datatype type, MPI_Comm among) {
+  if (from == MPI_IN_PLACE)
+    return require(
+        PMPI_Alltoallv(from, send_counts, send_offsets, send_type, into, counts, offsets, type, among));
+  constexpr int kTag = 32767;  // the highest that MPI promises; no variant uses it
+  int me = 0;
+  int members = 0;
+  MPI_Comm_rank(among, &me);
+  MPI_Comm_size(among, &members);
+  std::vector<MPI_Request> requests;
+  for (int i = 0; i < members; ++i)
+    if (counts[i] > 0)
+      MPI_Irecv(static_cast<char*>(into) + offsets[i] * extent_of(type), counts[i], type, i, kTag, among,
+                &requests.emplace_back());
+  for (int ahead = 1; ahead <= members; ++ahead)
+    if (const int i = (me + ahead) % members; send_counts[i] > 0)
+      MPI_Isend(static_cast<const char*>(from) + send_offsets[i] * extent_of(send_type), send_counts[i],
+                send_type, i, kTag, among, &requests.emplace_back());
+  return MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
 }
 
 int MPI_Dist_graph_create_adjacent(MPI_Comm old, int in, const int* sources, const int* /*weights*/, int out,

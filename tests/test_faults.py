@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from pgasbench.cases import plan_cases
+from pgasbench.composition import compose
 from pgasbench.launch import Launch
 from pgasbench.records import Sample
 from pgasbench.report import write_report
@@ -16,7 +17,7 @@ from pgasbench.runner import Runner, Unwritable, describe_run
 from pgasbench.schedule import schedule
 from pgasbench.stacks import Stack
 from pgasbench.store import RunWriter, read_launches, read_run
-from pgasbench.study import Study, compose
+from pgasbench.study import Study
 from pgasbench.survey import Survey, Usable, probe
 from pgasbench.watch import carry_out
 

@@ -8,6 +8,7 @@ import pytest
 
 import synthetic
 from pgasbench.cases import plan_cases
+from pgasbench.composition import compose
 from pgasbench.counts import Size
 from pgasbench.errors import Refused
 from pgasbench.figures import catalog, sheets
@@ -16,7 +17,6 @@ from pgasbench.figures.geometry import halo_messages
 from pgasbench.figures.studies import ladder
 from pgasbench.figures.verdicts import outside
 from pgasbench.store import read_run
-from pgasbench.study import compose
 
 STORED = Path(__file__).parent.parent / "results" / "figures"
 FIGURES = catalog.figures()

@@ -9,11 +9,11 @@ import pytest
 
 from pgasbench import machine
 from pgasbench.cases import plan_cases
+from pgasbench.composition import compose
 from pgasbench.launch import environment_for, placement_warnings
 from pgasbench.launchers import Job, foreign_line, launch_line
 from pgasbench.schedule import assign
 from pgasbench.stacks import Stack
-from pgasbench.study import compose
 from pgasbench.survey import Usable
 
 JOB = Job(4, "cpu", 64, nodes=2, hosts=("n9", "n10"), hostfile="HOSTS")

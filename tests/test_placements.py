@@ -6,11 +6,11 @@ import re
 import pytest
 
 from pgasbench.cases import plan_cases
+from pgasbench.composition import compose
 from pgasbench.errors import Refused
 from pgasbench.launchers import Job
 from pgasbench.placements import choose_hosts
 from pgasbench.room import require_memory
-from pgasbench.study import compose
 
 POOL = [f"nid{number:03}" for number in (2, 3, 4, 6, 7, 9, 10, 11)]
 

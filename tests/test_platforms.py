@@ -6,10 +6,10 @@ import pytest
 
 from pgasbench import machine
 from pgasbench.cases import plan_cases
+from pgasbench.composition import compose
 from pgasbench.errors import Refused
 from pgasbench.room import require_room
 from pgasbench.simulation.platform import find_platform, shipped
-from pgasbench.study import compose
 from pgasbench.survey import chosen_runtimes, survey
 
 RING = {"topology": "torus", "shape": "8", "bandwidth": "1GB/s", "latency": "1us", "cores": 4}

@@ -8,11 +8,12 @@ import pytest
 from noise import NOISES
 from pgasbench import campaign, runner
 from pgasbench.campaign import Observer, resume_study, run_study
+from pgasbench.composition import compose
 from pgasbench.errors import Refused
 from pgasbench.precision import budget_of
 from pgasbench.statistics import is_settled, median_estimate, next_look, paired_speedup
 from pgasbench.store import read_run
-from pgasbench.study import Study, compose
+from pgasbench.study import Study
 from synthetic import launches
 
 

@@ -16,11 +16,12 @@ import psutil
 import pytest
 
 from pgasbench.campaign import Observer, resume_study, run_study
+from pgasbench.composition import compose
 from pgasbench.errors import Refused
 from pgasbench.paths import cache_folder
 from pgasbench.remains import SHARED_MEMORY, shared_files
 from pgasbench.store import read_launches, read_run
-from pgasbench.study import Study, compose
+from pgasbench.study import Study
 from test_faults import is_gone
 
 RATE = ["rate", "--set", "size=64", "--check-only"]

@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 
 from pgasbench.cases import plan_cases
+from pgasbench.composition import compose
 from pgasbench.discovery import discover
 from pgasbench.launch import Launch, environment_for
 from pgasbench.paths import kernel_tree
@@ -15,7 +16,7 @@ from pgasbench.schedule import assign
 from pgasbench.simulation.cost import estimate
 from pgasbench.simulation.smpi import ENVELOPE_BYTES
 from pgasbench.store import read_launches, read_run
-from pgasbench.study import Study, compose
+from pgasbench.study import Study
 from pgasbench.survey import survey
 from pgasbench.watch import carry_out
 
@@ -55,6 +56,16 @@ def samples_of(launch):
     carry_out(launch, samples.append)
     assert len(samples) == len(launch.cases), samples
     return samples
+
+
+def by_hand(launch, folder):
+    """What the launch's line prints, in a folder that holds a program of its binary's name."""
+    for name, text in (launch.files() | {"CASES": launch.cases[0].case}).items():
+        (folder / name).write_text(text)
+    line = launch.line()
+    return subprocess.check_output(
+        line.command, cwd=folder, env=environment_for(line), text=True, timeout=60
+    )
 
 
 @pytest.fixture
@@ -169,6 +180,15 @@ def test_every_variant_is_right_on_64_ranks_within_its_estimate(launch_of, patte
     }
 
 
+def test_unlocks_complete_gets_and_atomics_are_atomic_and_ordered(simgrid, launch_of, tmp_path):
+    launch, tree = launch_of("halo", variants="flags", ranks=8), kernel_tree()
+    flags = ["-std=c++17", "-DSMPI_NO_OVERRIDE_MALLOC", "-Wl,-Bsymbolic-functions", f"-I{tree}"]
+    source = tree / "tests/programs/smpi_calls.cpp"
+    command = [simgrid.stack.wrapper, *flags, source, "-o", tmp_path / launch.binary.name]
+    subprocess.run(command, check=True, timeout=300)
+    assert by_hand(launch, tmp_path).split() == ["101", "1", "7"]
+
+
 def test_a_simulation_repeats_exactly(launch_of):
     launch = launch_of("shift", "particles=2000", "chunk=20", variants="lock", ranks=8)
     assert samples_of(launch)[0].batches == samples_of(launch)[0].batches
@@ -229,19 +249,8 @@ def test_a_run_holds_its_platform_and_repeats_without_the_file(simgrid, pgasbenc
 
 def test_a_launch_by_hand_is_imported_as_simulated(launch_of, pgasbench, tmp_path):
     launch = launch_of("halo", variants="flags")
-    for name, text in (launch.files() | {"CASES": "halo/flags"}).items():
-        (tmp_path / name).write_text(text)
     (tmp_path / launch.binary.name).symlink_to(launch.binary)
-    line = launch.line()
-    with (tmp_path / "job.out").open("w") as out:
-        subprocess.run(
-            line.command,
-            cwd=tmp_path,
-            env=environment_for(line),
-            stdout=out,
-            timeout=60,
-            check=True,
-        )
+    (tmp_path / "job.out").write_text(by_hand(launch, tmp_path))
     assert pgasbench("import", "job.out", "--out", "run").returncode == 0
     assert "simulated" in read_run(tmp_path / "run").samples[0].marks
 

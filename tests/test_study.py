@@ -4,10 +4,11 @@ import pytest
 
 from pgasbench import sweeps
 from pgasbench.cases import plan_cases
+from pgasbench.composition import compose
 from pgasbench.errors import Refused
 from pgasbench.hosts import Allocation, allocation, read_hosts
 from pgasbench.room import require_memory, require_room
-from pgasbench.study import Study, compose, suites
+from pgasbench.study import Study, suites
 
 
 @pytest.fixture

@@ -8,10 +8,10 @@ import pytest
 
 from pgasbench import slurm, submission
 from pgasbench.cases import plan_cases
+from pgasbench.composition import compose
 from pgasbench.errors import Refused
 from pgasbench.report import write_report
 from pgasbench.stacks import Stack
-from pgasbench.study import compose
 from pgasbench.submission import Job, Submission
 from synthetic import info, launches, write_run
 

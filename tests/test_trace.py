@@ -12,11 +12,11 @@ from pgasbench.build import RUNTIMES
 from pgasbench.cases import plan_cases
 from pgasbench.cli import app
 from pgasbench.cli.output import results
+from pgasbench.composition import compose
 from pgasbench.effort import count_code, spellings
 from pgasbench.errors import Refused
 from pgasbench.launch import Launch
 from pgasbench.paths import kernel_tree
-from pgasbench.study import compose
 from pgasbench.survey import survey
 from pgasbench.timelines.events import STEPS, read_trace, write_trace
 from pgasbench.timelines.record import SlowRank, record

@@ -14,8 +14,8 @@ from pathlib import Path
 from pgasbench.campaign import Observer, run_study
 from pgasbench.cases import Planner
 from pgasbench.changes import find_changes
+from pgasbench.composition import compose
 from pgasbench.store import Run, read_run
-from pgasbench.study import compose
 
 LAUNCHES = 6
 

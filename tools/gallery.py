@@ -14,6 +14,7 @@ from pathlib import Path
 
 from pgasbench.cases import Planner, plan_cases
 from pgasbench.comparison import compare
+from pgasbench.composition import compose
 from pgasbench.errors import Refused
 from pgasbench.figures import catalog, sheets
 from pgasbench.figures.files import write_sheet
@@ -23,7 +24,6 @@ from pgasbench.outcomes import gather
 from pgasbench.plots import write_plots
 from pgasbench.plots.model import write_model_plot
 from pgasbench.store import INFO_FILE, SAMPLES_FILE, read_run
-from pgasbench.study import compose
 
 ROOT = Path(__file__).resolve().parent.parent
 RESULTS, PLOTS, DOCS = ROOT / "results", ROOT / "plots", ROOT / "docs"

@@ -171,6 +171,7 @@ void Shift::accept_or_pass_on(const Line& line, Particle* arrivals, size_t count
     accepted = i + 1;
     Box& outbox = outboxes[line.side_towards(static_cast<int>(place))];
     if (fits_queue(outbox.count, 1)) outbox.particles[outbox.count++] = arrivals[i];
+    job.touched(sizeof(Particle));
     if (job.checked) poison(&arrivals[i], sizeof(Particle));
   }
   accept(arrivals + accepted, count - accepted);
@@ -180,6 +181,7 @@ void Shift::accept_or_pass_on(const Line& line, Particle* arrivals, size_t count
 void Shift::close_holes() {
   job.phase(Phase::fill);
   for (size_t h = hole_count_; h > filled_; --h) particles.set(holes_[h - 1], particles.get(--count_));
+  job.touched((hole_count_ - filled_) * sizeof(Particle));
 }
 
 }  // namespace pgasbench::shift

@@ -14,6 +14,7 @@ from pathlib import Path
 from pgasbench import precision, runner
 from pgasbench.build import build_all, kernel_hash
 from pgasbench.cases import Planner, plan_cases
+from pgasbench.composition import compose, variants_folder
 from pgasbench.errors import Refused
 from pgasbench.launch import Launch
 from pgasbench.own_variants import RUN_COPY, Overlay
@@ -25,7 +26,7 @@ from pgasbench.room import require_room
 from pgasbench.schedule import assign, schedule
 from pgasbench.statistics import next_look
 from pgasbench.store import Run, RunWriter, read_run, require_free
-from pgasbench.study import Study, compose, variants_folder
+from pgasbench.study import Study
 from pgasbench.survey import Survey, Usable, chosen_runtimes, survey
 
 

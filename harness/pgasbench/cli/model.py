@@ -12,11 +12,11 @@ from pgasbench.cases import Planner, plan_cases
 from pgasbench.cli import options
 from pgasbench.cli.output import print_json, results, say, table
 from pgasbench.cli.progress import StudyProgress
+from pgasbench.composition import compose
 from pgasbench.errors import Refused
 from pgasbench.models import bisection as torus_model
 from pgasbench.outcomes import gather
 from pgasbench.store import read_run
-from pgasbench.study import compose
 from pgasbench.survey import one_stack
 
 if TYPE_CHECKING:

@@ -9,9 +9,10 @@ from typer import Argument, Option
 
 from pgasbench.cases import Case, Planner, plan_cases
 from pgasbench.cli.output import messages
+from pgasbench.composition import compose, variants_folder
 from pgasbench.errors import Refused
 from pgasbench.precision import budget_of
-from pgasbench.study import Study, compose, variants_folder
+from pgasbench.study import Study
 from pgasbench.survey import chosen_runtimes
 
 

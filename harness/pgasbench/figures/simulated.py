@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from pgasbench.cases import Case, Planner, plan_cases
+from pgasbench.composition import figure_beyond
 from pgasbench.errors import Refused
 from pgasbench.figures.catalog import Figure, Panel, Series
 from pgasbench.figures.points import coordinates_of
@@ -14,7 +15,6 @@ from pgasbench.placements import PARAMETER
 from pgasbench.simulation.platform import Platform, find_platform
 from pgasbench.statistics import Estimate
 from pgasbench.store import Run
-from pgasbench.study import figure_beyond
 
 MODEL_PANEL = "Model, at the paper's sizes"
 ONE_SIDED = "One-sided MPI stands for the paper's PGAS language, at two-sided MPI's cost a message."
@@ -38,6 +38,12 @@ def simulated(figure: Figure, runs: Sequence[Run]) -> Sheet:
     caption = [*sheet.caption[:2], f"By default, {figure.simulated_problem.scaled}."]
     caption += [ONE_SIDED] * any(each.runtime == "pgas" for each in figure.described.series)
     caption += sheet.caption[2:]
+    if not all(
+        row.outcome and row.outcome.worst.run.info.study.get("platform") for row in sheet.rows
+    ):
+        return replace(
+            sheet, caption=[*caption, "There are no dashed lines: the run names no platform."]
+        )
     try:
         planner = Planner.load()
     except Refused as refusal:
