@@ -33,7 +33,8 @@ inline Transform plan_with_fftw(Number* data, const FourierShape& shape, Directi
                                      static_cast<int>(direction), kPlanning));
 }
 
-inline const PlanTransform kFftw = fourier_library() = plan_with_fftw;
+// Not inline: simulated ranks would share it, and only one of them would get the library.
+const PlanTransform kFftw = fourier_library() = plan_with_fftw;
 
 }  // namespace pgasbench
 

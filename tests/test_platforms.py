@@ -1,11 +1,14 @@
 """Simulated machines as they are described, and the requests that name them. Needs no SimGrid."""
 
 import json
+import re
 
 import pytest
 
+import synthetic
 from pgasbench import machine
 from pgasbench.cases import plan_cases
+from pgasbench.changes import find_changes
 from pgasbench.composition import compose
 from pgasbench.errors import Refused
 from pgasbench.room import require_room
@@ -61,7 +64,7 @@ def test_values_are_read_as_people_write_them(key, typed, value):
         ({"topology": "torus"}, "lacks the key shape"),
         (TREE | {"links": "1"}, "each of the shape's 2 levels"),
         (FLY | {"shape": "2x2"}, "groups x chassis"),
-        (FLY | {"shape": "4x2x2x1"}, "as many routers"),
+        (FLY | {"shape": "4x2x2x1"}, "at least 4 routers"),
         ("hoper", "Did you mean 'hopper'"),
         ("missing.toml", "Cannot read the platform"),
     ],
@@ -108,7 +111,7 @@ def test_counts_are_the_platforms_even_in_an_allocation(planner, monkeypatch, co
     ("options", "words"),
     [
         ({"ranks": "4096"}, r"needs about \d+\.\d GB, and the cap is 8.0 GB"),
-        ({"ranks": "256", "memory": "200MB"}, "or raise --memory"),
+        ({"ranks": "256", "memory": "200MB"}, "give --memory"),
         ({"ranks": "256", "timeout": 1}, "give --timeout"),
         ({"memory": "64GB"}, "more than this machine's 16.0 GB"),
         ({"memory": "8"}, "like 8GB"),
@@ -136,9 +139,11 @@ def test_plan_tells_the_cost_at_any_size(pgasbench):
     assert 0 < small["seconds"] < large["seconds"]
 
 
-@pytest.mark.parametrize("command", ["submit", "bench", "acceptance"])
+@pytest.mark.parametrize(
+    "command", ["submit", "bench", "acceptance", "dropin", "model shift", "lesson arrival"]
+)
 def test_commands_that_need_real_ranks_say_so(pgasbench, command):
-    done = pgasbench(command, "--stack", "simgrid")
+    done = pgasbench(*command.split(), "--stack", "simgrid")
     assert (done.returncode, "needs a real stack" in done.stderr) == (2, True), done.stderr
 
 
@@ -150,3 +155,18 @@ def test_an_absent_simgrid_has_a_reason(planner, monkeypatch, tmp_path):
 
 def test_a_run_never_simulates_unasked(surveyed):
     assert "simgrid" not in {info.name for info in surveyed.infos}
+
+
+def test_plan_says_what_run_would_refuse(pgasbench):
+    done = pgasbench("plan", "rate", "--platform", "hopper", "--memory", "50MB")
+    assert done.returncode == 0
+    assert re.search(r"would refuse.*cap is 50.0 MB.*--memory \d+MB", " ".join(done.stdout.split()))
+
+
+def test_measured_and_simulated_times_are_not_compared():
+    measured, simulated = (
+        [synthetic.run(synthetic.launches("put", "mpich", [1] * 6, marks=marks))]
+        for marks in ([], ["simulated"])
+    )
+    with pytest.raises(Refused, match="simulated"):
+        find_changes(measured, simulated)

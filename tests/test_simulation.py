@@ -7,11 +7,15 @@ from dataclasses import replace
 
 import pytest
 
+from pgasbench import fftw, wording
 from pgasbench.cases import plan_cases
+from pgasbench.comparison import compare
 from pgasbench.composition import compose
 from pgasbench.discovery import discover
 from pgasbench.launch import Launch, environment_for
+from pgasbench.outcomes import gather
 from pgasbench.paths import kernel_tree
+from pgasbench.reading import read_runs
 from pgasbench.schedule import assign
 from pgasbench.simulation.cost import estimate
 from pgasbench.simulation.smpi import ENVELOPE_BYTES
@@ -189,6 +193,28 @@ def test_unlocks_complete_gets_and_atomics_are_atomic_and_ordered(simgrid, launc
     assert by_hand(launch, tmp_path).split() == ["101", "1", "7"]
 
 
+def test_every_simulated_rank_has_its_ffts(launch_of):
+    launch = launch_of("fft", "shape=5x6x7", variants="local,shared", nodes=2, ppn=2)
+    found = {(sample.status, sample.reason) for sample in samples_of(launch)}
+    if not fftw.options_for(launch.stack)[1]:
+        pytest.skip("FFTW is not installed")
+    assert found == {("ok", "")}
+
+
+def test_platforms_are_compared_but_not_ranked_together(simgrid, pgasbench, tmp_path):
+    for name in ("hopper", "fat-tree"):
+        done = pgasbench("run", "rate", "--variant", "put", "--platform", name, "--out", name)
+        assert done.returncode == 0, done.stderr
+    slower = pgasbench("compare", "fat-tree", "hopper", "--fail-if-slower", "10%", "--json")
+    assert (slower.returncode, json.loads(slower.stdout)["cases"][0]["verdict"]) == (1, "slower")
+    assert pgasbench("compare", "hopper", "hopper", "--fail-if-slower", "1%").returncode == 0
+    contests = compare(gather(read_runs([tmp_path / "hopper", tmp_path / "fat-tree"])))
+    assert sorted(wording.setting(each.example, ()) for each in contests) == [
+        "simulated on fat-tree",
+        "simulated on hopper",
+    ]
+
+
 def test_a_simulation_repeats_exactly(launch_of):
     launch = launch_of("shift", "particles=2000", "chunk=20", variants="lock", ranks=8)
     assert samples_of(launch)[0].batches == samples_of(launch)[0].batches
@@ -198,7 +224,7 @@ def test_the_memory_cap_holds_when_the_estimate_is_ignored(launch_of):
     (sample,) = samples_of(launch_of("shift", variants="atomic", ranks=16, memory="300MB"))
     assert (sample.status, sample.reason) == (
         "crashed",
-        "the simulation reached its cap of 0.3 GB; raise --memory",
+        "the simulation reached its cap of 300.0 MB; raise --memory",
     )
 
 

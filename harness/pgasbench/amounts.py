@@ -45,8 +45,8 @@ def bandwidth(value: object) -> float:
     speed = found and float(found[1]) * _PREFIXES[found[2].lower()] / (1 if found[3] == "B" else 8)
     if not speed or not 1e3 <= speed <= 1e15:
         raise ValueError(
-            f"{value!r} is no bandwidth from 1kB/s to 1000TB/s; "
-            "write it like 9.4GB/s, or in bits like 100Gb/s"
+            f"{value!r} is no bandwidth of 1kB/s or more; "
+            "write it like 9.4GB/s in bytes or 100Gb/s in bits, minding the capitals"
         )
     return speed
 

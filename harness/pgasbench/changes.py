@@ -52,6 +52,10 @@ class Changes:
     def compared(self) -> int:
         return sum(each.ratio is not None for each in self.cases)
 
+    @property
+    def only_simulated(self) -> bool:
+        return bool(self.cases) and all(each.example.simulated for each in self.cases)
+
     def having(self, *verdicts: Verdict) -> list[Change]:
         return [each for each in self.cases if each.verdict in verdicts]
 
@@ -123,6 +127,11 @@ def _change(old: Outcome | None, new: Outcome | None, risk: float, margin: float
         return Change(old, new, "failed")
     before, after = _times(old), _times(new)
     if old and new and before and after:
+        if old.simulated != new.simulated:
+            raise Refused("One run is measured and the other simulated. Compare two of a kind.")
+        if new.simulated:  # there is no noise, so the ratio decides
+            exact = median(after) / median(before)
+            return Change(old, new, judge(Estimate(exact, (exact, exact)), margin), Estimate(exact))
         ratio = ranksum.unpaired_ratio(before, after, risk)
         verdict = "cores moved" if _cores_moved(old, new) else judge(ratio, margin)
         return Change(old, new, verdict, ratio)

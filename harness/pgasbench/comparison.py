@@ -28,7 +28,7 @@ class Standing:
 class Contest:
     """The cases of one pattern with equal ranks, placement and pattern-level parameters.
 
-    Simulated cases have contests of their own.
+    Each simulated platform has contests of its own.
     """
 
     standings: tuple[Standing, ...]
@@ -59,7 +59,7 @@ def compare(outcomes: Iterable[Outcome]) -> list[Contest]:
     for outcome in outcomes:
         case = outcome.case
         setting = frozenset(outcome.setting.items())
-        place = case.ranks, outcome.nodes, case.ppn, outcome.simulated
+        place = case.ranks, outcome.nodes, case.ppn, outcome.world
         groups[case.pattern, place, setting].append(outcome)
     return [_contest(group) for group in groups.values()]
 

@@ -3,14 +3,14 @@
 import itertools
 import os
 import shutil
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
 from pgasbench import wrappers
 from pgasbench.config import config_path, read_config
 from pgasbench.configured import configured
 from pgasbench.shell import Shell
-from pgasbench.stacks import Stack
+from pgasbench.stacks import SIMGRID, Stack
 
 WRAPPERS: dict[str, Callable[[Path, Shell], Iterator[Stack]]] = {
     "CC": wrappers.cray,
@@ -30,6 +30,11 @@ def discover(*, simulators: bool = False) -> list[Stack]:
     offered = scan(simulators=simulators) if config.discover else []
     found = [*named, *(stack for stack in offered if stack.name not in config.stacks)]
     return [stack for stack in found if simulators or not stack.simulated]
+
+
+def simulator_names(found: Iterable[Stack]) -> set[str]:
+    """The stacks that stand for a simulator, installed or not."""
+    return {SIMGRID, *(stack.name for stack in found if stack.simulated)}
 
 
 def scan(*, simulators: bool = False) -> list[Stack]:

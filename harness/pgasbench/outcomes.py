@@ -7,6 +7,8 @@ from functools import cached_property, lru_cache
 from itertools import chain
 from statistics import median
 
+from pydantic import JsonValue
+
 from pgasbench.records import SIMULATED, PatternInfo, Sample, Status, Value, VariantInfo
 from pgasbench.statistics import Estimate, median_estimate
 from pgasbench.store import Run
@@ -57,6 +59,17 @@ class Outcome:
     def simulated(self) -> bool:
         """Whether the times are a simulator's. A case is never partly so."""
         return self.observations[0].simulated
+
+    @cached_property
+    def platform(self) -> dict[str, JsonValue]:
+        """The simulated machine, as the run stores it; empty if there is none."""
+        stored = self.observations[0].run.info.study.get("platform")
+        return stored if isinstance(stored, dict) else {}
+
+    @property
+    def world(self) -> tuple[bool, str]:
+        """Equal for the cases that may be ranked together: the measured, or one platform's."""
+        return self.simulated, str(self.platform)
 
     @cached_property
     def nodes(self) -> int:
@@ -212,7 +225,7 @@ def _position(outcome: Outcome) -> tuple[object, ...]:
     case = outcome.case
     return (
         _index(case.pattern, (each.name for each in outcome.worst.run.info.patterns)),
-        (outcome.simulated, case.ranks, outcome.nodes, case.ppn or 0),
+        (outcome.world, case.ranks, outcome.nodes, case.ppn or 0),
         [(name, natural_order(value)) for name, value in outcome.setting.items()],
         not outcome.variant.baseline,
         _index(case.variant, (each.name for each in outcome.pattern.variants)),

@@ -15,6 +15,7 @@ SLOW_KERNELS = "unoptimised kernels"
 UNPROBED = "built, not probed"
 PUT_SIGNAL = "put-with-signal"
 SIMGRID = "simgrid"
+NEEDS_REAL_STACK = "This command needs a real stack. Only `run`, `plan` and `figure` simulate."
 
 
 class Stack(Record):

@@ -9,13 +9,14 @@ from pgasbench.build import RUNTIMES, build_all, compiler_flags
 from pgasbench.cases import Planner
 from pgasbench.config import config_path, read_config
 from pgasbench.diagnoses import Diagnosis, slowing_flag
-from pgasbench.discovery import discover, with_free_name
+from pgasbench.discovery import discover, simulator_names, with_free_name
 from pgasbench.embedded import CHANNEL, DEFAULTS, Default
 from pgasbench.errors import Refused
 from pgasbench.names import require_known
 from pgasbench.probe import PUT_SIGNAL_VARIABLE, Failed, Usable, probe
 from pgasbench.records import StackInfo
 from pgasbench.stacks import (
+    NEEDS_REAL_STACK,
     NO_SIMGRID,
     PUT_SIGNAL,
     SIMGRID,
@@ -63,8 +64,7 @@ def chosen_runtimes(study: Study) -> set[str]:
     if not study.stacks:
         return set(RUNTIMES)
     found = discover(simulators=True)
-    runtimes = runtimes_of(study.stacks, found)
-    simulators = {SIMGRID, *(stack.name for stack in found if stack.simulated)}
+    runtimes, simulators = runtimes_of(study.stacks, found), simulator_names(found)
     for name in study.stacks:
         if study.platform and name not in simulators:
             raise Refused(
@@ -136,13 +136,13 @@ def one_stack(
     say: Say = lambda message: None,
 ) -> Stack:
     """The named stack, or else the only one, of these runtimes. It compiles, at the least."""
+    if name and name.lower() in simulator_names(discover(simulators=True)):
+        raise Refused(NEEDS_REAL_STACK)
     found = survey(planner, [name.lower()] if name else [], runtimes, offline=offline, say=say)
     stacks = [*(each.stack for each in found.usable), *found.unprobed]
     if not stacks:
         causes = "".join(f"\n{info.name}: {info.reason}" for info in found.unusable)
         raise Refused(f"No stack that was asked for can be used.{causes}")
-    if stacks[0].simulated:
-        raise Refused(f"This command needs a real stack, and {name} is simulated. Name another.")
     if stacks[0].runtime not in runtimes:
         raise Refused(f"{name} is no {' or '.join(runtimes)} stack. `pgasbench doctor` lists them.")
     if len(stacks) > 1 and not any_will_do:

@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from rich.filesize import decimal
+
 from pgasbench.cases import Case
 from pgasbench.errors import Refused
 from pgasbench.launch import Launch, environment_for
@@ -21,6 +23,7 @@ from pgasbench.records import SIMULATED, Sample, Status
 RECORD_START = '{"record":'
 TIMEOUT_STATUS = 124
 TIMEOUT_WORDS = "reached its time limit"
+DEADLOCK_WORDS = "Deadlock detected"
 GRACE_SECONDS = 2
 """The ranks end themselves at the time limit. This much later, the harness does it for them."""
 MOMENT_SECONDS = 0.3
@@ -147,10 +150,12 @@ def _watch(launch: Launch, outcome: Outcome, listeners: _Listeners) -> tuple[Sta
     overdue = process.exit_status != 0 and silence >= limit
     if process.expired or gave_up or process.exit_status == TIMEOUT_STATUS or overdue:
         return "timeout", f"no result within {limit:g} s; if it needs longer, raise --timeout"
+    if any(DEADLOCK_WORDS in text for text in chatter):  # SimGrid then exits with 0
+        return "crashed", "the simulated ranks are in a deadlock: each waits for another"
     if process.exit_status in (0, int(any_wrong)):
         return None
     if cap := launch.job().memory_cap if out_of_memory else 0:
-        return "crashed", f"the simulation reached its cap of {cap / 1e9:.1f} GB; raise --memory"
+        return "crashed", f"the simulation reached its cap of {decimal(cap)}; raise --memory"
     return "crashed", f"exit status {process.exit_status}: {first_complaint(chatter)}"
 
 

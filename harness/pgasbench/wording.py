@@ -118,7 +118,9 @@ def setting(outcome: Outcome, names: Collection[str] | None = None) -> str:
         parts.append(f"ppn={outcome.case.ppn}")
     parts.append(" ".join(_assignments(outcome, outcome.setting, names)))
     if outcome.simulated:
-        parts.append(SIMULATED)
+        parts.append(
+            f"{SIMULATED} on {outcome.platform['name']}" if outcome.platform else SIMULATED
+        )
     return ", ".join(filter(None, parts))
 
 

@@ -66,7 +66,7 @@ def compare(
             warn(doubt)
     elif bad := changes.having("slower", "failed"):
         complain(f"{wording.plural(len(bad), 'case')} of {second} got slower or failed.")
-        if changes.having("slower"):
+        if changes.having("slower") and not changes.only_simulated:
             say(DRIFT)
         raise Exit(SLOWER)
     elif doubts:
@@ -161,10 +161,13 @@ def _print_cases(changes: Changes) -> None:
     results.print(rows)
     counts = Counter(change.verdict for change in changes.cases)
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in order if counts[verdict])
+    comparisons = wording.plural(changes.compared, "comparison")
+    basis = f"The intervals of {comparisons} hold together 95% of times"
+    if changes.only_simulated:
+        basis = "Simulated times have no noise"
     results.print(
-        f"Cases: {tally or 'none was timed'}. The intervals of "
-        f"{wording.plural(changes.compared, 'comparison')} hold together 95% of times, and a "
-        f"change must clear {100 * changes.margin:g}%."
+        f"Cases: {tally or 'none was timed'}. "
+        f"{basis}, and a change must clear {100 * changes.margin:g}%."
     )
 
 

@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 
 from pgasbench import runner
 from pgasbench.cli import options
-from pgasbench.cli.output import print_json, results, table, warn
+from pgasbench.cli.output import print_json, results, say, table, warn
 from pgasbench.cli.plan import Scale
 from pgasbench.cli.progress import StudyProgress
 from pgasbench.errors import Refused
@@ -53,7 +53,10 @@ def figure(
     config: options.Config = None,
     as_json: options.Json = False,
 ) -> None:
-    """Run a paper's figure here, draw it, and say whether the paper's claim holds."""
+    """Run a paper's figure here, draw it, and say whether the paper's claim holds.
+
+    A figure has its own counts and time limits, in place of the defaults shown below.
+    """
     if listing:
         _list(
             catalog.find(names or [catalog.EVERY_FIGURE], simulated=simulate),
@@ -75,7 +78,10 @@ def figure(
             "--from draws what a run holds. Give it no options but --simulate, --out and --json."
         )
     named = [name.strip().lower() for listed in stacks or () for name in listed.split(",")]
-    simulate = simulate or platform is not None or SIMGRID in named or _is_simulated(existing)
+    if not simulate and _is_simulated(existing):
+        say(f"{existing} is a simulated run, so its figures are simulated too.")
+        simulate = True
+    simulate = simulate or platform is not None or SIMGRID in named
     by_study = defaultdict(list)
     for each in catalog.find(names, simulated=simulate):
         by_study[each.folder].append(each)

@@ -12,6 +12,7 @@ from pgasbench.cli.output import messages
 from pgasbench.composition import compose, variants_folder
 from pgasbench.errors import Refused
 from pgasbench.precision import budget_of
+from pgasbench.stacks import NEEDS_REAL_STACK
 from pgasbench.study import Study
 from pgasbench.survey import chosen_runtimes
 
@@ -101,7 +102,7 @@ def read_request(
         given["variants_from"] = str(planner.overlay.files)  # a queued job sees no later edit
     study = compose(what or (), given, assignments or (), planner.patterns)
     if study.platform and "platform" not in options:
-        raise Refused("This command needs a real stack. Only `run`, `plan` and `figure` simulate.")
+        raise Refused(NEEDS_REAL_STACK)
     budget_of(study)
     cases = plan_cases(study, planner)
     if study.stacks:

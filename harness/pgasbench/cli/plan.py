@@ -1,5 +1,6 @@
 """`pgasbench plan`."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Annotated
@@ -10,9 +11,12 @@ from typer import Option
 from pgasbench.cases import Case
 from pgasbench.cli import options
 from pgasbench.cli.output import print_json, results, table
+from pgasbench.errors import Refused
 from pgasbench.hosts import abridged, available
+from pgasbench.room import require_room
 from pgasbench.simulation.cost import estimate
 from pgasbench.simulation.limits import memory_cap
+from pgasbench.study import Study
 
 JSON_KEYS = {
     *("pattern", "variant", "ranks", "nodes", "ppn", "parameters"),
@@ -85,18 +89,26 @@ def plan(
         return
     _print_cases(cases, simulated=bool(study.platform))
     if study.platform:
-        costs = list(map(estimate, cases))
-        results.print(
-            f"Platform: {study.platform}.\n"
-            f"Simulating takes about {sum(cost.seconds for cost in costs):,.0f} s and "
-            f"{decimal(round(max(cost.memory_bytes for cost in costs)))}. The caps are "
-            f"{study.timeout:g} s a case and {decimal(memory_cap(study))}."
-        )
+        _print_simulation(cases, study)
     elif pool := available(study.hosts):
         results.print(f"Hosts: {abridged(pool.hosts)}.")
     results.print(
         f"Cases: {len(cases)}. Launches of each, on every stack that has it: {study.rounds}."
     )
+
+
+def _print_simulation(cases: Sequence[Case], study: Study) -> None:
+    costs = list(map(estimate, cases))
+    results.print(
+        f"Platform: {study.platform}.\n"
+        f"Simulating takes about {math.ceil(sum(cost.seconds for cost in costs)):,} s and "
+        f"{decimal(round(max(cost.memory_bytes for cost in costs)))}. The caps are "
+        f"{study.timeout:g} s a case and {decimal(memory_cap(study))}."
+    )
+    try:
+        require_room(cases, study)
+    except Refused as refusal:
+        results.print(f"`run` would refuse this. {refusal}", style="yellow")
 
 
 def _print_cases(cases: Sequence[Case], simulated: bool) -> None:
@@ -125,7 +137,8 @@ def _print_cases(cases: Sequence[Case], simulated: bool) -> None:
                 decimal(case.memory_bytes),
                 *[decimal(round(case.leaving_bytes))] * spread,
                 *[f"{case.imbalance:.2f}"] * uneven,
-                *[f"{cost.seconds:,.0f} s, {decimal(round(cost.memory_bytes))}"] * simulated,
+                *[f"{math.ceil(cost.seconds):,} s, {decimal(round(cost.memory_bytes))}"]
+                * simulated,
             )
         results.print(rows)
 

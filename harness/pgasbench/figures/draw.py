@@ -24,6 +24,8 @@ WIDTH, PANEL_HEIGHT, LINE_HEIGHT = 9.0, 3.3, 0.15
 """In inches."""
 CAPTION_COLUMNS = 142
 MOST_TICKS = 8
+LEAST_SPAN = 1.5
+"""Of a vertical axis, top over bottom, so that a slight difference looks slight."""
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -93,6 +95,9 @@ def _curves(axes: Axes, sheet: Sheet, rows: Sequence[Row]) -> None:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     else:
         axes.set_yscale("log", nonpositive="mask")
+        low, high = axes.get_ylim()
+        if (widening := math.sqrt(LEAST_SPAN * low / high)) > 1:
+            axes.set_ylim(low / widening, high * widening)
         label_log_axis(axes.yaxis, wording.count)
 
 

@@ -22,15 +22,16 @@ ONE_SIDED = "One-sided MPI stands for the paper's PGAS language, at two-sided MP
 
 @dataclass(frozen=True)
 class Tie:
-    """The model, scaled to pass through a series' largest simulated point."""
+    """The model, with its network's part scaled to meet a series' largest simulated point."""
 
     platform: Platform
     factor: float
-    errors: Sequence[float]
+    errors: Sequence[float] = ()
     """At the series' other points."""
 
     def seconds(self, case: Case) -> float:
-        return self.factor * network.seconds(case, self.platform)
+        on_network = self.factor * network.network_seconds(case, self.platform)
+        return network.memory_seconds(case, self.platform) + on_network
 
 
 def simulated(figure: Figure, runs: Sequence[Run]) -> Sheet:
@@ -38,9 +39,7 @@ def simulated(figure: Figure, runs: Sequence[Run]) -> Sheet:
     caption = [*sheet.caption[:2], f"By default, {figure.simulated_problem.scaled}."]
     caption += [ONE_SIDED] * any(each.runtime == "pgas" for each in figure.described.series)
     caption += sheet.caption[2:]
-    if not all(
-        row.outcome and row.outcome.worst.run.info.study.get("platform") for row in sheet.rows
-    ):
+    if not all(row.outcome and row.outcome.platform for row in sheet.rows):
         return replace(
             sheet, caption=[*caption, "There are no dashed lines: the run names no platform."]
         )
@@ -69,13 +68,15 @@ def simulated(figure: Figure, runs: Sequence[Run]) -> Sheet:
 
 
 def _tie(outcomes: Sequence[Outcome], planner: Planner) -> Tie:
-    platform = find_platform(outcomes[0].worst.run.info.study["platform"])
-    *others, factor = (
-        each.seconds.value / network.seconds(_planned(each, planner), platform)
+    platform = find_platform(outcomes[0].platform)
+    *others, (largest, time) = (
+        (_planned(each, planner), each.seconds.value)
         for each in sorted(outcomes, key=lambda each: each.case.ranks)
         if each.seconds
     )
-    return Tie(platform, factor, [abs(factor / other - 1) for other in others])
+    on_network = max(time - network.memory_seconds(largest, platform), 0)
+    tie = Tie(platform, on_network / (network.network_seconds(largest, platform) or 1))
+    return replace(tie, errors=[abs(tie.seconds(case) / time - 1) for case, time in others])
 
 
 def _planned(outcome: Outcome, planner: Planner) -> Case:

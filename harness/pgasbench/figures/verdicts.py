@@ -80,7 +80,11 @@ def scope(claim: Claim) -> str:
     sizes = "no messages" if high == 0 else f"messages of {spell_span((low, high), 'byte')}"
     settings = f" and {spell_place(claim.where)}" if claim.where else ""
     places = f"{spell_span(claim.ranks, 'rank')} and {spell_span(claim.nodes, 'node')}"
-    return f"on {places}, with {sizes}{settings}"
+    return (
+        f"on {places}, with {sizes}{settings}"
+        if low or high < math.inf
+        else f"on {places}{settings}"
+    )
 
 
 def spell_span(span: Span, noun: str) -> str:

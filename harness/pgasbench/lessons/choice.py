@@ -4,12 +4,12 @@ from collections.abc import Callable, Collection, Sequence
 
 from pgasbench import login_node
 from pgasbench.config import config_path, read_config
-from pgasbench.discovery import discover
+from pgasbench.discovery import discover, simulator_names
 from pgasbench.embedded import CHANNEL, DEFAULTS, Default
 from pgasbench.errors import Refused
 from pgasbench.lessons.catalog import RUNTIME_NAMES
 from pgasbench.names import require_known
-from pgasbench.stacks import STANDARD, Stack
+from pgasbench.stacks import NEEDS_REAL_STACK, STANDARD, Stack
 
 Say = Callable[[str], None]
 
@@ -50,6 +50,8 @@ def lacking(runtime: str) -> str:
 def _named(name: str, found: Sequence[Stack], offline: bool, say: Say) -> Stack:
     stacks = {stack.name: stack for stack in found}
     name = name if name in stacks else name.lower()
+    if name not in stacks and name in simulator_names(discover(simulators=True)):
+        raise Refused(NEEDS_REAL_STACK)
     require_known("stack", [name], [*stacks, *STANDARD])
     if name in stacks:
         if obstacle := _obstacle(stacks[name]):

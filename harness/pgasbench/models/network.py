@@ -2,8 +2,8 @@
 
     step = memory + max(starting the messages, carrying their bytes) + synchronization
 
-The machine is taken to grow with the job and to keep its shape. This says how a time scales, and
-little about the time itself, so callers tie it to a simulated point.
+The machine is taken to grow with the job and to keep its shape. The network's part says how
+a time scales, and little about the time itself, so callers tie it to a simulated point.
 """
 
 import math
@@ -29,17 +29,20 @@ def hops(platform: Platform, nodes: int) -> float:
     return 2 * len(platform.shape) if platform.topology == "fat-tree" else 5
 
 
-def seconds(case: Case, platform: Platform) -> float:
+def memory_seconds(case: Case, platform: Platform) -> float:
+    return _touched_bytes(case) / platform.memory_bandwidth
+
+
+def network_seconds(case: Case, platform: Platform) -> float:
     distance = hops(platform, case.nodes)
     # A torus has two links out of a node for each axis. The others have as many as a path has hops.
     links_per_node = 2 * len(platform.shape) if platform.topology == "torus" else distance
     capacity = case.nodes * links_per_node * harmonic_mean(platform.bandwidth)
     carrying = case.leaving_bytes * distance / capacity
     flags = FLAGS_PER_MESSAGE.get((case.pattern, case.variant), 0)
-    starting = (1 + flags) * case.messages / case.ranks * platform.overhead
+    starting = case.messages / case.ranks * platform.overhead
     one_way = platform.overhead + distance * platform.latency
-    memory = _touched_bytes(case) / platform.memory_bandwidth
-    return memory + max(starting, carrying) + _crossings(case) * one_way
+    return max(starting, carrying) + flags * starting + _crossings(case) * one_way
 
 
 def _touched_bytes(case: Case) -> float:

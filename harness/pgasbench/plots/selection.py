@@ -88,7 +88,7 @@ def in_turns(curves: Sequence[tuple[Sweep, str]], cases: int) -> list[tuple[Swee
     kinds = defaultdict(list)
     for index, (sweep, metric) in enumerate(curves):
         example = sweep.standings[0].outcome
-        kinds[example.case.pattern, sweep.along, metric, example.simulated].append(index)
+        kinds[example.case.pattern, sweep.along, metric, example.world].append(index)
     turns = [index for turn in zip_longest(*kinds.values()) for index in turn if index is not None]
     room = MAX_SWEEP_PICTURES if cases <= MANY_CASES else MAX_SWEEP_PICTURES // 2
     return [curves[index] for index in sorted(turns[:room])]
@@ -152,4 +152,4 @@ def _held_fixed(outcome: Outcome, along: str) -> Hashable:
     """Return what the cases of one sweep have in common."""
     place = () if along == "ranks" else (outcome.case.ranks, outcome.nodes)
     setting = (item for item in outcome.setting.items() if item[0] != along)
-    return outcome.simulated, outcome.case.ppn, place, *setting
+    return outcome.world, outcome.case.ppn, place, *setting

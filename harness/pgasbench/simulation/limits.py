@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+from rich.filesize import decimal
+
 from pgasbench import machine
 from pgasbench.cases import Case
 from pgasbench.errors import Refused
@@ -33,10 +35,11 @@ def require_room(cases: Sequence[Case], study: Study, platform: Platform) -> Non
             )
         cost, subject = estimate(case), f"Simulating {case.case} on {case.ranks:,} ranks"
         if cost.memory_bytes > cap:
-            more = ", or raise --memory" if cost.memory_bytes < installed else ""
+            enough = math.ceil(cost.memory_bytes / 1e8) * 100
+            more = f", or give --memory {enough}MB" if enough * 1e6 <= installed else ""
             raise Refused(
-                f"{subject} needs about {cost.memory_bytes / 1e9:,.1f} GB, and the cap is "
-                f"{cap / 1e9:.1f} GB. Use fewer ranks or a smaller problem{more}."
+                f"{subject} needs about {decimal(round(cost.memory_bytes))}, and the cap is "
+                f"{decimal(cap)}. Use fewer ranks or a smaller problem{more}."
             )
         if cost.seconds > study.timeout:
             raise Refused(

@@ -100,7 +100,10 @@ class Platform(BaseModel):
             if len(self.links) not in (0, 3):
                 raise ValueError("a dragonfly's links join groups, chassis and routers: give three")
             if self.shape[0] > self.shape[2]:
-                raise ValueError("SimGrid needs as many routers in a chassis as there are groups")
+                raise ValueError(
+                    f"SimGrid needs a router in a chassis for each group: "
+                    f"give the shape at least {self.shape[0]} routers, or fewer groups"
+                )
         return self
 
     @property
