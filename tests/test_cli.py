@@ -49,7 +49,9 @@ def test_doctor_accounts_for_every_stack(pgasbench, stacks):
     told = json.loads(pgasbench("doctor", "--json").stdout)["stacks"]
     keys = "name runtime implementation version transport usable reason capabilities"
     assert " ".join(told[0]) == keys
-    assert {stack["name"] for stack in told if stack["usable"]} == set(stacks)
+    real = [stack for stack in told if "simulated" not in stack["marks"]]
+    assert {stack["name"] for stack in real if stack["usable"]} == set(stacks)
+    assert "simgrid" in {stack["name"] for stack in told}
     assert {stack["name"] for stack in told} >= {"mpich", "oshmem", "sos", "upcxx-smp"}
     assert all(bool(stack["reason"]) != stack["usable"] for stack in told)
 

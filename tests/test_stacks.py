@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from pgasbench.build import RUNTIMES, build, kernel_hash
+from pgasbench.build import SOURCE_FOLDERS, build, kernel_hash
 from pgasbench.discovery import discover
 from pgasbench.errors import Refused
 from pgasbench.launchers import Job, choose_binding, heap_mib, launch_line
@@ -109,7 +109,7 @@ def test_a_build_follows_sources_and_flags(stacks, tmp_path):
     assert build(usable.stack) == usable.binary
 
     tree = tmp_path / "edited $(kernels)"
-    for name in ("common", *RUNTIMES):
+    for name in SOURCE_FOLDERS:
         shutil.copytree(kernel_tree() / name, tree / name)
     shutil.copy(kernel_tree() / "kernels.mk", tree)
     assert kernel_hash(tree) == kernel_hash()

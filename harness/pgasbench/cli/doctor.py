@@ -12,7 +12,7 @@ from pgasbench.survey import Survey, survey
 
 JSON_KEYS = {
     *("name", "runtime", "implementation", "version", "transport"),
-    *("usable", "reason", "capabilities"),
+    *("usable", "reason", "capabilities", "marks"),
 }
 
 

@@ -1,5 +1,6 @@
 """A simulated figure: the sheet of its run, carried on to the paper's sizes by a model."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -16,13 +17,13 @@ from pgasbench.simulation.platform import Platform, find_platform
 from pgasbench.statistics import Estimate
 from pgasbench.store import Run
 
-MODEL_PANEL = "Model, at the paper's sizes"
+SIMULATED_PANEL, MODEL_PANEL = "Simulated", "Model, at the paper's sizes"
 ONE_SIDED = "One-sided MPI stands for the paper's PGAS language, at two-sided MPI's cost a message."
 
 
 @dataclass(frozen=True)
 class Tie:
-    """The model, with its network's part scaled to meet a series' largest simulated point."""
+    """The model, with its network's part scaled to meet one simulated point of a series."""
 
     platform: Platform
     factor: float
@@ -49,33 +50,35 @@ def simulated(figure: Figure, runs: Sequence[Run]) -> Sheet:
         return replace(sheet, caption=[*caption, f"There are no dashed lines. {refusal}"])
     cases = plan_cases(figure_beyond(figure, planner.patterns), planner)
     panel = figure.described.panels[0]
-    rows, errors = [*sheet.rows], [0.0]
-    for series in figure.described.series:
-        ran = (
-            row for row in sheet.rows if (row.series, row.quantity) == (series.name, panel.label)
-        )
-        if outcomes := [row.outcome for row in ran if row.outcome]:
-            tie = _tie(outcomes, planner)
-            rows += _modelled(figure, series, panel, tie, cases)
-            errors += tie.errors
+    curves = defaultdict(list)
+    for row in sheet.rows:
+        if row.quantity == panel.label and row.outcome:
+            curves[row.series].append(row.outcome)
+    # Tied at different sizes, the series would differ by the model's error between those.
+    ranks = min(max(each.case.ranks for each in curve) for curve in curves.values())
+    rows, errors = [replace(row, panel=SIMULATED_PANEL) for row in sheet.rows], [0.0]
+    for series in (each for each in figure.described.series if each.name in curves):
+        tie = _tie(curves[series.name], ranks, planner)
+        rows += _modelled(figure, series, panel, tie, cases)
+        errors += tie.errors
     rows.sort(key=lambda row: row.quantity != panel.label)  # the model stands beside its panel
     tested = f", and misses the others by up to {max(errors):.0%}" if errors[1:] else ""
     caption.append(
         "Dashed: a closed-form model of the planned messages, on which no verdict rests. "
-        f"It is tied to each series' largest simulated point{tested}."
+        f"It is tied to the simulated points at {ranks:,} ranks{tested}."
     )
     return replace(sheet, rows=rows, caption=caption)
 
 
-def _tie(outcomes: Sequence[Outcome], planner: Planner) -> Tie:
+def _tie(outcomes: Sequence[Outcome], ranks: int, planner: Planner) -> Tie:
     platform = find_platform(outcomes[0].platform)
-    *others, (largest, time) = (
+    (tied, time), *others = (
         (_planned(each, planner), each.seconds.value)
-        for each in sorted(outcomes, key=lambda each: each.case.ranks)
+        for each in sorted(outcomes, key=lambda each: abs(each.case.ranks - ranks))
         if each.seconds
     )
-    on_network = max(time - network.memory_seconds(largest, platform), 0)
-    tie = Tie(platform, on_network / (network.network_seconds(largest, platform) or 1))
+    on_network = max(time - network.memory_seconds(tied, platform), 0)
+    tie = Tie(platform, on_network / (network.network_seconds(tied, platform) or 1))
     return replace(tie, errors=[abs(tie.seconds(case) / time - 1) for case, time in others])
 
 

@@ -23,7 +23,7 @@ def estimate(case: Case) -> Cost:
     ranks, one_sided = case.ranks, case.shared_bytes > 0
     data = ranks * case.memory_bytes
     # Each rank has its own copy of the program, a stack, and tables with a line for every rank.
-    program = 80e6 + 1.4e6 * ranks + 60 * ranks**2
+    program = 120e6 + 1.4e6 * ranks + 60 * ranks**2
     # SMPI copies what a put or a get carries.
     in_flight = 1.5e3 * case.messages + 2 * case.bytes * one_sided
     collectives = 6e-6 * ranks**2 + 5e-4 * ranks * math.log2(ranks)
@@ -31,7 +31,7 @@ def estimate(case: Case) -> Cost:
     crossing = case.messages * case.leaving_bytes / (case.bytes or 1)
     sharing = 5e-11 * crossing * case.leaving_bytes if case.pattern == "transpose" else 0
     seconds = 0.3 + collectives + 1e-8 * data + STEPS * _message_seconds(case) + sharing
-    return Cost(program + 1.15 * data + in_flight, seconds)
+    return Cost(program + 1.2 * data + in_flight, seconds)
 
 
 def _message_seconds(case: Case) -> float:
