@@ -47,7 +47,7 @@ def test_list(pgasbench):
 
 def test_doctor_accounts_for_every_stack(pgasbench, stacks):
     told = json.loads(pgasbench("doctor", "--json").stdout)["stacks"]
-    keys = "name runtime implementation version transport usable reason capabilities"
+    keys = "name runtime implementation version transport usable reason marks capabilities"
     assert " ".join(told[0]) == keys
     real = [stack for stack in told if "simulated" not in stack["marks"]]
     assert {stack["name"] for stack in real if stack["usable"]} == set(stacks)
