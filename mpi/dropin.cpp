@@ -174,9 +174,11 @@ class Bucket {
         if (const int bytes = share(receive, rank, done))
           PMPI_Get(to + receive.offset(rank) + done, bytes, MPI_BYTE, members.in_world[rank],
                    chunk_ * members.me, bytes, MPI_BYTE, window_);
-      // Both ways, for the reasons that flush_gets in window.hpp gives.
+#ifdef OPEN_MPI  // for the reasons that flush_gets in window.hpp gives
       PMPI_Win_flush_local_all(window_);
+#else
       for (const int rank : members.order) PMPI_Win_flush_local(members.in_world[rank], window_);
+#endif
       PMPI_Barrier(user);
     }
     std::copy_n(from + send.offset(members.me), send.bytes(members.me), to + receive.offset(members.me));

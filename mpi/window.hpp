@@ -22,14 +22,18 @@ void flush_puts(const Targets& targets, MPI_Win window) {
     if (target.rank != flushed) MPI_Win_flush(flushed = target.rank, window);
 }
 
-// Completes gets. Either half should be enough: MPICH needs the second for the reason above, and Open
-// MPI's pt2pt hangs in it without the first, while gets from other ranks are unsent.
+// Completes gets. Either way is right by the standard, but each library has a fault in one of them. Open
+// MPI's pt2pt hangs in the flush of one target while gets from others are unsent. MPICH has the fault above,
+// and then takes all targets for flushed, so that doing both would not help.
 template <class Targets>
-void flush_gets(const Targets& targets, MPI_Win window) {
+void flush_gets([[maybe_unused]] const Targets& targets, MPI_Win window) {
+#ifdef OPEN_MPI
   MPI_Win_flush_local_all(window);
+#else
   int flushed = MPI_PROC_NULL;
   for (const auto& target : targets)
     if (target.rank != flushed) MPI_Win_flush_local(flushed = target.rank, window);
+#endif
 }
 
 // Whole pages: libraries lay a node's windows end to end, and some mishandle other sizes.

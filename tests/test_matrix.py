@@ -105,3 +105,16 @@ def test_the_matrix_holds_every_registered_variant(planner):
 def test_one_global_shape_is_one_problem_on_any_rank_count(planner):
     for text in ("halo/flags:lattice=6x2x4x12", "transpose/put:grid=7x5x11"):
         assert len({case.problem for case in planner.resolve([(n, text) for n in RANKS])}) == 1
+
+
+@pytest.mark.parametrize("name", ["mpich", "openmpi"])
+def test_long_transfers_are_complete_behind_slow_targets(name, stacks, planner):
+    """They queue up at their origin, where some libraries' flushes overlook them."""
+    if name not in stacks:
+        pytest.skip(f"{name} is not installed")
+    cases = planner.resolve([(8, f"transpose/{way}:grid=128x128x64") for way in ("get", "put")])
+    usable, samples = stacks[name], []
+    for seed in range(4):
+        study = Study(check_only=True, timeout=60, seed=seed)
+        carry_out(Launch(usable.stack, usable.binary, cases, study), samples.append)
+    assert [(sample.status, sample.reason) for sample in samples] == [("ok", "")] * 8
