@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -11,8 +12,11 @@ from pgasbench.cases import plan_cases
 from pgasbench.changes import find_changes
 from pgasbench.composition import compose
 from pgasbench.errors import Refused
+from pgasbench.figures import catalog, sheets
+from pgasbench.figures.simulated import simulated
 from pgasbench.room import require_room
 from pgasbench.simulation.platform import find_platform, shipped
+from pgasbench.store import read_run
 from pgasbench.survey import chosen_runtimes, survey
 
 RING = {"topology": "torus", "shape": "8", "bandwidth": "1GB/s", "latency": "1us", "cores": 4}
@@ -164,9 +168,31 @@ def test_plan_says_what_run_would_refuse(pgasbench):
 
 
 def test_measured_and_simulated_times_are_not_compared():
-    measured, simulated = (
+    measured, modelled = (
         [synthetic.run(synthetic.launches("put", "mpich", [1] * 6, marks=marks))]
         for marks in ([], ["simulated"])
     )
     with pytest.raises(Refused, match="simulated"):
-        find_changes(measured, simulated)
+        find_changes(measured, modelled)
+
+
+@pytest.mark.parametrize("figure", catalog.find(["all"], simulated=True), ids=lambda f: f.name)
+def test_a_simulated_figure_fits_its_caps_and_is_judged(planner, monkeypatch, figure):
+    monkeypatch.setattr(machine, "memory_bytes", lambda: 16 * 10**9)
+    study = composed(planner, figure.name, simulate=True)
+    cases = plan_cases(study, planner)
+    require_room(cases, study)
+    run = read_run(Path(__file__).parents[1] / "results" / "figures" / figure.folder)
+    assert sorted((s.variant, s.ranks, s.problem, s.status) for s in run.samples) == sorted(
+        (case.variant, case.ranks, case.problem, "ok") for case in cases
+    )
+    sheet = simulated(figure, [run])
+    assert "cannot be tested here" not in {verdict.word for verdict in sheet.verdicts}
+    carried_on = {row.series for row in sheet.rows if row.planned and row.x >= 32768}
+    assert carried_on == {series.name for series in figure.described.series}
+
+
+def test_a_measured_figure_takes_no_simulated_point():
+    run = read_run(Path(__file__).parents[1] / "results" / "figures" / "small-lattice-simulated")
+    with pytest.raises(Refused, match="no timed case"):
+        sheets.measured(catalog.figures()["shan-6"], [run])

@@ -63,6 +63,7 @@ def simulated(figure: Figure, runs: Sequence[Run]) -> Sheet:
         errors += tie.errors
     rows.sort(key=lambda row: row.quantity != panel.label)  # the model stands beside its panel
     tested = f", and misses the others by up to {max(errors):.0%}" if errors[1:] else ""
+    tested += ". Close lines may be in either order"
     caption.append(
         "Dashed: a closed-form model of the planned messages, on which no verdict rests. "
         f"It is tied to the simulated points at {ranks:,} ranks{tested}."
