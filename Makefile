@@ -2,7 +2,7 @@
 # make test    runs the tests on every usable stack
 # make test-cluster  runs those that need two hosts and Slurm, which it starts; needs root
 # make bench   measures ours beside FFTW and, with OSU="DIR..." and PRK=DIR, beside those
-# make plots   redraws plots/ and docs/figures.md from the runs in results/
+# make plots   redraws plots/ and the galleries in docs/ from the runs in results/
 # make figure-runs  measures the runs in results/figures/ again; needs a quiet machine.
 #                   With ARGS=--simulate, the simulated ones
 # make lint    checks style and types; needs clang-format and clang-tidy

@@ -17,7 +17,7 @@ from pgasbench.figures.simulated import simulated
 from pgasbench.room import require_room
 from pgasbench.simulation.platform import find_platform, shipped
 from pgasbench.store import read_run
-from pgasbench.survey import chosen_runtimes, survey
+from pgasbench.survey import for_its_stacks, survey
 
 RING = {"topology": "torus", "shape": "8", "bandwidth": "1GB/s", "latency": "1us", "cores": 4}
 TREE = RING | {"topology": "fat-tree", "shape": "4x4"}
@@ -131,8 +131,7 @@ def test_what_cannot_be_simulated_is_refused_before_a_launch(planner, monkeypatc
     monkeypatch.setattr(machine, "memory_bytes", lambda: 16 * 10**9)
     with pytest.raises(Refused, match=words):
         study = composed(planner, variants="two-sided", **{"platform": "hopper", **options})
-        chosen_runtimes(study)
-        require_room(plan_cases(study, planner), study)
+        require_room(for_its_stacks(study, plan_cases(study, planner)), study)
 
 
 def test_plan_tells_the_cost_at_any_size(pgasbench):

@@ -27,7 +27,7 @@ from pgasbench.schedule import assign, schedule
 from pgasbench.statistics import next_look
 from pgasbench.store import Run, RunWriter, read_run, require_free
 from pgasbench.study import Study
-from pgasbench.survey import Survey, Usable, chosen_runtimes, survey
+from pgasbench.survey import Survey, Usable, for_its_stacks, survey
 
 
 class Observer:
@@ -131,10 +131,7 @@ def _prepare(
     study: Study, planner: Planner, observer: Observer, offline: bool
 ) -> tuple[list[Launch], RunInfo]:
     """Build and probe the stacks. Returns the launches of one round, and what run.json says."""
-    cases = plan_cases(study, planner)
-    if study.stacks:
-        wanted = chosen_runtimes(study)
-        cases = [case for case in cases if wanted.intersection(case.runtimes)]
+    cases = for_its_stacks(study, plan_cases(study, planner))
     require_room(cases, study)
     runtimes = {runtime for case in cases for runtime in case.runtimes}
     found = survey(planner, study.stacks, runtimes, offline=offline, say=observer.say)

@@ -20,7 +20,7 @@ from pydantic import (
 from pgasbench.errors import Refused
 from pgasbench.names import unknown
 from pgasbench.stacks import LauncherKind
-from pgasbench.typed import read_typed
+from pgasbench.typed import main_fault, read_typed
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -156,13 +156,12 @@ def read_config(path: Path | None) -> Config:
     try:
         return Config.model_validate(_document(path))
     except ValidationError as error:
-        # A misspelt key also makes the right one missing; the misspelling is the cause.
-        faults = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-        *table, key = map(str, faults[0]["loc"] or [""])
-        if faults[0]["type"] == "extra_forbidden":
+        fault = main_fault(error)
+        *table, key = map(str, fault["loc"] or [""])
+        if fault["type"] == "extra_forbidden":
             place = f"in [{'.'.join(table)}] of {path}" if table else f"in {path}"
             raise unknown("key", key, (Entry if table else Config).model_fields, place) from None
-        cause = faults[0]["msg"].removeprefix("Value error, ").rstrip(".")
+        cause = fault["msg"].rstrip(".")
         raise Refused(f"{path}, {'.'.join([*table, key]) or 'top level'}: {cause}.") from None
 
 

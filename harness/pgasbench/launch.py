@@ -91,6 +91,8 @@ class Launch:
 
     def files(self) -> dict[str, str]:
         """By name, what the launcher needs in the folder in which it starts."""
+        if not self.stack.simulated:
+            return {}
         job = self.job()
         return smpi.files(job.platform, job.rank_hosts) if job.platform else {}
 

@@ -13,7 +13,7 @@ from pgasbench.hosts import read_hosts
 from pgasbench.names import unknown
 from pgasbench.paths import PACKAGE
 from pgasbench.simulation.platform import Platform, find_platform
-from pgasbench.typed import read_toml
+from pgasbench.typed import main_fault, read_toml
 
 DEFAULT_LAUNCHES = 6  # the fewest that give a distribution-free 95% interval
 
@@ -128,11 +128,10 @@ def validate(document: Mapping[str, object], source: str | None, folder: Path = 
     try:
         return Study.model_validate(document)
     except ValidationError as error:
-        # A misspelt key also makes the right one missing; the misspelling is the cause.
-        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        fault = main_fault(error)
         keys = [f"#{key + 1}" if isinstance(key, int) else key for key in fault["loc"]]
         if fault["type"] == "extra_forbidden":
             table = Study if len(keys) == 1 else Group
             raise unknown("key", keys[-1], table.model_fields, f"in {source}") from error
         place = f"{source}, {' '.join(keys)}" if source else f"Option {keys[0]}"
-        raise Refused(f"{place}: {fault['msg'].removeprefix('Value error, ')}.") from error
+        raise Refused(f"{place}: {fault['msg']}.") from error

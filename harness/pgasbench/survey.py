@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pgasbench import login_node
 from pgasbench.build import RUNTIMES, build_all, compiler_flags
-from pgasbench.cases import Planner
+from pgasbench.cases import Case, Planner
 from pgasbench.config import config_path, read_config
 from pgasbench.diagnoses import Diagnosis, slowing_flag
 from pgasbench.discovery import discover, simulator_names, with_free_name
@@ -59,10 +59,10 @@ def runtimes_of(names: Sequence[str], found: Sequence[Stack]) -> set[str]:
     return {known[name] for name in names}
 
 
-def chosen_runtimes(study: Study) -> set[str]:
-    """The runtimes of a study's stacks, which must be all simulated or all real."""
+def for_its_stacks(study: Study, cases: Sequence[Case]) -> list[Case]:
+    """The cases that a study's stacks have. Those must be all simulated or all real."""
     if not study.stacks:
-        return set(RUNTIMES)
+        return list(cases)
     found = discover(simulators=True)
     runtimes, simulators = runtimes_of(study.stacks, found), simulator_names(found)
     for name in study.stacks:
@@ -73,7 +73,7 @@ def chosen_runtimes(study: Study) -> set[str]:
             )
         if not study.platform and name in simulators:
             raise Refused(f"{name} simulates a machine. Name one, as in --platform hopper.")
-    return runtimes
+    return [case for case in cases if runtimes.intersection(case.runtimes)]
 
 
 def survey(

@@ -6,6 +6,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
 from pgasbench.errors import Refused
 
 if sys.version_info >= (3, 11):
@@ -41,6 +44,13 @@ def read_toml(path: Path, kind: str) -> dict[str, Any]:
         raise Refused(f"{path} nests its lists or tables too deeply for a {kind}.") from error
     except ValueError as error:
         raise Refused(f"{path} is not valid TOML: {error}.") from error
+
+
+def main_fault(error: ValidationError) -> ErrorDetails:
+    """The fault to report. A misspelt key also makes the right one missing, and is the cause."""
+    fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+    fault["msg"] = fault["msg"].removeprefix("Value error, ")
+    return fault
 
 
 def _plain_keys(value: Any, path: Path) -> Any:

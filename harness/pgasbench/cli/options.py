@@ -14,7 +14,7 @@ from pgasbench.errors import Refused
 from pgasbench.precision import budget_of
 from pgasbench.stacks import NEEDS_REAL_STACK
 from pgasbench.study import Study
-from pgasbench.survey import chosen_runtimes
+from pgasbench.survey import for_its_stacks
 
 
 def _use_config(path: Path | None) -> Path | None:
@@ -104,10 +104,7 @@ def read_request(
     if study.platform and "platform" not in options:
         raise Refused(NEEDS_REAL_STACK)
     budget_of(study)
-    cases = plan_cases(study, planner)
-    if study.stacks:
-        runtimes = chosen_runtimes(study)
-        cases = [case for case in cases if runtimes.intersection(case.runtimes)]
+    cases = for_its_stacks(study, plan_cases(study, planner))
     if not cases:
         raise Refused("These stacks have none of these variants; see `pgasbench list`.")
     return planner, study, cases

@@ -111,6 +111,11 @@ def _print_simulation(cases: Sequence[Case], study: Study) -> None:
         results.print(f"`run` would refuse this. {refusal}", style="yellow")
 
 
+def _cost(case: Case) -> str:
+    cost = estimate(case)
+    return f"{math.ceil(cost.seconds):,} s, {decimal(round(cost.memory_bytes))}"
+
+
 def _print_cases(cases: Sequence[Case], simulated: bool) -> None:
     for pattern in dict.fromkeys(case.pattern for case in cases):
         chosen = [case for case in cases if case.pattern == pattern]
@@ -127,7 +132,6 @@ def _print_cases(cases: Sequence[Case], simulated: bool) -> None:
         )
         for case, texts in zip(chosen, settings, strict=True):
             sizes = dict.fromkeys([case.message_bytes.min, case.message_bytes.max])
-            cost = estimate(case)
             rows.add_row(
                 case.variant,
                 str(case.ranks) + (f" ({case.nodes} x {case.ppn})" if case.ppn else ""),
@@ -137,8 +141,7 @@ def _print_cases(cases: Sequence[Case], simulated: bool) -> None:
                 decimal(case.memory_bytes),
                 *[decimal(round(case.leaving_bytes))] * spread,
                 *[f"{case.imbalance:.2f}"] * uneven,
-                *[f"{math.ceil(cost.seconds):,} s, {decimal(round(cost.memory_bytes))}"]
-                * simulated,
+                *([_cost(case)] if simulated else []),
             )
         results.print(rows)
 

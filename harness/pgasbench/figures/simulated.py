@@ -11,7 +11,7 @@ from pgasbench.figures.catalog import Figure, Panel, Series
 from pgasbench.figures.points import coordinates_of
 from pgasbench.figures.sheets import Row, Sheet, measured
 from pgasbench.models import network
-from pgasbench.outcomes import Outcome, keep_setups_apart
+from pgasbench.outcomes import Outcome
 from pgasbench.placements import PARAMETER
 from pgasbench.simulation.platform import Platform, find_platform
 from pgasbench.statistics import Estimate
@@ -36,7 +36,7 @@ class Tie:
 
 
 def simulated(figure: Figure, runs: Sequence[Run]) -> Sheet:
-    sheet = measured(figure, list(keep_setups_apart(runs)))
+    sheet = measured(figure, runs)
     caption = [*sheet.caption[:2], f"By default, {figure.simulated_problem.scaled}."]
     caption += [ONE_SIDED] * any(each.runtime == "pgas" for each in figure.described.series)
     caption += sheet.caption[2:]

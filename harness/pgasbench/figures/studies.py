@@ -46,12 +46,7 @@ def document(figure: Figure, scale: str, given: Counts, pool: Allocation | None)
 def simulated(figure: Figure, given: Counts) -> Document:
     """Counts that are given replace the figure's own, for all its variants."""
     problem = figure.simulated_problem
-    cases = [
-        each.model_copy(update={"most_ranks": None}) if given.ranks or given.nodes else each
-        for each in problem.cases
-    ]
-    experiment = figure.experiment.model_copy(update={"cases": cases})
-    groups = [*_measured(experiment, "", problem, given.over(_counts(problem)).sizes())]
+    groups = _simulated_groups(figure, problem, given, capped=not (given.ranks or given.nodes))
     if not groups:
         raise Refused(f"No case of {figure.name} fits these ranks and nodes. Give other counts.")
     return {
@@ -64,11 +59,19 @@ def simulated(figure: Figure, given: Counts) -> Document:
 
 def beyond(figure: Figure) -> Document:
     """A simulated figure's variants at the paper's sizes, to be planned and never run."""
-    simulation = figure.simulated_problem
-    problem = simulation.beyond or figure.experiment.paper
-    cases = [each.model_copy(update={"most_ranks": None}) for each in simulation.cases]
+    problem = figure.simulated_problem.beyond or figure.experiment.paper
+    return {"cases": _simulated_groups(figure, problem, Counts(), capped=False)}
+
+
+def _simulated_groups(
+    figure: Figure, problem: PaperProblem, given: Counts, *, capped: bool
+) -> list[Document]:
+    cases = [
+        each if capped else each.model_copy(update={"most_ranks": None})
+        for each in figure.simulated_problem.cases
+    ]
     experiment = figure.experiment.model_copy(update={"cases": cases})
-    return {"cases": [*_measured(experiment, "", problem, _counts(problem).sizes())]}
+    return [*_measured(experiment, "", problem, given.over(_counts(problem)).sizes())]
 
 
 def ladder(kind: str, nodes: int, slots: int) -> list[Size]:

@@ -10,10 +10,11 @@ import math
 from statistics import harmonic_mean
 
 from pgasbench.cases import Case
+from pgasbench.figures.geometry import SITE_BYTES
 from pgasbench.models.shift import PARTICLE_BYTES
 from pgasbench.simulation.platform import Platform
 
-ELEMENT_BYTES, SITE_BYTES, GATHERS = 16, 24, 16
+ELEMENT_BYTES, GATHERS = 16, 16
 GLOBAL_BARRIERS = {("halo", "barrier"): 1}
 FLAGS_PER_MESSAGE = {("halo", "flags"): 1 / 4}
 """A neighbour gets one flag, and a message for each of two distances and two fields."""

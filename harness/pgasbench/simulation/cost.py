@@ -1,4 +1,4 @@
-"""What simulating a case takes of this machine, and whether it may have that.
+"""What simulating a case takes of this machine.
 
 The constants are fitted to SimGrid 3.32 on one x86-64 core. docs/simulation.md has their error.
 """

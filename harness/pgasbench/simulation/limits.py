@@ -1,4 +1,4 @@
-"""Refuse a simulation that its platform, its stacks or this machine cannot carry."""
+"""Refuse a simulation that its platform or this machine cannot carry."""
 
 import math
 from collections.abc import Sequence

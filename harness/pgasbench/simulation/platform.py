@@ -19,7 +19,7 @@ from pgasbench import amounts
 from pgasbench.errors import Refused
 from pgasbench.names import unknown
 from pgasbench.store import read_run
-from pgasbench.typed import read_toml
+from pgasbench.typed import main_fault, read_toml
 
 DEFAULT_PLATFORM = "hopper"
 MOST_NODES = 2**15
@@ -156,13 +156,11 @@ def _validate(table: dict[str, object], place: str) -> Platform:
     try:
         return Platform.model_validate(table)
     except ValidationError as error:
-        # A misspelt key also makes the right one missing; the misspelling is the cause.
-        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        fault = main_fault(error)
         key = "".join(map(str, fault["loc"][:1]))
         if fault["type"] == "extra_forbidden":
             raise unknown("key", key, Platform.model_fields, f"in {place}") from error
         if fault["type"] == "missing":
             example = shipped()[DEFAULT_PLATFORM]
             raise Refused(f"{place} lacks the key {key}. An example is {example}") from error
-        cause = fault["msg"].removeprefix("Value error, ")
-        raise Refused(f"{', '.join(filter(None, [place, key]))}: {cause}.") from error
+        raise Refused(f"{', '.join(filter(None, [place, key]))}: {fault['msg']}.") from error
