@@ -24,6 +24,12 @@ MPI_Aint extent_of(MPI_Datatype type) {
   return extent;
 }
 
+std::vector<MPI_Aint> in_bytes(const int* offsets, const std::vector<MPI_Datatype>& types) {
+  std::vector<MPI_Aint> bytes;
+  for (size_t i = 0; i < types.size(); ++i) bytes.push_back(offsets[i] * extent_of(types[i]));
+  return bytes;
+}
+
 }  // namespace
 
 // SMPI charges a message's overhead only if its send is buffered, synchronous or immediate.
@@ -69,19 +75,31 @@ int MPI_Dist_graph_create_adjacent(MPI_Comm old, int in, const int* sources, con
   return MPI_SUCCESS;
 }
 
+int MPI_Ineighbor_alltoallw(const void* from, const int* send_counts, const MPI_Aint* send_offsets,
+                            const MPI_Datatype* send_types, void* into, const int* counts,
+                            const MPI_Aint* offsets, const MPI_Datatype* types, MPI_Comm graph,
+                            MPI_Request* request) {
+  const auto& [sources, destinations] = graphs.at(graph);
+  std::vector<MPI_Request>& requests = parts[request];
+  for (size_t i = 0; i < sources.size(); ++i)
+    MPI_Irecv(static_cast<char*>(into) + offsets[i], counts[i], types[i], sources[i], 0, graph,
+              &requests.emplace_back());
+  for (size_t i = 0; i < destinations.size(); ++i)
+    MPI_Isend(static_cast<const char*>(from) + send_offsets[i], send_counts[i], send_types[i],
+              destinations[i], 0, graph, &requests.emplace_back());
+  *request = MPI_REQUEST_NULL;
+  return MPI_SUCCESS;
+}
+
 int MPI_Ineighbor_alltoallv(const void* from, const int* send_counts, const int* send_offsets,
                             MPI_Datatype send_type, void* into, const int* counts, const int* offsets,
                             MPI_Datatype type, MPI_Comm graph, MPI_Request* request) {
   const auto& [sources, destinations] = graphs.at(graph);
-  std::vector<MPI_Request>& requests = parts[request];
-  for (size_t i = 0; i < sources.size(); ++i)
-    MPI_Irecv(static_cast<char*>(into) + offsets[i] * extent_of(type), counts[i], type, sources[i], 0, graph,
-              &requests.emplace_back());
-  for (size_t i = 0; i < destinations.size(); ++i)
-    MPI_Isend(static_cast<const char*>(from) + send_offsets[i] * extent_of(send_type), send_counts[i],
-              send_type, destinations[i], 0, graph, &requests.emplace_back());
-  *request = MPI_REQUEST_NULL;
-  return MPI_SUCCESS;
+  const std::vector<MPI_Datatype> send_types(destinations.size(), send_type);
+  const std::vector<MPI_Datatype> types(sources.size(), type);
+  return MPI_Ineighbor_alltoallw(from, send_counts, in_bytes(send_offsets, send_types).data(),
+                                 send_types.data(), into, counts, in_bytes(offsets, types).data(),
+                                 types.data(), graph, request);
 }
 
 int MPI_Wait(MPI_Request* request, MPI_Status* status) {

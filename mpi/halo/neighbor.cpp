@@ -16,8 +16,6 @@ namespace pgasbench::halo {
 class Neighbor final : public Variant {
  public:
   explicit Neighbor(Halo& halo) : Variant(halo), halo_(halo), faces_(halo.ghosts.size()) {
-    MPI_Type_contiguous(sizeof(Site), MPI_BYTE, &site_);
-    MPI_Type_commit(&site_);
     for (const int parity : {0, 1}) {
       auto& [graph, in, out] = calls_[parity];
       for (const Neighbour& neighbour : halo.neighbours(parity)) {
@@ -31,16 +29,20 @@ class Neighbor final : public Variant {
   }
 
   ~Neighbor() override {
-    for (Call& call : calls_) MPI_Comm_free(&call.graph);
-    MPI_Type_free(&site_);
+    for (Call& call : calls_) {
+      MPI_Comm_free(&call.graph);
+      for (Edges* edges : {&call.in, &call.out})
+        for (MPI_Datatype& type : edges->types) MPI_Type_free(&type);
+    }
   }
 
   void start() override {
     const auto& [graph, in, out] = calls_[halo_.parity()];
     halo_.pack(faces_.data());
     phase(Phase::transfer);
-    MPI_Ineighbor_alltoallv(faces_.data(), out.counts.data(), out.offsets.data(), site_, halo_.ghosts.data(),
-                            in.counts.data(), in.offsets.data(), site_, graph, &request_);
+    MPI_Ineighbor_alltoallw(faces_.data(), out.counts.data(), out.offsets.data(), out.types.data(),
+                            halo_.ghosts.data(), in.counts.data(), in.offsets.data(), in.types.data(), graph,
+                            &request_);
   }
 
   void wait() override {
@@ -49,22 +51,36 @@ class Neighbor final : public Variant {
   }
 
  private:
-  // An edge of the graph for each face. Edges between the same two ranks match in their order.
+  // One edge for each neighbour, with a type that gathers its faces. The standard allows an edge for each
+  // face, but MPICH 4.1 to 5.0.1 and MVAPICH 4.1 match the edges between two ranks in reverse.
   struct Edges {
-    Edges() {
-      for (auto* list : {&ranks, &counts, &offsets}) list->reserve(1);  // a library may refuse null arrays
+    Edges() {  // a library may refuse null arrays
+      ranks.reserve(1);
+      counts.reserve(1);
+      offsets.reserve(1);
+      types.reserve(1);
     }
 
     void add(int rank, const std::vector<Face>& faces) {
+      if (faces.empty()) return;
+      std::vector<int> lengths;
+      std::vector<MPI_Aint> starts;
       for (const Face& face : faces) {
-        ranks.push_back(rank);
-        counts.push_back(static_cast<int>(face.sites()));
-        offsets.push_back(static_cast<int>(face.offset));
+        lengths.push_back(face.bytes);
+        starts.push_back(static_cast<MPI_Aint>(face.offset * sizeof(Site)));
       }
+      MPI_Type_create_hindexed(static_cast<int>(faces.size()), lengths.data(), starts.data(), MPI_BYTE,
+                               &types.emplace_back());
+      MPI_Type_commit(&types.back());
+      ranks.push_back(rank);
+      counts.push_back(1);
+      offsets.push_back(0);
     }
     int degree() const { return static_cast<int>(ranks.size()); }
 
-    std::vector<int> ranks, counts, offsets;
+    std::vector<int> ranks, counts;
+    std::vector<MPI_Aint> offsets;
+    std::vector<MPI_Datatype> types;
   };
 
   struct Call {
@@ -74,7 +90,6 @@ class Neighbor final : public Variant {
 
   Halo& halo_;
   Array<Site> faces_;
-  MPI_Datatype site_ = MPI_DATATYPE_NULL;
   std::array<Call, 2> calls_ = {};  // per parity
   MPI_Request request_ = MPI_REQUEST_NULL;
 };
