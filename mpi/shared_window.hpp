@@ -10,7 +10,26 @@
 
 namespace pgasbench {
 
-// Zeroed. Making and freeing it is collective.
+// Collective. Open MPI's components rdma and pt2pt, and ucx before version 5, make no shared windows. The
+// trial is small, so that a lack of memory is not taken for a lack of these.
+inline bool makes_shared_windows() {
+  static const bool answer = [] {
+    MPI_Comm node = MPI_COMM_NULL;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_set_errhandler(node, MPI_ERRORS_RETURN);
+    void* data = nullptr;
+    MPI_Win window = MPI_WIN_NULL;
+    int made = MPI_Win_allocate_shared(kPage, 1, MPI_INFO_NULL, node, &data, &window) == MPI_SUCCESS;
+    if (made != 0) MPI_Win_free(&window);
+    MPI_Comm_free(&node);
+    MPI_Allreduce(MPI_IN_PLACE, &made, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+    return made != 0;
+  }();
+  return answer;
+}
+
+// Zeroed. Making and freeing it is collective. Without shared windows it is an ordinary one, in which a
+// rank is near to itself alone.
 template <class T>
 class SharedWindow {
  public:
@@ -22,7 +41,7 @@ class SharedWindow {
   }
 
   T* data() const { return data_; }
-  // Null for a rank on another node.
+  // Null for a rank that loads and stores do not reach.
   T* near(int rank) const { return near_[rank]; }
   // For puts and gets, by rank in the whole job.
   operator MPI_Win() const { return everywhere_ ? *everywhere_ : on_node_; }
@@ -37,21 +56,27 @@ class SharedWindow {
   MPI_Win allocate(size_t count) {
     int rank = 0;
     int ranks = 0;
-    int neighbours = 0;
-    MPI_Comm node = MPI_COMM_NULL;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    near_.resize(ranks);
+
+    MPI_Win window = MPI_WIN_NULL;
+    if (!makes_shared_windows()) {
+      window = allocate_window(count, data_);
+      near_[rank] = data_;
+      return window;
+    }
+
+    int neighbours = 0;
+    MPI_Comm node = MPI_COMM_NULL;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &node);
     MPI_Comm_size(node, &neighbours);
     spans_nodes_ = neighbours < ranks;
-
-    MPI_Win window = MPI_WIN_NULL;
     MPI_Win_allocate_shared(window_bytes<T>(count), sizeof(T), MPI_INFO_NULL, node, &data_, &window);
     first_touch(data_, window_bytes<T>(count));
 
     std::vector<int> members(neighbours);
     MPI_Allgather(&rank, 1, MPI_INT, members.data(), 1, MPI_INT, node);
-    near_.resize(ranks);
     for (int member = 0; member < neighbours; ++member) {
       MPI_Aint bytes = 0;
       int unit = 0;

@@ -42,6 +42,14 @@ MPI_Aint window_bytes(size_t count) {
   return static_cast<MPI_Aint>(round_up(count * sizeof(T) + 1, kPage));
 }
 
+template <class T>
+MPI_Win allocate_window(size_t count, T*& data) {
+  MPI_Win window = MPI_WIN_NULL;
+  MPI_Win_allocate(window_bytes<T>(count), sizeof(T), MPI_INFO_NULL, MPI_COMM_WORLD, &data, &window);
+  first_touch(data, window_bytes<T>(count));
+  return window;
+}
+
 // Owns a window that has been made, and its epoch.
 class WindowHandle {
  public:
@@ -79,7 +87,8 @@ class WindowHandle {
 template <class T>
 class Window {
  public:
-  explicit Window(size_t count, Epochs epochs = Epochs::passive) : window_(allocate(count), epochs) {}
+  explicit Window(size_t count, Epochs epochs = Epochs::passive)
+      : window_(allocate_window(count, data_), epochs) {}
 
   T* data() const { return data_; }
   operator MPI_Win() const { return window_; }
@@ -87,13 +96,6 @@ class Window {
   void sync() const { MPI_Win_sync(window_); }
 
  private:
-  MPI_Win allocate(size_t count) {
-    MPI_Win window = MPI_WIN_NULL;
-    MPI_Win_allocate(window_bytes<T>(count), sizeof(T), MPI_INFO_NULL, MPI_COMM_WORLD, &data_, &window);
-    first_touch(data_, window_bytes<T>(count));
-    return window;
-  }
-
   T* data_ = nullptr;
   WindowHandle window_;
 };

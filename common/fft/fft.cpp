@@ -79,13 +79,17 @@ size_t Fft::room_for_shared(const Sharing& sharing) const {
          job.runtime.max(deal(deal(arrays, sharing.groups, sharing.group).count, sharing.members, 0).count);
 }
 
-Transforms Fft::share_out(const Sharing& sharing, const std::function<Number*(int rank)>& near) {
+void Fft::require_reach(const Sharing& sharing, const std::function<Number*(int rank)>& near) {
   const bool out_of_reach = std::any_of(sharing.ranks.begin(), sharing.ranks.end(),
                                         [&](int rank) { return near(rank) == nullptr; });
   if (job.runtime.max(out_of_reach ? 1 : 0) != 0)
     throw Unsupported(
         "this stack gives no pointer to the memory of a node's other ranks: use share=rank, or another "
         "stack");
+}
+
+Transforms Fft::share_out(const Sharing& sharing, const std::function<Number*(int rank)>& near) {
+  require_reach(sharing, near);
   const Range ours = deal(arrays, sharing.groups, sharing.group);
   const Range rows = deal(height, sharing.members, sharing.me);
   Transforms transforms;

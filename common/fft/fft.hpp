@@ -82,6 +82,8 @@ class Fft final : public ProblemWith<Variant> {
   Sharing find_sharing() const;
   // Collective. The elements that each rank must offer for its group's sub-arrays.
   size_t room_for_shared(const Sharing& sharing) const;
+  // Collective. Throws Unsupported if `near` is null for a member of any group.
+  void require_reach(const Sharing& sharing, const std::function<Number*(int rank)>& near);
   // Collective. Lays the group's sub-arrays out in its members' memory, each whole in one member's. A
   // member owns some rows of each and transforms some planes. `near` is null for memory out of reach.
   Transforms share_out(const Sharing& sharing, const std::function<Number*(int rank)>& near);

@@ -30,6 +30,7 @@ class Grouped final : public Variant {
         spread_(fft, planes_.count, counterparts_),
         buffer_(spread_.room()),
         memory_(deal(fft.arrays, sharing_.members, sharing_.me).count * rows_.count * fft.row_size()) {
+    fft.require_reach(sharing_, [this](int rank) { return memory_.near(rank); });
     const Range mine = deal(rows_.count, sharing_.members, sharing_.me);
     for (size_t i = 0; i < fft.arrays; ++i) {
       blocks_.push_back(memory_.near(sharing_.ranks[i % sharing_.members]) +
