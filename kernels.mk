@@ -21,10 +21,11 @@ CXXFLAGS ?= -O3
 STACK_FLAGS ?=
 STACK_LIBS ?=
 
-FLAGS := -std=c++17 -fPIC -fno-semantic-interposition -Wall -Wextra -I. $(CXXFLAGS)
+FLAGS := -std=c++17 -fPIC -Wall -Wextra -I. $(CXXFLAGS)
 COMMON := $(filter-out common/planner.cpp,$(wildcard common/*.cpp common/*/*.cpp))
 COMMON_OBJECTS := $(COMMON:%.cpp=$(COMMON_BUILD)/%.o)
-STACK_SOURCES := common/with_fftw.hpp $(RUNTIME)/runtime.cpp $(sort $(wildcard $(RUNTIME)/*/*.cpp))
+STACK_SOURCES := common/new_enough.hpp common/with_fftw.hpp $(RUNTIME)/runtime.cpp \
+  $(sort $(wildcard $(RUNTIME)/*/*.cpp))
 STACK_HEADERS := $(wildcard common/*.hpp common/*/*.hpp $(RUNTIME)/*.hpp $(RUNTIME)/*/*.hpp)
 
 # SimGrid's wrapper also gets simgrid/, whose MPI calls must win over the library's.
@@ -38,6 +39,13 @@ endif
 quote = '$(subst ','\'',$(1))'
 remember = @mkdir -p $(@D); printf '%s\n' $(1) | cmp -s - $@ || printf '%s\n' $(1) > $@
 
+# Writes the option $(2) into the target if the compiler $(1) takes it. macOS and nvc++ lack some.
+if_taken = @echo 'int main() {}' > $@.cpp; \
+  if $(1) $@.cpp -o $@.out $(2) > /dev/null 2>&1; then echo $(2); fi > $@; rm -f $@.cpp $@.out
+# Without the first, -fPIC forbids inlining. The second has the timers in glibc before 2.34.
+INLINING := -fno-semantic-interposition
+TIMERS := -lrt
+
 .PHONY: dropin binary planner common always
 .DELETE_ON_ERROR:
 binary: $(BUILD)/pgasbench-$(RUNTIME)
@@ -48,27 +56,47 @@ common: $(COMMON_OBJECTS)
 $(COMMON_BUILD)/flags: always
 	$(call remember,$(call quote,$(CXX) $(FLAGS)))
 
-$(COMMON_BUILD)/%.o: %.cpp $(COMMON_BUILD)/flags
-	@mkdir -p $(@D)
-	$(CXX) $(FLAGS) -MMD -MP -c $< -o $@
+$(COMMON_BUILD)/inlining: $(COMMON_BUILD)/flags
+	@echo '#include "common/new_enough.hpp"' > $@.cpp
+	@$(CXX) -std=c++17 -I. -c $@.cpp -o $@.out || { echo $(call quote,pgasbench: $(CXX) cannot compile \
+	  C++17. Name g++ 8 or later or a clang++ in CXX: export CXX=/path/to/g++) >&2; exit 1; }
+	$(call if_taken,$(CXX),$(INLINING))
 
-$(COMMON_BUILD)/pgasbench-plan: $(COMMON_BUILD)/common/planner.o $(COMMON_OBJECTS)
-	$(CXX) $(FLAGS) $^ -o $@ -pthread -lrt
+$(COMMON_BUILD)/timers: $(COMMON_BUILD)/flags
+	$(call if_taken,$(CXX),$(TIMERS))
+
+$(COMMON_BUILD)/%.o: %.cpp $(COMMON_BUILD)/inlining
+	@mkdir -p $(@D)
+	$(CXX) $(FLAGS) $$(cat $(COMMON_BUILD)/inlining) -MMD -MP -c $< -o $@
+
+LINK_COMMON = $(CXX) $(FLAGS) $(filter %.o,$^) -o $@ -pthread $$(cat $(COMMON_BUILD)/timers)
+
+$(COMMON_BUILD)/pgasbench-plan: $(COMMON_BUILD)/common/planner.o $(COMMON_OBJECTS) $(COMMON_BUILD)/timers
+	$(LINK_COMMON)
 
 $(BUILD)/flags: always
 	$(call remember,$(call quote,$(WRAPPER) $(FLAGS) $(STACK_FLAGS) $(STACK_LIBS)))
+
+$(BUILD)/inlining: $(BUILD)/flags
+	$(call if_taken,$(WRAPPER) $(CXXFLAGS) $(STACK_FLAGS) -c,$(INLINING))
+
+$(BUILD)/timers: $(BUILD)/flags
+	$(call if_taken,$(WRAPPER) $(CXXFLAGS) $(STACK_FLAGS),$(TIMERS))
+
+COMPILE_STACK = $(WRAPPER) $(FLAGS) $$(cat $(BUILD)/inlining) $(STACK_FLAGS)
 
 # One translation unit, because a runtime's headers take longer to compile than all its variants.
 $(BUILD)/variants.cpp: always
 	$(call remember,$(foreach source,$(STACK_SOURCES),'#include "$(source)"'))
 
-$(BUILD)/variants.o: $(BUILD)/variants.cpp $(STACK_SOURCES) $(STACK_HEADERS) $(BUILD)/flags
-	$(WRAPPER) $(FLAGS) $(STACK_FLAGS) -c $< -o $@
+$(BUILD)/variants.o: $(BUILD)/variants.cpp $(STACK_SOURCES) $(STACK_HEADERS) $(BUILD)/inlining
+	$(COMPILE_STACK) -c $< -o $@
 
-$(BUILD)/pgasbench-$(RUNTIME): $(BUILD)/variants.o $(COMMON_OBJECTS)
-	$(WRAPPER) $(CXXFLAGS) $(STACK_FLAGS) $^ -o $@ $(STACK_LIBS) -pthread -lrt -ldl
+$(BUILD)/pgasbench-$(RUNTIME): $(BUILD)/variants.o $(COMMON_OBJECTS) $(BUILD)/timers
+	$(WRAPPER) $(CXXFLAGS) $(STACK_FLAGS) $(filter %.o,$^) -o $@ $(STACK_LIBS) -pthread -ldl \
+	  $$(cat $(BUILD)/timers)
 
-$(BUILD)/libpgasbench-alltoall.so: mpi/dropin.cpp common/hash.hpp $(BUILD)/flags
-	$(WRAPPER) $(FLAGS) $(STACK_FLAGS) -shared $< -o $@ $(STACK_LIBS)
+$(BUILD)/libpgasbench-alltoall.so: mpi/dropin.cpp common/hash.hpp $(BUILD)/inlining
+	$(COMPILE_STACK) -shared $< -o $@ $(STACK_LIBS)
 
 -include $(COMMON_OBJECTS:.o=.d) $(COMMON_BUILD)/common/planner.d

@@ -1,6 +1,7 @@
 #include "common/halo/sites.hpp"
 
 #include <cstring>
+#include <tuple>
 
 #ifdef __x86_64__
 #include <immintrin.h>

@@ -72,7 +72,9 @@ template <bool kStreaming>
       for (size_t k = 0; k < kSide; ++k) __builtin_prefetch(tile.source(i + k, j + kPrefetchAhead), 0, 2);
       for (size_t k = 0; k < kSide; ++k)
         for (const size_t h : {0, 1})
-          half[k][h] = _mm256_loadu2_m128d(tile.source(i + 2 * h + 1, j + k), tile.source(i + 2 * h, j + k));
+          half[k][h] =
+              _mm256_insertf128_pd(_mm256_castpd128_pd256(_mm_loadu_pd(tile.source(i + 2 * h, j + k))),
+                                   _mm_loadu_pd(tile.source(i + 2 * h + 1, j + k)), 1);
       for (size_t k = 0; k < kSide; ++k)
         for (const size_t h : {0, 1}) {
           if constexpr (kStreaming) {

@@ -10,7 +10,7 @@ PROGRAMS := $(patsubst tests/cpp/%.cpp,$(COMMON_BUILD)/%,$(wildcard tests/cpp/*.
 .PHONY: programs
 programs: $(PROGRAMS) planner
 
-$(PROGRAMS): $(COMMON_BUILD)/%: $(COMMON_BUILD)/tests/cpp/%.o $(COMMON_OBJECTS)
-	$(CXX) $(FLAGS) $^ -o $@ -pthread -lrt
+$(PROGRAMS): $(COMMON_BUILD)/%: $(COMMON_BUILD)/tests/cpp/%.o $(COMMON_OBJECTS) $(COMMON_BUILD)/timers
+	$(LINK_COMMON)
 
 -include $(wildcard $(COMMON_BUILD)/tests/cpp/*.d)
