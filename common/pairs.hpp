@@ -18,8 +18,8 @@ inline double bytes_between_partners(const Case& request, const NodeOf& node_of)
 
 inline void require_pairs(const Case& request) {
   if (request.ranks() % 2 != 0)
-    throw Refusal(request.pattern().name, " pairs the ranks, so it needs an even number of them, not ",
-                  request.ranks(), ": use ", int64_t{request.ranks()} + 1);
+    throw WrongRankCount(request.pattern().name, " pairs the ranks, so it needs an even number of them, not ",
+                         request.ranks(), ": use ", int64_t{request.ranks()} + 1);
 }
 
 }  // namespace pgasbench

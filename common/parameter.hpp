@@ -16,6 +16,11 @@ struct Refusal : std::runtime_error {
   explicit Refusal(const Parts&... parts) : std::runtime_error(text(parts...)) {}
 };
 
+// One that another number of ranks could serve. A suite goes on without it.
+struct WrongRankCount : Refusal {
+  using Refusal::Refusal;
+};
+
 struct Parameter {
   enum class Kind { count, bytes, real, shape, choice };
   using Text = const char*;

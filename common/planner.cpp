@@ -37,6 +37,8 @@ Json answer(const std::string& line) {
     const Case request(spelling, ranks, per_node);
     request.describe(reply);
     reply.add("off_node_bytes", off_node_bytes(request));
+  } catch (const pgasbench::WrongRankCount& refusal) {
+    reply.add("error", refusal.what()).add("wrong_rank_count", true);
   } catch (const std::exception& refusal) {
     reply.add("error", refusal.what());
   }

@@ -40,8 +40,8 @@ void split_given_lattice(Case& request) {
   const auto split = [&](int ranks) { return split_lattice(global, ranks); };
   const std::optional<Point> grid = split(request.ranks());
   if (!grid)
-    throw Refusal("lattice=", request.word("lattice"), " cannot be split evenly over ", request.ranks(),
-                  " ranks: ", nearest_counts(request.ranks(), split));
+    throw WrongRankCount("lattice=", request.word("lattice"), " cannot be split evenly over ",
+                         request.ranks(), " ranks: ", nearest_counts(request.ranks(), split));
   Point local;
   for (int axis = 0; axis < kAxes; ++axis) local[axis] = global[axis] / (*grid)[axis];
   request.derive("local", join(local, "x"));
@@ -52,9 +52,9 @@ void tile_given_local(Case& request) {
   const auto tile = [&](int ranks) { return tile_lattice(local, ranks); };
   const std::optional<Point> grid = tile(request.ranks());
   if (!grid)
-    throw Refusal("local=", request.word("local"), " on ", request.ranks(),
-                  " ranks gives the lattice an odd extent: make the extents even, or ",
-                  nearest_counts(request.ranks(), tile));
+    throw WrongRankCount("local=", request.word("local"), " on ", request.ranks(),
+                         " ranks gives the lattice an odd extent: make the extents even, or ",
+                         nearest_counts(request.ranks(), tile));
   request.derive("lattice", join(Lattice(local, *grid).global(), "x"));
 }
 

@@ -38,15 +38,15 @@ void add_radial_hops(const Case& request, Plan& plan) {
 void resolve(Case& request, Plan& plan) {
   const int64_t shells = request.count("radial");
   if (request.ranks() % shells != 0)
-    throw Refusal("radial=", shells, " does not divide ", request.ranks(),
-                  " ranks: use a divisor, or a multiple of ", shells, " ranks");
+    throw WrongRankCount("radial=", shells, " does not divide ", request.ranks(),
+                         " ranks: use a divisor, or a multiple of ", shells, " ranks");
   const int64_t in_shell = request.ranks() / shells;
   int domains = kMostDefaultDomains;
   while (in_shell % domains != 0) --domains;
   request.derive("domains", text(domains));
   if (in_shell % request.count("domains") != 0)
-    throw Refusal("domains=", request.word("domains"), " does not divide ", in_shell,
-                  " ranks into rings: use a divisor, such as ", domains);
+    throw WrongRankCount("domains=", request.word("domains"), " does not divide ", in_shell,
+                         " ranks into rings: use a divisor, such as ", domains);
   const Ring ring(request);
   if ((ring.near + ring.far) * (1 + ring.drift) > 1)
     throw Refusal(

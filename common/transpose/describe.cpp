@@ -32,9 +32,9 @@ void resolve(Case& request, Plan& plan) {
   if (!request.has("grid")) request.assume("grid", "128x128x256");
   request.derive("procs", squarest_procs(request.ranks()));
   if (volume_of(request.shape("procs")) != request.ranks())
-    throw Refusal("procs=", request.word("procs"), " needs ", volume_of(request.shape("procs")),
-                  " ranks, not ", request.ranks(),
-                  ": change the rank count, or use procs=", squarest_procs(request.ranks()));
+    throw WrongRankCount("procs=", request.word("procs"), " needs ", volume_of(request.shape("procs")),
+                         " ranks, not ", request.ranks(),
+                         ": change the rank count, or use procs=", squarest_procs(request.ranks()));
   volume_of({volume_of(request.shape("grid")), request.count("fields")});
 
   const Pencils pencils(request);

@@ -65,6 +65,14 @@ class Case(Record):
         return self.ranks // self.nodes
 
 
+class WrongRankCount(Refused):
+    """A case that another number of ranks could serve."""
+
+    def __init__(self, message: str, ranks: int, reason: str) -> None:
+        super().__init__(message)
+        self.ranks, self.reason = ranks, reason
+
+
 @dataclass(frozen=True)
 class Planner:
     """The kernels' own description of their patterns, and their judgement of a case."""
@@ -105,7 +113,12 @@ class Planner:
             answer = json.loads(line)
             if "error" in answer:
                 count = str(ranks).partition("/")[0]
-                answers.append(Refused(f"{text} with --ranks {count}: {answer['error']}"))
+                message = f"{text} with --ranks {count}: {answer['error']}"
+                answers.append(
+                    WrongRankCount(message, int(count), answer["error"])
+                    if "wrong_rank_count" in answer
+                    else Refused(message)
+                )
             else:
                 answer["runtimes"] = runtimes[answer["pattern"], answer["variant"]]
                 answers.append(Case.model_validate(answer))
@@ -114,6 +127,17 @@ class Planner:
 
 def plan_cases(study: Study, planner: Planner) -> list[Case]:
     """Every case of a composed study, once each. One that cannot run refuses them all."""
+    cases = {}
+    for case in resolve_cases(study, planner):
+        if isinstance(case, Refused):
+            raise case
+        placement = case.parameters.get(placements.PARAMETER.name)
+        cases[case.ranks, case.nodes, case.case, placement] = case
+    return list(cases.values())
+
+
+def resolve_cases(study: Study, planner: Planner) -> Iterator[Case | Refused]:
+    """Each case that a composed study lists, or why it cannot run."""
     patterns = {pattern.name: pattern for pattern in planner.patterns}
     axes, count = [], 0
     for group in study.cases:
@@ -133,16 +157,15 @@ def plan_cases(study: Study, planner: Planner) -> list[Case]:
     answers = planner.resolve(
         [(f"{s.ranks}/{s.ranks // s.nodes}", text) for s, text, _ in requests]
     )
-    cases = {}
     for (size, _, placement), answer in zip(requests, answers, strict=True):
         if isinstance(answer, Refused):
-            raise answer
+            yield answer
+            continue
         placed = size._asdict()
         if placement:
             placed["parameters"] = answer.parameters | {placements.PARAMETER.name: placement}
             placed["derived"] = (*answer.derived, *["procs"] * (placement == placements.SLAB))
-        cases[size.ranks, size.nodes, answer.case, placement] = answer.model_copy(update=placed)
-    return list(cases.values())
+        yield answer.model_copy(update=placed)
 
 
 def _axes(group: Group, pattern: PatternInfo) -> Iterator[tuple[list[Size], list[list[str]]]]:

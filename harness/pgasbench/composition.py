@@ -15,7 +15,7 @@ from pgasbench.records import PatternInfo
 from pgasbench.simulation.platform import DEFAULT_PLATFORM, find_platform
 from pgasbench.stacks import SIMGRID
 from pgasbench.store import read_run
-from pgasbench.study import Group, Study, read_study, suites, validate
+from pgasbench.study import Group, Study, SuiteGroup, read_study, suites, validate
 
 DEFAULT_SUITE = "quick"
 FIGURE_OPTIONS = ("scale", "simulate")
@@ -105,7 +105,9 @@ def _find(target: str, patterns: Mapping[str, PatternInfo]) -> Study:
     if name in patterns:
         return Study(cases=(Group(pattern=name),))
     if name in suites():
-        return read_study(suites()[name])
+        suite = read_study(suites()[name])
+        groups = tuple(SuiteGroup(**dict(group)) for group in suite.cases)
+        return suite.model_copy(update={"cases": groups})
     if target and path.is_dir():
         info = read_run(path).info
         return validate({**info.study, "seed": info.seed}, f"the study of {path}", path)

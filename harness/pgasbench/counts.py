@@ -18,6 +18,11 @@ class Size(NamedTuple):
     nodes: int = 1
     ppn: int | None = None
 
+    @property
+    def counts(self) -> "Counts":
+        """The counts that give this size alone."""
+        return Counts((), (self.nodes,), (self.ppn,)) if self.ppn else Counts((self.ranks,))
+
 
 class Counts(NamedTuple):
     """Three sweeps, of which any may be left empty."""

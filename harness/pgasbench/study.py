@@ -74,6 +74,10 @@ class Group(Counted):
     set: dict[str, Sweep] = {}
 
 
+class SuiteGroup(Group):
+    """A group that a suite lists, and that the user did not ask for by name."""
+
+
 class Study(Counted):
     """All that decides a run. Its counts and variants serve the groups that name none."""
 

@@ -8,10 +8,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from pgasbench.cases import Case, Planner, plan_cases
-from pgasbench.cli.output import messages
+from pgasbench.cli.output import messages, say
 from pgasbench.composition import compose, variants_folder
 from pgasbench.errors import Refused
 from pgasbench.precision import budget_of
+from pgasbench.rank_counts import fit_suites
 from pgasbench.stacks import NEEDS_REAL_STACK
 from pgasbench.study import Study
 from pgasbench.survey import for_its_stacks
@@ -104,6 +105,9 @@ def read_request(
     if study.platform and "platform" not in options:
         raise Refused(NEEDS_REAL_STACK)
     budget_of(study)
+    study, notes = fit_suites(study, planner)
+    for note in notes:
+        say(note)
     cases = for_its_stacks(study, plan_cases(study, planner))
     if not cases:
         raise Refused("These stacks have none of these variants; see `pgasbench list`.")

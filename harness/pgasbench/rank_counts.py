@@ -1,0 +1,39 @@
+"""Leave out of a suite the rank counts that one of its patterns cannot take."""
+
+from pgasbench.cases import Case, Planner, WrongRankCount, resolve_cases
+from pgasbench.study import Group, Study, SuiteGroup
+
+
+def fit_suites(study: Study, planner: Planner) -> tuple[Study, list[str]]:
+    """The study that can run, and a note on each omission, which its description repeats."""
+    groups: list[Group] = []
+    refusals: dict[tuple[str, int], WrongRankCount] = {}
+    for group in study.cases:
+        unfit = _unfit(group, planner) if isinstance(group, SuiteGroup) else {}
+        refusals |= {(group.pattern, ranks): refusal for ranks, refusal in unfit.items()}
+        if not unfit:
+            groups.append(group)
+            continue
+        groups += (
+            group.model_copy(update=size.counts._asdict())
+            for size in group.counts.sizes()
+            if size.ranks not in unfit
+        )
+    if not refusals:
+        return study, []
+    if not groups:
+        raise next(iter(refusals.values()))
+    notes = [
+        f"Skipping {pattern} with --ranks {ranks}: {refusal.reason}."
+        for (pattern, ranks), refusal in refusals.items()
+    ]
+    description = " ".join([study.description, *notes])
+    return study.model_copy(update={"cases": tuple(groups), "description": description}), notes
+
+
+def _unfit(group: Group, planner: Planner) -> dict[int, WrongRankCount]:
+    """The rank counts that every case of a group refuses."""
+    answers = list(resolve_cases(Study(cases=(group,)), planner))
+    refusals = [each for each in answers if isinstance(each, WrongRankCount)]
+    taken = {each.ranks for each in answers if isinstance(each, Case)}
+    return {each.ranks: each for each in refusals if each.ranks not in taken}
