@@ -184,7 +184,8 @@ def _setup(runs: Sequence[Run], stacks: Mapping[str, str]) -> dict[str, str]:
 
 def _facts(run: Run, stacks: Mapping[str, str]) -> Iterator[tuple[str, object]]:
     info = run.info
-    yield from [("pgasbench", info.version), ("kernel sources", info.kernel_hash)]
+    yield from [("pgasbench", info.version), ("pgasbench commit", info.commit)]
+    yield "kernel sources", info.kernel_hash
     yield from [("seed", str(info.seed)), *((key, info.study.get(key)) for key in _STUDY_KEYS)]
     yield from info.machine.model_dump().items()
     for sample in run.samples:

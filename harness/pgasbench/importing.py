@@ -15,6 +15,7 @@ from pgasbench.campaign import reopened
 from pgasbench.cases import Planner
 from pgasbench.errors import Refused
 from pgasbench.paths import fingerprint
+from pgasbench.provenance import commit
 from pgasbench.records import LaunchInfo, Machine, Record, RunInfo, Sample, StackInfo
 from pgasbench.redact import Redactor
 from pgasbench.store import INFO_FILE, LOGS_FOLDER, Run, RunWriter, require_times
@@ -157,6 +158,7 @@ def _interpret(transcript: _Transcript, planner: Planner, name: str | None) -> _
 def _new_run(seed: int, planner: Planner) -> RunInfo:
     return RunInfo(
         version=__version__,
+        commit=commit(),
         started=datetime.now(timezone.utc).isoformat(timespec="seconds"),
         seed=seed,
         study={},

@@ -91,6 +91,7 @@ class RunInfo(Record):
 
     format: int = FORMAT
     version: str
+    commit: str = ""
     started: str
     seed: int
     study: dict[str, JsonValue]

@@ -16,6 +16,7 @@ from pgasbench.errors import Refused
 from pgasbench.launch import Launch, placement_warnings
 from pgasbench.machine import describe_machine
 from pgasbench.own_variants import RUN_COPY
+from pgasbench.provenance import commit
 from pgasbench.records import LaunchInfo, PatternInfo, RunInfo, Sample, StackInfo
 from pgasbench.redact import SECRET_NAME, Redactor, tuning_variables
 from pgasbench.repeat import repeat_line, with_config
@@ -58,6 +59,7 @@ def describe_run(
 
     return RunInfo(
         version=__version__,
+        commit=commit(),
         started=datetime.now(timezone.utc).isoformat(timespec="seconds"),
         seed=study.seed,
         study=study.model_dump(mode="json"),

@@ -4,11 +4,14 @@ import importlib
 import pkgutil
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
+from pgasbench import __version__
 from pgasbench.cli.output import complain
 from pgasbench.errors import Refused
+from pgasbench.provenance import commit
 
 app = typer.Typer(
     help="Compare UPC++, OpenSHMEM and MPI on the communication patterns of real applications.",
@@ -23,6 +26,22 @@ for _found in pkgutil.iter_modules(__path__):
             app.add_typer(_command, name=_name)
         else:
             app.command(_name)(_command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        known = commit()
+        print(f"pgasbench {__version__}{f' (commit {known})' if known else ''}")
+        raise typer.Exit
+
+
+@app.callback()
+def _own_options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    """Typer takes the options that stand before any command from this signature."""
 
 
 def main() -> None:
