@@ -31,6 +31,7 @@ class Mpi final : public Runtime {
   // Libraries open with "MPICH Version: 4.3.2" or "Open MPI v5.0.8, package: ...".
   std::string implementation() const override {
     const std::string line = banner();
+    if (line.find("Intel(R) MPI") == 0) return "Intel MPI";
     const std::string name = line.substr(0, line.find_first_of("0123456789"));
     return name.substr(0, std::min(name.find(" Version"), name.find(" v")));
   }

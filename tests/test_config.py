@@ -255,6 +255,8 @@ def test_set_up_reaches_the_ranks_and_its_secrets_reach_no_file(stacks, pgasbenc
         [stacks."my $(stack)"]
         runtime = "{stack.runtime}"
         wrapper = "{stack.wrapper}"
+        flags = {json.dumps(stack.flags)}
+        libraries = {json.dumps(stack.libraries)}
         setup = "export SITE_DB=hunter22 UCX_AUTH_TOKEN=hunter33 FI_LOG_LEVEL=warn; unset GONE"
         launcher = "./launch"
         launcher_kind = "hydra"

@@ -142,7 +142,7 @@ def test_a_stubbed_put_signal():
     working = stub.model_copy(update={"capabilities": ("put-with-signal",)})
     found = [list(diagnoses.stubbed_put_signal(info)) for info in (stub, working, MPICH.info())]
     assert list(map(len, found)) == [1, 0, 0]
-    assert "5.0.10" in found[0][0].cure
+    assert "use Sandia OpenSHMEM 1.5. " in found[0][0].cure
 
 
 @pytest.mark.parametrize(("mib", "expected"), [(64, [True]), (4096, [])])

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import subprocess
 from pathlib import Path
 
@@ -10,12 +9,21 @@ import pytest
 
 from pgasbench import fftw
 from pgasbench.build import build_dropin
+from pgasbench.compiling import compile_in
 from pgasbench.launch import environment_for, local_job
-from pgasbench.launchers import foreign_line
+from pgasbench.launchers import LOOPBACK_ENVIRONMENT, foreign_line
 from pgasbench.process import Supervised
 
 PROGRAMS = Path(__file__).parent / "programs"
 REPORT = r"(\d+) calls served, (\d+) passed to the library, (\d+) communicators cached"
+# What Open MPI needs to be told of a small machine, and of root.
+FOUR_RANKS_HERE = {
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "OMPI_MCA_btl_tcp_if_include": "lo",
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+}
 
 
 @pytest.fixture(params=["mpich", "openmpi"])
@@ -26,8 +34,7 @@ def stack(request, stacks):
 
 
 def compile_program(stack, name, folder, *options):
-    command = [stack.wrapper, *stack.flags, "-O1", PROGRAMS / f"{name}.cpp", "-o", folder / name]
-    subprocess.run([*command, *options, *stack.libraries], check=True, timeout=120)
+    compile_in(folder, stack, ["-O1", PROGRAMS / f"{name}.cpp", "-o", name, *options])
     return folder / name
 
 
@@ -59,11 +66,25 @@ def test_calls_are_served_or_passed_on(stack, tmp_path):
     assert "PGASBENCH_ALLTOALL_CHUNK=lots is not valid" in output
 
 
-def test_the_printed_options_link_it(stack, pgasbench, tmp_path):
+def test_the_printed_lines_link_and_preload_it(stack, pgasbench, tmp_path):
     done = pgasbench("dropin", "--stack", stack.name, "--out", "my lib")
-    options = shlex.split(re.search(r"-o program (.*)", done.stdout)[1])
-    program = compile_program(stack, "alltoalls", tmp_path, *options)
-    assert launch(stack, 2, program, "served", preload=False)[:2] == (0, (12, 0, 1))
+    check_printed_lines(stack, done.stdout, tmp_path)
+
+
+def check_printed_lines(stack, printed, folder):
+    """Types them into a shell that knows nothing of the stack."""
+    preload, link = re.findall(r"^(?:Preload|Or link) it: +(.*)", printed, re.MULTILINE)
+    compile_in(folder, stack, ["-c", PROGRAMS / "alltoalls.cpp", "-o", "program.o"])
+    subprocess.run(link, shell=True, cwd=folder, check=True, timeout=120)
+    assert launch(stack, 2, folder / "program", "served", preload=False)[:2] == (0, (12, 0, 1))
+
+    compile_in(folder, stack, ["program.o", "-o", "program"])
+    environment = os.environ | LOOPBACK_ENVIRONMENT | FOUR_RANKS_HERE
+    command = ["sh", "-c", f"PGASBENCH_ALLTOALL_REPORT=1 {preload} served"]
+    with Supervised(command, environment, folder, "served") as process:
+        process.allow(120)
+        output = "\n".join(process.lines())
+    assert (process.exit_status, "12 calls served" in output) == (0, True), output
 
 
 def test_verify_notices_a_difference(stack, tmp_path):
@@ -80,12 +101,10 @@ def test_verify_notices_a_difference(stack, tmp_path):
 
 
 def test_under_fftw(stack, tmp_path):
-    flags, libraries = fftw.options_for(stack)
-    if "-DPGASBENCH_FFTW_MPI" not in flags:
+    stack = fftw.added_to(stack)
+    if fftw.HAS_MPI not in stack.flags:
         pytest.skip(f"FFTW's MPI library is not installed for {stack.name}")
-    program = compile_program(
-        stack, "fftw_transform", tmp_path, *flags, *stack.libraries, *libraries
-    )
+    program = compile_program(stack, "fftw_transform", tmp_path)
     status, (served, passed_on, _), _ = launch(stack, 2, program, VERIFY=1)
     assert (status, served > 0, passed_on) == (0, True, 0)
 

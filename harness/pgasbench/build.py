@@ -20,10 +20,11 @@ from functools import partial
 from pathlib import Path
 
 from pgasbench import fftw
+from pgasbench.compiling import cause_of_failure
 from pgasbench.errors import Refused
 from pgasbench.machine import allowed_cpus
 from pgasbench.paths import cache_folder, fingerprint, kernel_tree, locked
-from pgasbench.process import first_complaint, output_of
+from pgasbench.process import output_of
 from pgasbench.shell import Shell
 from pgasbench.stacks import Stack
 
@@ -36,7 +37,9 @@ MOST_JOBS = 8  # a login node has many cores, and many users
 # An enclosing make would pass its own variables and job server down through these.
 ENCLOSING_MAKE = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES")
 # These change what a wrapper compiles or links, while its path stays the same.
-BUILD_VARIABLE = re.compile(r"LOADEDMODULES|PE_ENV|CPATH|LIBRARY_PATH|(MPICH|OMPI|OSHMEM)_CXX")
+BUILD_VARIABLE = re.compile(
+    r"LOADEDMODULES|PE_ENV|CPATH|LIBRARY_PATH|I_MPI_ROOT|(MPICH|I_MPI|OMPI|O?SHMEM)_CXX"
+)
 
 
 def compiler() -> list[str]:
@@ -61,7 +64,7 @@ def build_planner(tree: Path | None = None) -> Path:
     if _missing_tool():
         return _built_elsewhere(_latest(None, tree))
     with _staged(tree) as (stage, common):
-        _make(stage, "planner", common, Shell())
+        _make(stage, "planner", common)
         return _publish(stage / common["COMMON_BUILD"] / "pgasbench-plan", _latest(None, tree))
 
 
@@ -85,7 +88,7 @@ def build_all(stacks: Sequence[Stack], tree: Path | None = None) -> list[Path | 
     if _missing_tool():
         return [attempt(stack, lambda _, latest: _built_elsewhere(latest)) for stack in stacks]
     with _staged(tree) as (stage, common), ThreadPoolExecutor(_jobs()) as pool:
-        _make(stage, "common", common, Shell())
+        _make(stage, "common", common)
         make = partial(_build_stack, stage, common)
         return list(pool.map(lambda stack: attempt(stack, make), stacks))
 
@@ -98,9 +101,7 @@ def build_dropin(stack: Stack) -> Path:
 
 
 def _build_stack(stage: Path, common: Mapping[str, str], stack: Stack, latest: Path) -> Path:
-    flags, libraries = fftw.options_for(stack)
-    more = {"flags": (*stack.flags, *flags), "libraries": (*stack.libraries, *libraries)}
-    return _make_for(stage, common, stack.model_copy(update=more), "binary", latest)
+    return _make_for(stage, common, fftw.added_to(stack), "binary", latest)
 
 
 def _make_for(
@@ -120,14 +121,14 @@ def _make_for(
         "STACK_LIBS": shlex.join(stack.libraries),
     }
     with locked(stage / variables["BUILD"]):  # two stacks may differ only in their launcher
-        _make(stage, target, variables, Shell(stack.environment, stack.unset))
+        _make(stage, target, variables, stack)
         product = DROPIN if target == "dropin" else f"pgasbench-{stack.runtime}"
         return _publish(stage / variables["BUILD"] / product, latest)
 
 
 def _settings(stack: Stack) -> object:
     """What decides a stack's binary, without what differs between a login shell and a job."""
-    variables = Shell(stack.environment, stack.unset).variables
+    variables = stack.shell.variables
     relevant = sorted(item for item in variables.items() if BUILD_VARIABLE.fullmatch(item[0]))
     return stack.runtime, stack.wrapper, stack.flags, stack.libraries, stack.recipe, relevant
 
@@ -202,7 +203,10 @@ def _mirror(tree: Path, stage: Path) -> None:
             (stage / name).write_bytes(content)
 
 
-def _make(stage: Path, target: str, variables: Mapping[str, str], shell: Shell) -> None:
+def _make(
+    stage: Path, target: str, variables: Mapping[str, str], stack: Stack | None = None
+) -> None:
+    shell = stack.shell if stack else Shell()
     settings = [f"{name}={value.replace('$', '$$')}" for name, value in variables.items()]
     done = subprocess.run(
         [shutil.which("make") or "make", "-f", MAKEFILE, f"-j{_jobs()}", target, *settings],
@@ -216,7 +220,7 @@ def _make(stage: Path, target: str, variables: Mapping[str, str], shell: Shell) 
     if done.returncode != 0:
         log = stage / f"failed-{fingerprint(settings)}.log"
         log.write_text(done.stdout + done.stderr)
-        cause = first_complaint(done.stderr.splitlines()).rstrip(".")
+        cause = cause_of_failure(done.stderr, stack).removeprefix("pgasbench: ")
         raise Refused(f"The kernels do not compile: {cause}. The whole output is in {log}")
 
 

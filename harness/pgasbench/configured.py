@@ -13,7 +13,10 @@ from pgasbench.stacks import LauncherKind, Stack
 
 IDENTIFY = {"mpi": wrappers.mpi, "shmem": wrappers.shmem, "upcxx": wrappers.upcxx}
 USUAL_WRAPPERS = {"mpi": "mpicxx", "shmem": "oshc++", "upcxx": "upcxx"}
-ALSO_SHOWN = ("LOADEDMODULES", "LD_LIBRARY_PATH", "SLURM_MPI_TYPE", "OMP_NUM_THREADS")
+ALSO_SHOWN = (
+    *("LOADEDMODULES", "LD_LIBRARY_PATH", "SLURM_MPI_TYPE", "OMP_NUM_THREADS"),
+    *("OMPI_CXX", "OSHMEM_CXX"),
+)
 USUAL_LAUNCHERS = {
     "hydra": (*wrappers.HYDRA_NAMES, "mpiexec"),
     "openmpi": wrappers.OPEN_MPI_NAMES,

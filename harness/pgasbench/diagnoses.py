@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pgasbench.records import Record, StackInfo
-from pgasbench.shell import Shell
 from pgasbench.stacks import DEBUG, PUT_SIGNAL, UNOPTIMISED, Stack
 
 SYS = Path("/sys")
@@ -25,6 +24,8 @@ SLOW_CHOICES = {
 }
 PROGRESS_CURES = {
     "MPICH": "MPIR_CVAR_ASYNC_PROGRESS=1 (a thread for each rank, which needs a spare core)",
+    "MVAPICH": "MPIR_CVAR_ASYNC_PROGRESS=1 (a thread for each rank, which needs a spare core)",
+    "Intel MPI": "I_MPI_ASYNC_PROGRESS=1 (a thread for each rank, which needs a spare core)",
     "Cray MPICH": "MPICH_ASYNC_PROGRESS=1 (a thread for each rank, which needs a spare core)",
     "Open MPI": "OMPI_MCA_osc=sm,ucx on an RDMA network",
     "Sandia OpenSHMEM": "a provider with atomics in hardware (FI_PROVIDER)",
@@ -105,7 +106,8 @@ def stubbed_put_signal(info: StackInfo) -> Iterator[Diagnosis]:
             stack=info.name,
             kind="put-signal",
             problem=f"Its {PUT_SIGNAL} is missing or a stub: put, fence and flag stand in.",
-            cure="To measure it, use Sandia OpenSHMEM 1.5, or Open MPI from 5.0.10.",
+            cure="To measure it, use Sandia OpenSHMEM 1.5. Open MPI, up to 5.0.11 at least, never "
+            "raises the signal of a non-blocking put over UCX.",
         )
 
 
@@ -166,7 +168,7 @@ def _sockets(stack: Stack, network: str) -> tuple[str, str] | None:
         return stack.tcp_only, (
             "Use a build with UCX or libfabric; for Open MPI with UCX, set OMPI_MCA_pml=ucx."
         )
-    variables = Shell(stack.environment, stack.unset).variables
+    variables = stack.shell.variables
     for name, slow in SLOW_CHOICES.items():
         value = variables.get(name, "")
         if _reads(stack, name) and all(re.fullmatch(slow, v) for v in re.split("[,;]", value)):

@@ -10,7 +10,7 @@ from pgasbench import wrappers
 from pgasbench.config import config_path, read_config
 from pgasbench.configured import configured
 from pgasbench.shell import Shell
-from pgasbench.stacks import SIMGRID, Stack
+from pgasbench.stacks import INTEL_MPI, SIMGRID, Stack
 
 WRAPPERS: dict[str, Callable[[Path, Shell], Iterator[Stack]]] = {
     "CC": wrappers.cray,
@@ -22,12 +22,18 @@ WRAPPERS: dict[str, Callable[[Path, Shell], Iterator[Stack]]] = {
 }
 
 
-def discover(*, simulators: bool = False) -> list[Stack]:
+def discover(asked: Collection[str] = (), *, simulators: bool = False) -> list[Stack]:
     """Every real stack. One that the file names replaces the environment's stack of that name."""
     path = config_path()
     config = read_config(path)
     named = [configured(name, entry, path) for name, entry in config.stacks.items() if path]
     offered = scan(simulators=simulators) if config.discover else []
+    # Commands and files from release 0.1.0 know Intel MPI as "mpi".
+    if "mpi" in {*asked, *config.stacks} - {stack.name for stack in offered}:
+        offered = [
+            stack.model_copy(update={"name": "mpi"}) if stack.name == INTEL_MPI else stack
+            for stack in offered
+        ]
     found = [*named, *(stack for stack in offered if stack.name not in config.stacks)]
     return [stack for stack in found if simulators or not stack.simulated]
 

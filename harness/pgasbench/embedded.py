@@ -45,6 +45,7 @@ class Default:
             version=(self.prefix / "version").read_text() if self.installed else "",
             transport=self.transport,
             wrapper=compiler()[0],
+            compiler_variable="CXX",
             flags=(*compiler()[1:], "-pthread", "-isystem", str(self.prefix / "include")),
             libraries=(
                 *("-L", library, "-Xlinker", "-rpath", "-Xlinker", library),

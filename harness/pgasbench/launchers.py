@@ -78,7 +78,7 @@ class LaunchLine:
 
     def __str__(self) -> str:
         """As one would type it, with the launcher's base name."""
-        removal = [shlex.join(_env(self.unset, {}))] if self.unset else []
+        removal = [shlex.join(env_words(self.unset, {}))] if self.unset else []
         shown = _without(self.environment, self.hidden)
         settings = [f"{name}={shlex.quote(value)}" for name, value in shown.items()]
         command = shlex.join([Path(self.command[0]).name, *self.command[1:]])
@@ -121,7 +121,7 @@ def foreign_line(stack: Stack, job: Job, program: Sequence[str]) -> LaunchLine:
     hidden = frozenset(stack.hidden)
     if not job.local:
         # A remote shell's profile may set again what the stack removed.
-        program = [*_env(unset, _without(request.carried, hidden)), *program]
+        program = [*env_words(unset, _without(request.carried, hidden)), *program]
     if stack.launcher_kind == "template":
         command = _fill(stack, job, program)
     else:
@@ -129,6 +129,13 @@ def foreign_line(stack: Stack, job: Job, program: Sequence[str]) -> LaunchLine:
         command = [stack.launcher, "-n", str(job.ranks), *options, *program]
     environment = kept(settings | request.settings) | stack.environment
     return LaunchLine(tuple(command), environment, unset, hidden)
+
+
+def plain_command(stack: Stack, ranks: int, program: Sequence[str]) -> list[str]:
+    """For a user to adapt: it leaves hosts and binding to the launcher."""
+    if stack.launcher_kind == "template":
+        return _fill(stack, Job(ranks, "free", 0, hostfile="HOSTFILE"), program)
+    return [stack.launcher, "-n", str(ranks), *stack.launcher_arguments, *program]
 
 
 def _simulated_line(
@@ -162,7 +169,7 @@ def _runtime_settings(stack: Stack, job: Job) -> dict[str, str]:
     return settings
 
 
-def _env(unset: Sequence[str], settings: Mapping[str, str]) -> list[str]:
+def env_words(unset: Sequence[str], settings: Mapping[str, str]) -> list[str]:
     """The words that put a program in a changed environment."""
     words = [word for name in unset for word in ("-u", name)]
     words += [f"{name}={value}" for name, value in settings.items()]
@@ -251,7 +258,7 @@ def _udp(stack: Stack, job: Job, needed: Mapping[str, str], heap: list[str]) -> 
     if job.scheduler != "Slurm" or {"GASNET_SPAWNFN", "GASNET_SSH_CMD"} & stack.environment.keys():
         # The spawner garbles an argument that holds an apostrophe. Its ENV_CMD goes as it is,
         # between the double quotes of a local shell, to the remote shell.
-        remote = shlex.join(_env((), needed) or ["env"])
+        remote = shlex.join(env_words((), needed) or ["env"])
         settings = {"GASNET_ENV_CMD": re.sub(r'([\\"$`])', r"\\\1", remote)}
         return _Request([*heap, *_listed("-ssh-servers", job.rank_hosts)], settings)
     srun = _srun(stack, job, needed)  # many sites allow no ssh between nodes

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from pgasbench.records import SIMULATED, Record, StackInfo
+from pgasbench.shell import Shell
 
 LauncherKind = Literal["hydra", "openmpi", "srun", "upcxx-run", "pals", "smpirun", "template"]
 
@@ -15,6 +16,7 @@ SLOW_KERNELS = "unoptimised kernels"
 UNPROBED = "built, not probed"
 PUT_SIGNAL = "put-with-signal"
 SIMGRID = "simgrid"
+INTEL_MPI = "intel-mpi"
 NEEDS_REAL_STACK = "This command needs a real stack. Only `run`, `plan` and `figure` simulate."
 
 
@@ -26,6 +28,8 @@ class Stack(Record):
     transport: str = ""
     wrapper: str
     """The path of the compiler wrapper."""
+    compiler_variable: str = ""
+    """The variable that names the compiler behind the wrapper, if there is one."""
     flags: tuple[str, ...] = ()
     libraries: tuple[str, ...] = ()
     environment: dict[str, str] = Field(default_factory=dict)
@@ -55,6 +59,10 @@ class Stack(Record):
     @property
     def simulated(self) -> bool:
         return SIMULATED in self.marks
+
+    @property
+    def shell(self) -> Shell:
+        return Shell(self.environment, self.unset)
 
     @property
     def shown_environment(self) -> dict[str, str]:

@@ -63,7 +63,7 @@ def for_its_stacks(study: Study, cases: Sequence[Case]) -> list[Case]:
     """The cases that a study's stacks have. Those must be all simulated or all real."""
     if not study.stacks:
         return list(cases)
-    found = discover(simulators=True)
+    found = discover(study.stacks, simulators=True)
     runtimes, simulators = runtimes_of(study.stacks, found), simulator_names(found)
     for name in study.stacks:
         if study.platform and name not in simulators:
@@ -88,7 +88,7 @@ def survey(
 ) -> Survey:
     """Build and probe the named stacks, or else all real stacks of the given runtimes."""
     simulators = simulators or bool(names)
-    found = discover(simulators=simulators)
+    found = discover(names, simulators=simulators)
     runtimes_of(names, found)
     only_the_file = not names and not read_config(config_path()).discover
     results: dict[str, Usable | Failed | Stack] = {}

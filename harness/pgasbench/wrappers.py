@@ -2,15 +2,25 @@
 
 import itertools
 import re
+import shlex
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pgasbench import embedded
+from pgasbench.build import compiler
 from pgasbench.open_mpi import Report
 from pgasbench.records import SIMULATED
 from pgasbench.shell import Shell
-from pgasbench.stacks import DEBUG, OSHMEM_ENVIRONMENT, SIMGRID, UNOPTIMISED, LauncherKind, Stack
+from pgasbench.stacks import (
+    DEBUG,
+    INTEL_MPI,
+    OSHMEM_ENVIRONMENT,
+    SIMGRID,
+    UNOPTIMISED,
+    LauncherKind,
+    Stack,
+)
 
 CONDUITS = ("smp", "udp", "ibv", "ofi", "ucx", "aries")
 HYDRA_NAMES = ("mpiexec.hydra", "mpiexec.mpich")
@@ -37,25 +47,29 @@ def mpi(wrapper: Path, shell: Shell) -> Iterator[Stack]:
     elif is_cray(wrapper, shell):
         yield from (stack for stack in cray(wrapper, shell) if stack.runtime == "mpi")
     elif version := _open_mpi_version(wrapper, shell):
-        yield _open_mpi(wrapper, version, shell)
+        yield _with_a_compiler(_open_mpi(wrapper, version, shell), shell)
+    elif "Intel(R) MPI" in (banner := shell.ask(wrapper, "-v").partition("\n")[0]):
+        yield _intel(wrapper, banner, shell)
     else:
-        yield _mpich(wrapper, shell)
+        yield _with_a_compiler(_mpich(wrapper, banner, shell), shell)
 
 
 def shmem(wrapper: Path, shell: Shell) -> Iterator[Stack]:
     if is_cray(wrapper, shell):
         yield from (stack for stack in cray(wrapper, shell) if stack.runtime == "shmem")
     elif version := _open_mpi_version(wrapper, shell):
-        yield _open_mpi(wrapper, version, shell).model_copy(
+        oshmem = _open_mpi(wrapper, version, shell).model_copy(
             update={
                 "name": "oshmem",
                 "runtime": "shmem",
                 "implementation": "Open MPI OSHMEM",
                 "transport": "ucx",
+                "compiler_variable": "OSHMEM_CXX",
                 "environment": OSHMEM_ENVIRONMENT,
                 "tcp_only": "",
             }
         )
+        yield _with_a_compiler(oshmem, shell)
     else:
         yield _sandia(wrapper, shell)
 
@@ -101,8 +115,7 @@ def cray(wrapper: Path, shell: Shell) -> Iterator[Stack]:
         environment = {}
         if runtime == "shmem" and (prefix := shell.variables.get("CRAY_OPENSHMEMX_DIR")):
             # Otherwise the binary loads the system's default version, whichever module is loaded.
-            folders = [f"{prefix}/lib64", *shell.variables.get("LD_LIBRARY_PATH", "").split(":")]
-            environment["LD_LIBRARY_PATH"] = ":".join(dict.fromkeys(filter(None, folders)))
+            environment = _loading_from(f"{prefix}/lib64", shell)
         yield Stack(
             name=module,
             runtime=runtime,
@@ -138,6 +151,22 @@ def _version(text: str) -> str:
     return found[0] if found else ""
 
 
+def _loading_from(folder: str, shell: Shell) -> dict[str, str]:
+    folders = [folder, *shell.variables.get("LD_LIBRARY_PATH", "").split(":")]
+    return {"LD_LIBRARY_PATH": ":".join(dict.fromkeys(filter(None, folders)))}
+
+
+def _with_a_compiler(stack: Stack, shell: Shell) -> Stack:
+    """conda's wrappers call a compiler that their package does not bring. Ours stands in."""
+    if stack.compiler_variable in shell.variables:
+        return stack
+    own = re.match(r"\S*-conda[-_]\S+", shell.ask(stack.wrapper, "-show"))
+    if not own or shell.which(own[0]):
+        return stack
+    environment = stack.environment | {stack.compiler_variable: shlex.join(compiler())}
+    return stack.model_copy(update={"environment": environment})
+
+
 def _open_mpi_version(wrapper: Path, shell: Shell) -> str | None:
     found = re.search(r"Open (?:MPI|SHMEM) (\S+)", shell.ask(wrapper, "--showme:version"))
     return found[1] if found else None
@@ -153,6 +182,7 @@ def _open_mpi(wrapper: Path, version: str, shell: Shell) -> Stack:
         version=version,
         transport=report.transport,
         wrapper=str(wrapper),
+        compiler_variable="OMPI_CXX",
         environment=report.window_settings() if version.startswith("4.") and not chosen else {},
         launcher_kind="openmpi",
         launcher=beside(wrapper, OPEN_MPI_NAMES) or "mpirun",
@@ -161,27 +191,56 @@ def _open_mpi(wrapper: Path, version: str, shell: Shell) -> Stack:
     )
 
 
-def _mpich(wrapper: Path, shell: Shell) -> Stack:
+def _intel(wrapper: Path, banner: str, shell: Shell) -> Stack:
+    launcher = beside(wrapper, (*HYDRA_NAMES, "mpiexec")) or "mpiexec"
+    # The wrapper's banner lacks the last part of the version.
+    told = shell.ask(launcher, "--version") + banner
+    version = re.search(r"Library.*? (\d.*?) (?:Build|for)", told)
+    environment = {}
+    if "I_MPI_ROOT" not in shell.variables:  # as after `pip install`, which runs no set-up script
+        root = wrapper.resolve().parents[1]
+        environment = {"I_MPI_ROOT": str(root)}
+        if (root / "lib/libfabric.so.1").exists() and "FI_PROVIDER_PATH" not in shell.variables:
+            environment["FI_PROVIDER_PATH"] = str(root / "lib")
+            environment |= _loading_from(str(root / "lib"), shell)
+    return Stack(
+        name=INTEL_MPI,
+        runtime="mpi",
+        implementation="Intel MPI",
+        version=version[1] if version else "",
+        transport="libfabric",
+        wrapper=str(wrapper),
+        compiler_variable="I_MPI_CXX",
+        environment=environment,
+        launcher_kind="hydra",
+        launcher=launcher,
+    )
+
+
+def _mpich(wrapper: Path, banner: str, shell: Shell) -> Stack:
     """Every other MPI with an mpicxx descends from MPICH and comes with Hydra."""
-    banner = shell.ask(wrapper, "-v").partition("\n")[0]
     reporter = beside(wrapper, ["mpichversion"])
     build = shell.ask(reporter) if reporter else ""
+    # The wrapper of MVAPICH 4 calls itself MPICH's.
+    fork = re.search(r"(MVAPICH[\w-]*) [Vv]ersion:?\s+(\S+)", f"{build}\n{banner}")
+    library, version = fork.groups() if fork else ("MPICH" * ("MPICH" in banner), _version(banner))
     found = re.search(r"Device:\s*(.*)", build)
     device = found[1].strip() if found else ""
-    compiler = re.search(r"MPICH CC:.*", build)
+    built_with = re.search(r"\bCC:.*", build)
     marks = {
-        UNOPTIMISED: compiler and not re.search(r"\s-O([1-3s]|fast|\s|$)", compiler[0]),
+        UNOPTIMISED: built_with and not re.search(r"\s-O([1-3s]|fast|\s|$)", built_with[0]),
         # "dbg" and "debug" only add symbols; the other values add checks to every call.
         DEBUG: re.search(r"--enable-g=\S*(all|most|mem|log|mutex|handle)", build),
     }
     sockets = device in ("ch3:nemesis", "ch3:nemesis:tcp", "ch3:sock")
     return Stack(
-        name="mpich" if "MPICH" in banner else "mpi",
+        name=library.lower() or "mpi",
         runtime="mpi",
-        implementation="MPICH" if "MPICH" in banner else "",
-        version=_version(banner),
+        implementation=library,
+        version=version,
         transport=device,
         wrapper=str(wrapper),
+        compiler_variable="MPICH_CXX",
         launcher_kind="hydra",
         launcher=beside(wrapper, (*HYDRA_NAMES, "mpiexec")) or "mpiexec",
         marks=tuple(mark for mark, applies in marks.items() if applies),
@@ -214,6 +273,7 @@ def _sandia(wrapper: Path, shell: Shell) -> Stack:
         implementation="Sandia OpenSHMEM" if is_sos else "",
         transport=", ".join(name for flag, name in transports.items() if flag in libraries),
         wrapper=str(wrapper),
+        compiler_variable="SHMEM_CXX" if is_sos else "",
         launcher_kind="hydra",
         launcher=hydra or embedded.DEFAULTS["mpich"].stack().launcher,
         shared_memory=False,

@@ -2,29 +2,28 @@
 
 import math
 import re
-import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from pgasbench import fftw
 from pgasbench.bench import workload
+from pgasbench.compiling import DoesNotCompile, compile_in
 from pgasbench.errors import Refused
 from pgasbench.names import require_known
 from pgasbench.paths import kernel_tree
-from pgasbench.process import first_complaint, output_of
 from pgasbench.records import Record
 from pgasbench.stacks import Stack
 from pgasbench.survey import Usable
 
 MATRIX_BYTES = workload.ORDER**2 * workload.COMPLEX_BYTES
 BASELINES = {
-    "copy": (MATRIX_BYTES // workload.RANKS, ()),
-    "shift": (workload.PARTICLES, ()),
-    "fftw": (workload.ORDER, ("-lfftw3_mpi", "-lfftw3")),
+    "copy": MATRIX_BYTES // workload.RANKS,
+    "shift": workload.PARTICLES,
+    "fftw": workload.ORDER,
 }
-"""The programs in bench/, each with its argument and its libraries."""
-COMPILE_SECONDS = 120
+"""The programs in bench/, each with its argument."""
 
 OSU = {"two-sided": ("osu_bibw", "-b", "multiple"), "put-fence": ("osu_put_bibw", "-s", "fence")}
 OSU_STEPS = {8: 5000, 65536: 100}
@@ -94,7 +93,7 @@ def linked_alike(program: Path, usable: Usable) -> bool:
     """Whether a program loads the very runtime libraries that the stack's own binary does."""
 
     def libraries(binary: Path) -> set[Path]:
-        listing = output_of(["ldd", binary], usable.stack.environment)
+        listing = usable.stack.shell.ask("ldd", binary)
         return {Path(path).resolve() for path in RUNTIME_LIBRARY.findall(listing)}
 
     theirs = libraries(program)
@@ -103,11 +102,11 @@ def linked_alike(program: Path, usable: Usable) -> bool:
 
 def build_baselines(stacks: Sequence[Usable], folder: Path) -> Iterator[Peer | Absent]:
     """Compile each baseline with every MPI that it works with."""
-    for name, (size, _) in BASELINES.items():
+    for name, size in BASELINES.items():
         faults = []
         for usable in _mpi(stacks):
             program = folder / f"{name}-{usable.stack.name}"
-            if fault := _compile(name, usable, program):
+            if fault := _compile(name, usable.stack, program):
                 faults.append(f"{usable.stack.name}: {fault}")
             else:
                 yield Peer(name, usable.stack, program, (str(size),), read_baseline)
@@ -116,24 +115,18 @@ def build_baselines(stacks: Sequence[Usable], folder: Path) -> Iterator[Peer | A
             yield Absent(peer=name, reason=f"{'; '.join(faults) or 'no MPI is usable'}.{cure}")
 
 
-def _compile(name: str, usable: Usable, program: Path) -> str:
+def _compile(name: str, stack: Stack, program: Path) -> str:
     """Return what went wrong, or nothing."""
+    if name == "fftw":
+        stack = fftw.added_to(stack)
+        if fftw.HAS_MPI not in stack.flags:
+            return "no FFTW that was built for this MPI is found"
     source = kernel_tree() / "bench" / f"{name}.cpp"
-    flags = ["-std=c++17", "-O3", "-march=native"]
+    options = ["-std=c++17", "-O3", "-march=native"]
     try:
-        done = subprocess.run(
-            [usable.stack.wrapper, *flags, source, "-o", program, *BASELINES[name][1]],
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=COMPILE_SECONDS,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return str(error)
-    if done.returncode != 0:
-        return first_complaint(done.stderr.splitlines())
-    if BASELINES[name][1] and not linked_alike(program, usable):
-        return "the installed library was built for another MPI"
+        compile_in(program.parent, stack, [*options, source, "-o", program.name])
+    except DoesNotCompile as failure:
+        return str(failure)
     return ""
 
 

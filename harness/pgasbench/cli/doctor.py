@@ -50,6 +50,9 @@ def _print(found: Survey, diagnoses: Sequence[Diagnosis]) -> None:
             info.name, info.runtime, info.implementation, info.version, info.transport, verdict
         )
     results.print(overview)
+    for stack in (each.stack for each in found.usable):
+        if chosen := stack.shown_environment.get(stack.compiler_variable):
+            results.print(f"{stack.name}: compiles with {stack.compiler_variable}={chosen}.")
     for info in found.infos:
         for capability in info.capabilities:
             results.print(f"{info.name}: {capability} works.", soft_wrap=True)

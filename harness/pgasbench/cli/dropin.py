@@ -2,6 +2,7 @@
 
 import shlex
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -10,17 +11,22 @@ from typer import Option
 from pgasbench.build import build_dropin
 from pgasbench.cli import options
 from pgasbench.cli.output import say
+from pgasbench.compiling import compile_line
 from pgasbench.errors import Refused
+from pgasbench.launchers import env_words, plain_command
+from pgasbench.stacks import Stack
 from pgasbench.survey import one_stack
 
-Stack = Annotated[
+PROGRAM = "./program"
+
+StackName = Annotated[
     str | None, Option(help="The MPI that your program uses.", show_default="the only one")
 ]
 Out = Annotated[Path, Option(metavar="DIR", help="Where to put the library.")]
 
 
 def dropin(
-    stack: Stack = None,
+    stack: StackName = None,
     out: Out = Path(),
     offline: options.Offline = False,
     config: options.Config = None,
@@ -38,18 +44,29 @@ def dropin(
 
     folder = str(library.parent)
     # LD_PRELOAD splits at spaces, and the search path does not.
-    preload = f'LD_LIBRARY_PATH={shlex.quote(folder)}:"$LD_LIBRARY_PATH" LD_PRELOAD={library.name}'
-    link = shlex.join(
-        ["-L", folder, "-Xlinker", "-rpath", "-Xlinker", folder, "-lpgasbench-alltoall"]
-    )
+    search = ":".join(filter(None, [folder, chosen.shown_environment.get("LD_LIBRARY_PATH")]))
+    inherited = '"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"'
+    preload = f"env LD_LIBRARY_PATH={shlex.quote(search)}{inherited} LD_PRELOAD={library.name}"
+    before, _, after = _typed(chosen, plain_command(chosen, 4, [PROGRAM])).rpartition(PROGRAM)
+    where = ["-L", folder, "-Xlinker", "-rpath", "-Xlinker", folder]
+    link = compile_line(chosen, ["program.o", "-o", "program", *where, "-lpgasbench-alltoall"])
+    first = "Run the stack's `setup` lines first.\n" * bool(chosen.hidden)
     print(
-        f"Built for {chosen.name}: {library}\n\n"
-        f"Preload it:  {Path(chosen.launcher).name} -n 4 env {preload} ./program\n"
-        f"Or link it:  {Path(chosen.wrapper).name} program.o -o program {link}\n\n"
+        f"Built for {chosen.name}: {library}\n{first}\n"
+        f"Preload it:  {before}{preload} {PROGRAM}{after}\n"
+        f"Or link it:  {_typed(chosen, link)}\n\n"
         "PGASBENCH_ALLTOALL_CHUNK=BYTES  sets the chunk (512)\n"
         "PGASBENCH_ALLTOALL_VERIFY=1     compares each result with the library's own\n"
         "PGASBENCH_ALLTOALL_REPORT=1     says at the end how many calls were served"
     )
+
+
+def _typed(stack: Stack, command: Sequence[str]) -> str:
+    """A command in the stack's environment, for the user's own shell."""
+    program, *arguments = command
+    if shutil.which(Path(program).name) == program:
+        program = Path(program).name
+    return shlex.join([*env_words(stack.unset, stack.shown_environment), program, *arguments])
 
 
 COMMANDS = {"dropin": dropin}

@@ -136,7 +136,7 @@ def _limited(jobs: Sequence[Job], limit: str | None) -> list[Job]:
 
 def _stacks_for(study: Study, cases: Sequence[Case]) -> list[Stack]:
     runtimes = {runtime for case in cases for runtime in case.runtimes}
-    found = discover()
+    found = discover(study.stacks)
     offered = {stack.name if study.stacks else stack.runtime for stack in found}
     # Jobs fetch nothing, but use a default that an earlier command has installed.
     for stack in (default.stack() for default in DEFAULTS.values() if default.installed):

@@ -21,7 +21,7 @@ def choose_stacks(
 
     A default is fetched only if it is named, or if none of the runtimes has a stack.
     """
-    found = discover()
+    found = discover([name.lower()] if name else [])
     if name:
         stack = _named(name, found, offline, say)
         return {stack.runtime: stack}

@@ -5,11 +5,11 @@ from concurrent.futures import wait
 from pathlib import Path
 from typing import Literal
 
+from pgasbench.compiling import DoesNotCompile
 from pgasbench.errors import Refused
 from pgasbench.lessons.catalog import Lesson
 from pgasbench.lessons.choice import lacking
 from pgasbench.lessons.programs import (
-    DoesNotCompile,
     Run,
     Source,
     compile_program,

@@ -2,7 +2,7 @@
 
 import re
 import shutil
-import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pgasbench.build import BUILD_VARIABLE, MOST_JOBS
+from pgasbench.compiling import DoesNotCompile, compile_in
 from pgasbench.errors import Refused
 from pgasbench.launch import environment_for, local_job
 from pgasbench.launchers import foreign_line
@@ -19,20 +20,16 @@ from pgasbench.machine import allowed_cpus
 from pgasbench.paths import cache_folder, fingerprint, locked
 from pgasbench.process import Supervised, first_complaint
 from pgasbench.records import Record
-from pgasbench.shell import Shell
 from pgasbench.stacks import Stack
 
 FLAGS = ("-std=c++17", "-O2")
-COMPILE_SECONDS = 300
+# glibc before 2.34 keeps dlsym and shm_open in libraries of their own.
+SYSTEM_LIBRARIES = ("-ldl", "-lrt") if sys.platform == "linux" else ()
 START_SECONDS = 30
 SCHEDULE_SECONDS = 1
 MOST_LINES = 200  # of each kind, since a student's program may print without end
 REPORT = re.compile(r"(shim|evidence|verdict|cost): (.*)")
 VERDICT = re.compile(r"passed (\d+) of (\d+) schedules?")
-
-
-class DoesNotCompile(Refused):
-    """The source is at fault, as far as one can tell."""
 
 
 @dataclass(frozen=True)
@@ -86,14 +83,14 @@ def compile_program(source: Source) -> Path:
         if not (folder / "program").is_file():
             folder.mkdir(exist_ok=True)
             (folder / source.name).write_bytes(source.text)
-            _compile(["-I..", source.name, "-o", "draft", *stack.libraries], folder, source)
+            _compile(["-I..", source.name, "-o", "draft", *SYSTEM_LIBRARIES], folder, source)
             (folder / "draft").replace(folder / "program")
     return folder / "program"
 
 
 def _prepared(stack: Stack) -> Path:
     """A stack's folder in the cache, with the support headers, precompiled if that is possible."""
-    variables = Shell(stack.environment, stack.unset).variables
+    variables = stack.shell.variables
     wrapper = shutil.which(stack.wrapper, path=variables.get("PATH"))
     if wrapper is None:
         raise Refused(f"There is no compiler at {stack.wrapper}. Correct the path.")
@@ -121,26 +118,15 @@ def _prepared(stack: Stack) -> Path:
 
 
 def _compile(options: Sequence[str], folder: Path, source: Source) -> None:
-    shell = Shell(source.stack.environment, source.stack.unset)
-    failure = f"{source.name} does not compile on {source.stack.name}"
     try:
-        done = subprocess.run(
-            [source.stack.wrapper, *source.stack.flags, *FLAGS, *options],
-            cwd=folder,
-            env=shell.variables,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=COMPILE_SECONDS,
-        )
-    except subprocess.TimeoutExpired as error:
-        raise DoesNotCompile(f"{failure} within {COMPILE_SECONDS} s.") from error
-    if done.returncode != 0:
+        compile_in(folder, source.stack, [*FLAGS, *options])
+    except DoesNotCompile as failure:
         log = folder / "compiler.log"
-        log.write_text(done.stdout + done.stderr, encoding="utf-8")
-        cause = first_complaint(done.stderr.splitlines()).rstrip(".")
-        raise DoesNotCompile(f"{failure}: {cause}. The whole output is in {log}")
+        log.write_text(failure.output, encoding="utf-8")
+        raise DoesNotCompile(
+            f"{source.name} does not compile on {source.stack.name}: {failure}. "
+            f"The whole output is in {log}"
+        ) from failure
 
 
 def run_schedules(stack: Stack, program: Path, ranks: int, schedules: int, seed: int = 1) -> Run:
