@@ -1,5 +1,7 @@
 # make         sets everything up, runs the quick suite and writes its plots under results/
 # make test    runs the tests on every usable stack
+# make test-fast  runs those that neither compile nor launch
+# make test-sites  runs the kernels on other MPI libraries and compilers, which it installs
 # make test-cluster  runs those that need two hosts and Slurm, which it starts; needs root
 # make bench   measures ours beside FFTW and, with OSU="DIR..." and PRK=DIR, beside those
 # make plots   redraws plots/ and the galleries in docs/ from the runs in results/
@@ -17,7 +19,7 @@ OSU ?=
 PRK ?=
 BIN := .venv/bin
 
-.PHONY: run bench plots figure-runs test test-cluster lint clean
+.PHONY: run bench plots figure-runs test test-fast test-sites test-cluster lint clean
 .DELETE_ON_ERROR:
 
 run: .venv/installed
@@ -36,6 +38,12 @@ figure-runs: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pgasbench doctor
 	$(BIN)/python -m pytest $(ARGS)
+
+test-fast: .venv/installed-dev
+	$(BIN)/python -m pytest -m 'not (compiles or launches or browser)' $(ARGS)
+
+test-sites: .venv/installed-dev
+	$(BIN)/python -m pytest tests/sites $(ARGS)
 
 test-cluster: .venv/installed-dev
 	$(BIN)/python -m pytest tests/cluster $(ARGS)

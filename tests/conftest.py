@@ -11,6 +11,20 @@ from pgasbench.discovery import discover
 from pgasbench.stacks import STANDARD
 from pgasbench.survey import survey
 
+MARKS_BY_FIXTURE = {"planner": "compiles", "pgasbench": "compiles", "surveyed": "launches"}
+
+
+def pytest_itemcollected(item):
+    for fixture in MARKS_BY_FIXTURE.keys() & item.fixturenames:
+        item.add_marker(MARKS_BY_FIXTURE[fixture])
+
+
+@pytest.fixture(autouse=True)
+def only_marked_tests_build(request, monkeypatch):
+    """Any other finds a cache that it cannot write to."""
+    if not {"compiles", "launches"} & {mark.name for mark in request.node.iter_markers()}:
+        monkeypatch.setenv("PGASBENCH_CACHE", f"{os.devnull}/mark-this-test-as-compiles")
+
 
 def pytest_generate_tests(metafunc):
     if "stack_name" in metafunc.fixturenames:
