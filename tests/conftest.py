@@ -11,7 +11,13 @@ from pgasbench.discovery import discover
 from pgasbench.stacks import STANDARD
 from pgasbench.survey import survey
 
-MARKS_BY_FIXTURE = {"planner": "compiles", "pgasbench": "compiles", "surveyed": "launches"}
+MARKS_BY_FIXTURE = {
+    "planner": "compiles",
+    "pgasbench": "compiles",
+    "surveyed": "launches",
+    "simgrid": "launches",
+    "browser": "browser",
+}
 
 
 def pytest_itemcollected(item):

@@ -4,12 +4,14 @@ import csv
 import json
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from pgasbench import survey
+from pgasbench import __version__, provenance, survey
 from pgasbench.paths import cache_folder, kernel_tree
+from pgasbench.provenance import commit
 from pgasbench.store import read_run
 
 
@@ -135,3 +137,59 @@ def test_a_case_that_times_out_fails_the_run(pgasbench, stacks, tmp_path):
     done = pgasbench("run", "slow.toml", *options, "--timeout", 1, "--out", "run")
     assert done.returncode == 1
     assert [sample.status for sample in read_run(tmp_path / "run").samples] == ["timeout"]
+
+
+def test_a_suite_skips_a_pattern_that_cannot_take_a_rank_count(pgasbench, stacks, tmp_path):
+    name = next(name for name, each in stacks.items() if each.stack.runtime == "mpi")
+    request = ("quick", "--ranks", "2,3", "--stack", name, "--check-only", "--launches", 1)
+    done = pgasbench("run", *request, "--out", "run")
+    assert done.returncode == 0, done.stderr
+    note = "Skipping rate with --ranks 3: rate pairs the ranks"
+    assert done.stderr.count(note) == 1
+    run = read_run(tmp_path / "run")
+    assert note in run.info.study["description"]
+    ran = {(sample.pattern, sample.ranks) for sample in run.samples}
+    assert ran == {(p, n) for p in ("rate", "halo", "shift", "transpose") for n in (2, 3)} - {
+        ("rate", 3)
+    }
+    assert run.info.commit == commit()
+    assert pgasbench("plan", "run").returncode == 0
+
+
+@pytest.mark.parametrize(
+    "arguments", ["quick rate --ranks 2,3", "quick --ranks 2,3 --set size=0", "rate --ranks 2,3"]
+)
+def test_nothing_else_is_skipped(pgasbench, arguments):
+    assert pgasbench("plan", *arguments.split()).returncode == 2
+
+
+def test_the_version(pgasbench):
+    done = pgasbench("--version")
+    known = f" (commit {commit()})" if commit() else ""
+    assert (done.returncode, done.stdout) == (0, f"pgasbench {__version__}{known}\n")
+
+
+def test_the_commit_is_the_checkouts_own_or_the_stamped_one(tmp_path, monkeypatch):
+    def git(*arguments):
+        who = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
+        return subprocess.check_output(["git", *who, *arguments], cwd=tmp_path, text=True)
+
+    if not shutil.which("git"):
+        pytest.skip("git is not installed")
+    (tmp_path / "tracked").write_text("first")
+    git("init")
+    git("add", "tracked")
+    git("commit", "--no-gpg-sign", "--message", "First")
+    head = git("rev-parse", "HEAD")[:12]
+
+    monkeypatch.setattr(provenance, "STAMP", tmp_path / "harness/pgasbench/COMMIT")
+    assert commit() == head
+    (tmp_path / "tracked").write_text("edited")
+    assert commit() == f"{head}-dirty"
+
+    stamp = tmp_path / "venv/site-packages/pgasbench/COMMIT"
+    stamp.parent.mkdir(parents=True)
+    monkeypatch.setattr(provenance, "STAMP", stamp)
+    assert commit() == ""
+    stamp.write_text("0123456789ab")
+    assert commit() == "0123456789ab"

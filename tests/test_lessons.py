@@ -67,6 +67,7 @@ def hand_in(folder, lesson, runtime, text):
     (folder / f"{lesson.name}-{runtime}.cpp").write_text(text)
 
 
+@pytest.mark.launches
 @pytest.mark.parametrize(("lesson", "stack"), pairs())
 def test_the_bug_shows_every_time_and_no_fix_ever_fails(lesson, stack):
     with compiling(sources_of(lesson, stack)) as futures:
@@ -133,6 +134,7 @@ def test_the_chapters_follow_the_programs(tmp_path):
     assert "Out of date: reuse.md." in tool("--check", "--folder", tmp_path).stderr
 
 
+@pytest.mark.launches
 def test_a_walk_through(pgasbench):
     stack, lesson = stack_of("mpi"), find_lesson("arrival")
     done = pgasbench("lesson", "arrival", "--stack", stack.name)
@@ -172,6 +174,7 @@ def test_start_never_overwrites(pgasbench, tmp_path):
     assert "was left as it is" in done.stderr
 
 
+@pytest.mark.launches
 def test_marking_a_class(pgasbench, tmp_path):
     stack_of("mpi")
     lesson = find_lesson("arrival")
@@ -202,6 +205,7 @@ def test_marking_a_class(pgasbench, tmp_path):
     assert (done.returncode, "passed 40 of 40" in done.stdout) == (0, True)
 
 
+@pytest.mark.launches
 @pytest.mark.parametrize("runtime", RUNTIME_NAMES)
 def test_a_sleep_in_place_of_the_barrier_does_not_pass(runtime, pgasbench, tmp_path):
     stack, lesson = stack_of(runtime), find_lesson("arrival")
@@ -216,6 +220,7 @@ def test_a_sleep_in_place_of_the_barrier_does_not_pass(runtime, pgasbench, tmp_p
     assert f"hint: {lesson.hint}" in done.stdout
 
 
+@pytest.mark.launches
 def test_a_program_that_never_ends_is_stopped(monkeypatch):
     stack = stack_of("mpi")
     source = Source(stack, "hang.cpp", b"#include <unistd.h>\nint main() { pause(); }")

@@ -1,6 +1,7 @@
 """Every variant on every usable stack, on real ranks, with shapes that do not divide evenly."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import pytest
 
@@ -74,6 +75,12 @@ def digests():
 
 @pytest.mark.parametrize("ranks", RANKS)
 def test_every_variant_is_right_and_agrees_with_the_others(usable, ranks, planner, digests):
+    if (lacking := check_matrix(usable, ranks, planner, digests)) and ranks == 2:
+        pytest.skip(f"all else passed, but {'; '.join(sorted({s.reason for s in lacking}))}")
+
+
+def check_matrix(usable, ranks, planner, digests):
+    """Returns the samples of the cases that the stack lacks the means for."""
     cases = [case for case in matrix(planner, ranks) if usable.stack.runtime in case.runtimes]
     samples = []
     study = Study(check_only=True, timeout=60, seed=7)
@@ -93,8 +100,18 @@ def test_every_variant_is_right_and_agrees_with_the_others(usable, ranks, planne
         assert int(sample.digest, 16) != 0
         digests[sample.problem].setdefault(sample.digest, (sample.stack, sample.variant, ranks))
     assert {s.problem: digests[s.problem] for s in samples if len(digests[s.problem]) > 1} == {}
-    if ranks == 2 and lacking:
-        pytest.skip(f"all else passed, but {'; '.join(sorted({s.reason for s in lacking}))}")
+    return lacking
+
+
+@pytest.mark.parametrize("ranks", [2, 3])
+def test_without_shared_windows_variants_fall_back_or_say_so(ranks, stacks, planner, digests):
+    if "openmpi" not in stacks:
+        pytest.skip("openmpi is not installed")
+    stack = stacks["openmpi"].stack
+    environment = stack.environment | {"OMPI_MCA_osc": "ucx"}
+    usable = replace(stacks["openmpi"], stack=stack.model_copy(update={"environment": environment}))
+    lacking = check_matrix(usable, ranks, planner, digests)
+    assert {sample.pattern for sample in lacking} <= {"fft"}
 
 
 def test_the_matrix_holds_every_registered_variant(planner):

@@ -23,6 +23,15 @@ ANSWERS = {
         "mpichversion": "MPICH CC: cc -fPIC",
         "mpiexec.hydra": "",
     },
+    "mvapich": {
+        "mpicxx": "mpicxx for MPICH version 4.1",
+        "mpichversion": "MVAPICH Version:      4.1",
+        "mpiexec.hydra": "",
+    },
+    "intel": {
+        "mpicxx": "mpigxx for the Intel(R) MPI Library 2021.18 for Linux*",
+        "mpiexec.hydra": "Intel(R) MPI Library for Linux* OS, Version 2021.18.1 Build 20260101",
+    },
     "sandia": {"oshc++": "-lsma -lfabric"},
     "upcxx": {
         "upcxx": "UPC++ version 2023.9.0",
@@ -43,7 +52,7 @@ def found(tmp_path, monkeypatch):
             program.chmod(0o755)
     (tmp_path / "open mpi/bin/mpicxx").symlink_to("mpicxx.openmpi")
     shutil.copytree(tmp_path / "mpich", tmp_path / "second")
-    installs = ("open mpi", "mpich", "sandia", "mpich", "second")
+    installs = ("open mpi", "mpich", "sandia", "mpich", "second", "mvapich", "intel")
     monkeypatch.setenv("PATH", os.pathsep.join(str(tmp_path / name / "bin") for name in installs))
     monkeypatch.setenv("UPCXX_INSTALL", str(tmp_path / "upcxx"))
     return {stack.name: stack for stack in discover()}
@@ -55,11 +64,22 @@ def test_every_install_is_found_once_with_its_own_launcher(found, tmp_path):
         "oshmem": "open mpi/bin/mpiexec.openmpi",
         "mpich": "mpich/bin/mpiexec.hydra",
         "mpich-2": "second/bin/mpiexec.hydra",
+        "mvapich": "mvapich/bin/mpiexec.hydra",
+        "intel-mpi": "intel/bin/mpiexec.hydra",
         "sos": "mpich/bin/mpiexec.hydra",
         "upcxx-smp": "upcxx/bin/upcxx-run",
         "upcxx-udp": "upcxx/bin/upcxx-run",
     }
     assert (found["mpich"].version, found["mpich"].marks) == ("5.0.2", ("unoptimised library",))
+
+
+def test_descendants_of_mpich_go_by_their_own_names(found):
+    told = [(found[name].implementation, found[name].version) for name in ("mvapich", "intel-mpi")]
+    assert told == [("MVAPICH", "4.1"), ("Intel MPI", "2021.18.1")]
+
+
+def test_intel_mpi_also_answers_to_mpi(found):
+    assert {stack.name: stack for stack in discover(["mpi"])}["mpi"].implementation == "Intel MPI"
 
 
 @pytest.mark.parametrize(

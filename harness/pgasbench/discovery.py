@@ -20,6 +20,8 @@ WRAPPERS: dict[str, Callable[[Path, Shell], Iterator[Stack]]] = {
     "oshc++": wrappers.shmem,
     "upcxx": wrappers.upcxx,
 }
+ALSO_CALLED_MPI = (INTEL_MPI, "mvapich2")
+"""Commands and files that were written for release 0.1.0 know these as "mpi"."""
 
 
 def discover(asked: Collection[str] = (), *, simulators: bool = False) -> list[Stack]:
@@ -28,10 +30,10 @@ def discover(asked: Collection[str] = (), *, simulators: bool = False) -> list[S
     config = read_config(path)
     named = [configured(name, entry, path) for name, entry in config.stacks.items() if path]
     offered = scan(simulators=simulators) if config.discover else []
-    # Commands and files from release 0.1.0 know Intel MPI as "mpi".
     if "mpi" in {*asked, *config.stacks} - {stack.name for stack in offered}:
+        meant = next((stack for stack in offered if stack.name in ALSO_CALLED_MPI), None)
         offered = [
-            stack.model_copy(update={"name": "mpi"}) if stack.name == INTEL_MPI else stack
+            stack.model_copy(update={"name": "mpi"}) if stack is meant else stack
             for stack in offered
         ]
     found = [*named, *(stack for stack in offered if stack.name not in config.stacks)]

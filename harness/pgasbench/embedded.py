@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -62,29 +63,32 @@ class Default:
             if self.installed:
                 return
             shutil.rmtree(self.prefix, ignore_errors=True)  # what an interrupted install left
+            # The builds that begin with "h" hold the library; "external" ones are empty.
+            specs = [f"{self.package} {self.versions} h*", f"fftw 3.* mpi_{self.package}_*"]
             try:
-                version = asyncio.run(asyncio.wait_for(self._fetch(), INSTALL_SECONDS))
+                versions = asyncio.run(asyncio.wait_for(fetch(specs, self.prefix), INSTALL_SECONDS))
             except Exception as error:  # rattler's errors share no narrower base
                 raise Refused(
                     f"Installing {self.package} from {CHANNEL} failed: "
                     f"{str(error).strip() or 'no answer in time'}. "
                     "Try again with a network, or put an install of your own on PATH."
                 ) from error
-            (self.prefix / "version").write_text(version)
+            (self.prefix / "version").write_text(versions[self.package])
 
-    async def _fetch(self) -> str:
-        import rattler
 
-        downloads = cache_folder() / "downloads"
-        # The builds that begin with "h" hold the library; "external" ones are empty.
-        records = await rattler.solve(
-            [CHANNEL],
-            [f"{self.package} {self.versions} h*", f"fftw 3.* mpi_{self.package}_*"],
-            gateway=rattler.Gateway(cache_dir=downloads / "index"),
-            virtual_packages=rattler.VirtualPackage.detect(),
-        )
-        await rattler.install(records, self.prefix, cache_dir=downloads, show_progress=False)
-        return next(str(each.version) for each in records if each.name.normalized == self.package)
+async def fetch(specs: Sequence[str], prefix: Path) -> dict[str, str]:
+    """Install conda packages and what they need. Returns the version of each."""
+    import rattler
+
+    downloads = cache_folder() / "downloads"
+    records = await rattler.solve(
+        [CHANNEL],
+        specs,
+        gateway=rattler.Gateway(cache_dir=downloads / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(records, prefix, cache_dir=downloads, show_progress=False)
+    return {each.name.normalized: str(each.version) for each in records}
 
 
 DEFAULTS = {
