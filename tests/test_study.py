@@ -7,6 +7,7 @@ from pgasbench.cases import plan_cases
 from pgasbench.composition import compose
 from pgasbench.errors import Refused
 from pgasbench.hosts import Allocation, allocation, read_hosts
+from pgasbench.rank_counts import fit_suites
 from pgasbench.room import require_memory, require_room
 from pgasbench.study import Study, suites
 
@@ -60,6 +61,7 @@ def test_a_suite_holds_the_four_patterns(plan, suite):
 
 def test_a_stored_study_gives_the_same_cases(planner):
     study = compose(["quick"], {"seed": 5, "hosts": "a:2,b:2"}, ["size=8..32"], planner.patterns)
+    study, _ = fit_suites(study, planner)
     assert Study.model_validate(study.model_dump(mode="json")) == study
 
 

@@ -105,6 +105,7 @@ def test_the_stored_traces_show_what_the_docs_say(command, tmp_path, variant, he
     assert (tmp_path / "again.png").exists()
 
 
+@pytest.mark.compiles
 @pytest.mark.parametrize(
     ("words", "cure"),
     [

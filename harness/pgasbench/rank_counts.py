@@ -11,16 +11,9 @@ def fit_suites(study: Study, planner: Planner) -> tuple[Study, list[str]]:
     for group in study.cases:
         unfit = _unfit(group, planner) if isinstance(group, SuiteGroup) else {}
         refusals |= {(group.pattern, ranks): refusal for ranks, refusal in unfit.items()}
-        if not unfit:
-            groups.append(group)
-            continue
-        groups += (
-            group.model_copy(update=size.counts._asdict())
-            for size in group.counts.sizes()
-            if size.ranks not in unfit
-        )
-    if not refusals:
-        return study, []
+        fitting = [size.counts for size in group.counts.sizes() if size.ranks not in unfit]
+        for counts in fitting if unfit else [group.counts]:
+            groups.append(Group.model_construct(**dict(group) | counts._asdict()))
     if not groups:
         raise next(iter(refusals.values()))
     notes = [
