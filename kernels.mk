@@ -40,8 +40,10 @@ quote = '$(subst ','\'',$(1))'
 remember = @mkdir -p $(@D); printf '%s\n' $(1) | cmp -s - $@ || printf '%s\n' $(1) > $@
 
 # Writes the option $(2) into the target if the compiler $(1) takes it. macOS and nvc++ lack some.
+# A compiler that fails without it too leaves no target, and is asked again once it is mended.
 if_taken = @echo 'int main() {}' > $@.cpp; \
-  if $(1) $@.cpp -o $@.out $(2) > /dev/null 2>&1; then echo $(2); fi > $@; rm -f $@.cpp $@.out
+  if $(1) $@.cpp -o $@.out $(2) > /dev/null 2>&1; then echo $(2); \
+  else $(1) $@.cpp -o $@.out >&2 || exit; fi > $@; rm -f $@.cpp $@.out
 # Without the first, -fPIC forbids inlining. The second has the timers in glibc before 2.34.
 INLINING := -fno-semantic-interposition
 TIMERS := -lrt

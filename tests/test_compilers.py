@@ -12,6 +12,7 @@ from pgasbench.stacks import Stack
 WRAPPER = Stack(
     name="mpich",
     runtime="mpi",
+    implementation="MPICH",
     wrapper="/site/bin/mpicxx",
     compiler_variable="MPICH_CXX",
     launcher_kind="hydra",
@@ -34,6 +35,7 @@ def refusing(pattern, real, path):
     ("output", "fault"),
     [
         ("mpicxx: line 346: x86_64-conda-linux-gnu-c++: command not found", "is not installed"),
+        ("mpigxx: 1: eval: icpx: not found", "is not installed"),
         ("The Open MPI wrapper compiler was unable to find the specified compiler", "is not"),
         ("g++: error: unrecognized command line option '-std=c++17'", "is too old"),
     ],

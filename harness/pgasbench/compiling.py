@@ -10,10 +10,10 @@ from pgasbench.process import first_complaint
 from pgasbench.stacks import Stack
 
 COMPILE_SECONDS = 300
-# How MPICH's and Open MPI's wrappers, old compilers and common/new_enough.hpp put it.
+# How bash, dash, Open MPI's wrappers, old compilers and common/new_enough.hpp put it.
 COMPILER_FAULTS = {
-    "is not installed": r"line \d+: \S+: (command not found|No such file)|\d+: \S+: not found"
-    r"|unable to find the specified compiler",
+    "is not installed": r"line \d+: \S+: (command not found|No such file)"
+    r"|\d+: (eval: )?\S+: not found|unable to find the specified compiler",
     "is too old for C++17": r"(error|unrecognized|invalid).*-std=c\+\+17|too old for C\+\+17",
 }
 
