@@ -59,9 +59,9 @@ $(COMMON_BUILD)/flags: always
 	$(call remember,$(call quote,$(CXX) $(FLAGS)))
 
 $(COMMON_BUILD)/inlining: $(COMMON_BUILD)/flags
-	@echo '#include "common/new_enough.hpp"' > $@.cpp
-	@$(CXX) -std=c++17 -I. -c $@.cpp -o $@.out || { echo $(call quote,pgasbench: $(CXX) cannot compile \
-	  C++17. Name g++ 8 or later or a clang++ in CXX: export CXX=/path/to/g++) >&2; exit 1; }
+	@printf '#include "common/new_enough.hpp"\nint main() { throw 0; }\n' > $@.cpp
+	@$(CXX) -std=c++17 -I. $@.cpp -o $@.out || { echo $(call quote,pgasbench: $(CXX) cannot build \
+	  C++17 programs. Name g++ 8 or later or a clang++ in CXX: export CXX=/path/to/g++) >&2; exit 1; }
 	$(call if_taken,$(CXX),$(INLINING))
 
 $(COMMON_BUILD)/timers: $(COMMON_BUILD)/flags

@@ -242,6 +242,7 @@ Result measure(const Case& request, Runtime& runtime, const Settings& settings) 
   const Factory* make = find_variant(request.pattern().name, request.algorithm().name);
   if (make == nullptr) return without_times("unsupported", "this runtime has no such variant");
   Job job(runtime, settings.seed);
+  runtime.take_mark();  // an earlier case's, if that was unsupported
   std::unique_ptr<Problem> problem;
   try {
     problem = (*make)(request, job);
@@ -253,6 +254,7 @@ Result measure(const Case& request, Runtime& runtime, const Settings& settings) 
 
   run_checked_steps(*problem, kCheckedSteps);
   Result result;
+  result.mark = runtime.take_mark();
   result.digest = text(std::hex, std::setfill('0'), std::setw(16), runtime.sum(problem->digest()));
   std::string failure = job.first_failure();
   if (failure.empty() && settings.tracing.on) {

@@ -35,6 +35,7 @@ struct Settings {
 struct Result {
   std::string status = "ok";
   std::string reason;
+  std::string mark;
   std::string digest;
   uint64_t steps = 0;
   std::vector<double> batches;

@@ -43,6 +43,7 @@ class JsonLines final : public Output {
     request.describe(line);
     print(line.add("status", result.status)
               .add("reason", result.reason)
+              .add("mark", result.mark)
               .add("digest", result.digest)
               .add("steps", result.steps)
               .add("batches", result.batches)

@@ -26,6 +26,8 @@ class Runtime {
   virtual void all_reduce(uint64_t* words, size_t count, Reduce how) = 0;
   // Lets the library serve other ranks' requests. Never blocks.
   virtual void progress() = 0;
+  // What a variant has had to do without since the last call, as a mark for its sample; or nothing.
+  virtual std::string take_mark() { return ""; }
 
   // Collectives built on all_reduce.
   uint64_t sum(uint64_t word);

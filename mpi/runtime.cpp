@@ -4,9 +4,12 @@
 
 #include <mpi.h>
 
+#include <utility>
+
 #include "common/clock.hpp"
 #include "common/text.hpp"
 #include "mpi/progress.hpp"
+#include "mpi/shared_window.hpp"
 
 namespace pgasbench {
 namespace {
@@ -50,6 +53,10 @@ class Mpi final : public Runtime {
   }
 
   void progress() override { enter_library(); }
+
+  std::string take_mark() override {
+    return std::exchange(did_without_shared_window, false) ? "no shared windows" : "";
+  }
 
  private:
   static std::string banner() {

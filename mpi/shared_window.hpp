@@ -13,20 +13,19 @@ namespace pgasbench {
 // Collective. Open MPI's components rdma and pt2pt, and ucx before version 5, make no shared windows. The
 // trial is small, so that a lack of memory is not taken for a lack of these.
 inline bool makes_shared_windows() {
-  static const bool answer = [] {
-    MPI_Comm node = MPI_COMM_NULL;
-    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    MPI_Comm_set_errhandler(node, MPI_ERRORS_RETURN);
-    void* data = nullptr;
-    MPI_Win window = MPI_WIN_NULL;
-    int made = MPI_Win_allocate_shared(kPage, 1, MPI_INFO_NULL, node, &data, &window) == MPI_SUCCESS;
-    if (made != 0) MPI_Win_free(&window);
-    MPI_Comm_free(&node);
-    MPI_Allreduce(MPI_IN_PLACE, &made, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
-    return made != 0;
-  }();
-  return answer;
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  MPI_Comm_set_errhandler(node, MPI_ERRORS_RETURN);
+  void* data = nullptr;
+  MPI_Win window = MPI_WIN_NULL;
+  int made = MPI_Win_allocate_shared(kPage, 1, MPI_INFO_NULL, node, &data, &window) == MPI_SUCCESS;
+  if (made != 0) MPI_Win_free(&window);
+  MPI_Comm_free(&node);
+  MPI_Allreduce(MPI_IN_PLACE, &made, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+  return made != 0;
 }
+
+inline bool did_without_shared_window = false;
 
 // Zeroed. Making and freeing it is collective. Without shared windows it is an ordinary one, in which a
 // rank is near to itself alone.
@@ -64,6 +63,7 @@ class SharedWindow {
     if (!makes_shared_windows()) {
       window = allocate_window(count, data_);
       near_[rank] = data_;
+      did_without_shared_window = true;
       return window;
     }
 

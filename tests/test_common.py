@@ -247,3 +247,14 @@ def test_refusals_name_the_cure(plan, ranks, case, words):
 
 def test_a_rank_that_shares_its_core_runs_between_two_yields(program):
     assert program("sharing") == 100
+
+
+@pytest.mark.parametrize(
+    ("ranks", "lattice", "neighbours"),
+    [(1, "4x4x4x4", 0), (2, "4x4x4x8", 1), (81, "12x12x12x12", 8)],
+)
+def test_the_collective_sends_the_same_bytes_in_one_message_per_neighbour(
+    plan, ranks, lattice, neighbours
+):
+    joined, apart = (plan(ranks, f"halo/{v}:lattice={lattice}") for v in ("neighbor", "two-sided"))
+    assert (joined["messages"], joined["bytes"]) == (ranks * neighbours, apart["bytes"])

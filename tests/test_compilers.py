@@ -34,9 +34,9 @@ def refusing(pattern, real, path):
 @pytest.mark.parametrize(
     ("output", "fault"),
     [
-        ("mpicxx: line 346: x86_64-conda-linux-gnu-c++: command not found", "is not installed"),
-        ("mpigxx: 1: eval: icpx: not found", "is not installed"),
-        ("The Open MPI wrapper compiler was unable to find the specified compiler", "is not"),
+        ("mpicxx: line 346: conda-c++: command not found", "(conda-c++) is not installed"),
+        ("mpigxx: 1: eval: icpx: not found", "(icpx) is not installed"),
+        ("was unable to find the specified compiler\nc++ in your PATH.", "(c++) is not"),
         ("g++: error: unrecognized command line option '-std=c++17'", "is too old"),
     ],
 )
@@ -56,6 +56,13 @@ def test_a_compiler_without_cpp17_is_refused(tmp_path, monkeypatch):
     monkeypatch.setenv("CXX", refusing("-std=c++17", compiler()[0], tmp_path / "old"))
     with pytest.raises(Refused, match="export CXX="):
         build_planner()
+
+
+@pytest.mark.compiles
+@pytest.mark.parametrize("name", ["cc", "absent-c++"])
+def test_what_is_no_cpp_compiler_is_refused(name, pgasbench):
+    done = pgasbench("list", CXX=name)
+    assert (done.returncode, " in CXX" in done.stderr) == (2, True), done.stderr
 
 
 def test_options_that_a_compiler_lacks_are_left_out(stacks, tmp_path):

@@ -75,12 +75,13 @@ def digests():
 
 @pytest.mark.parametrize("ranks", RANKS)
 def test_every_variant_is_right_and_agrees_with_the_others(usable, ranks, planner, digests):
-    if (lacking := check_matrix(usable, ranks, planner, digests)) and ranks == 2:
+    _, lacking = check_matrix(usable, ranks, planner, digests)
+    if ranks == 2 and lacking:
         pytest.skip(f"all else passed, but {'; '.join(sorted({s.reason for s in lacking}))}")
 
 
 def check_matrix(usable, ranks, planner, digests):
-    """Returns the samples of the cases that the stack lacks the means for."""
+    """Returns the right samples, and those of cases that the stack lacks the means for."""
     cases = [case for case in matrix(planner, ranks) if usable.stack.runtime in case.runtimes]
     samples = []
     study = Study(check_only=True, timeout=60, seed=7)
@@ -100,7 +101,7 @@ def check_matrix(usable, ranks, planner, digests):
         assert int(sample.digest, 16) != 0
         digests[sample.problem].setdefault(sample.digest, (sample.stack, sample.variant, ranks))
     assert {s.problem: digests[s.problem] for s in samples if len(digests[s.problem]) > 1} == {}
-    return lacking
+    return samples, lacking
 
 
 @pytest.mark.parametrize("ranks", [2, 3])
@@ -110,8 +111,10 @@ def test_without_shared_windows_variants_fall_back_or_say_so(ranks, stacks, plan
     stack = stacks["openmpi"].stack
     environment = stack.environment | {"OMPI_MCA_osc": "ucx"}
     usable = replace(stacks["openmpi"], stack=stack.model_copy(update={"environment": environment}))
-    lacking = check_matrix(usable, ranks, planner, digests)
+    right, lacking = check_matrix(usable, ranks, planner, digests)
     assert {sample.pattern for sample in lacking} <= {"fft"}
+    marked = {s.variant for s in right if "no shared windows" in s.marks and s.pattern != "fft"}
+    assert marked == ({"direct"} if stack.version.startswith("4.") else set())
 
 
 def test_the_matrix_holds_every_registered_variant(planner):

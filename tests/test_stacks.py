@@ -11,6 +11,7 @@ from pgasbench.errors import Refused
 from pgasbench.launchers import Job, choose_binding, heap_mib, launch_line
 from pgasbench.paths import kernel_tree
 from pgasbench.redact import Redactor
+from pgasbench.survey import survey
 
 ANSWERS = {
     "open mpi": {
@@ -29,7 +30,7 @@ ANSWERS = {
         "mpiexec.hydra": "",
     },
     "intel": {
-        "mpicxx": "mpigxx for the Intel(R) MPI Library 2021.18 for Linux*",
+        "mpicxx": "eval: icpx: not found",
         "mpiexec.hydra": "Intel(R) MPI Library for Linux* OS, Version 2021.18.1 Build 20260101",
     },
     "sandia": {"oshc++": "-lsma -lfabric"},
@@ -142,3 +143,10 @@ def test_a_build_follows_sources_and_flags(stacks, tmp_path):
     flags = (*usable.stack.flags, '-DMARK="$(x)\'s"')
     assert b"$(x)'s" in build(usable.stack.model_copy(update={"flags": flags}), tree).read_bytes()
     assert b"$(x)'s" not in usable.binary.read_bytes()
+
+
+@pytest.mark.parametrize("name", ["mvapich", "intel-mpi"])
+def test_a_library_whose_module_is_not_loaded_is_no_unknown_stack(name, planner, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    (absent,) = survey(planner, [name]).unusable
+    assert (absent.name, "Load its module" in absent.reason) == (name, True)

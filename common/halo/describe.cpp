@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <map>
 
 #include "common/halo/halo.hpp"
 
@@ -115,6 +116,22 @@ auto buffers(In field, In faces, In ghosts) {
 const auto kAllPrivate = buffers(In::own_memory, In::own_memory, In::own_memory);
 const auto kSharedFaces = buffers(In::own_memory, In::shared_memory, In::own_memory);
 
+// All the faces for one rank make one message. Half of the ranks start at each parity.
+void one_message_per_neighbour(const Case& request, Plan& plan) {
+  kAllPrivate(request, plan);
+  plan.messages = plan.bytes = plan.largest_message = 0;
+  const Lattice lattice = lattice_of(request);
+  for (const int parity : {0, 1}) {
+    std::map<int, int64_t> sites;
+    for (const Slab& slab : lattice.slabs)
+      sites[lattice.rank_at(0, gather(slab.gather).axis, slab.hops)] += slab.layers.count_sites(parity);
+    for (const auto& [rank, count] : sites)
+      if (count > 0)
+        plan.add_messages(request.ranks() / 2.0,
+                          request.real("fields") * static_cast<double>(count * sizeof(Site)));
+  }
+}
+
 const AddPattern kHalo({
     Halo::kName,
     "MILC's gathers of first and third neighbours on a 4D lattice",
@@ -130,7 +147,7 @@ const AddPattern kHalo({
     {{"two-sided", "Persistent sends and receives", kShan, kAllPrivate},
      {"barrier", "Pack, global barrier, non-blocking gets (UPC Naive)", kShan, kSharedFaces},
      {"flags", "Pack, flags between neighbours, non-blocking gets (UPC Opt)", kShan, kSharedFaces},
-     {"neighbor", "A non-blocking neighbourhood collective", "", kAllPrivate},
+     {"neighbor", "A non-blocking neighbourhood collective", "", one_message_per_neighbour},
      {"push", "Pack, then put each face with a signal", "",
       buffers(In::own_memory, In::own_memory, In::shared_memory)},
      {"direct", "Flags, then ghosts copied straight from the neighbour's field", "",

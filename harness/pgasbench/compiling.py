@@ -12,9 +12,9 @@ from pgasbench.stacks import Stack
 COMPILE_SECONDS = 300
 # How bash, dash, Open MPI's wrappers, old compilers and common/new_enough.hpp put it.
 COMPILER_FAULTS = {
-    "is not installed": r"line \d+: \S+: (command not found|No such file)"
-    r"|\d+: (eval: )?\S+: not found|unable to find the specified compiler",
-    "is too old for C++17": r"(error|unrecognized|invalid).*-std=c\+\+17|too old for C\+\+17",
+    "is not installed": r"\d+: (?:eval: )?(\S+): (?:(?:command )?not found|No such file)"
+    r"|unable to find the specified compiler\s+(\S+)",
+    "is too old for C++17": r"(?:error|unrecognized|invalid).*-std=c\+\+17|too old for C\+\+17",
 }
 
 
@@ -56,12 +56,13 @@ def compile_in(folder: Path, stack: Stack, arguments: Sequence[str | Path]) -> N
 def cause_of_failure(output: str, stack: Stack | None) -> str:
     """Why a build failed. Where the compiler behind a stack's wrapper is at fault, with the fix."""
     for fault, sign in COMPILER_FAULTS.items():
-        if stack and re.search(sign, output):
+        if stack and (found := re.search(sign, output)):
+            name = "".join(f" ({each})" for each in found.groups() if each)
             fix = (
                 f"Name g++ 8 or later in {stack.compiler_variable}, as in "
-                f"`export {stack.compiler_variable}=g++`"
+                f"`export {stack.compiler_variable}=g++` or in the stack's `environment`"
                 if stack.compiler_variable
                 else "Load the module of g++ 8 or later, and a runtime that was built with it"
             )
-            return f"the compiler that {Path(stack.wrapper).name} calls {fault}. {fix}"
+            return f"the compiler that {Path(stack.wrapper).name} calls{name} {fault}. {fix}"
     return first_complaint(output.splitlines()).rstrip(".")

@@ -5,7 +5,7 @@ from pgasbench.study import Group, Study, SuiteGroup
 
 
 def fit_suites(study: Study, planner: Planner) -> tuple[Study, list[str]]:
-    """The study that can run, and a note on each omission, which its description repeats."""
+    """The study that can run, and a note on each omission."""
     groups: list[Group] = []
     refusals: dict[tuple[str, int], WrongRankCount] = {}
     for group in study.cases:
@@ -17,11 +17,10 @@ def fit_suites(study: Study, planner: Planner) -> tuple[Study, list[str]]:
     if not groups:
         raise next(iter(refusals.values()))
     notes = [
-        f"Skipping {pattern} with --ranks {ranks}: {refusal.reason}."
+        f"Skipping {pattern} on {ranks} rank{'s' * (ranks > 1)}: {refusal.reason}."
         for (pattern, ranks), refusal in refusals.items()
     ]
-    description = " ".join([study.description, *notes])
-    return study.model_copy(update={"cases": tuple(groups), "description": description}), notes
+    return study.model_copy(update={"cases": tuple(groups)}), notes
 
 
 def _unfit(group: Group, planner: Planner) -> dict[int, WrongRankCount]:

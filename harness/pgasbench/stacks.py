@@ -145,6 +145,18 @@ STANDARD = {
     )
 }
 
+# The stacks whose absence is explained only to those who name them.
+ON_REQUEST = {
+    name: _absent(
+        name,
+        "mpi",
+        library,
+        f"No mpicxx of {library} is on PATH. Load its module, or name a stack file with --config.",
+    )
+    for name, library in {"mvapich": "MVAPICH", INTEL_MPI: "Intel MPI"}.items()
+}
+KNOWN = STANDARD | ON_REQUEST
+
 NO_SIMGRID = _absent(
     SIMGRID,
     "mpi",

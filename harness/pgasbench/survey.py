@@ -16,6 +16,7 @@ from pgasbench.names import require_known
 from pgasbench.probe import PUT_SIGNAL_VARIABLE, Failed, Usable, probe
 from pgasbench.records import StackInfo
 from pgasbench.stacks import (
+    KNOWN,
     NEEDS_REAL_STACK,
     NO_SIMGRID,
     PUT_SIGNAL,
@@ -53,7 +54,7 @@ class Survey:
 
 def runtimes_of(names: Sequence[str], found: Sequence[Stack]) -> set[str]:
     """The runtimes of the named stacks, installed or not."""
-    known = {each.name: each.runtime for each in (*STANDARD.values(), NO_SIMGRID)}
+    known = {each.name: each.runtime for each in (*KNOWN.values(), NO_SIMGRID)}
     known |= {each.name: each.runtime for each in found}
     require_known("stack", names, known)
     return {known[name] for name in names}
@@ -122,7 +123,7 @@ def survey(
         working = {stack.runtime for stack in passed if not stack.simulated}
         examine([], [d for d in defaults if d not in missing and d.stack().runtime not in working])
 
-    expected = [*STANDARD.values(), *[NO_SIMGRID] * simulators]
+    expected = [*(KNOWN if names else STANDARD).values(), *[NO_SIMGRID] * simulators]
     absent = {info.name: Failed(info) for info in expected if wanted(info)}
     return _gather(list((results if only_the_file else absent | results).values()))
 

@@ -225,6 +225,7 @@ def sample_of(
 ) -> Sample:
     """Join a case's plan, the binary's "launch" and "sample" records, and where they came from."""
     measured = {key: result[key] for key in (*MEASURED, *COUNTED) if key in result}
+    marks = [*marks, *filter(None, [result.get("mark")])]
     return Sample(
         **(case.model_dump(include=PLANNED | COUNTED) | measured | origin),
         nodes=header.get("nodes", case.nodes),

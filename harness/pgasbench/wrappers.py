@@ -48,10 +48,14 @@ def mpi(wrapper: Path, shell: Shell) -> Iterator[Stack]:
         yield from (stack for stack in cray(wrapper, shell) if stack.runtime == "mpi")
     elif version := _open_mpi_version(wrapper, shell):
         yield _with_a_compiler(_open_mpi(wrapper, version, shell), shell)
-    elif "Intel(R) MPI" in (banner := shell.ask(wrapper, "-v").partition("\n")[0]):
-        yield _intel(wrapper, banner, shell)
     else:
-        yield _with_a_compiler(_mpich(wrapper, banner, shell), shell)
+        launcher = beside(wrapper, (*HYDRA_NAMES, "mpiexec"))
+        # Intel's wrappers say nothing without their compiler, and never the whole version.
+        banner = shell.ask(launcher, "--version") if launcher else ""
+        if intel := re.search(r"Intel\(R\) MPI Library.*? (\d.*?) Build", banner):
+            yield _intel(wrapper, str(launcher), intel[1], shell)
+        else:
+            yield _with_a_compiler(_mpich(wrapper, launcher or "mpiexec", shell), shell)
 
 
 def shmem(wrapper: Path, shell: Shell) -> Iterator[Stack]:
@@ -191,11 +195,7 @@ def _open_mpi(wrapper: Path, version: str, shell: Shell) -> Stack:
     )
 
 
-def _intel(wrapper: Path, banner: str, shell: Shell) -> Stack:
-    launcher = beside(wrapper, (*HYDRA_NAMES, "mpiexec")) or "mpiexec"
-    # The wrapper's banner lacks the last part of the version.
-    told = shell.ask(launcher, "--version") + banner
-    version = re.search(r"Library.*? (\d.*?) (?:Build|for)", told)
+def _intel(wrapper: Path, launcher: str, version: str, shell: Shell) -> Stack:
     environment = {}
     if "I_MPI_ROOT" not in shell.variables:  # as after `pip install`, which runs no set-up script
         root = wrapper.resolve().parents[1]
@@ -207,7 +207,7 @@ def _intel(wrapper: Path, banner: str, shell: Shell) -> Stack:
         name=INTEL_MPI,
         runtime="mpi",
         implementation="Intel MPI",
-        version=version[1] if version else "",
+        version=version,
         transport="libfabric",
         wrapper=str(wrapper),
         compiler_variable="I_MPI_CXX",
@@ -217,8 +217,9 @@ def _intel(wrapper: Path, banner: str, shell: Shell) -> Stack:
     )
 
 
-def _mpich(wrapper: Path, banner: str, shell: Shell) -> Stack:
+def _mpich(wrapper: Path, launcher: str, shell: Shell) -> Stack:
     """Every other MPI with an mpicxx descends from MPICH and comes with Hydra."""
+    banner = shell.ask(wrapper, "-v").partition("\n")[0]
     reporter = beside(wrapper, ["mpichversion"])
     build = shell.ask(reporter) if reporter else ""
     # The wrapper of MVAPICH 4 calls itself MPICH's.
@@ -242,7 +243,7 @@ def _mpich(wrapper: Path, banner: str, shell: Shell) -> Stack:
         wrapper=str(wrapper),
         compiler_variable="MPICH_CXX",
         launcher_kind="hydra",
-        launcher=beside(wrapper, (*HYDRA_NAMES, "mpiexec")) or "mpiexec",
+        launcher=launcher,
         marks=tuple(mark for mark, applies in marks.items() if applies),
         tcp_only=f"it was built with the device {device}" if sockets else "",
     )

@@ -42,7 +42,7 @@ def test_it_is_named_and_versioned_as_itself(site, planner):
 
 @pytest.mark.parametrize("ranks", [2, 3, 4])
 def test_every_variant_is_right(site, ranks, planner):
-    lacking = check_matrix(site[0], ranks, planner, DIGESTS)
+    _, lacking = check_matrix(site[0], ranks, planner, DIGESTS)
     assert [sample.reason for sample in lacking if "FFTW" not in sample.reason] == []
 
 

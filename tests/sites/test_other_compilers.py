@@ -38,7 +38,7 @@ def test_every_variant_builds_and_is_right(name, pgasbench):
     planner = Planner.load()
     found = survey(planner, [name])
     assert found.usable, found.unusable
-    assert check_matrix(found.usable[0], 2, planner, defaultdict(dict)) == []
+    assert check_matrix(found.usable[0], 2, planner, defaultdict(dict))[1] == []
     done = pgasbench("lesson", "arrival", "--stack", name)
     assert (done.returncode, "RECORDED" in done.stdout) == (0, False), done.stdout + done.stderr
 

@@ -106,9 +106,9 @@ def read_request(
         raise Refused(NEEDS_REAL_STACK)
     budget_of(study)
     study, notes = fit_suites(study, planner)
-    for note in notes:
-        say(note)
     cases = for_its_stacks(study, plan_cases(study, planner))
     if not cases:
         raise Refused("These stacks have none of these variants; see `pgasbench list`.")
+    for note in notes:
+        say(note)
     return planner, study, cases

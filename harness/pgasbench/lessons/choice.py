@@ -9,7 +9,7 @@ from pgasbench.embedded import CHANNEL, DEFAULTS, Default
 from pgasbench.errors import Refused
 from pgasbench.lessons.catalog import RUNTIME_NAMES
 from pgasbench.names import require_known
-from pgasbench.stacks import NEEDS_REAL_STACK, STANDARD, Stack
+from pgasbench.stacks import KNOWN, NEEDS_REAL_STACK, Stack
 
 Say = Callable[[str], None]
 
@@ -52,14 +52,14 @@ def _named(name: str, found: Sequence[Stack], offline: bool, say: Say) -> Stack:
     name = name if name in stacks else name.lower()
     if name not in stacks and name in simulator_names(discover(simulators=True)):
         raise Refused(NEEDS_REAL_STACK)
-    require_known("stack", [name], [*stacks, *STANDARD])
+    require_known("stack", [name], [*stacks, *KNOWN])
     if name in stacks:
         if obstacle := _obstacle(stacks[name]):
             raise Refused(f"{name} cannot be used. {obstacle}")
         return stacks[name]
     if name in DEFAULTS and (DEFAULTS[name].installed or not offline):
         return _installed(DEFAULTS[name], say)
-    raise Refused(f"{STANDARD[name].reason} Without --stack, a lesson shows a recorded run.")
+    raise Refused(f"{KNOWN[name].reason} Without --stack, a lesson shows a recorded run.")
 
 
 def _obstacle(stack: Stack) -> str:
