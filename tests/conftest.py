@@ -16,6 +16,7 @@ MARKS_BY_FIXTURE = {
     "pgasbench": "compiles",
     "surveyed": "launches",
     "simgrid": "launches",
+    "cluster": "launches",
     "browser": "browser",
 }
 
