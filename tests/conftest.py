@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
-from pgasbench.cases import Planner
-from pgasbench.discovery import discover
-from pgasbench.stacks import STANDARD
-from pgasbench.survey import survey
+from pgasbench.launch.choice import survey
+from pgasbench.stacks.discovery import discover
+from pgasbench.stacks.stack import STANDARD
+from pgasbench.study.cases import Planner
 
 MARKS_BY_FIXTURE = {
     "planner": "compiles",

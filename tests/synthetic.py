@@ -3,9 +3,9 @@
 import random
 from pathlib import Path
 
-from pgasbench.comparison import compare
-from pgasbench.outcomes import gather
-from pgasbench.records import (
+from pgasbench.analysis.outcomes import gather
+from pgasbench.analysis.ranking import compare
+from pgasbench.results.records import (
     Machine,
     ParameterInfo,
     PatternInfo,
@@ -14,7 +14,7 @@ from pgasbench.records import (
     StackInfo,
     VariantInfo,
 )
-from pgasbench.store import Run, RunWriter
+from pgasbench.results.store import Run, RunWriter
 
 RUNTIMES = {
     "mpich": "mpi",

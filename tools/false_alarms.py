@@ -11,11 +11,11 @@ from dataclasses import replace
 from itertools import combinations, pairwise
 from pathlib import Path
 
-from pgasbench.campaign import Observer, run_study
-from pgasbench.cases import Planner
-from pgasbench.changes import find_changes
-from pgasbench.composition import compose
-from pgasbench.store import Run, read_run
+from pgasbench.analysis.regression import find_changes
+from pgasbench.results.store import Run, read_run
+from pgasbench.running.studies import Observer, run_study
+from pgasbench.study.cases import Planner
+from pgasbench.study.composition import compose
 
 LAUNCHES = 6
 

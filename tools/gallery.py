@@ -12,18 +12,18 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from pgasbench.cases import Planner, plan_cases
-from pgasbench.comparison import compare
-from pgasbench.composition import compose
-from pgasbench.errors import Refused
+from pgasbench.analysis.outcomes import gather
+from pgasbench.analysis.ranking import compare
+from pgasbench.base.errors import Refused
 from pgasbench.figures import catalog, sheets
 from pgasbench.figures.files import write_sheet
 from pgasbench.figures.simulated import simulated
 from pgasbench.models import shift_study
-from pgasbench.outcomes import gather
+from pgasbench.models.plot import write_model_plot
 from pgasbench.plots import write_plots
-from pgasbench.plots.model import write_model_plot
-from pgasbench.store import INFO_FILE, SAMPLES_FILE, read_run
+from pgasbench.results.store import INFO_FILE, SAMPLES_FILE, read_run
+from pgasbench.study.cases import Planner, plan_cases
+from pgasbench.study.composition import compose
 
 ROOT = Path(__file__).resolve().parent.parent
 RESULTS, PLOTS, DOCS = ROOT / "results", ROOT / "plots", ROOT / "docs"

@@ -7,12 +7,12 @@ import argparse
 import sys
 from concurrent.futures import wait
 
-from pgasbench.errors import Refused
+from pgasbench.base.errors import Refused
 from pgasbench.lessons.catalog import all_lessons, find_lesson
 from pgasbench.lessons.choice import choose_stacks
 from pgasbench.lessons.programs import compiling
 from pgasbench.lessons.transcripts import MOST_EVIDENCE, perform, recording_path, sources_of
-from pgasbench.redact import Redactor
+from pgasbench.stacks.redact import Redactor
 
 STACKS = ("mpich", "oshmem", "upcxx-smp")
 SCHEDULES = 20

@@ -12,7 +12,7 @@ PACKAGE = Path("harness", "pgasbench")
 
 class StampCommit(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        provenance = runpy.run_path(str(self.root / PACKAGE / "provenance.py"))
+        provenance = runpy.run_path(str(self.root / PACKAGE / "base" / "provenance.py"))
         stamp = provenance["STAMP"]
         # An editable install asks git each time, and a source archive has its stamp already.
         if version != "editable" and not stamp.exists():

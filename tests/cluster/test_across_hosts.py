@@ -4,8 +4,8 @@ from collections import defaultdict
 
 import pytest
 
-from pgasbench.discovery import discover
-from pgasbench.store import read_launches, read_run
+from pgasbench.results.store import read_launches, read_run
+from pgasbench.stacks.discovery import discover
 
 # A folder's name is text, to the shell and to sbatch's patterns for file names.
 OUT = "every 'variant' $(touch ran) 100%j"

@@ -3,8 +3,8 @@
 import csv
 import shlex
 
-from pgasbench import submission
-from pgasbench.store import read_run
+from pgasbench.batch import jobs as submission
+from pgasbench.results.store import read_run
 
 SMALL = ("rate", "--variant", "two-sided", "--stack", "openmpi")
 

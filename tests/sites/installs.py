@@ -6,8 +6,8 @@ import subprocess
 import sys
 from importlib.metadata import distributions
 
-from pgasbench.embedded import INSTALL_SECONDS, fetch
-from pgasbench.paths import cache_folder, fingerprint, locked
+from pgasbench.base.paths import cache_folder, fingerprint, locked
+from pgasbench.stacks.conda import INSTALL_SECONDS, fetch
 
 
 def from_conda(package, versions):

@@ -6,9 +6,9 @@ from collections import defaultdict
 import pytest
 from installs import from_conda, from_pypi
 
-from pgasbench.survey import survey
-from test_dropin import check_printed_lines
-from test_matrix import check_matrix
+from kernels.test_dropin import check_printed_lines
+from kernels.test_matrix import check_matrix
+from pgasbench.launch.choice import survey
 
 pytestmark = pytest.mark.launches
 

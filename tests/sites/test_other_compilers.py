@@ -6,9 +6,9 @@ from collections import defaultdict
 import pytest
 from installs import from_conda
 
-from pgasbench.cases import Planner
-from pgasbench.survey import survey
-from test_matrix import check_matrix
+from kernels.test_matrix import check_matrix
+from pgasbench.launch.choice import survey
+from pgasbench.study.cases import Planner
 
 pytestmark = pytest.mark.launches
 

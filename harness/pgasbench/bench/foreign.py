@@ -4,14 +4,14 @@ import os
 import uuid
 from pathlib import Path
 
+from pgasbench.base.process import Supervised, first_complaint
 from pgasbench.bench.peers import Peer
 from pgasbench.bench.workload import RANKS
-from pgasbench.launch import environment_for, local_job
-from pgasbench.launchers import foreign_line
-from pgasbench.process import Supervised, first_complaint
-from pgasbench.records import Record
-from pgasbench.redact import Redactor
-from pgasbench.store import LOGS_FOLDER
+from pgasbench.launch.launch import environment_for, local_job
+from pgasbench.results.records import Record
+from pgasbench.results.store import LOGS_FOLDER
+from pgasbench.stacks.launch_line import foreign_line
+from pgasbench.stacks.redact import Redactor
 
 LIMIT_SECONDS = 120
 

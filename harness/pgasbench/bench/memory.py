@@ -10,10 +10,10 @@ from pathlib import Path
 
 import psutil
 
-from pgasbench.cases import Case
-from pgasbench.launch import Launch
-from pgasbench.records import Record
-from pgasbench.runner import Runner
+from pgasbench.launch.launch import Launch
+from pgasbench.results.records import Record
+from pgasbench.running.loop import Runner
+from pgasbench.study.cases import Case
 
 PAUSE_SECONDS = 0.01
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from pgasbench import wording
+from pgasbench.analysis import wording
+from pgasbench.analysis.statistics import MIN_LAUNCHES
+from pgasbench.base.errors import Refused
 from pgasbench.bench import peers, targets
 from pgasbench.bench.memory import Footprint
-from pgasbench.errors import Refused
-from pgasbench.records import RunInfo
-from pgasbench.statistics import MIN_LAUNCHES
+from pgasbench.results.records import RunInfo
 
 TABLE_FILE = "bench.md"
 BEGIN, END = "<!-- bench:begin -->", "<!-- bench:end -->"

@@ -7,15 +7,14 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from pgasbench import fftw
+from pgasbench.base.errors import Refused, require_known
+from pgasbench.base.paths import kernel_tree
 from pgasbench.bench import workload
-from pgasbench.compiling import DoesNotCompile, compile_in
-from pgasbench.errors import Refused
-from pgasbench.names import require_known
-from pgasbench.paths import kernel_tree
-from pgasbench.records import Record
-from pgasbench.stacks import Stack
-from pgasbench.survey import Usable
+from pgasbench.launch.probe import Usable
+from pgasbench.results.records import Record
+from pgasbench.stacks import fftw
+from pgasbench.stacks.compiling import DoesNotCompile, compile_in
+from pgasbench.stacks.stack import Stack
 
 MATRIX_BYTES = workload.ORDER**2 * workload.COMPLEX_BYTES
 BASELINES = {

@@ -5,20 +5,20 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from pgasbench import runner
+from pgasbench.analysis.outcomes import FAILURES, gather
 from pgasbench.bench import workload
 from pgasbench.bench.foreign import PeerSample, launch_peer
 from pgasbench.bench.memory import Footprint, peak_of
 from pgasbench.bench.peers import Peer
-from pgasbench.cases import Case, Planner
-from pgasbench.launch import Launch
-from pgasbench.outcomes import FAILURES, gather
-from pgasbench.records import Record, Sample
-from pgasbench.room import require_memory
-from pgasbench.schedule import assign, schedule
-from pgasbench.store import RunWriter, read_run
-from pgasbench.study import Study
-from pgasbench.survey import Survey
+from pgasbench.launch.choice import Survey
+from pgasbench.launch.launch import Launch
+from pgasbench.results.records import Record, Sample
+from pgasbench.results.store import RunWriter, read_run
+from pgasbench.running import loop as runner
+from pgasbench.running.schedule import assign, schedule
+from pgasbench.study.cases import Case, Planner
+from pgasbench.study.room import require_memory
+from pgasbench.study.study import Study
 
 HEATS_FOLDER = "heats"
 MEMORY_FOLDER = "memory"

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from pgasbench import wording
+from pgasbench.analysis import wording
+from pgasbench.analysis.outcomes import Outcome
+from pgasbench.analysis.statistics import Estimate, paired_speedup
 from pgasbench.bench import peers, workload
 from pgasbench.bench.foreign import PeerSample
 from pgasbench.bench.memory import Footprint
 from pgasbench.bench.workload import Problem
-from pgasbench.outcomes import Outcome
-from pgasbench.records import PatternInfo
-from pgasbench.statistics import Estimate, paired_speedup
+from pgasbench.results.records import PatternInfo
 
 
 @dataclass(frozen=True)

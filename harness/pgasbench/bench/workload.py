@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from pgasbench.cases import Case, Planner, plan_cases
-from pgasbench.records import Sample, Value
-from pgasbench.study import Group, Study
+from pgasbench.results.records import Sample, Value
+from pgasbench.study.cases import Case, Planner, plan_cases
+from pgasbench.study.study import Group, Study
 
 RANKS = 2
 COMPLEX_BYTES = 16

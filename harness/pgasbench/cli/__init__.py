@@ -9,9 +9,9 @@ from typing import Annotated
 import typer
 
 from pgasbench import __version__
+from pgasbench.base.errors import Refused
+from pgasbench.base.provenance import commit
 from pgasbench.cli.output import complain
-from pgasbench.errors import Refused
-from pgasbench.provenance import commit
 
 app = typer.Typer(
     help="Compare UPC++, OpenSHMEM and MPI on the communication patterns of real applications.",

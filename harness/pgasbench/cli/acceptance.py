@@ -7,19 +7,28 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from pgasbench import runner
-from pgasbench.acceptance import BANDWIDTH, MEASURES, RATE, Pair, Verdict, crossed, judge, pairings
+from pgasbench.acceptance.verdicts import (
+    BANDWIDTH,
+    MEASURES,
+    RATE,
+    Pair,
+    Verdict,
+    crossed,
+    judge,
+    pairings,
+)
+from pgasbench.base.errors import Refused
 from pgasbench.cli import options
 from pgasbench.cli.output import complain, results, say, table, warn
 from pgasbench.cli.progress import INTERRUPTED, RunProgress
-from pgasbench.errors import Refused
-from pgasbench.hosts import allocation
-from pgasbench.launch import Launch
-from pgasbench.records import Sample
-from pgasbench.room import require_room
-from pgasbench.schedule import assign
-from pgasbench.store import RunWriter, read_run
-from pgasbench.survey import survey
+from pgasbench.launch.choice import survey
+from pgasbench.launch.launch import Launch
+from pgasbench.results.records import Sample
+from pgasbench.results.store import RunWriter, read_run
+from pgasbench.running import loop as runner
+from pgasbench.running.schedule import assign
+from pgasbench.schedulers.hosts import allocation
+from pgasbench.study.room import require_room
 
 
 def acceptance(

@@ -6,17 +6,18 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from pgasbench import machine, runner
+from pgasbench.analysis.outcomes import FAILURES, gather
+from pgasbench.base.errors import Refused
 from pgasbench.bench import page, peers, rounds, workload
 from pgasbench.bench.targets import Evidence
 from pgasbench.cli import options
 from pgasbench.cli.output import complain, say, warn
 from pgasbench.cli.progress import INTERRUPTED
-from pgasbench.errors import Refused
-from pgasbench.outcomes import FAILURES, gather
-from pgasbench.redact import Redactor
-from pgasbench.store import read_run
-from pgasbench.survey import Survey, survey
+from pgasbench.launch.choice import Survey, survey
+from pgasbench.results import machine
+from pgasbench.results.store import read_run
+from pgasbench.running import loop as runner
+from pgasbench.stacks.redact import Redactor
 
 Osu = Annotated[
     list[str] | None,

@@ -7,8 +7,10 @@ from typing import Annotated, get_args
 
 from typer import Argument, Exit, Option
 
-from pgasbench import amounts, wording
-from pgasbench.changes import (
+from pgasbench.analysis import wording
+from pgasbench.analysis.outcomes import Outcome
+from pgasbench.analysis.ranksum import MOST_LAUNCHES
+from pgasbench.analysis.regression import (
     DEFAULT_MARGIN,
     Change,
     Changes,
@@ -17,12 +19,11 @@ from pgasbench.changes import (
     gross_factor,
     setup_differences,
 )
+from pgasbench.base import units as amounts
+from pgasbench.base.errors import Refused
 from pgasbench.cli import options
 from pgasbench.cli.output import complain, print_json, results, say, table, warn
-from pgasbench.errors import Refused
-from pgasbench.outcomes import Outcome
-from pgasbench.ranksum import MOST_LAUNCHES
-from pgasbench.store import INFO_FILE, Run, read_run
+from pgasbench.results.store import INFO_FILE, Run, read_run
 
 SLOWER, COULD_NOT_TELL = 1, 3
 DRIFT = (

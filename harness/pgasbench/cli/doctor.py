@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from pgasbench.checkup import check_up
 from pgasbench.cli import options
 from pgasbench.cli.output import print_json, results, say, table
-from pgasbench.config import config_path
-from pgasbench.diagnoses import Diagnosis
-from pgasbench.stacks import UNPROBED
-from pgasbench.survey import Survey, survey
+from pgasbench.doctor.checks import Diagnosis
+from pgasbench.doctor.checkup import check_up
+from pgasbench.launch.choice import Survey, survey
+from pgasbench.stacks.config import config_path
+from pgasbench.stacks.stack import UNPROBED
 
 JSON_KEYS = {
     *("name", "runtime", "implementation", "version", "transport"),

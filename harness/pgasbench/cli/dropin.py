@@ -8,14 +8,14 @@ from typing import Annotated
 
 from typer import Option
 
-from pgasbench.build import build_dropin
+from pgasbench.base.errors import Refused
 from pgasbench.cli import options
 from pgasbench.cli.output import say
-from pgasbench.compiling import compile_line
-from pgasbench.errors import Refused
-from pgasbench.launchers import env_words, plain_command
-from pgasbench.stacks import Stack
-from pgasbench.survey import one_stack
+from pgasbench.launch.choice import one_stack
+from pgasbench.stacks.build import build_dropin
+from pgasbench.stacks.compiling import compile_line
+from pgasbench.stacks.launch_line import env_words, plain_command
+from pgasbench.stacks.stack import Stack
 
 PROGRAM = "./program"
 

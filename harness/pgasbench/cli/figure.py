@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from pgasbench import runner
+from pgasbench.base.errors import Refused
 from pgasbench.cli import options
 from pgasbench.cli.output import print_json, results, say, table, warn
 from pgasbench.cli.plan import Scale
 from pgasbench.cli.progress import StudyProgress
-from pgasbench.errors import Refused
 from pgasbench.figures import catalog
 from pgasbench.figures.catalog import Figure
-from pgasbench.room import require_room
-from pgasbench.stacks import SIMGRID
-from pgasbench.store import INFO_FILE, read_run, require_free
+from pgasbench.results.store import INFO_FILE, read_run, require_free
+from pgasbench.running import loop as runner
+from pgasbench.stacks.stack import SIMGRID
+from pgasbench.study.room import require_room
 
 if TYPE_CHECKING:
     from pgasbench.figures.sheets import Sheet
@@ -127,9 +127,9 @@ def _is_simulated(run: Path | None) -> bool:
 
 
 def _from_runs(figures: Sequence[Figure], folder: Path) -> list["Sheet"]:
+    from pgasbench.analysis.reading import read_runs
     from pgasbench.figures.sheets import measured
     from pgasbench.figures.simulated import simulated
-    from pgasbench.reading import read_runs
 
     runs = read_runs([folder])
     for warning in (warning for run in runs for warning in run.warnings):

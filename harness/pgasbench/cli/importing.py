@@ -8,8 +8,8 @@ from typer import Argument, Option
 from pgasbench.cli import options
 from pgasbench.cli.output import say, warn
 from pgasbench.cli.report import report
-from pgasbench.importing import import_lines
-from pgasbench.runner import default_folder
+from pgasbench.running.importing import import_lines
+from pgasbench.running.loop import default_folder
 
 
 def import_(

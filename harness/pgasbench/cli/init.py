@@ -6,12 +6,12 @@ from typing import Annotated
 
 from typer import Option
 
+from pgasbench.base.errors import Refused
+from pgasbench.base.shell import Shell
 from pgasbench.cli.output import say
-from pgasbench.config import FILE_NAME
-from pgasbench.discovery import scan
-from pgasbench.errors import Refused
-from pgasbench.shell import Shell
-from pgasbench.starter import starting_file
+from pgasbench.doctor.starter import starting_file
+from pgasbench.stacks.config import FILE_NAME
+from pgasbench.stacks.discovery import scan
 
 
 def init(

@@ -10,14 +10,14 @@ from typing import Annotated
 from rich.text import Text
 from typer import Argument, Exit, Option
 
+from pgasbench.base.errors import Refused
 from pgasbench.cli import options
 from pgasbench.cli.output import complain, print_json, results, say, table
-from pgasbench.errors import Refused
 from pgasbench.lessons import exercises, screen, transcripts
 from pgasbench.lessons.catalog import RUNTIME_NAMES, Lesson, all_lessons, find_lesson
 from pgasbench.lessons.choice import choose_stacks, lacking
 from pgasbench.lessons.programs import compiling
-from pgasbench.stacks import Stack
+from pgasbench.stacks.stack import Stack
 
 Name = Annotated[
     str | None, Argument(metavar="[NAME]", help="A lesson.", show_default="list the lessons")

@@ -1,11 +1,11 @@
 """`pgasbench list`."""
 
+from pgasbench.analysis.wording import DAGGER, DAGGER_LEGEND
 from pgasbench.cli import options
 from pgasbench.cli.output import print_json, results, table
-from pgasbench.records import PatternInfo
-from pgasbench.simulation.platform import find_platform, shipped
-from pgasbench.study import read_study, suites
-from pgasbench.wording import DAGGER, DAGGER_LEGEND
+from pgasbench.results.platform import find_platform, shipped
+from pgasbench.results.records import PatternInfo
+from pgasbench.study.study import read_study, suites
 
 
 def listing(as_json: options.Json = False) -> None:

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
 
-from pgasbench import wording
-from pgasbench.campaign import run_study
-from pgasbench.cases import Planner, plan_cases
+from pgasbench.analysis import wording
+from pgasbench.analysis.outcomes import gather
+from pgasbench.base.errors import Refused
 from pgasbench.cli import options
 from pgasbench.cli.output import print_json, results, say, table
 from pgasbench.cli.progress import StudyProgress
-from pgasbench.composition import compose
-from pgasbench.errors import Refused
+from pgasbench.launch.choice import one_stack
 from pgasbench.models import bisection as torus_model
-from pgasbench.outcomes import gather
-from pgasbench.store import read_run
-from pgasbench.survey import one_stack
+from pgasbench.results.store import read_run
+from pgasbench.running.studies import run_study
+from pgasbench.study.cases import Planner, plan_cases
+from pgasbench.study.composition import compose
 
 if TYPE_CHECKING:
     from pgasbench.models.shift_study import Fit
@@ -91,7 +91,7 @@ def shift(
 ) -> None:
     """Calibrate the shift's data-movement model, test it on other sizes, and predict."""
     from pgasbench.models import shift_study
-    from pgasbench.plots.model import write_model_plot
+    from pgasbench.models.plot import write_model_plot
 
     planner = options.load_planner()
     wanted = {"ranks": predict_ranks}, [f"particles={predict_particles}"]

@@ -7,15 +7,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from pgasbench.cases import Case, Planner, plan_cases
+from pgasbench.base.errors import Refused
 from pgasbench.cli.output import messages, say
-from pgasbench.composition import compose, variants_folder
-from pgasbench.errors import Refused
-from pgasbench.precision import budget_of
-from pgasbench.rank_counts import fit_suites
-from pgasbench.stacks import NEEDS_REAL_STACK
-from pgasbench.study import Study
-from pgasbench.survey import for_its_stacks
+from pgasbench.launch.choice import for_its_stacks
+from pgasbench.running.precision import budget_of
+from pgasbench.stacks.stack import NEEDS_REAL_STACK
+from pgasbench.study.cases import Case, Planner, plan_cases
+from pgasbench.study.composition import compose, variants_folder
+from pgasbench.study.rank_counts import fit_suites
+from pgasbench.study.study import Study
 
 
 def _use_config(path: Path | None) -> Path | None:

@@ -8,15 +8,14 @@ from typing import Annotated
 from rich.filesize import decimal
 from typer import Option
 
-from pgasbench.cases import Case
+from pgasbench.base.errors import Refused
 from pgasbench.cli import options
 from pgasbench.cli.output import print_json, results, table
-from pgasbench.errors import Refused
-from pgasbench.hosts import abridged, available
-from pgasbench.room import require_room
-from pgasbench.simulation.cost import estimate
-from pgasbench.simulation.limits import memory_cap
-from pgasbench.study import Study
+from pgasbench.schedulers.hosts import abridged, available
+from pgasbench.study.cases import Case
+from pgasbench.study.room import require_room
+from pgasbench.study.simulation import estimate, memory_cap
+from pgasbench.study.study import Study
 
 JSON_KEYS = {
     *("pattern", "variant", "ranks", "nodes", "ppn", "parameters"),

@@ -10,14 +10,14 @@ from pathlib import Path
 import typer
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
-from pgasbench.campaign import Observer
+from pgasbench.base.errors import Refused
 from pgasbench.cli.output import complain, messages, say, warn
-from pgasbench.errors import Refused
-from pgasbench.launch import Launch
-from pgasbench.records import Sample
-from pgasbench.repeat import with_config
-from pgasbench.runner import Unwritable
-from pgasbench.store import SAMPLES_FILE
+from pgasbench.launch.launch import Launch
+from pgasbench.results.records import Sample
+from pgasbench.results.repeat import with_config
+from pgasbench.results.store import SAMPLES_FILE
+from pgasbench.running.loop import Unwritable
+from pgasbench.running.studies import Observer
 
 REDRAW_SECONDS = 0.5
 INTERRUPTED = 130

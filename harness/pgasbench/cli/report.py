@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Exit
 
+from pgasbench.base.errors import Refused
 from pgasbench.cli import options
 from pgasbench.cli.output import results
-from pgasbench.errors import Refused
-from pgasbench.store import INFO_FILE
+from pgasbench.results.store import INFO_FILE
 
 
 def report(
@@ -17,8 +17,8 @@ def report(
 ) -> None:
     """Write summary.csv, the plots and report.html again from the samples of runs."""
     # pandas and matplotlib take seconds to load, which no other command should pay.
-    from pgasbench.report import write_report
-    from pgasbench.tables import print_result
+    from pgasbench.report.report import write_report
+    from pgasbench.report.terminal import print_result
 
     if out and (out / INFO_FILE).exists() and out.resolve() not in map(Path.resolve, folders):
         raise Refused(f"{out} holds another run. Name another folder with --out.")

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import Argument
 
-from pgasbench.campaign import resume_study
 from pgasbench.cli import options
 from pgasbench.cli.progress import StudyProgress
 from pgasbench.cli.report import report
+from pgasbench.running.studies import resume_study
 
 
 def resume(

@@ -1,12 +1,12 @@
 """`pgasbench run`."""
 
-from pgasbench.campaign import run_study
+from pgasbench.base.errors import Refused
 from pgasbench.cli import options
 from pgasbench.cli.acceptance import acceptance
 from pgasbench.cli.progress import StudyProgress
 from pgasbench.cli.report import report
-from pgasbench.errors import Refused
-from pgasbench.study import DEFAULT_LAUNCHES
+from pgasbench.running.studies import run_study
+from pgasbench.study.study import DEFAULT_LAUNCHES
 
 
 def run(

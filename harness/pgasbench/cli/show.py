@@ -10,12 +10,11 @@ from rich.syntax import Syntax
 from rich.text import Text
 from typer import Argument, Option
 
-from pgasbench.build import RUNTIMES
+from pgasbench.base.errors import Refused, require_known
+from pgasbench.base.paths import kernel_tree
 from pgasbench.cli.output import results, table
-from pgasbench.effort import Spelling, spellings
-from pgasbench.errors import Refused
-from pgasbench.names import require_known
-from pgasbench.paths import kernel_tree
+from pgasbench.stacks.build import RUNTIMES
+from pgasbench.timelines.effort import Spelling, spellings
 
 NARROWEST = 38
 """Of a column. In fewer letters, most lines of code would fold several times."""

@@ -8,20 +8,22 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from pgasbench import runner, slurm, submission
-from pgasbench.build import build_all
-from pgasbench.cases import Case
+from pgasbench.base.errors import Refused
+from pgasbench.batch import jobs as submission
+from pgasbench.batch.jobs import Job, Submission
+from pgasbench.batch.status import JobStatus, job_statuses
 from pgasbench.cli import options
 from pgasbench.cli.output import results, say, table, warn
 from pgasbench.cli.plan import Scale
-from pgasbench.config import config_path
-from pgasbench.discovery import discover
-from pgasbench.embedded import DEFAULTS
-from pgasbench.errors import Refused
-from pgasbench.job_status import JobStatus, job_statuses
-from pgasbench.stacks import Stack
-from pgasbench.study import Study
-from pgasbench.submission import Job, Submission
+from pgasbench.running import loop as runner
+from pgasbench.schedulers import slurm
+from pgasbench.stacks.build import build_all
+from pgasbench.stacks.conda import DEFAULTS
+from pgasbench.stacks.config import config_path
+from pgasbench.stacks.discovery import discover
+from pgasbench.stacks.stack import Stack
+from pgasbench.study.cases import Case
+from pgasbench.study.study import Study
 
 LONGEST_PAUSE = 30
 """Seconds between two questions to the scheduler, which all users share."""

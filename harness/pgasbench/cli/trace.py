@@ -7,17 +7,16 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from pgasbench.cases import Case, Planner
+from pgasbench.base.errors import Refused, require_known
 from pgasbench.cli import options
 from pgasbench.cli.output import complain, results, say
-from pgasbench.errors import Refused
-from pgasbench.launch import Launch
-from pgasbench.names import require_known
-from pgasbench.room import require_room
-from pgasbench.runner import default_folder, require_launches
-from pgasbench.schedule import assign
-from pgasbench.study import Study
-from pgasbench.survey import survey
+from pgasbench.launch.choice import survey
+from pgasbench.launch.launch import Launch
+from pgasbench.running.loop import default_folder, require_launches
+from pgasbench.running.schedule import assign
+from pgasbench.study.cases import Case, Planner
+from pgasbench.study.room import require_room
+from pgasbench.study.study import Study
 from pgasbench.timelines.events import CLOCKS, STEPS, Timeline, read_trace, write_trace
 from pgasbench.timelines.record import NotTraced, SlowRank, record
 

@@ -9,9 +9,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from pgasbench.errors import Refused
-from pgasbench.names import require_known
-from pgasbench.records import Value
+from pgasbench.base.errors import Refused, require_known
+from pgasbench.results.records import Value
 
 if sys.version_info >= (3, 11):
     import tomllib

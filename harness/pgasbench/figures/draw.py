@@ -11,9 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
-from pgasbench import wording
+from pgasbench.analysis import wording
+from pgasbench.analysis.outcomes import OVERSUBSCRIBED
 from pgasbench.figures.sheets import Row, Sheet, statements
-from pgasbench.outcomes import OVERSUBSCRIBED
 from pgasbench.plots.style import GREY, label_log_axis
 
 # From Okabe and Ito, "Color Universal Design". Colour is the series here, as in the papers.

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import matplotlib
 
-from pgasbench.errors import Refused
+from pgasbench.base.errors import Refused
 from pgasbench.figures.draw import draw_sheet
 from pgasbench.figures.sheets import Row, Sheet
 from pgasbench.plots.style import RC
-from pgasbench.records import Value
+from pgasbench.results.records import Value
 
 SUFFIXES = (".pdf", ".png", ".csv")
 MODELLED = "modelled"

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 
-from pgasbench.cases import Case
+from pgasbench.study.cases import Case
 
 SITE_BYTES = 24
 REACHES = (-3, -1, 1, 3)

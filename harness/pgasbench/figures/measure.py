@@ -5,20 +5,22 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pgasbench import fftw, runner
-from pgasbench.build import build_dropin
-from pgasbench.campaign import Observer, run_study
-from pgasbench.cases import Case, Planner, plan_cases
-from pgasbench.discovery import discover
 from pgasbench.figures.catalog import Experiment
 from pgasbench.figures.points import DROPIN_SUFFIX
-from pgasbench.launchers import spans_nodes
-from pgasbench.room import require_room
-from pgasbench.schedule import assign, schedule
-from pgasbench.stacks import Stack
-from pgasbench.store import RunWriter, require_free
-from pgasbench.study import Study
-from pgasbench.survey import Usable, survey
+from pgasbench.launch.choice import survey
+from pgasbench.launch.probe import Usable
+from pgasbench.results.store import RunWriter, require_free
+from pgasbench.running import loop as runner
+from pgasbench.running.schedule import assign, schedule
+from pgasbench.running.studies import Observer, run_study
+from pgasbench.stacks import fftw
+from pgasbench.stacks.build import build_dropin
+from pgasbench.stacks.discovery import discover
+from pgasbench.stacks.launch_line import spans_nodes
+from pgasbench.stacks.stack import Stack
+from pgasbench.study.cases import Case, Planner, plan_cases
+from pgasbench.study.room import require_room
+from pgasbench.study.study import Study
 
 MPI, PGAS = ("mpi",), ("shmem", "upcxx")
 

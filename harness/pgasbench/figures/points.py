@@ -5,15 +5,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
-from pgasbench import wording
-from pgasbench.cases import Case
-from pgasbench.errors import Refused
+from pgasbench.analysis import wording
+from pgasbench.analysis.outcomes import Outcome, natural_order
+from pgasbench.analysis.statistics import Estimate, median_estimate
+from pgasbench.base.errors import Refused
 from pgasbench.figures.catalog import Description, Figure, Panel, Series, Settings
 from pgasbench.figures.studies import MODELLED_SHIFT, ROUND_TRIP
 from pgasbench.models import shift, shift_study
-from pgasbench.outcomes import Outcome, natural_order
-from pgasbench.records import Sample, Value
-from pgasbench.statistics import Estimate, median_estimate
+from pgasbench.results.records import Sample, Value
+from pgasbench.study.cases import Case
 
 DROPIN_SUFFIX = "+dropin"
 """Ends the name of a stack that ran with the drop-in preloaded."""

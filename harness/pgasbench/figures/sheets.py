@@ -5,19 +5,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from pgasbench import wording
-from pgasbench.cases import Case
-from pgasbench.errors import Refused
+from pgasbench.analysis import wording
+from pgasbench.analysis.outcomes import FAILURES, OVERSUBSCRIBED, Outcome, gather, natural_order
+from pgasbench.analysis.statistics import MIN_LAUNCHES, Estimate
+from pgasbench.base.errors import Refused
 from pgasbench.figures import verdicts
 from pgasbench.figures.catalog import Figure
 from pgasbench.figures.geometry import halo_messages
 from pgasbench.figures.points import Point, belongs, estimate, select, spell, spell_place
 from pgasbench.figures.verdicts import Verdict, spell_span
-from pgasbench.findings import NO_NOISE
-from pgasbench.outcomes import FAILURES, OVERSUBSCRIBED, Outcome, gather, natural_order
-from pgasbench.records import Value
-from pgasbench.statistics import MIN_LAUNCHES, Estimate
-from pgasbench.store import Run
+from pgasbench.report.findings import NO_NOISE
+from pgasbench.results.records import Value
+from pgasbench.results.store import Run
+from pgasbench.study.cases import Case
 
 MOST_LISTED = 4
 NO_WHISKERS = ("stacked", "table")

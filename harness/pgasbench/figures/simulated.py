@@ -4,18 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from pgasbench.cases import Case, Planner, plan_cases
-from pgasbench.composition import figure_beyond
-from pgasbench.errors import Refused
+from pgasbench.analysis.outcomes import Outcome
+from pgasbench.analysis.statistics import Estimate
+from pgasbench.base.errors import Refused
 from pgasbench.figures.catalog import Figure, Panel, Series
 from pgasbench.figures.points import coordinates_of
 from pgasbench.figures.sheets import Row, Sheet, measured
 from pgasbench.models import network
-from pgasbench.outcomes import Outcome
-from pgasbench.placements import PARAMETER
-from pgasbench.simulation.platform import Platform, find_platform
-from pgasbench.statistics import Estimate
-from pgasbench.store import Run
+from pgasbench.results.platform import Platform, find_platform
+from pgasbench.results.store import Run
+from pgasbench.study.cases import Case, Planner, plan_cases
+from pgasbench.study.composition import figure_beyond
+from pgasbench.study.placements import PARAMETER
 
 SIMULATED_PANEL, MODEL_PANEL = "Simulated", "Model, at the paper's sizes"
 ONE_SIDED = "One-sided MPI stands for the paper's PGAS language, at two-sided MPI's cost a message."

@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from pgasbench import machine, sweeps
-from pgasbench.counts import DEFAULT_RANKS, Counts, Size
-from pgasbench.errors import Refused
+from pgasbench.base.errors import Refused, require_known
 from pgasbench.figures.catalog import SCALES, Experiment, Figure, PaperProblem, Problem, Settings
-from pgasbench.hosts import Allocation
-from pgasbench.names import require_known
+from pgasbench.results import machine
+from pgasbench.schedulers.hosts import Allocation
+from pgasbench.study import sweeps
+from pgasbench.study.counts import DEFAULT_RANKS, Counts, Size
 
 TIMING: dict[str, dict[str, float]] = {
     "machine": {"seconds": 0.03},

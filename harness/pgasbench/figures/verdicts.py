@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from pgasbench import wording
-from pgasbench.figures.catalog import Claim, Span
-from pgasbench.figures.points import Point, coordinates, matches, share, spell, spell_place
-from pgasbench.outcomes import OVERSUBSCRIBED, Outcome
-from pgasbench.statistics import (
+from pgasbench.analysis import wording
+from pgasbench.analysis.outcomes import OVERSUBSCRIBED, Outcome
+from pgasbench.analysis.statistics import (
     MIN_LAUNCHES,
     SIMULATED_MARGIN,
     Estimate,
     median_estimate,
     paired_speedup,
 )
+from pgasbench.figures.catalog import Claim, Span
+from pgasbench.figures.points import Point, coordinates, matches, share, spell, spell_place
 
 HOLDS, REVERSED = "holds", "reversed"
 UNCLEAR, UNTESTABLE = "no clear difference", "cannot be tested here"

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from pydantic import Field
 
-from pgasbench.names import require_known
-from pgasbench.paths import fingerprint, kernel_tree
-from pgasbench.records import Record
+from pgasbench.base.errors import require_known
+from pgasbench.base.paths import fingerprint, kernel_tree
+from pgasbench.results.records import Record
 
 if sys.version_info >= (3, 11):
     import tomllib

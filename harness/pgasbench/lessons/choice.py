@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Collection, Sequence
 
-from pgasbench import login_node
-from pgasbench.config import config_path, read_config
-from pgasbench.discovery import discover, simulator_names
-from pgasbench.embedded import CHANNEL, DEFAULTS, Default
-from pgasbench.errors import Refused
+from pgasbench.base.errors import Refused, require_known
 from pgasbench.lessons.catalog import RUNTIME_NAMES
-from pgasbench.names import require_known
-from pgasbench.stacks import KNOWN, NEEDS_REAL_STACK, Stack
+from pgasbench.schedulers import login_node
+from pgasbench.stacks.conda import CHANNEL, DEFAULTS, Default
+from pgasbench.stacks.config import config_path, read_config
+from pgasbench.stacks.discovery import discover, simulator_names
+from pgasbench.stacks.stack import KNOWN, NEEDS_REAL_STACK, Stack
 
 Say = Callable[[str], None]
 

@@ -5,8 +5,7 @@ from concurrent.futures import wait
 from pathlib import Path
 from typing import Literal
 
-from pgasbench.compiling import DoesNotCompile
-from pgasbench.errors import Refused
+from pgasbench.base.errors import Refused
 from pgasbench.lessons.catalog import Lesson
 from pgasbench.lessons.choice import lacking
 from pgasbench.lessons.programs import (
@@ -16,8 +15,9 @@ from pgasbench.lessons.programs import (
     compiling,
     run_schedules,
 )
-from pgasbench.records import Record
-from pgasbench.stacks import Stack
+from pgasbench.results.records import Record
+from pgasbench.stacks.compiling import DoesNotCompile
+from pgasbench.stacks.stack import Stack
 
 SCHEDULES = 40
 

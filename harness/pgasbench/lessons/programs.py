@@ -10,17 +10,17 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pgasbench.build import BUILD_VARIABLE, MOST_JOBS
-from pgasbench.compiling import DoesNotCompile, compile_in
-from pgasbench.errors import Refused
-from pgasbench.launch import environment_for, local_job
-from pgasbench.launchers import foreign_line
+from pgasbench.base.errors import Refused
+from pgasbench.base.paths import cache_folder, fingerprint, locked
+from pgasbench.base.process import Supervised, first_complaint
+from pgasbench.launch.launch import environment_for, local_job
 from pgasbench.lessons.catalog import lesson_tree
-from pgasbench.machine import allowed_cpus
-from pgasbench.paths import cache_folder, fingerprint, locked
-from pgasbench.process import Supervised, first_complaint
-from pgasbench.records import Record
-from pgasbench.stacks import Stack
+from pgasbench.results.machine import allowed_cpus
+from pgasbench.results.records import Record
+from pgasbench.stacks.build import BUILD_VARIABLE, MOST_JOBS
+from pgasbench.stacks.compiling import DoesNotCompile, compile_in
+from pgasbench.stacks.launch_line import foreign_line
+from pgasbench.stacks.stack import Stack
 
 FLAGS = ("-std=c++17", "-O2")
 # glibc before 2.34 keeps dlsym and shm_open in libraries of their own.

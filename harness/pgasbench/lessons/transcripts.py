@@ -6,9 +6,9 @@ from pathlib import Path
 
 from pgasbench.lessons.catalog import BROKEN, Lesson
 from pgasbench.lessons.programs import Run, Source, compile_program, measure_cost, run_schedules
-from pgasbench.machine import allowed_cpus
-from pgasbench.records import Record
-from pgasbench.stacks import Stack
+from pgasbench.results.machine import allowed_cpus
+from pgasbench.results.records import Record
+from pgasbench.stacks.stack import Stack
 
 RECORDED = Path(__file__).parent / "recorded"
 SCHEDULES = 5

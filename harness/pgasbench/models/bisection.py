@@ -4,7 +4,7 @@ import itertools
 import math
 from dataclasses import dataclass
 
-from pgasbench.errors import Refused
+from pgasbench.base.errors import Refused
 
 Shape = tuple[int, ...]
 AXES = "xyz"

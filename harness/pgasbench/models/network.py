@@ -9,10 +9,10 @@ a time scales, and little about the time itself, so callers tie it to a simulate
 import math
 from statistics import harmonic_mean
 
-from pgasbench.cases import Case
 from pgasbench.figures.geometry import SITE_BYTES
 from pgasbench.models.shift import PARTICLE_BYTES
-from pgasbench.simulation.platform import Platform
+from pgasbench.results.platform import Platform
+from pgasbench.study.cases import Case
 
 ELEMENT_BYTES, GATHERS = 16, 16
 GLOBAL_BARRIERS = {("halo", "barrier"): 1}

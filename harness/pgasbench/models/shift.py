@@ -14,10 +14,10 @@ from statistics import median
 
 import numpy as np
 
-from pgasbench.cases import Case
-from pgasbench.errors import Refused
-from pgasbench.outcomes import Outcome
-from pgasbench.records import Sample
+from pgasbench.analysis.outcomes import Outcome
+from pgasbench.base.errors import Refused
+from pgasbench.results.records import Sample
+from pgasbench.study.cases import Case
 
 PHASES = ("detect", "pack", "communicate", "fill")
 PARTICLE_BYTES = 96

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from pgasbench.cases import Case, Planner, plan_cases
-from pgasbench.composition import compose
-from pgasbench.errors import Refused
+from pgasbench.analysis.outcomes import OVERSUBSCRIBED, Outcome
+from pgasbench.base.errors import Refused
 from pgasbench.models import shift
-from pgasbench.outcomes import OVERSUBSCRIBED, Outcome
-from pgasbench.records import Sample, Value
-from pgasbench.study import Study
+from pgasbench.results.records import Sample, Value
+from pgasbench.study.cases import Case, Planner, plan_cases
+from pgasbench.study.composition import compose
+from pgasbench.study.study import Study
 
 SIZES = (50_000, 100_000, 200_000, 400_000, 750_000, 1_500_000, 3_000_000)
 """Every other one calibrates, from the first on. The rest test the model."""

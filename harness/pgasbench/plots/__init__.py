@@ -2,7 +2,7 @@
 
 from pgasbench.plots.breakdown import draw_map, draw_phases, draw_spread
 from pgasbench.plots.draw import draw_comparison, draw_curves
-from pgasbench.plots.figures import Picture, write_plots
+from pgasbench.plots.pictures import Picture, write_plots
 
 __all__ = [
     "Picture",

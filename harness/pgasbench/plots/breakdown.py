@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from pgasbench.errors import Refused
+from pgasbench.analysis.summary import PHASE_PREFIX
+from pgasbench.base.errors import Refused
 from pgasbench.plots.draw import drawable, styles_of
 from pgasbench.plots.style import METRICS, label_log_axis, phase_colours
-from pgasbench.summary import PHASE_PREFIX
 
 
 def draw_map(axes: Axes, summary: pd.DataFrame, rows: str = "variant") -> None:

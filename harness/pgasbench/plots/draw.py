@@ -10,8 +10,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
-from pgasbench.errors import Refused
-from pgasbench.outcomes import OVERSUBSCRIBED, Outcome, natural_order
+from pgasbench.analysis.outcomes import OVERSUBSCRIBED, Outcome, natural_order
+from pgasbench.base.errors import Refused
 from pgasbench.plots.style import GREY, METRICS, Styles, label_log_axis, stack_styles
 
 MAX_TICKS = 6

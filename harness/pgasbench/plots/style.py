@@ -9,7 +9,7 @@ from typing import Any
 from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from pgasbench import wording
+from pgasbench.analysis import wording
 
 # From Okabe and Ito, "Color Universal Design".
 RUNTIME_COLOURS = {"mpi": "#0072B2", "shmem": "#D55E00", "upcxx": "#009E73"}

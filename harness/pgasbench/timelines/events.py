@@ -7,8 +7,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pgasbench.errors import Refused
-from pgasbench.records import Record
+from pgasbench.base.errors import Refused
+from pgasbench.results.records import Record
 
 STEPS = 4
 DELAY, CHECK = "delay", "check"

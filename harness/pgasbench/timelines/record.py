@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from pgasbench.launch import Launch
-from pgasbench.records import Sample
+from pgasbench.launch.launch import Launch
+from pgasbench.launch.watch import carry_out, parse_record
+from pgasbench.results.records import Sample
 from pgasbench.timelines.events import STEPS, Origin, Span, Timeline
-from pgasbench.watch import carry_out, parse_record
 
 SHORTEST_DELAY = 0.08
 """Seconds: longer than several time slices, so that it stands out even where ranks share cores."""

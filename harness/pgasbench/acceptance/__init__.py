@@ -1,0 +1,1 @@
+"""Find the slow hosts of a machine."""

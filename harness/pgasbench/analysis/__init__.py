@@ -1,0 +1,1 @@
+"""From stored samples to estimates, rankings and words. It needs no compiler and no runtime."""

@@ -1,0 +1,290 @@
+"""Gather the samples of each case, over all launches and runs, into one outcome."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import chain
+from statistics import median
+
+from pydantic import JsonValue
+
+from pgasbench.analysis.statistics import Estimate, median_estimate
+from pgasbench.results.records import SIMULATED, PatternInfo, Sample, Status, Value, VariantInfo
+from pgasbench.results.store import Run
+
+OVERSUBSCRIBED = "oversubscribed"
+FAILURES: tuple[Status, ...] = ("wrong", "crashed", "timeout")
+_WORST_FIRST: tuple[Status, ...] = (*FAILURES, "unsupported", "ok")
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    """A sample, with the run that it came from."""
+
+    run_number: int
+    run: Run
+    sample: Sample
+
+    @property
+    def marks_of_stack(self) -> tuple[str, ...]:
+        """The marks that hold for all of the stack's samples in this run."""
+        return self.run.stack_marks.get(self.sample.stack, ())
+
+    @property
+    def simulated(self) -> bool:
+        """Whether the time is a simulator's, by the sample's mark or by its stack's."""
+        return SIMULATED in self.sample.marks or SIMULATED in self.marks_of_stack
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """All that is known about one case."""
+
+    observations: tuple[Observation, ...]
+
+    @cached_property
+    def worst(self) -> Observation:
+        """The first launch with the worst status. It speaks for the case."""
+        if len(self.observations) == 1:
+            return self.observations[0]
+        return min(self.observations, key=lambda seen: _WORST_FIRST.index(seen.sample.status))
+
+    @cached_property
+    def case(self) -> Sample:
+        """The sample that gives the case's names, parameters, status and reason."""
+        return self.worst.sample
+
+    @property
+    def simulated(self) -> bool:
+        """Whether the times are a simulator's. A case is never partly so."""
+        return self.observations[0].simulated
+
+    @cached_property
+    def platform(self) -> dict[str, JsonValue]:
+        """The simulated machine, as the run stores it; empty if there is none."""
+        stored = self.observations[0].run.info.study.get("platform")
+        return stored if isinstance(stored, dict) else {}
+
+    @property
+    def world(self) -> tuple[bool, str]:
+        """Equal for the cases that may be ranked together: the measured, or one platform's."""
+        return self.simulated, str(self.platform)
+
+    @cached_property
+    def nodes(self) -> int:
+        """The number of nodes, which a launch that died early did not get to report."""
+        return max(seen.sample.nodes for seen in self.observations)
+
+    @cached_property
+    def marks(self) -> tuple[str, ...]:
+        """The marks of any launch, and those of the stack."""
+        of_stack = set(self.worst.marks_of_stack)
+        return tuple(sorted(of_stack.union(*(seen.sample.marks for seen in self.observations))))
+
+    @cached_property
+    def times(self) -> dict[tuple[int, int], float]:
+        """Each launch's median batch, by run and round. One failed launch voids them all."""
+        if self.case.status != "ok":
+            return {}
+        return {
+            (seen.run_number, seen.sample.round): median(seen.sample.batches)
+            for seen in self.observations
+            if seen.sample.batches
+        }
+
+    @cached_property
+    def seconds(self) -> Estimate | None:
+        """The time per step, if the case was timed and right."""
+        return median_estimate(self.times.values()) if self.times else None
+
+    @cached_property
+    def timed_samples(self) -> list[Sample]:
+        """The launches behind `seconds`."""
+        return [seen.sample for seen in self.observations if self.times and seen.sample.batches]
+
+    @cached_property
+    def times_floor(self) -> Estimate | None:
+        """The time over that of copying the step's bytes, each launch against its own copy."""
+        ratios = [
+            median(each.batches) / each.floor for each in self.timed_samples if each.floor > 0
+        ]
+        return median_estimate(ratios) if ratios else None
+
+    @property
+    def joules(self) -> Estimate | None:
+        """The energy of a step, where the nodes have counters."""
+        spent = [each.watts * median(each.batches) for each in self.timed_samples if each.watts]
+        return median_estimate(spent) if spent else None
+
+    @property
+    def phases(self) -> dict[str, float]:
+        """Each phase's time per step: the median over launches of the mean over ranks."""
+        launches = [each.phases for each in self.timed_samples if each.phases]
+        if len(launches) == 1:
+            return launches[0]
+        names = dict.fromkeys(name for phases in launches for name in phases)
+        return {name: median(phases.get(name, 0) for phases in launches) for name in names}
+
+    @property
+    def is_own(self) -> bool:
+        """Whether the variant is this project's, and not a paper's."""
+        return not self.variant.origin and self.pattern.is_own(self.variant)
+
+    @property
+    def rate(self) -> Estimate | None:
+        """The pattern's items per second."""
+        return self.seconds.inverted(self.case.items) if self.seconds else None
+
+    @property
+    def unit(self) -> str:
+        """The unit of the rate."""
+        unit = self.case.unit or self.pattern.unit
+        return unit and unit.removesuffix("/s") + "/s"
+
+    @cached_property
+    def pattern(self) -> PatternInfo:
+        """The pattern as the run described it."""
+        name = self.case.pattern
+        found = next((each for each in self.worst.run.info.patterns if each.name == name), None)
+        return found or PatternInfo(name=name, summary="", unit="", parameters=(), variants=())
+
+    @cached_property
+    def variant(self) -> VariantInfo:
+        """The variant as the run described it."""
+        name = self.case.variant
+        found = next((each for each in self.pattern.variants if each.name == name), None)
+        return found or VariantInfo(name=name, summary="", origin="", baseline=False)
+
+    @cached_property
+    def chosen(self) -> dict[str, Value]:
+        """The parameters that do not follow from others, in the pattern's order."""
+        given, derived = self.case.parameters, self.case.derived
+        described = [each.name for each in (*self.pattern.parameters, *self.variant.parameters)]
+        names = dict.fromkeys([*described, *given])
+        return {name: given[name] for name in names if name in given and name not in derived}
+
+    @cached_property
+    def tuning(self) -> dict[str, Value]:
+        """The chosen parameters that only this variant takes."""
+        own = {each.name for each in self.variant.parameters}
+        return {name: value for name, value in self.chosen.items() if name in own}
+
+    @cached_property
+    def setting(self) -> dict[str, Value]:
+        """The chosen parameters that define the problem, alike for all variants."""
+        if not self.tuning:
+            return self.chosen
+        return {name: value for name, value in self.chosen.items() if name not in self.tuning}
+
+    def kind_of(self, parameter: str) -> str:
+        """Return a parameter's kind; empty if the run does not describe it."""
+        described = (*self.pattern.parameters, *self.variant.parameters)
+        return next((each.kind for each in described if each.name == parameter), "")
+
+
+def gather(runs: Sequence[Run]) -> list[Outcome]:
+    """Return an outcome per case, in an order that does not depend on the shuffling of launches."""
+    return sorted(map(Outcome, _by_case(runs)), key=_position)
+
+
+def _by_case(runs: Sequence[Run]) -> list[tuple[Observation, ...]]:
+    observations = [
+        Observation(number, run, sample)
+        for number, run in enumerate(runs)
+        for sample in run.samples
+    ]
+    within_runs = defaultdict(list)
+    for seen in _judge_digests(observations):
+        within_runs[seen.run_number, _identity(seen)].append(seen)
+    merged: dict[Hashable, list[Observation]] = defaultdict(list)
+    for (_, identity), group in within_runs.items():
+        merged[identity, max(seen.sample.nodes for seen in group)] += group
+    return [tuple(group) for group in merged.values()]
+
+
+@lru_cache(maxsize=4096)
+def natural_order(value: Value) -> tuple[float, str]:
+    """Return a key that sorts numbers by value, shapes by volume and words by spelling."""
+    if not isinstance(value, str):
+        return value, ""
+    volume = 1
+    for extent in value.split("x"):
+        volume *= int(extent) if extent.isdecimal() else 0
+    return volume, value
+
+
+def _identity(seen: Observation) -> Hashable:
+    sample = seen.sample
+    names = sample.pattern, sample.variant, sample.stack
+    parameters = chain.from_iterable(sorted(sample.parameters.items()))
+    return *names, seen.simulated, sample.ranks, sample.ppn, *parameters
+
+
+def _position(outcome: Outcome) -> tuple[object, ...]:
+    case = outcome.case
+    return (
+        _index(case.pattern, (each.name for each in outcome.worst.run.info.patterns)),
+        (outcome.world, case.ranks, outcome.nodes, case.ppn or 0),
+        [(name, natural_order(value)) for name, value in outcome.setting.items()],
+        not outcome.variant.baseline,
+        _index(case.variant, (each.name for each in outcome.pattern.variants)),
+        [natural_order(value) for value in outcome.tuning.values()],
+        (case.runtime, case.stack),
+    )
+
+
+def _index(name: str, names: Iterable[str]) -> tuple[int, str]:
+    return [*names, name].index(name), name
+
+
+def keep_setups_apart(runs: Sequence[Run]) -> Iterator[Run]:
+    """Number the stacks that share a name but not a set-up, so that their times are not pooled."""
+    setups: dict[str, list[Hashable]] = defaultdict(list)
+    for run in runs:
+        names = {}
+        for stack in (stack for stack in run.info.stacks if stack.usable):
+            build = stack.implementation, stack.version, stack.transport, stack.flags
+            setup = run.info.machine.cpu, run.info.kernel_hash, build
+            known = setups[stack.name]
+            if setup not in known:
+                known.append(setup)
+            if index := known.index(setup):
+                names[stack.name] = f"{stack.name} #{index + 1}"
+        stacks = tuple(
+            each.model_copy(update={"name": names.get(each.name, each.name)})
+            for each in run.info.stacks
+        )
+        samples = tuple(
+            each.model_copy(update={"stack": names[each.stack]}) if each.stack in names else each
+            for each in run.samples
+        )
+        yield replace(run, info=run.info.model_copy(update={"stacks": stacks}), samples=samples)
+
+
+def _judge_digests(observations: Sequence[Observation]) -> Iterator[Observation]:
+    """Turn to wrong each sample whose digest is not that of most cases of its problem.
+
+    Cases vote, not launches, since a fault repeats itself. Without a majority none is trusted.
+    """
+    voters = defaultdict(set)
+    for seen in observations:
+        if problem := _problem(seen):
+            voters[problem].add((_identity(seen), seen.sample.digest))
+    votes = {problem: Counter(digest for _, digest in cast) for problem, cast in voters.items()}
+    for seen in observations:
+        problem, digest = _problem(seen), seen.sample.digest
+        if problem is None or 2 * votes[problem][digest] > votes[problem].total():
+            yield seen
+            continue
+        others = ", ".join(sorted(votes[problem].keys() - {digest}))
+        reason = f"digest {digest} differs from {others}, found for the same problem"
+        verdict = {"status": "wrong", "reason": reason, "batches": ()}
+        yield Observation(seen.run_number, seen.run, seen.sample.model_copy(update=verdict))
+
+
+def _problem(seen: Observation) -> tuple[str, int, str] | None:
+    sample, info = seen.sample, seen.run.info
+    if sample.status == "ok" and sample.problem and sample.digest:
+        return sample.problem, info.seed, info.kernel_hash
+    return None

@@ -1,0 +1,201 @@
+"""Two runs side by side: what differs in their set-up, and which cases changed in time."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import Literal
+
+from pgasbench.analysis import ranksum
+from pgasbench.analysis.outcomes import FAILURES, Outcome, gather
+from pgasbench.analysis.statistics import Estimate
+from pgasbench.base.errors import Refused, require_known
+from pgasbench.results.store import Run
+
+RISK = 0.05
+"""Of any false alarm in a whole comparison. Each case gets an equal share (Bonferroni)."""
+DEFAULT_MARGIN = 0.1
+"""Launches of one run share its drift, which no test within two runs can tell from a change."""
+
+Verdict = Literal[
+    "failed", "slower", "cores moved", "undecided", "missing", "faster", "no clear change", "new"
+]
+_MOVED_FACTOR = 2
+_STUDY_KEYS = ("seconds", "bind", "precision")
+
+
+@dataclass(frozen=True)
+class Change:
+    """One case in both runs. A side is None where that run lacks the case."""
+
+    before: Outcome | None
+    after: Outcome | None
+    verdict: Verdict
+    ratio: Estimate | None = None
+    """The time after over the time before: above 1 is slower."""
+
+    @property
+    def example(self) -> Outcome:
+        outcome = self.after or self.before
+        assert outcome is not None
+        return outcome
+
+
+@dataclass(frozen=True)
+class Changes:
+    """All cases, with intervals that hold together 95% of times."""
+
+    cases: tuple[Change, ...]
+    margin: float
+
+    @property
+    def compared(self) -> int:
+        return sum(each.ratio is not None for each in self.cases)
+
+    @property
+    def only_simulated(self) -> bool:
+        return bool(self.cases) and all(each.example.simulated for each in self.cases)
+
+    def having(self, *verdicts: Verdict) -> list[Change]:
+        return [each for each in self.cases if each.verdict in verdicts]
+
+    def launches_needed(self) -> int | None:
+        """The launches a side that would catch the gross slowing in the noisiest undecided case."""
+        factor = gross_factor(self.margin) / (1 + self.margin)
+        sides = [(_times(each.before), _times(each.after)) for each in self.having("undecided")]
+        noise = max(
+            (ranksum.scatter(*pair) for pair in sides),
+            key=lambda noise: ranksum.overtaken(noise, noise, factor) / len(noise) ** 2,
+        )
+        least = 1 + min(len(side) for pair in sides for side in pair)
+        return ranksum.launches_to_catch(noise, factor, RISK / self.compared, least)
+
+
+def gross_factor(margin: float) -> float:
+    """The slowing that must not go unnoticed: a doubled time, unless the margin is near that."""
+    return max(2, (1 + margin) ** 2)
+
+
+def judge(ratio: Estimate, margin: float) -> Verdict:
+    """A change must clear the margin. A case passes only if a gross slowing is ruled out."""
+    if ratio.interval is None:
+        return "undecided"
+    low, high = ratio.interval
+    if low > 1 + margin:
+        return "slower"
+    if high < 1 / (1 + margin):
+        return "faster"
+    return "undecided" if high >= gross_factor(margin) else "no clear change"
+
+
+def find_changes(
+    before: Sequence[Run],
+    after: Sequence[Run],
+    margin: float = DEFAULT_MARGIN,
+    renamed: Mapping[str, str] | None = None,
+) -> Changes:
+    """Compare the cases of equal name. `renamed` gives a stack's name after, by its name before."""
+    renamed = renamed or {}
+    require_known("stack", renamed, _stacks(before), "in the first run")
+    require_known("stack", renamed.values(), _stacks(after), "in the second run")
+    old = _by_name(gather(before), renamed)
+    new = _by_name(gather(after), {name: name for name in renamed.values()})
+    if not old.keys() & new.keys():
+        raise Refused(
+            f"The runs have no case in common. The first has the stacks {_listed(before)}, and the "
+            f"second {_listed(after)}. Match stacks with --pair OLD=NEW, or repeat the first run's "
+            "study with `pgasbench run DIR`."
+        )
+    pairs = [(old.get(name), new.get(name)) for name in old | new]
+    risk = RISK / max(1, sum(bool(_times(one) and _times(other)) for one, other in pairs))
+    changes = (_change(one, other, risk, margin) for one, other in pairs)
+    return Changes(tuple(filter(None, changes)), margin)
+
+
+def setup_differences(
+    before: Sequence[Run], after: Sequence[Run], renamed: Mapping[str, str] | None = None
+) -> list[tuple[str, str, str]]:
+    """What differs, with its value before and after. A stack on one side only has no details."""
+    stacks = renamed or {name: name for name in _stacks(before) if name in _stacks(after)}
+    old, new = _setup(before, stacks), _setup(after, {name: name for name in stacks.values()})
+    rows = [(key, old.get(key, ""), new.get(key, "")) for key in old | new]
+    return [row for row in rows if row[1] != row[2]]
+
+
+def _change(old: Outcome | None, new: Outcome | None, risk: float, margin: float) -> Change | None:
+    if new and new.case.status in FAILURES:
+        return Change(old, new, "failed")
+    before, after = _times(old), _times(new)
+    if old and new and before and after:
+        if old.simulated != new.simulated:
+            raise Refused("One run is measured and the other simulated. Compare two of a kind.")
+        if new.simulated:  # there is no noise, so the ratio decides
+            exact = median(after) / median(before)
+            return Change(old, new, judge(Estimate(exact, (exact, exact)), margin), Estimate(exact))
+        ratio = ranksum.unpaired_ratio(before, after, risk)
+        verdict = "cores moved" if _cores_moved(old, new) else judge(ratio, margin)
+        return Change(old, new, verdict, ratio)
+    return Change(old, new, "missing" if before else "new") if before or after else None
+
+
+def _cores_moved(*sides: Outcome) -> bool:
+    """Whether the same hosts had their ranks' cores much further apart in one run.
+
+    A hypervisor does that for minutes on end, which can both fake a change and hide one.
+    """
+    places = {
+        (side.worst.run.info.machine.cpu, frozenset(side.timed_samples[0].hosts)) for side in sides
+    }
+    near, far = sorted(median(each.core_latency for each in side.timed_samples) for side in sides)
+    return len(places) == 1 and 0 < _MOVED_FACTOR * near < far
+
+
+def _times(outcome: Outcome | None) -> list[float]:
+    return list(outcome.times.values()) if outcome else []
+
+
+def _by_name(outcomes: Sequence[Outcome], only: Mapping[str, str]) -> dict[Hashable, Outcome]:
+    named: dict[Hashable, Outcome] = {}
+    for outcome in outcomes:
+        case = outcome.case
+        if stack := only.get(case.stack) if only else case.stack:
+            place = case.ranks, case.asked_nodes or outcome.nodes
+            named[stack, case.pattern, case.variant, place, frozenset(outcome.chosen.items())] = (
+                outcome
+            )
+    return named
+
+
+def _stacks(runs: Sequence[Run]) -> list[str]:
+    return sorted({sample.stack for run in runs for sample in run.samples})
+
+
+def _listed(runs: Sequence[Run]) -> str:
+    return ", ".join(_stacks(runs)) or "(none)"
+
+
+def _setup(runs: Sequence[Run], stacks: Mapping[str, str]) -> dict[str, str]:
+    values: dict[str, set[str]] = {"stacks": set(_stacks(runs))}
+    for run in runs:
+        for key, value in _facts(run, stacks):
+            values.setdefault(key, set()).add(str(value or ""))
+    return {key: ", ".join(sorted(found - {""})) for key, found in values.items()}
+
+
+def _facts(run: Run, stacks: Mapping[str, str]) -> Iterator[tuple[str, object]]:
+    info = run.info
+    yield from [("pgasbench", info.version), ("pgasbench commit", info.commit)]
+    yield "kernel sources", info.kernel_hash
+    yield from [("seed", str(info.seed)), *((key, info.study.get(key)) for key in _STUDY_KEYS)]
+    yield from info.machine.model_dump().items()
+    for sample in run.samples:
+        yield "vectors", sample.vectors
+        yield from (("hosts", host) for host in sample.hosts)
+        yield from (("marks", mark) for mark in sample.marks)
+    for stack in (stack for stack in info.stacks if stack.name in stacks):
+        name = stacks[stack.name]
+        for key in ("implementation", "version", "transport", "compiler"):
+            yield f"{name}: {key}", getattr(stack, key)
+        yield f"{name}: flags", " ".join(stack.flags)
+        yield f"{name}: launcher (hash)", stack.identity.get("launcher")
+        yield from ((f"{name}: marks", mark) for mark in stack.marks)
+        yield from ((f"{name}: ${key}", value) for key, value in stack.environment.items())

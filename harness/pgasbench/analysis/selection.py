@@ -1,0 +1,155 @@
+"""Choose what is worth a picture. A large study gets a spread of its settings, not all of them."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import TypeVar
+
+from pgasbench.analysis.outcomes import Outcome, natural_order
+from pgasbench.analysis.ranking import Contest, Standing, by_pattern
+from pgasbench.results.records import Value
+
+MAX_OVERVIEW_PANELS = 4
+MAX_PER_KIND = 4
+MIN_SWEEP_POINTS = 3
+MAX_SWEEP_POINTS = 32
+MAX_SCATTERED = 300
+MAX_SWEEP_PICTURES = 8
+MANY_CASES = 50_000
+"""Beyond this, the cases themselves take so long that half as many sweeps are drawn."""
+MAX_PANELS = 12
+MAX_ROWS = 48
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Cases of one pattern whose problems differ in one parameter, or in the ranks, at most."""
+
+    along: str
+    standings: tuple[Standing, ...]
+
+
+def headline(contests: Sequence[Contest]) -> list[Contest]:
+    """Return all ranked contests if they are few, or else each pattern's first on most ranks.
+
+    Measured ones go before simulated ones, which would win by their ranks.
+    """
+    ranked = [contest for contest in contests if contest.fastest]
+    if len(ranked) <= MAX_OVERVIEW_PANELS:
+        return ranked
+    return [
+        max(group, key=lambda each: (not each.example.simulated, each.example.case.ranks))
+        for group in by_pattern(ranked).values()
+    ]
+
+
+def with_core_latency(contests: Sequence[Contest]) -> dict[str, list[Standing]]:
+    """Return by pattern the cases with several launches whose core latency was measured."""
+    found = defaultdict(list)
+    measured = (contest for contest in contests if not contest.example.simulated)
+    for standing in (each for contest in measured for each in contest.timed):
+        if sum(sample.core_latency > 0 for sample in standing.outcome.timed_samples) > 1:
+            found[standing.outcome.case.pattern].append(standing)
+    return {pattern: spread(cases, MAX_SCATTERED) for pattern, cases in found.items()}
+
+
+def best_tuned(contest: Contest) -> list[Standing]:
+    """Return the fastest case of each variant and stack, in the contest's order."""
+    groups = defaultdict(list)
+    for standing in contest.timed:
+        groups[standing.outcome.case.variant, standing.outcome.case.stack].append(standing)
+    return [min(group, key=time_of) for group in groups.values()]
+
+
+def time_of(standing: Standing) -> float:
+    """Return a case's time per step, infinite if it has none."""
+    seconds = standing.outcome.seconds
+    return seconds.value if seconds else float("inf")
+
+
+def spread(items: Sequence[Item], most: int = MAX_PER_KIND) -> list[Item]:
+    """Return a few evenly spaced items, the first and the last among them."""
+    if len(items) <= most:
+        return list(items)
+    stride = (len(items) - 1) / (most - 1)
+    return [items[round(index * stride)] for index in range(most)]
+
+
+def rows(contest: Contest) -> list[Standing]:
+    """Return the timed cases, or each variant and stack at its best if they are too many."""
+    return contest.timed if len(contest.timed) <= MAX_ROWS else best_tuned(contest)
+
+
+def in_turns(curves: Sequence[tuple[Sweep, str]], cases: int) -> list[tuple[Sweep, str]]:
+    """Keep the first (sweep, metric) of every kind, then the second, while there is room."""
+    kinds = defaultdict(list)
+    for index, (sweep, metric) in enumerate(curves):
+        example = sweep.standings[0].outcome
+        kinds[example.case.pattern, sweep.along, metric, example.world].append(index)
+    turns = [index for turn in zip_longest(*kinds.values()) for index in turn if index is not None]
+    room = MAX_SWEEP_PICTURES if cases <= MANY_CASES else MAX_SWEEP_PICTURES // 2
+    return [curves[index] for index in sorted(turns[:room])]
+
+
+def sweeps(contests: Sequence[Contest], only: str = "") -> Iterator[Sweep]:
+    """Find the curves in one pattern's contests, or `only` those along one name."""
+    timed = [contest for contest in contests if contest.timed]
+    settings = dict.fromkeys(name for contest in timed for name in contest.example.setting)
+    for along in [only] if only else [*settings, "ranks"]:
+        for group in spread(series(timed, along, 2 if along == "ranks" else MIN_SWEEP_POINTS)):
+            points = spread(group, MAX_SWEEP_POINTS)
+            yield Sweep(along, tuple(each for contest in points for each in contest.timed))
+    if not only:
+        yield from _tuning_sweeps(timed)
+
+
+def _tuning_sweeps(contests: Sequence[Contest]) -> Iterator[Sweep]:
+    """A variant's own parameters vary within a contest."""
+    found = defaultdict(list)
+    for contest in (each for each in contests if len(each.timed) >= MIN_SWEEP_POINTS):
+        takers = defaultdict(list)
+        for standing in contest.timed:
+            for name in standing.outcome.tuning:
+                takers[name].append(standing)
+        for name, group in takers.items():
+            values = sorted({each.outcome.tuning[name] for each in group}, key=natural_order)
+            if len(values) >= MIN_SWEEP_POINTS and group[0].outcome.kind_of(name) != "choice":
+                kept = set(spread(values, MAX_SWEEP_POINTS))
+                points = (each for each in group if each.outcome.tuning[name] in kept)
+                found[name].append(Sweep(name, tuple(points)))
+    for alike in found.values():
+        yield from spread(alike)
+
+
+def series(contests: Sequence[Contest], along: str, fewest: int) -> list[list[Contest]]:
+    """Return the ordered rows of contests that differ only along the ranks or one parameter."""
+    having = [each for each in contests if along == "ranks" or along in each.example.setting]
+
+    def values(group: Sequence[Contest]) -> int:
+        return len({coordinate(each.example, along) for each in group})
+
+    if values(having) < fewest or having[0].example.kind_of(along) == "choice":
+        return []
+    groups = defaultdict(list)
+    for contest in having:
+        groups[_held_fixed(contest.example, along)].append(contest)
+    return [
+        sorted(group, key=lambda each: natural_order(coordinate(each.example, along)))
+        for group in groups.values()
+        if values(group) >= fewest
+    ]
+
+
+def coordinate(outcome: Outcome, along: str) -> Value:
+    """Return where a case lies on a curve."""
+    return outcome.case.ranks if along == "ranks" else outcome.chosen[along]
+
+
+def _held_fixed(outcome: Outcome, along: str) -> Hashable:
+    """Return what the cases of one sweep have in common."""
+    place = () if along == "ranks" else (outcome.case.ranks, outcome.nodes)
+    setting = (item for item in outcome.setting.items() if item[0] != along)
+    return outcome.world, outcome.case.ppn, place, *setting

@@ -1,0 +1,23 @@
+"""The one error that is meant for the user."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class Refused(Exception):
+    """A request that cannot be met. The message gives cause and cure; the exit status is 2."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str], place: str = "") -> Refused:
+    choices = list(dict.fromkeys(known))
+    nearest = difflib.get_close_matches(name.lower(), choices, n=1, cutoff=0.5)
+    offer = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    where = f" {place}" if place else ""
+    return Refused(f"Unknown {kind} {name!r}{where}.{offer} Choose from: {', '.join(choices)}.")
+
+
+def require_known(kind: str, names: Iterable[str], known: Iterable[str], place: str = "") -> None:
+    choices = list(known)
+    for name in names:
+        if name not in choices:
+            raise unknown(kind, name, choices, place)

@@ -1,0 +1,183 @@
+"""Run other programs, and leave none of their processes behind."""
+
+import os
+import re
+import selectors
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from pgasbench.base.remains import Remains, shared_files
+
+QUERY_SECONDS = 30
+POLL_SECONDS = 0.5
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+# Keeps the last line that it is sent, and passes it to a program once the sender is gone. A waiting
+# shell takes no time from the ranks, as a starting Python would.
+GUARD = 'while read -r line; do last=$line; done; printf %s "$last" | "$@"'
+COMPLAINT = re.compile(
+    r"error|fatal|abort|signal|fault|fail|undefined|cannot|not found|no such", re.IGNORECASE
+)
+
+
+def output_of(command: Sequence[str | Path], environment: Mapping[str, str] | None = None) -> str:
+    """What a program says when asked about itself; nothing if it cannot run."""
+    try:
+        return subprocess.run(
+            command,
+            env={**os.environ, **(environment or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            timeout=QUERY_SECONDS,
+        ).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+
+
+def first_complaint(lines: Sequence[str]) -> str:
+    """The line of a failed program's output that most likely names the cause."""
+    worded = [line.strip() for line in lines if re.search(r"\w", line)]
+    own = [line for line in worded if line.startswith("pgasbench: ")]
+    return [*own, *filter(COMPLAINT.search, worded), *worded, "no output"][0][:300]
+
+
+class Supervised:
+    """A launcher and all that it starts, ended together on leaving the `with` block.
+
+    Within the block, Ctrl-C and SIGTERM only end the launch, so that what it has printed can still
+    be read; KeyboardInterrupt is raised on leaving. If this process is killed, a guard ends the
+    launch. `token` is an argument of each rank that no other launch has, and a `disposable` folder
+    goes with the launch.
+    """
+
+    def __init__(
+        self,
+        command: Sequence[str],
+        environment: Mapping[str, str],
+        folder: Path,
+        token: str,
+        *,
+        disposable: bool = False,
+    ) -> None:
+        self._deadline = float("inf")
+        self._interrupted = self._stopping = False
+        self.expired = False
+        self._remains = Remains(token, str(folder) if disposable else "")
+        self._files = self._remains.older_files
+        with ExitStack() as undo:
+            self._defer_signals(undo)
+            self._guard = subprocess.Popen(
+                ["/bin/sh", "-c", GUARD, "guard", sys.executable, "-m", Remains.__module__],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                bufsize=0,
+                start_new_session=True,
+            )
+            undo.enter_context(self._guard)
+            undo.callback(self._guard.kill)
+            self._tell_guard()
+            try:
+                self._child = subprocess.Popen(
+                    command,
+                    cwd=folder,
+                    env=environment,
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.PIPE,
+                    start_new_session=True,
+                )
+            except OSError:
+                self._remains.clear()
+                raise
+            undo.enter_context(self._child)
+            undo.callback(self._remains.clear)
+            self._remains.launcher = self._child.pid
+            self._tell_guard()
+            self._undo = undo.pop_all()
+
+    def __enter__(self) -> "Supervised":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._undo.close()
+        if self._interrupted:
+            raise KeyboardInterrupt
+
+    @property
+    def exit_status(self) -> int | None:
+        return self._child.returncode
+
+    def allow(self, seconds: float) -> None:
+        """Move the deadline to this long from now."""
+        self._deadline = time.monotonic() + seconds
+
+    def stop(self) -> None:
+        """Have `lines` end the launch, and then yield what was printed until then."""
+        self._stopping = True
+
+    def await_interruption(self, seconds: float) -> None:
+        """Give a signal that is thought to be on its way the time to arrive."""
+        patience = time.monotonic() + seconds
+        while not self._interrupted and time.monotonic() < patience:
+            time.sleep(0.01)
+
+    def lines(self) -> Iterator[str]:
+        """Whole lines of both output streams, until the launcher ends or the deadline passes."""
+        streams = filter(None, (self._child.stdout, self._child.stderr))
+        unfinished = {stream.fileno(): b"" for stream in streams}
+        cleared = False
+        with selectors.DefaultSelector() as selector:
+            for descriptor in unfinished:
+                selector.register(descriptor, selectors.EVENT_READ)
+            while time.monotonic() < self._deadline:
+                if self._stopping and not cleared:
+                    self._remains.clear()
+                    cleared = True
+                ended = self._child.poll() is not None
+                if not selector.get_map():
+                    with suppress(subprocess.TimeoutExpired):
+                        self._child.wait(POLL_SECONDS)
+                        break
+                    continue
+                ready = selector.select(POLL_SECONDS)
+                self._watch_files()
+                if ended and not ready:
+                    break  # a stray rank holds the pipes open
+                for key, _ in ready:
+                    chunk = os.read(key.fd, 2**16)
+                    if not chunk:
+                        selector.unregister(key.fd)
+                    *whole, unfinished[key.fd] = (unfinished[key.fd] + chunk).split(b"\n")
+                    yield from (line.decode(errors="replace") for line in whole)
+        self.expired = self._child.poll() is None
+        yield from (rest.decode(errors="replace") for rest in unfinished.values() if rest)
+
+    def _watch_files(self) -> None:
+        """Look into the ranks only when shared memory has changed, since they are being timed."""
+        if (files := shared_files()) != self._files:
+            self._files = files
+            self._remains.claim_files()
+            self._tell_guard()
+
+    def _tell_guard(self) -> None:
+        assert self._guard.stdin is not None
+        with suppress(BrokenPipeError):  # a scheduler's signal reaches the guard as well
+            self._guard.stdin.write(f"{self._remains}\n".encode())
+
+    def _defer_signals(self, undo: ExitStack) -> None:
+        def note(*_: object) -> None:
+            self._interrupted = self._stopping = True
+
+        if threading.current_thread() is threading.main_thread():
+            for number in STOP_SIGNALS:
+                if signal.getsignal(number) is signal.default_int_handler:
+                    undo.callback(signal.signal, number, signal.signal(number, note))

@@ -1,0 +1,1 @@
+"""A study as jobs in a scheduler's queue."""

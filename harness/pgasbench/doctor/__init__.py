@@ -1,0 +1,1 @@
+"""What would spoil a comparison on this machine, and a first stack file."""

@@ -1,0 +1,56 @@
+"""The text of a first stack file."""
+
+import json
+from collections.abc import Sequence
+
+from pgasbench.stacks.stack import Stack
+
+PREFACE = """\
+# The stacks that pgasbench compares. Check them with: pgasbench doctor
+#
+# Copy a table under a new name for a second install, or for one install on another transport.
+# Each stack's set-up lines and variables reach its own compiler and launcher, and no other.
+# For a launcher that pgasbench does not know, replace the launcher keys by a whole command:
+#   launcher_template = "aprun -n {ranks} -N {ppn} {program}"
+# It may also hold {nodes}, {hosts} and {hostfile}.
+
+# With false, the stacks on PATH are left out unless they are named here.
+discover = true
+"""
+
+NOTHING_FOUND = """
+# No compiler wrapper is on PATH. Name the module that brings one:
+# [stacks.openmpi]
+# runtime = "mpi"  # or "shmem" or "upcxx"
+# setup = ["module load openmpi"]
+# wrapper = "mpicxx"
+"""
+
+
+def starting_file(stacks: Sequence[Stack], modules: Sequence[str]) -> str:
+    """A table for each stack, with the set-up line that loads the given modules again."""
+    return PREFACE + ("".join(_table(stack, modules) for stack in stacks) or NOTHING_FOUND)
+
+
+def _table(stack: Stack, modules: Sequence[str]) -> str:
+    title = " ".join(f"{stack.implementation or stack.runtime} {stack.version}".split())
+    setup = [f"module load {module}" for module in modules]
+    lines = [
+        f"\n# {', '.join([title, *stack.marks])}",
+        f"[stacks.{stack.name}]",
+        f"runtime = {_toml(stack.runtime)}",
+        f"setup = {_toml(setup)}" if setup else '# setup = ["module load NAME"]  # lines of bash',
+        f"wrapper = {_toml(stack.wrapper)}",
+        *([f"transport = {_toml(stack.transport)}"] if stack.runtime == "upcxx" else []),
+        "# flags = []  # added when compiling and linking",
+        '# environment = { NAME = "value" }',
+        f"launcher = {_toml(stack.launcher_kind)}"
+        "  # hydra, openmpi, srun, upcxx-run, pals or a path",
+        "# launcher_arguments = []",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _toml(value: str | list[str]) -> str:
+    """JSON's strings and lists are TOML's too."""
+    return json.dumps(value, ensure_ascii=False, indent=2)

@@ -1,0 +1,194 @@
+"""One launch: a stack's binary, its cases, the line that starts it, and where it then ran."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pgasbench.base.paths import cache_folder, fingerprint
+from pgasbench.results import machine
+from pgasbench.results.platform import DEFAULT_PLATFORM, find_platform
+from pgasbench.schedulers.hosts import abridged, allocation, is_address, is_this_host, short_name
+from pgasbench.stacks.launch_line import (
+    RIVAL_HEAP_VARIABLES,
+    Binding,
+    Job,
+    LaunchLine,
+    choose_binding,
+    heap_mib,
+    launch_line,
+)
+from pgasbench.stacks.launchers import smpirun as smpi
+from pgasbench.stacks.redact import tuning_variables
+from pgasbench.stacks.stack import Stack
+from pgasbench.study.cases import Case
+from pgasbench.study.placements import CYCLIC
+from pgasbench.study.simulation import memory_cap
+from pgasbench.study.study import Study
+
+
+def local_job(ranks: int, shared_bytes: int) -> Job:
+    """A job on this host, bound as tightly as its CPUs allow."""
+    return Job(
+        ranks=ranks,
+        binding=choose_binding(ranks, machine.bindable_cores(), machine.allowed_cpus()),
+        heap_mib=heap_mib(shared_bytes),
+        as_root=os.geteuid() == 0,
+    )
+
+
+def environment_for(line: LaunchLine) -> dict[str, str]:
+    """The user's environment under the line's own variables."""
+    dropped = {*RIVAL_HEAP_VARIABLES, *line.unset}
+    inherited = {name: text for name, text in os.environ.items() if name not in dropped}
+    return inherited | dict(line.environment)
+
+
+@dataclass(frozen=True)
+class Launch:
+    """Cases of one rank and node count, in the order in which they are to run."""
+
+    stack: Stack
+    binary: Path
+    cases: Sequence[Case]
+    study: Study
+    round: int = 0
+    log: str = ""
+    hosts: tuple[str, ...] = ()
+    """The nodes to run on, in order; empty for this host alone or the allocation's first."""
+    arguments: tuple[str, ...] = ()
+    """More options for the binary. A timed run has none."""
+
+    def job(self) -> Job:
+        ranks, nodes = self.cases[0].ranks, self.cases[0].nodes
+        cyclic = nodes > 1 and self.cases[0].placement == CYCLIC
+        if self.stack.simulated:
+            platform = self.study.platform or find_platform(DEFAULT_PLATFORM)
+            job = Job(ranks, "free", 0, platform=platform, memory_cap=memory_cap(self.study))
+            hosts = (self.hosts or platform.hosts)[:nodes]
+            return replace(job, nodes=nodes, hosts=hosts, cyclic=cyclic)
+        job = local_job(ranks, max(case.shared_bytes for case in self.cases))
+        granted = allocation()
+        hosts = (self.hosts or (granted.hosts if granted else ()))[:nodes]
+        if granted or nodes > 1 or not all(map(is_this_host, hosts)):
+            # Launchers differ in how they bind, and some cannot. The binary's pinning is the same.
+            crowded = granted and granted.cpus and ranks // nodes > granted.cpus
+            job = replace(
+                job,
+                binding="none" if crowded else "cpu",
+                nodes=nodes,
+                hosts=hosts,
+                cyclic=cyclic,
+                scheduler=granted.scheduler if granted else "",
+                inherited=_inherited(),
+            )
+        binding: Binding = job.binding
+        if self.study.bind == "none" and binding != "none":
+            binding = "free"
+        return replace(job, binding=binding)
+
+    def files(self) -> dict[str, str]:
+        """By name, what the launcher needs in the folder in which it starts."""
+        if not self.stack.simulated:
+            return {}
+        job = self.job()
+        return smpi.files(job.platform, job.rank_hosts) if job.platform else {}
+
+    def line(self, cases_file: str = "CASES") -> LaunchLine:
+        job = self.job()
+        if not (job.local or job.platform) or self.stack.launcher_kind == "template":
+            job = replace(job, hostfile=_hostfile(job.rank_hosts or ("localhost",) * job.ranks))
+        program = [
+            *(f"./{self.binary.name}", "--json", "--cases", cases_file),
+            *("--expect-ranks", str(job.ranks), "--seed", str(self.study.seed)),
+            *("--timeout", str(self.study.timeout)),
+            *(
+                ["--check-only"]
+                if self.study.check_only
+                else ["--seconds", str(self.study.seconds)]
+            ),
+            *self.arguments,
+        ]
+        return launch_line(self.stack, job, program)
+
+
+def placement_warnings(launch: Launch, header: Mapping[str, Any]) -> list[str]:
+    """How the places in the binary's "launch" record differ from what was asked."""
+    if not header.get("placement") or not header.get("hosts"):
+        return []
+    job = launch.job()
+    asked = job.hosts or launch.hosts
+    found = [header["hosts"][rank["node"]] for rank in header["placement"]]
+    cpus = [rank["cpus"] for rank in header["placement"]]
+    warnings = [_wrong_nodes(job, asked, found)]
+    if header.get("oversubscribed"):
+        # On this host alone the user knows the CPUs, and the samples' mark says enough.
+        if not (job.local and job.binding == "none"):
+            warnings.append(
+                "some ranks share a CPU, so the times are not the runtime's: "
+                "lower --ppn, or ask the scheduler for more CPUs"
+            )
+    elif job.binding in ("core", "cpu"):
+        warnings.append(next(_wrong_cores(job, found, cpus), ""))
+    elif job.binding == "free" and job.ppn > 1 and all(map(str.isdigit, cpus)):
+        warnings.append("the launcher bound the ranks despite --bind none: see its arguments")
+    return [warning for warning in warnings if warning]
+
+
+def _wrong_nodes(job: Job, asked: Sequence[str], found: Sequence[str]) -> str:
+    cure = "check the stack's launcher and its arguments"
+    ranks_on = Counter(found)
+    hosts = list(ranks_on)
+    if len(hosts) != job.nodes:
+        plural = "" if len(hosts) == 1 else "s"
+        return (
+            f"ran on {len(hosts)} node{plural} ({abridged(hosts)}) in place of {job.nodes}: {cure}"
+        )
+    if set(ranks_on.values()) != {job.ppn}:
+        counts = abridged([f"{count} on {host}" for host, count in ranks_on.items()])
+        return f"the ranks were {counts}, in place of {job.ppn} on each: {cure}"
+    named = bool(asked) and not any(map(is_address, asked))
+    if named and set(map(short_name, asked)) != set(map(short_name, hosts)):
+        return f"ran on {abridged(hosts)} in place of {abridged(asked)}: {cure}"
+    expected = (job if named else replace(job, hosts=tuple(hosts))).rank_hosts
+    for rank, (host, wanted) in enumerate(zip(found, expected, strict=False)):
+        if short_name(host) != short_name(wanted):
+            return f"rank {rank} ran on {host} in place of {wanted}: {cure}"
+    return ""
+
+
+def _wrong_cores(job: Job, found: Sequence[str], cpus: Sequence[str]) -> Iterator[str]:
+    owners: dict[tuple[str, str], int] = {}
+    for rank, (host, allowed) in enumerate(zip(found, cpus, strict=True)):
+        if not allowed:
+            continue  # the system does not tell
+        if not allowed.isdigit():
+            yield f"rank {rank} was not bound, and could move among CPUs {allowed} of {host}"
+            continue
+        core = machine.core_of(int(allowed)) if is_this_host(host) else allowed
+        if (other := owners.setdefault((host, core), rank)) != rank:
+            yield (
+                f"ranks {other} and {rank} share a core of {host}: "
+                f"lower --ppn from {job.ppn}, or ask the scheduler for whole cores"
+            )
+
+
+def _inherited() -> dict[str, str]:
+    """What a runtime reads of the user's environment, which a remote shell would lack."""
+    libraries = {name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ}
+    variables = libraries | tuning_variables(os.environ)
+    return {name: text for name, text in variables.items() if name not in RIVAL_HEAP_VARIABLES}
+
+
+def _hostfile(rank_hosts: Sequence[str]) -> str:
+    """A file with a line for each rank. It is kept, so that the launch's line can be repeated."""
+    text = "".join(f"{host}\n" for host in rank_hosts)
+    path = cache_folder() / "hosts" / fingerprint(text)
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_suffix(f".{os.getpid()}")
+        draft.write_text(text)
+        draft.replace(path)
+    return str(path)

@@ -1,0 +1,238 @@
+"""Carry out a launch, and turn what its binary prints into samples."""
+
+import json
+import re
+import shutil
+import signal
+import time
+import uuid
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from rich.filesize import decimal
+
+from pgasbench.base.errors import Refused
+from pgasbench.base.paths import cache_folder
+from pgasbench.base.process import Supervised, first_complaint
+from pgasbench.launch.launch import Launch, environment_for
+from pgasbench.results.records import SIMULATED, Sample, Status
+from pgasbench.study.cases import Case
+
+RECORD_START = '{"record":'
+TIMEOUT_STATUS = 124
+TIMEOUT_WORDS = "reached its time limit"
+DEADLOCK_WORDS = "Deadlock detected"
+GRACE_SECONDS = 2
+"""The ranks end themselves at the time limit. This much later, the harness does it for them."""
+MOMENT_SECONDS = 0.3
+TERMINATED = (-signal.SIGTERM, signal.SIGTERM, 128 + signal.SIGTERM)
+CANCELLED = re.compile(r"CANCELLED AT|Terminated|signal 15")
+NO_MEMORY = re.compile(
+    r"bad_alloc|no memory for|[Mm]emory allocation|allocate memory|failed to map"
+)
+NO_RESULT = "the launch ended without a result for this case"
+MEASURED = (
+    "status",
+    "reason",
+    "digest",
+    "steps",
+    "batches",
+    "phases",
+    "floor",
+    "node_seconds",
+    "watts",
+    "no_watts",
+)
+PLANNED = {"pattern", "variant", "ranks", "parameters", "derived", "problem"}
+COUNTED = {"items", "unit", "messages", "bytes"}
+
+
+@dataclass
+class Outcome:
+    """How far a launch came."""
+
+    pending: dict[str, Case]
+    """The cases without a sample. After the launch: those that it never reached."""
+    header: dict[str, Any] = field(default_factory=dict)
+    """The binary's "launch" record."""
+    running: str | None = None
+    error: str = ""
+    warning: str = ""
+    """A fault that belongs to no case."""
+
+
+@dataclass(frozen=True)
+class _Listeners:
+    on_sample: Callable[[Sample], None]
+    on_line: Callable[[str], None]
+    on_header: Callable[[dict[str, Any]], None]
+    must_stop: Callable[[], bool]
+
+
+def carry_out(
+    launch: Launch,
+    on_sample: Callable[[Sample], None],
+    on_line: Callable[[str], None] = lambda line: None,
+    on_header: Callable[[dict[str, Any]], None] = lambda header: None,
+    must_stop: Callable[[], bool] = lambda: False,
+) -> Outcome:
+    """Run until the binary ends or hangs.
+
+    At least one case gets a sample, unless the launch is interrupted or `must_stop`. Then the
+    finished cases get theirs, and none is blamed.
+    """
+    outcome = Outcome({case.case: case for case in launch.cases})
+    failure = _watch(launch, outcome, _Listeners(on_sample, on_line, on_header, must_stop))
+    if must_stop():
+        return outcome
+    if outcome.running is not None:
+        blamed = [outcome.running]
+    elif len(outcome.pending) == len(launch.cases):
+        blamed = list(outcome.pending)  # it failed in start-up, and would do so again
+    else:
+        blamed = []
+        if failure:
+            verb = "hung" if failure[0] == "timeout" else "crashed"
+            when = "between two cases" if outcome.pending else "in its shutdown"
+            outcome.warning = f"{verb} {when}; the results are kept: {failure[1]}"
+    status, reason = failure or ("crashed", NO_RESULT)
+    for text in blamed:
+        result = {"status": status, "reason": reason}
+        on_sample(_sample(launch, outcome.pending.pop(text), outcome.header, result))
+    return outcome
+
+
+def _watch(launch: Launch, outcome: Outcome, listeners: _Listeners) -> tuple[Status, str] | None:
+    """Follow the binary's output to its end, and say what went wrong with the launch."""
+    limit = launch.study.timeout
+    token = f"cases-{uuid.uuid4().hex}"
+    line = launch.line(token)
+    chatter: list[str] = []
+    any_wrong = gave_up = out_of_memory = False
+    listeners.on_line(f"$ {launch.line()}")
+    scratch = _make_scratch(launch, token)
+    try:
+        process = Supervised(line.command, environment_for(line), scratch, token, disposable=True)
+    except OSError as error:
+        return "crashed", f"cannot start the launcher {line.command[0]}: {error.strerror}"
+    with process:
+        process.allow(limit + GRACE_SECONDS)
+        last_record = time.monotonic()
+        for text in process.lines():
+            listeners.on_line(text)
+            gave_up |= TIMEOUT_WORDS in text
+            out_of_memory |= bool(NO_MEMORY.search(text))
+            if (record := parse_record(text)) is None:
+                chatter = [*chatter[:100], text]
+            else:
+                process.allow(limit + GRACE_SECONDS)
+                last_record = time.monotonic()
+                if record["record"] == "launch":
+                    listeners.on_header(record)
+                if record["record"] == "start":
+                    chatter = []
+                if sample := _follow(launch, outcome, record):
+                    any_wrong |= sample.status == "wrong"
+                    listeners.on_sample(sample)
+            if listeners.must_stop():
+                process.stop()
+        silence = time.monotonic() - last_record
+        if outcome.pending and not process.expired:
+            # At a job's time limit the scheduler may reach the ranks before the harness. The case
+            # that was running has then not crashed.
+            ended = process.exit_status in TERMINATED or any(map(CANCELLED.search, chatter))
+            process.await_interruption(GRACE_SECONDS if ended else MOMENT_SECONDS)
+    if outcome.error:
+        return "crashed", outcome.error
+    # Not every launcher passes the ranks' exit status on.
+    overdue = process.exit_status != 0 and silence >= limit
+    if process.expired or gave_up or process.exit_status == TIMEOUT_STATUS or overdue:
+        return "timeout", f"no result within {limit:g} s; if it needs longer, raise --timeout"
+    if any(DEADLOCK_WORDS in text for text in chatter):  # SimGrid then exits with 0
+        return "crashed", "the simulated ranks are in a deadlock: each waits for another"
+    if process.exit_status in (0, int(any_wrong)):
+        return None
+    if cap := launch.job().memory_cap if out_of_memory else 0:
+        return "crashed", f"the simulation reached its cap of {decimal(cap)}; raise --memory"
+    return "crashed", f"exit status {process.exit_status}: {first_complaint(chatter)}"
+
+
+def _make_scratch(launch: Launch, token: str) -> Path:
+    """The ranks' folder, in the cache since all nodes see that.
+
+    Launchers differ in how they quote, so the ranks are given only plain, relative names.
+    """
+    scratch = cache_folder() / "launches" / token
+    try:
+        scratch.mkdir(parents=True)
+        (scratch / launch.binary.name).symlink_to(launch.binary)
+        (scratch / token).write_text("".join(f"{case.case}\n" for case in launch.cases))
+        for name, text in launch.files().items():
+            (scratch / name).write_text(text)
+    except OSError as error:
+        shutil.rmtree(scratch, ignore_errors=True)
+        raise Refused(
+            f"Cannot prepare a launch in {scratch.parent}: {error.strerror}. "
+            "Make room there, or set PGASBENCH_CACHE to a folder that all nodes see."
+        ) from error
+    return scratch
+
+
+def parse_record(line: str) -> dict[str, Any] | None:
+    """The record in a line, which a runtime's own output may share."""
+    start = line.find(RECORD_START)
+    try:
+        return None if start < 0 else dict(json.JSONDecoder().raw_decode(line, start)[0])
+    except json.JSONDecodeError:
+        return None
+
+
+def _follow(launch: Launch, outcome: Outcome, record: dict[str, Any]) -> Sample | None:
+    kind, case = record["record"], record.get("case")
+    if kind == "launch":
+        outcome.header = record
+    elif kind == "error":
+        outcome.error = record["reason"]
+    elif kind == "start" and case in outcome.pending:
+        outcome.running = case
+    elif kind == "sample" and case in outcome.pending:
+        outcome.running = None
+        return _sample(launch, outcome.pending.pop(case), outcome.header, record)
+    return None
+
+
+def _sample(launch: Launch, case: Case, header: dict[str, Any], result: dict[str, Any]) -> Sample:
+    stack = launch.stack
+    marks = list(stack.marks)
+    if header.get("nodes", case.nodes) == 1 and not stack.simulated:
+        marks.insert(0, "shared memory only" if stack.shared_memory else "loopback only")
+    return sample_of(
+        case,
+        header,
+        result,
+        marks,
+        runtime=stack.runtime,
+        stack=stack.name,
+        round=launch.round,
+        log=launch.log,
+    )
+
+
+def sample_of(
+    case: Case, header: dict[str, Any], result: dict[str, Any], marks: Sequence[str], **origin: Any
+) -> Sample:
+    """Join a case's plan, the binary's "launch" and "sample" records, and where they came from."""
+    measured = {key: result[key] for key in (*MEASURED, *COUNTED) if key in result}
+    marks = [*marks, *filter(None, [result.get("mark")])]
+    return Sample(
+        **(case.model_dump(include=PLANNED | COUNTED) | measured | origin),
+        nodes=header.get("nodes", case.nodes),
+        asked_nodes=case.nodes,
+        ppn=case.ppn,
+        hosts=header.get("hosts", ()),
+        core_latency=header.get("core_latency", 0),
+        vectors=header.get("vectors", ""),
+        marks=tuple(dict.fromkeys([*filter(header.get, ("oversubscribed", SIMULATED)), *marks])),
+    )

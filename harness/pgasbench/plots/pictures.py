@@ -1,0 +1,254 @@
+"""Lay out and save the pictures, each with its legend and the marks of its numbers."""
+
+import math
+import re
+import textwrap
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from pgasbench.analysis import selection, wording
+from pgasbench.analysis.outcomes import OVERSUBSCRIBED
+from pgasbench.analysis.ranking import Contest, Standing, by_pattern
+from pgasbench.analysis.summary import summary_frame
+from pgasbench.plots.draw import REFERENCE_COLOUR, draw_comparison, draw_curves, draw_launches
+from pgasbench.plots.style import GREY, METRICS, RC, Styles, label_log_axis, stack_styles
+from pgasbench.report import findings
+
+WIDTH = 9.0
+"""Of every picture, in inches."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A saved plot. The overview belongs to no pattern."""
+
+    path: Path
+    title: str
+    pattern: str
+    along: str = ""
+    """What its curves run along, if it has any."""
+
+
+@dataclass(frozen=True)
+class _Drawing:
+    figure: Figure
+    name: str
+    title: str
+    pattern: str = ""
+    along: str = ""
+
+
+@dataclass(frozen=True)
+class _Panel:
+    """The cases shown of one contest, each with the label of its row."""
+
+    contest: Contest
+    standings: list[Standing]
+    rows: list[str]
+    metric: str
+
+    @property
+    def height(self) -> float:
+        """The inches that its points and labels need."""
+        bands = len(set(self.rows))
+        return max(0.11 * (len(self.rows) + bands), 0.35 * bands, 0.9)
+
+
+def write_plots(contests: Sequence[Contest], folder: Path) -> list[Picture]:
+    """Save the pictures of all that was timed as PNG files."""
+    cases = [each.outcome.case for contest in contests for each in contest.standings]
+    styles = stack_styles((case.runtime, case.stack) for case in cases)
+    pictures = []
+    used: Counter[str] = Counter()
+    folder.mkdir(exist_ok=True)
+    with matplotlib.rc_context(RC):
+        for drawing in _drawings(contests, styles):
+            name = re.sub(r"[^\w-]", "_", drawing.name)
+            used[name] += 1
+            path = folder / (f"{name}.png" if used[name] == 1 else f"{name}-{used[name]}.png")
+            drawing.figure.savefig(path)
+            pictures.append(Picture(path, drawing.title, drawing.pattern, drawing.along))
+    return pictures
+
+
+def _drawings(contests: Sequence[Contest], styles: Styles) -> Iterator[_Drawing]:
+    if shown := selection.headline(contests):
+        figure = _comparisons([_overview_panel(contest) for contest in shown], styles)
+        yield _Drawing(figure, "overview", "Every variant and stack, for each pattern")
+    sweeps: list[selection.Sweep] = []
+    for pattern, group in by_pattern(contests).items():
+        if shown := selection.spread([contest for contest in group if contest.timed]):
+            figure = _comparisons([_detail_panel(contest) for contest in shown], styles)
+            yield _Drawing(figure, pattern, f"{pattern}: time per step", pattern)
+        sweeps += selection.sweeps(group)
+    curves = (
+        (sweep, metric)
+        for sweep in sweeps
+        for metric in (("rate", "bandwidth") if sweep.along == "size" else ("rate",))
+    )
+    cases = sum(len(contest.standings) for contest in contests)
+    for sweep, metric in selection.in_turns(list(curves), cases):
+        yield _curves(sweep, metric, styles)
+    if shown_by_pattern := selection.with_core_latency(contests):
+        yield _launches(shown_by_pattern, styles)
+
+
+def _launches(patterns: Mapping[str, Sequence[Standing]], styles: Styles) -> _Drawing:
+    """Show whether a launch is slow because its ranks' cores are far apart."""
+    columns = min(len(patterns), 2)
+    rows = math.ceil(len(patterns) / columns)
+    figure = Figure((WIDTH, 2.6 * rows + 1.1), layout="constrained")
+    for index, (pattern, standings) in enumerate(patterns.items(), start=1):
+        axes = figure.add_subplot(rows, columns, index)
+        draw_launches(axes, [each.outcome for each in standings], styles)
+        axes.set_title(pattern)
+    shown = [each for standings in patterns.values() for each in standings]
+    _explain(figure, shown, styles, method="A point is one case in one launch.")
+    return _Drawing(figure, "core-latency", "Each launch's time against its core-to-core latency")
+
+
+def _overview_panel(contest: Contest) -> _Panel:
+    """Show each variant at its best, against the baseline if there is one."""
+    best = selection.best_tuned(contest)
+    kept = set(map(id, best))
+    tuned = {wording.variant_name(each.outcome) for each in contest.timed if id(each) not in kept}
+    variants = (wording.variant_name(each.outcome) for each in best)
+    rows = [f"{name}\n(best tuning)" if name in tuned else name for name in variants]
+    metric = "speedup" if all(each.speedup for each in best) else "seconds"
+    return _Panel(contest, best, rows, metric)
+
+
+def _detail_panel(contest: Contest) -> _Panel:
+    names = wording.varying(each.outcome for each in contest.timed)
+    shown = selection.rows(contest)
+    rows = [textwrap.fill(wording.variant(each.outcome, names), 30) for each in shown]
+    return _Panel(contest, shown, rows, "seconds")
+
+
+def _comparisons(panels: Sequence[_Panel], styles: Styles) -> Figure:
+    """Draw the panels two abreast, each row of them as high as its points need."""
+    columns = min(len(panels), 2)
+    needs = [panel.height for panel in panels]
+    heights = [max(needs[at : at + columns]) for at in range(0, len(needs), columns)]
+    figure = Figure((WIDTH, sum(heights) + 1.15 * len(heights) + 0.7), layout="constrained")
+    grid = figure.add_gridspec(len(heights), columns, height_ratios=heights)
+    for index, panel in enumerate(panels):
+        axes = figure.add_subplot(grid[divmod(index, columns)])
+        frame = summary_frame(panel.standings).assign(row=panel.rows)
+        draw_comparison(axes, frame, panel.metric, "row", styles)
+        example = panel.contest.example
+        subtitle = wording.brief_setting(example)
+        if missing := len(panel.contest.standings) - len(panel.contest.timed):
+            subtitle += f"; {wording.plural(missing, 'case')} without a time"
+        _title(axes, example.case.pattern, textwrap.fill(subtitle, 112 // columns))
+    _explain(figure, [standing for panel in panels for standing in panel.standings], styles)
+    return figure
+
+
+def _title(axes: Axes, title: str, subtitle: str) -> None:
+    axes.set_title(title, pad=16 + 9.5 * subtitle.count("\n"))
+    axes.annotate(
+        subtitle,
+        (0, 1),
+        (0, 3),
+        xycoords="axes fraction",
+        textcoords="offset points",
+        verticalalignment="bottom",
+        color=GREY,
+        fontsize=7.5,
+    )
+
+
+def _curves(sweep: selection.Sweep, metric: str, styles: Styles) -> _Drawing:
+    """Draw a panel per variant on shared axes, with the baseline behind each."""
+    along, example = sweep.along, sweep.standings[0].outcome
+    names = wording.varying(each.outcome for each in sweep.standings) - {along}
+    panels: dict[str, list[Standing]] = defaultdict(list)
+    for standing in sweep.standings:
+        panels[wording.variant(standing.outcome, names)].append(standing)
+    variants = len(panels)
+    panels = dict(selection.spread(list(panels.items()), selection.MAX_PANELS))
+    baselines = [each for each in sweep.standings if each.is_baseline]
+    reference = summary_frame(baselines) if baselines else None
+    columns = 2 if len(panels) == 4 else min(len(panels), 3)
+    rows = math.ceil(len(panels) / columns)
+    figure = Figure((WIDTH, max(2.4 * rows, 3) + 1.3), layout="constrained")
+    values = [selection.coordinate(each.outcome, along) for each in sweep.standings]
+    first = None
+    for index, (name, panel) in enumerate(panels.items()):
+        axes = figure.add_subplot(rows, columns, index + 1, sharex=first, sharey=first)
+        first = first or axes
+        draw_curves(
+            axes,
+            summary_frame(panel),
+            along,
+            metric,
+            styles,
+            reference=reference,
+            values=values,
+            spell=wording.size if example.kind_of(along) == "bytes" else str,
+        )
+        axes.set_title(textwrap.fill(name, 66 // columns), fontsize=10)
+        if index % columns:
+            axes.set_ylabel("")
+            axes.tick_params(labelleft=False)
+    label_log_axis(figure.axes[0].yaxis, METRICS[metric].spell)  # now that the range is known
+    fixed = {"ranks", "ppn", *example.setting} - {along}
+    if along != "ranks" and example.nodes > 1:
+        fixed.add("nodes")
+    pattern = example.case.pattern
+    title = f"{pattern} by {along}: {wording.setting(example, fixed)}".removesuffix(": ")
+    if len(panels) < variants:
+        title += f" ({len(panels)} of {variants:,} variants and tunings)"
+    figure.suptitle(textwrap.fill(title, 100), x=0.01, horizontalalignment="left", fontsize=11)
+    _explain(figure, sweep.standings, styles, curves=True)
+    name = f"{pattern}-by-{along}" + ("" if metric == "rate" else f"-{metric}")
+    return _Drawing(figure, name, title, pattern, along)
+
+
+def _explain(
+    figure: Figure,
+    standings: Sequence[Standing],
+    styles: Styles,
+    *,
+    curves: bool = False,
+    method: str = "",
+) -> None:
+    """Add the legend, headed by the method and by the marks that hold for all points."""
+    outcomes = [standing.outcome for standing in standings]
+    common = wording.common_marks(outcomes)
+    marks: dict[str, set[str]] = defaultdict(set)
+    for outcome in outcomes:
+        marks[outcome.case.stack] |= set(outcome.marks) - {OVERSUBSCRIBED, *common}
+    entries = {
+        stack + (f" ({', '.join(sorted(marks[stack]))})" if marks[stack] else ""): Line2D(
+            [], [], color=style.colour, marker=style.marker, ls=style.dashes if curves else ""
+        )
+        for stack, style in styles.items()
+        if stack in marks
+    }
+    if curves and any(standing.is_baseline for standing in standings):
+        entries["fastest two-sided MPI"] = Line2D([], [], color=REFERENCE_COLOUR, linewidth=3.5)
+    if any(OVERSUBSCRIBED in outcome.marks for outcome in outcomes):
+        entries[OVERSUBSCRIBED] = Line2D([], [], color=GREY, marker="o", mfc="white", ls="")
+    # A picture with a method of its own shows launches, and names no variant.
+    note = method or " ".join([findings.method(outcomes), *wording.legends(outcomes, floors=False)])
+    note += f" All cases: {', '.join(common)}." if common else ""
+    legend = figure.legend(
+        entries.values(),
+        entries.keys(),
+        loc="outside lower center",
+        ncols=max(1, 125 // (max(map(len, entries)) + 7)),
+        title=textwrap.fill(note, 130),
+        title_fontsize=8,
+        columnspacing=1.4,
+        handletextpad=0.4,
+    )
+    legend.get_title().set_color(GREY)

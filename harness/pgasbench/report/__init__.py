@@ -1,0 +1,1 @@
+"""A run's answer, for the terminal and as a page."""

@@ -1,0 +1,238 @@
+"""The page's maps, bars and strips, as data. The template sets them in HTML, which fits a phone."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from pgasbench.analysis import selection, wording
+from pgasbench.analysis.outcomes import OVERSUBSCRIBED, Outcome
+from pgasbench.analysis.ranking import Contest, Standing, by_pattern
+from pgasbench.analysis.scaling import efficiencies, is_strong
+from pgasbench.plots.style import OTHER_COLOUR, RUNTIME_COLOURS, phase_colours
+
+MAX_DOTS = 60
+MAX_COLUMNS = 12
+CLUSTER_GAP = 1.25
+"""Two clusters are at least this factor apart."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A number in a map. Its shade runs from -1 (bad) over 0 (plain) to 1 (good)."""
+
+    text: str
+    note: str = ""
+    order: float | None = None
+    shade: float = 0
+    best: bool = False
+
+
+@dataclass(frozen=True)
+class Map:
+    """A table of cells, whose rows are named in the first column."""
+
+    title: str
+    caption: str
+    columns: list[str]
+    rows: dict[str, list[Cell]]
+
+
+@dataclass(frozen=True)
+class Line:
+    """One case in a chart: its phases as (name, share, time), or its launches from 0 to 1."""
+
+    name: str
+    colour: str
+    seconds: float
+    parts: Sequence[tuple[str, float, str]] = ()
+    dots: Sequence[float] = ()
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Chart:
+    """The cases of one contest, with the colours of their phases or the ends of their axis."""
+
+    title: str
+    caption: str
+    lines: list[Line]
+    colours: dict[str, str]
+    ticks: Sequence[str] = ()
+
+
+def shown(contests: Sequence[Contest]) -> list[Contest]:
+    """Return a spread of each pattern's timed contests."""
+    groups = by_pattern(contest for contest in contests if contest.timed).values()
+    return [
+        contest
+        for group in groups
+        for simulated in (False, True)
+        for contest in selection.spread([c for c in group if c.example.simulated == simulated])
+    ]
+
+
+def ratio_map(contest: Contest) -> Map:
+    """Each variant and stack against two-sided MPI; without it, or unranked, by its time."""
+
+    def cell(standing: Standing) -> Cell:
+        speedup, best = standing.speedup, standing is contest.fastest
+        if speedup is None:
+            seconds = selection.time_of(standing)
+            note = OVERSUBSCRIBED if OVERSUBSCRIBED in standing.outcome.marks else ""
+            return Cell(wording.duration(seconds), note, None if ratios else seconds, best=best)
+        clear = speedup.clearly_above_one or speedup.clearly_below_one
+        note = wording.bounds(speedup).strip("()") if speedup.interval else ""
+        shade = _shade(speedup.value, 10) if clear else 0
+        note = "baseline" if standing.is_baseline else note
+        return Cell(wording.ratio(speedup), note, speedup.value, shade, best)
+
+    ratios = any(each.speedup for each in contest.timed)
+    return _map(contest, cell)
+
+
+def floor_map(contest: Contest) -> Map | None:
+    """Each variant and stack over the time to copy its bytes."""
+
+    def cell(standing: Standing) -> Cell:
+        times = standing.outcome.times_floor
+        if times is None:
+            return Cell("no floor")
+        note = wording.bounds(times).strip("()") if times.interval else ""
+        return Cell(wording.ratio(times), note, times.value, -max(0, _shade(times.value, 1000)))
+
+    return _map(contest, cell) if any(each.outcome.times_floor for each in contest.timed) else None
+
+
+def efficiency_maps(contests: Sequence[Contest]) -> Iterator[Map]:
+    """For each curve along the ranks, the efficiency of every variant and stack."""
+    for group in by_pattern(contests).values():
+        for sweep in selection.sweeps(group, only="ranks"):
+            outcomes = [each.outcome for each in sweep.standings]
+            if outcomes[0].pattern.ranked:
+                yield _efficiency_map(outcomes)
+
+
+def _efficiency_map(outcomes: Sequence[Outcome]) -> Map:
+    found, names = efficiencies(outcomes), wording.varying(outcomes)
+    places = {"ranks", *({"nodes"} & names)}
+    cells: dict[str, dict[str, Cell]] = defaultdict(dict)
+    for each in outcomes:
+        time = wording.duration(each.seconds.value) if each.seconds else ""
+        if efficiency := found.get(id(each)):
+            value = efficiency.value
+            cell = Cell(f"{value:.0%}", time, value, _shade(value, 10))
+        else:
+            cell = Cell(OVERSUBSCRIBED if OVERSUBSCRIBED in each.marks else wording.DASH, time)
+        cells[wording.contender(each, names)][wording.setting(each, places)] = cell
+    columns = list(dict.fromkeys(wording.setting(each, places) for each in outcomes))
+    columns = selection.spread(columns, MAX_COLUMNS)
+    rows = selection.spread(list(cells), selection.MAX_ROWS)
+    example = outcomes[0]
+    kind = "strong" if is_strong(outcomes) else "weak"
+    return Map(
+        f"{example.case.pattern}, {kind} scaling",
+        _caption(wording.setting(example, {"ppn", *example.setting}), outcomes),
+        ["Variant and stack", *columns],
+        {row: [cells[row].get(column, Cell("")) for column in columns] for row in rows},
+    )
+
+
+def phase_chart(contest: Contest) -> Chart | None:
+    """Each case's step, divided among its phases."""
+    outcomes, names = _best_first(contest)
+    outcomes = [each for each in outcomes if sum(each.phases.values())]
+    colours = phase_colours(dict.fromkeys(name for each in outcomes for name in each.phases))
+    lines = []
+    for outcome in outcomes:
+        phases = outcome.phases
+        total = sum(phases.values())
+        parts = [
+            (name, phases[name] / total, wording.duration(phases[name]))
+            for name in colours
+            if phases.get(name)
+        ]
+        lines.append(Line(*_line_start(outcome, names), parts=parts))
+    return Chart(*_heading(contest), lines, colours) if len(colours) > 1 else None
+
+
+def spread_chart(contest: Contest) -> Chart | None:
+    """Each launch over its case's median, on a logarithmic axis that the cases share."""
+    outcomes, names = _best_first(contest)
+    cases = [
+        (each, sorted(time / each.seconds.value for time in each.times.values()))
+        for each in outcomes
+        if each.seconds and len(each.times) > 1
+    ]
+    if not cases:
+        return None
+    widest = max(max(ratios[-1], 1 / ratios[0]) for _, ratios in cases)
+    reach = 1.25 if widest <= 1.25 else 2 ** math.ceil(math.log2(widest))
+    lines = []
+    for outcome, ratios in cases:
+        dots = [0.5 + math.log(each, reach) / 2 for each in selection.spread(ratios, MAX_DOTS)]
+        note = "two clusters" if has_two_clusters(ratios) else ""
+        lines.append(Line(*_line_start(outcome, names), dots=dots, note=note))
+    ticks = [f"1/{reach:g}", "median", f"{reach:g}{wording.TIMES}"]
+    return Chart(*_heading(contest), lines, {}, ticks)
+
+
+def has_two_clusters(times: Collection[float]) -> bool:
+    """Whether a gap parts the times into two groups, and is twice as wide as either of them.
+
+    One stray launch is no group: each needs two launches, and a tenth of all.
+    """
+    logs = sorted(map(math.log, times))
+    fewest = max(2, len(logs) // 10)
+    for cut in range(fewest, len(logs) - fewest + 1):
+        gap = logs[cut] - logs[cut - 1]
+        widest = max(logs[cut - 1] - logs[0], logs[-1] - logs[cut])
+        if gap >= max(math.log(CLUSTER_GAP), 2 * widest):
+            return True
+    return False
+
+
+def _map(contest: Contest, cell: Callable[[Standing], Cell]) -> Map:
+    """Lay out stack by variant. Of several tunings the best stands for all."""
+    names = wording.varying(each.outcome for each in contest.standings)
+    cells = {}
+    for outcome in (each.outcome for each in contest.standings):
+        status = outcome.case.status
+        key = wording.variant_name(outcome), outcome.case.stack
+        cells[key] = Cell("not timed" if status == "ok" else status)
+    for standing in selection.best_tuned(contest):
+        outcome, made = standing.outcome, cell(standing)
+        note = f"{made.note} {wording.tuning(outcome, names)}".strip()
+        cells[wording.variant_name(outcome), outcome.case.stack] = replace(made, note=note)
+    cases = (each.outcome.case for each in contest.standings)
+    stacks = [stack for _, stack in sorted({(case.runtime, case.stack) for case in cases})]
+    rows = {name: [cells.get((name, stack), Cell("")) for stack in stacks] for name, _ in cells}
+    return Map(*_heading(contest), ["Variant", *stacks], rows)
+
+
+def _best_first(contest: Contest) -> tuple[list[Outcome], set[str]]:
+    standings = selection.rows(contest)
+    if contest.fastest:
+        standings = sorted(standings, key=selection.time_of)
+    names = wording.varying(each.outcome for each in contest.timed)
+    return [each.outcome for each in standings], names
+
+
+def _line_start(outcome: Outcome, names: Collection[str]) -> tuple[str, str, float]:
+    colour = RUNTIME_COLOURS.get(outcome.case.runtime, OTHER_COLOUR)
+    seconds = outcome.seconds.value if outcome.seconds else math.nan
+    return wording.contender(outcome, names), colour, seconds
+
+
+def _heading(contest: Contest) -> tuple[str, str]:
+    example = contest.example
+    title = f"{example.case.pattern}: {wording.brief_setting(example)}"
+    return title, _caption("", [each.outcome for each in contest.timed])
+
+
+def _caption(start: str, outcomes: Sequence[Outcome]) -> str:
+    return "; ".join(filter(None, [start, wording.marks_by_stack(outcomes)]))
+
+
+def _shade(ratio: float, darkest: float) -> float:
+    return max(-1, min(1, math.log(ratio, darkest)))

@@ -1,0 +1,53 @@
+"""Derive summary.csv, the plots and report.html from the samples of one or more runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pgasbench.analysis.outcomes import FAILURES, Outcome, gather
+from pgasbench.analysis.ranking import Contest, compare
+from pgasbench.analysis.reading import read_runs, without_collector
+from pgasbench.analysis.summary import write_summary
+from pgasbench.base.errors import Refused
+from pgasbench.plots import Picture, write_plots
+from pgasbench.report.page import render_page
+from pgasbench.results.store import Run
+
+
+@dataclass(frozen=True)
+class Report:
+    """What was found, and the folder that it was written to."""
+
+    folder: Path
+    runs: tuple[Run, ...]
+    outcomes: tuple[Outcome, ...]
+    contests: tuple[Contest, ...]
+    pictures: tuple[Picture, ...]
+
+    @property
+    def failed(self) -> bool:
+        """Whether a case was wrong (by its digest, too), crashed or timed out."""
+        return any(outcome.case.status in FAILURES for outcome in self.outcomes)
+
+
+@without_collector()
+def write_report(folders: Sequence[Path], out: Path | None = None) -> Report:
+    """Write to `out`: by default the one folder given, or merged/ in the first of several."""
+    runs = read_runs(folders)
+    outcomes = gather(runs)
+    contests = compare(outcomes)
+    if out is None:
+        alone = len(runs) == 1 or len(folders) == 1
+        out = folders[0] if alone else folders[0] / "merged"
+    standings = [standing for contest in contests for standing in contest.standings]
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        write_summary(standings, out / "summary.csv")
+        pictures = write_plots(contests, out / "plots")
+        (out / "report.html").write_text(render_page(runs, contests, pictures), encoding="utf-8")
+    except OSError as error:
+        raise Refused(
+            f"Cannot write the report to {out}: {error.strerror}. The samples are unharmed; "
+            "name another folder with `pgasbench report --out`."
+        ) from error
+    return Report(out, tuple(runs), tuple(outcomes), tuple(contests), tuple(pictures))

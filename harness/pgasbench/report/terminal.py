@@ -1,0 +1,154 @@
+"""The closing table on the terminal. Users' text goes through Text, so it is never markup."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from pgasbench.analysis import wording
+from pgasbench.analysis.outcomes import FAILURES, Outcome
+from pgasbench.analysis.ranking import Contest, by_pattern
+from pgasbench.report import findings
+from pgasbench.report.findings import Answer, Trouble
+from pgasbench.report.report import Report
+from pgasbench.results.repeat import with_config
+
+MAX_DETAILED_ROWS = 4
+"""A pattern with more settings than this gets one line for each."""
+MAX_ROWS = 24
+MAX_TROUBLES = 12
+
+
+def print_result(report: Report, console: Console) -> None:
+    """Print who won and by how much, what failed or was skipped, and where the files are."""
+    timed = [outcome for outcome in report.outcomes if outcome.seconds]
+    marks = findings.headline_marks(report.contests)
+    console.print()
+    unranked = findings.unranked(report.contests)
+    for contest in unranked[:MAX_ROWS]:
+        console.print(_times(contest), Text(findings.grid_marks(contest) + "\n", "dim"))
+    if any(contest.fastest for contest in report.contests):
+        ranked = [each for each in report.contests if each.example.pattern.ranked]
+        console.print(_ranking(ranked, marks))
+        notes = [
+            findings.method(timed),
+            *([f"Figures above: {', '.join(marks)}."] if marks else []),
+            *wording.legends(timed),
+        ]
+    elif timed and not any(outcome.pattern.ranked for outcome in timed):
+        notes = [findings.method(timed)]
+    else:
+        if report.outcomes:
+            console.print(_checklist(report.outcomes))
+        notes = ["Oversubscribed, so there is no ranking." if timed else findings.method(timed)]
+    console.print()
+    console.print(Text(findings.scope(report.outcomes), "bold red" if report.failed else "bold"))
+    console.print(Text("\n".join(notes)))
+    _print_troubles(findings.troubles(report.runs, report.outcomes), console)
+    for warning in (warning for run in report.runs for warning in run.warnings):
+        console.print(Text(f"Warning: {warning}", "yellow"), soft_wrap=True)
+    console.print()
+    console.print(Text(f"Report  {report.folder / 'report.html'}"), soft_wrap=True)
+    if report.pictures:
+        console.print(Text(f"Plots   {report.folder / 'plots'}"), soft_wrap=True)
+
+
+def _table(*headers: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for header in headers:
+        table.add_column(Text(header), overflow="fold")
+    return table
+
+
+def _times(contest: Contest) -> Table:
+    headers, *rows = findings.time_grid(contest)
+    table = _table(*headers)
+    for column in table.columns[1:]:
+        column.justify = "right"
+    for row in rows:
+        table.add_row(*map(Text, row))
+    return table
+
+
+def _ranking(contests: Sequence[Contest], said_once: Collection[str]) -> Table:
+    table = _table(
+        "Pattern", "Fastest", "Per step", f"{wording.TIMES} floor", "Against two-sided MPI"
+    )
+    for column in table.columns[2:4]:
+        column.justify = "right"
+        column.no_wrap = True
+    for pattern, group in by_pattern(contests).items():
+        answers = findings.answers(group, said_once, MAX_ROWS)
+        title = Text(pattern, "bold")
+        if len(answers) == 1:
+            table.add_row(title, *_cells(answers[0], detailed=True))
+            continue
+        table.add_row(title)
+        for answer in answers:
+            cells = _cells(answer, detailed=len(answers) <= MAX_DETAILED_ROWS)
+            table.add_row(Text(f" {answer.setting}"), *cells)
+        if len(group) > MAX_ROWS:
+            table.add_row("", Text(f"{len(group) - MAX_ROWS:,} more in summary.csv", "dim"))
+    return table
+
+
+def _cells(answer: Answer, *, detailed: bool) -> tuple[Text, ...]:
+    fastest = Text(answer.fastest, "" if answer.seconds else "dim")
+    verdict = Text(answer.verdict)
+    verdict.highlight_regex(r"^\S+ faster", "bold green")
+    if answer.tied and detailed:
+        more = f" +{len(answer.tied) - 1}" if answer.tied[1:] else ""
+        fastest.append(f"\ntied: {answer.tied[0]}{more}", "dim")
+    elif answer.tied:
+        fastest.append(f" +{len(answer.tied)} tied", "dim")
+    if answer.baseline and detailed:
+        verdict.append(f"\nvs {answer.baseline}", "dim")
+    if answer.marks:
+        fastest.append(f"\n({', '.join(answer.marks)})", "yellow")
+    return fastest, Text(answer.seconds), Text(answer.times_floor), verdict
+
+
+def _checklist(outcomes: Sequence[Outcome]) -> Table:
+    """Count statuses by stack and pattern, for a run in which nothing can be ranked."""
+    patterns = list(dict.fromkeys(outcome.case.pattern for outcome in outcomes))
+    counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for case in (outcome.case for outcome in outcomes):
+        counts[case.stack, case.pattern][case.status] += 1
+    table = _table("Stack", *patterns)
+    for stack in sorted({stack for stack, _ in counts}):
+        table.add_row(Text(stack, "bold"), *(_tally(counts[stack, each]) for each in patterns))
+    return table
+
+
+def _tally(statuses: Counter[str]) -> Text:
+    return Text("\n").join(
+        Text(f"{number} {status}", _colour(status)) for status, number in statuses.most_common()
+    )
+
+
+def _colour(status: str) -> str:
+    return "green" if status == "ok" else "red" if status in FAILURES else "yellow"
+
+
+def _print_troubles(troubles: Sequence[Trouble], console: Console) -> None:
+    if not troubles:
+        return
+    of_cases = [trouble for trouble in troubles if trouble.run]
+    of_stacks = [trouble for trouble in troubles if not trouble.run]
+    console.print()
+    for trouble in (*of_cases[:MAX_TROUBLES], *of_stacks):
+        line = Table.grid(padding=(0, 1))
+        line.add_column(min_width=7, style=_colour(trouble.status), no_wrap=True)
+        line.add_column(overflow="fold")
+        reason = trouble.reason and f": {trouble.reason}"
+        line.add_row(trouble.status, Text.assemble((trouble.subject, "bold"), reason))
+        console.print(line)
+        if trouble.run and trouble.log:
+            console.print(Text(f"        {trouble.run.folder / trouble.log}"), soft_wrap=True)
+        if trouble.repeat:
+            console.print(Text(f"        {with_config(trouble.repeat)}"), soft_wrap=True)
+    if len(of_cases) > MAX_TROUBLES:
+        console.print(f"The report lists {len(of_cases) - MAX_TROUBLES} more.")

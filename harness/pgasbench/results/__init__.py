@@ -1,0 +1,1 @@
+"""What runs and submissions store, and how it is written and read."""

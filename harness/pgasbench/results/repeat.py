@@ -1,0 +1,59 @@
+"""The command line that checks one case again, alone."""
+
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from pgasbench.results.platform import find_platform, shipped
+from pgasbench.results.records import Sample
+from pgasbench.stacks import config
+
+
+def repeat_line(
+    sample: Sample, study: Mapping[str, object], hosts: Sequence[str] = (), run: str = "DIR"
+) -> str:
+    """The form that a run stores, which holds no absolute path. `study` is as in run.json."""
+    memory = study.get("memory")
+    options = [
+        ("--variant", sample.variant),
+        ("--stack", sample.stack),
+        ("--ranks", sample.ranks),
+        ("--nodes", sample.asked_nodes),
+        ("--ppn", sample.ranks // sample.asked_nodes if sample.asked_nodes else None),
+        ("--hosts", ",".join(hosts) or None),
+        ("--platform", _platform(study.get("platform"), run)),
+        ("--memory", f"{memory / 1e9:g}GB" if isinstance(memory, float) else None),
+        ("--bind", study.get("bind") or None),
+        *(
+            ("--set", f"{name}={value}")
+            for name, value in sample.parameters.items()
+            if name not in sample.derived
+        ),
+        ("--seed", study.get("seed")),
+        ("--timeout", study.get("timeout")),
+    ]
+    words = [str(word) for option in options if option[1] is not None for word in option]
+    return shlex.join(["pgasbench", "run", sample.pattern, *words, "--check-only"])
+
+
+def _platform(stored: object, run: str) -> str | None:
+    """Its name if it ships with pgasbench, or else the run, which holds it."""
+    if not stored:
+        return None
+    return next(
+        (name for name in shipped() if find_platform(name).model_dump(mode="json") == stored), run
+    )
+
+
+def with_config(line: str, *, stored: bool = False) -> str:
+    """Name the config file in use. A stored line does so only by a path below this folder."""
+    chosen = os.environ.get(config.VARIABLE)
+    if not chosen or "--config" in shlex.split(line):
+        return line
+    path = Path(chosen).absolute()
+    if path.is_relative_to(Path.cwd()):
+        path = path.relative_to(Path.cwd())
+    elif stored:
+        return line
+    return f"{line} --config {shlex.quote(str(path))}"

@@ -1,0 +1,299 @@
+"""Write and read a run folder. Everything else in it is derived from what is stored here."""
+
+import errno
+import fcntl
+import json
+import math
+import os
+import shlex
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from pgasbench.base.errors import Refused
+from pgasbench.results.records import FORMAT, LaunchInfo, Record, RunInfo, Sample
+
+INFO_FILE = "run.json"
+SAMPLES_FILE = "samples.jsonl"
+LAUNCHES_FILE = "launches.jsonl"
+LOGS_FOLDER = "logs"
+RESERVE_FILE = ".reserve"
+RESERVE_BYTES = 2**16
+LOG_END_BYTES = 2**20
+NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
+"""How a file system without locks answers, such as Lustre mounted with noflock."""
+REPAIR = "Repair or delete that line."
+_AMOUNTS = ("floor", "core_latency", "watts", "items", "messages", "bytes")
+_SAMPLE_KEYS = set(Sample.model_fields)
+
+AnyRecord = TypeVar("AnyRecord", bound=Record)
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run folder's content."""
+
+    folder: Path
+    info: RunInfo
+    samples: tuple[Sample, ...]
+    warnings: tuple[str, ...] = ()
+
+    @cached_property
+    def stack_marks(self) -> dict[str, tuple[str, ...]]:
+        """Each stack's marks, by its name."""
+        return {stack.name: stack.marks for stack in self.info.stacks}
+
+
+def require_free(folder: Path) -> None:
+    """Refuse a folder that holds a run, or a part of one."""
+    if any(os.path.lexists(folder / name) for name in (INFO_FILE, SAMPLES_FILE)):
+        raise _taken(folder)
+
+
+def _taken(folder: Path) -> Refused:
+    return Refused(
+        f"{folder} already holds a run. Name another folder with --out, "
+        f"or finish that run with: pgasbench resume {shlex.quote(str(folder))}"
+    )
+
+
+@dataclass(frozen=True)
+class RunWriter:
+    """Adds to a run so that whatever has been written survives the harness's death."""
+
+    folder: Path
+
+    @classmethod
+    def create(cls, folder: Path, info: RunInfo) -> "RunWriter":
+        """Start a run in a folder that holds none."""
+        require_free(folder)
+        writer = cls(folder)
+        try:
+            (folder / LOGS_FOLDER).mkdir(parents=True, exist_ok=True)
+            try:
+                # Exclusive creation: of two runs that start at once, one gets the folder.
+                (folder / SAMPLES_FILE).touch(exist_ok=False)
+            except FileExistsError:
+                raise _taken(folder) from None
+            try:
+                writer.update(info)
+            except OSError:
+                (folder / SAMPLES_FILE).unlink()  # or the folder would count as taken
+                raise
+        except OSError as error:
+            raise Refused(
+                f"Cannot write a run to {folder}: {error.strerror}. Name another folder with --out."
+            ) from error
+        return writer
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Be the run's only writer. The lock ends with this process, however that ends."""
+        try:
+            file = (self.folder / SAMPLES_FILE).open("r+b")
+        except OSError as error:
+            raise self.refusal(error) from error
+        with file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise Refused(
+                    f"Another pgasbench is writing to {self.folder}. Wait until it has ended."
+                ) from None
+            except OSError as error:
+                if error.errno not in NO_LOCKS:
+                    raise
+            yield
+
+    @contextmanager
+    def reserve(self) -> Iterator[None]:
+        """Hold some room on the disk, for the samples that are under way when it fills."""
+        with suppress(OSError):
+            (self.folder / RESERVE_FILE).write_bytes(os.urandom(RESERVE_BYTES))  # incompressible
+        try:
+            yield
+        finally:
+            self.release_reserve()
+
+    def release_reserve(self) -> None:
+        with suppress(OSError):
+            (self.folder / RESERVE_FILE).unlink()
+
+    def mend(self, warn: Callable[[str], None]) -> None:
+        """Make the files end in a whole line, so that more can follow."""
+        try:
+            (self.folder / LOGS_FOLDER).mkdir(exist_ok=True)
+            for name in (SAMPLES_FILE, LAUNCHES_FILE):
+                with (self.folder / name).open("a+b") as file:
+                    file.seek(0)
+                    last = file.read().rpartition(b"\n")[2]
+                    if _is_json(last):
+                        file.write(b"\n")
+                    elif last:
+                        file.truncate(file.tell() - len(last))
+                        warn(f"The last line of {name} is cut off and was dropped.")
+        except OSError as error:
+            raise self.refusal(error) from error
+
+    def refusal(self, error: OSError) -> Refused:
+        return Refused(f"Cannot add to the run in {self.folder}: {error.strerror}.")
+
+    def append(self, record: Sample | LaunchInfo) -> None:
+        """Hand a line to the operating system: all of it, or none."""
+        path = self.folder / (SAMPLES_FILE if isinstance(record, Sample) else LAUNCHES_FILE)
+        size = path.stat().st_size if path.exists() else 0
+        try:
+            with path.open("a", encoding="utf-8") as file:
+                file.write(record.model_dump_json() + "\n")
+        except OSError:
+            with suppress(OSError):
+                os.truncate(path, size)
+            raise
+
+    def update(self, info: RunInfo) -> None:
+        """Replace run.json; a reader sees the old file or the new one, never a part."""
+        draft = self.folder / f".{INFO_FILE}.new"
+        try:
+            draft.write_text(info.model_dump_json(indent=2) + "\n", encoding="utf-8")
+            draft.replace(self.folder / INFO_FILE)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def read_run(folder: Path) -> Run:
+    """Read a run, or refuse with the file and line that is damaged."""
+    if not (folder / INFO_FILE).is_file():
+        cause = f"it has no {INFO_FILE}" if folder.is_dir() else "there is no such folder"
+        raise Refused(f"{folder} is not a run: {cause}. Name a folder that `pgasbench run` wrote.")
+    info = _read_info(folder / INFO_FILE)
+    samples, warnings = _read_lines(folder / SAMPLES_FILE, _parse_sample)
+    launches, cut_off = _read_launches(folder)
+    warnings += cut_off
+    logs = defaultdict(list)
+    for launch in launches:
+        for warning in launch.warnings:
+            logs[warning].append(launch.log)
+    for warning, (first, *others) in logs.items():
+        warnings.append(f"{warning} ({first}{f' and {len(others)} more' if others else ''})")
+    return Run(folder, info, tuple(samples), tuple(warnings))
+
+
+def read_launches(folder: Path) -> list[LaunchInfo]:
+    """Where each launch ran. A later line about a launch replaces the earlier one."""
+    return _read_launches(folder)[0]
+
+
+def _read_launches(folder: Path) -> tuple[list[LaunchInfo], list[str]]:
+    path = folder / LAUNCHES_FILE
+    if not path.exists():
+        return [], []
+    launches, warnings = _read_lines(path, partial(_parse, LaunchInfo, cure=REPAIR))
+    return list({launch.log: launch for launch in launches}.values()), warnings
+
+
+def read_log(run: Run, name: str) -> str | None:
+    """Return the end of a launch's output, or None if the run's folder does not hold it.
+
+    A run may come from anywhere, so a name or a link that leads out of it is not followed.
+    """
+    try:
+        path = (run.folder / name).resolve()
+        if not (path.is_relative_to(run.folder.resolve()) and path.is_file()):
+            return None
+        with path.open("rb") as file:
+            file.seek(max(0, path.stat().st_size - LOG_END_BYTES))
+            return file.read().decode("utf-8", errors="replace")
+    except (OSError, ValueError, RuntimeError):  # unreadable, a NUL in the name, a loop of links
+        return None
+
+
+def _read_info(path: Path) -> RunInfo:
+    content = _read(path)
+    try:
+        document = json.loads(content.decode("utf-8", errors="replace"))
+    except json.JSONDecodeError as error:
+        raise Refused(
+            f"{path}, line {error.lineno}: {error.msg}. Restore the file from a copy."
+        ) from error
+    except (ValueError, RecursionError) as error:
+        raise Refused(f"{path} is not a run's JSON. Restore the file from a copy.") from error
+    # The format is judged first, since a newer one may differ in any other key.
+    found = document.get("format", FORMAT) if isinstance(document, dict) else FORMAT
+    if found != FORMAT:
+        writer = f" (from pgasbench {document['version']})" if "version" in document else ""
+        newer = isinstance(found, int) and found > FORMAT
+        raise Refused(
+            f"{path} has format {found!r}{writer}, and this release reads format {FORMAT}. "
+            + ("Upgrade pgasbench to read it." if newer else "Restore the file from a copy.")
+        )
+    return _parse(RunInfo, content, str(path), "Restore the file from a copy.")
+
+
+def _read_lines(
+    path: Path, parse: Callable[[bytes, str], AnyRecord]
+) -> tuple[list[AnyRecord], list[str]]:
+    lines = _read(path).split(b"\n")
+    records, warnings = [], []
+    for number, line in enumerate(lines, start=1):
+        if not line.strip():
+            continue
+        if number == len(lines) and not _is_json(line):
+            # No newline follows, so the writer was stopped in the middle of this line.
+            warnings.append(f"{path.name}, line {number} is cut off and was left out.")
+        else:
+            records.append(parse(line, f"{path}, line {number}"))
+    return records, warnings
+
+
+def _is_json(line: bytes) -> bool:
+    try:
+        json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _parse_sample(line: bytes, place: str) -> Sample:
+    sample = _parse(Sample, line, place, REPAIR)
+    require_times(sample, place)
+    # pydantic keeps the set of given keys for each record, which is a third of a sample's memory.
+    object.__setattr__(sample, "__pydantic_fields_set__", _SAMPLE_KEYS)
+    return sample
+
+
+def require_times(sample: Sample, place: str) -> None:
+    if not all(0 < seconds < math.inf for seconds in sample.batches):
+        raise Refused(f"{place}: batches: a time must be above zero and finite. {REPAIR}")
+    for name in _AMOUNTS:
+        if not 0 <= getattr(sample, name) < math.inf:
+            raise Refused(f"{place}: {name}: must be finite and not negative. {REPAIR}")
+    if not all(0 <= seconds < math.inf for seconds in sample.phases.values()):
+        raise Refused(f"{place}: phases: a time must be finite and not negative. {REPAIR}")
+    if sample.ranks < 1:
+        raise Refused(f"{place}: ranks: must be at least 1. {REPAIR}")
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise Refused(
+            f"Cannot read {path}: {error.strerror}. "
+            f"A run needs both {INFO_FILE} and {SAMPLES_FILE}."
+        ) from error
+
+
+def _parse(kind: type[AnyRecord], content: bytes, place: str, cure: str) -> AnyRecord:
+    try:
+        return kind.model_validate_json(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"]))
+        fault = f"{key}: {first['msg']}" if key else "not a JSON object"
+        raise Refused(f"{place}: {fault}. {cure}") from error

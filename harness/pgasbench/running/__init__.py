@@ -1,0 +1,1 @@
+"""Rounds of launches, carried out into a run's folder."""

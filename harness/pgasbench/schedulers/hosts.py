@@ -1,0 +1,190 @@
+"""The hosts at hand: those that the user lists, or those of the scheduler's allocation."""
+
+import itertools
+import os
+import re
+import socket
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pgasbench.base.errors import Refused
+from pgasbench.base.typed import read_typed
+
+MOST_HOSTS = 100_000
+FILE_SUFFIXES = (".txt", ".hosts", ".list", ".lst")
+# Launchers hand names to a shell or to ssh, so nothing else may pass for one.
+NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}")
+ENTRY = re.compile(
+    r"""(?P<names> (?: [^\s,:\[\]] | \[ [^\[\]]* \] )+ )
+        (?: (?: \s*:\s* | \s+slots\s*=\s* ) (?P<slots> [0-9]{1,9} ) )?
+        (?: \s+max[-_]slots\s*=\s*[0-9]+ )?
+        (?: [\s,]+ | $ )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+Entry = tuple[str, int | None]
+"""A host, and its slots if they are stated."""
+
+
+@dataclass(frozen=True)
+class Allocation:
+    """Hosts in order, with what the smallest of them offers, where that is known."""
+
+    hosts: tuple[str, ...]
+    ppn: int | None = None
+    cpus: int | None = None
+    memory_bytes: int | None = None
+    scheduler: str = ""
+    """Empty for hosts that the user listed."""
+
+
+def allocation() -> Allocation | None:
+    """The allocation of Slurm, PBS or LSF that this process is in."""
+    variables = os.environ
+    if nodes := variables.get("SLURM_JOB_NODELIST") or variables.get("SLURM_NODELIST"):
+        return _slurm(nodes)
+    if file := variables.get("PBS_NODEFILE"):
+        return _gather(_file_entries(Path(file)), "PBS_NODEFILE", "PBS")
+    if pairs := variables.get("LSB_MCPU_HOSTS"):
+        listed = re.sub(r"(\S+)\s+(\S+)", r"\1:\2", pairs)
+        return _gather(_entries(listed, "LSB_MCPU_HOSTS"), "LSB_MCPU_HOSTS", "LSF")
+    return None
+
+
+def read_hosts(given: object, place: str, folder: Path = Path()) -> Allocation:
+    """The hosts of a list such as `node[01-04]`, or of the file that a text names."""
+    if isinstance(given, str) and _names_a_file(given, folder):
+        path = folder / os.path.expanduser(given)  # noqa: PTH111 (Path's raises for "~nobody")
+        return _gather(_file_entries(path), str(path))
+    texts = given if isinstance(given, list | tuple) else [given]
+    if not all(isinstance(text, str) for text in texts):
+        raise Refused(f'{place}: give names such as "node[01-04]", or the name of a file.')
+    return _gather((entry for text in texts for entry in _entries(str(text), place)), place)
+
+
+def available(listed: Sequence[str], slots: int | None = None) -> Allocation | None:
+    """The listed hosts, as the allocation spells them if there is one; or else the allocation."""
+    granted = allocation()
+    if not listed:
+        return granted
+    if granted is None:
+        return Allocation(tuple(listed), slots)
+    spelling = {short_name(host): host for host in granted.hosts}
+    names = tuple(spelling.get(short_name(host), host) for host in listed)
+    return Allocation(names, slots or granted.ppn)
+
+
+def short_name(host: str) -> str:
+    """What the spellings of one host's name have in common."""
+    if is_address(host):
+        return host
+    name = host.lower().partition(".")[0]
+    return socket.gethostname().lower().partition(".")[0] if name == "localhost" else name
+
+
+def is_address(host: str) -> bool:
+    return re.fullmatch(r"[0-9]+(\.[0-9]+){3}", host) is not None
+
+
+def is_this_host(host: str) -> bool:
+    return host == "127.0.0.1" or short_name(host) == short_name("localhost")
+
+
+def abridged(hosts: Sequence[str]) -> str:
+    """A few names, for a message."""
+    more = f" and {len(hosts) - 4} more" if len(hosts) > 4 else ""
+    return ", ".join(hosts[:4]) + more
+
+
+def _slurm(nodes: str) -> Allocation:
+    def least(variable: str) -> int | None:
+        # Counts per node are written like "4(x2),3".
+        counts = re.findall(r"(?:^|,)([0-9]+)", os.environ.get(variable, ""))
+        return min(map(int, counts), default=0) or None
+
+    cpus = least("SLURM_JOB_CPUS_PER_NODE")
+    mib = least("SLURM_MEM_PER_NODE") or (least("SLURM_MEM_PER_CPU") or 0) * (cpus or 0)
+    return Allocation(
+        hosts=tuple(dict.fromkeys(name for name, _ in _entries(nodes, "SLURM_JOB_NODELIST"))),
+        ppn=least("SLURM_NTASKS_PER_NODE") or least("SLURM_TASKS_PER_NODE"),
+        cpus=cpus,
+        memory_bytes=mib * 2**20 or None,
+        scheduler="Slurm",
+    )
+
+
+def _names_a_file(text: str, folder: Path) -> bool:
+    exists = os.path.isfile(folder / text)  # noqa: PTH113 (Path's raises for a long list)
+    return exists or "/" in text or text.lower().endswith(FILE_SUFFIXES)
+
+
+def _file_entries(path: Path) -> Iterator[Entry]:
+    for number, line in enumerate(read_typed(path, "host file").split("\n"), start=1):
+        yield from _entries(line.partition("#")[0], f"{path}, line {number}")
+
+
+def _entries(text: str, place: str) -> Iterator[Entry]:
+    text, position = text.strip(), 0
+    while position < len(text):
+        entry = ENTRY.match(text, position)
+        if entry is None:
+            raise _not_a_host(text[position:], place)
+        slots = int(entry["slots"]) if entry["slots"] else None
+        if slots == 0:
+            raise Refused(f"{place}: {entry['names']} has 0 slots. Give it some, or leave it out.")
+        for name in _expand(entry["names"], place):
+            # A bare number is a count that lost its colon, as in "node01 4".
+            if not NAME.fullmatch(name) or name.isdigit() or name.lower() == "slots":
+                raise _not_a_host(name, place)
+            yield name, slots
+        position = entry.end()
+
+
+def _not_a_host(text: str, place: str) -> Refused:
+    return Refused(
+        f"{place}: {text[:60]!r} is not a host. "
+        "Write node01, node[01-04], node01:4 or node01 slots=4."
+    )
+
+
+def _expand(names: str, place: str) -> Iterator[str]:
+    """Every name of a pattern such as `rack[1-2]n[01-04,07]`."""
+    choices, count = [], 1
+    for index, part in enumerate(re.split(r"[\[\]]", names)):
+        spans = (_numbers(span, place) for span in part.split(","))
+        numbers = itertools.islice(itertools.chain.from_iterable(spans), MOST_HOSTS + 1)
+        choices.append(list(numbers) if index % 2 else [part])
+        count *= len(choices[-1])
+        if count > MOST_HOSTS:
+            raise _too_many(place)
+    return map("".join, itertools.product(*choices))
+
+
+def _numbers(span: str, place: str) -> Iterator[str]:
+    ends = re.fullmatch(r"\s*([0-9]{1,18})\s*(?:-\s*([0-9]{1,18})\s*)?", span)
+    if ends is None or int(ends[1]) > int(ends[2] or ends[1]):
+        raise Refused(f"{place}: [{span[:60]}] is not a rising range such as [01-04].")
+    numbers = range(int(ends[1]), int(ends[2] or ends[1]) + 1)
+    return (str(number).zfill(len(ends[1])) for number in numbers)
+
+
+def _gather(entries: Iterable[Entry], place: str, scheduler: str = "") -> Allocation:
+    """Each host once. A host that is named several times has that many slots."""
+    slots: dict[str, int] = {}
+    stated = set()
+    for number, (name, count) in enumerate(entries):
+        name = name if scheduler else name.lower()
+        if count or name in slots:
+            stated.add(name)
+        slots[name] = slots.get(name, 0) + (count or 1)
+        if len(slots) > MOST_HOSTS or number > 10 * MOST_HOSTS:
+            raise _too_many(place)
+    if not slots:
+        raise Refused(f"{place} names no host. Write names such as node01 or node[01-04].")
+    least = min((slots[name] for name in (slots if scheduler else stated)), default=None)
+    return Allocation(tuple(slots), least, scheduler=scheduler)
+
+
+def _too_many(place: str) -> Refused:
+    return Refused(f"{place} names more than {MOST_HOSTS:,} hosts. Shorten its ranges.")

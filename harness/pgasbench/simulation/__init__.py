@@ -1,1 +1,0 @@
-"""Running the MPI kernels on a modelled machine, with SimGrid's SMPI."""

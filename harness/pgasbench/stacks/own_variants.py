@@ -1,0 +1,141 @@
+"""A user's own variant files, laid over a copy of the installed kernels."""
+
+import re
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pgasbench.base.errors import Refused, require_known
+from pgasbench.base.paths import cache_folder, fingerprint, kernel_tree, locked
+from pgasbench.results.records import PatternInfo
+from pgasbench.stacks.build import RUNTIMES, read_sources
+
+RUN_COPY = "variants"
+"""The folder in which a run keeps the files."""
+LAYOUT = f"Lay it out like the sources, as in mpi/halo/mine.cpp, under {', '.join(RUNTIMES)}."
+
+_NAME = re.compile(r"[a-z0-9]+([-_][a-z0-9]+)*")
+_LIKE = re.compile(r"^\W*?//\s*like\s*:[ \t]*(\S+)", re.IGNORECASE | re.MULTILINE)
+_REGISTERED = re.compile(r'\bRegister\s*<[^;]*?>\s*\w+\s*[({]\s*"([^"]*)"')
+_COMMENT = re.compile(r"//.*?$|/\*.*?\*/", re.MULTILINE | re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """Two folders in the cache, named after their content, so that no later edit reaches them."""
+
+    files: Path
+    """The user's files alone."""
+    tree: Path
+    """The installed kernels, the user's files, and their entries for the catalog."""
+
+    def changes(self, runtime: str) -> bool:
+        """Whether this runtime's binary needs building again."""
+        return (self.files / runtime).is_dir()
+
+    def require_room_in(self, run: Path) -> None:
+        """Refuse a run folder in which the copy would be mixed with other files."""
+        copy = run / RUN_COPY
+        if copy.exists() and (not copy.is_dir() or _sources(copy) != _sources(self.files)):
+            raise Refused(
+                f"{copy} is in the way of the run's copy. Name another folder with --out."
+            )
+
+    def copy_to(self, run: Path) -> None:
+        try:
+            shutil.copytree(self.files, run / RUN_COPY, dirs_exist_ok=True)
+        except OSError as error:
+            raise Refused(f"Cannot copy the variants to {run}: {error}.") from error
+
+
+def lay_over(folder: Path, patterns: Sequence[PatternInfo]) -> Overlay:
+    """Check a folder's files against the installed patterns, and make the tree to build."""
+    if not folder.is_dir():
+        raise Refused(f"There is no folder {folder} to take variants from. Correct the path.")
+    own, installed = _sources(folder), read_sources(kernel_tree())
+    likes: dict[tuple[str, str], str] = {}
+    for name, content in own.items():
+        if name.suffix == ".cpp":
+            like = _model_of(folder, name, content.decode(errors="replace"), patterns)
+            if likes.setdefault((name.parent.name, name.stem), like) != like:
+                raise Refused(
+                    f"{folder / name} is like {like}, and its namesake for another runtime is not. "
+                    "Give both the same `// Like:` line, or different names."
+                )
+        elif name in installed:
+            raise Refused(f"{folder / name} would replace a header of pgasbench. Rename it.")
+    if not likes:
+        raise Refused(f"{folder} holds no variant. {LAYOUT}")
+    entries = {
+        Path("common", pattern, f"own-{name}.cpp"): _catalog_entry(pattern, name, like)
+        for (pattern, name), like in likes.items()
+    }
+    return Overlay(_stored(own), _stored(installed | own | entries))
+
+
+def _sources(folder: Path) -> dict[Path, bytes]:
+    """The C++ files, without the hidden ones that editors and version control leave."""
+    # rglob would not enter a runtime's folder that is a link.
+    paths = [*folder.glob("*.[ch]pp"), *(p for f in folder.glob("*/") for p in f.rglob("*.[ch]pp"))]
+    names = sorted(path.relative_to(folder) for path in paths)
+    try:
+        return {
+            name: (folder / name).read_bytes()
+            for name in names
+            if not any(part.startswith(".") for part in name.parts)
+        }
+    except OSError as error:
+        raise Refused(f"Cannot read {error.filename}: {error.strerror}.") from error
+
+
+def _model_of(folder: Path, name: Path, text: str, patterns: Sequence[PatternInfo]) -> str:
+    """The algorithm whose parameters and plan a variant's file asks for."""
+    path, variant = folder / name, name.stem
+    if len(name.parts) != 3 or name.parts[0] not in RUNTIMES:
+        raise Refused(f"{path} is not at RUNTIME/PATTERN/NAME.cpp in its folder. {LAYOUT}")
+    offered = {pattern.name: [each.name for each in pattern.variants] for pattern in patterns}
+    pattern = name.parent.name
+    require_known("pattern", [pattern], offered, f"in {path}")
+    if variant in offered[pattern]:
+        raise Refused(
+            f"{path}: pgasbench already has a variant {pattern}/{variant}. "
+            "Give the file, and the `Register` in it, a name of your own."
+        )
+    if not _NAME.fullmatch(variant):
+        raise Refused(
+            f"{path}: a variant's name has lower-case letters, digits, - and _. Rename it."
+        )
+    like = _LIKE.search(text)
+    if not like:
+        raise Refused(
+            f"{path} does not say whose parameters and plan it takes. Add a line "
+            f"`// Like: NAME` with one of {', '.join(offered[pattern])}."
+        )
+    require_known("variant", [like[1].lower()], offered[pattern], f"after `Like:` in {path}")
+    # A copied file that kept its model's name would be timed in the model's place.
+    if set(_REGISTERED.findall(_COMMENT.sub("", text))) != {variant}:
+        raise Refused(
+            f"{path} must register its own name, and no other: "
+            f'const Register<YourClass> your_variant("{variant}");'
+        )
+    return like[1].lower()
+
+
+def _catalog_entry(pattern: str, name: str, like: str) -> bytes:
+    return (
+        '#include "common/catalog.hpp"\n\n'
+        f'const pgasbench::AddLike like("{pattern}", "{name}", "{like}");\n'
+    ).encode()
+
+
+def _stored(files: Mapping[Path, bytes]) -> Path:
+    folder = cache_folder() / "variants" / fingerprint(sorted(files.items()))
+    with locked(folder):
+        if not folder.is_dir():
+            draft = folder.with_suffix(".draft")
+            for name, content in files.items():
+                (draft / name).parent.mkdir(parents=True, exist_ok=True)
+                (draft / name).write_bytes(content)
+            draft.rename(folder)
+    return folder

@@ -1,0 +1,119 @@
+"""How many ranks run on how many nodes: ranks = nodes x ppn, and any two give the third."""
+
+import itertools
+from typing import NamedTuple
+
+from pgasbench.base.errors import Refused
+from pgasbench.schedulers.hosts import Allocation
+
+DEFAULT_RANKS = 2
+MOST_RANKS = 2**31 - 1
+MOST_CASES = 100_000
+
+
+class Size(NamedTuple):
+    """The size of one launch. Without `ppn`, nobody spoke of nodes, and there is one."""
+
+    ranks: int
+    nodes: int = 1
+    ppn: int | None = None
+
+    @property
+    def counts(self) -> "Counts":
+        """The counts that give this size alone."""
+        return Counts((), (self.nodes,), (self.ppn,)) if self.ppn else Counts((self.ranks,))
+
+
+class Counts(NamedTuple):
+    """Three sweeps, of which any may be left empty."""
+
+    ranks: tuple[int, ...] = ()
+    nodes: tuple[int, ...] = ()
+    ppn: tuple[int, ...] = ()
+
+    def over(self, weaker: "Counts") -> "Counts":
+        """These counts, and as many of the weaker ones as cannot contradict them."""
+        if not any(self):
+            return weaker
+        merged = self
+        for name in ("ppn", "nodes", "ranks"):
+            if sum(map(bool, merged)) < 2 and not getattr(merged, name):
+                merged = merged._replace(**{name: getattr(weaker, name)})
+        return merged
+
+    def completed(self, pool: Allocation | None) -> list["Counts"]:
+        """With the defaults spelt out, so that a stored study means the same anywhere."""
+        if sum(map(bool, self)) >= 2:
+            return [self]
+        if pool is None and not self.nodes and not self.ppn:
+            return [Counts(self.ranks or (DEFAULT_RANKS,))]
+        hosts = len(pool.hosts) if pool else 1
+        if self.ranks:
+            return [Counts((ranks,), (min(ranks, hosts),)) for ranks in self.ranks]
+        nodes = self.nodes or (hosts,)
+        ppn = (pool.ppn if pool else None) or 1
+        if ppn * min(nodes) == 1:
+            ppn = DEFAULT_RANKS  # a lone rank has nobody to talk to
+        return [Counts((), nodes, self.ppn or (ppn,))]
+
+    def spread(self, nodes: int, cores: int) -> list["Counts"]:
+        """The same on a simulated machine. Ranks go to as many nodes as can share them evenly."""
+        if sum(map(bool, self)) >= 2:
+            return [self]
+        if self.nodes or self.ppn:
+            return [Counts((), self.nodes or (2,), self.ppn or (cores,))]
+        return [
+            Counts((ranks,), (max(n for n in range(1, nodes + 1) if ranks % n == 0),))
+            for ranks in self.ranks or (DEFAULT_RANKS,)
+        ]
+
+    def sizes(self) -> list[Size]:
+        """Every launch size of completed counts."""
+        first, second, *_ = (*filter(None, reversed(self)), (1,), (1,))
+        if len(first) * len(second) > MOST_CASES:
+            raise Refused(f"The study has more than {MOST_CASES:,} cases. Shorten its sweeps.")
+        if self.nodes and self.ppn:
+            sizes = [Size(n * p, n, p) for n, p in itertools.product(self.nodes, self.ppn)]
+            if self.ranks:
+                sizes = self._agreeing(sizes)
+        elif self.nodes:
+            sizes = [_spread(*pair) for pair in itertools.product(self.ranks, self.nodes)]
+        elif self.ppn:
+            sizes = [_packed(*pair) for pair in itertools.product(self.ranks, self.ppn)]
+        else:
+            sizes = [Size(ranks) for ranks in self.ranks]
+        if any(size.ranks > MOST_RANKS for size in sizes):
+            raise Refused(f"--nodes times --ppn is above {MOST_RANKS:,} ranks. Choose fewer.")
+        return list(dict.fromkeys(sizes))
+
+    def _agreeing(self, sizes: list[Size]) -> list[Size]:
+        """The sizes that have one of the rank counts. No value may be left over."""
+        wanted = set(self.ranks)
+        kept = [size for size in sizes if size.ranks in wanted]
+        for index, values in enumerate(self):
+            if set(values) != {size[index] for size in kept}:
+                ranks, nodes, ppn = (",".join(map(str, sweep)) for sweep in self)
+                raise Refused(
+                    f"--ranks {ranks} contradicts --nodes {nodes} with --ppn {ppn}, since "
+                    "ranks = nodes x ppn. Leave out one of the three."
+                )
+        return kept
+
+
+def _spread(ranks: int, nodes: int) -> Size:
+    if ranks % nodes:
+        raise Refused(
+            f"--ranks {ranks} cannot be spread evenly over {nodes} nodes. "
+            "Give --nodes a divisor of it, or use --nodes and --ppn without --ranks."
+        )
+    return Size(ranks, nodes, ranks // nodes)
+
+
+def _packed(ranks: int, ppn: int) -> Size:
+    ppn = min(ppn, ranks)  # so that a sweep of ranks can begin inside one node
+    if ranks % ppn:
+        raise Refused(
+            f"--ranks {ranks} does not fill whole nodes at --ppn {ppn}. "
+            "Give --ppn a divisor of it, or use --nodes and --ppn without --ranks."
+        )
+    return Size(ranks, ranks // ppn, ppn)

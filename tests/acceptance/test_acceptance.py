@@ -1,0 +1,68 @@
+"""Pairings and verdicts, on invented machines whose slow hosts are known."""
+
+from collections import Counter
+
+import pytest
+
+from pgasbench.acceptance.verdicts import BANDWIDTH, RATE, judge, pairings
+from synthetic import launches
+
+
+def names(count):
+    return [f"node{number:02}" for number in range(count)]
+
+
+def measure(hosts, seconds, size=RATE.size, **changes):
+    """A pair takes as long as its slower host: 64 microseconds, or what `seconds` says."""
+    fields = {"nodes": 2, "parameters": {"size": size}} | changes
+    return [
+        (pair, *launches("put", "mpich", [max(seconds.get(h, 64e-6) for h in pair)], **fields))
+        for pair in pairings(hosts, 6, seed=1)
+    ]
+
+
+@pytest.mark.parametrize("count", [7, 8, 33])
+def test_every_host_meets_six_different_partners(count):
+    pairs = list(pairings(names(count), 6, seed=1))
+    assert len({frozenset(pair) for pair in pairs}) == len(pairs)
+    meetings = Counter(host for pair in pairs for host in set(pair))
+    assert all(meetings[host] >= 6 for host in names(count))
+
+
+def test_the_seed_alone_decides_the_pairings():
+    first = list(pairings(names(8), 3, seed=1))
+    assert first == list(pairings(names(8)[::-1], 3, seed=1))
+    assert first != list(pairings(names(8), 3, seed=2))
+
+
+@pytest.mark.parametrize(
+    ("count", "slow"), [(3, ["node01"]), (4, ["node00"]), (16, ["node03", "node11"]), (8, [])]
+)
+def test_slow_hosts_are_named_and_their_partners_are_not(count, slow):
+    verdicts = judge(measure(names(count), dict.fromkeys(slow, 128e-6)), {RATE: 0.9}, 0.25)
+    assert [each.host for each in verdicts if each.stands_out] == slow
+    assert [each.host for each in verdicts if each.below_threshold] == slow
+
+
+def test_a_machine_that_is_slow_all_over_fails_with_no_host_standing_out():
+    verdicts = judge(measure(names(4), {}), {RATE: 1.1}, 0.25)
+    assert [(each.stands_out, each.below_threshold) for each in verdicts] == [(False, True)] * 4
+
+
+def test_values_are_what_one_host_sends():
+    # Each of the two hosts sends 64 messages in 64 microseconds.
+    measured = measure(names(2), {}) + measure(names(2), {}, BANDWIDTH.size)
+    values = {each.measure: each.value for each in judge(measured, {}, 0.25)}
+    assert values == pytest.approx({RATE: 1, BANDWIDTH: 262.144})
+
+
+@pytest.mark.parametrize("fault", [{"status": "crashed", "batches": []}, {"nodes": 1}])
+def test_a_pair_that_failed_or_shared_a_node_passes_no_threshold(fault):
+    verdicts = judge(measure(names(2), {}, **fault), {RATE: 1e-9}, 0.25)
+    assert [each.below_threshold for each in verdicts] == [True, True]
+
+
+def test_one_host_is_refused(pgasbench):
+    done = pgasbench("acceptance")
+    assert done.returncode == 2
+    assert "--hosts" in done.stderr

@@ -1,0 +1,110 @@
+"""Which cases get a time, which are compared with which, and who wins."""
+
+import pytest
+
+from pgasbench.analysis import wording
+from pgasbench.analysis.outcomes import gather, keep_setups_apart
+from pgasbench.analysis.ranking import compare
+from synthetic import contests, launches, run
+
+BASELINE = launches("two-sided", "mpich", [4] * 6)
+
+
+def verdicts(contest):
+    return {wording.contender(each.outcome): wording.verdict(each) for each in contest.standings}
+
+
+def statuses(*runs):
+    return [outcome.case.status for outcome in gather(runs)]
+
+
+def test_the_launch_is_the_unit_however_many_batches_it_has():
+    samples = launches("put", "sos", [1, 2, 3])
+    samples[2] = samples[2].model_copy(update={"batches": (3,) * 50 + (900,)})
+    (outcome,) = gather([run(samples)])
+    assert list(outcome.times.values()) == [1, 2, 3]
+    assert (outcome.seconds.value, outcome.rate.value) == (2, 64)
+
+
+@pytest.mark.parametrize("status", ["wrong", "crashed", "timeout", "unsupported"])
+def test_one_bad_launch_voids_the_case(status):
+    bad = launches("put", "sos", [None], round=6, status=status, reason="why")
+    (outcome,) = gather([run(launches("put", "sos", [1] * 6, nodes=2) + bad)])
+    assert (outcome.case.status, outcome.case.reason, outcome.seconds) == (status, "why", None)
+
+
+@pytest.mark.parametrize(
+    ("digests", "expected"),
+    [("aaa", ["ok"] * 3), ("aab", ["ok", "ok", "wrong"]), ("ab", ["wrong"] * 2)],
+)
+def test_digests_of_one_problem_must_agree(digests, expected):
+    samples = [
+        sample
+        for stack, digest in enumerate(digests)
+        for sample in launches("put", f"s{stack}", [1] * 4**stack, problem="p", digest=digest)
+    ]
+    assert statuses(run(samples)) == expected
+
+
+def test_digests_may_differ_between_problems_and_seeds():
+    first = launches("put", "sos", [1], problem="p", digest="a")
+    other_problem = launches("get", "sos", [1], problem="q", digest="b")
+    again = launches("put", "oshmem", [1], problem="p", digest="c")
+    assert statuses(run(first + other_problem), run(again, seed=2)) == ["ok"] * 3
+    assert statuses(run(first), run(again)) == ["wrong"] * 2
+
+
+def test_the_baseline_is_two_sided_on_the_fastest_mpi_stack():
+    (contest,) = contests(
+        launches("two-sided", "openmpi", [8] * 6)
+        + BASELINE
+        + launches("put", "mpich", [2] * 6, parameters={"size": 8, "block": 4096})
+        + launches("get", "sos", [2, 4, 4, 4, 4, 8])
+    )
+    assert verdicts(contest) == {
+        "two-sided on mpich": "is the baseline",
+        "two-sided on openmpi": f"2.00{wording.TIMES} slower (2.00{wording.DASH}2.00)",
+        "put block=4KiB on mpich": f"2.00{wording.TIMES} faster (2.00{wording.DASH}2.00)",
+        "get on sos": f"no clear difference (0.50{wording.DASH}2.00)",
+    }
+
+
+@pytest.mark.parametrize("change", [{"parameters": {"size": 16}}, {"ranks": 4}, {"nodes": 2}])
+def test_a_baseline_of_another_problem_does_not_count(change):
+    _, other = contests(BASELINE + launches("put", "sos", [1] * 6, **change))
+    assert other.fastest.speedup is None
+
+
+def test_a_winner_is_tied_with_those_it_does_not_clearly_beat():
+    close = launches("put", "oshmem", [1.1] * 5 + [0.9])
+    (contest,) = contests(BASELINE + launches("put", "sos", [1] * 6) + close)
+    assert contest.fastest.outcome.case.stack == "sos"
+    assert [each.outcome.case.stack for each in contest.tied] == ["oshmem"]
+
+
+def test_few_launches_claim_no_lead():
+    (contest,) = contests(BASELINE[:5] + launches("put", "sos", [1] * 5))
+    assert wording.verdict(contest.fastest) == f"4.00{wording.TIMES} (no interval)"
+
+
+def test_oversubscribed_cases_keep_their_time_but_are_not_ranked():
+    crowded = launches("put", "sos", [1] * 6, marks=["oversubscribed"])
+    (contest,) = contests(BASELINE + crowded)
+    assert len(contest.timed) == 2
+    assert contest.fastest.is_baseline
+    assert verdicts(contest)["put on sos"] == ""
+
+
+def test_merged_runs_pool_launches_but_pair_only_within_a_run():
+    first = run(BASELINE + launches("put", "sos", [2] * 6))
+    second = run(launches("put", "sos", [1] * 6) + launches("get", "sos", [0.5] * 6))
+    (contest,) = compare(gather([first, second]))
+    _, put, get = contest.standings
+    assert (len(put.outcome.times), put.speedup.interval) == (12, (2, 2))
+    assert get.speedup is None
+
+
+def test_stacks_of_different_setups_are_not_pooled():
+    runs = [run(BASELINE), run(BASELINE, kernel_hash="other"), run(BASELINE, seed=2)]
+    outcomes = gather(list(keep_setups_apart(runs)))
+    assert {each.case.stack: len(each.times) for each in outcomes} == {"mpich": 12, "mpich #2": 6}

@@ -1,0 +1,133 @@
+"""`compare` is seldom fooled, can fail, and says so when it could not have."""
+
+import json
+import random
+import re
+import shutil
+
+import pytest
+from scipy.stats import mannwhitneyu
+from typer.testing import CliRunner
+
+from noise import NOISES
+from pgasbench.analysis.ranksum import outer_rank, unpaired_ratio
+from pgasbench.analysis.regression import RISK, judge
+from pgasbench.base.errors import Refused
+from pgasbench.cli import app
+from pgasbench.results.records import StackInfo
+from synthetic import launches, write_run
+
+
+@pytest.mark.parametrize(("one", "other"), [(4, 4), (6, 6), (6, 15), (20, 17), (52, 50)])
+@pytest.mark.parametrize("risk", [0.05, 0.0005])
+def test_the_interval_inverts_scipys_exact_test(one, other, risk):
+    def chance_of(inverted):
+        whole, rest = divmod(inverted, other)
+        low = [other + k for k in range(whole)] + [rest - 0.5]
+        low += [-1 - k for k in range(one - len(low))]
+        return mannwhitneyu(low, range(other), method="exact").pvalue
+
+    rank = outer_rank(one, other, risk)
+    assert rank == 0 or chance_of(rank - 1) <= risk
+    assert chance_of(rank + (15 if one > 50 else 0)) > risk
+
+
+@pytest.mark.parametrize("noise", ["skewed", "clusters 50%", "clusters 80%"])
+@pytest.mark.parametrize(("cases", "count"), [(8, 6), (30, 8)])
+def test_a_stack_against_itself_raises_few_false_alarms(noise, cases, count):
+    draw, chance, runs = NOISES[noise], random.Random(1), 500
+
+    def alarm():
+        before, after = ([draw(chance) for _ in range(count)] for _ in "AB")
+        return judge(unpaired_ratio(before, after, RISK / cases), 0) in ("slower", "faster")
+
+    assert 0 < sum(any(alarm() for _ in range(cases)) for _ in range(runs)) <= 0.05 * runs
+
+
+@pytest.fixture
+def stored(tmp_path):
+    chance = random.Random(1)
+
+    def write(cases, count=6, first=1, stack="mpich", noise="skewed", status="ok", **info):
+        samples = []
+        for size in range(cases):
+            times = [(first if size == 0 else 1) * NOISES[noise](chance) for _ in range(count)]
+            samples += launches("put", stack, times, parameters={"size": size}, status=status)
+        return write_run(tmp_path / str(chance.random()), samples, **info)
+
+    return write
+
+
+def compare(*arguments):
+    return CliRunner().invoke(app, ["compare", *map(str, arguments)], catch_exceptions=False)
+
+
+def check(before, after):
+    return compare(before, after, "--fail-if-slower", "10%")
+
+
+def test_a_doubled_time_fails_and_an_equal_or_halved_one_passes(stored):
+    before = stored(10, 10)
+    assert [check(before, stored(10, 10, by)).exit_code for by in (2, 1, 0.5)] == [1, 0, 0]
+    cases = json.loads(compare(before, stored(10, 10, 2), "--json").stdout)["cases"]
+    assert [each["verdict"] for each in cases] == ["slower", *["no clear change"] * 9]
+    assert cases[0]["interval"][0] < 2 < cases[0]["interval"][1]
+
+
+@pytest.mark.parametrize("noise", ["skewed", "clusters 80%"])
+def test_default_runs_name_the_launches_that_then_catch_a_doubled_time(stored, noise):
+    done = check(stored(60, noise=noise), stored(60, first=2, noise=noise))
+    assert done.exit_code == 3
+    assert "A doubled time could have gone unnoticed in 60 of 60" in done.stderr
+    count = int(re.search(r"--launches (\d+)", done.stderr)[1])
+    assert 7 <= count <= 60
+    assert check(stored(60, count, noise=noise), stored(60, count, 2, noise=noise)).exit_code == 1
+
+
+def test_without_the_option_doubt_is_only_a_warning(stored):
+    done = compare(stored(60), stored(60))
+    assert (done.exit_code, "launches a side" in done.stderr) == (0, True)
+
+
+def test_a_failed_or_missing_case_does_not_pass(stored):
+    assert check(stored(2, 10), stored(2, 10, status="wrong")).exit_code == 1
+    done = check(stored(3, 10), stored(2, 10))
+    assert (done.exit_code, "no time for 1 case" in done.stderr) == (3, True)
+
+
+def test_stacks_are_paired_and_their_differences_listed(stored):
+    def side(name, version):
+        stack = StackInfo(name=name, runtime="mpi", usable=True, version=version)
+        return stored(1, stack=name, stacks=[stack])
+
+    before, after = side("old", "4.0"), side("new", "[b]4.2")
+    with pytest.raises(Refused, match="no case in common"):
+        compare(before, after)
+    assert json.loads(compare(before, after, "--pair", "old=new", "--json").stdout)["setup"] == [
+        {"name": "stacks", "a": "old", "b": "new"},
+        {"name": "new: version", "a": "4.0", "b": "[b]4.2"},
+    ]
+    assert "[b]4.2" in compare(before, after, "--pair", "old=new").stdout
+
+
+def test_the_runs_of_a_folder_are_pooled_and_a_copy_counts_once(stored, tmp_path):
+    (tmp_path / "side").mkdir()
+    for name in "ab":
+        stored(1).rename(tmp_path / "side" / name)
+    shutil.copytree(tmp_path / "side" / "a", tmp_path / "side" / "copy")
+    (case,) = json.loads(compare(tmp_path / "side", stored(1), "--json").stdout)["cases"]
+    assert (case["a"]["launches"], case["b"]["launches"]) == (12, 6)
+
+
+@pytest.mark.parametrize(("host", "status"), [("a", 3), ("b", 1)])
+def test_cores_that_moved_on_one_host_are_not_taken_for_a_regression(tmp_path, host, status):
+    near = launches("put", "mpich", [1] * 6, core_latency=7e-8, hosts=["a"])
+    far = launches("put", "mpich", [2] * 6, core_latency=25e-8, hosts=[host])
+    assert (
+        check(write_run(tmp_path / "A", near), write_run(tmp_path / "B", far)).exit_code == status
+    )
+
+
+def test_an_ambiguous_margin_is_refused(stored):
+    with pytest.raises(Refused, match="write it like 5%"):
+        compare(stored(1), stored(1), "--fail-if-slower", "10")

@@ -1,0 +1,143 @@
+"""Jobs, their scripts and their merged report, without a scheduler. cluster/ has the real one."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from pgasbench.base.errors import Refused
+from pgasbench.batch import jobs as submission
+from pgasbench.batch.jobs import Job, Submission
+from pgasbench.report.report import write_report
+from pgasbench.schedulers import slurm
+from pgasbench.stacks.stack import Stack
+from pgasbench.study.cases import plan_cases
+from pgasbench.study.composition import compose
+from synthetic import info, launches, write_run
+
+MPI = Stack(
+    name="mpich", runtime="mpi", implementation="", wrapper="", launcher_kind="hydra", launcher=""
+)
+
+
+def job(nodes):
+    return Job(nodes=nodes, ppn=2, minutes=5, samples_per_stack={"mpi": 1})
+
+
+def planned(planner, what, **options):
+    study = compose([str(what)], options, [], planner.patterns)
+    return study, plan_cases(study, planner)
+
+
+def test_a_dry_run_shows_each_job_with_its_cost_and_writes_nothing(pgasbench, tmp_path):
+    done = pgasbench(
+        *("submit", "halo", "--nodes", "1,4", "--ppn", "2,8", "--time", "1:30:00"),
+        *("--account", "a b", "--partition", "debug", "--dry-run"),
+    )
+    assert done.returncode == 0, done.stderr
+    assert "At most 7.50 node-hours" in done.stdout
+    one, four = (line for line in done.stdout.splitlines() if line.startswith("sbatch"))
+    assert "--nodes=1 " in one
+    assert "--nodes=4 --ntasks-per-node=8 --exclusive --time=90 " in four
+    assert "'--account=a b' --partition=debug" in four
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_limit_covers_the_timing_of_every_stack(planner):
+    study, cases = planned(planner, "halo", nodes="2", ppn="1", seconds=10.0)
+    (one,), (two,) = (submission.plan_jobs(study, cases, [MPI] * count) for count in (1, 2))
+    timing_minutes = one.samples_per_stack["mpi"] * 10 / 60
+    assert timing_minutes < one.minutes < two.minutes - timing_minutes
+
+
+@pytest.mark.parametrize(
+    "counts",
+    [
+        "nodes = [1, 2]\nppn = [2, 4]",
+        "nodes = [1, 2]\nranks = 4",
+        "ranks = [2, 4]\nppn = 2",
+        "nodes = 2\nppn = 3",
+    ],
+)
+def test_the_jobs_together_run_the_cases_of_the_study(planner, tmp_path, counts):
+    mine = tmp_path / "mine.toml"
+    mine.write_text(
+        f'[[cases]]\npattern = "halo"\n{counts}\n[[cases]]\npattern = "rate"\nnodes = 1\nppn = 6'
+    )
+    study, cases = planned(planner, mine)
+    jobs = submission.plan_jobs(study, cases, [MPI])
+    submission.create(tmp_path, Submission(jobs=jobs), study, None)
+    assert [each.nodes for each in jobs] == [1, 2]
+    for each in jobs:
+        _, own = planned(planner, tmp_path / f"{each.name}.toml", nodes=str(each.nodes))
+        assert own == [case for case in cases if case.nodes == each.nodes]
+
+
+def test_paths_stay_text_in_a_job_script(tmp_path, monkeypatch):
+    folder = tmp_path / "a 'b' \"c\" $(touch ran) `touch ran`\n#SBATCH --nodes=9"
+    (folder / "nodes-2").mkdir(parents=True)
+    echo = folder / "python"
+    echo.write_text(
+        f"#!{sys.executable}\nimport json, os, sys\n"
+        "print(json.dumps([os.getcwd(), os.environ['PGASBENCH_CONFIG'], *sys.argv[3:]]))"
+    )
+    echo.chmod(0o755)
+    monkeypatch.chdir(folder)
+    monkeypatch.setattr(sys, "executable", str(echo))
+    script = submission.job_script(job(2), folder, folder / "stacks.toml")
+
+    def arguments():
+        return json.loads(subprocess.check_output(["bash", "-c", script], cwd=tmp_path, timeout=60))
+
+    start, out = [str(folder), str(folder / "stacks.toml")], str(folder / "nodes-2")
+    study = str(folder / "nodes-2.toml")
+    assert arguments() == [*start, "run", study, "--nodes", "2", "--out", out, "--offline"]
+    (folder / "nodes-2" / "run.json").touch()
+    assert arguments() == [*start, "resume", out]
+    assert list(tmp_path.rglob("ran")) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "minutes"),
+    [("90", 90), ("1:30", 2), ("1:30:00", 90), ("1-2", 1560), ("1-0:30", 1470), ("0-0:0:1", 1)],
+)
+def test_time_limits_mean_what_they_mean_to_sbatch(text, minutes):
+    assert slurm.parse_minutes(text) == minutes
+
+
+@pytest.mark.parametrize("text", ["", "0", "-5", "soon", "1:2:3:4"])
+def test_other_time_limits_are_refused(text):
+    with pytest.raises(Refused, match="not a time limit"):
+        slurm.parse_minutes(text)
+
+
+def test_a_folder_in_use_is_refused(pgasbench, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    done = pgasbench("submit", "--out", tmp_path)
+    assert (done.returncode, "is in use" in done.stderr) == (2, True)
+    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+def test_a_report_merges_the_jobs_pairs_within_each_and_names_the_missing(tmp_path):
+    submission.save(tmp_path, Submission(jobs=[job(1), job(2), job(4), job(8)]))
+    with pytest.raises(Refused, match="stored anything yet"):
+        write_report([tmp_path])
+    stacks = [each.model_copy(update={"launch_lines": ("",)}) for each in info().stacks]
+    for nodes, baseline in ((1, [4.0]), (2, [3.0]), (4, [])):
+        place = {"ranks": 4, "nodes": nodes}
+        samples = launches("put", "sos", [1.0], **place)
+        samples += launches("two-sided", "mpich", baseline, **place)
+        write_run(tmp_path / f"nodes-{nodes}", samples, stacks=stacks)
+
+    report = write_report([tmp_path])
+    speedups = {
+        each.outcome.nodes: each.speedup and each.speedup.value
+        for contest in report.contests
+        for each in contest.standings
+        if not each.is_baseline
+    }
+    assert speedups == {1: 4, 2: 3, 4: None}
+    page = (tmp_path / "report.html").read_text()
+    assert "nodes-8 has stored nothing yet" in page
+    assert "nodes-4 has 1 of its 2 samples" in page

@@ -1,0 +1,175 @@
+"""Peers are read rightly or reported as absent, and ratios point the right way."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from pgasbench.analysis.outcomes import gather
+from pgasbench.analysis.statistics import Estimate
+from pgasbench.base.errors import Refused
+from pgasbench.bench import memory, page, peers, targets, workload
+from pgasbench.bench.foreign import PeerSample, launch_peer
+from pgasbench.launch.probe import PUT_SIGNAL_VARIABLE
+from pgasbench.stacks.stack import PUT_SIGNAL
+from synthetic import launches, run
+
+RECORDED = Path(__file__).parents[1] / "recorded"
+
+
+def ours(problem, variant, stack, times, **changes):
+    fields = {"pattern": problem.pattern, "parameters": dict(problem.setting)}
+    return launches(variant, stack, times, **fields | changes)
+
+
+def theirs(name, stack, times):
+    return [
+        PeerSample(peer=name, stack=stack, round=turn, seconds=time, reason="" if time else "bad")
+        for turn, time in enumerate(times)
+    ]
+
+
+def evidence(samples, peer_samples=(), absent=()):
+    return targets.Evidence(gather([run(samples)]), peer_samples, absent)
+
+
+def row_with(rows, baseline):
+    return next(row for row in rows if baseline in row.baseline)
+
+
+@pytest.mark.parametrize(("name", "size"), [("osu_bibw", 8), ("osu_put_bibw", 65536)])
+def test_osu_bandwidth_becomes_the_time_of_a_window_each_way(name, size):
+    output = (RECORDED / f"{name}.txt").read_text()
+    megabytes_per_second = float(output.split()[-1])
+    assert 128 * size / peers.read_osu(size, output) == pytest.approx(1e6 * megabytes_per_second)
+    assert peers.read_osu(2 * size, output) is None
+    assert peers.read_osu(size, output * 2) is None
+
+
+def test_prk_counts_only_when_it_validates():
+    output = (RECORDED / "prk.txt").read_text()
+    assert peers.read_prk(output) == float(output.split()[-1])
+    assert peers.read_prk(output.replace("Solution validates", "ERROR")) is None
+    assert 0.999 < 8 * peers.PRK_ORDER**2 / peers.MATRIX_BYTES <= 1
+
+
+def test_ratios_pair_by_round_and_take_the_fastest_of_each_side():
+    drift = [1, 2, 3, 4, 5, 6]
+    found = evidence(
+        [
+            *ours(workload.TRANSPOSE, "direct", "oshmem", drift),
+            *ours(workload.TRANSPOSE, "direct", "mpich", [2 * time for time in drift]),
+        ],
+        [
+            *theirs("fftw", "openmpi", [5 * time for time in drift]),
+            *theirs("copy", "mpich", [time / 2 for time in drift]),
+            *theirs("copy", "openmpi", drift),
+        ],
+    )
+    fftw = row_with(targets.speed_rows(found), "FFTW")
+    assert (fftw.ratio, fftw.verdict) == (Estimate(5, (5, 5)), "met")
+    assert "on oshmem" in fftw.case
+    copy = row_with(targets.time_rows(found), "copy")
+    assert (copy.ratio, copy.verdict) == (Estimate(2, (2, 2)), "missed")
+
+
+def test_osu_is_compared_on_the_same_library_only():
+    found = evidence(
+        ours(workload.RATES[8], "two-sided", "mpich", [1] * 6),
+        [*theirs("osu_bibw-8", "mpich", [2] * 6), *theirs("osu_bibw-8", "openmpi", [0.1] * 6)],
+    )
+    row = row_with(targets.speed_rows(found), "osu_bibw")
+    assert (row.ratio.value, row.verdict) == (2, "met, above 1.15")
+
+
+def test_an_interval_across_the_target_is_said():
+    row = targets.Row("", "", Estimate(1.1, (0.9, 1.2)), targets.Target(low=1))
+    assert row.verdict == "met, within the noise"
+
+
+def test_absent_and_failed_peers_give_no_ratio():
+    found = evidence(
+        ours(workload.TRANSPOSE, "direct", "mpich", [1] * 6),
+        theirs("fftw", "openmpi", [9] * 5 + [None]),
+        list(peers.find_prk(None, [])),
+    )
+    failed, absent = (row_with(targets.speed_rows(found), name) for name in ("FFTW", "PRK"))
+    assert (failed.ratio, failed.verdict) == (None, "failed: bad")
+    assert (absent.ratio, absent.verdict) == (None, "absent: no tree was named (--prk)")
+
+
+def test_memory_is_net_of_the_empty_launch(planner):
+    (case,) = workload.SHIFT_AS_PRINTED.cases(planner, ["atomic"])
+    weighed = memory.Footprint(case=case, stack="s", peak_bytes=226_000_000, empty_bytes=10**7)
+    data, plan = targets.memory_rows([weighed], planner.patterns)
+    assert (data.ratio.value, data.verdict) == (1.5, "met")
+    assert plan.ratio.value == 108e6 / case.memory_bytes
+
+
+def test_the_sampler_reads_pss_and_ignores_a_lone_spike():
+    assert memory.proportional_bytes("Rss:  9 kB\nPss:  5 kB\nPss_Anon:  2 kB\n") == 5120
+    assert memory.steady_peak([1, 10, 10, 15, 0]) == 10
+
+
+def test_every_problem_is_spelt_as_the_planner_spells_it(planner):
+    grown = [problem for _, *pair in workload.GROWTH for problem in pair]
+    fixed = [problem for problem, _ in workload.FIXED]
+    for problem in (*workload.HEATS, *workload.PAPERS, *grown, *fixed):
+        assert all(map(problem.covers, problem.cases(planner))), problem
+
+
+def test_splice_replaces_only_what_is_between_the_markers(tmp_path):
+    file = tmp_path / "page.md"
+    file.write_text(f"a\n{page.BEGIN}\nold\n{page.END}\nb\n")
+    page.splice(file, "new\n")
+    assert file.read_text() == f"a\n{page.BEGIN}\n\nnew\n\n{page.END}\nb\n"
+    file.write_text(f"{page.END}\n{page.BEGIN}\n")
+    with pytest.raises(Refused, match="no place"):
+        page.splice(file, "new\n")
+
+
+def test_a_complaint_stays_in_its_cell():
+    table = page.table([targets.Row("a", "b", None, None, "x|y\n<z>")])
+    assert table.splitlines()[-1] == "| a | b |  | none | x\\|y &lt;z> |"
+
+
+def test_osu_must_load_the_library_of_its_stack(stacks, tmp_path):
+    mpi = [each for each in stacks.values() if each.stack.runtime == "mpi"]
+    name = mpi[0].stack.name
+    assert all(isinstance(each, peers.Absent) for each in peers.find_osu([], mpi))
+    with pytest.raises(Refused, match="no osu_bibw"):
+        list(peers.find_osu([str(tmp_path)], mpi))
+    for program in "osu_bibw", "osu_put_bibw":
+        (tmp_path / program).symlink_to(mpi[0].binary)
+    found = [each for each in peers.find_osu([str(tmp_path)], mpi) if isinstance(each, peers.Peer)]
+    assert [each.stack.name for each in found] == [name] * 4
+    (tmp_path / "osu_bibw").unlink()
+    (tmp_path / "osu_bibw").symlink_to("/bin/sh")
+    with pytest.raises(Refused, match=f"not linked to the library of {name}"):
+        list(peers.find_osu([f"{name}={tmp_path}"], mpi))
+
+
+@pytest.fixture(scope="module")
+def baselines(stacks, tmp_path_factory):
+    return list(peers.build_baselines(list(stacks.values()), tmp_path_factory.mktemp("built")))
+
+
+@pytest.mark.parametrize(("name", "size"), [("copy", 1001), ("shift", 1001), ("fftw", 33)])
+def test_a_baseline_passes_its_own_check(baselines, tmp_path, name, size):
+    if absent := [
+        each for each in baselines if isinstance(each, peers.Absent) and each.peer == name
+    ]:
+        assert name == "fftw", absent
+        pytest.skip(absent[0].reason)
+    peer = next(each for each in baselines if isinstance(each, peers.Peer) and each.name == name)
+    (tmp_path / "logs").mkdir()
+    assert launch_peer(replace(peer, arguments=(str(size),)), 0, tmp_path, tmp_path).reason == ""
+    refused = launch_peer(replace(peer, arguments=("0",)), 1, tmp_path, tmp_path)
+    assert refused.seconds is None
+    assert refused.reason.startswith("exit status")
+
+
+def test_put_with_signal_is_switched_on_only_where_it_was_seen_to_work(usable):
+    works = PUT_SIGNAL in usable.info.capabilities
+    expected = str(int(works)) if usable.stack.runtime == "shmem" else None
+    assert usable.stack.environment.get(PUT_SIGNAL_VARIABLE) == expected

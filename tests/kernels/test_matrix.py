@@ -1,0 +1,140 @@
+"""Every variant on every usable stack, on real ranks, with shapes that do not divide evenly."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import pytest
+
+from pgasbench.launch.launch import Launch
+from pgasbench.launch.watch import carry_out
+from pgasbench.study.cases import Case
+from pgasbench.study.study import Study
+
+RANKS = (1, 2, 3, 4, 6, 8)
+
+PROBLEMS = {
+    "fft": ["arrays=4:shape=5x6x7", "arrays=1:shape=2x3x4"],
+    "latency": [""],
+    "rate": ["size=8:window=5", "size=1001:window=3"],
+    "halo": ["local=4x4x4x4", "lattice=6x2x4x12:fields=1", "lattice=2x2x6x4:work=0"],
+    "shift": [
+        "particles=400",
+        "particles=201:drift=0.3:layout=soa",
+        "particles=60:near=0.4:far=0.2:layout=split",
+        "particles=60:near=0.4:far=0.2:layout=padded",
+    ],
+    "transpose": ["grid=7x5x11", "grid=2x3x2:fields=2:fft=on", "grid=9x10x13:skew=0.5"],
+}
+
+# Values for a variant's own parameters. Every value of a choice is added to these.
+TUNINGS = {"block": ["0", "48"], "chunk": ["7"], "chunks": ["1"], "buffers": ["2"]}
+
+# What a stack may lack without being at fault.
+LACKS = ("built without FFTW", "gives no pointer")
+
+
+def tunings(variant):
+    """Every combination of the values that are tried for a variant's own parameters."""
+    texts = [""]
+    for parameter in variant.parameters:
+        if values := parameter.choices or TUNINGS.get(parameter.name):
+            if parameter.default != "0":  # where 0 is no valid value
+                values = [value for value in values if value != "0"]
+            texts = [f"{text}:{parameter.name}={value}" for text in texts for value in values]
+    return texts
+
+
+def matrix(planner, ranks):
+    """Up to 2 ranks, every problem. Beyond, where ranks share cores, variants take them in turn."""
+    texts = []
+    for pattern in planner.patterns:
+        if pattern.name in ("rate", "latency") and ranks % 2:
+            continue  # it pairs its ranks
+        first, *others = PROBLEMS[pattern.name]
+        for number, variant in enumerate(pattern.variants):
+            name, tuned = f"{pattern.name}/{variant.name}", tunings(variant)
+            chosen = others
+            if ranks > 2 and others:
+                chosen = [others[(number + RANKS.index(ranks)) % len(others)]]
+            if variant.name in ("atomic", "multi-stage") and ranks > 1:
+                shells = 3 if ranks % 3 == 0 else 2
+                chosen = [*chosen, f"particles=150:near=0.4:far=0.3:radial={shells}"]
+            tried = ["", *tuned] if ranks <= 4 else [""]
+            texts += [f"{name}:{first}{tuning}".rstrip(":") for tuning in tried]
+            texts += [f"{name}:{problem}{tuned[-1]}" for problem in chosen]
+    cases = planner.resolve([(ranks, text) for text in texts])
+    assert [case for case in cases if not isinstance(case, Case)] == []
+    return list({case.case: case for case in cases}.values())
+
+
+@pytest.fixture(scope="module")
+def digests():
+    """For each problem, who gave which digest in the launches so far."""
+    return defaultdict(dict)
+
+
+@pytest.mark.parametrize("ranks", RANKS)
+def test_every_variant_is_right_and_agrees_with_the_others(usable, ranks, planner, digests):
+    _, lacking = check_matrix(usable, ranks, planner, digests)
+    if ranks == 2 and lacking:
+        pytest.skip(f"all else passed, but {'; '.join(sorted({s.reason for s in lacking}))}")
+
+
+def check_matrix(usable, ranks, planner, digests):
+    """Returns the right samples, and those of cases that the stack lacks the means for."""
+    cases = [case for case in matrix(planner, ranks) if usable.stack.runtime in case.runtimes]
+    samples = []
+    study = Study(check_only=True, timeout=60, seed=7)
+    outcome = carry_out(Launch(usable.stack, usable.binary, cases, study), samples.append)
+
+    assert len(samples) == len(cases)
+    lacking = [
+        s for s in samples if s.status == "unsupported" and any(x in s.reason for x in LACKS)
+    ]
+    samples = [s for s in samples if s not in lacking]
+    assert [
+        (s.variant, s.parameters, s.status, s.reason) for s in samples if s.status != "ok"
+    ] == []
+    assert outcome.warning == ""
+    assert outcome.header["ranks"] == ranks
+    for sample in samples:
+        assert int(sample.digest, 16) != 0
+        digests[sample.problem].setdefault(sample.digest, (sample.stack, sample.variant, ranks))
+    assert {s.problem: digests[s.problem] for s in samples if len(digests[s.problem]) > 1} == {}
+    return samples, lacking
+
+
+@pytest.mark.parametrize("ranks", [2, 3])
+def test_without_shared_windows_variants_fall_back_or_say_so(ranks, stacks, planner, digests):
+    if "openmpi" not in stacks:
+        pytest.skip("openmpi is not installed")
+    stack = stacks["openmpi"].stack
+    environment = stack.environment | {"OMPI_MCA_osc": "ucx"}
+    usable = replace(stacks["openmpi"], stack=stack.model_copy(update={"environment": environment}))
+    right, lacking = check_matrix(usable, ranks, planner, digests)
+    assert {sample.pattern for sample in lacking} <= {"fft"}
+    marked = {s.variant for s in right if "no shared windows" in s.marks and s.pattern != "fft"}
+    assert marked == ({"direct"} if stack.version.startswith("4.") else set())
+
+
+def test_the_matrix_holds_every_registered_variant(planner):
+    covered = {(case.pattern, case.variant) for case in matrix(planner, 2) if case.runtimes}
+    assert covered == {(p.name, v.name) for p in planner.patterns for v in p.variants}
+
+
+def test_one_global_shape_is_one_problem_on_any_rank_count(planner):
+    for text in ("halo/flags:lattice=6x2x4x12", "transpose/put:grid=7x5x11"):
+        assert len({case.problem for case in planner.resolve([(n, text) for n in RANKS])}) == 1
+
+
+@pytest.mark.parametrize("name", ["mpich", "openmpi"])
+def test_long_transfers_are_complete_behind_slow_targets(name, stacks, planner):
+    """They queue up at their origin, where some libraries' flushes overlook them."""
+    if name not in stacks:
+        pytest.skip(f"{name} is not installed")
+    cases = planner.resolve([(8, f"transpose/{way}:grid=128x128x64") for way in ("get", "put")])
+    usable, samples = stacks[name], []
+    for seed in range(4):
+        study = Study(check_only=True, timeout=60, seed=seed)
+        carry_out(Launch(usable.stack, usable.binary, cases, study), samples.append)
+    assert [(sample.status, sample.reason) for sample in samples] == [("ok", "")] * 8

@@ -1,0 +1,59 @@
+"""The checked pass catches real variants whose wait for arrival has been cut out."""
+
+import re
+import shutil
+
+import pytest
+
+from pgasbench.base.paths import kernel_tree
+from pgasbench.launch.launch import Launch
+from pgasbench.launch.watch import carry_out
+from pgasbench.stacks.build import RUNTIMES, build
+from pgasbench.study.study import Study
+
+FLAG = r"\w+_\.wait_for\([^;]*\);"
+BARRIER = r"(MPI_Barrier|shmem_barrier_all|upcxx::barrier|groups_\S+\.barrier)\([^;]*\);"
+
+# For each case, the file that holds its wait, and the statement to cut.
+CUTS = {
+    "rate/put": ("rate/put.cpp", FLAG),
+    "rate/get": ("rate/get.cpp", FLAG),
+    "halo/flags:local=4x4x4x4": ("halo/flags.cpp", FLAG),
+    "halo/barrier:local=4x4x4x4": ("halo/barrier.cpp", BARRIER),
+    "shift/atomic:particles=1000": ("shift/queues.hpp", FLAG),
+    "transpose/get:grid=8x8x8": ("transpose/get.cpp", BARRIER),
+    "transpose/put:grid=8x8x8": ("transpose/put.cpp", BARRIER),
+}
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_a_variant_without_its_wait_is_wrong(runtime, stacks, planner, tmp_path):
+    stack = next((each.stack for each in stacks.values() if each.stack.runtime == runtime), None)
+    if stack is None:
+        pytest.skip(f"no {runtime} stack is installed; `pgasbench doctor` says how to add one")
+    shutil.copy(kernel_tree() / "kernels.mk", tmp_path)
+    for folder in ("common", runtime):
+        shutil.copytree(kernel_tree() / folder, tmp_path / folder)
+    for name, statement in CUTS.values():
+        file = tmp_path / runtime / name
+        source, cuts = re.subn(statement, "{}", file.read_text())
+        assert cuts > 0, f"{name} has no such wait"
+        file.write_text(source)
+
+    cases = planner.resolve([(2, case) for case in CUTS])
+    samples = []
+    carry_out(Launch(stack, build(stack, tmp_path), cases, Study(timeout=60)), samples.append)
+
+    assert [(s.pattern, s.variant, s.status) for s in samples] == [
+        (case.pattern, case.variant, "wrong") for case in cases
+    ]
+    for sample in samples:
+        assert re.match(r"rank \d, step [1-6], ", sample.reason)
+        assert sample.batches == ()
+
+
+def test_no_variant_flushes_all_ranks_at_once():
+    """On MPICH 4.0 over UCX 1.13 that can return before the data have moved."""
+    sources = (kernel_tree() / "mpi").glob("*/*.[ch]pp")
+    flushing_all = re.compile(r"^ +MPI_Win_flush(_local)?_all\(", re.MULTILINE)
+    assert [file.name for file in sources if flushing_all.search(file.read_text())] == []

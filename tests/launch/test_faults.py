@@ -1,0 +1,184 @@
+"""What becomes of a launch that crashes, hangs or misbehaves."""
+
+import errno
+import shlex
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from pgasbench.launch.choice import Survey
+from pgasbench.launch.launch import Launch
+from pgasbench.launch.probe import Usable, probe
+from pgasbench.launch.watch import carry_out
+from pgasbench.report.report import write_report
+from pgasbench.results.records import Sample
+from pgasbench.results.store import RunWriter, read_launches, read_run
+from pgasbench.running.loop import Runner, Unwritable, describe_run
+from pgasbench.running.schedule import schedule
+from pgasbench.stacks.stack import Stack
+from pgasbench.study.cases import plan_cases
+from pgasbench.study.composition import compose
+from pgasbench.study.study import Study
+
+
+def script(path, body):
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+    return str(path)
+
+
+def is_gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.fixture
+def run_with(tmp_path, planner):
+    """Runs halo's three variants under a faulty launcher; `flags` is the victim."""
+
+    def run(fault, timeout=60):
+        program = shlex.join(
+            [sys.executable, str((Path(__file__).parents[1] / "faulty_launcher.py"))]
+        )
+        stack = Stack(
+            name="faulty",
+            runtime="mpi",
+            implementation="",
+            wrapper="c++",
+            environment={"FAULT": fault, "VICTIM": "/flags", "RANK_FILE": str(tmp_path / "rank")},
+            launcher_kind="hydra",
+            launcher=script(tmp_path / "mpiexec", f'exec {program} "$@"'),
+        )
+        study = compose(["halo"], {"timeout": timeout}, [], planner.patterns)
+        cases = {case.variant: case for case in plan_cases(study, planner)}
+        ordered = [cases["barrier"], cases["flags"], cases["two-sided"]]
+        launch = Launch(stack, tmp_path / "pgasbench-mpi", ordered, study)
+        found = Survey((Usable(stack, launch.binary, stack.info()),), ())
+        info = describe_run(study, [launch], found, planner.patterns)
+        warnings = []
+        Runner(RunWriter.create(tmp_path / "run", info), warn=warnings.append).run(launch)
+        return read_run(tmp_path / "run").samples, warnings
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("fault", "status", "limit"), [("crash", "crashed", 60), ("hang", "timeout", 1)]
+)
+def test_a_fault_costs_one_case_and_leaves_no_rank(run_with, tmp_path, fault, status, limit):
+    samples, _ = run_with(fault, limit)
+    assert [(s.variant, s.status) for s in samples] == [
+        ("barrier", "ok"),
+        ("flags", status),
+        ("two-sided", "ok"),
+    ]
+    assert samples[1].batches == ()
+    assert samples[0].log == samples[1].log != samples[2].log
+    assert is_gone(int((tmp_path / "rank").read_text()))
+
+
+def test_ranks_that_end_themselves_at_the_limit_timed_out(run_with):
+    assert [s.status for s in run_with("gives up")[0]] == ["ok", "timeout", "ok"]
+
+
+def test_a_failed_start_is_not_repeated_for_each_case(run_with):
+    samples, _ = run_with("start-up")
+    assert [(s.status, s.reason) for s in samples] == [
+        ("crashed", "exit status 1: fatal: no fabric")
+    ] * 3
+    assert len({s.log for s in samples}) == 1
+
+
+def test_samples_that_find_no_room_are_handed_back(run_with, tmp_path, monkeypatch):
+    def full(writer, record):
+        if isinstance(record, Sample):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(RunWriter, "append", full)
+    with pytest.raises(Unwritable) as raised:
+        run_with("hang")
+    assert [(s.variant, s.status) for s in raised.value.unstored] == [("barrier", "ok")]
+
+
+def test_ranks_in_the_wrong_places_get_a_stored_warning(run_with, tmp_path):
+    _, warnings = run_with("two hosts")
+    assert warnings
+    assert read_run(tmp_path / "run").warnings == tuple(warnings)
+    assert read_launches(tmp_path / "run")[0].hosts == ("a", "b")
+
+
+def test_a_crash_in_shutdown_keeps_the_results(run_with):
+    samples, (warning,) = run_with("shutdown")
+    assert [s.status for s in samples] == ["ok"] * 3
+    assert samples[0].marks == ("oversubscribed", "shared memory only")
+    assert "Segmentation fault" in warning
+
+
+@pytest.mark.parametrize(("fault", "failed"), [("digest", True), ("none", False)])
+def test_digests_that_differ_fail_the_run(run_with, tmp_path, fault, failed):
+    run_with(fault)
+    assert write_report([tmp_path / "run"]).failed is failed
+
+
+def test_a_run_holds_no_path_and_no_secret(run_with, tmp_path, monkeypatch):
+    monkeypatch.setenv("SITE_TOKEN", "made-up-for-this-test")
+    monkeypatch.setenv("UCX_AUTH_TOKEN", "short")
+    monkeypatch.setenv("UCX_MODULE_DIR", "/some/site/ucx")
+    samples, _ = run_with("crash")
+    stored = "".join(file.read_text() for file in (tmp_path / "run").rglob("*.*"))
+    assert samples[1].reason == "exit status 1: Segmentation fault in libx.so"
+    assert '"UCX_MODULE_DIR": "ucx"' in stored
+    for private in ("/some/site", f"{Path.home()}/x", str(tmp_path), "made-up-for", "UCX_AUTH"):
+        assert private not in stored
+
+
+def test_rounds_are_shuffled_by_the_seed():
+    launches = [Launch(name, Path(), list(range(8)), Study()) for name in "abcd"]
+    order = list(schedule(launches, 6, seed=1))
+    assert order == list(schedule(launches, 6, seed=1)) != list(schedule(launches, 6, seed=2))
+    turns = ["".join(each.stack for each in order if each.round == n) for n in range(6)]
+    assert {"".join(sorted(turn)) for turn in turns} == {"abcd"}
+    assert len(set(turns)) > 1
+    assert {tuple(sorted(each.cases)) for each in order} == {tuple(range(8))}
+    assert len({tuple(each.cases) for each in order}) > 6
+
+
+@pytest.fixture
+def real(stacks):
+    return next(usable for usable in stacks.values() if usable.stack.runtime == "mpi")
+
+
+def test_a_launcher_that_starts_one_rank_jobs_is_caught(real, planner, tmp_path):
+    body = f'shift 2; for rank in 0 1; do {shlex.quote(real.stack.launcher)} -n 1 "$@"; done; true'
+    stack = real.stack.model_copy(update={"launcher": script(tmp_path / "mpiexec", body)})
+    info = probe(stack, real.binary, planner).info
+    assert not info.usable
+    assert "rank" in info.reason.partition("(crashed)")[2]
+
+
+def test_a_missing_launcher_is_named(real, planner):
+    info = probe(
+        real.stack.model_copy(update={"launcher": "no-mpiexec"}), real.binary, planner
+    ).info
+    assert "cannot start the launcher no-mpiexec" in info.reason
+
+
+def test_real_ranks_are_gone_after_the_time_limit(usable, planner):
+    ranks = set()
+
+    def note_ranks(line):
+        if '"record":"start"' in line:
+            family = psutil.Process().children(recursive=True)
+            ranks.update(process.pid for process in family)
+
+    cases = planner.resolve([(2, "halo/flags:local=4x4x4x4")])
+    endless = Study(seconds=1000, timeout=5)
+    samples = []
+    carry_out(Launch(usable.stack, usable.binary, cases, endless), samples.append, note_ranks)
+    assert [sample.status for sample in samples] == ["timeout"]
+    assert len(ranks) >= 2
+    assert all(map(is_gone, ranks))

@@ -1,0 +1,62 @@
+"""The right pictures are chosen, and their points are the summary's numbers."""
+
+from matplotlib.figure import Figure
+
+from pgasbench.analysis import selection
+from pgasbench.analysis.summary import summary_frame
+from pgasbench.plots import draw_comparison, draw_curves, write_plots
+from pgasbench.plots.style import RUNTIME_COLOURS, stack_styles
+from synthetic import RUNTIMES, contests, launches, noisy_sweep
+
+
+def frame_of(samples):
+    return summary_frame([each for contest in contests(samples) for each in contest.standings])
+
+
+def test_colour_is_the_runtime_and_the_marker_the_stack():
+    styles = stack_styles((runtime, stack) for stack, runtime in RUNTIMES.items())
+    assert all(styles[stack].colour == RUNTIME_COLOURS[each] for stack, each in RUNTIMES.items())
+    assert len({style.marker for style in styles.values()}) == len(RUNTIMES)
+
+
+def test_comparison_shows_median_and_interval():
+    axes = Figure().add_subplot()
+    draw_comparison(axes, frame_of(launches("put", "sos", [1, 2, 3, 4, 5, 6])))
+    interval, point = axes.collections
+    assert list(interval.get_segments()[0][:, 0]) == [1, 6]
+    assert point.get_offsets()[0][0] == 3.5
+
+
+def test_size_sweep_has_log_axes_and_units():
+    frame = frame_of(noisy_sweep(["sos"], [512, 8, 64])).query("variant == 'put'")
+    axes = Figure().add_subplot()
+    draw_curves(axes, frame, "size")
+    assert (axes.get_xscale(), axes.get_yscale()) == ("log", "log")
+    assert axes.get_ylabel().startswith("messages/s")
+    assert axes.lines[0].get_xydata().tolist() == frame[["size", "rate"]].to_numpy().tolist()
+
+
+def test_a_sweep_through_zero_keeps_its_first_point():
+    samples = [
+        sample
+        for block in (0, 64, 512)
+        for sample in launches("put", "sos", [1], parameters={"size": 8, "block": block})
+    ]
+    axes = Figure().add_subplot()
+    draw_curves(axes, frame_of(samples), "block")
+    assert axes.get_xscale() == "linear"
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["0", "64", "512"]
+
+
+def test_curves_hold_all_else_fixed():
+    found = list(selection.sweeps(contests(noisy_sweep(["sos"], [8, 64, 512], ranks=[2, 4]))))
+    assert [sweep.along for sweep in found] == ["size"] * 2 + ["ranks"] * 3
+    assert {each.outcome.case.ranks for each in found[0].standings} == {2}
+    assert {each.outcome.setting["size"] for each in found[-1].standings} == {512}
+
+
+def test_a_sweep_gets_its_pictures(tmp_path):
+    pictures = write_plots(contests(noisy_sweep(["mpich", "sos"], [8, 64, 512])), tmp_path)
+    names = [picture.path.stem for picture in pictures]
+    assert names == ["overview", "rate", "rate-by-size", "rate-by-size-bandwidth"]
+    assert all(picture.path.read_bytes().startswith(b"\x89PNG") for picture in pictures)

@@ -1,0 +1,119 @@
+"""The report's sentences and charts claim what the samples show, and no more."""
+
+import pytest
+
+from pgasbench.analysis import selection
+from pgasbench.analysis.outcomes import gather
+from pgasbench.analysis.ranking import compare
+from pgasbench.analysis.wording import DASH, TIMES
+from pgasbench.report import charts, findings
+from pgasbench.report.advice import advise
+from pgasbench.results.records import StackInfo
+from pgasbench.results.store import read_run
+from synthetic import contests, launches, run, write_run
+
+
+def sweep(variant, stack, seconds, count=6, **changes):
+    """A case for each size that has a time, which may be a list with one for each launch."""
+    return [
+        sample
+        for size, time in zip((8, 512, 4096), seconds, strict=False)
+        if time
+        for sample in launches(
+            variant,
+            stack,
+            time if isinstance(time, list) else [time] * count,
+            parameters={"size": size},
+            **changes,
+        )
+    ]
+
+
+def said(samples):
+    return " ".join(str(each) for one in advise(contests(samples)) for each in one.sentences)
+
+
+def test_winner_margin_and_flip():
+    text = said(sweep("put", "sos", [1, 2, 8]) + sweep("two-sided", "mpich", [4, 4, 4]))
+    assert (
+        f"With size=8B, put on sos is fastest, at 1 s a step: 4.00{TIMES} as fast as "
+        f"two-sided on mpich (4.00{DASH}4.00)."
+    ) in text
+    assert text.endswith(
+        "The ranking flips between size=512B and size=4KiB: "
+        "put on sos leads up to size=512B, two-sided on mpich from size=4KiB."
+    )
+
+
+@pytest.mark.parametrize(
+    ("put", "count", "expected"),
+    [
+        ([1, 2, [3, 5, 5, 5, 5, 5]], 6, "does not clearly change with size"),
+        ([1, 2, 8], 3, "takes 6 launches"),
+        ([1, 2, None], 6, "not all timed at each value"),
+    ],
+    ids=["noise", "few launches", "the leader is missing"],
+)
+def test_what_is_no_flip(put, count, expected):
+    rivals = sweep("two-sided", "mpich", [4] * 3, count) + sweep("get", "sos", [9] * 3, count)
+    text = said(sweep("put", "sos", put, count) + rivals)
+    assert expected in text
+    assert "flips" not in text
+
+
+@pytest.mark.parametrize("marked", ["samples", "stack"])
+def test_merged_simulations_share_nothing_with_measurements(marked):
+    measured = run(sweep("put", "mpich", [2] * 3) + sweep("two-sided", "mpich", [4] * 3))
+    if marked == "samples":
+        simulation = run(sweep("put", "mpich", [1] * 3, marks=["simulated"]))
+    else:
+        stack = StackInfo(name="mpich", runtime="mpi", usable=True, marks=["simulated"])
+        simulation = run(sweep("put", "mpich", [1] * 3), stacks=[stack])
+    found = compare(gather([measured, simulation]))
+    assert [[each.outcome.seconds.value for each in one.ranking] for one in found] == (
+        [[2, 4]] * 3 + [[1]] * 3
+    )
+    assert [one.fastest.baseline is None for one in found] == [False] * 3 + [True] * 3
+    curves = [{each.outcome.simulated for each in one.standings} for one in selection.sweeps(found)]
+    assert curves == [{False}, {True}]
+    assert [each.title for each in advise(found)] == ["rate", "rate, simulated"]
+
+
+@pytest.mark.parametrize(
+    ("items", "marks", "kind", "expected"),
+    [
+        (128, [], "strong", "40%"),
+        (256, [], "weak", "80%"),
+        (256, ["oversubscribed"], "weak", "oversubscribed"),
+    ],
+)
+def test_efficiency(items, marks, kind, expected):
+    more = launches("put", "sos", [5], ranks=4, items=items, marks=marks)
+    (found,) = charts.efficiency_maps(contests(launches("put", "sos", [4]) + more))
+    assert found.title == f"rate, {kind} scaling"
+    assert found.rows["put on sos"][1].text == expected
+
+
+def test_simulated_ranks_do_not_extend_a_measured_curve():
+    samples = launches("put", "sos", [4]) + launches(
+        "put", "sos", [5], ranks=4, marks=["simulated"]
+    )
+    assert not list(charts.efficiency_maps(contests(samples)))
+
+
+@pytest.mark.parametrize(
+    ("times", "expected"),
+    [([10, 11, 10, 30, 31, 30], True), ([10, 11, 10, 11, 10, 30], False), (range(10, 30), False)],
+)
+def test_two_clusters(times, expected):
+    assert charts.has_two_clusters(times) == expected
+
+
+@pytest.mark.parametrize("log", ["../other.txt", "logs/link.log", "logs/absent.log", "logs"])
+def test_only_the_runs_own_logs_are_quoted(tmp_path, log):
+    (tmp_path / "other.txt").write_text("not of this run")
+    folder = write_run(tmp_path / "run", launches("put", "sos", [None], status="crashed", log=log))
+    (folder / "logs/link.log").symlink_to(tmp_path / "other.txt")
+    runs = [read_run(folder)]
+    (trouble,) = findings.troubles(runs, gather(runs))
+    assert findings.log_excerpt(trouble) == ""

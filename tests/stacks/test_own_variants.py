@@ -1,0 +1,88 @@
+"""A user's variant files are checked, built, run, and kept with the run."""
+
+import shutil
+
+import pytest
+
+from pgasbench.base.errors import Refused
+from pgasbench.base.paths import kernel_tree
+from pgasbench.cli.options import read_request
+from pgasbench.results.store import read_run
+from pgasbench.running.studies import Observer, resume_study, run_study
+from pgasbench.stacks.own_variants import lay_over
+
+MINE = "// Like: flags\n" + (
+    (kernel_tree() / "mpi/halo/flags.cpp")
+    .read_text()
+    .replace("WithFlags", "Mine")
+    .replace('flags_variant("flags")', 'my_variant("mine")')
+)
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"notes.txt": ""}, "holds no variant"),
+        ({"mine.cpp": MINE}, "not at RUNTIME/PATTERN/NAME.cpp"),
+        ({"mpi/hallo/mine.cpp": MINE}, "Did you mean 'halo'"),
+        ({"mpi/halo/flags.cpp": MINE}, "already has a variant halo/flags"),
+        ({"mpi/halo/My $(x).cpp": MINE}, "lower-case letters"),
+        ({"mpi/halo/other.cpp": MINE}, "must register its own name"),
+        ({"mpi/halo/mine.cpp": MINE.partition("\n")[2]}, "Add a line `// Like: NAME`"),
+        ({"mpi/halo/mine.cpp": MINE.replace("flags", "flag", 1)}, "Did you mean 'flags'"),
+        ({"mpi/halo/mine.cpp": MINE, "mpi/window.hpp": ""}, "would replace a header"),
+        (
+            {"mpi/halo/mine.cpp": MINE, "shmem/halo/mine.cpp": MINE.replace("flags", "push", 1)},
+            "the same `// Like:` line",
+        ),
+    ],
+)
+def test_a_faulty_folder_is_refused_before_any_build(tmp_path, planner, files, message):
+    with pytest.raises(Refused, match=message):
+        lay_over(write(tmp_path, files), planner.patterns)
+
+
+@pytest.fixture
+def start(tmp_path, stacks):
+    def start(text):
+        mpi = next(name for name, each in stacks.items() if each.stack.runtime == "mpi")
+        study = 'variants_from = "own"\n[[cases]]\npattern = "halo"\nvariants = "mine,flags"\n'
+        write(tmp_path, {"own/mpi/halo/mine.cpp": text, "study.toml": study})
+        planner, study, _ = read_request(
+            [str(tmp_path / "study.toml")], ["local=8x8x8x8"], stacks=mpi, check_only=True
+        )
+        return run_study(study, tmp_path / "run", planner, Observer())
+
+    return start
+
+
+def test_a_file_that_does_not_compile_gives_the_compiler_s_message(start, tmp_path):
+    with pytest.raises(Refused, match=r"mpi/halo/mine.cpp:1:.*absent.hpp"):
+        start('#include "absent.hpp"\n' + MINE)
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_variant_runs_and_the_run_s_copy_serves_to_resume_and_repeat(start, planner, tmp_path):
+    folder = start(MINE).rename(tmp_path / "moved")
+    shutil.rmtree(tmp_path / "own")
+    assert (folder / "variants/mpi/halo/mine.cpp").read_text() == MINE
+    (folder / "samples.jsonl").write_text("")
+    resume_study(folder, planner, Observer())
+    run = read_run(folder)
+    assert sorted((s.variant, s.status) for s in run.samples) == [("flags", "ok"), ("mine", "ok")]
+    assert run.samples[0].digest == run.samples[1].digest
+    assert run.info.study["variants_from"] == "variants"
+    origins = {v.name: v.origin for pattern in run.info.patterns for v in pattern.variants}
+    assert origins["mine"] == "your own"
+    assert {case.variant for case in read_request([str(folder)], [])[2]} == {"flags", "mine"}
+
+    write(folder, {"variants/mpi/halo/mine.cpp": MINE + "// edited\n"})
+    with pytest.raises(Refused, match="Changed since the run began: the kernel sources"):
+        resume_study(folder, planner, Observer())
