@@ -7,7 +7,7 @@
 # make plots   redraws plots/ and the galleries in docs/ from the runs in results/
 # make figure-runs  measures the runs in results/figures/ again; needs a quiet machine.
 #                   With ARGS=--simulate, the simulated ones
-# make lint    checks style and types; needs clang-format and clang-tidy
+# make lint    checks style, types and the harness's layers; needs clang-format and clang-tidy
 #
 # Arguments pass through: make ARGS="halo --ranks 4", make test ARGS="-k matrix".
 
@@ -52,6 +52,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	git ls-files -z '*.cpp' '*.hpp' | xargs -0 $(CLANG_FORMAT) --dry-run -Werror
 	git ls-files -z 'common/*.cpp' | xargs -0 -P "$$(getconf _NPROCESSORS_ONLN)" -I{} \
 	  $(CLANG_TIDY) --quiet --warnings-as-errors='*' {} -- -std=c++17 -I.

@@ -35,6 +35,14 @@ struct Plan {
   double shared_bytes = 0;  // the part of the memory that other ranks reach
 };
 
+// What only the closed-form model and the figures ask of a step, for one rank on average.
+struct StepDetail {
+  double touched_bytes = 0;  // read or written by its core
+  double waits = 1;          // short messages that it waits for, one after the other
+  double flags_per_message = 0;
+  std::map<int64_t, double> messages_by_size = {};  // where a paper shows their distribution
+};
+
 using NodeOf = std::function<int(int rank)>;
 
 struct Algorithm {
@@ -60,6 +68,7 @@ struct Pattern {
   std::function<double(const Case&, const NodeOf&)> off_node_bytes;
   std::vector<Algorithm> algorithms;
   bool ranked = true;  // false where the algorithms do different jobs, so that none is the fastest
+  std::function<StepDetail(const Case&)> detail = {};
 };
 
 // A static object of this type puts a pattern in the catalog.

@@ -82,6 +82,13 @@ std::string Parameter::canonical(const std::string& typed) const {
                 kind == Kind::bytes ? " bytes, such as 4096 or 4KiB" : "");
 }
 
+Parameter Parameter::as_size(Text small_value) const {
+  Parameter size = *this;
+  size.is_size = true;
+  size.small = small_value;
+  return size;
+}
+
 Json Parameter::describe() const {
   static const char* const kKinds[] = {"count", "bytes", "real", "shape", "choice"};
   return Json()
@@ -89,7 +96,9 @@ Json Parameter::describe() const {
       .add("kind", kKinds[static_cast<int>(kind)])
       .add("default", fallback)
       .add("help", help)
-      .add("choices", choices);
+      .add("choices", choices)
+      .add("is_size", is_size)
+      .add("small", small);
 }
 
 int64_t volume_of(const std::vector<int64_t>& shape) {

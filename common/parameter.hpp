@@ -10,7 +10,7 @@
 
 namespace pgasbench {
 
-// A request that cannot be served. The message names the cause and the cure.
+// A request that cannot be served. The message names the cause and the fix.
 struct Refusal : std::runtime_error {
   template <class... Parts>
   explicit Refusal(const Parts&... parts) : std::runtime_error(text(parts...)) {}
@@ -32,6 +32,9 @@ struct Parameter {
   static Parameter shape(Text name, Text fallback, size_t axes, Text help);
   static Parameter choice(Text name, const std::vector<std::string>& default_first, Text help);
 
+  // The same, as one with which the problem's memory grows.
+  Parameter as_size(Text small_value = "") const;
+
   std::string canonical(const std::string& typed) const;
   bool is_number() const { return kind != Kind::shape && kind != Kind::choice; }
   Json describe() const;
@@ -44,6 +47,8 @@ struct Parameter {
   double most = 0;
   size_t axes = 0;
   std::vector<std::string> choices = {};
+  bool is_size = false;
+  std::string small = {};  // a value at which ranks on a laptop do little but communicate
 };
 
 // The product of a shape's extents; refuses one that 64-bit byte counts could not hold.

@@ -6,10 +6,11 @@ import sys
 
 import pytest
 
-from pgasbench.launch.choice import survey
+from pgasbench.stacks.config import Site
 from pgasbench.stacks.discovery import discover
-from pgasbench.stacks.stack import STANDARD
+from pgasbench.stacks.runtimes import STANDARD
 from pgasbench.study.cases import Planner
+from pgasbench.survey import survey
 
 MARKS_BY_FIXTURE = {
     "planner": "compiles",
@@ -35,7 +36,7 @@ def only_marked_tests_build(request, monkeypatch):
 
 def pytest_generate_tests(metafunc):
     if "stack_name" in metafunc.fixturenames:
-        names = dict.fromkeys([*STANDARD, *(stack.name for stack in discover())])
+        names = dict.fromkeys([*STANDARD, *(stack.name for stack in discover(Site()))])
         metafunc.parametrize("stack_name", names)
 
 
@@ -62,7 +63,7 @@ def usable(stack_name, stacks, surveyed):
     if stack_name in stacks:
         return stacks[stack_name]
     (info,) = (info for info in surveyed.unusable if info.name == stack_name)
-    if stack_name in {stack.name for stack in discover()}:
+    if stack_name in {stack.name for stack in discover(Site())}:
         pytest.fail(f"{stack_name} is installed but not usable. {info.reason}")
     pytest.skip(f"{stack_name} is left out. {info.reason}")
 

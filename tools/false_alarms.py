@@ -13,7 +13,9 @@ from pathlib import Path
 
 from pgasbench.analysis.regression import find_changes
 from pgasbench.results.store import Run, read_run
-from pgasbench.running.studies import Observer, run_study
+from pgasbench.running.loop import Observer
+from pgasbench.running.studies import run_study
+from pgasbench.stacks.config import Site
 from pgasbench.study.cases import Planner
 from pgasbench.study.composition import compose
 
@@ -26,7 +28,7 @@ def measure(stack: str, folder: Path, seconds: float) -> None:
     study = compose(["rate"], options, ["size=8,4KiB"], planner.patterns)
     end = time.monotonic() + seconds
     while time.monotonic() < end:
-        run_study(study, folder / f"{len(list(folder.glob('*'))):04}", planner, Observer())
+        run_study(study, folder / f"{len(list(folder.glob('*'))):04}", planner, Observer(), Site())
 
 
 def interleaved(one: Run, other: Run) -> tuple[Run, Run]:
@@ -54,7 +56,7 @@ def count(title: str, pairs: Sequence[tuple[Run, Run]]) -> None:
         found = find_changes([before], [after])
         ratios = [each.ratio for each in found.cases if each.ratio]
         slower = bool(found.having("slower"))
-        tally["rank test alone"] += any(r.clearly_above_one or r.clearly_below_one for r in ratios)
+        tally["rank test alone"] += any(r.side() in ("above", "below") for r in ratios)
         tally["slower or faster"] += bool(found.having("slower", "faster"))
         tally["status 1"] += slower
         tally["status 3"] += not slower and bool(found.having("undecided", "cores moved"))

@@ -18,6 +18,7 @@ from pgasbench.base.errors import Refused
 from pgasbench.figures import catalog, sheets
 from pgasbench.figures.files import write_sheet
 from pgasbench.figures.simulated import simulated
+from pgasbench.figures.studies import find_figures
 from pgasbench.models import shift_study
 from pgasbench.models.plot import write_model_plot
 from pgasbench.plots import write_plots
@@ -67,7 +68,7 @@ def _write_gallery(page: Path, figures: Sequence[catalog.Figure]) -> None:
 def _sheet(figure: catalog.Figure) -> sheets.Sheet:
     if figure.is_computed:
         planner = Planner.load()
-        study = compose([figure.name], {}, (), planner.patterns)
+        study = compose([figure.name], {}, (), planner.patterns, find_figures)
         return sheets.computed(figure, plan_cases(study, planner))
     runs = [read_run(RESULTS / "figures" / figure.folder)]
     return (simulated if figure.is_simulated else sheets.measured)(figure, runs)

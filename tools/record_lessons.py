@@ -5,13 +5,13 @@ Run it on a quiet machine, and then tools/lesson_chapters.py, whose chapters quo
 
 import argparse
 import sys
-from concurrent.futures import wait
 
 from pgasbench.base.errors import Refused
 from pgasbench.lessons.catalog import all_lessons, find_lesson
 from pgasbench.lessons.choice import choose_stacks
-from pgasbench.lessons.programs import compiling
+from pgasbench.lessons.programs import compile_all
 from pgasbench.lessons.transcripts import MOST_EVIDENCE, perform, recording_path, sources_of
+from pgasbench.stacks.config import Site
 from pgasbench.stacks.redact import Redactor
 
 STACKS = ("mpich", "oshmem", "upcxx-smp")
@@ -24,13 +24,12 @@ def record(names: list[str], stack_names: list[str]) -> list[str]:
     stacks = [
         stack
         for name in stack_names
-        for stack in choose_stacks((), name, offline=True, say=print).values()
+        for stack in choose_stacks((), name, Site(offline=True, say=print)).values()
     ]
     pairs = [
         (each, stack) for each in lessons for stack in stacks if stack.runtime in each.runtimes
     ]
-    with compiling([source for pair in pairs for source in sources_of(*pair)]) as programs:
-        wait(programs)
+    compile_all([source for pair in pairs for source in sources_of(*pair)])
     redact = Redactor(stacks)
     faults = []
     for lesson, stack in pairs:

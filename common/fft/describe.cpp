@@ -103,8 +103,9 @@ const AddPattern kFft({
     "GS2's 2D FFTs, local, distributed or in shared memory",
     "planes/s",
     "local",
-    {Parameter::count("arrays", "3", 1, 1 << 24, "Sub-arrays; the paper has 384"),
-     Parameter::shape("shape", "106x128x128", 3, "A sub-array: its planes, and the two extents of each")},
+    {Parameter::count("arrays", "3", 1, 1 << 24, "Sub-arrays; the paper has 384").as_size(),
+     Parameter::shape("shape", "106x128x128", 3, "A sub-array: its planes, and the two extents of each")
+         .as_size()},
     resolve,
     off_node_bytes,
     {{"local", "Whole sub-arrays per rank; ranks beyond their number idle", kAnton, plan_local},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <cmath>
 #include <map>
 
 #include "common/halo/halo.hpp"
@@ -59,6 +60,15 @@ void tile_given_local(Case& request) {
   request.derive("lattice", join(Lattice(local, *grid).global(), "x"));
 }
 
+// A rank's, on average. Where a slab has an odd number of sites, half of the ranks send the larger part.
+std::map<int64_t, double> faces_by_size(const Lattice& lattice, double fields) {
+  std::map<int64_t, double> counts;
+  for (const Slab& slab : lattice.slabs)
+    for (const int64_t part : {slab.layers.half_volume(), slab.layers.volume() / 2})
+      if (part > 0) counts[static_cast<int64_t>(part * sizeof(Site))] += fields / 2;
+  return counts;
+}
+
 void resolve(Case& request, Plan& plan) {
   if (request.has("lattice") && request.has("local"))
     throw Refusal(
@@ -79,10 +89,8 @@ void resolve(Case& request, Plan& plan) {
   plan.problem = text("lattice=", request.word("lattice"), " fields=", fields);
   plan.local_shape = request.word("local");
   plan.items = sites / 2 * request.ranks();
-  // Where a slab has an odd number of sites, half of the ranks send the larger part.
-  for (const Slab& slab : lattice.slabs)
-    for (const int64_t part : {slab.layers.half_volume(), slab.layers.volume() / 2})
-      if (part > 0) plan.add_messages(fields * request.ranks() / 2, static_cast<double>(part * sizeof(Site)));
+  for (const auto& [size, count] : faces_by_size(lattice, fields))
+    plan.add_messages(count * request.ranks(), static_cast<double>(size));
   plan.floor_bytes = plan.bytes / request.ranks();
   plan.add_memory(sites * (fields * sizeof(Site) + sizeof(Stencil)));  // the sums and stencils
 }
@@ -95,6 +103,15 @@ double off_node_bytes(const Case& request, const NodeOf& node_of) {
       if (node_of(lattice.rank_at(rank, gather(slab.gather).axis, slab.hops)) != node_of(rank))
         sites += static_cast<double>(slab.layers.volume()) / 2;
   return sites * request.real("fields") * sizeof(Site);
+}
+
+StepDetail detail(const Case& request) {
+  const Plan& plan = request.plan();
+  const std::string& kind = request.algorithm().kind();
+  const double summed = request.real("work") * kGathers * sizeof(Site) * plan.items;
+  // A neighbour gets one flag, and a message for each of two distances and two fields.
+  return {(plan.bytes + summed) / request.ranks(), 1 + (kind == "barrier" ? std::log2(request.ranks()) : 0),
+          kind == "flags" ? 0.25 : 0, faces_by_size(lattice_of(request), request.real("fields"))};
 }
 
 enum class In { nowhere, own_memory, shared_memory };
@@ -138,8 +155,9 @@ const AddPattern kHalo({
     "sites/s",
     "two-sided",
     {Parameter::shape("local", "", kAxes,
-                      "Each rank's shape, for weak scaling (8x8x8x8 unless lattice is set)"),
-     Parameter::shape("lattice", "", kAxes, "The whole lattice, for strong scaling; even extents"),
+                      "Each rank's shape, for weak scaling (8x8x8x8 unless lattice is set)")
+         .as_size("4x4x4x4"),
+     Parameter::shape("lattice", "", kAxes, "The whole lattice, for strong scaling; even extents").as_size(),
      Parameter::count("fields", "2", 1, 1024, "Fields gathered at once"),
      Parameter::count("work", "1", 0, 1 << 20, "Times that a step sums the neighbours; 0 only communicates")},
     resolve,
@@ -152,6 +170,8 @@ const AddPattern kHalo({
       buffers(In::own_memory, In::own_memory, In::shared_memory)},
      {"direct", "Flags, then ghosts copied straight from the neighbour's field", "",
       buffers(In::shared_memory, In::nowhere, In::own_memory)}},
+    true,
+    detail,
 });
 
 }  // namespace

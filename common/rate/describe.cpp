@@ -31,7 +31,7 @@ const AddPattern kRate({
     "Bidirectional message rate between pairs of ranks",
     "messages/s",
     "two-sided",
-    {Parameter::bytes("size", "8", 1, "Bytes in a message"),
+    {Parameter::bytes("size", "8", 1, "Bytes in a message").as_size(),
      Parameter::count("window", "64", 1, 1 << 20, "Messages that each rank sends in a step")},
     resolve,
     bytes_between_partners,

@@ -192,6 +192,14 @@ double off_node_bytes(const Case& request, const NodeOf& node_of) {
   return bytes_of(fraction * request.real("particles"));
 }
 
+StepDetail detail(const Case& request) {
+  const Plan& plan = request.plan();
+  const std::string& kind = request.algorithm().kind();
+  const double round_trips = kind == "lock" ? 3 : kind == "atomic" ? 1 : 0;  // for each message
+  return {bytes_of(request.real("particles") + 2 * plan.items / request.ranks()),
+          1 + 2 * round_trips * plan.messages / request.ranks()};
+}
+
 const Parameter kBuffers = Parameter::count(
     "buffers", "1", 1, 2, "Send buffers per destination; 2 fills one while the other is sent");
 const Parameter kChunk = Parameter::count("chunk", "750", 1, 1 << 24, "Particles that are sent at once");
@@ -203,7 +211,8 @@ const AddPattern kShift({
     "GTS's shift of particles between toroidal domains",
     "particles/s",
     "single-stage",
-    {Parameter::count("particles", "750000", 1, 1 << 30, "Particles that each rank starts with"),
+    {Parameter::count("particles", "750000", 1, 1 << 30, "Particles that each rank starts with")
+         .as_size("5000"),
      Parameter::count("domains", "", 1, 1 << 20,
                       "Domains in a ring (the largest divisor of the ranks up to 64)"),
      Parameter::real("near", "0.1", 0, 1, "Fraction that moves one domain in a step"),
@@ -239,6 +248,8 @@ const AddPattern kShift({
       {kChunk}},
      {"direct", "Leavers packed straight into the target's queue", "", plan_direct},
      {"rpc", "Chunks travel as views in remote procedure calls", "", plan_calls, {kChunk}}},
+    true,
+    detail,
 });
 
 }  // namespace

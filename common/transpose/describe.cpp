@@ -131,6 +131,19 @@ double off_node_bytes(const Case& request, const NodeOf& node_of) {
   return elements * bytes_of(pencils.fields);
 }
 
+StepDetail detail(const Case& request) {
+  const Pencils pencils(request);
+  const std::string& kind = request.algorithm().kind();
+  const int barriers = kind == "get" || kind == "put" || kind == "direct" ? 2 : 0;  // in each stage
+  const double grid = bytes_of(volume_of(request.shape("grid")) * pencils.fields);
+  StepDetail step{request.plan().bytes / request.ranks()};
+  for (const Stage& stage : pencils.stages(0)) {
+    step.touched_bytes += grid / request.ranks();
+    step.waits += barriers * std::log2(stage.members);
+  }
+  return step;
+}
+
 const std::vector<Parameter> kSchedule = {
     Parameter::choice("order", {"rotated", "same", "random"}, "The order in which a rank visits its group"),
     Parameter::bytes("block", "0", 0, "Bytes into which messages are cut; 0 leaves them whole")};
@@ -140,8 +153,10 @@ const AddPattern kTranspose({
     "IMPACT-T's and PSDNS's transposes between the pencils of a 3D FFT",
     "steps/s",
     "alltoallv",
-    {Parameter::shape("grid", "", 3, "The whole grid, for strong scaling (128x128x256 unless local is set)"),
-     Parameter::count("local", "", 1, 0x1p40, "Elements per rank in a nearly cubic grid, for weak scaling"),
+    {Parameter::shape("grid", "", 3, "The whole grid, for strong scaling (128x128x256 unless local is set)")
+         .as_size(),
+     Parameter::count("local", "", 1, 0x1p40, "Elements per rank in a nearly cubic grid, for weak scaling")
+         .as_size("4096"),
      Parameter::shape("procs", "", 2, "Ranks in an xy group and in a yz group (the most nearly square)"),
      Parameter::choice("stages", {"both", "xy", "yz"}, "Which transposes make a step"),
      Parameter::count("fields", "1", 1, 1024, "Arrays that travel merged"),
@@ -158,6 +173,8 @@ const AddPattern kTranspose({
       plan_bucket,
       {Parameter::bytes("block", "512", 1, "Bytes per member in the bucket")}},
      {"direct", "Tiles transposed straight out of each member's array", "", plan_direct}},
+    true,
+    detail,
 });
 
 }  // namespace

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from pgasbench.base.errors import Refused
 
 if TYPE_CHECKING:
-    from pgasbench.analysis.frames import Frames
+    from pgasbench.analysis.summary import Frames
 
 __version__ = "0.1.0"
 __all__ = ["Refused", "load"]
@@ -18,6 +18,6 @@ def load(folder: str | PathLike[str], *more: str | PathLike[str]) -> "Frames":
 
     Raises Refused, with the file and line or the version, if a run is damaged or too new.
     """
-    from pgasbench.analysis.frames import load_frames
+    from pgasbench.analysis.summary import load_frames
 
     return load_frames([Path(each).expanduser() for each in (folder, *more)])

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from pgasbench.acceptance.verdicts import BANDWIDTH, RATE, judge, pairings
+from pgasbench.acceptance.hosts import BANDWIDTH, RATE, judge, pairings
 from synthetic import launches
 
 

@@ -28,8 +28,8 @@ def test_the_launch_is_the_unit_however_many_batches_it_has():
 
 @pytest.mark.parametrize("status", ["wrong", "crashed", "timeout", "unsupported"])
 def test_one_bad_launch_voids_the_case(status):
-    bad = launches("put", "sos", [None], round=6, status=status, reason="why")
-    (outcome,) = gather([run(launches("put", "sos", [1] * 6, nodes=2) + bad)])
+    bad = launches("put", "sos", [None], round=6, asked_nodes=2, status=status, reason="why")
+    (outcome,) = gather([run(launches("put", "sos", [1] * 6, nodes=2, asked_nodes=2) + bad)])
     assert (outcome.case.status, outcome.case.reason, outcome.seconds) == (status, "why", None)
 
 

@@ -10,8 +10,8 @@ from scipy.stats import mannwhitneyu
 from typer.testing import CliRunner
 
 from noise import NOISES
-from pgasbench.analysis.ranksum import outer_rank, unpaired_ratio
 from pgasbench.analysis.regression import RISK, judge
+from pgasbench.analysis.statistics import outer_rank, unpaired_ratio
 from pgasbench.base.errors import Refused
 from pgasbench.cli import app
 from pgasbench.results.records import StackInfo

@@ -7,13 +7,15 @@ import sys
 import pytest
 
 from pgasbench.base.errors import Refused
-from pgasbench.batch import jobs as submission
-from pgasbench.batch.jobs import Job, Submission
+from pgasbench.batch.jobs import create, job_script, plan_jobs
+from pgasbench.batch.status import job_statuses
 from pgasbench.report.report import write_report
+from pgasbench.results.submission import BatchJob, Submission, save
 from pgasbench.schedulers import slurm
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
+from pgasbench.study.request import Plan
 from synthetic import info, launches, write_run
 
 MPI = Stack(
@@ -22,7 +24,7 @@ MPI = Stack(
 
 
 def job(nodes):
-    return Job(nodes=nodes, ppn=2, minutes=5, samples_per_stack={"mpi": 1})
+    return BatchJob(nodes=nodes, ppn=2, minutes=5, samples_per_stack={"mpi": 1})
 
 
 def planned(planner, what, **options):
@@ -46,7 +48,7 @@ def test_a_dry_run_shows_each_job_with_its_cost_and_writes_nothing(pgasbench, tm
 
 def test_the_limit_covers_the_timing_of_every_stack(planner):
     study, cases = planned(planner, "halo", nodes="2", ppn="1", seconds=10.0)
-    (one,), (two,) = (submission.plan_jobs(study, cases, [MPI] * count) for count in (1, 2))
+    (one,), (two,) = (plan_jobs(study, cases, [MPI] * count) for count in (1, 2))
     timing_minutes = one.samples_per_stack["mpi"] * 10 / 60
     assert timing_minutes < one.minutes < two.minutes - timing_minutes
 
@@ -66,8 +68,8 @@ def test_the_jobs_together_run_the_cases_of_the_study(planner, tmp_path, counts)
         f'[[cases]]\npattern = "halo"\n{counts}\n[[cases]]\npattern = "rate"\nnodes = 1\nppn = 6'
     )
     study, cases = planned(planner, mine)
-    jobs = submission.plan_jobs(study, cases, [MPI])
-    submission.create(tmp_path, Submission(jobs=jobs), study, None)
+    jobs = plan_jobs(study, cases, [MPI])
+    create(tmp_path, Submission(jobs=jobs), Plan(planner, study, cases), None)
     assert [each.nodes for each in jobs] == [1, 2]
     for each in jobs:
         _, own = planned(planner, tmp_path / f"{each.name}.toml", nodes=str(each.nodes))
@@ -79,22 +81,31 @@ def test_paths_stay_text_in_a_job_script(tmp_path, monkeypatch):
     (folder / "nodes-2").mkdir(parents=True)
     echo = folder / "python"
     echo.write_text(
-        f"#!{sys.executable}\nimport json, os, sys\n"
-        "print(json.dumps([os.getcwd(), os.environ['PGASBENCH_CONFIG'], *sys.argv[3:]]))"
+        f"#!{sys.executable}\nimport json, os, sys\nprint(json.dumps([os.getcwd(), *sys.argv[3:]]))"
     )
     echo.chmod(0o755)
     monkeypatch.chdir(folder)
     monkeypatch.setattr(sys, "executable", str(echo))
-    script = submission.job_script(job(2), folder, folder / "stacks.toml")
+    script = job_script(job(2), folder, folder / "stacks.toml")
 
     def arguments():
         return json.loads(subprocess.check_output(["bash", "-c", script], cwd=tmp_path, timeout=60))
 
-    start, out = [str(folder), str(folder / "stacks.toml")], str(folder / "nodes-2")
+    config, out = ["--config", str(folder / "stacks.toml")], str(folder / "nodes-2")
     study = str(folder / "nodes-2.toml")
-    assert arguments() == [*start, "run", study, "--nodes", "2", "--out", out, "--offline"]
+    assert arguments() == [
+        str(folder),
+        "run",
+        study,
+        "--nodes",
+        "2",
+        "--out",
+        out,
+        "--offline",
+        *config,
+    ]
     (folder / "nodes-2" / "run.json").touch()
-    assert arguments() == [*start, "resume", out]
+    assert arguments() == [str(folder), "resume", out, *config]
     assert list(tmp_path.rglob("ran")) == []
 
 
@@ -120,7 +131,7 @@ def test_a_folder_in_use_is_refused(pgasbench, tmp_path):
 
 
 def test_a_report_merges_the_jobs_pairs_within_each_and_names_the_missing(tmp_path):
-    submission.save(tmp_path, Submission(jobs=[job(1), job(2), job(4), job(8)]))
+    save(tmp_path, Submission(jobs=[job(1), job(2), job(4), job(8)]))
     with pytest.raises(Refused, match="stored anything yet"):
         write_report([tmp_path])
     stacks = [each.model_copy(update={"launch_lines": ("",)}) for each in info().stacks]
@@ -132,7 +143,7 @@ def test_a_report_merges_the_jobs_pairs_within_each_and_names_the_missing(tmp_pa
 
     report = write_report([tmp_path])
     speedups = {
-        each.outcome.nodes: each.speedup and each.speedup.value
+        each.outcome.layout.nodes: each.speedup and each.speedup.value
         for contest in report.contests
         for each in contest.standings
         if not each.is_baseline
@@ -141,3 +152,29 @@ def test_a_report_merges_the_jobs_pairs_within_each_and_names_the_missing(tmp_pa
     page = (tmp_path / "report.html").read_text()
     assert "nodes-8 has stored nothing yet" in page
     assert "nodes-4 has 1 of its 2 samples" in page
+
+
+def test_a_precision_travels_with_its_job_whose_limit_covers_the_budget(planner, tmp_path):
+    study, cases = planned(planner, "halo", nodes="2", ppn="1", precision="2%", budget="2h")
+    (one,) = plan_jobs(study, cases, [MPI])
+    create(tmp_path, Submission(jobs=[one]), Plan(planner, study, cases), None)
+    sent, _ = planned(planner, tmp_path / "nodes-2.toml")
+    assert (sent.precision, sent.budget) == (0.02, 7200)
+    assert 120 < one.minutes < 130
+
+
+@pytest.mark.parametrize(("spent", "stage"), [(10, "not sent"), (60, "finished")])
+def test_a_job_is_not_finished_while_its_precision_has_budget_left(tmp_path, spent, stage):
+    save(tmp_path, Submission(jobs=[job(1).but(samples_per_stack={"mpi": 6})]))
+    stacks = [MPI.info().but(launch_lines=("",))]
+    samples = launches("put", "mpich", [1, 2, 3] * 2, asked_nodes=1)
+    study = {"precision": 0.05, "budget": 60}
+    write_run(tmp_path / "nodes-1", samples, stacks=stacks, study=study, spent_seconds=spent)
+    assert [each.stage for each in job_statuses(tmp_path)] == [stage]
+
+
+def test_a_stack_that_runs_fewer_cases_is_due_fewer_samples(planner):
+    study, cases = planned(planner, "transpose", nodes="2", ppn="1")
+    twin = MPI.but(name="mpich+dropin", dropin=True)
+    (one,) = plan_jobs(study, cases, [MPI, twin])
+    assert [one.samples_on(stack.info()) for stack in (MPI, twin)] == [6 * len(cases), 6]

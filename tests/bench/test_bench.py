@@ -100,8 +100,8 @@ def test_absent_and_failed_peers_give_no_ratio():
 
 def test_memory_is_net_of_the_empty_launch(planner):
     (case,) = workload.SHIFT_AS_PRINTED.cases(planner, ["atomic"])
-    weighed = memory.Footprint(case=case, stack="s", peak_bytes=226_000_000, empty_bytes=10**7)
-    data, plan = targets.memory_rows([weighed], planner.patterns)
+    footprint = memory.Footprint(case=case, stack="s", peak_bytes=226_000_000, empty_bytes=10**7)
+    data, plan = targets.memory_rows([footprint], planner.patterns)
     assert (data.ratio.value, data.verdict) == (1.5, "met")
     assert plan.ratio.value == 108e6 / case.memory_bytes
 
@@ -114,7 +114,7 @@ def test_the_sampler_reads_pss_and_ignores_a_lone_spike():
 def test_every_problem_is_spelt_as_the_planner_spells_it(planner):
     grown = [problem for _, *pair in workload.GROWTH for problem in pair]
     fixed = [problem for problem, _ in workload.FIXED]
-    for problem in (*workload.HEATS, *workload.PAPERS, *grown, *fixed):
+    for problem in (*workload.SCREENED, *workload.PAPERS, *grown, *fixed):
         assert all(map(problem.covers, problem.cases(planner))), problem
 
 
@@ -163,8 +163,8 @@ def test_a_baseline_passes_its_own_check(baselines, tmp_path, name, size):
         pytest.skip(absent[0].reason)
     peer = next(each for each in baselines if isinstance(each, peers.Peer) and each.name == name)
     (tmp_path / "logs").mkdir()
-    assert launch_peer(replace(peer, arguments=(str(size),)), 0, tmp_path, tmp_path).reason == ""
-    refused = launch_peer(replace(peer, arguments=("0",)), 1, tmp_path, tmp_path)
+    assert launch_peer(replace(peer, arguments=(str(size),)), 0, tmp_path).reason == ""
+    refused = launch_peer(replace(peer, arguments=("0",)), 1, tmp_path)
     assert refused.seconds is None
     assert refused.reason.startswith("exit status")
 

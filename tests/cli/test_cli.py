@@ -9,11 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from pgasbench import __version__
+from pgasbench import __version__, survey
 from pgasbench.base import provenance
 from pgasbench.base.paths import cache_folder, kernel_tree
 from pgasbench.base.provenance import commit
-from pgasbench.launch import choice as survey
 from pgasbench.results.store import read_run
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 import pytest
 
 from pgasbench.results.store import read_launches, read_run
+from pgasbench.stacks.config import Site
 from pgasbench.stacks.discovery import discover
 
 # A folder's name is text, to the shell and to sbatch's patterns for file names.
@@ -40,7 +41,7 @@ STACKS = ("mpich", "openmpi", "oshmem", "sos", "upcxx-udp", *CONFIGURED)
 
 @pytest.fixture(scope="module")
 def present():
-    found = {stack.name for stack in discover()}
+    found = {stack.name for stack in discover(Site())}
     return [name for name in STACKS if CONFIGURED.get(name, [name])[0] in found]
 
 

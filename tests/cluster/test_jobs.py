@@ -3,7 +3,7 @@
 import csv
 import shlex
 
-from pgasbench.batch import jobs as submission
+from pgasbench.results import submission
 from pgasbench.results.store import read_run
 
 SMALL = ("rate", "--variant", "two-sided", "--stack", "openmpi")

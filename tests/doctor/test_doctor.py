@@ -1,4 +1,4 @@
-"""Each thing that spoils a comparison is found, and comes with its cure."""
+"""Each thing that spoils a comparison is found, and comes with its fix."""
 
 import json
 import shutil
@@ -6,15 +6,15 @@ from types import SimpleNamespace
 
 import pytest
 
+from pgasbench import survey
 from pgasbench.base.errors import Refused
 from pgasbench.base.shell import Shell
-from pgasbench.doctor import checks as diagnoses
-from pgasbench.doctor import checkup
-from pgasbench.launch import choice as survey
-from pgasbench.schedulers import login_node
-from pgasbench.stacks import wrappers
+from pgasbench.doctor import checks
+from pgasbench.schedulers import SCHEDULERS
 from pgasbench.stacks.conda import Default
-from pgasbench.stacks.runtimes.openmpi import Report
+from pgasbench.stacks.launch_line import wrong_launcher
+from pgasbench.stacks.runtimes import identify, libraries_of
+from pgasbench.stacks.runtimes.openmpi import OmpiInfo
 from pgasbench.stacks.stack import Stack
 
 MPICH = Stack(
@@ -63,7 +63,7 @@ def test_a_launcher_of_another_library(entry, stacks, pgasbench):
 
 
 def test_srun_waits_for_a_job_where_the_wrong_mpi_shows(entry, pgasbench, tmp_path, monkeypatch):
-    for name in login_node.JOB_VARIABLES:
+    for name in (each.job_variable for each in SCHEDULERS):
         monkeypatch.delenv(name, raising=False)
     # As srun does with a protocol that the library does not speak, this starts a rank on its own.
     alone = 'until [ "${1#./pgasbench-}" != "$1" ]; do shift; done; exec "$@"'
@@ -90,7 +90,7 @@ def test_srun_waits_for_a_job_where_the_wrong_mpi_shows(entry, pgasbench, tmp_pa
     ],
 )
 def test_each_library_has_its_srun_protocol(implementation, given, cure):
-    found = diagnoses.wrong_launcher(
+    found = wrong_launcher(
         like(
             implementation=implementation, launcher_kind="srun", launcher_arguments=("--mpi", given)
         )
@@ -127,9 +127,11 @@ def test_a_cluster_gets_the_default_only_on_request(planner, tmp_path, monkeypat
 )
 def test_an_unoptimised_or_debug_library(tmp_path, banner, reporter, record, marks):
     script(tmp_path / reporter, f"echo '{record}'")
-    (stack,) = wrappers.mpi(script(tmp_path / "mpicxx", f"echo '{banner}'"), Shell())
+    (stack,) = identify(
+        script(tmp_path / "mpicxx", f"echo '{banner}'"), libraries_of("mpi"), Shell()
+    )
     assert stack.marks == marks
-    assert len(list(diagnoses.slow_build(stack, ["-O3"]))) == len(marks)
+    assert len(list(checks.slow_build(stack, ["-O3"]))) == len(marks)
 
 
 @pytest.mark.parametrize(
@@ -137,14 +139,14 @@ def test_an_unoptimised_or_debug_library(tmp_path, banner, reporter, record, mar
     [("-g", ""), ("-O0", "-O0"), ("-O0 -O2", ""), ("-codemode=opt -codemode=debug", "=debug")],
 )
 def test_unoptimised_kernels(flags, slow):
-    found = diagnoses.slow_build(like(flags=tuple(flags.split())), ["-O3"])
+    found = checks.slow_build(like(flags=tuple(flags.split())), ["-O3"])
     assert [slow in each.problem for each in found] == [True] * bool(slow)
 
 
 def test_a_stubbed_put_signal():
     stub = like(runtime="shmem").info()
     working = stub.model_copy(update={"capabilities": ("put-with-signal",)})
-    found = [list(diagnoses.stubbed_put_signal(info)) for info in (stub, working, MPICH.info())]
+    found = [list(checks.stubbed_put_signal(info)) for info in (stub, working, MPICH.info())]
     assert list(map(len, found)) == [1, 0, 0]
     assert "use Sandia OpenSHMEM 1.5. " in found[0][0].cure
 
@@ -152,7 +154,7 @@ def test_a_stubbed_put_signal():
 @pytest.mark.parametrize(("mib", "expected"), [(64, [True]), (4096, [])])
 def test_a_small_dev_shm(monkeypatch, mib, expected):
     monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=mib * 2**20))
-    assert ["only 64 MiB" in each.problem for each in diagnoses.small_shared_memory()] == expected
+    assert ["only 64 MiB" in each.problem for each in checks.small_shared_memory()] == expected
 
 
 @pytest.mark.parametrize(
@@ -170,20 +172,20 @@ def test_passive_target_calls_that_stall(planner, monkeypatch, tmp_path, changes
         assert not launch.study.check_only
         return SimpleNamespace(sample=SimpleNamespace(**{"status": "ok", "marks": (), **changes}))
 
-    monkeypatch.setattr(checkup, "attempt", attempt)
+    monkeypatch.setattr(checks, "attempt", attempt)
     stack = like(implementation="Open MPI", version="4.1.4")
-    found = checkup.passive_target(survey.Usable(stack, tmp_path, stack.info()), planner)
+    found = checks.passive_target(survey.Usable(stack, tmp_path, stack.info()), planner)
     assert all(text in str(each) for text, each in zip(expected, found, strict=True))
 
 
 def test_fast_networks_are_read_from_sys(tmp_path, monkeypatch):
-    monkeypatch.setattr(diagnoses, "SYS", tmp_path)
-    assert diagnoses.fast_networks() == []
+    monkeypatch.setattr(checks, "SYS", tmp_path)
+    assert checks.fast_networks() == []
     for port, state in (("1", "1: DOWN\n"), ("2", "4: ACTIVE\n")):
         (tmp_path / "class/infiniband/mlx5_0/ports" / port).mkdir(parents=True)
         (tmp_path / "class/infiniband/mlx5_0/ports" / port / "state").write_text(state)
     (tmp_path / "class/cxi/cxi0").mkdir(parents=True)
-    assert diagnoses.fast_networks() == ["Slingshot (cxi0)", "RDMA (mlx5_0:2)"]
+    assert checks.fast_networks() == ["Slingshot (cxi0)", "RDMA (mlx5_0:2)"]
 
 
 @pytest.mark.parametrize(
@@ -201,9 +203,9 @@ def test_fast_networks_are_read_from_sys(tmp_path, monkeypatch):
     ],
 )
 def test_tcp_where_a_faster_network_exists(changes, cause):
-    found = diagnoses.slow_network(like(**changes), ["RDMA (mlx5_0:1)"])
+    found = checks.slow_network(like(**changes), ["RDMA (mlx5_0:1)"])
     assert [cause in each.problem for each in found] == ([True] if cause else [])
-    assert list(diagnoses.slow_network(like(**changes), [])) == []
+    assert list(checks.slow_network(like(**changes), [])) == []
 
 
 @pytest.mark.parametrize(
@@ -211,4 +213,4 @@ def test_tcp_where_a_faster_network_exists(changes, cause):
 )
 def test_open_mpi_may_be_confined_to_tcp(pml, tcp):
     built = "mca:btl:tcp:version:mca:2.1.0\nmca:pml:ucx:version:mca:2.1.0\n"
-    assert Report(f"{built}mca:pml:base:param:pml:value:{pml}\n").tcp_only == tcp
+    assert OmpiInfo(f"{built}mca:pml:base:param:pml:value:{pml}\n").tcp_only == tcp

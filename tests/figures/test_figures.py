@@ -10,13 +10,15 @@ import synthetic
 from pgasbench.base.errors import Refused
 from pgasbench.figures import catalog, sheets
 from pgasbench.figures.files import write_sheet
-from pgasbench.figures.geometry import halo_messages
-from pgasbench.figures.studies import ladder
+from pgasbench.figures.studies import find_figures, ladder
 from pgasbench.figures.verdicts import outside
+from pgasbench.results.records import Layout
 from pgasbench.results.store import read_run
+from pgasbench.running.loop import Observer
+from pgasbench.running.studies import resume_study
+from pgasbench.stacks.config import Site
 from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
-from pgasbench.study.counts import Size
 
 STORED = Path(__file__).parents[2] / "results" / "figures"
 FIGURES = catalog.figures()
@@ -24,7 +26,9 @@ MEASURED = [name for name, figure in FIGURES.items() if not figure.is_computed]
 
 
 def planned(planner, target, *assignments, **options):
-    return plan_cases(compose([target], options, assignments, planner.patterns), planner)
+    return plan_cases(
+        compose([target], options, assignments, planner.patterns, find_figures), planner
+    )
 
 
 def stored(name):
@@ -137,9 +141,9 @@ def test_the_papers_scale_reaches_every_claim(planner, study):
 
 
 def test_the_default_grows_with_the_hosts(planner):
-    assert ladder("doubling", 1, 2) == [Size(1, 1, 1), Size(2, 1, 2)]
-    assert ladder("pairs", 1, 2) == [Size(2, 1, 2)]
-    assert ladder("pairs", 5, 64) == [Size(2, 2, 1), Size(12, 2, 6), Size(48, 2, 24)]
+    assert ladder("doubling", 1, 2) == [Layout(1, 1), Layout(2, 1)]
+    assert ladder("pairs", 1, 2) == [Layout(2, 1)]
+    assert ladder("pairs", 5, 64) == [Layout(2, 2), Layout(12, 2), Layout(48, 2)]
     for name in MEASURED:
         cases = planned(planner, name, hosts="node[1-8]:24")
         most = (2, 48) if cases[0].pattern == "rate" else (8, 128)
@@ -158,7 +162,7 @@ def test_given_counts_carry_the_parameters_that_follow_them(planner):
 )
 def test_the_computed_messages_are_the_kernels(planner, lattice, ranks):
     (case,) = planned(planner, "shan-8", f"lattice={lattice}", ranks=ranks, ppn=1)
-    counts = halo_messages(case)
+    counts = case.step.messages_by_size
     assert (min(counts), max(counts)) == (case.message_bytes.min, case.message_bytes.max)
     assert ranks * sum(counts.values()) == case.messages
     assert ranks * sum(size * count for size, count in counts.items()) == case.bytes
@@ -184,7 +188,7 @@ def test_the_smallest_messages_are_the_papers(planner):
 )
 def test_a_wrong_request_is_refused(planner, targets, options, message):
     with pytest.raises(Refused, match=message):
-        compose(targets, options, (), planner.patterns)
+        compose(targets, options, (), planner.patterns, find_figures)
 
 
 def test_a_run_without_the_figures_cases_is_refused():
@@ -199,7 +203,9 @@ def test_the_list_names_what_is_left_out(pgasbench):
     assert "Table V" in {each["cited"] for each in listed["omitted"] if each["reason"]}
 
 
-def test_the_drop_in_serves_its_own_bar(pgasbench, stacks, tmp_path):
+def test_the_drop_in_serves_its_own_bar_and_its_run_is_resumed(
+    pgasbench, planner, stacks, tmp_path
+):
     name = next(name for name, usable in stacks.items() if usable.stack.runtime == "mpi")
     request = ["fiedler-alltoall", "--stack", name, "--ranks", 2, "--launches", 1]
     done = pgasbench("figure", *request, "--out", "run")
@@ -213,3 +219,11 @@ def test_the_drop_in_serves_its_own_bar(pgasbench, stacks, tmp_path):
     logs = {"dropin" in path.name: path.read_text() for path in tmp_path.glob("run/logs/*")}
     assert "served" in logs[True]
     assert "served" not in logs[False]
+
+    samples = tmp_path / "run" / "samples.jsonl"
+    whole = samples.read_text().splitlines(keepends=True)
+    samples.write_text("".join(line for line in whole if "+dropin" not in line))
+    resume_study(samples.parent, planner, Observer(), Site())
+    *earlier, added = read_run(samples.parent).samples
+    assert (len(earlier), added.stack, added.status) == (len(whole) - 1, f"{name}+dropin", "ok")
+    assert "served" in (samples.parent / added.log).read_text()

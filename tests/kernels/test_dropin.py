@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from pgasbench.base.process import Supervised
-from pgasbench.launch.launch import environment_for, local_job
+from pgasbench.launch.launch import local_job
+from pgasbench.launch.supervision import environment_for
 from pgasbench.stacks import fftw
 from pgasbench.stacks.build import build_dropin
 from pgasbench.stacks.compiling import compile_in

@@ -7,6 +7,7 @@ import pytest
 
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.watch import carry_out
+from pgasbench.results.records import Layout
 from pgasbench.study.cases import Case
 from pgasbench.study.study import Study
 
@@ -62,7 +63,7 @@ def matrix(planner, ranks):
             tried = ["", *tuned] if ranks <= 4 else [""]
             texts += [f"{name}:{first}{tuning}".rstrip(":") for tuning in tried]
             texts += [f"{name}:{problem}{tuned[-1]}" for problem in chosen]
-    cases = planner.resolve([(ranks, text) for text in texts])
+    cases = planner.resolve([(Layout(ranks), text) for text in texts])
     assert [case for case in cases if not isinstance(case, Case)] == []
     return list({case.case: case for case in cases}.values())
 
@@ -124,7 +125,9 @@ def test_the_matrix_holds_every_registered_variant(planner):
 
 def test_one_global_shape_is_one_problem_on_any_rank_count(planner):
     for text in ("halo/flags:lattice=6x2x4x12", "transpose/put:grid=7x5x11"):
-        assert len({case.problem for case in planner.resolve([(n, text) for n in RANKS])}) == 1
+        assert (
+            len({case.problem for case in planner.resolve([(Layout(n), text) for n in RANKS])}) == 1
+        )
 
 
 @pytest.mark.parametrize("name", ["mpich", "openmpi"])
@@ -132,7 +135,9 @@ def test_long_transfers_are_complete_behind_slow_targets(name, stacks, planner):
     """They queue up at their origin, where some libraries' flushes overlook them."""
     if name not in stacks:
         pytest.skip(f"{name} is not installed")
-    cases = planner.resolve([(8, f"transpose/{way}:grid=128x128x64") for way in ("get", "put")])
+    cases = planner.resolve(
+        [(Layout(8), f"transpose/{way}:grid=128x128x64") for way in ("get", "put")]
+    )
     usable, samples = stacks[name], []
     for seed in range(4):
         study = Study(check_only=True, timeout=60, seed=seed)

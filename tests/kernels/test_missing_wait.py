@@ -8,7 +8,9 @@ import pytest
 from pgasbench.base.paths import kernel_tree
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.watch import carry_out
-from pgasbench.stacks.build import RUNTIMES, build
+from pgasbench.results.records import Layout
+from pgasbench.stacks.build import build
+from pgasbench.stacks.runtimes import RUNTIMES
 from pgasbench.study.study import Study
 
 FLAG = r"\w+_\.wait_for\([^;]*\);"
@@ -40,7 +42,7 @@ def test_a_variant_without_its_wait_is_wrong(runtime, stacks, planner, tmp_path)
         assert cuts > 0, f"{name} has no such wait"
         file.write_text(source)
 
-    cases = planner.resolve([(2, case) for case in CUTS])
+    cases = planner.resolve([(Layout(2), case) for case in CUTS])
     samples = []
     carry_out(Launch(stack, build(stack, tmp_path), cases, Study(timeout=60)), samples.append)
 

@@ -12,18 +12,21 @@ from pgasbench.analysis.outcomes import gather
 from pgasbench.analysis.ranking import compare
 from pgasbench.analysis.reading import read_runs
 from pgasbench.base.paths import kernel_tree
-from pgasbench.launch.choice import survey
-from pgasbench.launch.launch import Launch, environment_for
+from pgasbench.launch.launch import Launch
+from pgasbench.launch.supervision import environment_for
 from pgasbench.launch.watch import carry_out
 from pgasbench.results.store import read_launches, read_run
-from pgasbench.running.schedule import assign
+from pgasbench.running.preparation import assign
 from pgasbench.stacks import fftw
+from pgasbench.stacks.config import Site
 from pgasbench.stacks.discovery import discover
+from pgasbench.stacks.launchers import launcher_of
 from pgasbench.stacks.launchers.smpirun import ENVELOPE_BYTES
 from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
-from pgasbench.study.simulation import estimate
+from pgasbench.study.room import simulation_cost
 from pgasbench.study.study import Study
+from pgasbench.survey import survey
 
 SPEED, LATENCY, SIZE = 1e9, 2e-6, 100_000
 WIRE = (SIZE + ENVELOPE_BYTES) / SPEED
@@ -40,7 +43,7 @@ SMALL = {
 @pytest.fixture(scope="module")
 def simgrid(planner):
     found = survey(planner, ["simgrid"])
-    if not any(stack.simulated for stack in discover(simulators=True)):
+    if not any(stack.simulated for stack in discover(Site(), simulators=True)):
         pytest.skip(f"simgrid is left out. {found.unusable[0].reason}")
     assert found.usable, found.unusable
     return found.usable[0]
@@ -65,7 +68,9 @@ def samples_of(launch):
 
 def by_hand(launch, folder):
     """What the launch's line prints, in a folder that holds a program of its binary's name."""
-    for name, text in (launch.files() | {"CASES": launch.cases[0].case}).items():
+    for name, text in (
+        launcher_of(launch.stack).files(launch.job()) | {"CASES": launch.cases[0].case}
+    ).items():
         (folder / name).write_text(text)
     line = launch.line()
     return subprocess.check_output(
@@ -177,7 +182,8 @@ def test_every_variant_gives_a_real_stacks_digest(launch_of, stacks, pattern, no
 def test_every_variant_is_right_on_64_ranks_within_its_estimate(launch_of, pattern):
     options = {"ranks": 64, "ppn": 4}
     cap = max(
-        estimate(c).memory_bytes for c in launch_of(pattern, *SMALL[pattern], **options).cases
+        simulation_cost(c).memory_bytes
+        for c in launch_of(pattern, *SMALL[pattern], **options).cases
     )
     samples = samples_of(launch_of(pattern, *SMALL[pattern], **options, memory=cap))
     assert {(s.status, s.reason, s.nodes, s.digest) for s in samples} == {

@@ -8,15 +8,16 @@ from pathlib import Path
 import psutil
 import pytest
 
-from pgasbench.launch.choice import Survey
+from pgasbench.launch.choice import Choice
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.probe import Usable, probe
 from pgasbench.launch.watch import carry_out
 from pgasbench.report.report import write_report
-from pgasbench.results.records import Sample
+from pgasbench.results.records import Layout, Sample
 from pgasbench.results.store import RunWriter, read_launches, read_run
-from pgasbench.running.loop import Runner, Unwritable, describe_run
-from pgasbench.running.schedule import schedule
+from pgasbench.running.loop import Observer, Unwritable, new_run
+from pgasbench.running.preparation import describe_run, schedule
+from pgasbench.stacks.config import Site
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
@@ -42,7 +43,7 @@ def run_with(tmp_path, planner):
 
     def run(fault, timeout=60):
         program = shlex.join(
-            [sys.executable, str((Path(__file__).parents[1] / "faulty_launcher.py"))]
+            [sys.executable, str(Path(__file__).parents[1] / "faulty_launcher.py")]
         )
         stack = Stack(
             name="faulty",
@@ -57,10 +58,12 @@ def run_with(tmp_path, planner):
         cases = {case.variant: case for case in plan_cases(study, planner)}
         ordered = [cases["barrier"], cases["flags"], cases["two-sided"]]
         launch = Launch(stack, tmp_path / "pgasbench-mpi", ordered, study)
-        found = Survey((Usable(stack, launch.binary, stack.info()),), ())
-        info = describe_run(study, [launch], found, planner.patterns)
-        warnings = []
-        Runner(RunWriter.create(tmp_path / "run", info), warn=warnings.append).run(launch)
+        found = Choice((Usable(stack, launch.binary, stack.info()),), ())
+        info = describe_run(study, [launch], found, planner)
+        warnings, observer = [], Observer()
+        observer.warn = warnings.append
+        with new_run(tmp_path / "run", info, planner, observer, Site()) as loop:
+            loop.run([launch])
         return read_run(tmp_path / "run").samples, warnings
 
     return run
@@ -155,7 +158,7 @@ def real(stacks):
 def test_a_launcher_that_starts_one_rank_jobs_is_caught(real, planner, tmp_path):
     body = f'shift 2; for rank in 0 1; do {shlex.quote(real.stack.launcher)} -n 1 "$@"; done; true'
     stack = real.stack.model_copy(update={"launcher": script(tmp_path / "mpiexec", body)})
-    info = probe(stack, real.binary, planner).info
+    info = probe(stack, real.binary, planner).info()
     assert not info.usable
     assert "rank" in info.reason.partition("(crashed)")[2]
 
@@ -163,7 +166,7 @@ def test_a_launcher_that_starts_one_rank_jobs_is_caught(real, planner, tmp_path)
 def test_a_missing_launcher_is_named(real, planner):
     info = probe(
         real.stack.model_copy(update={"launcher": "no-mpiexec"}), real.binary, planner
-    ).info
+    ).info()
     assert "cannot start the launcher no-mpiexec" in info.reason
 
 
@@ -175,7 +178,7 @@ def test_real_ranks_are_gone_after_the_time_limit(usable, planner):
             family = psutil.Process().children(recursive=True)
             ranks.update(process.pid for process in family)
 
-    cases = planner.resolve([(2, "halo/flags:local=4x4x4x4")])
+    cases = planner.resolve([(Layout(2), "halo/flags:local=4x4x4x4")])
     endless = Study(seconds=1000, timeout=5)
     samples = []
     carry_out(Launch(usable.stack, usable.binary, cases, endless), samples.append, note_ranks)

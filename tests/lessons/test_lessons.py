@@ -17,11 +17,12 @@ import pytest
 from pgasbench.lessons import programs, screen
 from pgasbench.lessons.catalog import RUNTIME_NAMES, all_lessons, find_lesson
 from pgasbench.lessons.choice import choose_stacks, lacking
-from pgasbench.lessons.programs import Source, compile_program, compiling, run_schedules
+from pgasbench.lessons.programs import Source, compile_all, compile_program, run_schedules
 from pgasbench.lessons.transcripts import recorded, recording_path, sources_of
 from pgasbench.stacks.build import read_sources
+from pgasbench.stacks.config import Site
 from pgasbench.stacks.discovery import discover
-from pgasbench.stacks.stack import STANDARD
+from pgasbench.stacks.runtimes import STANDARD
 
 ROOT = Path(__file__).parents[2]
 LESSONS = all_lessons()
@@ -33,7 +34,7 @@ SLEEPS = "usleep(300000); sleep(1); std::this_thread::sleep_for(std::chrono::sec
 
 @cache
 def first_stacks():
-    return choose_stacks(RUNTIME_NAMES, None, offline=True, say=print)
+    return choose_stacks(RUNTIME_NAMES, None, Site(offline=True, say=print))
 
 
 def stack_of(runtime):
@@ -43,7 +44,7 @@ def stack_of(runtime):
 def pairs():
     """Each lesson with each stack to run it on, or with a visible skip."""
     if os.environ.get("PGASBENCH_ALL_STACKS") == "1":
-        found = {stack.name: stack for stack in (*first_stacks().values(), *discover())}
+        found = {stack.name: stack for stack in (*first_stacks().values(), *discover(Site()))}
         places = [
             (name, each.runtime, found.get(name)) for name, each in (STANDARD | found).items()
         ]
@@ -70,8 +71,8 @@ def hand_in(folder, lesson, runtime, text):
 @pytest.mark.launches
 @pytest.mark.parametrize(("lesson", "stack"), pairs())
 def test_the_bug_shows_every_time_and_no_fix_ever_fails(lesson, stack):
-    with compiling(sources_of(lesson, stack)) as futures:
-        broken, *fixes = (future.result() for future in futures)
+    futures = compile_all(sources_of(lesson, stack))
+    broken, *fixes = (future.result() for future in futures)
 
     run = run_schedules(stack, broken, lesson.ranks, TIMES)
     assert run.evidence, run

@@ -48,7 +48,7 @@ def test_summary_has_the_documented_columns_and_values(report):
         "pattern,variant,runtime,stack,ranks,nodes,size,status,reason,launches,"
         "seconds,seconds_low,seconds_high,rate,unit,messages,bytes,digest,"
         "floor,times_floor,times_floor_low,times_floor_high,core_latency,vectors,origin,"
-        "joules,joules_reason"
+        "joules,joules_reason,ppn,watts"
     )
     assert lines[2] == (
         "rate,put,shmem,sos,2,1,8,ok,shared memory only; unoptimised,6,"

@@ -9,6 +9,7 @@ from pgasbench.base.errors import Refused
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.watch import carry_out
 from pgasbench.report.report import write_report
+from pgasbench.results.records import Layout
 from pgasbench.results.store import read_launches, read_run
 from pgasbench.running.importing import import_lines
 from pgasbench.study.study import Study
@@ -20,7 +21,9 @@ STORED_RUN = Path(__file__).parents[2] / "results" / "quick"
 def outputs(stacks, planner):
     """All that two real launches printed."""
     usable = next(each for each in stacks.values() if each.stack.runtime == "mpi")
-    cases = planner.resolve([(2, "rate/put:size=64"), (2, "rate/two-sided:size=64")])
+    cases = planner.resolve(
+        [(Layout(2), "rate/put:size=64"), (Layout(2), "rate/two-sided:size=64")]
+    )
     launch = Launch(usable.stack, usable.binary, cases, Study(seconds=0.01))
     printed = [[], []]
     for lines in printed:

@@ -6,13 +6,13 @@ from collections import defaultdict
 import pytest
 
 from noise import NOISES
-from pgasbench.analysis.statistics import is_settled, median_estimate, next_look, paired_speedup
+from pgasbench.analysis.statistics import is_settled, median_estimate, next_check, paired_speedup
 from pgasbench.base.errors import Refused
 from pgasbench.results.store import read_run
-from pgasbench.running import loop as runner
-from pgasbench.running import studies as campaign
-from pgasbench.running.precision import budget_of
-from pgasbench.running.studies import Observer, resume_study, run_study
+from pgasbench.running import studies
+from pgasbench.running.loop import Observer, RunLoop
+from pgasbench.running.studies import resume_study, run_study
+from pgasbench.stacks.config import Site
 from pgasbench.study.composition import compose
 from pgasbench.study.study import Study
 from synthetic import launches
@@ -22,12 +22,12 @@ def adaptive(draw, chance, settled):
     """One case's launches, under a budget that ends after some 30 to 200 rounds."""
     times, most = [draw(chance) for _ in range(6)], chance.randint(30, 200)
     while len(times) < most and not settled(times):
-        times += [draw(chance) for _ in range(min(most, next_look(len(times))) - len(times))]
+        times += [draw(chance) for _ in range(min(most, next_check(len(times))) - len(times))]
     return times
 
 
 def coverage(estimates):
-    return 1 - sum(e.clearly_above_one or e.clearly_below_one for e in estimates) / len(estimates)
+    return 1 - sum(e.side() in ("above", "below") for e in estimates) / len(estimates)
 
 
 @pytest.mark.parametrize("noise", NOISES)
@@ -76,9 +76,9 @@ def test_bad_amounts_are_refused(planner, options):
         compose(["rate"], options, [], planner.patterns)
 
 
-def test_a_budget_needs_a_precision():
+def test_a_budget_needs_a_precision(planner):
     with pytest.raises(Refused, match="Add --precision"):
-        budget_of(Study(budget="1m"))
+        compose(["rate"], {"budget": "1m"}, [], planner.patterns)
 
 
 class Machine:
@@ -104,8 +104,8 @@ class Machine:
 @pytest.fixture
 def machine(monkeypatch):
     machine = Machine()
-    monkeypatch.setattr(campaign, "time", machine)
-    monkeypatch.setattr(runner.Runner, "run", lambda *arguments: machine.carry_out(*arguments))
+    monkeypatch.setattr(studies, "time", machine)
+    monkeypatch.setattr(RunLoop, "launch", lambda *arguments: machine.carry_out(*arguments))
     return machine
 
 
@@ -115,7 +115,7 @@ def start(machine, planner, stacks, tmp_path):
         mpi = next(name for name, each in stacks.items() if each.stack.runtime == "mpi")
         options |= {"stacks": mpi, "variants": "put,get,two-sided", "precision": "5%"}
         study = compose(["rate"], options, ["size=8,64"], planner.patterns)
-        return run_study(study, tmp_path / name, planner, Observer())
+        return run_study(study, tmp_path / name, planner, Observer(), Site())
 
     return start
 
@@ -141,8 +141,10 @@ def test_only_the_wide_case_and_its_baseline_go_on_however_the_run_is_cut(
     with pytest.raises(KeyboardInterrupt):
         start("cut", budget="75s")
     machine.stop_at = None
-    resume_study(tmp_path / "cut", planner, Observer())  # ends the round, and with it the budget
+    resume_study(
+        tmp_path / "cut", planner, Observer(), Site()
+    )  # ends the round, and with it the budget
     assert rounds_of(tmp_path / "cut")["put", 8] == list(range(14))
     assert rounds_of(tmp_path / "cut")["two-sided", 8] == list(range(14))
-    resume_study(tmp_path / "cut", planner, Observer(), budget="1h")
+    resume_study(tmp_path / "cut", planner, Observer(), Site(), budget="1h")
     assert read_run(tmp_path / "cut").samples == read_run(whole).samples

@@ -20,7 +20,9 @@ from pgasbench.base.errors import Refused
 from pgasbench.base.paths import cache_folder
 from pgasbench.base.remains import SHARED_MEMORY, shared_files
 from pgasbench.results.store import read_launches, read_run
-from pgasbench.running.studies import Observer, resume_study, run_study
+from pgasbench.running.loop import Observer
+from pgasbench.running.studies import resume_study, run_study
+from pgasbench.stacks.config import Site
 from pgasbench.study.composition import compose
 from pgasbench.study.study import Study
 
@@ -146,9 +148,9 @@ def test_a_stopped_run_leaves_nothing_and_is_resumed(planner, start, faulty, mpi
     Path(f"{prefix}stranger").touch()
     if stop == "SIGKILL":
         with pytest.raises(Refused, match="Another pgasbench is writing"):
-            resume_study(folder, planner, Observer())
+            resume_study(folder, planner, Observer(), Site())
         with pytest.raises(Refused, match="already holds a run"):
-            run_study(Study(), folder, planner, Observer())
+            run_study(Study(), folder, planner, Observer(), Site())
     family = harness.children(recursive=True)
     if stop == "time limit":
         # A scheduler signals every process of the job, and the harness need not be the first.
@@ -171,7 +173,7 @@ def test_a_stopped_run_leaves_nothing_and_is_resumed(planner, start, faulty, mpi
     assert {status for _, status in statuses(folder)} == {"ok"}
     assert len(statuses(folder)) == printed.count('"record":"sample"')
     before = (folder / "samples.jsonl").read_bytes()
-    resume_study(folder, planner, Observer())
+    resume_study(folder, planner, Observer(), Site())
     assert (folder / "samples.jsonl").read_bytes().startswith(before)
     assert statuses(folder) == sorted(2 * [("get", "ok"), ("put", "ok"), ("two-sided", "ok")])
     printed = "".join(log.read_text() for log in (folder / "logs").iterdir())
@@ -209,7 +211,7 @@ def many_cases(mpi, folder):
 
 
 def assert_resumed(planner, folder):
-    resume_study(folder, planner, Observer())
+    resume_study(folder, planner, Observer(), Site())
     samples = read_run(folder).samples
     assert len({(s.round, s.variant, s.parameters["size"]) for s in samples}) == len(samples) == 90
 
@@ -246,7 +248,7 @@ def test_a_limit_on_file_size_loses_no_sample(planner, start, faulty, mpi, tmp_p
     assert harness.returncode == 1
     assert "File too large" in errors
     assert samples.read_bytes() == before != b""
-    resume_study(tmp_path / "run", planner, Observer())
+    resume_study(tmp_path / "run", planner, Observer(), Site())
     assert statuses(tmp_path / "run") == [("get", "ok"), ("put", "ok"), ("two-sided", "ok")]
 
 
@@ -254,7 +256,7 @@ def test_a_limit_on_file_size_loses_no_sample(planner, start, faulty, mpi, tmp_p
 def finished(tmp_path_factory, planner, mpi):
     options = {"stacks": mpi, "variants": "get,put", "check_only": True}
     study = compose(["rate"], options, ["size=64"], planner.patterns)
-    return run_study(study, tmp_path_factory.mktemp("finished"), planner, Observer())
+    return run_study(study, tmp_path_factory.mktemp("finished"), planner, Observer(), Site())
 
 
 @pytest.fixture
@@ -267,7 +269,7 @@ def cut_off(finished, tmp_path):
 def test_resume_drops_a_cut_off_line_and_then_has_nothing_to_do(pgasbench, cut_off, planner):
     assert "cut off" in pgasbench("resume", cut_off).stderr
     assert statuses(cut_off) == [("get", "ok"), ("put", "ok")]
-    resume_study(cut_off, planner, Observer())
+    resume_study(cut_off, planner, Observer(), Site())
     assert len(list((cut_off / "logs").iterdir())) == 2
     assert read_run(cut_off).warnings == ()
 
@@ -286,7 +288,7 @@ def test_resume_refuses_after_a_change(cut_off, planner, monkeypatch, change):
     (cut_off / "run.json").write_text(json.dumps(info))
     before = (cut_off / "samples.jsonl").read_bytes()
     with pytest.raises(Refused, match=f"Changed since the run began: .*{change}"):
-        resume_study(cut_off, planner, Observer())
+        resume_study(cut_off, planner, Observer(), Site())
     assert (cut_off / "samples.jsonl").read_bytes() == before
 
 
@@ -294,7 +296,7 @@ def test_resume_refuses_samples_that_its_plan_lacks(cut_off, planner):
     samples = cut_off / "samples.jsonl"
     samples.write_text(samples.read_text().replace('"asked_nodes":1', '"asked_nodes":2'))
     with pytest.raises(Refused, match="number of nodes"):
-        resume_study(cut_off, planner, Observer())
+        resume_study(cut_off, planner, Observer(), Site())
 
 
 def test_every_rank_s_place_is_stored_and_shown(pgasbench, finished, tmp_path):

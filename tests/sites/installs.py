@@ -6,7 +6,8 @@ import subprocess
 import sys
 from importlib.metadata import distributions
 
-from pgasbench.base.paths import cache_folder, fingerprint, locked
+from pgasbench.base.files import locked
+from pgasbench.base.paths import cache_folder, fingerprint
 from pgasbench.stacks.conda import INSTALL_SECONDS, fetch
 
 

@@ -8,7 +8,7 @@ from installs import from_conda, from_pypi
 
 from kernels.test_dropin import check_printed_lines
 from kernels.test_matrix import check_matrix
-from pgasbench.launch.choice import survey
+from pgasbench.survey import survey
 
 pytestmark = pytest.mark.launches
 

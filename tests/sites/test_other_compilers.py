@@ -7,8 +7,8 @@ import pytest
 from installs import from_conda
 
 from kernels.test_matrix import check_matrix
-from pgasbench.launch.choice import survey
 from pgasbench.study.cases import Planner
+from pgasbench.survey import survey
 
 pytestmark = pytest.mark.launches
 

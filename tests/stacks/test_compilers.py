@@ -5,9 +5,9 @@ import shutil
 import pytest
 
 from pgasbench.base.errors import Refused
-from pgasbench.stacks.build import build, build_planner, compiler
+from pgasbench.stacks.build import build, build_planner
 from pgasbench.stacks.compiling import cause_of_failure
-from pgasbench.stacks.stack import Stack
+from pgasbench.stacks.stack import Stack, compiler
 
 WRAPPER = Stack(
     name="mpich",

@@ -10,10 +10,10 @@ import pytest
 from pgasbench.base.errors import Refused
 from pgasbench.base.shell import evaluate
 from pgasbench.doctor.starter import starting_file
-from pgasbench.schedulers.login_node import needs_allocation
 from pgasbench.stacks.build import build, build_planner
-from pgasbench.stacks.config import read_config
+from pgasbench.stacks.config import Site, read_config
 from pgasbench.stacks.discovery import discover, scan
+from pgasbench.stacks.launch_line import needs_allocation
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 CLEAN = """\
@@ -65,7 +65,7 @@ def site(tmp_path, monkeypatch):
     def stacks(text):
         (tmp_path / "stacks.toml").write_text(text)
         monkeypatch.setenv("PGASBENCH_CONFIG", str(tmp_path / "stacks.toml"))
-        return {stack.name: stack for stack in discover()}
+        return {stack.name: stack for stack in discover(Site())}
 
     return stacks
 
@@ -96,9 +96,12 @@ def test_a_file_as_people_type_it_equals_the_clean_one(tmp_path, typed):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CLEAN.replace("runtime", "runtme"), r"in \[stacks.fast\] of .*Did you mean 'runtime'"),
+        (CLEAN.replace("runtime", "runtme"), r"s.toml, stacks.fast: .*Did you mean 'runtime'"),
         (CLEAN.replace("stacks", "stack"), "Did you mean 'stacks'"),
-        (CLEAN.replace('"mpi"', '"mpich"'), "stacks.fast.runtime: .*'mpi', 'shmem' or 'upcxx'"),
+        (
+            CLEAN.replace('"mpi"', '"mpich"'),
+            "stacks.fast.runtime: .*Choose from: mpi, shmem, upcxx",
+        ),
         (CLEAN.replace('"mpi"', "mpi"), "line 2"),
         (CLEAN + CLEAN.replace("fast", "Fast"), "'fast' is given twice"),
         (CLEAN.replace("fast", '"a/b"'), "the name 'a/b'"),
@@ -124,11 +127,11 @@ def test_the_file_is_sought_in_order(site, tmp_path, monkeypatch):
     (tmp_path / "pgasbench").mkdir()
     for name, path in (("user", "pgasbench/pgasbench.toml"), ("here", "pgasbench.toml")):
         Path(path).write_text(CLEAN.replace("fast", name))
-        assert [stack.name for stack in discover()] == [name]
+        assert [stack.name for stack in discover(Site())] == [name]
     assert list(site(CLEAN)) == ["fast"]
     monkeypatch.setenv("PGASBENCH_CONFIG", "lost.toml")
     with pytest.raises(Refused, match="Cannot read the stack file"):
-        discover()
+        discover(Site())
 
 
 def test_environments_stay_apart(site, monkeypatch):

@@ -7,11 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from pgasbench.launch.launch import environment_for, placement_warnings
+from pgasbench.launch.launch import placement_warnings
 from pgasbench.launch.probe import Usable
+from pgasbench.launch.supervision import environment_for
 from pgasbench.results import machine
-from pgasbench.running.schedule import assign
-from pgasbench.stacks.launch_line import Job, foreign_line, launch_line
+from pgasbench.running.preparation import assign
+from pgasbench.stacks.job import Job
+from pgasbench.stacks.launch_line import foreign_line, launch_line
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose

@@ -6,10 +6,15 @@ import pytest
 
 from pgasbench.base.errors import Refused
 from pgasbench.base.paths import kernel_tree
-from pgasbench.cli.options import read_request
+from pgasbench.batch.jobs import create, plan_jobs
 from pgasbench.results.store import read_run
-from pgasbench.running.studies import Observer, resume_study, run_study
+from pgasbench.results.submission import Submission
+from pgasbench.running.loop import Observer
+from pgasbench.running.studies import resume_study, run_study
+from pgasbench.stacks.config import Site
 from pgasbench.stacks.own_variants import lay_over
+from pgasbench.study.request import Request, make_plan
+from pgasbench.timelines.record import record, traced_launch
 
 MINE = "// Like: flags\n" + (
     (kernel_tree() / "mpi/halo/flags.cpp")
@@ -50,15 +55,14 @@ def test_a_faulty_folder_is_refused_before_any_build(tmp_path, planner, files, m
 
 
 @pytest.fixture
-def start(tmp_path, stacks):
+def start(tmp_path, planner, stacks):
     def start(text):
         mpi = next(name for name, each in stacks.items() if each.stack.runtime == "mpi")
         study = 'variants_from = "own"\n[[cases]]\npattern = "halo"\nvariants = "mine,flags"\n'
         write(tmp_path, {"own/mpi/halo/mine.cpp": text, "study.toml": study})
-        planner, study, _ = read_request(
-            [str(tmp_path / "study.toml")], ["local=8x8x8x8"], stacks=mpi, check_only=True
-        )
-        return run_study(study, tmp_path / "run", planner, Observer())
+        options = {"set": ["local=8x8x8x8"], "stacks": mpi, "check_only": True}
+        plan = make_plan(Request([str(tmp_path / "study.toml")], options), planner, Site())
+        return run_study(plan.study, tmp_path / "run", plan.planner, Observer(), Site())
 
     return start
 
@@ -74,15 +78,36 @@ def test_a_variant_runs_and_the_run_s_copy_serves_to_resume_and_repeat(start, pl
     shutil.rmtree(tmp_path / "own")
     assert (folder / "variants/mpi/halo/mine.cpp").read_text() == MINE
     (folder / "samples.jsonl").write_text("")
-    resume_study(folder, planner, Observer())
+    resume_study(folder, planner, Observer(), Site())
     run = read_run(folder)
     assert sorted((s.variant, s.status) for s in run.samples) == [("flags", "ok"), ("mine", "ok")]
     assert run.samples[0].digest == run.samples[1].digest
     assert run.info.study["variants_from"] == "variants"
     origins = {v.name: v.origin for pattern in run.info.patterns for v in pattern.variants}
     assert origins["mine"] == "your own"
-    assert {case.variant for case in read_request([str(folder)], [])[2]} == {"flags", "mine"}
+    again = make_plan(Request([str(folder)]), planner, Site())
+    assert {case.variant for case in again.cases} == {"flags", "mine"}
 
     write(folder, {"variants/mpi/halo/mine.cpp": MINE + "// edited\n"})
     with pytest.raises(Refused, match="Changed since the run began: the kernel sources"):
-        resume_study(folder, planner, Observer())
+        resume_study(folder, planner, Observer(), Site())
+
+
+def test_a_variant_is_traced_and_travels_with_a_submission(planner, stacks, tmp_path):
+    mpi = next(name for name, each in stacks.items() if each.stack.runtime == "mpi")
+    write(tmp_path, {"own/mpi/halo/mine.cpp": MINE})
+    options = {
+        "variants": "mine",
+        "stacks": mpi,
+        "variants_from": str(tmp_path / "own"),
+        "ranks": 2,
+    }
+    timeline = record(traced_launch(Request(["halo"], options), planner, Site()))
+    assert (timeline.name, timeline.ranks) == ("halo-mine", 2)
+
+    plan = make_plan(Request(["halo"], options), planner, Site())
+    jobs = plan_jobs(plan.study, plan.cases, [stacks[mpi].stack])
+    create(tmp_path / "sent", Submission(jobs=jobs), plan, None)
+    shutil.rmtree(tmp_path / "own")
+    moved = (tmp_path / "sent").rename(tmp_path / "moved")
+    assert make_plan(Request([str(moved / "nodes-1.toml")]), planner, Site()).cases == plan.cases

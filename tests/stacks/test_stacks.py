@@ -7,11 +7,13 @@ import pytest
 
 from pgasbench.base.errors import Refused
 from pgasbench.base.paths import kernel_tree
-from pgasbench.launch.choice import survey
 from pgasbench.stacks.build import SOURCE_FOLDERS, build, kernel_hash
+from pgasbench.stacks.config import Site
 from pgasbench.stacks.discovery import discover
-from pgasbench.stacks.launch_line import Job, choose_binding, heap_mib, launch_line
+from pgasbench.stacks.job import Job, choose_binding, heap_mib
+from pgasbench.stacks.launch_line import launch_line
 from pgasbench.stacks.redact import Redactor
+from pgasbench.survey import survey
 
 ANSWERS = {
     "open mpi": {
@@ -56,7 +58,7 @@ def found(tmp_path, monkeypatch):
     installs = ("open mpi", "mpich", "sandia", "mpich", "second", "mvapich", "intel")
     monkeypatch.setenv("PATH", os.pathsep.join(str(tmp_path / name / "bin") for name in installs))
     monkeypatch.setenv("UPCXX_INSTALL", str(tmp_path / "upcxx"))
-    return {stack.name: stack for stack in discover()}
+    return {stack.name: stack for stack in discover(Site())}
 
 
 def test_every_install_is_found_once_with_its_own_launcher(found, tmp_path):
@@ -80,7 +82,9 @@ def test_descendants_of_mpich_go_by_their_own_names(found):
 
 
 def test_intel_mpi_also_answers_to_mpi(found):
-    assert {stack.name: stack for stack in discover(["mpi"])}["mpi"].implementation == "Intel MPI"
+    assert {stack.name: stack for stack in discover(Site(), ["mpi"])}[
+        "mpi"
+    ].implementation == "Intel MPI"
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from pgasbench.base.errors import Refused
-from pgasbench.stacks.launch_line import Job
+from pgasbench.stacks.job import Job
 from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
 from pgasbench.study.placements import choose_hosts

@@ -11,13 +11,16 @@ from pgasbench.analysis.regression import find_changes
 from pgasbench.base.errors import Refused
 from pgasbench.figures import catalog, sheets
 from pgasbench.figures.simulated import simulated
-from pgasbench.launch.choice import for_its_stacks, survey
+from pgasbench.figures.studies import find_figures
 from pgasbench.results import machine
 from pgasbench.results.platform import find_platform, shipped
 from pgasbench.results.store import read_run
+from pgasbench.stacks.config import Site
 from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
+from pgasbench.study.request import for_its_stacks
 from pgasbench.study.room import require_room
+from pgasbench.survey import survey
 
 RING = {"topology": "torus", "shape": "8", "bandwidth": "1GB/s", "latency": "1us", "cores": 4}
 TREE = RING | {"topology": "fat-tree", "shape": "4x4"}
@@ -25,7 +28,7 @@ FLY = RING | {"topology": "dragonfly", "shape": "2x2x2x2"}
 
 
 def composed(planner, target="halo", *assignments, **options):
-    return compose([target], options, assignments, planner.patterns)
+    return compose([target], options, assignments, planner.patterns, find_figures)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +76,7 @@ def test_values_are_read_as_people_write_them(key, typed, value):
         ("missing.toml", "Cannot read the platform"),
     ],
 )
-def test_a_bad_platform_is_refused_with_the_cure(table, words):
+def test_a_bad_platform_is_refused_with_the_fix(table, words):
     with pytest.raises(Refused, match=words):
         find_platform(table)
 
@@ -131,7 +134,7 @@ def test_what_cannot_be_simulated_is_refused_before_a_launch(planner, monkeypatc
     monkeypatch.setattr(machine, "memory_bytes", lambda: 16 * 10**9)
     with pytest.raises(Refused, match=words):
         study = composed(planner, variants="two-sided", **{"platform": "hopper", **options})
-        require_room(for_its_stacks(study, plan_cases(study, planner)), study)
+        require_room(for_its_stacks(study, plan_cases(study, planner), Site()), study)
 
 
 def test_plan_tells_the_cost_at_any_size(pgasbench):

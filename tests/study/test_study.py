@@ -3,11 +3,12 @@
 import pytest
 
 from pgasbench.base.errors import Refused
-from pgasbench.schedulers.hosts import Allocation, allocation, read_hosts
+from pgasbench.schedulers import allocation
+from pgasbench.schedulers.hosts import Allocation
 from pgasbench.study import sweeps
 from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
-from pgasbench.study.rank_counts import fit_suites
+from pgasbench.study.request import fit_suites
 from pgasbench.study.room import require_memory, require_room
 from pgasbench.study.study import Study, suites
 
@@ -88,8 +89,8 @@ def test_a_study_file_as_people_type_it(plan, tmp_path, ranks):
         ('[[cases]]\npattern = "hallo"', "Did you mean 'halo'"),
         ('[[cases]]\npattern = "halo"\nset.locl = "4x4x4x4"', "Did you mean 'local'"),
         ('[[cases]]\npattern = "halo"\nranks = 0', "cases #1 ranks"),
-        ('[[cases]]\npattern = "halo"\nset.work = []', "cases #1 set work"),
-        ('seed = 1\nSeed = 2\n[[cases]]\npattern = "halo"', "'seed' twice"),
+        ('[[cases]]\npattern = "halo"\nset.work = []', "cases #1 set.work"),
+        ('seed = 1\nSeed = 2\n[[cases]]\npattern = "halo"', "'seed' is given twice"),
         ('hosts = 4\n[[cases]]\npattern = "halo"', "bad.toml, hosts"),
         ('bind = "socket"\n[[cases]]\npattern = "halo"', "'core' or 'none'"),
         pytest.param("ranks = " + "[" * 5000, "bad.toml", id="nested"),
@@ -140,7 +141,7 @@ def test_memory_is_judged_per_node(plan):
 
 
 def sizes(cases):
-    return sorted({(case.ranks, case.nodes, case.ranks_per_node) for case in cases})
+    return sorted({(case.ranks, case.nodes, case.layout.ppn) for case in cases})
 
 
 @pytest.fixture
@@ -202,14 +203,6 @@ def test_an_allocation_gives_the_defaults(plan, slurm):
     assert sizes(plan("rate", hosts="n09")) == [(4, 1, 4)]
 
 
-def test_allocations_of_pbs_and_lsf(monkeypatch, tmp_path):
-    monkeypatch.setenv("LSB_MCPU_HOSTS", "b 4 a 4 ")
-    assert allocation() == Allocation(("b", "a"), 4, scheduler="LSF")
-    (tmp_path / "nodes").write_text("b.site\nb.site\na.site\na.site\n")
-    monkeypatch.setenv("PBS_NODEFILE", str(tmp_path / "nodes"))
-    assert allocation() == Allocation(("b.site", "a.site"), 2, scheduler="PBS")
-
-
 @pytest.mark.parametrize(
     ("options", "assign", "message"),
     [
@@ -224,49 +217,6 @@ def test_what_the_hosts_cannot_hold_is_refused(planner, slurm, options, assign, 
     study = compose(["halo"], options, assign, planner.patterns)
     with pytest.raises(Refused, match=message):
         require_room(plan_cases(study, planner), study)
-
-
-@pytest.mark.parametrize(
-    ("text", "slots"),
-    [
-        ("node09\nnode10", None),
-        ("\ufeff# mine\r\n\r\n NODE09 \r\nNode10 # new\r\n", None),
-        ("node09, node10\r", None),
-        ("node[09-10]:4", 4),
-        ("node09 slots=4 max_slots=8\nnode10\tSLOTS = 4", 4),
-        ("node09\nnode10\nnode09\nnode10", 2),
-    ],
-)
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-def test_a_host_file_as_people_type_it(tmp_path, text, slots, encoding):
-    content = text.removeprefix("\ufeff") if encoding == "utf-16" else text
-    (tmp_path / "my hosts").write_bytes(content.encode(encoding))
-    assert read_hosts("my hosts", "--hosts", tmp_path) == Allocation(("node09", "node10"), slots)
-
-
-def test_ranges_of_hosts():
-    assert read_hosts("r[1-2]n[9,11],x", "").hosts == ("r1n9", "r1n11", "r2n9", "r2n11", "x")
-    assert len(read_hosts(",".join(f"node{n}" for n in range(999)), "").hosts) == 999
-
-
-@pytest.mark.parametrize(
-    ("line", "message"),
-    [
-        ("b slot=4", "'slot=4' is not a host"),
-        ("b 4", "'4' is not a host"),
-        ("b:four", "not a host"),
-        ("b:0", "0 slots"),
-        ("b[4-1]", "rising range"),
-        ("b[1-4", "not a host"),
-        ("b[1-99999999999]", "more than 100,000"),
-        ("$(date)", "not a host"),
-        ("-v", "not a host"),
-    ],
-)
-def test_a_bad_host_file_is_refused_by_line(tmp_path, line, message):
-    (tmp_path / "hosts").write_text(f"a\n{line}\n")
-    with pytest.raises(Refused, match=f"line 2.*{message}"):
-        read_hosts(str(tmp_path / "hosts"), "--hosts")
 
 
 def test_keys_in_any_case_and_a_host_file_beside_the_study(plan, tmp_path):

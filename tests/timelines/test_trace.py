@@ -12,12 +12,12 @@ from pgasbench.base.errors import Refused
 from pgasbench.base.paths import kernel_tree
 from pgasbench.cli import app
 from pgasbench.cli.output import results
-from pgasbench.launch.choice import survey
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.watch import carry_out
-from pgasbench.stacks.build import RUNTIMES
+from pgasbench.stacks.runtimes import RUNTIMES
 from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
+from pgasbench.survey import survey
 from pgasbench.timelines.effort import count_code, spellings
 from pgasbench.timelines.events import STEPS, read_trace, write_trace
 from pgasbench.timelines.record import SlowRank, record

@@ -1,20 +1,31 @@
 """Gather the samples of each case, over all launches and runs, into one outcome."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import chain
 from statistics import median
 
+from more_itertools import map_reduce
 from pydantic import JsonValue
 
 from pgasbench.analysis.statistics import Estimate, median_estimate
-from pgasbench.results.records import SIMULATED, PatternInfo, Sample, Status, Value, VariantInfo
+from pgasbench.results.records import (
+    FAILURES,
+    OVERSUBSCRIBED,
+    SAMPLE_METRICS,
+    SIMULATED,
+    CaseKey,
+    Layout,
+    PatternInfo,
+    Sample,
+    Status,
+    Value,
+    VariantInfo,
+)
 from pgasbench.results.store import Run
 
-OVERSUBSCRIBED = "oversubscribed"
-FAILURES: tuple[Status, ...] = ("wrong", "crashed", "timeout")
 _WORST_FIRST: tuple[Status, ...] = (*FAILURES, "unsupported", "ok")
 
 
@@ -35,6 +46,10 @@ class Observation:
     def simulated(self) -> bool:
         """Whether the time is a simulator's, by the sample's mark or by its stack's."""
         return SIMULATED in self.sample.marks or SIMULATED in self.marks_of_stack
+
+    @property
+    def key(self) -> tuple[CaseKey, bool]:
+        return self.sample.key, self.simulated
 
 
 @dataclass(frozen=True)
@@ -72,9 +87,24 @@ class Outcome:
         return self.simulated, str(self.platform)
 
     @cached_property
-    def nodes(self) -> int:
-        """The number of nodes, which a launch that died early did not get to report."""
-        return max(seen.sample.nodes for seen in self.observations)
+    def layout(self) -> Layout:
+        """As the ranks found it, which a launch that died early did not get to report."""
+        return Layout(self.case.ranks, max(seen.sample.nodes for seen in self.observations))
+
+    def metric(self, name: str) -> float:
+        """One of SAMPLE_METRICS: the median of the launches that measured it, or NaN."""
+        source = SAMPLE_METRICS[name].source
+        if source == "plan":
+            return float(getattr(self.case, name))
+        every = (seen.sample for seen in self.observations)
+        samples = self.timed_samples if source == "timing" else every
+        values: list[float] = [getattr(each, name) for each in samples]
+        return median([value for value in values if value] or [math.nan])
+
+    @property
+    def is_ranked(self) -> bool:
+        """Whether its time says something of the runtime, and may be set against others'."""
+        return bool(self.times) and self.pattern.ranked and OVERSUBSCRIBED not in self.marks
 
     @cached_property
     def marks(self) -> tuple[str, ...]:
@@ -194,9 +224,7 @@ def _by_case(runs: Sequence[Run]) -> list[tuple[Observation, ...]]:
         for number, run in enumerate(runs)
         for sample in run.samples
     ]
-    within_runs = defaultdict(list)
-    for seen in _judge_digests(observations):
-        within_runs[seen.run_number, _identity(seen)].append(seen)
+    within_runs = map_reduce(_judge_digests(observations), lambda seen: (seen.run_number, seen.key))
     merged: dict[Hashable, list[Observation]] = defaultdict(list)
     for (_, identity), group in within_runs.items():
         merged[identity, max(seen.sample.nodes for seen in group)] += group
@@ -214,18 +242,11 @@ def natural_order(value: Value) -> tuple[float, str]:
     return volume, value
 
 
-def _identity(seen: Observation) -> Hashable:
-    sample = seen.sample
-    names = sample.pattern, sample.variant, sample.stack
-    parameters = chain.from_iterable(sorted(sample.parameters.items()))
-    return *names, seen.simulated, sample.ranks, sample.ppn, *parameters
-
-
 def _position(outcome: Outcome) -> tuple[object, ...]:
     case = outcome.case
     return (
         _index(case.pattern, (each.name for each in outcome.worst.run.info.patterns)),
-        (outcome.world, case.ranks, outcome.nodes, case.ppn or 0),
+        (outcome.world, outcome.layout, case.layout),
         [(name, natural_order(value)) for name, value in outcome.setting.items()],
         not outcome.variant.baseline,
         _index(case.variant, (each.name for each in outcome.pattern.variants)),
@@ -251,15 +272,12 @@ def keep_setups_apart(runs: Sequence[Run]) -> Iterator[Run]:
                 known.append(setup)
             if index := known.index(setup):
                 names[stack.name] = f"{stack.name} #{index + 1}"
-        stacks = tuple(
-            each.model_copy(update={"name": names.get(each.name, each.name)})
-            for each in run.info.stacks
-        )
+        stacks = tuple(each.but(name=names.get(each.name, each.name)) for each in run.info.stacks)
         samples = tuple(
-            each.model_copy(update={"stack": names[each.stack]}) if each.stack in names else each
+            each.but(stack=names[each.stack]) if each.stack in names else each
             for each in run.samples
         )
-        yield replace(run, info=run.info.model_copy(update={"stacks": stacks}), samples=samples)
+        yield replace(run, info=run.info.but(stacks=stacks), samples=samples)
 
 
 def _judge_digests(observations: Sequence[Observation]) -> Iterator[Observation]:
@@ -270,7 +288,7 @@ def _judge_digests(observations: Sequence[Observation]) -> Iterator[Observation]
     voters = defaultdict(set)
     for seen in observations:
         if problem := _problem(seen):
-            voters[problem].add((_identity(seen), seen.sample.digest))
+            voters[problem].add((seen.key, seen.sample.digest))
     votes = {problem: Counter(digest for _, digest in cast) for problem, cast in voters.items()}
     for seen in observations:
         problem, digest = _problem(seen), seen.sample.digest
@@ -280,7 +298,7 @@ def _judge_digests(observations: Sequence[Observation]) -> Iterator[Observation]
         others = ", ".join(sorted(votes[problem].keys() - {digest}))
         reason = f"digest {digest} differs from {others}, found for the same problem"
         verdict = {"status": "wrong", "reason": reason, "batches": ()}
-        yield Observation(seen.run_number, seen.run, seen.sample.model_copy(update=verdict))
+        yield Observation(seen.run_number, seen.run, seen.sample.but(**verdict))
 
 
 def _problem(seen: Observation) -> tuple[str, int, str] | None:

@@ -1,12 +1,13 @@
 """Compare the cases that solve the same problem on the same ranks."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from pgasbench.analysis.outcomes import OVERSUBSCRIBED, Outcome
-from pgasbench.analysis.statistics import Estimate, paired_speedup, within_margin
+from more_itertools import map_reduce
+
+from pgasbench.analysis.outcomes import Outcome
+from pgasbench.analysis.statistics import Estimate, paired_speedup
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +27,7 @@ class Standing:
 
 @dataclass(frozen=True)
 class Contest:
-    """The cases of one pattern with equal ranks, placement and pattern-level parameters.
+    """The cases of one pattern with equal layout and pattern-level parameters.
 
     Each simulated platform has contests of its own.
     """
@@ -55,28 +56,23 @@ class Contest:
 
 def compare(outcomes: Iterable[Outcome]) -> list[Contest]:
     """Sort the outcomes into contests, keeping their order."""
-    groups = defaultdict(list)
-    for outcome in outcomes:
-        case = outcome.case
-        setting = frozenset(outcome.setting.items())
-        place = case.ranks, outcome.nodes, case.ppn, outcome.world
-        groups[case.pattern, place, setting].append(outcome)
+    groups = map_reduce(
+        outcomes,
+        lambda o: (o.case.pattern, o.layout, o.case.layout, o.world, frozenset(o.setting.items())),
+    )
     return [_contest(group) for group in groups.values()]
 
 
 def by_pattern(contests: Iterable[Contest]) -> dict[str, list[Contest]]:
     """Group contests under their pattern's name."""
-    groups = defaultdict(list)
-    for contest in contests:
-        groups[contest.example.case.pattern].append(contest)
-    return dict(groups)
+    return map_reduce(contests, lambda contest: contest.example.case.pattern)
 
 
 def _contest(outcomes: Sequence[Outcome]) -> Contest:
     ranking = sorted(
         (outcome.seconds.value, index)
         for index, outcome in enumerate(outcomes)
-        if outcome.seconds and outcome.pattern.ranked and OVERSUBSCRIBED not in outcome.marks
+        if outcome.seconds and outcome.is_ranked
     )
     order = [index for _, index in ranking]
     baselines = [outcomes[index] for index in order if _may_be_baseline(outcomes[index])]
@@ -97,16 +93,16 @@ def _may_be_baseline(outcome: Outcome) -> bool:
 def _beside_baseline(outcome: Outcome, fastest_first: Iterable[Outcome]) -> Standing:
     """Take the fastest baseline that shared rounds with the case, and so a run."""
     for baseline in fastest_first:
-        if speedup := paired_speedup(outcome.times, baseline.times):
+        if speedup := paired_speedup(outcome.times, baseline.times, outcome.simulated):
             return Standing(outcome, baseline, speedup)
     return Standing(outcome)
 
 
 def _is_tie(fastest: Outcome, other: Outcome) -> bool:
-    if lead := paired_speedup(fastest.times, other.times):
-        if fastest.simulated:
-            return within_margin(lead.value)
-        return lead.interval is not None and not lead.clearly_above_one
-    # Cases from different runs have no rounds in common: only disjoint intervals part them.
-    ahead, behind = (each.seconds.interval if each.seconds else None for each in (fastest, other))
-    return ahead is not None and behind is not None and ahead[1] >= behind[0]
+    lead = paired_speedup(fastest.times, other.times, fastest.simulated)
+    if not lead and (ahead := fastest.seconds) and (behind := other.seconds):
+        # Cases from different runs have no rounds in common: only disjoint intervals part them.
+        one, two = ahead.interval, behind.interval
+        ends = one and two and (two[0] / one[1], two[1] / one[0])
+        lead = Estimate(behind.value / ahead.value, ends, fastest.simulated)
+    return lead is not None and lead.side() in ("unclear", "below")

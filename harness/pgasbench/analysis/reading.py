@@ -1,4 +1,4 @@
-"""Read the runs that a user names: single ones, several, or a submission's jobs."""
+"""Read the runs that a user names: single ones, folders of them, or a submission's jobs."""
 
 import gc
 from collections.abc import Iterator, Sequence
@@ -8,8 +8,8 @@ from pathlib import Path
 
 from pgasbench.analysis.outcomes import keep_setups_apart
 from pgasbench.base.errors import Refused
-from pgasbench.batch import jobs as submission
-from pgasbench.results.store import Run, read_run
+from pgasbench.results import submission
+from pgasbench.results.store import Run, is_run, read_run
 
 
 @contextmanager
@@ -30,15 +30,32 @@ def read_runs(folders: Sequence[Path]) -> list[Run]:
         raise Refused("No run to report on. Name a folder that `pgasbench run` wrote.")
     runs: list[Run] = []
     for run in (run for folder in folders for run in _read_folder(folder)):
-        if not any((run.info, run.samples) == (other.info, other.samples) for other in runs):
-            runs.append(run)
+        if not any(_is_copy(run, other) for other in runs):
+            runs = [*(other for other in runs if not _is_copy(other, run)), run]
     return list(keep_setups_apart(runs))
 
 
 def _read_folder(folder: Path) -> list[Run]:
-    """A run, or a submission's jobs. Each job stays a run, since ratios pair within runs only."""
-    if not submission.is_submission(folder):
-        return [read_run(folder)]
+    if submission.is_submission(folder):
+        return _read_jobs(folder)
+    inside = [] if is_run(folder) else sorted(folder.glob("*/"))
+    runs = [_read_folder(each) for each in inside if is_run(each) or submission.is_submission(each)]
+    return [run for found in runs for run in found] or [read_run(folder)]
+
+
+def _is_copy(part: Run, whole: Run) -> bool:
+    """Whether one run is the other, perhaps as it was before it was finished."""
+    so_far = {"spent_seconds": whole.info.spent_seconds, "stacks": whole.info.stacks}
+    study = part.info.study | {key: v for key, v in whole.info.study.items() if key == "budget"}
+    return (
+        part.info.but(**so_far | {"study": study}) == whole.info
+        and part.info.stacks == whole.info.stacks[: len(part.info.stacks)]
+        and part.samples == whole.samples[: len(part.samples)]
+    )
+
+
+def _read_jobs(folder: Path) -> list[Run]:
+    """Each job stays a run, since ratios pair within runs only."""
     runs, gaps = [], []
     for job in submission.load(folder).jobs:
         run = submission.run_of(job, folder)

@@ -1,14 +1,15 @@
 """Two runs side by side: what differs in their set-up, and which cases changed in time."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 from typing import Literal
 
-from pgasbench.analysis import ranksum
-from pgasbench.analysis.outcomes import FAILURES, Outcome, gather
-from pgasbench.analysis.statistics import Estimate
+from pgasbench.analysis import statistics, wording
+from pgasbench.analysis.outcomes import Outcome, gather
+from pgasbench.analysis.statistics import MOST_LAUNCHES, Estimate
 from pgasbench.base.errors import Refused, require_known
+from pgasbench.results.records import FAILURES, CaseKey
 from pgasbench.results.store import Run
 
 RISK = 0.05
@@ -58,16 +59,47 @@ class Changes:
     def having(self, *verdicts: Verdict) -> list[Change]:
         return [each for each in self.cases if each.verdict in verdicts]
 
+    def doubts(self) -> list[str]:
+        """Why finding nothing slower does not mean that nothing is."""
+        doubts = []
+        if undecided := self.having("undecided"):
+            factor, needed = gross_factor(self.margin), self.launches_needed()
+            slowing = "A doubled time" if factor == 2 else f"A time {factor:.3g} times as long"
+            fix = (
+                f"Catching it would take about {needed} launches a side: "
+                f"repeat both with `pgasbench run DIR --launches {needed}`."
+                if needed
+                else f"Even {MOST_LAUNCHES} launches would not catch it: use a quieter machine."
+            )
+            doubts.append(
+                f"{slowing} could have gone unnoticed in {len(undecided)} of "
+                f"{wording.plural(self.compared, 'comparison')}. {fix}"
+            )
+        if moved := self.having("cores moved"):
+            doubts.append(
+                f"In {wording.plural(len(moved), 'case')} the latency between the ranks' cores "
+                "differs more than twofold, so the runs measured different placements. Check the "
+                "binding; on a virtual machine, repeat both runs."
+            )
+        if missing := self.having("missing"):
+            doubts.append(
+                f"B has no time for {wording.plural(len(missing), 'case')} of A. "
+                "Resume B if it was stopped, or repeat A's study with `pgasbench run DIR`."
+            )
+        elif not self.compared:
+            doubts.append("No case has a time in both runs. Repeat them without --check-only.")
+        return doubts
+
     def launches_needed(self) -> int | None:
         """The launches a side that would catch the gross slowing in the noisiest undecided case."""
         factor = gross_factor(self.margin) / (1 + self.margin)
         sides = [(_times(each.before), _times(each.after)) for each in self.having("undecided")]
         noise = max(
-            (ranksum.scatter(*pair) for pair in sides),
-            key=lambda noise: ranksum.overtaken(noise, noise, factor) / len(noise) ** 2,
+            (statistics.scatter(*pair) for pair in sides),
+            key=lambda noise: statistics.overtaken(noise, noise, factor) / len(noise) ** 2,
         )
         least = 1 + min(len(side) for pair in sides for side in pair)
-        return ranksum.launches_to_catch(noise, factor, RISK / self.compared, least)
+        return statistics.launches_to_catch(noise, factor, RISK / self.compared, least)
 
 
 def gross_factor(margin: float) -> float:
@@ -77,14 +109,11 @@ def gross_factor(margin: float) -> float:
 
 def judge(ratio: Estimate, margin: float) -> Verdict:
     """A change must clear the margin. A case passes only if a gross slowing is ruled out."""
-    if ratio.interval is None:
-        return "undecided"
-    low, high = ratio.interval
-    if low > 1 + margin:
+    if ratio.side(1 + margin) == "above":
         return "slower"
-    if high < 1 / (1 + margin):
+    if ratio.side(1 / (1 + margin)) == "below":
         return "faster"
-    return "undecided" if high >= gross_factor(margin) else "no clear change"
+    return "no clear change" if ratio.side(gross_factor(margin)) == "below" else "undecided"
 
 
 def find_changes(
@@ -128,10 +157,10 @@ def _change(old: Outcome | None, new: Outcome | None, risk: float, margin: float
     if old and new and before and after:
         if old.simulated != new.simulated:
             raise Refused("One run is measured and the other simulated. Compare two of a kind.")
-        if new.simulated:  # there is no noise, so the ratio decides
+        if new.simulated:  # there is no noise, and the user's margin replaces the simulator's
             exact = median(after) / median(before)
             return Change(old, new, judge(Estimate(exact, (exact, exact)), margin), Estimate(exact))
-        ratio = ranksum.unpaired_ratio(before, after, risk)
+        ratio = statistics.unpaired_ratio(before, after, risk)
         verdict = "cores moved" if _cores_moved(old, new) else judge(ratio, margin)
         return Change(old, new, verdict, ratio)
     return Change(old, new, "missing" if before else "new") if before or after else None
@@ -145,24 +174,17 @@ def _cores_moved(*sides: Outcome) -> bool:
     places = {
         (side.worst.run.info.machine.cpu, frozenset(side.timed_samples[0].hosts)) for side in sides
     }
-    near, far = sorted(median(each.core_latency for each in side.timed_samples) for side in sides)
-    return len(places) == 1 and 0 < _MOVED_FACTOR * near < far
+    near, far = sorted(side.metric("core_latency") for side in sides)
+    return len(places) == 1 and _MOVED_FACTOR * near < far
 
 
 def _times(outcome: Outcome | None) -> list[float]:
     return list(outcome.times.values()) if outcome else []
 
 
-def _by_name(outcomes: Sequence[Outcome], only: Mapping[str, str]) -> dict[Hashable, Outcome]:
-    named: dict[Hashable, Outcome] = {}
-    for outcome in outcomes:
-        case = outcome.case
-        if stack := only.get(case.stack) if only else case.stack:
-            place = case.ranks, case.asked_nodes or outcome.nodes
-            named[stack, case.pattern, case.variant, place, frozenset(outcome.chosen.items())] = (
-                outcome
-            )
-    return named
+def _by_name(outcomes: Sequence[Outcome], only: Mapping[str, str]) -> dict[CaseKey, Outcome]:
+    named = ((only.get(each.case.stack) if only else each.case.stack, each) for each in outcomes)
+    return {each.case.key_on(stack): each for stack, each in named if stack}
 
 
 def _stacks(runs: Sequence[Run]) -> list[str]:

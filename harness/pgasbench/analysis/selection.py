@@ -1,14 +1,16 @@
-"""Choose what is worth a picture. A large study gets a spread of its settings, not all of them."""
+"""Choose what is worth showing. A large study gets a spread of its settings, not all of them."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import TypeVar
 
-from pgasbench.analysis.outcomes import Outcome, natural_order
+from more_itertools import map_reduce
+
+from pgasbench.analysis.curves import LAYOUT_AXES, curves
+from pgasbench.analysis.outcomes import natural_order
 from pgasbench.analysis.ranking import Contest, Standing, by_pattern
-from pgasbench.results.records import Value
 
 MAX_OVERVIEW_PANELS = 4
 MAX_PER_KIND = 4
@@ -26,7 +28,7 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True)
 class Sweep:
-    """Cases of one pattern whose problems differ in one parameter, or in the ranks, at most."""
+    """Cases of one pattern whose problems differ in one parameter, or in their layout, at most."""
 
     along: str
     standings: tuple[Standing, ...]
@@ -58,9 +60,7 @@ def with_core_latency(contests: Sequence[Contest]) -> dict[str, list[Standing]]:
 
 def best_tuned(contest: Contest) -> list[Standing]:
     """Return the fastest case of each variant and stack, in the contest's order."""
-    groups = defaultdict(list)
-    for standing in contest.timed:
-        groups[standing.outcome.case.variant, standing.outcome.case.stack].append(standing)
+    groups = map_reduce(contest.timed, lambda e: (e.outcome.case.variant, e.outcome.case.stack))
     return [min(group, key=time_of) for group in groups.values()]
 
 
@@ -94,12 +94,12 @@ def in_turns(curves: Sequence[tuple[Sweep, str]], cases: int) -> list[tuple[Swee
     return [curves[index] for index in sorted(turns[:room])]
 
 
-def sweeps(contests: Sequence[Contest], only: str = "") -> Iterator[Sweep]:
-    """Find the curves in one pattern's contests, or `only` those along one name."""
+def sweeps(contests: Sequence[Contest], only: Sequence[str] = ()) -> Iterator[Sweep]:
+    """Find the curves in one pattern's contests, or `only` those along some names."""
     timed = [contest for contest in contests if contest.timed]
     settings = dict.fromkeys(name for contest in timed for name in contest.example.setting)
-    for along in [only] if only else [*settings, "ranks"]:
-        for group in spread(series(timed, along, 2 if along == "ranks" else MIN_SWEEP_POINTS)):
+    for along in only or [*settings, *LAYOUT_AXES]:
+        for group in spread(series(timed, along, 2 if along in LAYOUT_AXES else MIN_SWEEP_POINTS)):
             points = spread(group, MAX_SWEEP_POINTS)
             yield Sweep(along, tuple(each for contest in points for each in contest.timed))
     if not only:
@@ -125,31 +125,4 @@ def _tuning_sweeps(contests: Sequence[Contest]) -> Iterator[Sweep]:
 
 
 def series(contests: Sequence[Contest], along: str, fewest: int) -> list[list[Contest]]:
-    """Return the ordered rows of contests that differ only along the ranks or one parameter."""
-    having = [each for each in contests if along == "ranks" or along in each.example.setting]
-
-    def values(group: Sequence[Contest]) -> int:
-        return len({coordinate(each.example, along) for each in group})
-
-    if values(having) < fewest or having[0].example.kind_of(along) == "choice":
-        return []
-    groups = defaultdict(list)
-    for contest in having:
-        groups[_held_fixed(contest.example, along)].append(contest)
-    return [
-        sorted(group, key=lambda each: natural_order(coordinate(each.example, along)))
-        for group in groups.values()
-        if values(group) >= fewest
-    ]
-
-
-def coordinate(outcome: Outcome, along: str) -> Value:
-    """Return where a case lies on a curve."""
-    return outcome.case.ranks if along == "ranks" else outcome.chosen[along]
-
-
-def _held_fixed(outcome: Outcome, along: str) -> Hashable:
-    """Return what the cases of one sweep have in common."""
-    place = () if along == "ranks" else (outcome.case.ranks, outcome.nodes)
-    setting = (item for item in outcome.setting.items() if item[0] != along)
-    return outcome.world, outcome.case.ppn, place, *setting
+    return curves(contests, along, fewest, lambda contest: contest.example)

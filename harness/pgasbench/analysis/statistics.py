@@ -1,11 +1,14 @@
 """Medians and ratios over launches, with intervals that assume nothing about the distribution."""
 
 import math
-from collections.abc import Iterable, Mapping
+import random
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from statistics import median
-from typing import TypeVar
+from itertools import accumulate
+from statistics import NormalDist, median
+from typing import Literal, TypeVar
 
 MIN_LAUNCHES = 6
 """With fewer, even the smallest and the largest value enclose the median less than 95% of times."""
@@ -20,6 +23,10 @@ _STOPPING_ODDS = 200
 """The same for the 99% interval, which decides when to stop."""
 
 Round = TypeVar("Round")
+MOST_LAUNCHES = 500
+_EXACT_PAIRS = 2500  # beyond, the normal curve is close, and errs on the wide side
+_TRIALS = 200
+_POWER = 0.9
 
 
 @dataclass(frozen=True)
@@ -28,23 +35,20 @@ class Estimate:
 
     value: float
     interval: tuple[float, float] | None = None
+    simulated: bool = False
+    """Whether the simulator's margin stands in for the interval."""
 
-    @property
-    def clearly_above_one(self) -> bool:
-        """Whether the whole interval lies above 1."""
-        return self.interval is not None and self.interval[0] > 1
-
-    @property
-    def clearly_below_one(self) -> bool:
-        """Whether the whole interval lies below 1."""
-        return self.interval is not None and self.interval[1] < 1
+    def side(self, bound: float = 1) -> Literal["above", "below", "unclear", "no interval"]:
+        """Where it clearly lies. Every "faster", "slower", "tied" and "holds" is decided here."""
+        margin = self.value / SIMULATED_MARGIN, self.value * SIMULATED_MARGIN
+        if not (ends := margin if self.simulated else self.interval):
+            return "no interval"
+        return "above" if ends[0] > bound else "below" if ends[1] < bound else "unclear"
 
     def inverted(self, numerator: float = 1) -> "Estimate":
         """Return numerator / self: a rate from a time, or a ratio the other way round."""
-        if self.interval is None:
-            return Estimate(numerator / self.value)
-        low, high = self.interval
-        return Estimate(numerator / self.value, (numerator / high, numerator / low))
+        ends = self.interval and (numerator / self.interval[1], numerator / self.interval[0])
+        return Estimate(numerator / self.value, ends, self.simulated)
 
 
 def median_estimate(values: Iterable[float]) -> Estimate:
@@ -54,7 +58,7 @@ def median_estimate(values: Iterable[float]) -> Estimate:
 
 
 def paired_speedup(
-    times: Mapping[Round, float], reference: Mapping[Round, float]
+    times: Mapping[Round, float], reference: Mapping[Round, float], simulated: bool = False
 ) -> Estimate | None:
     """Return the median of reference / times over the rounds that both have, if there are any.
 
@@ -63,14 +67,7 @@ def paired_speedup(
     ratios = sorted(reference[turn] / times[turn] for turn in times.keys() & reference.keys())
     if not ratios:
         return None
-    # The middle two are averaged geometrically, so that swapping the sides gives the reciprocal.
-    middle = math.sqrt(ratios[(len(ratios) - 1) // 2] * ratios[len(ratios) // 2])
-    return Estimate(middle, _interval(ratios))
-
-
-def within_margin(ratio: float) -> bool:
-    """Whether a ratio of simulated times is too near 1 to count."""
-    return 1 / SIMULATED_MARGIN <= ratio <= SIMULATED_MARGIN
+    return Estimate(_middle(ratios), _interval(ratios), simulated)
 
 
 def is_settled(values: Iterable[float], precision: float) -> bool:
@@ -84,18 +81,23 @@ def is_settled(values: Iterable[float], precision: float) -> bool:
     return interval is not None and all(abs(end - middle) <= precision * middle for end in interval)
 
 
-def next_look(rounds: int) -> int:
-    """Return the round after which to ask `is_settled` again. Every look can be fooled."""
+def next_check(rounds: int) -> int:
+    """Return the round after which to ask `is_settled` again. Every check can be fooled."""
     return max(2 * MIN_LAUNCHES, rounds + rounds // 2)
 
 
+def _middle(ratios: Sequence[float]) -> float:
+    """The middle two are averaged geometrically, so that swapping sides gives the reciprocal."""
+    return math.sqrt(ratios[(len(ratios) - 1) // 2] * ratios[len(ratios) // 2])
+
+
 def _interval(ordered: list[float], odds: int = _ODDS) -> tuple[float, float] | None:
-    rank = _outer_rank(len(ordered), odds)
+    rank = _sign_rank(len(ordered), odds)
     return (ordered[rank - 1], ordered[-rank]) if rank else None
 
 
 @cache
-def _outer_rank(count: int, odds: int) -> int:
+def _sign_rank(count: int, odds: int) -> int:
     """Return the largest k for which the k-th values from either end make the interval, or 0.
 
     Each value falls below the true median as a fair coin does, and the interval misses on one side
@@ -107,3 +109,59 @@ def _outer_rank(count: int, odds: int) -> int:
         rank += 1
         misses += math.comb(count, rank)
     return rank
+
+
+def unpaired_ratio(before: Sequence[float], after: Sequence[float], risk: float) -> Estimate:
+    """Return the median of after / before over all pairs of launches, with the rank-sum interval.
+
+    Hodges and Lehmann, "Estimates of Location Based on Rank Tests". `risk` is the chance that the
+    interval misses, on either side.
+    """
+    ratios = sorted(new / old for new in after for old in before)
+    rank = outer_rank(len(before), len(after), risk)
+    return Estimate(_middle(ratios), (ratios[rank - 1], ratios[-rank]) if rank else None)
+
+
+@cache
+def outer_rank(one: int, other: int, risk: float) -> int:
+    """Return the largest k for which the k-th ratios from either end make the interval, or 0."""
+    pairs, (few, many) = one * other, sorted((one, other))
+    if pairs > _EXACT_PAIRS:
+        deviation = math.sqrt(pairs * (one + other + 1) / 12)
+        return max(0, math.floor(NormalDist(pairs / 2, deviation).inv_cdf(risk / 2) + 0.5))
+    # ways[u] counts the orders of the launches in which u pairs are inverted: the coefficients of
+    # the Gaussian binomial, a product of (1 - q^(many + i)) / (1 - q^i).
+    ways = [1] + [0] * pairs
+    for i in range(1, few + 1):
+        for u in range(pairs, many + i - 1, -1):
+            ways[u] -= ways[u - many - i]
+        for u in range(i, pairs + 1):
+            ways[u] += ways[u - i]
+    allowed = math.comb(one + other, one) * risk / 2
+    return sum(total <= allowed for total in accumulate(ways))
+
+
+def scatter(*sides: Sequence[float]) -> list[float]:
+    """Return each launch's time over the median of its side."""
+    return [time / middle for side in sides for middle in [median(side)] for time in side]
+
+
+def overtaken(before: Sequence[float], after: Sequence[float], factor: float) -> int:
+    """Count the pairs in which `after` does not look slower, though it is slowed by `factor`."""
+    ordered = sorted(before)
+    return sum(len(ordered) - bisect_left(ordered, factor * time) for time in after)
+
+
+def launches_to_catch(noise: Sequence[float], factor: float, risk: float, least: int) -> int | None:
+    """Return the launches a side that show a slowing by `factor` 9 times in 10, by resampling."""
+    chance, count = random.Random(0), least
+    while count <= MOST_LAUNCHES:
+        rank = outer_rank(count, count, risk)
+        caught = sum(
+            overtaken(chance.choices(noise, k=count), chance.choices(noise, k=count), factor) < rank
+            for _ in range(_TRIALS)
+        )
+        if caught >= _POWER * _TRIALS:
+            return count
+        count += 1 + count // 12
+    return None

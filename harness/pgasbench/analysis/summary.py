@@ -1,38 +1,43 @@
-"""The tidy frame with a row per case, and summary.csv."""
+"""Runs as tables: summary.csv, and tidy pandas frames for plots and notebooks."""
 
 import csv
 import math
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 import pandas as pd
 
-from pgasbench.analysis.ranking import Standing
-from pgasbench.analysis.scaling import efficiencies
+from pgasbench.analysis.curves import efficiencies
+from pgasbench.analysis.outcomes import Observation, Outcome, gather
+from pgasbench.analysis.ranking import Standing, compare
+from pgasbench.analysis.reading import read_runs, without_collector
 from pgasbench.analysis.statistics import Estimate
+from pgasbench.base.files import inert
+from pgasbench.results.records import SAMPLE_METRICS, Sample
 
 CASE_COLUMNS = ("pattern", "variant", "runtime", "stack", "ranks", "nodes")
 RESULT_COLUMNS = (
     *("status", "reason", "launches", "seconds", "seconds_low", "seconds_high"),
     *("rate", "unit", "messages", "bytes", "digest"),
     *("floor", "times_floor", "times_floor_low", "times_floor_high"),
-    *("core_latency", "vectors", "origin", "joules", "joules_reason"),
+    *("core_latency", "vectors", "origin", "joules", "joules_reason", "ppn"),
 )
 PHASE_PREFIX = "phase_"
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+SAMPLE_COLUMNS = ("run", "round", "status", "reason", "seconds")
 
 
 def summary_frame(standings: Sequence[Standing]) -> pd.DataFrame:
     """Return summary.csv's columns, followed by the marks and further estimates for plots."""
-    named = [*CASE_COLUMNS, *_parameter_names(standings), *RESULT_COLUMNS]
     efficiency = efficiencies([each.outcome for each in standings])
     rows = (
         _row(each) | _further(each) | _spread("efficiency", efficiency.get(id(each.outcome)))
         for each in standings
     )
-    return frame_of(rows, named)
+    return frame_of(rows, _columns(standings))
 
 
 def frame_of(rows: Iterable[Mapping[str, object]], first: Sequence[str]) -> pd.DataFrame:
@@ -50,7 +55,7 @@ def phase_columns(phases: Mapping[str, float]) -> dict[str, float]:
 
 def write_summary(standings: Sequence[Standing], path: Path) -> None:
     """Write summary.csv."""
-    columns = [*CASE_COLUMNS, *_parameter_names(standings), *RESULT_COLUMNS]
+    columns = _columns(standings)
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
         writer.writerow(map(_cell, columns))
@@ -58,8 +63,14 @@ def write_summary(standings: Sequence[Standing], path: Path) -> None:
             writer.writerow([_cell(row.get(name, "")) for name in columns])
 
 
-def _parameter_names(standings: Iterable[Standing]) -> list[str]:
-    return list(dict.fromkeys(name for each in standings for name in each.outcome.case.parameters))
+def case_columns(outcome: Outcome, sample: Sample) -> dict[str, object]:
+    names = {name: getattr(sample, name) for name in CASE_COLUMNS}
+    return {**sample.parameters, **names, "nodes": outcome.layout.nodes, "ppn": outcome.layout.ppn}
+
+
+def _columns(standings: Iterable[Standing]) -> list[str]:
+    parameters = (name for each in standings for name in each.outcome.case.parameters)
+    return list(dict.fromkeys([*CASE_COLUMNS, *parameters, *RESULT_COLUMNS, *SAMPLE_METRICS]))
 
 
 def _row(standing: Standing) -> dict[str, object]:
@@ -67,26 +78,17 @@ def _row(standing: Standing) -> dict[str, object]:
     digests = dict.fromkeys(seen.sample.digest for seen in outcome.observations)
     marks = "; ".join(outcome.marks)
     return {
-        **case.parameters,
-        "pattern": case.pattern,
-        "variant": case.variant,
-        "runtime": case.runtime,
-        "stack": case.stack,
-        "ranks": case.ranks,
-        "nodes": outcome.nodes,
+        **case_columns(outcome, case),
         "status": case.status,
         "reason": marks if case.status == "ok" else case.reason,
         "launches": len(outcome.times or outcome.observations),
         "unit": outcome.unit,
-        "messages": case.messages,
-        "bytes": case.bytes,
         "digest": " ".join(filter(None, digests)),
-        "floor": _typical(each.floor for each in outcome.timed_samples),
+        **{name: outcome.metric(name) for name in SAMPLE_METRICS},
         "joules": joules.value if (joules := outcome.joules) else math.nan,
         "joules_reason": next(
             (each.no_watts for each in outcome.timed_samples if each.no_watts), ""
         ),
-        "core_latency": _typical(seen.sample.core_latency for seen in outcome.observations),
         "vectors": " ".join(sorted({seen.sample.vectors for seen in outcome.observations} - {""})),
         "origin": "this project" if outcome.is_own else outcome.variant.origin,
         **_spread("times_floor", outcome.times_floor),
@@ -99,18 +101,12 @@ def _further(standing: Standing) -> dict[str, object]:
     outcome = standing.outcome
     bandwidth = outcome.seconds.inverted(outcome.case.bytes) if outcome.seconds else None
     return {
-        "ppn": outcome.case.ppn or math.nan,
         "marks": "; ".join(outcome.marks),
         "simulated": outcome.simulated,
         **_spread("bandwidth", bandwidth),
         **_spread("speedup", standing.speedup),
         **phase_columns(outcome.phases),
     }
-
-
-def _typical(values: Iterable[float]) -> float:
-    """The median of the values that were measured, which 0 was not."""
-    return median([value for value in values if value > 0] or [math.nan])
 
 
 def _spread(name: str, estimate: Estimate | None) -> dict[str, float]:
@@ -125,6 +121,53 @@ def _spread(name: str, estimate: Estimate | None) -> dict[str, float]:
 def _cell(value: object) -> object:
     if isinstance(value, float):
         return "" if math.isnan(value) else int(value) if value.is_integer() else value
-    if isinstance(value, str) and value.startswith(_FORMULA_STARTS):
-        return f"'{value}"  # or a spreadsheet would evaluate it
-    return value
+    return inert(value)
+
+
+class Frames(NamedTuple):
+    """A row for each case in each launch, and a row for each case."""
+
+    samples: pd.DataFrame
+    summary: pd.DataFrame
+
+
+def load_frames(folders: Sequence[Path]) -> Frames:
+    """Read runs as a report does, and raise their warnings as Python's."""
+    with without_collector():
+        runs = read_runs(folders)
+        outcomes = gather(runs)
+        summary = summary_frame([each for one in compare(outcomes) for each in one.standings])
+        names = dict.fromkeys(name for each in outcomes for name in each.case.parameters)
+        rows = (_sample_row(each, seen) for each in outcomes for seen in each.observations)
+        samples = frame_of(rows, [*CASE_COLUMNS, *names, *SAMPLE_COLUMNS])
+    for run in runs:
+        for warning in run.warnings:
+            warnings.warn(f"{run.folder}: {warning}", stacklevel=3)
+    return Frames(samples, summary)
+
+
+def _sample_row(outcome: Outcome, seen: Observation) -> dict[str, object]:
+    sample = seen.sample
+    seconds = median(sample.batches) if sample.batches else math.nan
+    return {
+        **case_columns(outcome, sample),
+        "run": str(seen.run.folder),
+        "round": sample.round,
+        "status": sample.status,
+        "reason": sample.reason,
+        "seconds": seconds,
+        "batches": sample.batches,
+        "steps": sample.steps,
+        "rate": sample.items / seconds,
+        "unit": outcome.unit,
+        **{
+            name: getattr(sample, name) or (0.0 if metric.source == "plan" else math.nan)
+            for name, metric in SAMPLE_METRICS.items()
+        },
+        "joules": sample.watts * seconds or math.nan,
+        "digest": sample.digest,
+        "log": sample.log,
+        "marks": "; ".join(sorted({*sample.marks, *seen.marks_of_stack})),
+        "simulated": seen.simulated,
+        **phase_columns(sample.phases),
+    }

@@ -2,17 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from operator import itemgetter
 
+from more_itertools import map_reduce
+
+from pgasbench.analysis.curves import LAYOUT_AXES, coordinate
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.ranking import Standing
-from pgasbench.analysis.statistics import Estimate, within_margin
+from pgasbench.analysis.statistics import MIN_LAUNCHES, SIMULATED_MARGIN, Estimate
+from pgasbench.base.units import BINARY, POWERS
 from pgasbench.results.records import SIMULATED, Value
 
-_PREFIXES = {-9: "n", -6: "µ", -3: "m", 0: "", 3: "k", 6: "M", 9: "G", 12: "T"}
 TIMES = "\N{MULTIPLICATION SIGN}"
 DASH = "\N{EN DASH}"
 DAGGER = "\N{DAGGER}"
 DAGGER_LEGEND = f"{DAGGER} This project's own variant; the others are the papers'."
+NO_NOISE = (
+    "Simulated times have no noise and no interval; "
+    f"those within {SIMULATED_MARGIN - 1:.0%} count as equal."
+)
 FLOOR_LEGEND = "The floor is the time to copy a step's bytes locally, in the same launch."
 
 
@@ -20,19 +28,16 @@ def scaled(value: float) -> tuple[str, str]:
     """Return three significant digits and their SI prefix: 12345 gives 12.3 and k."""
     rounded = f"{value:.2e}"
     power = min(max(int(rounded.partition("e")[2]) // 3 * 3, -9), 12)
-    return f"{float(rounded) / 10**power:.3g}", _PREFIXES[power]
+    return f"{float(rounded) / 10**power:.3g}", next(p for p in POWERS if POWERS[p] == power)
+
+
+def amount(value: float, unit: str) -> str:
+    """Spell a number with its unit, such as 31.4 mJ."""
+    return " ".join(scaled(value)) + unit
 
 
 def duration(seconds: float) -> str:
-    """Spell a time, such as 1.25 µs."""
-    digits, prefix = scaled(seconds)
-    return f"{digits} {prefix}s"
-
-
-def energy(joules: float) -> str:
-    """Spell an energy, such as 31.4 mJ."""
-    digits, prefix = scaled(joules)
-    return f"{digits} {prefix}J"
+    return amount(seconds, "s")
 
 
 def count(value: float) -> str:
@@ -42,9 +47,9 @@ def count(value: float) -> str:
 
 def size(value: float) -> str:
     """Spell a number of bytes exactly, such as 4KiB or 1000B."""
-    for unit, factor in (("GiB", 2**30), ("MiB", 2**20), ("KiB", 2**10)):
+    for prefix, factor in reversed(BINARY.items()):
         if value and value % factor == 0:
-            return f"{value // factor:.0f}{unit}"
+            return f"{value // factor:.0f}{prefix}B"
     return f"{value:.0f}B"
 
 
@@ -71,35 +76,27 @@ def verdict(standing: Standing) -> str:
         return ""
     if standing.is_baseline:
         return "is the baseline"
-    if standing.outcome.simulated:
-        if within_margin(speedup.value):
-            return f"no clear difference ({ratio(speedup)})"
-        return (
-            f"{ratio(speedup)} faster"
-            if speedup.value > 1
-            else f"{ratio(speedup.inverted())} slower"
-        )
-    if speedup.interval is None:
+    side = speedup.side()
+    if side == "no interval":
         return f"{ratio(speedup)} (no interval)"
-    if speedup.clearly_above_one:
-        return f"{ratio(speedup)} faster {bounds(speedup)}"
-    if speedup.clearly_below_one:
-        return f"{ratio(speedup.inverted())} slower {bounds(speedup.inverted())}"
-    return f"no clear difference {bounds(speedup)}"
+    if side == "unclear":
+        return f"no clear difference {bounds(speedup) or f'({ratio(speedup)})'}"
+    lead = speedup if side == "above" else speedup.inverted()
+    return f"{ratio(lead)} {'faster' if side == 'above' else 'slower'} {bounds(lead)}".rstrip()
 
 
 def varying(outcomes: Iterable[Outcome]) -> set[str]:
-    """Return the names of the parameters and placements that tell these cases apart."""
+    """Return the names of the parameters and layout axes that tell these cases apart."""
     values = defaultdict(set)
     settings = set()
     last = None
     for outcome in outcomes:
         # The cases of a contest follow each other, and share all but their tuning.
-        if (problem := (_placement(outcome), outcome.setting)) != last:
+        if (problem := (outcome.layout, outcome.setting)) != last:
             last = problem
             settings.add(frozenset(outcome.setting))
-            for name, value in (problem[0] | problem[1]).items():
-                values[name, ""].add(value)
+            for name in (*LAYOUT_AXES, *outcome.setting):
+                values[name, ""].add(coordinate(outcome, name))
         for name, value in outcome.tuning.items():
             values[name, outcome.case.variant].add(value)
     not_everywhere = {name for one in settings for other in settings for name in one - other}
@@ -107,15 +104,15 @@ def varying(outcomes: Iterable[Outcome]) -> set[str]:
 
 
 def setting(outcome: Outcome, names: Collection[str] | None = None) -> str:
-    """Spell a case's placement and problem: all of it, or the named parts.
+    """Spell a case's layout and problem: all of it, or the named parts.
 
     A simulated case says so in any event.
     """
-    parts = [plural(outcome.case.ranks, "rank")] if names is None or "ranks" in names else []
-    if outcome.nodes > 1 if names is None else "nodes" in names:
-        parts.append(plural(outcome.nodes, "node"))
-    if outcome.case.ppn and (names is None or "ppn" in names):
-        parts.append(f"ppn={outcome.case.ppn}")
+    several = outcome.layout.nodes > 1
+    axes = {"ranks", *["nodes", "ppn"] * several} if names is None else {*names}
+    if "ranks" in axes and not several:
+        axes.discard("ppn")
+    parts = [place_on(outcome, axis) for axis in ("ranks", "nodes", "ppn") if axis in axes]
     parts.append(" ".join(_assignments(outcome, outcome.setting, names)))
     if outcome.simulated:
         parts.append(
@@ -124,11 +121,18 @@ def setting(outcome: Outcome, names: Collection[str] | None = None) -> str:
     return ", ".join(filter(None, parts))
 
 
-def coordinate(outcome: Outcome, name: str) -> str:
-    """Spell one parameter with its value, or the ranks."""
-    if name == "ranks":
-        return plural(outcome.case.ranks, "rank")
-    return " ".join(_assignments(outcome, outcome.chosen, [name]))
+def place_on(outcome: Outcome, axis: str) -> str:
+    """Spell a case's coordinate on one axis."""
+    if axis in ("ranks", "nodes"):
+        return plural(getattr(outcome.layout, axis), axis.removesuffix("s"))
+    return " ".join(_assignments(outcome, {axis: coordinate(outcome, axis)}, None))
+
+
+def held_fixed(curve: Sequence[Outcome], names: Collection[str] | None = None) -> str:
+    """Spell what the cases of a curve have in common: all of it, or of these names."""
+    first = curve[0]
+    every = {"ranks", "ppn", *["nodes"] * (first.layout.nodes > 1), *first.setting}
+    return setting(first, {*(every if names is None else names)} - varying(curve))
 
 
 def some(names: Sequence[str], most: int = 3) -> str:
@@ -138,9 +142,14 @@ def some(names: Sequence[str], most: int = 3) -> str:
 
 
 def brief_setting(outcome: Outcome) -> str:
-    """Spell the placement, the pattern's first parameter and those that are not at the default."""
+    """Spell the layout, the pattern's first parameter and those that are not at the default."""
     defaults = {each.name: each.default for each in outcome.pattern.parameters}
-    names = {"ranks", "ppn", *(["nodes"] if outcome.nodes > 1 else []), *list(outcome.setting)[:1]}
+    names = {
+        "ranks",
+        "ppn",
+        *(["nodes"] if outcome.layout.nodes > 1 else []),
+        *list(outcome.setting)[:1],
+    }
     for name, value in outcome.setting.items():
         if defaults.get(name) not in (str(value), str(value).removesuffix(".0")):
             names.add(name)
@@ -182,21 +191,15 @@ def common_marks(outcomes: Sequence[Outcome]) -> list[str]:
     return [mark for mark in first if all(mark in outcome.marks for outcome in outcomes)]
 
 
+def stacks_by_mark(outcomes: Sequence[Outcome]) -> dict[str, str]:
+    pairs = ((mark, outcome.case.stack) for outcome in outcomes for mark in outcome.marks)
+    return map_reduce(pairs, itemgetter(0), itemgetter(1), lambda s: ", ".join(sorted({*s})))
+
+
 def marks_by_stack(outcomes: Sequence[Outcome]) -> str:
     """Say where these numbers came from; a mark that not all carry names its stacks."""
-    stacks = defaultdict(set)
-    for outcome in outcomes:
-        for mark in outcome.marks:
-            stacks[mark].add(outcome.case.stack)
-    common = common_marks(outcomes)
-    return "; ".join(
-        mark if mark in common else f"{mark}: {', '.join(sorted(names))}"
-        for mark, names in stacks.items()
-    )
-
-
-def _placement(outcome: Outcome) -> dict[str, Value]:
-    return {"ranks": outcome.case.ranks, "nodes": outcome.nodes, "ppn": outcome.case.ppn or 0}
+    common, marks = common_marks(outcomes), stacks_by_mark(outcomes).items()
+    return "; ".join(mark if mark in common else f"{mark}: {stacks}" for mark, stacks in marks)
 
 
 def _assignments(
@@ -217,5 +220,29 @@ def _factor(value: float) -> str:
 
 
 def bounds(estimate: Estimate) -> str:
-    """Spell a ratio's interval."""
-    return f"({DASH.join(map(_factor, estimate.interval or ()))})"
+    """Spell a ratio's interval; empty if it has none."""
+    ends = None if estimate.simulated else estimate.interval
+    return f"({DASH.join(map(_factor, ends))})" if ends else ""
+
+
+def bounded(estimate: Estimate | None) -> str:
+    """Spell a ratio with its interval."""
+    return f"{ratio(estimate)} {bounds(estimate)}".rstrip() if estimate else ""
+
+
+def method(outcomes: Sequence[Outcome]) -> str:
+    """Say what the times and intervals are."""
+    timed = [outcome for outcome in outcomes if outcome.times]
+    measured = {len(outcome.times) for outcome in timed if not outcome.simulated}
+    sentences = [_medians(sorted(measured))] if measured else []
+    if any(outcome.simulated for outcome in timed):
+        sentences.append(NO_NOISE)
+    return " ".join(sentences) or "Nothing was timed."
+
+
+def _medians(launches: Sequence[int]) -> str:
+    fewest = f"{launches[0]} to " if len(launches) > 1 else ""
+    medians = f"Medians of {fewest}{plural(launches[-1], 'launch')}"
+    if launches[-1] < MIN_LAUNCHES:
+        return f"{medians}: too few to tell a lead from noise. Use --launches {MIN_LAUNCHES}."
+    return f"{medians}, with 95% intervals."

@@ -1,11 +1,12 @@
-"""The one error that is meant for the user."""
+"""The one error that is meant for the user, and its common wordings."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class Refused(Exception):
-    """A request that cannot be met. The message gives cause and cure; the exit status is 2."""
+    """A request that cannot be met. The message gives cause and fix; the exit status is 2."""
 
 
 def unknown(kind: str, name: str, known: Iterable[str], place: str = "") -> Refused:
@@ -21,3 +22,12 @@ def require_known(kind: str, names: Iterable[str], known: Iterable[str], place: 
     for name in names:
         if name not in choices:
             raise unknown(kind, name, choices, place)
+
+
+@contextmanager
+def refusing(action: str, fix: str = "") -> Iterator[None]:
+    """Turn the system's error into "Cannot ACTION: its cause. FIX"."""
+    try:
+        yield
+    except OSError as error:
+        raise Refused(f"Cannot {action}: {error.strerror}. {fix}".rstrip()) from error

@@ -1,15 +1,12 @@
-"""Where the kernels' sources and the user's cache are, and how processes share that cache."""
+"""Where the kernels' sources and the user's cache are."""
 
-import fcntl
 import hashlib
+import itertools
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
-
-from pgasbench.base.errors import Refused
 
 PACKAGE = Path(__file__).resolve().parents[1]
 
@@ -30,17 +27,6 @@ def fingerprint(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Have a folder of the cache to oneself. The lock ends with the process that holds it."""
-    try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        file = folder.with_name(f"{folder.name}.lock").open("w")
-    except OSError as error:
-        raise Refused(
-            f"Cannot write to the cache in {cache_folder()}: {error.strerror}. "
-            "Set PGASBENCH_CACHE to a folder of your own."
-        ) from error
-    with file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        yield
+def numbered(name: str) -> Iterator[str]:
+    """The name, then name-2, name-3 and so on, among which to find a free one."""
+    return itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))

@@ -14,7 +14,6 @@ from pathlib import Path
 
 from pgasbench.base.remains import Remains, shared_files
 
-QUERY_SECONDS = 30
 POLL_SECONDS = 0.5
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 # Keeps the last line that it is sent, and passes it to a program once the sender is gone. A waiting
@@ -25,21 +24,25 @@ COMPLAINT = re.compile(
 )
 
 
-def output_of(command: Sequence[str | Path], environment: Mapping[str, str] | None = None) -> str:
-    """What a program says when asked about itself; nothing if it cannot run."""
-    try:
-        return subprocess.run(
-            command,
-            env={**os.environ, **(environment or {})},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-            timeout=QUERY_SECONDS,
-        ).stdout
-    except (OSError, subprocess.TimeoutExpired):
-        return ""
+def run_program(
+    command: Sequence[str | Path],
+    environment: Mapping[str, str] | None = None,
+    *,
+    folder: Path | None = None,
+    given: str = "",
+    seconds: float | None = None,
+) -> subprocess.CompletedProcess[str]:
+    """Run a tool that starts no ranks to its end. `given` is all its input."""
+    return subprocess.run(
+        command,
+        cwd=folder,
+        env=environment,
+        input=given,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=seconds,
+    )
 
 
 def first_complaint(lines: Sequence[str]) -> str:

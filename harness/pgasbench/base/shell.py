@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pgasbench.base.errors import Refused
-from pgasbench.base.process import first_complaint
+from pgasbench.base.process import first_complaint, run_program
 
 ANSWER_SECONDS = 30
 SETUP_SECONDS = 120
@@ -66,12 +66,10 @@ class Shell:
     def ask(self, *command: str | Path) -> str:
         """What a program says when asked about itself; nothing if it cannot run."""
         try:
-            done = subprocess.run(
-                command, env=self.variables, input=b"", capture_output=True, timeout=ANSWER_SECONDS
-            )
+            done = run_program(command, self.variables, seconds=ANSWER_SECONDS)
         except (OSError, subprocess.TimeoutExpired):
             return ""
-        return (done.stdout + done.stderr).decode(errors="replace")
+        return done.stdout + done.stderr
 
 
 def evaluate(lines: str, folder: Path) -> Shell:

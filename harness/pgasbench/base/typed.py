@@ -1,36 +1,29 @@
-"""Read a small text file as any editor may have saved it."""
+"""Read the files that people type, and word what is wrong with them."""
 
-import codecs
 import re
-import sys
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import ValidationError
-from pydantic_core import ErrorDetails
+import tomli
+import webencodings
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from typing_extensions import Self
 
-from pgasbench.base.errors import Refused
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
+from pgasbench.base.errors import Refused, refusing, unknown
 
 LARGEST_FILE = 2**20
+TOO_DEEP = "nests its lists or tables too deeply."
 
 
 def read_typed(path: Path, kind: str) -> str:
     """A file's text with plain spaces and line ends, and without a byte-order mark."""
-    try:
-        with path.open("rb") as file:
-            content = file.read(LARGEST_FILE + 1)
-    except OSError as error:
-        raise Refused(f"Cannot read the {kind} {path}: {error.strerror}.") from error
+    with refusing(f"read the {kind} {path}"), path.open("rb") as file:
+        content = file.read(LARGEST_FILE + 1)
     if len(content) > LARGEST_FILE:
         raise Refused(f"The {kind} {path} is larger than 1 MiB. Write ranges in place of lists.")
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = content.decode("utf-16" if wide else "utf-8-sig")
+        text, _ = webencodings.decode(content, "utf-8", errors="strict")
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         raise Refused(f"{path}, line {line}: this is not UTF-8. Save it as UTF-8.") from error
@@ -39,30 +32,92 @@ def read_typed(path: Path, kind: str) -> str:
 
 def read_toml(path: Path, kind: str) -> dict[str, Any]:
     try:
-        return dict(_plain_keys(tomllib.loads(read_typed(path, kind)), path))
+        return tomli.loads(read_typed(path, kind))
     except RecursionError as error:
-        raise Refused(f"{path} nests its lists or tables too deeply for a {kind}.") from error
+        raise Refused(f"{path} {TOO_DEEP}") from error
     except ValueError as error:
-        raise Refused(f"{path} is not valid TOML: {error}.") from error
+        raise Refused(
+            f'{path} is not valid TOML: {error}. Text needs straight quotes: key = "text".'
+        ) from error
 
 
-def main_fault(error: ValidationError) -> ErrorDetails:
-    """The fault to report. A misspelt key also makes the right one missing, and is the cause."""
-    fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-    fault["msg"] = fault["msg"].removeprefix("Value error, ")
-    return fault
+def plain_key(key: str) -> str:
+    """`check_only` for `Check-Only` and its like."""
+    return re.sub(r"[ -]", "_", key.strip().lower())
 
 
-def _plain_keys(value: Any, path: Path) -> Any:
-    """A document with `Check-Only` and its like spelt `check_only`."""
-    if isinstance(value, list):
-        return [_plain_keys(item, path) for item in value]
-    if not isinstance(value, dict):
-        return value
-    table = {}
-    for key, item in value.items():
-        plain = key.strip().lower().replace("-", "_")
-        if plain in table:
-            raise Refused(f"{path} has the key {plain!r} twice in one table. Keep one of them.")
-        table[plain] = _plain_keys(item, path)
-    return table
+def respelt(table: object, spell: Callable[[str], str] = plain_key) -> dict[str, Any]:
+    """A table with its keys in their plain spelling."""
+    if not isinstance(table, Mapping):
+        raise ValueError("write a table: a [heading] with keys below it, or { key = value }")
+    plain = {}
+    for key, value in table.items():
+        if spell(key) in plain:
+            raise ValueError(f"{spell(key)!r} is given twice, in two spellings; keep one")
+        plain[spell(key)] = value
+    return plain
+
+
+def word(value: object) -> object:
+    """A name in any letter case."""
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def number(value: object) -> object:
+    """A number, in quotes or not. Pydantic would take `true` for 1."""
+    if isinstance(value, bool):
+        raise ValueError("give a number")
+    return value
+
+
+def one_of(kind: str, name: str, known: Collection[str]) -> str:
+    """For a validator, whose error `validated` gives its place."""
+    if name not in known:
+        raise ValueError(unknown(kind, name, known))
+    return name
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    def but(self, **changes: object) -> Self:
+        """A copy with these fields changed. They are not validated."""
+        return self.model_copy(update=changes)
+
+
+class Table(Frozen):
+    """A table of such a file. A misspelt key is an error."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _plain_keys(cls, table: object) -> object:
+        if isinstance(table, cls):
+            return table
+        return {one_of("key", key, cls.model_fields): v for key, v in respelt(table).items()}
+
+
+AnyTable = TypeVar("AnyTable", bound=Table)
+
+
+def validated(
+    kind: type[AnyTable], document: object, source: str, folder: Path = Path()
+) -> AnyTable:
+    """Check a file's keys and values, or with no source the command line's.
+
+    Validators find the source, and the folder at which its paths start, in their context.
+    """
+    try:
+        return kind.model_validate(document, context=(source, folder))
+    except RecursionError as error:
+        raise Refused(f"{source} {TOO_DEEP}") from error
+    except ValidationError as error:
+        fault = error.errors()[0]
+        keys = "".join(f" #{at + 1} " if isinstance(at, int) else f".{at}" for at in fault["loc"])
+        keys = keys.replace(" .", " ").strip(". ")
+        if fault["type"] == "missing":
+            raise Refused(f"{source} lacks the key {keys}. Add it.") from error
+        place = ", ".join(filter(None, [source, keys])) if source else f"Option {keys.split()[0]}"
+        cause = fault["msg"].removeprefix("Value error, ").rstrip(".")
+        raise Refused(f"{place}: {cause}.") from error

@@ -1,13 +1,23 @@
-"""Amounts as people write them: 5%, 1h30m, 8GB, 9.4GB/s, 100ns."""
+"""The table of units, and amounts as people write them: 5%, 1h30m, 4KiB, 9.4GB/s, 100ns."""
 
 import re
 
 _NUMBER = r"(\d{1,9}(?:\.\d*)?|\.\d+)"
 _DURATION = re.compile(rf"(?:{_NUMBER}h)?(?:{_NUMBER}m(?:in)?)?(?:{_NUMBER}s)?")
 _REAL = r"((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)"
-_PREFIXES = {"": 1, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
-_PREFIXES |= {"ki": 2**10, "mi": 2**20, "gi": 2**30, "ti": 2**40}
-_FRACTIONS = {"": 1, "m": 1e3, "u": 1e6, "\N{GREEK SMALL LETTER MU}": 1e6, "n": 1e9}
+
+POWERS = {"n": -9, "µ": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12}
+BINARY = {"Ki": 2**10, "Mi": 2**20, "Gi": 2**30, "Ti": 2**40}
+
+# What people type is read in any letter case.
+_PREFIXES: dict[str, int] = {p.lower(): 10**power for p, power in POWERS.items() if power >= 0}
+_PREFIXES |= {prefix.lower(): factor for prefix, factor in BINARY.items()}
+_FRACTIONS: dict[str, int] = {p.casefold(): 10**-power for p, power in POWERS.items() if power <= 0}
+_FRACTIONS["u"] = 10**6
+# As in the kernels: a bare k is 1024 in a size, and 1000 in a count.
+_COUNT_UNITS = {prefix: _PREFIXES[prefix] for prefix in ("", "k", "m")}
+_BYTE_UNITS = {f"{prefix}b": factor for prefix, factor in _PREFIXES.items()}
+_BYTE_UNITS |= {"": 1} | {prefix: _PREFIXES[f"{prefix}i"] for prefix in "kmg"}
 
 
 def share(value: object) -> float:
@@ -62,3 +72,19 @@ def delay(value: object) -> float:
 
 def _plain(value: object) -> str:
     return f"{value:.12f}" if isinstance(value, float) else "".join(str(value).lower().split())
+
+
+def whole_number(text: str, kind: str) -> int:
+    units, example = (_BYTE_UNITS, "4KiB") if kind == "bytes" else (_COUNT_UNITS, "64")
+    match = re.fullmatch(r"([0-9]{1,18})\s*([a-z]*)", text.strip().lower())
+    if match is None or int(match[1]) == 0 or match[2] not in units:
+        raise ValueError(f"{text.strip()!r} is not a positive whole number such as {example}")
+    return int(match[1]) * units[match[2]]
+
+
+def shape(value: object) -> list[int]:
+    """Read 8x4x12, or a list."""
+    parts = value if isinstance(value, list | tuple) else re.split("[xX,\u00d7]", str(value))
+    if not all(re.fullmatch(r"\s*0*[1-9][0-9]{0,8}\s*", str(part)) for part in parts):
+        raise ValueError(f"{value!r} is no shape; write whole numbers from 1, like 8x4x12")
+    return [int(part) for part in parts]

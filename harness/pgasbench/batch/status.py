@@ -1,22 +1,28 @@
 """How far the jobs of a submission are, from the queue and from what they stored."""
 
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pgasbench.analysis.outcomes import FAILURES, gather
-from pgasbench.batch.jobs import Job, load, run_of
-from pgasbench.schedulers import slurm
+from pgasbench.analysis.outcomes import gather
+from pgasbench.results.records import FAILURES
+from pgasbench.results.submission import BatchJob, load, run_of
+from pgasbench.running.studies import goes_on
+from pgasbench.schedulers import JobState, job_queue
+
+LONGEST_PAUSE = 30
+"""Seconds between two questions to the scheduler, which all users share."""
 
 Stage = Literal["not sent", "waiting", "running", "stopped", "finished"]
 
 
 @dataclass(frozen=True)
 class JobStatus:
-    job: Job
+    job: BatchJob
     stage: Stage
     detail: str
-    """In Slurm's words."""
+    """In the scheduler's words."""
     samples: int
     due: int | None
     """Unknown until the job has probed its stacks."""
@@ -34,20 +40,29 @@ class JobStatus:
 def job_statuses(folder: Path) -> list[JobStatus]:
     jobs = load(folder).jobs
     # The queue first: a job that ends in between has then stored all that it ever will.
-    states = slurm.states({job.number for job in jobs if job.number})
+    states = job_queue().states({job.number for job in jobs if job.number})
     return [_status(job, states.get(job.number), folder) for job in jobs]
 
 
-def _status(job: Job, state: slurm.State | None, folder: Path) -> JobStatus:
+def final_statuses(folder: Path) -> list[JobStatus]:
+    """Wait until no job is in the queue."""
+    statuses, pause = job_statuses(folder), 1.0
+    while any(each.active for each in statuses):
+        time.sleep(pause)
+        statuses, pause = job_statuses(folder), min(1.2 * pause, LONGEST_PAUSE)
+    return statuses
+
+
+def _status(job: BatchJob, state: JobState | None, folder: Path) -> JobStatus:
     run = run_of(job, folder)
-    samples, due = (len(run.samples), job.samples_due(run)) if run else (0, None)
+    samples = len(run.samples) if run else 0
+    due = max(samples, job.samples_due(run)) if run else None
     failed = sum(each.case.status in FAILURES for each in gather([run])) if run else 0
     stage: Stage
-    if state and state.active:
-        stage = "waiting" if state.name == "PENDING" else "running"
-    elif due is not None and samples >= due:
+    if state and state.stage != "ended":
+        stage = state.stage
+    elif run and samples == due and not goes_on(run):
         stage = "finished"
     else:
         stage = "stopped" if job.number else "not sent"
-    detail = f"{state.name} {state.reason}".strip() if state else ""
-    return JobStatus(job, stage, detail, samples, due, failed)
+    return JobStatus(job, stage, state.words if state else "", samples, due, failed)

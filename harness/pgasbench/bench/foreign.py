@@ -1,16 +1,15 @@
 """Launch a peer as our own binaries are launched: same launcher, binding and environment."""
 
 import os
-import uuid
 from pathlib import Path
 
-from pgasbench.base.process import Supervised, first_complaint
+from pgasbench.base.process import first_complaint
 from pgasbench.bench.peers import Peer
 from pgasbench.bench.workload import RANKS
-from pgasbench.launch.launch import environment_for, local_job
+from pgasbench.launch.launch import local_job
+from pgasbench.launch.supervision import run_foreign
 from pgasbench.results.records import Record
 from pgasbench.results.store import LOGS_FOLDER
-from pgasbench.stacks.launch_line import foreign_line
 from pgasbench.stacks.redact import Redactor
 
 LIMIT_SECONDS = 120
@@ -28,20 +27,16 @@ class PeerSample(Record):
     log: str = ""
 
 
-def launch_peer(peer: Peer, turn: int, scratch: Path, run_folder: Path) -> PeerSample:
-    """Run a peer once in `scratch`, and keep its output among the run's logs."""
-    token = f"./peer-{uuid.uuid4().hex}"
-    (scratch / token).symlink_to(peer.program)
+def launch_peer(peer: Peer, turn: int, run_folder: Path) -> PeerSample:
+    """Run a peer once, and keep its output among the run's logs."""
     job = local_job(RANKS, peer.shared_bytes)
     pinning = _pinning() if job.binding == "cpu" else []
-    line = foreign_line(peer.stack, job, [*pinning, token, *peer.arguments])
-    with Supervised(line.command, environment_for(line), scratch, token) as process:
-        process.allow(LIMIT_SECONDS)
-        output = list(process.lines())
+    command = [str(peer.program), *peer.arguments]
+    output: list[str] = []
+    typed, process = run_foreign(peer.stack, job, command, LIMIT_SECONDS, output.append, pinning)
 
     redact = Redactor([peer.stack])
     log = f"{LOGS_FOLDER}/{peer.name}-{peer.stack.name}-{turn + 1}.log"
-    typed = str(line).replace(token, f"./{peer.program.name}")
     text = "".join(f"{redact(each)}\n" for each in [f"$ {typed}", *output])
     (run_folder / log).write_text(text, encoding="utf-8")
 

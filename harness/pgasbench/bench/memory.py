@@ -2,17 +2,15 @@
 
 import re
 import threading
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
 
 import psutil
 
-from pgasbench.launch.launch import Launch
 from pgasbench.results.records import Record
-from pgasbench.running.loop import Runner
 from pgasbench.study.cases import Case
 
 PAUSE_SECONDS = 0.01
@@ -48,21 +46,20 @@ def steady_peak(totals: Iterable[int]) -> int:
     return max(map(min, pairwise(totals)), default=0)
 
 
-def peak_of(launch: Launch, runner: Runner) -> int:
-    """Run a launch, and return its ranks' peak proportional set size."""
+@contextmanager
+def sampling(binary: Path) -> Iterator[Future[int]]:
+    """Surrounds a launch. Afterwards the future holds its ranks' peak proportional set size."""
     ended = threading.Event()
 
     def watch() -> Iterable[int]:
         while not ended.wait(PAUSE_SECONDS):
-            yield _total(launch.binary)
+            yield _total(binary)
 
     with ThreadPoolExecutor(1) as pool:
-        peak = pool.submit(steady_peak, watch())
         try:
-            runner.run(launch)
+            yield pool.submit(steady_peak, watch())
         finally:
             ended.set()
-        return peak.result()
 
 
 def _total(binary: Path) -> int:

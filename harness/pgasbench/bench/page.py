@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pgasbench.analysis import wording
 from pgasbench.analysis.statistics import MIN_LAUNCHES
-from pgasbench.base.errors import Refused
+from pgasbench.base.errors import Refused, refusing
 from pgasbench.bench import peers, targets
 from pgasbench.bench.memory import Footprint
 from pgasbench.results.records import RunInfo
@@ -42,9 +42,7 @@ def render(
 def table(rows: Iterable[targets.Row]) -> str:
     lines = ["| Case | Baseline | Ratio | Target | Verdict |", "|---|---|---|---|---|"]
     for row in rows:
-        ratio = wording.ratio(row.ratio) if row.ratio else ""
-        if row.ratio and row.ratio.interval:
-            ratio += f" {wording.bounds(row.ratio)}"
+        ratio = wording.bounded(row.ratio)
         cells = (row.case, row.baseline, ratio, str(row.target or "none"), row.verdict)
         lines.append(f"| {' | '.join(map(_cell, cells))} |")
     return "\n".join(lines)
@@ -68,4 +66,5 @@ def surroundings(page: Path) -> tuple[str, str]:
 
 def splice(page: Path, tables: str) -> None:
     before, after = surroundings(page)
-    page.write_text(f"{before}{BEGIN}\n\n{tables}\n{END}{after}", encoding="utf-8")
+    with refusing(f"write {page}"):
+        page.write_text(f"{before}{BEGIN}\n\n{tables}\n{END}{after}", encoding="utf-8")

@@ -110,8 +110,8 @@ def build_baselines(stacks: Sequence[Usable], folder: Path) -> Iterator[Peer | A
             else:
                 yield Peer(name, usable.stack, program, (str(size),), read_baseline)
         if len(faults) == len(_mpi(stacks)):
-            cure = " Install FFTW for one of these MPIs (libfftw3-mpi-dev)." * (name == "fftw")
-            yield Absent(peer=name, reason=f"{'; '.join(faults) or 'no MPI is usable'}.{cure}")
+            fix = " Install FFTW for one of these MPIs (libfftw3-mpi-dev)." * (name == "fftw")
+            yield Absent(peer=name, reason=f"{'; '.join(faults) or 'no MPI is usable'}.{fix}")
 
 
 def _compile(name: str, stack: Stack, program: Path) -> str:

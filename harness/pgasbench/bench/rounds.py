@@ -1,31 +1,40 @@
-"""Carry out a bench: the heats, the rounds in which ours and the peers take turns, the weighing."""
+"""Carry out a bench: screen our variants, let them take turns with the peers, measure memory."""
 
 import random
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+import tempfile
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 
-from pgasbench.analysis.outcomes import FAILURES, gather
-from pgasbench.bench import workload
+from pgasbench.analysis.outcomes import gather
+from pgasbench.base.errors import Refused
+from pgasbench.bench import page, workload
 from pgasbench.bench.foreign import PeerSample, launch_peer
-from pgasbench.bench.memory import Footprint, peak_of
-from pgasbench.bench.peers import Peer
-from pgasbench.launch.choice import Survey
+from pgasbench.bench.memory import Footprint, sampling
+from pgasbench.bench.peers import Absent, Peer, build_baselines, find_osu, find_prk
+from pgasbench.bench.targets import Evidence
+from pgasbench.launch.choice import Choice, choose
 from pgasbench.launch.launch import Launch
-from pgasbench.results.records import Record, Sample
-from pgasbench.results.store import RunWriter, read_run
-from pgasbench.running import loop as runner
-from pgasbench.running.schedule import assign, schedule
+from pgasbench.results import machine
+from pgasbench.results.records import FAILURES, Record
+from pgasbench.results.store import read_run
+from pgasbench.running.loop import Observer, RunLoop, new_run, require_folder
+from pgasbench.running.preparation import assign, describe_run, require_launches, schedule
+from pgasbench.stacks.config import Site
+from pgasbench.stacks.redact import Redactor
 from pgasbench.study.cases import Case, Planner
+from pgasbench.study.request import Request, make_plan
 from pgasbench.study.room import require_memory
 from pgasbench.study.study import Study
 
-HEATS_FOLDER = "heats"
+SCREENING_FOLDER = "heats"
 MEMORY_FOLDER = "memory"
 PEERS_FILE = "peers.jsonl"
 ABSENT_FILE = "absent.jsonl"
 MEMORY_FILE = "memory.jsonl"
-FINALISTS = 2
+KEPT = 2
 BRIEF_SECONDS = 0.02
 EMPTY_SECONDS = 0.3
 """Long enough for the sampler to see a launch that has nothing to set up."""
@@ -42,97 +51,131 @@ def append(path: Path, records: Iterable[Record]) -> None:
 @dataclass
 class Bench:
     planner: Planner
-    stacks: Survey
+    stacks: Choice
     settings: Study
     """Gives the seed, the number of rounds and the time limit."""
     folder: Path
-    say: Callable[[str], None]
-    warn: Callable[[str], None]
-    failures: list[Sample] = field(default_factory=list)
+    observer: Observer
+    site: Site
 
-    def begin(self) -> runner.Runner:
-        """Claim the folder, or refuse before anything is launched."""
-        entries = [*self._fixed(), *self._growing(), *self._in_heats()]
-        require_memory([case for _, case in entries + self._weighed()])
+    @classmethod
+    def of(
+        cls, request: Request, folder: Path, planner: Planner, observer: Observer, site: Site
+    ) -> "Bench":
+        if machine.allowed_cpus() < workload.RANKS:
+            raise Refused("bench pins two ranks, and only one CPU is allowed here. Use `run`.")
+        study = make_plan(request.of("rate"), planner, site).study
+        settings = study.but(cases=(), description="pgasbench bench")
+        require_folder(folder, planner)
+        found = choose(planner, site, settings.stacks)
+        if not (usable := tuple(each for each in found.usable if each.stack.shared_memory)):
+            raise Refused("bench needs a stack with shared memory; see `pgasbench doctor`.")
+        return cls(planner, Choice(usable, found.unusable), settings, folder, observer, site)
+
+    def carry_out(self, osu: Sequence[str], prk: str | None) -> tuple[str, bool]:
+        """Return the tables, and whether any of our cases failed."""
+        outside = [*find_osu(osu, self.stacks.usable), *find_prk(prk, self.stacks.usable)]
+        entries = [*self._fixed(), *self._growing(), *self._screened()]
+        require_memory([case for _, case in entries + self._for_memory()])
         groups = [problem.group(self.planner, names) for problem, names in workload.FIXED]
-        study = self.settings.model_copy(update={"cases": tuple(groups)})
-        return self._start(self.folder, study, self._launches(entries, study))
+        study = self.settings.but(cases=tuple(groups))
+        redact = Redactor(each.stack for each in self.stacks.usable)
+        with (
+            self._new_run(self.folder, study, self._launches(entries, study)) as loop,
+            loop.writer.adding(),
+            tempfile.TemporaryDirectory(prefix="pgasbench-") as scratch,
+        ):
+            self.site.say("Building the baselines")
+            everyone = [*outside, *build_baselines(self.stacks.usable, Path(scratch))]
+            absent = [e.but(reason=redact(e.reason)) for e in everyone if isinstance(e, Absent)]
+            append(self.folder / ABSENT_FILE, dict.fromkeys(absent))
+            present = [each for each in everyone if isinstance(each, Peer)]
+            found = self._rounds(loop, self._screen(), present)
+            footprints = self._memory()
+            runs = [read_run(self.folder / name) for name in ("", SCREENING_FOLDER, MEMORY_FOLDER)]
+            evidence = Evidence(gather(runs[:1]), found, absent)
+            tables = page.render(runs[0].info, study.rounds, evidence, footprints)
+            (self.folder / page.TABLE_FILE).write_text(tables, encoding="utf-8")
+        return tables, any(each.case.status in FAILURES for each in gather(runs))
 
-    def heats(self) -> list[Entry]:
+    def _screen(self) -> list[Entry]:
         """Launch every candidate once, and return the fastest few of each problem.
 
-        These times enter no ratio: the luck that picked a finalist would flatter it.
+        These times enter no ratio: the luck that picked a case would flatter it.
         """
         study = self._brief()
-        launches = self._launches(self._in_heats(), study)
-        worker = self._start(self.folder / HEATS_FOLDER, study, launches)
-        for launch in schedule(launches, 1, study.seed):
-            self.say(f"Heats: {launch.stack.name}, {len(launch.cases)} cases")
-            worker.run(launch)
-        timed = [each for each in gather([read_run(worker.writer.folder)]) if each.times]
+        launches = self._launches(self._screened(), study)
+        self.site.say("Screening the variants")
+        with self._new_run(self.folder / SCREENING_FOLDER, study, launches) as loop:
+            loop.run(list(schedule(launches, 1, study.seed)))
+        timed = [each for each in gather([read_run(loop.folder)]) if each.times]
         timed.sort(key=lambda outcome: min(outcome.times.values()))
-        finalists = []
-        for problem in workload.HEATS:
-            for best in [each.case for each in timed if problem.covers(each.case)][:FINALISTS]:
-                cases = problem.cases(self.planner, [best.variant])
-                finalists += [(best.stack, c) for c in cases if c.parameters == best.parameters]
-        return finalists
+        kept = {
+            case.key
+            for problem in workload.SCREENED
+            for case in [each.case for each in timed if problem.covers(each.case)][:KEPT]
+        }
+        return [(stack, case) for stack, case in self._screened() if case.key_on(stack) in kept]
 
-    def rounds(
-        self, worker: runner.Runner, finalists: list[Entry], peers: Sequence[Peer], scratch: Path
+    def _rounds(
+        self, loop: RunLoop, fastest: list[Entry], peers: Sequence[Peer]
     ) -> list[PeerSample]:
-        launches = self._launches([*self._fixed(), *self._growing(), *finalists], self.settings)
-        ours = list(schedule(launches, self.settings.rounds, self.settings.seed))
-        samples = []
-        for number in range(self.settings.rounds):
-            self.say(f"Round {number + 1}/{self.settings.rounds}")
-            turns: list[Launch | Peer] = [*(e for e in ours if e.round == number), *peers]
-            random.Random(f"{self.settings.seed}/{number}/peers").shuffle(turns)
-            for turn in turns:
-                if isinstance(turn, Launch):
-                    worker.run(turn)
-                    continue
-                sample = launch_peer(turn, number, scratch, self.folder)
-                append(self.folder / PEERS_FILE, [sample])
-                samples.append(sample)
-                if sample.reason:
-                    self.warn(f"{turn.name} on {sample.stack}: {sample.reason} ({sample.log})")
+        samples, seed = [], self.settings.seed
+
+        def among_peers(ours: Sequence[Launch]) -> Generator[Launch, None, None]:
+            for number, of_round in groupby(ours, lambda launch: launch.round):
+                turns: list[Launch | Peer] = [*of_round, *peers]
+                random.Random(f"{seed}/{number}/peers").shuffle(turns)
+                for turn in turns:
+                    if isinstance(turn, Launch):
+                        yield turn
+                        continue
+                    samples.append(sample := launch_peer(turn, number, self.folder))
+                    append(self.folder / PEERS_FILE, [sample])
+                    if sample.reason:
+                        loop.observer.warn(f"{turn.name}: {sample.reason} ({sample.log})")
+
+        launches = self._launches([*self._fixed(), *self._growing(), *fastest], self.settings)
+        loop.run(list(schedule(launches, self.settings.rounds, seed)), among_peers)
         return samples
 
-    def weigh(self) -> list[Footprint]:
+    def _memory(self) -> list[Footprint]:
         """Give each case a launch of its own. The sampler disturbs it, so its times are void."""
         study = self._brief()
-        launches = [each for entry in self._weighed() for each in self._launches([entry], study)]
-        self.say(f"Memory: {len(launches)} launches")
-        worker = self._start(self.folder / MEMORY_FOLDER, study, launches)
-        idle = study.model_copy(update={"seconds": EMPTY_SECONDS})
+        launches = [each for entry in self._for_memory() for each in self._launches([entry], study)]
+        idle = study.but(seconds=EMPTY_SECONDS)
         nothing = workload.EMPTY.cases(self.planner, ["put"])
-        empty: dict[str, int] = {}
+        empties = {each.stack.name: replace(each, cases=nothing, study=idle) for each in launches}
+        peaks = []
+
+        def sampled(every: Sequence[Launch]) -> Generator[Launch, None, None]:
+            for launch in every:
+                with sampling(launch.binary) as peak:
+                    yield launch
+                peaks.append(peak.result())
+
+        self.site.say("Measuring memory")
+        with self._new_run(self.folder / MEMORY_FOLDER, study, launches) as loop:
+            loop.run([*empties.values(), *launches], sampled)
+        empty = dict(zip(empties, peaks, strict=False))
+        samples = {sample.key: sample for sample in read_run(loop.folder).samples}
         footprints = []
-        for launch in launches:
-            stack = launch.stack.name
-            if stack not in empty:
-                empty[stack] = peak_of(replace(launch, cases=nothing, study=idle), worker)
-            peak = peak_of(launch, worker)
-            sample = read_run(worker.writer.folder).samples[-1]
+        for launch, peak in zip(launches, peaks[len(empties) :], strict=True):
+            stack, (case,) = launch.stack.name, launch.cases
+            sample = samples[case.key_on(stack)]
             reason = "" if peak > empty[stack] > 0 else "the sampler did not see the ranks' memory"
-            footprint = Footprint(
-                case=launch.cases[0],
-                stack=stack,
-                peak_bytes=peak,
-                empty_bytes=empty[stack],
-                reason=reason if sample.status == "ok" else f"{sample.status}: {sample.reason}",
-            )
-            append(self.folder / MEMORY_FILE, [footprint])
-            footprints.append(footprint)
+            reason = reason if sample.status == "ok" else f"{sample.status}: {sample.reason}"
+            footprint = Footprint(case=case, stack=stack, peak_bytes=peak, empty_bytes=empty[stack])
+            footprints.append(footprint.but(reason=reason))
+        append(self.folder / MEMORY_FILE, footprints)
         return footprints
 
     def _fixed(self) -> list[Entry]:
         cases = (c for problem, names in workload.FIXED for c in problem.cases(self.planner, names))
         return [entry for case in cases for entry in self._everywhere(case)]
 
-    def _in_heats(self) -> list[Entry]:
-        cases = (case for problem in workload.HEATS for case in problem.cases(self.planner))
+    def _screened(self) -> list[Entry]:
+        cases = (case for problem in workload.SCREENED for case in problem.cases(self.planner))
         return [entry for case in cases for entry in self._everywhere(case)]
 
     def _growing(self) -> list[Entry]:
@@ -143,14 +186,14 @@ class Bench:
             for case in problem.cases(self.planner, [variant])
         )
 
-    def _weighed(self) -> list[Entry]:
+    def _for_memory(self) -> list[Entry]:
         cases = (case for problem in workload.PAPERS for case in problem.cases(self.planner))
         entries = {case.case: (stack, case) for stack, case in self._once(cases) + self._growing()}
         return list(entries.values())
 
     def _everywhere(self, case: Case) -> list[Entry]:
         stacks = (usable.stack for usable in self.stacks.usable)
-        return [(stack.name, case) for stack in stacks if stack.runtime in case.runtimes]
+        return [(stack.name, case) for stack in stacks if case.runs_on(stack)]
 
     def _once(self, cases: Iterable[Case]) -> list[Entry]:
         """Each case on the first stack that has it."""
@@ -164,15 +207,11 @@ class Bench:
         return launches
 
     def _brief(self) -> Study:
-        return self.settings.model_copy(update={"seconds": BRIEF_SECONDS, "launches": 1})
+        return self.settings.but(seconds=BRIEF_SECONDS, launches=1)
 
-    def _start(self, folder: Path, study: Study, launches: Sequence[Launch]) -> runner.Runner:
-        runner.require_launches(study, launches, self.stacks)
-        info = runner.describe_run(study, launches, self.stacks, self.planner.patterns)
-        return runner.Runner(RunWriter.create(folder, info), self._note, self.warn)
-
-    def _note(self, sample: Sample) -> None:
-        if sample.status in FAILURES:
-            self.failures.append(sample)
-            case = f"{sample.pattern}/{sample.variant} on {sample.stack}"
-            self.warn(f"{case}: {sample.status}: {sample.reason}")
+    def _new_run(
+        self, folder: Path, study: Study, launches: Sequence[Launch]
+    ) -> AbstractContextManager[RunLoop]:
+        require_launches(study, launches, self.stacks)
+        info = describe_run(study, launches, self.stacks, self.planner)
+        return new_run(folder, info, self.planner, self.observer, self.site)

@@ -55,7 +55,7 @@ class Row:
         if self.ratio is None or self.target is None:
             return self.note
         met = self.target.holds(self.ratio.value)
-        clear = all(self.target.holds(end) == met for end in self.ratio.interval or ())
+        clear = "unclear" not in map(self.ratio.side, (self.target.low, self.target.high))
         words = ["met" if met else "missed", "" if clear else "within the noise", self.note]
         return ", ".join(filter(None, words))
 

@@ -35,7 +35,7 @@ class Problem:
 
     def group(self, planner: Planner, variants: Sequence[str] = ()) -> Group:
         """The named variants or all of them, in every layout unless the problem fixes one."""
-        (pattern,) = (each for each in planner.patterns if each.name == self.pattern)
+        pattern = planner.pattern(self.pattern)
         layouts = {each.name: each.choices for each in pattern.parameters if each.name == "layout"}
         return Group(
             pattern=self.pattern,
@@ -59,8 +59,8 @@ SHIFT = Problem("shift", {"particles": PARTICLES})
 SHIFT_AS_PRINTED = SHIFT.changed(layout="aos")
 HALO = Problem("halo", {"lattice": "4x4x8x18", "work": 0})
 
-HEATS = (TRANSPOSE, SHIFT)
-"""These have too many slow cases for every round, so one launch of each picks the finalists."""
+SCREENED = (TRANSPOSE, SHIFT)
+"""These have too many slow cases for every round, so one launch of each picks the fastest."""
 
 FIXED: tuple[tuple[Problem, Sequence[str]], ...] = (
     *((problem, RATE_VARIANTS) for problem in RATES.values()),
@@ -68,7 +68,7 @@ FIXED: tuple[tuple[Problem, Sequence[str]], ...] = (
     (SHIFT_AS_PRINTED, ["single-stage"]),
     (HALO, []),
 )
-"""What runs in every round on every stack, whatever the heats say."""
+"""What runs in every round on every stack, whatever the screening says."""
 
 GROWTH = (
     ("atomic", SHIFT_AS_PRINTED, SHIFT_AS_PRINTED.changed(particles=10 * PARTICLES)),

@@ -1,4 +1,4 @@
-"""The command line. It parses and prints; each command is a module that lists it in COMMANDS."""
+"""The command line. It parses and prints. Each module adds its commands to `app`."""
 
 import importlib
 import pkgutil
@@ -11,21 +11,11 @@ import typer
 from pgasbench import __version__
 from pgasbench.base.errors import Refused
 from pgasbench.base.provenance import commit
+from pgasbench.cli.options import app
 from pgasbench.cli.output import complain
 
-app = typer.Typer(
-    help="Compare UPC++, OpenSHMEM and MPI on the communication patterns of real applications.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
 for _found in pkgutil.iter_modules(__path__):
-    _module = importlib.import_module(f"{__name__}.{_found.name}")
-    for _name, _command in getattr(_module, "COMMANDS", {}).items():
-        if isinstance(_command, typer.Typer):
-            app.add_typer(_command, name=_name)
-        else:
-            app.command(_name)(_command)
+    importlib.import_module(f"{__name__}.{_found.name}")
 
 
 def _print_version(asked: bool) -> None:

@@ -7,23 +7,15 @@ from typing import Annotated, get_args
 
 from typer import Argument, Exit, Option
 
-from pgasbench.analysis import wording
+from pgasbench.analysis import regression, wording
 from pgasbench.analysis.outcomes import Outcome
-from pgasbench.analysis.ranksum import MOST_LAUNCHES
-from pgasbench.analysis.regression import (
-    DEFAULT_MARGIN,
-    Change,
-    Changes,
-    Verdict,
-    find_changes,
-    gross_factor,
-    setup_differences,
-)
-from pgasbench.base import units as amounts
+from pgasbench.analysis.reading import read_runs
+from pgasbench.analysis.regression import DEFAULT_MARGIN, Change, Changes, Verdict
+from pgasbench.base import units
 from pgasbench.base.errors import Refused
 from pgasbench.cli import options
 from pgasbench.cli.output import complain, print_json, results, say, table, warn
-from pgasbench.results.store import INFO_FILE, Run, read_run
+from pgasbench.results.store import Run
 
 SLOWER, COULD_NOT_TELL = 1, 3
 DRIFT = (
@@ -32,6 +24,7 @@ DRIFT = (
 )
 
 
+@options.app.command()
 def compare(
     first: Annotated[
         Path, Argument(metavar="A", help="The run, or folder of runs, to compare with.")
@@ -54,14 +47,14 @@ def compare(
     """Set two runs side by side: what differs in their set-up, and which cases changed."""
     margin, renamed = _margin(fail_if_slower), _renamed(pairs or ())
     before, after = _read(first), _read(second)
-    changes = find_changes(before, after, margin, renamed)
-    setup = setup_differences(before, after, renamed)
+    changes = regression.find_changes(before, after, margin, renamed)
+    setup = regression.setup_differences(before, after, renamed)
     if as_json:
         _print_document(changes, setup)
     else:
         _print_setup(setup)
         _print_cases(changes)
-    doubts = _doubts(changes)
+    doubts = changes.doubts()
     if fail_if_slower is None:
         for doubt in doubts:
             warn(doubt)
@@ -77,7 +70,7 @@ def compare(
 
 def _margin(text: str | None) -> float:
     try:
-        return DEFAULT_MARGIN if text is None else amounts.share(text)
+        return DEFAULT_MARGIN if text is None else units.share(text)
     except ValueError as error:
         raise Refused(f"--fail-if-slower: {error}.") from error
 
@@ -93,46 +86,15 @@ def _renamed(pairs: Sequence[str]) -> dict[str, str]:
 
 
 def _read(folder: Path) -> list[Run]:
-    """A run, a submission's jobs, or a folder of runs, whose launches are pooled."""
-    inside = [] if (folder / INFO_FILE).exists() else sorted(folder.glob(f"*/{INFO_FILE}"))
-    runs = [read_run(path.parent) for path in inside] or [read_run(folder)]
-    # A copy of a run would count its launches twice.
-    runs = list({(run.info.started, str(run.samples[:1])): run for run in runs}.values())
+    runs = read_runs([folder])
     for warning in (warning for run in runs for warning in run.warnings):
         warn(f"{folder}: {warning}")
+    if apart := sorted({s.name for run in runs for s in run.info.stacks if " #" in s.name}):
+        warn(
+            f"{folder} holds different set-ups, which are kept apart as {', '.join(apart)}. "
+            "Choose one with --pair, or name its run alone."
+        )
     return runs
-
-
-def _doubts(changes: Changes) -> list[str]:
-    """Why finding nothing slower does not mean that nothing is."""
-    doubts = []
-    if undecided := changes.having("undecided"):
-        factor, needed = gross_factor(changes.margin), changes.launches_needed()
-        slowing = "A doubled time" if factor == 2 else f"A time {factor:.3g} times as long"
-        cure = (
-            f"Catching it would take about {needed} launches a side: "
-            f"repeat both with `pgasbench run DIR --launches {needed}`."
-            if needed
-            else f"Even {MOST_LAUNCHES} launches would not catch it: use a quieter machine."
-        )
-        doubts.append(
-            f"{slowing} could have gone unnoticed in {len(undecided)} of "
-            f"{wording.plural(changes.compared, 'comparison')}. {cure}"
-        )
-    if moved := changes.having("cores moved"):
-        doubts.append(
-            f"In {wording.plural(len(moved), 'case')} the latency between the ranks' cores differs "
-            "more than twofold, so the runs measured different placements. Check the binding; "
-            "on a virtual machine, repeat both runs."
-        )
-    if missing := changes.having("missing"):
-        doubts.append(
-            f"B has no time for {wording.plural(len(missing), 'case')} of A. "
-            "Resume B if it was stopped, or repeat A's study with `pgasbench run DIR`."
-        )
-    elif not changes.compared:
-        doubts.append("No case has a time in both runs. Repeat them without --check-only.")
-    return doubts
 
 
 def _print_setup(differences: Sequence[tuple[str, str, str]]) -> None:
@@ -149,13 +111,12 @@ def _print_cases(changes: Changes) -> None:
     order = get_args(Verdict)
     rows = table("case", "A", "B", "B / A", "verdict")
     for change in sorted(changes.cases, key=lambda each: order.index(each.verdict)):
-        case, ratio = change.example, change.ratio
-        bounds = f" {wording.bounds(ratio)}" if ratio and ratio.interval else ""
+        case = change.example
         rows.add_row(
             f"{case.case.pattern}/{wording.contender(case)}, {wording.brief_setting(case)}",
             _time(change.before),
             _time(change.after),
-            wording.ratio(ratio) + bounds if ratio else "",
+            wording.bounded(change.ratio),
             change.verdict,
             style="red" if change.verdict in ("slower", "failed") else None,
         )
@@ -202,6 +163,3 @@ def _print_document(changes: Changes, setup: Sequence[tuple[str, str, str]]) -> 
             "launches_needed": changes.launches_needed() if changes.having("undecided") else None,
         }
     )
-
-
-COMMANDS = {"compare": compare}

@@ -3,7 +3,6 @@
 import os
 import shlex
 from collections.abc import Mapping, Sequence
-from concurrent.futures import wait
 from pathlib import Path
 from typing import Annotated
 
@@ -12,11 +11,11 @@ from typer import Argument, Exit, Option
 
 from pgasbench.base.errors import Refused
 from pgasbench.cli import options
-from pgasbench.cli.output import complain, print_json, results, say, table
+from pgasbench.cli.output import complain, print_json, results, say, table, tell
 from pgasbench.lessons import exercises, screen, transcripts
 from pgasbench.lessons.catalog import RUNTIME_NAMES, Lesson, all_lessons, find_lesson
 from pgasbench.lessons.choice import choose_stacks, lacking
-from pgasbench.lessons.programs import compiling
+from pgasbench.stacks.config import Site
 from pgasbench.stacks.stack import Stack
 
 Name = Annotated[
@@ -48,7 +47,9 @@ Seed = Annotated[int, Option(min=0, max=10**9, help="The first schedule's seed."
 Json = Annotated[bool, Option("--json", help="Print the list, or the marks of --check, as JSON.")]
 
 
+@options.command()
 def lesson(
+    site: Site,
     name: Name = None,
     folders: Folders = None,
     stack: StackName = None,
@@ -57,8 +58,6 @@ def lesson(
     schedules: Schedules = None,
     seed: Seed = 1,
     as_json: Json = False,
-    offline: options.Offline = False,
-    config: options.Config = None,
 ) -> None:
     """See a synchronization bug happen, fix it, and see what the fix costs."""
     if name is None:
@@ -80,7 +79,7 @@ def lesson(
 
     handed_in = [*(check or ()), *(folders or ())]
     needed = {each for folder in handed_in for each in exercises.runtimes_in(chosen, folder)}
-    stacks = choose_stacks(needed if check else chosen.runtimes, stack, offline=offline, say=say)
+    stacks = choose_stacks(needed if check else chosen.runtimes, stack, site)
     runtimes = list(stacks) if stack else chosen.runtimes
     if runtimes[0] not in chosen.runtimes:
         reason = chosen.absent.get(runtimes[0], "")
@@ -136,32 +135,20 @@ def _introduce(lesson: Lesson) -> None:
 def _walk(
     lesson: Lesson, stacks: Mapping[str, Stack], runtimes: Sequence[str], schedules: int, seed: int
 ) -> None:
-    sources = [each for stack in stacks.values() for each in transcripts.sources_of(lesson, stack)]
-    if sources:
+    if stacks:
         say(f"Building for {', '.join(stack.name for stack in stacks.values())}")
-    with compiling(sources) as programs:
-        wait(programs)  # a compiler beside a launch would spoil the costs
-    faults = []
-    for runtime in runtimes:
-        transcript, why_not = None, lacking(runtime)
-        if stack := stacks.get(runtime):
-            try:
-                transcript = transcripts.perform(lesson, stack, schedules, seed)
-                faults += [
-                    f"{program}.cpp did not do on {stack.name} what the lesson says of it."
-                    for program in transcript.surprises
-                ]
-            except Refused as refusal:
-                faults.append(why_not := str(refusal))
-        label = "run just now" if transcript else "RECORDED from a real run, not run here"
+    faults: list[str] = []
+    showings = transcripts.walk(lesson, stacks, runtimes, schedules, seed)
+    for runtime, transcript, why_recorded, found in showings:
+        faults += found
+        label = "RECORDED from a real run, not run here" if why_recorded else "run just now"
         results.print()
         results.rule(Text(f"{RUNTIME_NAMES[runtime]}: {label}", "bold"), align="left")
-        if transcript is None:
-            transcript = transcripts.recorded(lesson, runtime)
-            results.print(f"{why_not}\nThe source is in {lesson.path(runtime)}", soft_wrap=True)
-        results.print(f"On {transcript.setting}\n", soft_wrap=True)
+        if why_recorded:
+            tell(f"{why_recorded}\nThe source is in {lesson.path(runtime)}")
+        tell(f"On {transcript.setting}\n")
         for part in screen.story(lesson, runtime, transcript):
-            results.print(part, soft_wrap=True)
+            tell(part)
     results.print(f"\nFix it yourself: pgasbench lesson {lesson.name} --start lab")
     for fault in faults:
         complain(f"{fault} `pgasbench doctor` tests the stack, and --stack chooses another.")
@@ -183,9 +170,6 @@ def _start(lesson: Lesson, runtime: str, folder: Path, stack: str | None) -> Non
 def _show_mark(mark: exercises.Mark) -> None:
     where = f"{Path(mark.folder, mark.file)}{f' on {mark.stack}' if mark.stack else ''}"
     style = "bold green" if mark.status == "passed" else "bold red"
-    results.print(f"{where}: {mark.status.replace('-', ' ')}", style=style, soft_wrap=True)
+    tell(f"{where}: {mark.status.replace('-', ' ')}", style=style)
     lines = list(transcripts.report(mark.run)) if mark.run else [mark.message]
-    results.print(screen.styled(lines + [f"hint: {mark.hint}"] * bool(mark.hint)), soft_wrap=True)
-
-
-COMMANDS = {"lesson": lesson}
+    tell(screen.styled(lines + [f"hint: {mark.hint}"] * bool(mark.hint)))

@@ -2,15 +2,17 @@
 
 from pgasbench.analysis.wording import DAGGER, DAGGER_LEGEND
 from pgasbench.cli import options
+from pgasbench.cli.options import load_planner
 from pgasbench.cli.output import print_json, results, table
 from pgasbench.results.platform import find_platform, shipped
 from pgasbench.results.records import PatternInfo
 from pgasbench.study.study import read_study, suites
 
 
+@options.app.command("list")
 def listing(as_json: options.Json = False) -> None:
     """Show the patterns with their variants and parameters, the suites and the platforms."""
-    patterns = options.load_planner().patterns
+    patterns = load_planner().patterns
     described = {name: read_study(path).description for name, path in suites().items()}
     platforms = list(map(find_platform, shipped()))
     if as_json:
@@ -58,6 +60,3 @@ def _print_pattern(pattern: PatternInfo) -> None:
     results.print(variants)
     if parameters.rows:
         results.print(parameters)
-
-
-COMMANDS = {"list": listing}

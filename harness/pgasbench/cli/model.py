@@ -8,21 +8,22 @@ from typer import Option, Typer
 
 from pgasbench.analysis import wording
 from pgasbench.analysis.outcomes import gather
-from pgasbench.base.errors import Refused
+from pgasbench.analysis.reading import read_runs
 from pgasbench.cli import options
+from pgasbench.cli.options import load_planner
 from pgasbench.cli.output import print_json, results, say, table
-from pgasbench.cli.progress import StudyProgress
-from pgasbench.launch.choice import one_stack
+from pgasbench.cli.progress import RunProgress
 from pgasbench.models import bisection as torus_model
-from pgasbench.results.store import read_run
-from pgasbench.running.studies import run_study
+from pgasbench.stacks.config import Site
 from pgasbench.study.cases import Planner, plan_cases
 from pgasbench.study.composition import compose
+from pgasbench.study.request import Request
 
 if TYPE_CHECKING:
     from pgasbench.models.shift_study import Fit
 
 model = Typer(help="Predict what this machine is too small to measure.", no_args_is_help=True)
+options.app.add_typer(model, name="model")
 
 
 @model.command()
@@ -69,48 +70,31 @@ def bisection(
     results.print(shown)
 
 
-@model.command()
+@options.command(
+    group=model,
+    without={*options.SIMULATION, "scale", "check_only", "variants_from"},
+    variants="single-stage",
+    stacks="the first that has it",
+)
 def shift(
-    variant: Annotated[str, Option(help="The shift to model.")] = "single-stage",
-    stack: Annotated[
-        str | None, Option(help="Its stack.", show_default="the first that has it")
-    ] = None,
+    request: Request,
+    site: Site,
     predict_ranks: Annotated[str, Option(help="Rank counts to predict.")] = "64,4096",
     predict_particles: Annotated[str, Option(help="Sizes to predict.")] = "750000,1500000",
     existing: Annotated[Path | None, Option("--from", metavar="DIR", help="Use this run.")] = None,
-    ranks: options.Ranks = None,
-    nodes: options.Nodes = None,
-    ppn: options.Ppn = None,
-    hosts: options.Hosts = None,
-    assignments: options.Assignments = None,
-    launches: options.Launches = None,
     out: options.Out = None,
-    offline: options.Offline = False,
-    config: options.Config = None,
     as_json: options.Json = False,
 ) -> None:
     """Calibrate the shift's data-movement model, test it on other sizes, and predict."""
     from pgasbench.models import shift_study
     from pgasbench.models.plot import write_model_plot
 
-    planner = options.load_planner()
+    planner = load_planner()
     wanted = {"ranks": predict_ranks}, [f"particles={predict_particles}"]
     plan_cases(compose(["shift"], *wanted, planner.patterns), planner)  # refuse before launching
-    if existing is None:
-        given = {"ranks": ranks, "nodes": nodes, "ppn": ppn, "hosts": hosts, "launches": launches}
-        study = shift_study.study(planner, variant, given, assignments or ())
-        runtimes = plan_cases(study, planner)[0].runtimes
-        chosen = one_stack(planner, stack, *runtimes, any_will_do=True, offline=offline, say=say)
-        study = study.model_copy(update={"stacks": (chosen.name,)})
-        existing = run_study(study, out, planner, StudyProgress(), offline=offline)
-    fit = shift_study.fit(gather([read_run(existing)]))
-    picture = existing / "plots" / "model.png"
-    try:
-        write_model_plot(fit, picture)
-    except OSError as error:
-        raise Refused(
-            f"Cannot write {picture}: {error.strerror}. Copy the run elsewhere."
-        ) from error
+    folder = existing or shift_study.measure(request, out, planner, RunProgress(site), site)
+    fit, picture = shift_study.fit(gather(read_runs([folder]))), folder / "plots" / "model.png"
+    write_model_plot(fit, picture)
     _print_shift(fit, planner, predict_ranks, predict_particles, as_json)
     say(f"Plot  {picture}")
 
@@ -134,6 +118,3 @@ def _print_shift(fit: "Fit", planner: Planner, ranks: str, particles: str, as_js
     results.print(shown)
     errors = ", ".join(f"{name} {error:.1%}" for name, error in fit.errors.items())
     results.print(f"Median error on the sizes not used to calibrate: {errors}.")
-
-
-COMMANDS = {"model": model}

@@ -10,6 +10,11 @@ results = Console(markup=False, emoji=False, highlight=False)
 messages = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 
+def tell(*lines: object, style: str | None = None) -> None:
+    """A result that is never folded, so that its paths and commands can be copied."""
+    results.print(*lines, sep="\n", style=style, soft_wrap=True)
+
+
 def say(message: str) -> None:
     messages.print(message, soft_wrap=True)
 

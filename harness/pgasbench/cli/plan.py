@@ -3,85 +3,41 @@
 import math
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Annotated
 
 from rich.filesize import decimal
-from typer import Option
 
 from pgasbench.base.errors import Refused
 from pgasbench.cli import options
+from pgasbench.cli.options import load_planner
 from pgasbench.cli.output import print_json, results, table
-from pgasbench.schedulers.hosts import abridged, available
+from pgasbench.schedulers import available
+from pgasbench.schedulers.hosts import abridged
+from pgasbench.stacks.config import Site
 from pgasbench.study.cases import Case
-from pgasbench.study.room import require_room
-from pgasbench.study.simulation import estimate, memory_cap
+from pgasbench.study.request import Request, make_plan
+from pgasbench.study.room import memory_cap, require_room, simulation_cost
 from pgasbench.study.study import Study
 
-JSON_KEYS = {
-    *("pattern", "variant", "ranks", "nodes", "ppn", "parameters"),
-    *("local_shape", "message_bytes", "memory_bytes", "imbalance"),
-}
-
-Scale = Annotated[
-    str | None,
-    Option(help="A figure's sizes: machine, or paper for the published.", show_default="machine"),
-]
+JSON_KEYS = {"parameters", "local_shape", "message_bytes", "memory_bytes", "imbalance"}
 
 
+@options.command()
 def plan(
+    request: Request,
+    site: Site,
     what: options.What = None,
-    scale: Scale = None,
-    simulate: options.Simulate = False,
-    stacks: options.Stacks = None,
-    variants: options.Variants = None,
-    ranks: options.Ranks = None,
-    nodes: options.Nodes = None,
-    ppn: options.Ppn = None,
-    hosts: options.Hosts = None,
-    bind: options.Bind = None,
-    platform: options.Platform = None,
-    memory: options.Memory = None,
-    assignments: options.Assignments = None,
-    launches: options.Launches = None,
-    precision: options.Precision = None,
-    budget: options.Budget = None,
-    variants_from: options.VariantsFrom = None,
-    check_only: options.CheckOnly = False,
-    timeout: options.Timeout = None,
-    seed: options.Seed = None,
     out: options.Out = None,
-    offline: options.Offline = False,
-    config: options.Config = None,
     as_json: options.Json = False,
 ) -> None:
     """Show what `run` would do with the same arguments, at any rank count. Launches nothing."""
-    _, study, cases = options.read_request(
-        what,
-        assignments,
-        scale=scale,
-        simulate=simulate,
-        stacks=stacks or None,
-        variants=variants,
-        ranks=ranks,
-        nodes=nodes,
-        ppn=ppn,
-        hosts=hosts,
-        bind=bind,
-        platform=platform,
-        memory=memory,
-        launches=launches,
-        precision=precision,
-        budget=budget,
-        variants_from=variants_from,
-        check_only=check_only,
-        timeout=timeout,
-        seed=seed,
-    )
+    _, study, cases = make_plan(request.of(*what or ()), load_planner(), site, simulates=True)
     if as_json:
         told = [
-            case.model_dump(include=JSON_KEYS)
-            | {"ppn": case.ranks_per_node, "off_node_bytes": case.leaving_bytes}
-            | ({"simulation": asdict(estimate(case))} if study.platform else {})
+            case.model_dump(include={"pattern", "variant", "ranks", "nodes"})
+            | {"ppn": case.layout.ppn}
+            | case.model_dump(include=JSON_KEYS)
+            | {"off_node_bytes": case.leaving_bytes}
+            | ({"simulation": asdict(simulation_cost(case))} if study.platform else {})
             for case in cases
         ]
         print_json({"cases": told})
@@ -97,7 +53,7 @@ def plan(
 
 
 def _print_simulation(cases: Sequence[Case], study: Study) -> None:
-    costs = list(map(estimate, cases))
+    costs = list(map(simulation_cost, cases))
     results.print(
         f"Platform: {study.platform}.\n"
         f"Simulating takes about {math.ceil(sum(cost.seconds for cost in costs)):,} s and "
@@ -111,7 +67,7 @@ def _print_simulation(cases: Sequence[Case], study: Study) -> None:
 
 
 def _cost(case: Case) -> str:
-    cost = estimate(case)
+    cost = simulation_cost(case)
     return f"{math.ceil(cost.seconds):,} s, {decimal(round(cost.memory_bytes))}"
 
 
@@ -133,7 +89,7 @@ def _print_cases(cases: Sequence[Case], simulated: bool) -> None:
             sizes = dict.fromkeys([case.message_bytes.min, case.message_bytes.max])
             rows.add_row(
                 case.variant,
-                str(case.ranks) + (f" ({case.nodes} x {case.ppn})" if case.ppn else ""),
+                str(case.ranks) + f" ({case.nodes} x {case.layout.ppn})" * spread,
                 " ".join(text for text in texts if text not in common),
                 case.local_shape,
                 " to ".join(f"{size:,}" for size in sizes),
@@ -143,6 +99,3 @@ def _print_cases(cases: Sequence[Case], simulated: bool) -> None:
                 *([_cost(case)] if simulated else []),
             )
         results.print(rows)
-
-
-COMMANDS = {"plan": plan}

@@ -2,7 +2,7 @@
 
 import shlex
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
@@ -13,20 +13,28 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from pgasbench.base.errors import Refused
 from pgasbench.cli.output import complain, messages, say, warn
 from pgasbench.launch.launch import Launch
-from pgasbench.results.records import Sample
-from pgasbench.results.repeat import with_config
+from pgasbench.results.records import FAILURES, Sample
+from pgasbench.results.repeat import resume_line, with_config
 from pgasbench.results.store import SAMPLES_FILE
-from pgasbench.running.loop import Unwritable
-from pgasbench.running.studies import Observer
+from pgasbench.running.loop import Observer, Unwritable
+from pgasbench.stacks.config import Site
 
 REDRAW_SECONDS = 0.5
 INTERRUPTED = 130
 
 
-class RunProgress:
-    def __init__(self, samples: int) -> None:
-        self._total = samples
-        self._done = 0
+class RunProgress(Observer):
+    """Shows a run's progress, and how to go on if it stops early. `then` follows that advice."""
+
+    def __init__(self, site: Site, then: Callable[[str], str] = lambda folder: "") -> None:
+        self._config, self._then = site.chosen, then
+
+    def warn(self, message: str) -> None:
+        warn(message)
+
+    @contextmanager
+    def launching(self, folder: Path, samples: int, resumable: bool) -> Iterator[None]:
+        self._total, self._done = samples, 0
         self._started = self._drawn = time.monotonic()
         # A thread that redraws would take a core from the ranks while they are being timed.
         self.bar = Progress(
@@ -40,56 +48,11 @@ class RunProgress:
             disable=not messages.is_terminal,
         )
         self._task = self.bar.add_task("", total=samples, left="")
-
-    def begin(self, launch: Launch) -> None:
-        place = f"{launch.stack.name}, -n {launch.cases[0].ranks}"
-        text = f"Round {launch.round + 1}/{launch.study.rounds}: {place}"
-        self.bar.update(self._task, description=text, refresh=True)
-        if self.bar.disable:
-            say(f"{text} {self._time_left()}".rstrip())
-
-    def count(self, sample: Sample) -> None:
-        if sample.status not in ("ok", "unsupported"):
-            case = f"{sample.pattern}/{sample.variant} on {sample.stack}"
-            warn(f"{case}: {sample.status}: {sample.reason} ({sample.log})")
-            say(f"  {with_config(sample.repeat)}")
-        self._done += 1
-        self.bar.update(self._task, completed=self._done, left=self._time_left())
-        if time.monotonic() - self._drawn > REDRAW_SECONDS:
-            self.bar.refresh()
-            self._drawn = time.monotonic()
-
-    def _time_left(self) -> str:
-        if not self._done:
-            return ""
-        seconds = (time.monotonic() - self._started) * (self._total / self._done - 1)
-        return f"({timedelta(seconds=round(seconds))} left)"
-
-
-class StudyProgress(Observer):
-    """Shows a study's progress, and how to go on if it stops early."""
-
-    _progress: RunProgress
-
-    def say(self, message: str) -> None:
-        say(message)
-
-    def warn(self, message: str) -> None:
-        warn(message)
-
-    def begin(self, launch: Launch) -> None:
-        self._progress.begin(launch)
-
-    def count(self, sample: Sample) -> None:
-        self._progress.count(sample)
-
-    @contextmanager
-    def sitting(self, folder: Path, samples: int) -> Iterator[None]:
-        self._progress = RunProgress(samples)
-        command = f"pgasbench resume {shlex.quote(str(folder))}"
-        kept = f"The finished samples are kept. Finish the run with: {with_config(command)}"
+        command = resume_line(folder, self._config) + self._then(shlex.quote(str(folder)))
+        kept = "The finished samples are kept"
+        kept += f". Finish the run with: {command}" if resumable else f" in {folder}"
         try:
-            with self._progress.bar:
+            with self.bar:
                 yield
         except KeyboardInterrupt:
             complain(f"Interrupted. {kept}")
@@ -103,3 +66,27 @@ class StudyProgress(Observer):
                 for sample in error.unstored:
                     say(sample.model_dump_json())
             raise typer.Exit(1) from None
+
+    def begin(self, launch: Launch) -> None:
+        place = f"{launch.stack.name}, -n {launch.cases[0].ranks}"
+        text = f"Round {launch.round + 1}/{launch.study.rounds}: {place}"
+        self.bar.update(self._task, description=text, refresh=True)
+        if self.bar.disable:
+            say(f"{text} {self._time_left()}".rstrip())
+
+    def count(self, sample: Sample) -> None:
+        if sample.status in FAILURES:
+            case = f"{sample.pattern}/{sample.variant} on {sample.stack}"
+            warn(f"{case}: {sample.status}: {sample.reason} ({sample.log})")
+            say(f"  {with_config(sample.repeat, self._config)}")
+        self._done += 1
+        self.bar.update(self._task, completed=self._done, left=self._time_left())
+        if time.monotonic() - self._drawn > REDRAW_SECONDS:
+            self.bar.refresh()
+            self._drawn = time.monotonic()
+
+    def _time_left(self) -> str:
+        if not self._done:
+            return ""
+        seconds = (time.monotonic() - self._started) * (self._total / self._done - 1)
+        return f"({timedelta(seconds=round(seconds))} left)"

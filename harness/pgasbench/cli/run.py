@@ -1,76 +1,84 @@
-"""`pgasbench run`."""
+"""The commands that make a run and report on it: `run`, `resume`, `report` and `import`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
 
 from pgasbench.base.errors import Refused
 from pgasbench.cli import options
-from pgasbench.cli.acceptance import acceptance
-from pgasbench.cli.progress import StudyProgress
-from pgasbench.cli.report import report
-from pgasbench.running.studies import run_study
+from pgasbench.cli.acceptance import DEFAULT_TOLERANCE, NOT_FOR_ACCEPTANCE, accept
+from pgasbench.cli.options import load_planner
+from pgasbench.cli.output import results, say, warn
+from pgasbench.cli.progress import RunProgress
+from pgasbench.results.store import default_folder
+from pgasbench.running.importing import import_lines
+from pgasbench.running.studies import resume_study, run_study
+from pgasbench.stacks.config import Site
+from pgasbench.study.request import Request, make_plan
 from pgasbench.study.study import DEFAULT_LAUNCHES
 
 
-def run(
-    what: options.What = None,
-    stacks: options.Stacks = None,
-    variants: options.Variants = None,
-    ranks: options.Ranks = None,
-    nodes: options.Nodes = None,
-    ppn: options.Ppn = None,
-    hosts: options.Hosts = None,
-    bind: options.Bind = None,
-    platform: options.Platform = None,
-    memory: options.Memory = None,
-    assignments: options.Assignments = None,
-    launches: options.Launches = None,
-    precision: options.Precision = None,
-    budget: options.Budget = None,
-    variants_from: options.VariantsFrom = None,
-    check_only: options.CheckOnly = False,
-    timeout: options.Timeout = None,
-    seed: options.Seed = None,
-    out: options.Out = None,
-    offline: options.Offline = False,
-    config: options.Config = None,
-) -> None:
+@options.command()
+def run(request: Request, site: Site, what: options.What = None, out: options.Out = None) -> None:
     """Check and time cases on every usable stack, then compare them and draw the plots."""
     if [name.lower() for name in what or ()] == ["acceptance"]:
-        own = variants, ranks, nodes, ppn, assignments, precision, budget, variants_from, check_only
-        if any(own) or platform or memory:
+        given = dict(request.options)
+        rounds = given.pop("launches", 0) or DEFAULT_LAUNCHES
+        if given.keys() & NOT_FOR_ACCEPTANCE or rounds < 0:
             raise Refused(
                 "The acceptance suite has its own options: `pgasbench acceptance --help`."
             )
-        acceptance(
-            rounds=launches or DEFAULT_LAUNCHES,
-            stacks=stacks,
-            hosts=hosts,
-            bind=bind,
-            timeout=timeout,
-            seed=seed,
-            out=out,
-            offline=offline,
-        )
+        accept(Request((), given), site, rounds, out, {}, DEFAULT_TOLERANCE)
         return
-    planner, study, _ = options.read_request(
-        what,
-        assignments,
-        stacks=stacks or None,
-        variants=variants,
-        ranks=ranks,
-        nodes=nodes,
-        ppn=ppn,
-        hosts=hosts,
-        bind=bind,
-        platform=platform,
-        memory=memory,
-        launches=launches,
-        precision=precision,
-        budget=budget,
-        variants_from=variants_from,
-        check_only=check_only,
-        timeout=timeout,
-        seed=seed,
-    )
-    report([run_study(study, out, planner, StudyProgress(), offline=offline)])
+    planner, study, _ = make_plan(request.of(*what or ()), load_planner(), site, simulates=True)
+    print_report([run_study(study, out, planner, RunProgress(site), site)], None, site)
 
 
-COMMANDS = {"run": run}
+@options.command(without={*options.STUDY_FLAGS, "offline"} - {"hosts", "budget"})
+def resume(
+    request: Request,
+    site: Site,
+    folder: Annotated[Path, Argument(metavar="DIR", help="The run to finish.")],
+) -> None:
+    """Finish a run that was stopped, without repeating a finished sample."""
+    resume_study(folder, load_planner(), RunProgress(site), site, **request.options)
+    print_report([folder], None, site)
+
+
+@options.app.command()
+def report(
+    folders: Annotated[list[Path], Argument(metavar="DIR...", help="Runs, or folders of runs.")],
+    out: options.Out = None,
+) -> None:
+    """Write summary.csv, the plots and report.html again from the samples of runs."""
+    print_report(folders, out, Site())
+
+
+def print_report(folders: Sequence[Path], out: Path | None, site: Site) -> None:
+    # pandas and matplotlib take seconds to load, which no other command should pay.
+    from pgasbench.report.report import write_report
+    from pgasbench.report.terminal import print_result
+
+    written = write_report(folders, out)
+    print_result(written, results, site.chosen)
+    if written.failed:
+        raise Exit(1)
+
+
+@options.app.command("import")
+def import_(
+    files: Annotated[
+        list[Path], Argument(metavar="FILE...", help="What a binary printed with --json.")
+    ],
+    stack: Annotated[
+        str | None, Option(help="A name for the stack.", show_default="LIBRARY-imported")
+    ] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="A new run, or one to add to.")] = None,
+) -> None:
+    """Take in the output of a binary that was launched by hand, and report on it."""
+    folder = out or default_folder()
+    count = import_lines(files, folder, load_planner(), stack, warn)
+    say(f"Samples added to {folder}: {count}")
+    print_report([folder], None, Site())

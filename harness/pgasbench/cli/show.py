@@ -12,8 +12,9 @@ from typer import Argument, Option
 
 from pgasbench.base.errors import Refused, require_known
 from pgasbench.base.paths import kernel_tree
-from pgasbench.cli.output import results, table
-from pgasbench.stacks.build import RUNTIMES
+from pgasbench.cli import options
+from pgasbench.cli.output import results, table, tell
+from pgasbench.stacks.runtimes import RUNTIMES
 from pgasbench.timelines.effort import Spelling, spellings
 
 NARROWEST = 38
@@ -24,6 +25,7 @@ FOLDED = "» "
 HANGING = re.compile(r"\n// {4,}")
 
 
+@options.app.command()
 def show(
     pattern: Annotated[str, Argument(help="A pattern, such as halo.")],
     variant: Annotated[str, Argument(help="One of its variants, such as flags.")],
@@ -64,7 +66,7 @@ def _print_abreast(group: Sequence[Spelling]) -> None:
         padded = (cell + " " * (width - len(cell)) for cell in cells)
         row = Text(GUTTER).join(padded)
         row.rstrip()
-        results.print(row, soft_wrap=True)
+        tell(row)
     results.print()
 
 
@@ -98,6 +100,3 @@ def _print_counts(chosen: Sequence[Spelling]) -> None:
         counts.add_row(each.runtime, *map(str, numbers), headers or "none")
     results.print(counts)
     results.print("Lines without comments and blanks. A header counts whole; common/ does not.")
-
-
-COMMANDS = {"show": show}

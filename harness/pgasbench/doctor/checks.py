@@ -1,76 +1,65 @@
-"""What would spoil a comparison, each with its cure. Nothing here launches anything."""
+"""What would spoil a comparison, each with its fix."""
 
 import re
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from pgasbench.results.records import Record, StackInfo
-from pgasbench.stacks.stack import DEBUG, PUT_SIGNAL, UNOPTIMISED, Stack
+from pgasbench.base.remains import SHARED_MEMORY
+from pgasbench.launch.choice import Choice
+from pgasbench.launch.probe import Usable, attempt, job_hosts, two_ranks
+from pgasbench.results.records import StackInfo
+from pgasbench.stacks.compiling import slowing_flag
+from pgasbench.stacks.launch_line import wrong_launcher
+from pgasbench.stacks.runtimes import library_of
+from pgasbench.stacks.stack import DEBUG, PUT_SIGNAL, UNOPTIMISED, Diagnosis, Stack, compiler_flags
+from pgasbench.study.cases import Planner
+from pgasbench.study.study import Study
 
 SYS = Path("/sys")
-SHARED_MEMORY = Path("/dev/shm")
 ENOUGH_SHARED_BYTES = 2**30
-ONE_RANK_JOBS = "but this job has 1:"
 BUSY_SECONDS = 0.02
+BUSY_CASE = f"latency/fetch-add:busy={BUSY_SECONDS * 1e6:.0f}"
+BUSY_STUDY = Study(seconds=0.05, timeout=30)
 
 # For each variable that chooses transports: the values that cannot drive a fast network.
 SLOW_CHOICES = {
     "FI_PROVIDER": r"tcp|sockets|udp|net|shm|ofi_rxm",
-    "I_MPI_OFI_PROVIDER": r"tcp|sockets",
-    "SHMEM_OFI_PROVIDER": r"tcp|sockets|udp|net|ofi_rxm",
     "UCX_TLS": r"tcp|self|sm|shm|mm|posix|sysv|cma|knem|xpmem",
     "UCX_NET_DEVICES": r"lo|(eth|en|ib|hsn|bond)[\w.]*",  # an RDMA device has a port: mlx5_0:1
 }
-PROGRESS_CURES = {
-    "MPICH": "MPIR_CVAR_ASYNC_PROGRESS=1 (a thread for each rank, which needs a spare core)",
-    "MVAPICH": "MPIR_CVAR_ASYNC_PROGRESS=1 (a thread for each rank, which needs a spare core)",
-    "Intel MPI": "I_MPI_ASYNC_PROGRESS=1 (a thread for each rank, which needs a spare core)",
-    "Cray MPICH": "MPICH_ASYNC_PROGRESS=1 (a thread for each rank, which needs a spare core)",
-    "Open MPI": "OMPI_MCA_osc=sm,ucx on an RDMA network",
-    "Sandia OpenSHMEM": "a provider with atomics in hardware (FI_PROVIDER)",
-    "UPC++": "a conduit with atomics in hardware (ibv, ofi, ucx)",
-}
 
 
-class Diagnosis(Record):
-    stack: str = ""
-    """Empty for a fault of the machine."""
-    kind: str
-    problem: str
-    cure: str
+def check_up(found: Choice, planner: Planner) -> list[Diagnosis]:
+    networks = fast_networks()
+    results = [*small_shared_memory(), *found.diagnoses]
+    real = [each for each in found.usable if not each.stack.simulated]
+    for stack in (*(each.stack for each in real), *found.unprobed):
+        results += slow_build(stack, compiler_flags())
+        results += slow_network(stack, networks)
+    results += filter(None, map(wrong_launcher, found.unprobed))
+    for usable in real:
+        results += stubbed_put_signal(usable.info)
+        results += passive_target(usable, planner)
+    return results
 
-    def __str__(self) -> str:
-        return f"{self.problem} {self.cure}"
 
-
-def wrong_launcher(stack: Stack, output: str = "") -> Diagnosis | None:
-    """Whether the launcher does not suit the library, by its settings or by a probe's output."""
-    apart = ONE_RANK_JOBS in output
-    effect = "started separate one-rank jobs" if apart else "may start separate one-rank jobs"
-    if stack.launcher_kind == "srun":
-        unsuited = stack.own_pmi and not stack.srun_pmi.startswith(stack.own_pmi)
-        if not (apart or unsuited or "direct launched using srun" in output):
-            return None
-        cure = (
-            f'Set launcher_arguments = ["--mpi={stack.own_pmi}"].'
-            if unsuited
-            else "Put another value of `srun --mpi=list` in launcher_arguments, "
-            "or use the library's own launcher."
+def passive_target(usable: Usable, planner: Planner) -> Iterator[Diagnosis]:
+    """Time a fetch-add whose target computes: between two nodes, if this job has two."""
+    stack = usable.stack
+    hosts = job_hosts(stack)
+    where = "between two nodes" if len(hosts) == 2 else "on one node"
+    sample = attempt(two_ranks(stack, usable.binary, planner, BUSY_CASE, BUSY_STUDY, hosts)).sample
+    if sample.status != "ok":
+        yield Diagnosis(
+            stack=stack.name,
+            kind="one-sided",
+            problem=f"A fetch-add {where} failed ({sample.status}): {sample.reason.rstrip('.')}.",
+            cure=library_of(stack).one_sided_fix(stack),
         )
-        used = f"--mpi={stack.srun_pmi}" if stack.srun_pmi else "with the site's default --mpi"
-        return Diagnosis(
-            stack=stack.name, kind="srun-mpi", problem=f"srun {used} {effect}.", cure=cure
-        )
-    foreign = {"pmix": "hydra", "pmi2": "openmpi"}.get(stack.own_pmi) == stack.launcher_kind
-    if not (apart or foreign):
-        return None
-    return Diagnosis(
-        stack=stack.name,
-        kind="foreign-launcher",
-        problem=f"The launcher {stack.launcher} {effect}: it belongs to another library.",
-        cure=f"Set `launcher` to the one that came with {stack.wrapper}.",
-    )
+    elif "oversubscribed" not in sample.marks:  # else the origin may only have waited for a CPU
+        # A phase is the mean of both ranks, and the target spends nothing in this one.
+        yield from stalled(stack, 2 * sample.phases["transfer"], where)
 
 
 def slow_build(stack: Stack, common_flags: Sequence[str]) -> Iterator[Diagnosis]:
@@ -91,15 +80,6 @@ def slow_build(stack: Stack, common_flags: Sequence[str]) -> Iterator[Diagnosis]
         )
 
 
-def slowing_flag(flags: Sequence[str]) -> str:
-    """The flag that makes a build unfit for timing, if any. The last of a kind counts."""
-    for kind, slow in (("-O", "-O[0g]"), ("-codemode", ".*debug"), ("-fsanitize=", ".*")):
-        given = [flag for flag in flags if flag.startswith(kind)]
-        if given and re.fullmatch(slow, given[-1]):
-            return given[-1]
-    return ""
-
-
 def stubbed_put_signal(info: StackInfo) -> Iterator[Diagnosis]:
     if info.runtime == "shmem" and PUT_SIGNAL not in info.capabilities:
         yield Diagnosis(
@@ -114,14 +94,13 @@ def stubbed_put_signal(info: StackInfo) -> Iterator[Diagnosis]:
 def stalled(stack: Stack, seconds: float, where: str) -> Iterator[Diagnosis]:
     """Judge the time of a fetch-add whose target was computing."""
     if seconds > BUSY_SECONDS / 2:
-        library = stack.implementation.partition(" from ")[0]
         yield Diagnosis(
             stack=stack.name,
             kind="passive-target",
             problem=f"A fetch-add {where} took {seconds * 1e3:.0f} ms while its target computed "
             f"for {BUSY_SECONDS * 1e3:.0f} ms: one-sided calls wait for the target to call in.",
             cure="Expect little overlap, or add a second stack with "
-            f"{PROGRESS_CURES.get(library, 'asynchronous progress, or an RDMA transport')}.",
+            f"{library_of(stack).progress_fix}.",
         )
 
 
@@ -160,16 +139,12 @@ def slow_network(stack: Stack, networks: Sequence[str]) -> Iterator[Diagnosis]:
 
 
 def _sockets(stack: Stack, network: str) -> tuple[str, str] | None:
-    """Why a stack cannot use a fast network, and the cure."""
-    if stack.runtime == "upcxx" and stack.transport == "udp":
-        return "its conduit is udp", 'Use transport = "ibv" on InfiniBand, or "ofi" on Slingshot.'
-    psm2 = "hfi1" in network and stack.implementation == "Open MPI"  # its own way to Omni-Path
-    if stack.tcp_only and not psm2:
-        return stack.tcp_only, (
-            "Use a build with UCX or libfabric; for Open MPI with UCX, set OMPI_MCA_pml=ucx."
-        )
+    """Why a stack cannot use a fast network, and the fix."""
+    library = library_of(stack)
+    if built_so := library.sockets(stack, network):
+        return built_so
     variables = stack.shell.variables
-    for name, slow in SLOW_CHOICES.items():
+    for name, slow in (*SLOW_CHOICES.items(), *library.slow_choices):
         value = variables.get(name, "")
         if _reads(stack, name) and all(re.fullmatch(slow, v) for v in re.split("[,;]", value)):
             return f"{name}={value}", f"Unset {name}, or name the fast network in it."
@@ -178,7 +153,5 @@ def _sockets(stack: Stack, network: str) -> tuple[str, str] | None:
 
 def _reads(stack: Stack, variable: str) -> bool:
     """Whether a variable can concern a stack, as far as its transport is known."""
-    if variable.startswith("SHMEM_") and stack.runtime != "shmem":
-        return False
     others = "ofi|libfabric" if variable.startswith("UCX_") else "ucx"
     return not re.search(f"smp|ibv|{others}", stack.transport)

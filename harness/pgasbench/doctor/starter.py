@@ -1,8 +1,15 @@
-"""The text of a first stack file."""
+"""A first stack file, from the stacks and modules that this shell offers."""
 
 import json
+import os
+import shlex
 from collections.abc import Sequence
+from pathlib import Path
 
+from pgasbench.base.errors import Refused, refusing
+from pgasbench.base.shell import Shell
+from pgasbench.stacks.discovery import scan
+from pgasbench.stacks.runtimes import library_of
 from pgasbench.stacks.stack import Stack
 
 PREFACE = """\
@@ -27,6 +34,19 @@ NOTHING_FOUND = """
 """
 
 
+def write_starter(path: Path) -> list[Stack]:
+    stacks, loaded = scan(), Shell().modules.items()
+    modules = [shlex.quote(f"{name}/{version}" if version else name) for name, version in loaded]
+    if os.path.lexists(path):
+        raise Refused(f"{path} exists and is kept. Name another file with --out.")
+    with (
+        refusing(f"write {path}", "Name another with --out."),
+        path.open("x", encoding="utf-8") as file,
+    ):
+        file.write(starting_file(stacks, modules))
+    return stacks
+
+
 def starting_file(stacks: Sequence[Stack], modules: Sequence[str]) -> str:
     """A table for each stack, with the set-up line that loads the given modules again."""
     return PREFACE + ("".join(_table(stack, modules) for stack in stacks) or NOTHING_FOUND)
@@ -41,7 +61,7 @@ def _table(stack: Stack, modules: Sequence[str]) -> str:
         f"runtime = {_toml(stack.runtime)}",
         f"setup = {_toml(setup)}" if setup else '# setup = ["module load NAME"]  # lines of bash',
         f"wrapper = {_toml(stack.wrapper)}",
-        *([f"transport = {_toml(stack.transport)}"] if stack.runtime == "upcxx" else []),
+        *([f"transport = {_toml(stack.transport)}"] if library_of(stack).transport_rule else []),
         "# flags = []  # added when compiling and linking",
         '# environment = { NAME = "value" }',
         f"launcher = {_toml(stack.launcher_kind)}"

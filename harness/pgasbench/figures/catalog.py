@@ -1,21 +1,16 @@
 """The descriptions of the figures: a TOML file for each paper, with its studies and its claims."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import ConfigDict
 
 from pgasbench.base.errors import Refused, require_known
+from pgasbench.base.typed import Frozen, read_toml
 from pgasbench.results.records import Value
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
 
 PAPERS = ("shan", "preissl", "tang", "anton", "fiedler")
 SCALES = ("machine", "paper")
@@ -26,12 +21,12 @@ Settings = dict[str, Value]
 Span = tuple[float, float]
 
 
-class Described(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", ser_json_inf_nan="null")
+class Described(Frozen):
+    model_config = ConfigDict(extra="forbid", ser_json_inf_nan="null")
 
 
 class Cases(Described):
-    """Variants that run at each launch size of a study."""
+    """Variants that run in each layout of a study."""
 
     variants: tuple[str, ...]
     set: Settings = {}
@@ -225,7 +220,7 @@ class Figure:
         changes = {
             key: value for key, value in own if value or key in ("where", "panel_by", "notes")
         }
-        return Figure(self.name, self.described.model_copy(update=changes), self.paper, True)
+        return Figure(self.name, self.described.but(**changes), self.paper, True)
 
     @property
     def experiment(self) -> Experiment:
@@ -244,7 +239,7 @@ class Figure:
 @cache
 def papers() -> tuple[Paper, ...]:
     files = (Path(__file__).with_name("papers") / f"{name}.toml" for name in PAPERS)
-    return tuple(Paper.model_validate(tomllib.loads(file.read_text("utf-8"))) for file in files)
+    return tuple(Paper.model_validate(read_toml(file, "paper")) for file in files)
 
 
 def figures() -> dict[str, Figure]:

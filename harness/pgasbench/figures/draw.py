@@ -2,19 +2,18 @@
 
 import math
 import textwrap
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Sequence
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import NullLocator, PercentFormatter
+from more_itertools import map_reduce
 
 from pgasbench.analysis import wording
-from pgasbench.analysis.outcomes import OVERSUBSCRIBED
 from pgasbench.figures.sheets import Row, Sheet, statements
 from pgasbench.plots.style import GREY, label_log_axis
+from pgasbench.results.records import OVERSUBSCRIBED
 
 # From Okabe and Ito, "Color Universal Design". Colour is the series here, as in the papers.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
@@ -27,11 +26,9 @@ MOST_TICKS = 8
 LEAST_SPAN = 1.5
 """Of a vertical axis, top over bottom, so that a slight difference looks slight."""
 
-Key = TypeVar("Key", bound=Hashable)
-
 
 def draw_sheet(sheet: Sheet) -> Figure:
-    panels = _grouped(sheet.rows, lambda row: (row.quantity, row.panel))
+    panels = map_reduce(sheet.rows, lambda row: (row.quantity, row.panel))
     columns = min(len(panels), 2)
     lines = _caption_lines(sheet)
     top = 0.9 + PANEL_HEIGHT * math.ceil(len(panels) / columns)
@@ -61,7 +58,8 @@ def _curves(axes: Axes, sheet: Sheet, rows: Sequence[Row]) -> None:
     ran = [row for row in sheet.rows if not row.planned]
     stacks = list(dict.fromkeys(map(_stack, ran)))
     shapes = list(dict.fromkeys((_stack(row), row.curve) for row in ran))
-    for (series, *shape), curve in _grouped(rows, lambda r: (r.series, _stack(r), r.curve)).items():
+    curves = map_reduce(rows, lambda row: (row.series, _stack(row), row.curve))
+    for (series, *shape), curve in curves.items():
         colour, x, first = _colour(sheet, series), [row.x for row in curve], curve[0]
         if first.planned:
             y = [row.y.value for row in curve]
@@ -102,7 +100,7 @@ def _curves(axes: Axes, sheet: Sheet, rows: Sequence[Row]) -> None:
 
 
 def _distribution(axes: Axes, sheet: Sheet, rows: Sequence[Row]) -> None:
-    for index, curve in enumerate(_grouped(rows, lambda row: (row.series, row.curve)).values()):
+    for index, curve in enumerate(map_reduce(rows, lambda row: (row.series, row.curve)).values()):
         x, y = [row.x for row in curve], [row.y.value for row in curve]
         colour = COLOURS[index % len(COLOURS)]
         axes.step([x[0], *x], [0, *y], where="post", color=colour, label=_label(curve[0]))
@@ -124,7 +122,7 @@ def _bars(axes: Axes, sheet: Sheet, rows: Sequence[Row]) -> None:
 
 
 def _stacked(axes: Axes, sheet: Sheet, rows: Sequence[Row]) -> None:
-    bars = _grouped(rows, lambda row: f"{_variant(row)} on {_stack(row)}{_besides(row)}")
+    bars = map_reduce(rows, lambda row: f"{_variant(row)} on {_stack(row)}{_besides(row)}")
     for position, parts in enumerate(bars.values()):
         left = 0.0
         for row in parts:
@@ -137,7 +135,7 @@ def _stacked(axes: Axes, sheet: Sheet, rows: Sequence[Row]) -> None:
 def _table(axes: Axes, sheet: Sheet, rows: Sequence[Row]) -> None:
     """The last series is the total. Each size is a block of lines."""
     cells = []
-    for (stack, size), block in _grouped(rows, lambda row: (_stack(row), row.x)).items():
+    for (stack, size), block in map_reduce(rows, lambda row: (_stack(row), row.x)).items():
         for row in block:
             predicted, time = row.model or math.nan, row.y.value
             case = f"{size:,.0f} on {stack}" if row is block[0] else ""
@@ -207,13 +205,6 @@ def _caption_lines(sheet: Sheet) -> list[tuple[str, str, str]]:
         wrapped = textwrap.wrap(text, CAPTION_COLUMNS - 16 * bold) or [""]
         lines += [(line, colour, "bold" if bold else "normal") for line in wrapped]
     return lines
-
-
-def _grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Row]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[key(row)].append(row)
-    return groups
 
 
 def _colour(sheet: Sheet, series: str) -> str:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import matplotlib
 
-from pgasbench.base.errors import Refused
+from pgasbench.base.errors import refusing
+from pgasbench.base.files import inert
 from pgasbench.figures.draw import draw_sheet
 from pgasbench.figures.sheets import Row, Sheet
 from pgasbench.plots.style import RC
@@ -14,12 +15,11 @@ from pgasbench.results.records import Value
 
 SUFFIXES = (".pdf", ".png", ".csv")
 MODELLED = "modelled"
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def write_sheet(sheet: Sheet, folder: Path, suffixes: Sequence[str] = SUFFIXES) -> list[Path]:
     paths = [folder / f"{sheet.figure.stem}{suffix}" for suffix in suffixes]
-    try:
+    with refusing(f"write a figure to {folder}", "Draw it elsewhere with --from and --out."):
         folder.mkdir(parents=True, exist_ok=True)
         # Journals refuse matplotlib's default Type 3 fonts.
         with matplotlib.rc_context({**RC, "pdf.fonttype": 42}):
@@ -29,11 +29,6 @@ def write_sheet(sheet: Sheet, folder: Path, suffixes: Sequence[str] = SUFFIXES) 
                     _write_rows(sheet, path)
                 else:
                     picture.savefig(path)
-    except OSError as error:
-        raise Refused(
-            f"Cannot write {sheet.figure.name} to {folder}: {error.strerror}. "
-            "Draw it elsewhere with --from and --out."
-        ) from error
     return paths
 
 
@@ -53,7 +48,7 @@ def _line(sheet: Sheet, row: Row) -> dict[str, object]:
         case = outcome.case
         line |= {"y_low": low, "y_high": high, "model": row.model}
         line |= {"variant": case.variant, "stack": case.stack, "ranks": case.ranks}
-        line |= {"nodes": outcome.nodes, "launches": len(outcome.times)}
+        line |= {"nodes": outcome.layout.nodes, "launches": len(outcome.times)}
         line["parameters"] = _spell(case.parameters)
         line["marks"] = "; ".join(outcome.marks)
     if case_beyond := row.planned:
@@ -68,6 +63,4 @@ def _spell(parameters: Mapping[str, Value]) -> str:
 
 
 def _cell(value: object) -> object:
-    if isinstance(value, str) and value.startswith(FORMULA_STARTS):
-        return f"'{value}"  # or a spreadsheet would evaluate it
-    return f"{value:.7g}" if isinstance(value, float) else value
+    return f"{value:.7g}" if isinstance(value, float) else inert(value)

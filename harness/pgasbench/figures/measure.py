@@ -1,117 +1,101 @@
-"""Make a figure's run: choose its stacks, and add the drop-in where the figure has one."""
+"""Make figures: each one's run on the stacks that suit it, then its sheet and its files."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
-from pgasbench.figures.catalog import Experiment
-from pgasbench.figures.points import DROPIN_SUFFIX
-from pgasbench.launch.choice import survey
-from pgasbench.launch.probe import Usable
-from pgasbench.results.store import RunWriter, require_free
-from pgasbench.running import loop as runner
-from pgasbench.running.schedule import assign, schedule
-from pgasbench.running.studies import Observer, run_study
-from pgasbench.stacks import fftw
-from pgasbench.stacks.build import build_dropin
-from pgasbench.stacks.discovery import discover
-from pgasbench.stacks.launch_line import spans_nodes
+from more_itertools import map_reduce
+
+from pgasbench.analysis.reading import read_runs
+from pgasbench.base.errors import Refused
+from pgasbench.figures import catalog
+from pgasbench.figures.catalog import Figure
+from pgasbench.figures.files import write_sheet
+from pgasbench.figures.sheets import Sheet, computed, measured
+from pgasbench.figures.simulated import simulated
+from pgasbench.figures.studies import simulates
+from pgasbench.launch.choice import candidates, choose_first
+from pgasbench.results.records import DROPIN_SUFFIX
+from pgasbench.results.store import default_folder, is_run, read_run, require_free
+from pgasbench.running.loop import Observer
+from pgasbench.running.studies import run_study
+from pgasbench.stacks.config import Site
+from pgasbench.stacks.fftw import HAS_MPI, options_for
+from pgasbench.stacks.runtimes import RUNTIMES, library_of
 from pgasbench.stacks.stack import Stack
-from pgasbench.study.cases import Case, Planner, plan_cases
+from pgasbench.study.cases import Planner
+from pgasbench.study.request import Plan, Request, make_plan, runtimes_for
 from pgasbench.study.room import require_room
 from pgasbench.study.study import Study
 
-MPI, PGAS = ("mpi",), ("shmem", "upcxx")
+FAMILIES = ("mpi",), tuple(runtime for runtime in RUNTIMES if runtime != "mpi")
 
 
-def measure(
-    experiment: Experiment,
-    study: Study,
-    folder: Path,
-    planner: Planner,
-    observer: Observer,
-    *,
-    offline: bool = False,
-) -> None:
-    """Run the study on its own stacks, or else on one MPI and one PGAS stack."""
-    require_free(folder)
-    cases = plan_cases(study, planner)
-    require_room(cases, study)
-    if not study.stacks:
-        chosen = tuple(_default_stacks(cases, planner, offline, observer.say))
-        study = study.model_copy(update={"stacks": chosen})
-    if experiment.dropin:
-        _run_with_dropin(study, cases, folder, planner, observer, offline)
-    else:
-        run_study(study, folder, planner, observer, offline=offline)
+def make_figures(
+    request: Request,
+    existing: Path | None,
+    out: Path | None,
+    site: Site,
+    observer: Callable[[Sequence[Figure]], Observer],
+) -> Iterator[tuple[Sheet, list[Path]]]:
+    """Run the figures that the request names, or draw them from an existing run."""
+    if existing and request.options.keys() - {"simulate"}:
+        raise Refused(
+            "--from draws what a run holds. Give it no options but --simulate, --out and --json."
+        )
+    simulate = simulates(request.options)
+    if (
+        not simulate
+        and existing
+        and is_run(existing)
+        and read_run(existing).info.study.get("platform")
+    ):
+        site.say(f"{existing} is a simulated run, so its figures are simulated too.")
+        simulate = True
+    by_study = map_reduce(catalog.find(request.targets, simulated=simulate), lambda f: f.folder)
+    root = existing or out or default_folder()
+
+    # Every refusal that can be foreseen comes before the first launch.
+    work = []
+    for study, figures in by_study.items():
+        nested = (root / study).is_dir() if existing else len(by_study) > 1
+        folder, plan = root / study if nested else root, None
+        if not existing or figures[0].is_computed:
+            plan = make_plan(request.of(figures[0].name), Planner.load(), site, simulates=True)
+        if plan and not figures[0].is_computed:
+            require_free(folder)
+            require_room(plan.cases, plan.study)
+        work.append((figures, folder, plan))
+
+    for figures, folder, plan in work:
+        if plan and figures[0].is_computed:
+            made = [computed(each, plan.cases) for each in figures]
+        else:
+            watcher = observer(figures)
+            if plan:
+                run_study(_on_stacks(figures[0], plan, site), folder, plan.planner, watcher, site)
+            runs = read_runs([folder])
+            for warning in (warning for run in runs for warning in run.warnings):
+                watcher.warn(warning)
+            made = [(simulated if simulate else measured)(each, runs) for each in figures]
+        for sheet in made:
+            yield sheet, write_sheet(sheet, out if existing and out else root / "figures")
 
 
-def _default_stacks(
-    cases: Sequence[Case], planner: Planner, offline: bool, say: Callable[[str], None]
-) -> Iterator[str]:
-    """Of each family that has a case, the first that works. Only that one is built."""
-    several = any(case.nodes > 1 for case in cases)
+def _on_stacks(figure: Figure, plan: Plan, site: Site) -> Study:
+    """The study on its own stacks, or else on one MPI and one PGAS stack."""
 
-    def handicaps(stack: Stack) -> tuple[bool, ...]:
-        lacks_fft = cases[0].pattern == "fft" and "-lfftw3_mpi" not in fftw.options_for(stack)[1]
-        slow_link = bool(stack.tcp_only) or stack.transport == "udp" or not stack.shared_memory
+    def handicap(stack: Stack) -> tuple[bool, ...]:
+        lacks_fft = plan.cases[0].pattern == "fft" and HAS_MPI not in options_for(stack)[0]
+        slow_link = bool(library_of(stack).sockets(stack, "")) or not stack.shared_memory
         return lacks_fft, slow_link, bool(stack.marks), stack.runtime == "shmem"
 
-    found = [stack for stack in discover() if spans_nodes(stack) or not several]
-    for family in (MPI, PGAS):
-        if not any(runtime in case.runtimes for case in cases for runtime in family):
-            continue
-        candidates = sorted((stack for stack in found if stack.runtime in family), key=handicaps)
-        # With no name, the survey falls back on the runtimes that pgasbench can install.
-        for names in (*([stack.name] for stack in candidates), []):
-            usable = survey(planner, names, family, offline=offline, say=say).usable
-            if able := [
-                each.stack.name for each in usable if spans_nodes(each.stack) or not several
-            ]:
-                yield able[0]
-                break
-
-
-def _run_with_dropin(
-    study: Study,
-    cases: Sequence[Case],
-    folder: Path,
-    planner: Planner,
-    observer: Observer,
-    offline: bool,
-) -> None:
-    """A preloaded MPI is one more stack in the same rounds, so that its launches pair up."""
-    found = survey(planner, study.stacks, offline=offline, say=observer.say)
-    twins = [_preloaded(each) for each in found.usable if each.stack.runtime == "mpi"]
-    collectives = [case for case in cases if case.variant == "alltoallv"]
-    one_round = [*assign(study, cases, found.usable), *assign(study, collectives, twins)]
-    found = replace(found, usable=(*found.usable, *twins))
-    runner.require_launches(study, one_round, found)
-    writer = RunWriter.create(
-        folder, runner.describe_run(study, one_round, found, planner.patterns)
-    )
-    worker = runner.Runner(writer, observer.count, observer.warn)
-    samples = study.rounds * sum(len(launch.cases) for launch in one_round)
-    with writer.exclusive(), observer.sitting(folder, samples):
-        for launch in schedule(one_round, study.rounds, study.seed):
-            observer.begin(launch)
-            worker.run(launch)
-
-
-def _preloaded(usable: Usable) -> Usable:
-    library, own = build_dropin(usable.stack), usable.stack.environment
-
-    def prepend(variable: str, first: object) -> str:
-        return ":".join(filter(None, [str(first), own.get(variable, os.environ.get(variable))]))
-
-    environment = own | {
-        # LD_PRELOAD splits at spaces, and the search path does not.
-        "LD_LIBRARY_PATH": prepend("LD_LIBRARY_PATH", library.parent),
-        "LD_PRELOAD": prepend("LD_PRELOAD", library.name),
-        "PGASBENCH_ALLTOALL_REPORT": "1",  # so that the log shows how many calls it served
-    }
-    name = usable.stack.name + DROPIN_SUFFIX
-    stack = usable.stack.model_copy(update={"name": name, "environment": environment})
-    info = usable.info.model_copy(update={"name": name, "environment": stack.shown_environment})
-    return Usable(stack, usable.binary, info)
+    names = list(plan.study.stacks)
+    for family in () if names else FAMILIES:
+        if runtimes := [runtime for runtime in runtimes_for(plan.cases) if runtime in family]:
+            first = choose_first(plan.planner, site, plan.cases, runtimes, handicap)
+            names += [each.stack.name for each in first.usable]
+    # A preloaded MPI is one more stack in the same rounds, so that its launches pair up.
+    if figure.experiment.dropin and names and not plan.study.platform:
+        plain = (s for s in candidates(site, names) if s.runtime == "mpi" and not s.dropin)
+        names += [stack.name + DROPIN_SUFFIX for stack in plain]
+    return plan.study.but(stacks=tuple(dict.fromkeys(names)))

@@ -12,11 +12,8 @@ from pgasbench.base.errors import Refused
 from pgasbench.figures.catalog import Description, Figure, Panel, Series, Settings
 from pgasbench.figures.studies import MODELLED_SHIFT, ROUND_TRIP
 from pgasbench.models import shift, shift_study
-from pgasbench.results.records import Sample, Value
+from pgasbench.results.records import DROPIN_SUFFIX, Sample, Value
 from pgasbench.study.cases import Case
-
-DROPIN_SUFFIX = "+dropin"
-"""Ends the name of a stack that ran with the drop-in preloaded."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +40,7 @@ class Point:
 
 def coordinates(outcome: Outcome) -> Settings:
     """All that a description may select by, or draw along."""
-    return coordinates_of(outcome.case, outcome.nodes)
+    return coordinates_of(outcome.case, outcome.layout.nodes)
 
 
 def coordinates_of(case: Case | Sample, nodes: int) -> Settings:
@@ -156,7 +153,7 @@ def _shown(described: Description, members: Members) -> Members:
 def _place_names(described: Description, members: Members) -> list[str]:
     """The x axis, the panels' coordinates, and whatever else would put two cases on one point."""
     x = described.x
-    if x == "nodes" and all(outcome.nodes == 1 for _, outcome in members):
+    if x == "nodes" and all(outcome.layout.nodes == 1 for _, outcome in members):
         x = "ranks"
     names = [x, *described.panel_by, *(["pairs"] if x == "size" else [])]
     rivals = defaultdict(list)

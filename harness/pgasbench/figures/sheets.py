@@ -6,16 +6,14 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from pgasbench.analysis import wording
-from pgasbench.analysis.outcomes import FAILURES, OVERSUBSCRIBED, Outcome, gather, natural_order
+from pgasbench.analysis.outcomes import Outcome, gather, natural_order
 from pgasbench.analysis.statistics import MIN_LAUNCHES, Estimate
 from pgasbench.base.errors import Refused
 from pgasbench.figures import verdicts
 from pgasbench.figures.catalog import Figure
-from pgasbench.figures.geometry import halo_messages
 from pgasbench.figures.points import Point, belongs, estimate, select, spell, spell_place
 from pgasbench.figures.verdicts import Verdict, spell_span
-from pgasbench.report.findings import NO_NOISE
-from pgasbench.results.records import Value
+from pgasbench.results.records import FAILURES, OVERSUBSCRIBED, Value
 from pgasbench.results.store import Run
 from pgasbench.study.cases import Case
 
@@ -60,9 +58,9 @@ def measured(figure: Figure, runs: Sequence[Run]) -> Sheet:
     if not points:
         needs = ["The model needs its calibration, with a CPU for each rank."]
         fault = f"{runs[0].folder} holds no timed case for {figure.name}."
-        cure = f"Make a run for it with: pgasbench figure {figure.name}"
-        cure += " --simulate" * figure.is_simulated
-        raise Refused(" ".join([fault, *gaps, *needs * (described.kind == "table"), cure]))
+        fix = f"Make a run for it with: pgasbench figure {figure.name}"
+        fix += " --simulate" * figure.is_simulated
+        raise Refused(" ".join([fault, *gaps, *needs * (described.kind == "table"), fix]))
     caption = [
         f"The paper: {figure.experiment.published}.",
         f"{'Simulated' if figure.is_simulated else 'Here'}: {_setting(figure, points)}.",
@@ -85,7 +83,7 @@ def computed(figure: Figure, cases: Sequence[Case]) -> Sheet:
         raise Refused(f"One rank sends no message. Give {figure.name} more with --ranks.")
     rows, ranges = [], []
     for case in sending:
-        counts, cores = halo_messages(case), f"{case.ranks:,} cores"
+        counts, cores = case.step.messages_by_size, f"{case.ranks:,} cores"
         curve = f"{case.local_shape} sites each"
         for size, so_far in zip(counts, accumulate(counts.values()), strict=True):
             fraction = Estimate(so_far / sum(counts.values()))
@@ -147,7 +145,7 @@ def _rows(figure: Figure, points: Sequence[Point]) -> Iterator[Row]:
 def _setting(figure: Figure, points: Sequence[Point]) -> str:
     """What ran, in the terms in which the two scales differ."""
     outcomes = [point.outcome for point in points]
-    ranks, nodes = [each.case.ranks for each in outcomes], [each.nodes for each in outcomes]
+    ranks, nodes = [each.case.ranks for each in outcomes], [each.layout.nodes for each in outcomes]
     parts = [
         f"{spell_span((min(ranks), max(ranks)), 'rank')} on "
         f"{spell_span((min(nodes), max(nodes)), 'node')}"
@@ -188,20 +186,15 @@ def _remarks(figure: Figure, points: Sequence[Point]) -> Iterator[str]:
     if described.modelled and all(point.predicted is None for point in points):
         yield "There is no model, since the run lacks a calibration with a CPU for each rank."
     if figure.is_simulated:
-        yield NO_NOISE
+        yield wording.NO_NOISE
         return
     launches = min(len(each.times) for each in outcomes)
     spread = "too few for an interval" if launches < MIN_LAUNCHES else "with 95% intervals"
     spread += " in the CSV file" * (launches >= MIN_LAUNCHES and described.kind in NO_WHISKERS)
     yield f"Medians of {wording.plural(launches, 'launch')}, {spread}."
-    marks = defaultdict(list)
-    for mark, stack in sorted({(m, each.case.stack) for each in outcomes for m in each.marks}):
-        marks[mark].append(stack)
-    for mark, stacks in marks.items():
-        hollow = (
-            " (hollow markers)" if mark == OVERSUBSCRIBED and described.kind == "curves" else ""
-        )
-        yield f"{mark.capitalize()}{hollow}: {', '.join(stacks)}."
+    for mark, stacks in sorted(wording.stacks_by_mark(outcomes).items()):
+        hollow = " (hollow markers)" * (mark == OVERSUBSCRIBED and described.kind == "curves")
+        yield f"{mark.capitalize()}{hollow}: {stacks}."
 
 
 def _gap(outcome: Outcome) -> str:

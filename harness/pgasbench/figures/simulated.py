@@ -10,11 +10,11 @@ from pgasbench.base.errors import Refused
 from pgasbench.figures.catalog import Figure, Panel, Series
 from pgasbench.figures.points import coordinates_of
 from pgasbench.figures.sheets import Row, Sheet, measured
+from pgasbench.figures.studies import beyond
 from pgasbench.models import network
 from pgasbench.results.platform import Platform, find_platform
 from pgasbench.results.store import Run
-from pgasbench.study.cases import Case, Planner, plan_cases
-from pgasbench.study.composition import figure_beyond
+from pgasbench.study.cases import Case, Planner
 from pgasbench.study.placements import PARAMETER
 
 SIMULATED_PANEL, MODEL_PANEL = "Simulated", "Model, at the paper's sizes"
@@ -48,7 +48,7 @@ def simulated(figure: Figure, runs: Sequence[Run]) -> Sheet:
         planner = Planner.load()
     except Refused as refusal:
         return replace(sheet, caption=[*caption, f"There are no dashed lines. {refusal}"])
-    cases = plan_cases(figure_beyond(figure, planner.patterns), planner)
+    cases = beyond(figure, planner)
     panel = figure.described.panels[0]
     curves = defaultdict(list)
     for row in sheet.rows:
@@ -90,10 +90,7 @@ def _planned(outcome: Outcome, planner: Planner) -> Case:
         f"{name}={value}" for name, value in outcome.chosen.items() if name != PARAMETER.name
     ]
     text = ":".join([f"{sample.pattern}/{sample.variant}", *settings])
-    (case,) = planner.resolve([(f"{sample.ranks}/{sample.ranks // outcome.nodes}", text)])
-    if isinstance(case, Refused):
-        raise case
-    return case.model_copy(update={"nodes": outcome.nodes, "parameters": sample.parameters})
+    return planner.case(outcome.layout, text).but(parameters=sample.parameters)
 
 
 def _modelled(

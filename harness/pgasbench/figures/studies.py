@@ -1,15 +1,23 @@
-"""A figure's study at one of its scales, as the document of a study file."""
+"""A figure's study at one of its scales, for any command that takes a study."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from pgasbench.base.errors import Refused, require_known
+from pgasbench.base.typed import validated
+from pgasbench.figures import catalog
 from pgasbench.figures.catalog import SCALES, Experiment, Figure, PaperProblem, Problem, Settings
 from pgasbench.results import machine
+from pgasbench.results.records import Layout
+from pgasbench.schedulers import available
 from pgasbench.schedulers.hosts import Allocation
+from pgasbench.stacks.runtimes.simgrid import SIMGRID
 from pgasbench.study import sweeps
-from pgasbench.study.counts import DEFAULT_RANKS, Counts, Size
+from pgasbench.study.cases import Case, Planner, plan_cases
+from pgasbench.study.composition import Options, find_studies
+from pgasbench.study.counts import DEFAULT_RANKS, Counts
+from pgasbench.study.study import Flag, Study
 
 TIMING: dict[str, dict[str, float]] = {
     "machine": {"seconds": 0.03},
@@ -21,29 +29,76 @@ PAIRS = (1, 6, 24)
 """The pairs of ranks in Shan et al., section IV."""
 MODELLED_SHIFT, ROUND_TRIP = "single-stage", "two-sided"
 
+FIGURE_FLAGS = {
+    "scale": Flag("A figure's sizes: machine, or paper for the published.", "machine"),
+    "simulate": Flag("A figure on a simulated machine.", kind=bool),
+}
+
 Document = dict[str, Any]
 
 
-def document(figure: Figure, scale: str, given: Counts, pool: Allocation | None) -> Document:
+def find_figures(
+    targets: Sequence[str], options: Options, patterns: Collection[str]
+) -> tuple[list[Study], Study]:
+    """As `find_studies`, but figures too. ./ marks a run that is named after one."""
+    keys = {key: options[key] for key in options if key not in FIGURE_FLAGS}
+    named = [target for target in targets if target.lower() in catalog.figures()]
+    if not named or (others := [target for target in targets if target not in named]):
+        # Figures are many, so a misspelt one is offered only its paper's.
+        papers = tuple(f"{target.lower().partition('-')[0]}-" for target in targets)
+        alike = [name for name in catalog.figures() if name.startswith(papers)]
+        found = find_studies(others if named else targets, keys, patterns, alike)
+        if named:
+            raise Refused(
+                f"The figure {named[0]} cannot share a run with {others[0]}. Run them apart."
+            )
+        if "scale" in options:
+            raise Refused("--scale is for figures. Name one that `pgasbench figure --list` shows.")
+        if "simulate" in options:
+            raise Refused("--simulate is for figures. Simulate a study with --platform hopper.")
+        return found
+    given = validated(Study, keys, "")
+    if simulates(options) and "scale" in options:
+        raise Refused("A simulated figure has its own sizes. Leave out --scale.")
+    scale = str(options.get("scale", SCALES[0])).strip().lower()
+    pool, counts = available(given.hosts, given.slots), given.counts
+    studies = []
+    for figure in catalog.find(named):
+        own = (
+            _simulated(figure, counts)
+            if simulates(options)
+            else _document(figure, scale, counts, pool)
+        )
+        studies.append(validated(Study, own, figure.name))
+    # A figure's parameters follow its counts, so those are applied already.
+    return studies, given.but(**Counts()._asdict())
+
+
+def simulates(options: Options) -> bool:
+    stacks = validated(Study, {"stacks": options.get("stacks")}, "").stacks
+    return "simulate" in options or "platform" in options or SIMGRID in stacks
+
+
+def _document(figure: Figure, scale: str, given: Counts, pool: Allocation | None) -> Document:
     """Counts that are given replace the figure's own, and its problem follows them."""
     require_known("scale", [scale], SCALES)
     experiment = figure.experiment
     problem = experiment.paper if scale == "paper" else experiment.machine
     if scale == "paper" or figure.is_computed:
-        sizes = given.over(_counts(experiment.paper)).sizes()
+        layouts = given.over(_counts(experiment.paper)).layouts()
     elif given.ranks or given.nodes:
-        sizes = [size for counts in given.completed(pool) for size in counts.sizes()]
+        layouts = [layout for counts in given.completed(pool) for layout in counts.layouts()]
     else:
         nodes = len(pool.hosts) if pool else 1
-        sizes = ladder(experiment.machine.ladder, nodes, max(given.ppn or [_slots(pool)]))
-    groups = [*_measured(experiment, scale, problem, sizes)]
+        layouts = ladder(experiment.machine.ladder, nodes, max(given.ppn or [_slots(pool)]))
+    groups = [*_measured(experiment, scale, problem, layouts)]
     if not groups:
         raise Refused(f"No case of {figure.name} fits these ranks and nodes. Give other counts.")
-    groups += _calibrating(experiment, problem, sizes[:2][-1])
+    groups += _calibrating(experiment, problem, layouts[:2][-1])
     return {"description": f"{figure.citation}.", "cases": groups, **TIMING[scale]}
 
 
-def simulated(figure: Figure, given: Counts) -> Document:
+def _simulated(figure: Figure, given: Counts) -> Document:
     """Counts that are given replace the figure's own, for all its variants."""
     problem = figure.simulated_problem
     groups = _simulated_groups(figure, problem, given, capped=not (given.ranks or given.nodes))
@@ -57,36 +112,34 @@ def simulated(figure: Figure, given: Counts) -> Document:
     }
 
 
-def beyond(figure: Figure) -> Document:
-    """A simulated figure's variants at the paper's sizes, to be planned and never run."""
+def beyond(figure: Figure, planner: Planner) -> list[Case]:
+    """A simulated figure's variants at the paper's sizes, which are planned and never run."""
     problem = figure.simulated_problem.beyond or figure.experiment.paper
-    return {"cases": _simulated_groups(figure, problem, Counts(), capped=False)}
+    groups = _simulated_groups(figure, problem, Counts(), capped=False)
+    return plan_cases(validated(Study, {"cases": groups}, figure.name), planner)
 
 
 def _simulated_groups(
     figure: Figure, problem: PaperProblem, given: Counts, *, capped: bool
 ) -> list[Document]:
-    cases = [
-        each if capped else each.model_copy(update={"most_ranks": None})
-        for each in figure.simulated_problem.cases
-    ]
-    experiment = figure.experiment.model_copy(update={"cases": cases})
-    return [*_measured(experiment, "", problem, given.over(_counts(problem)).sizes())]
+    cases = [c if capped else c.but(most_ranks=None) for c in figure.simulated_problem.cases]
+    experiment = figure.experiment.but(cases=cases)
+    return [*_measured(experiment, "", problem, given.over(_counts(problem)).layouts())]
 
 
-def ladder(kind: str, nodes: int, slots: int) -> list[Size]:
-    """Launch sizes for a machine. Powers of two divide every problem here evenly."""
+def ladder(kind: str, nodes: int, slots: int) -> list[Layout]:
+    """Layouts for a machine. Powers of two divide every problem here evenly."""
     if nodes == 1:
         slots = max(slots, DEFAULT_RANKS)
     if kind == "pairs":
         ends = min(nodes, 2)
         most = slots * ends // 2
         counts = sorted({min(pairs, most) for pairs in PAIRS})
-        return [Size(2 * pairs, ends, 2 * pairs // ends) for pairs in counts]
+        return [Layout(2 * pairs, ends) for pairs in counts]
     ppn = 2 ** int(math.log2(slots))
     doublings = [2**power for power in range((nodes * ppn).bit_length())]
-    sizes = [Size(ranks, max(ranks // ppn, 1), min(ranks, ppn)) for ranks in doublings]
-    return sizes[-1:] if kind == "largest" else sizes[-MOST_RUNGS:]
+    layouts = [Layout(ranks, max(ranks // ppn, 1)) for ranks in doublings]
+    return layouts[-1:] if kind == "largest" else layouts[-MOST_RUNGS:]
 
 
 def _slots(pool: Allocation | None) -> int:
@@ -101,38 +154,38 @@ def _counts(problem: PaperProblem) -> Counts:
 
 
 def _measured(
-    experiment: Experiment, scale: str, problem: Problem, sizes: Sequence[Size]
+    experiment: Experiment, scale: str, problem: Problem, layouts: Sequence[Layout]
 ) -> Iterator[Document]:
-    for size in sizes:
+    for layout in layouts:
         for cases in (each for each in experiment.cases if each.only in (None, scale)):
-            if size.ranks > (cases.most_ranks or size.ranks):
+            if layout.ranks > (cases.most_ranks or layout.ranks):
                 continue
-            settings = _settings(experiment, problem, size) | cases.set
+            settings = _settings(experiment, problem, layout) | cases.set
             if problem.first_particles:
-                total = problem.first_particles * sizes[0].ranks
-                settings["particles"] = max(total // size.ranks, 1)
+                total = problem.first_particles * layouts[0].ranks
+                settings["particles"] = max(total // layout.ranks, 1)
             if cases.group_nodes:
-                rows = cases.group_nodes * size.ranks / size.nodes
-                if not rows.is_integer() or size.ranks % rows:
+                rows = cases.group_nodes * layout.ranks / layout.nodes
+                if not rows.is_integer() or layout.ranks % rows:
                     continue
-                settings["procs"] = f"{rows:.0f}x{size.ranks / rows:.0f}"
-            yield _group(experiment.pattern, cases.variants, size, settings)
+                settings["procs"] = f"{rows:.0f}x{layout.ranks / rows:.0f}"
+            yield _group(experiment.pattern, cases.variants, layout, settings)
 
 
-def _calibrating(experiment: Experiment, problem: Problem, size: Size) -> Iterator[Document]:
-    if problem.calibration and size.ranks % 2 == 0:  # a round trip needs pairs
+def _calibrating(experiment: Experiment, problem: Problem, layout: Layout) -> Iterator[Document]:
+    if problem.calibration and layout.ranks % 2 == 0:  # a round trip needs pairs
         particles = ",".join(map(str, problem.calibration))
-        settings = _settings(experiment, problem, size) | {"particles": particles}
-        yield _group("shift", [MODELLED_SHIFT], size, settings)
-        yield _group("latency", [ROUND_TRIP], size, {})
+        settings = _settings(experiment, problem, layout) | {"particles": particles}
+        yield _group("shift", [MODELLED_SHIFT], layout, settings)
+        yield _group("latency", [ROUND_TRIP], layout, {})
 
 
-def _settings(experiment: Experiment, problem: Problem, size: Size) -> Settings:
+def _settings(experiment: Experiment, problem: Problem, layout: Layout) -> Settings:
     if experiment.domains is None:
         return dict(problem.set)
-    return problem.set | {"radial": size.ranks // math.gcd(size.ranks, experiment.domains)}
+    return problem.set | {"radial": layout.ranks // math.gcd(layout.ranks, experiment.domains)}
 
 
-def _group(pattern: str, variants: Sequence[str], size: Size, settings: Settings) -> Document:
-    counts = {"nodes": size.nodes, "ppn": size.ranks // size.nodes}
+def _group(pattern: str, variants: Sequence[str], layout: Layout, settings: Settings) -> Document:
+    counts = {"nodes": layout.nodes, "ppn": layout.ppn}
     return {"pattern": pattern, "variants": list(variants), "set": settings, **counts}

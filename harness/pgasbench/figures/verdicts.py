@@ -2,20 +2,20 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median
 
 from pgasbench.analysis import wording
-from pgasbench.analysis.outcomes import OVERSUBSCRIBED, Outcome
+from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.statistics import (
     MIN_LAUNCHES,
-    SIMULATED_MARGIN,
     Estimate,
     median_estimate,
     paired_speedup,
 )
 from pgasbench.figures.catalog import Claim, Span
 from pgasbench.figures.points import Point, coordinates, matches, share, spell, spell_place
+from pgasbench.results.records import OVERSUBSCRIBED
 
 HOLDS, REVERSED = "holds", "reversed"
 UNCLEAR, UNTESTABLE = "no clear difference", "cannot be tested here"
@@ -59,15 +59,16 @@ def judge(claim: Claim, points: Sequence[Point]) -> Verdict:
         nearest = _nearest(found)
         reason = f"The claim is about runs {scope(claim)}; {', and '.join(nearest[0].obstacles)}."
         return Verdict(claim, UNTESTABLE, reason, _tell(claim, nearest))
-    return decide(claim, list(map(_with_margin, counting)), _tell(claim, counting))
+    return decide(claim, [each.value for each in counting], _tell(claim, counting))
 
 
 def decide(claim: Claim, values: Sequence[Estimate], seen: str) -> Verdict:
     """The verdict from the values that count."""
-    intervals = [each.interval for each in values if each.interval]
-    above = sum(low > claim.bound for low, _ in intervals)
-    below = sum(high < claim.bound for _, high in intervals)
-    agree, disagree = (above, below) if claim.side == "above" else (below, above)
+    sides = [each.side(claim.bound) for each in values]
+    agree, disagree = (
+        sides.count(claim.side),
+        sides.count("below" if claim.side == "above" else "above"),
+    )
     word = HOLDS if agree == len(values) else REVERSED if disagree == len(values) else UNCLEAR
     covered = wording.plural(len(values), "point")
     reason = f"Of {covered} that it covers, {agree} clearly for it and {disagree} clearly against."
@@ -104,14 +105,6 @@ def outside(claim: Claim, ranks: int, nodes: int, message_bytes: float) -> list[
     return [words for value, (low, high), words in counts if not low <= value <= high]
 
 
-def _with_margin(evidence: Evidence) -> Estimate:
-    """A simulated value is clear of a bound only by the margin."""
-    if not evidence.point.outcome.simulated:
-        return evidence.value
-    value = evidence.value.value
-    return Estimate(value, (value / SIMULATED_MARGIN, value * SIMULATED_MARGIN))
-
-
 def _is_pgas(point: Point) -> bool:
     return point.outcome.case.runtime != "mpi"
 
@@ -132,6 +125,7 @@ def _evidence(claim: Claim, point: Point, points: Sequence[Point]) -> Evidence |
         phrase = f"the speed {'per rank ' * (claim.measure == 'efficiency')}of {other}"
     else:
         return None
+    value = replace(value, simulated=outcome.simulated)
     return Evidence(point, value, phrase, tuple(_obstacles(claim, point, reference, value)))
 
 
@@ -179,7 +173,7 @@ def _obstacles(
     # Where one side cuts messages into pieces, the whole ones are the problem's.
     alike = [each.case for each in both if each.case.ranks == outcome.case.ranks]
     message_bytes = max(case.bytes / (case.messages or 1) for case in alike)
-    beyond = outside(claim, outcome.case.ranks, outcome.nodes, message_bytes)
+    beyond = outside(claim, outcome.case.ranks, outcome.layout.nodes, message_bytes)
     found = coordinates(outcome)
     beyond += [spell(name, found[name]) for name, _ in claim.where.items() - found.items()]
     if beyond:
@@ -190,7 +184,7 @@ def _obstacles(
         yield f"there is no time for {' or '.join(claim.against)}"
     if any(OVERSUBSCRIBED in each.marks for each in both):
         yield "the ranks shared CPUs"
-    if value.interval is None and not outcome.simulated:
+    if value.side() == "no interval":
         yield f"an interval needs {MIN_LAUNCHES} launches"
 
 
@@ -209,15 +203,13 @@ def _tell(claim: Claim, found: Sequence[Evidence]) -> str:
     ordered = sorted(found, key=lambda each: each.value.value)
     sentences = []
     for each in ordered[:1] + ordered[1:][-1:]:
-        if each.point.outcome.simulated:
-            is_share = claim.measure == "share"
-            amount = f"{each.value.value:.0%}" if is_share else wording.ratio(each.value)
-        elif claim.measure in ("share", "accuracy"):
-            bounds = wording.DASH.join(f"{end:.0%}" for end in each.value.interval or ())
-            amount = f"{each.value.value:.0%} ({bounds or 'no interval'})"
+        value = each.value
+        if claim.measure in ("share", "accuracy"):
+            ends = wording.DASH.join(f"{end:.0%}" for end in value.interval or ())
+            amount = f"{value.value:.0%}" + f" ({ends})" * bool(ends and not value.simulated)
         else:
-            bounds = wording.bounds(each.value) if each.value.interval else "(no interval)"
-            amount = f"{wording.ratio(each.value)} {bounds}"
+            amount = wording.bounded(value)
+        amount += " (no interval)" * (value.side() == "no interval")
         sentences.append(f"{_name(each.point)}: {amount} {each.phrase}.")
     return " ".join(sentences)
 

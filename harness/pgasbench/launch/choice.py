@@ -1,41 +1,41 @@
-"""Which stacks are usable: those that compile, launch the right number of ranks and move data."""
+"""The one way to choose stacks: find the candidates, build them, and keep those that move data."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 
-from pgasbench.base.errors import Refused, require_known
-from pgasbench.doctor.checks import Diagnosis, slowing_flag
-from pgasbench.launch.probe import Failed, Usable, probe
-from pgasbench.results.records import StackInfo
-from pgasbench.schedulers import login_node
-from pgasbench.stacks.build import RUNTIMES, build_all, compiler_flags
-from pgasbench.stacks.conda import CHANNEL, DEFAULTS, Default
-from pgasbench.stacks.config import config_path, read_config
-from pgasbench.stacks.discovery import discover, simulator_names, with_free_name
+from pgasbench.base.errors import Refused
+from pgasbench.launch.probe import Usable, probe
+from pgasbench.results.records import DROPIN_SUFFIX, StackInfo
+from pgasbench.schedulers import has_scheduler, in_job
+from pgasbench.stacks.build import build_all
+from pgasbench.stacks.compiling import slowing_flag
+from pgasbench.stacks.config import Site, read_config
+from pgasbench.stacks.discovery import discover, runtimes_of, simulator_names, with_free_name
+from pgasbench.stacks.dropin import preloaded
+from pgasbench.stacks.launch_line import needs_allocation
+from pgasbench.stacks.runtimes import DEFAULTS, KNOWN, RUNTIMES, SIMULATORS, STANDARD
 from pgasbench.stacks.stack import (
-    KNOWN,
     NEEDS_REAL_STACK,
-    NO_SIMGRID,
-    SIMGRID,
     SLOW_KERNELS,
-    STANDARD,
     UNPROBED,
+    Diagnosis,
     Stack,
+    compiler_flags,
 )
 from pgasbench.study.cases import Case, Planner
-from pgasbench.study.study import Study
 
 WAITS_FOR_A_JOB = (
     f"It is {UNPROBED}: its launcher needs an allocation, and the job will probe it. "
     "Use `pgasbench submit`, or run inside an allocation."
 )
 
-Say = Callable[[str], None]
+
+_Results = dict[str, Usable | Stack]
+"""A stack that is not usable has a fault, or else its probe waits for a job."""
 
 
 @dataclass(frozen=True)
-class Survey:
+class Choice:
     usable: tuple[Usable, ...]
     unusable: tuple[StackInfo, ...]
     unprobed: tuple[Stack, ...] = ()
@@ -47,142 +47,139 @@ class Survey:
     def infos(self) -> tuple[StackInfo, ...]:
         return (*(each.info for each in self.usable), *self.unusable)
 
-
-def runtimes_of(names: Sequence[str], found: Sequence[Stack]) -> set[str]:
-    """The runtimes of the named stacks, installed or not."""
-    known = {each.name: each.runtime for each in (*KNOWN.values(), NO_SIMGRID)}
-    known |= {each.name: each.runtime for each in found}
-    require_known("stack", names, known)
-    return {known[name] for name in names}
+    @property
+    def causes(self) -> str:
+        return "".join(f"\n{info.name}: {info.reason}" for info in self.unusable)
 
 
-def for_its_stacks(study: Study, cases: Sequence[Case]) -> list[Case]:
-    """The cases that a study's stacks have. Those must be all simulated or all real."""
-    if not study.stacks:
-        return list(cases)
-    found = discover(study.stacks, simulators=True)
-    runtimes, simulators = runtimes_of(study.stacks, found), simulator_names(found)
-    for name in study.stacks:
-        if study.platform and name not in simulators:
-            raise Refused(
-                f"{name} is measured and a platform is simulated, so they cannot share a run. "
-                f"Use --stack {SIMGRID} alone, or leave out --platform."
-            )
-        if not study.platform and name in simulators:
-            raise Refused(f"{name} simulates a machine. Name one, as in --platform hopper.")
-    return [case for case in cases if runtimes.intersection(case.runtimes)]
-
-
-def survey(
-    planner: Planner,
+def candidates(
+    site: Site,
     names: Sequence[str] = (),
     runtimes: Collection[str] = RUNTIMES,
     *,
-    offline: bool = False,
+    simulators: bool = False,
+) -> list[Stack]:
+    """The named stacks, or else all of these runtimes, unbuilt. One that cannot be had has a fault.
+
+    A default stands in where it is asked for by name, or where its runtime is missing.
+    """
+    plain = [name.removesuffix(DROPIN_SUFFIX) for name in names]
+    found = discover(site, plain, simulators=simulators or bool(names))
+    runtimes_of(names, found)
+    if not simulators and simulator_names(found).intersection(names):
+        raise Refused(NEEDS_REAL_STACK)
+    if names:
+        return [_named(name, found, site) for name in dict.fromkeys(names)]
+    stacks = [stack for stack in found if stack.runtime in runtimes]
+    offered = {stack.runtime for stack in stacks if not stack.simulated}
+    return [*stacks, *_stand_ins(site, set(runtimes) - offered, stacks)]
+
+
+def choose(
+    planner: Planner,
+    site: Site,
+    names: Sequence[str] = (),
+    runtimes: Collection[str] = RUNTIMES,
+    *,
     reprobe: bool = False,
     simulators: bool = False,
-    say: Say = lambda message: None,
-) -> Survey:
-    """Build and probe the named stacks, or else all real stacks of the given runtimes."""
-    simulators = simulators or bool(names)
-    found = discover(names, simulators=simulators)
-    runtimes_of(names, found)
-    only_the_file = not names and not read_config(config_path()).discover
-    results: dict[str, Usable | Failed | Stack] = {}
-
-    def wanted(stack: Stack | StackInfo) -> bool:
-        return stack.name in names if names else stack.runtime in runtimes
-
-    def examine(stacks: Sequence[Stack], defaults: Sequence[Default]) -> None:
-        candidates = list(stacks)
-        for default in defaults:
-            reason = _provide(default, offline, say)
-            stack = with_free_name(default.stack(), [each.name for each in found])
-            if reason:
-                results[stack.name] = Failed(stack.info(reason))
-            else:
-                candidates.append(stack)
-        if candidates:
-            say(f"Building and probing {', '.join(stack.name for stack in candidates)}")
-            for stack, binary in zip(candidates, build_all(candidates), strict=True):
-                results[stack.name] = _judge(stack, binary, planner, reprobe)
-
-    # A default stands in where it is asked for by name, or where its runtime is missing or broken.
-    # Unasked, it must not become the baseline of a cluster, whose network it may not know.
-    allowed = bool(names) or not (only_the_file or login_node.has_scheduler())
-    offered = {stack.name if names else stack.runtime for stack in found if not stack.simulated}
-    defaults = [default for default in DEFAULTS.values() if allowed and wanted(default.stack())]
-    missing = [d for d in defaults if (d.name if names else d.stack().runtime) not in offered]
-    examine([stack for stack in found if wanted(stack)], missing)
+) -> Choice:
+    """Build and probe the candidates. A default also stands in where its runtime is broken."""
+    stacks = candidates(site, names, runtimes, simulators=simulators or bool(names))
+    results = _examine(stacks, planner, site, reprobe)
     if not names:
         passed = (each.stack for each in results.values() if isinstance(each, Usable))
-        working = {stack.runtime for stack in passed if not stack.simulated}
-        examine([], [d for d in defaults if d not in missing and d.stack().runtime not in working])
+        broken = set(runtimes) - {stack.runtime for stack in passed if not stack.simulated}
+        results |= _examine(_stand_ins(site, broken, stacks), planner, site, reprobe)
+    if not names and read_config(site.file).discover:
+        expected = (STANDARD | (SIMULATORS if simulators else {})).values()
+        results = {stack.name: stack for stack in expected if stack.runtime in runtimes} | results
+    left = [each for each in results.values() if isinstance(each, Stack)]
+    left.sort(key=lambda stack: bool(stack.fault))
+    return Choice(
+        tuple(each for each in results.values() if isinstance(each, Usable)),
+        tuple(stack.but(fault=stack.fault or WAITS_FOR_A_JOB).info() for stack in left),
+        tuple(stack for stack in left if not stack.fault),
+        tuple(stack.diagnosis for stack in left if stack.diagnosis),
+    )
 
-    expected = [*(KNOWN if names else STANDARD).values(), *[NO_SIMGRID] * simulators]
-    absent = {info.name: Failed(info) for info in expected if wanted(info)}
-    return _gather(list((results if only_the_file else absent | results).values()))
 
-
-def one_stack(
+def choose_first(
     planner: Planner,
-    name: str | None,
-    *runtimes: str,
-    any_will_do: bool = False,
-    offline: bool = False,
-    say: Say = lambda message: None,
-) -> Stack:
-    """The named stack, or else the only one, of these runtimes. It compiles, at the least."""
-    if name and name.lower() in simulator_names(discover(simulators=True)):
-        raise Refused(NEEDS_REAL_STACK)
-    found = survey(planner, [name.lower()] if name else [], runtimes, offline=offline, say=say)
+    site: Site,
+    cases: Sequence[Case],
+    runtimes: Collection[str],
+    handicap: Callable[[Stack], tuple[bool, ...]] = lambda stack: (),
+) -> Choice:
+    """The first stack of these runtimes that works and reaches the nodes. No more is built."""
+
+    def is_able(stack: Stack) -> bool:
+        most = max(case.nodes for case in cases)
+        return stack.runtime in runtimes and any(c.runs_on(stack) for c in cases if c.nodes == most)
+
+    able = sorted((s for s in discover(site) if is_able(s) and not s.fault), key=handicap)
+    # With no name, the defaults stand in.
+    for names, among in (*(([s.name], runtimes) for s in able), *(([], [r]) for r in runtimes)):
+        found = choose(planner, site, names, among)
+        if usable := [each for each in found.usable if is_able(each.stack)]:
+            return Choice((usable[0],), ())
+    return replace(found, usable=())
+
+
+def only_stack(planner: Planner, site: Site, name: str | None, runtime: str) -> Stack:
+    """The named stack, or else the only one, of this runtime. It compiles, at the least."""
+    names = [name.lower()] if name else []
+    if name and candidates(site, names)[0].runtime != runtime:
+        raise Refused(f"{name} is no {runtime} stack. `pgasbench doctor` lists them.")
+    found = choose(planner, site, names, [runtime])
     stacks = [*(each.stack for each in found.usable), *found.unprobed]
     if not stacks:
-        causes = "".join(f"\n{info.name}: {info.reason}" for info in found.unusable)
-        raise Refused(f"No stack that was asked for can be used.{causes}")
-    if stacks[0].runtime not in runtimes:
-        raise Refused(f"{name} is no {' or '.join(runtimes)} stack. `pgasbench doctor` lists them.")
-    if len(stacks) > 1 and not any_will_do:
+        raise Refused(f"No stack that was asked for can be used.{found.causes}")
+    if len(stacks) > 1:
         raise Refused(f"Choose a stack with --stack: {', '.join(each.name for each in stacks)}.")
     return stacks[0]
 
 
-def _judge(
-    stack: Stack, binary: Path | Refused, planner: Planner, reprobe: bool
-) -> Usable | Failed | Stack:
-    """The stack itself is returned where its probe must wait for a job."""
-    if slowing_flag((*compiler_flags(), *stack.flags)):
-        stack = stack.model_copy(update={"marks": (*stack.marks, SLOW_KERNELS)})
-    if isinstance(binary, Refused):
-        return Failed(stack.info(str(binary)))
-    if login_node.needs_allocation(stack) and not login_node.in_job():
+def must_wait(stack: Stack) -> bool:
+    return needs_allocation(stack) and not in_job()
+
+
+def _named(name: str, found: Sequence[Stack], site: Site) -> Stack:
+    if stack := next((stack for stack in found if stack.name == name), None):
         return stack
-    return probe(stack, binary, planner, reprobe)
+    if name.endswith(DROPIN_SUFFIX):
+        plain = _named(name.removesuffix(DROPIN_SUFFIX), found, site)
+        return plain.but(name=name, dropin=True)
+    if default := next((each for each in DEFAULTS if each.name == name), None):
+        return default.provide(site.offline, site.say)
+    return KNOWN[name]
 
 
-def _gather(results: Sequence[Usable | Failed | Stack]) -> Survey:
-    failed = [each for each in results if isinstance(each, Failed)]
-    unprobed = tuple(each for each in results if isinstance(each, Stack))
-    return Survey(
-        tuple(each for each in results if isinstance(each, Usable)),
-        (*(stack.info(WAITS_FOR_A_JOB) for stack in unprobed), *(each.info for each in failed)),
-        unprobed,
-        tuple(each.diagnosis for each in failed if each.diagnosis),
-    )
+def _stand_ins(site: Site, runtimes: Collection[str], tried: Sequence[Stack]) -> list[Stack]:
+    """Unasked, a default must not be the baseline of a cluster, whose network it may not know."""
+    if not read_config(site.file).discover or has_scheduler():
+        return []
+    return [
+        with_free_name(each.provide(site.offline, site.say), [stack.name for stack in tried])
+        for each in DEFAULTS
+        if each.runtime in runtimes
+        and all(stack.implementation != each.stack().implementation for stack in tried)
+    ]
 
 
-def _provide(default: Default, offline: bool, say: Say) -> str:
-    """Install a default if need be. Returns why that was not possible, or nothing."""
-    if default.installed:
-        return ""
-    if offline:
-        return (
-            f"It is not installed, and --offline forbids fetching it from {CHANNEL}. "
-            "Put an install on PATH, or run once without --offline."
-        )
-    say(f"Installing {default.package} from {CHANNEL} into {default.prefix} (--offline forbids it)")
-    try:
-        default.install()
-    except Refused as refusal:
-        return str(refusal)
-    return ""
+def _examine(stacks: Sequence[Stack], planner: Planner, site: Site, reprobe: bool) -> _Results:
+    results: _Results = {stack.name: stack for stack in stacks}
+    if not (sound := [stack for stack in stacks if not stack.fault]):
+        return results
+    site.say(f"Building and probing {', '.join(stack.name for stack in sound)}")
+    for stack, binary in zip(sound, build_all(sound), strict=True):
+        if slowing_flag((*compiler_flags(), *stack.flags)):
+            stack = stack.but(marks=(*stack.marks, SLOW_KERNELS))
+        if isinstance(binary, Refused):
+            results[stack.name] = stack.but(fault=str(binary))
+        elif must_wait(stack):
+            results[stack.name] = stack
+        else:
+            stack = preloaded(stack) if stack.dropin else stack
+            results[stack.name] = probe(stack, binary, planner, reprobe)
+    return results

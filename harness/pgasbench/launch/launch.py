@@ -7,25 +7,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from pgasbench.base.files import replace_text
 from pgasbench.base.paths import cache_folder, fingerprint
 from pgasbench.results import machine
 from pgasbench.results.platform import DEFAULT_PLATFORM, find_platform
-from pgasbench.schedulers.hosts import abridged, allocation, is_address, is_this_host, short_name
-from pgasbench.stacks.launch_line import (
-    RIVAL_HEAP_VARIABLES,
-    Binding,
-    Job,
-    LaunchLine,
-    choose_binding,
-    heap_mib,
-    launch_line,
-)
-from pgasbench.stacks.launchers import smpirun as smpi
+from pgasbench.schedulers import allocation
+from pgasbench.schedulers.hosts import abridged, is_address, is_this_host, short_name
+from pgasbench.stacks.job import Binding, Job, LaunchLine, choose_binding, heap_mib
+from pgasbench.stacks.launch_line import launch_line
+from pgasbench.stacks.launchers import launcher_of
 from pgasbench.stacks.redact import tuning_variables
+from pgasbench.stacks.runtimes import RIVAL_HEAP_VARIABLES
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.cases import Case
 from pgasbench.study.placements import CYCLIC
-from pgasbench.study.simulation import memory_cap
+from pgasbench.study.room import memory_cap
 from pgasbench.study.study import Study
 
 
@@ -39,16 +35,9 @@ def local_job(ranks: int, shared_bytes: int) -> Job:
     )
 
 
-def environment_for(line: LaunchLine) -> dict[str, str]:
-    """The user's environment under the line's own variables."""
-    dropped = {*RIVAL_HEAP_VARIABLES, *line.unset}
-    inherited = {name: text for name, text in os.environ.items() if name not in dropped}
-    return inherited | dict(line.environment)
-
-
 @dataclass(frozen=True)
 class Launch:
-    """Cases of one rank and node count, in the order in which they are to run."""
+    """Cases of one layout, in the order in which they are to run."""
 
     stack: Stack
     binary: Path
@@ -62,7 +51,7 @@ class Launch:
     """More options for the binary. A timed run has none."""
 
     def job(self) -> Job:
-        ranks, nodes = self.cases[0].ranks, self.cases[0].nodes
+        ranks, nodes = self.cases[0].layout
         cyclic = nodes > 1 and self.cases[0].placement == CYCLIC
         if self.stack.simulated:
             platform = self.study.platform or find_platform(DEFAULT_PLATFORM)
@@ -89,16 +78,9 @@ class Launch:
             binding = "free"
         return replace(job, binding=binding)
 
-    def files(self) -> dict[str, str]:
-        """By name, what the launcher needs in the folder in which it starts."""
-        if not self.stack.simulated:
-            return {}
-        job = self.job()
-        return smpi.files(job.platform, job.rank_hosts) if job.platform else {}
-
     def line(self, cases_file: str = "CASES") -> LaunchLine:
         job = self.job()
-        if not (job.local or job.platform) or self.stack.launcher_kind == "template":
+        if launcher_of(self.stack).reads_hostfile(job):
             job = replace(job, hostfile=_hostfile(job.rank_hosts or ("localhost",) * job.ranks))
         program = [
             *(f"./{self.binary.name}", "--json", "--cases", cases_file),
@@ -138,24 +120,22 @@ def placement_warnings(launch: Launch, header: Mapping[str, Any]) -> list[str]:
 
 
 def _wrong_nodes(job: Job, asked: Sequence[str], found: Sequence[str]) -> str:
-    cure = "check the stack's launcher and its arguments"
+    fix = "check the stack's launcher and its arguments"
     ranks_on = Counter(found)
     hosts = list(ranks_on)
     if len(hosts) != job.nodes:
-        plural = "" if len(hosts) == 1 else "s"
-        return (
-            f"ran on {len(hosts)} node{plural} ({abridged(hosts)}) in place of {job.nodes}: {cure}"
-        )
+        nodes = f"{len(hosts)} node{'s' * (len(hosts) > 1)} ({abridged(hosts)})"
+        return f"ran on {nodes} in place of {job.nodes}: {fix}"
     if set(ranks_on.values()) != {job.ppn}:
         counts = abridged([f"{count} on {host}" for host, count in ranks_on.items()])
-        return f"the ranks were {counts}, in place of {job.ppn} on each: {cure}"
+        return f"the ranks were {counts}, in place of {job.ppn} on each: {fix}"
     named = bool(asked) and not any(map(is_address, asked))
     if named and set(map(short_name, asked)) != set(map(short_name, hosts)):
-        return f"ran on {abridged(hosts)} in place of {abridged(asked)}: {cure}"
+        return f"ran on {abridged(hosts)} in place of {abridged(asked)}: {fix}"
     expected = (job if named else replace(job, hosts=tuple(hosts))).rank_hosts
     for rank, (host, wanted) in enumerate(zip(found, expected, strict=False)):
         if short_name(host) != short_name(wanted):
-            return f"rank {rank} ran on {host} in place of {wanted}: {cure}"
+            return f"rank {rank} ran on {host} in place of {wanted}: {fix}"
     return ""
 
 
@@ -188,7 +168,5 @@ def _hostfile(rank_hosts: Sequence[str]) -> str:
     path = cache_folder() / "hosts" / fingerprint(text)
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{os.getpid()}")
-        draft.write_text(text)
-        draft.replace(path)
+        replace_text(path, text)
     return str(path)

@@ -6,17 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pgasbench.base.errors import Refused
 from pgasbench.base.paths import fingerprint
-from pgasbench.doctor.checks import Diagnosis, wrong_launcher
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.watch import carry_out
-from pgasbench.results.records import Sample, StackInfo
-from pgasbench.schedulers import login_node
-from pgasbench.schedulers.hosts import allocation
-from pgasbench.stacks.build import compiler, compiler_flags, compiler_version
-from pgasbench.stacks.launch_line import spans_nodes
-from pgasbench.stacks.stack import PUT_SIGNAL, Stack
+from pgasbench.results.records import Layout, Sample, StackInfo
+from pgasbench.schedulers import allocation
+from pgasbench.stacks.build import compiler_version
+from pgasbench.stacks.launch_line import needs_allocation, spans_nodes, wrong_launcher
+from pgasbench.stacks.stack import PUT_SIGNAL, Stack, compiler, compiler_flags
 from pgasbench.study.cases import Planner
 from pgasbench.study.study import Study
 
@@ -40,12 +37,6 @@ class Usable:
 
 
 @dataclass(frozen=True)
-class Failed:
-    info: StackInfo
-    diagnosis: Diagnosis | None = None
-
-
-@dataclass(frozen=True)
 class Trial:
     sample: Sample
     header: dict[str, Any]
@@ -61,11 +52,7 @@ def job_hosts(stack: Stack) -> tuple[str, ...]:
 def two_ranks(
     stack: Stack, binary: Path, planner: Planner, text: str, study: Study, hosts: Sequence[str]
 ) -> Launch:
-    (case,) = planner.resolve([(2, text)])
-    if isinstance(case, Refused):
-        raise case
-    if hosts:
-        case = case.model_copy(update={"nodes": len(hosts), "ppn": 2 // len(hosts)})
+    case = planner.case(Layout(2, len(hosts) or 1), text)
     return Launch(stack, binary, [case], study, hosts=tuple(hosts))
 
 
@@ -76,10 +63,10 @@ def attempt(launch: Launch) -> Trial:
     return Trial(samples[0], header, "\n".join(lines) + "\n")
 
 
-def probe(stack: Stack, binary: Path, planner: Planner, again: bool = False) -> Usable | Failed:
-    """Exchange a halo between two ranks. A success is remembered, with the capabilities."""
+def probe(stack: Stack, binary: Path, planner: Planner, again: bool = False) -> Usable | Stack:
+    """Exchange a halo between two ranks. A success is remembered; a failure becomes a fault."""
     # A scheduler's launcher may be allowed only one rank on each node.
-    hosts = job_hosts(stack) if login_node.needs_allocation(stack) else ()
+    hosts = job_hosts(stack) if needs_allocation(stack) else ()
     launch = two_ranks(stack, binary, planner, PROBE, PROBE_STUDY, hosts)
     memory = binary.with_name(f"probe-{fingerprint(stack, launch.line())}.json")
     try:
@@ -96,18 +83,18 @@ def probe(stack: Stack, binary: Path, planner: Planner, again: bool = False) -> 
         memory.write_text(json.dumps(header))
     capabilities = tuple(header["capabilities"])
     if stack.runtime == "shmem":
-        stack = _with_put_signal(stack, PUT_SIGNAL in capabilities)
-    details = {
-        "capabilities": capabilities,
-        "implementation": stack.implementation or header.get("implementation", ""),
-        "version": stack.version or header.get("version", ""),
-        "compiler": compiler_version(compiler()),
-        "flags": (*compiler_flags(), *stack.info().flags),
-    }
-    return Usable(stack, binary, stack.info().model_copy(update=details))
+        stack = stack.with_variables({PUT_SIGNAL_VARIABLE: str(int(PUT_SIGNAL in capabilities))})
+    info = stack.info().but(
+        capabilities=capabilities,
+        implementation=stack.implementation or header.get("implementation", ""),
+        version=stack.version or header.get("version", ""),
+        compiler=compiler_version(compiler()),
+        flags=(*compiler_flags(), *stack.info().flags),
+    )
+    return Usable(stack, binary, info)
 
 
-def _failed(stack: Stack, trial: Trial, log: Path) -> Failed:
+def _failed(stack: Stack, trial: Trial, log: Path) -> Stack:
     log.write_text(trial.output)
     diagnosis = wrong_launcher(stack, trial.output)
     reason = (
@@ -115,16 +102,11 @@ def _failed(stack: Stack, trial: Trial, log: Path) -> Failed:
         f"{trial.sample.reason.rstrip('.')}. {f'{diagnosis} ' if diagnosis else ''}"
         f"The launch line and its output are in {log}"
     )
-    return Failed(stack.info(reason), diagnosis)
+    return stack.but(fault=reason, diagnosis=diagnosis)
 
 
 def _signals(stack: Stack, binary: Path, planner: Planner, hosts: Sequence[str]) -> bool:
     """Whether OpenSHMEM's put-with-signal delivers a checked halo."""
-    signalling = _with_put_signal(stack, enabled=True)
+    signalling = stack.with_variables({PUT_SIGNAL_VARIABLE: "1"})
     launch = two_ranks(signalling, binary, planner, PUT_SIGNAL_PROBE, PUT_SIGNAL_STUDY, hosts)
     return attempt(launch).sample.status == "ok"
-
-
-def _with_put_signal(stack: Stack, enabled: bool) -> Stack:
-    environment = stack.environment | {PUT_SIGNAL_VARIABLE: str(int(enabled))}
-    return stack.model_copy(update={"environment": environment})

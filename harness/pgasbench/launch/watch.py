@@ -2,22 +2,27 @@
 
 import json
 import re
-import shutil
 import signal
 import time
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from rich.filesize import decimal
 
-from pgasbench.base.errors import Refused
-from pgasbench.base.paths import cache_folder
-from pgasbench.base.process import Supervised, first_complaint
-from pgasbench.launch.launch import Launch, environment_for
-from pgasbench.results.records import SIMULATED, Sample, Status
+from pgasbench.base.process import first_complaint
+from pgasbench.launch.launch import Launch
+from pgasbench.launch.supervision import NoLauncher, start
+from pgasbench.results.records import (
+    OVERSUBSCRIBED,
+    SAMPLE_METRICS,
+    SIMULATED,
+    Resolved,
+    Sample,
+    Status,
+)
+from pgasbench.stacks.launchers import launcher_of
 from pgasbench.study.cases import Case
 
 RECORD_START = '{"record":'
@@ -34,23 +39,15 @@ NO_MEMORY = re.compile(
 )
 NO_RESULT = "the launch ended without a result for this case"
 MEASURED = (
-    "status",
-    "reason",
-    "digest",
-    "steps",
-    "batches",
-    "phases",
-    "floor",
-    "node_seconds",
-    "watts",
-    "no_watts",
+    *("status", "reason", "digest", "steps", "batches", "phases", "node_seconds", "no_watts"),
+    *("items", "unit", *SAMPLE_METRICS),
 )
-PLANNED = {"pattern", "variant", "ranks", "parameters", "derived", "problem"}
-COUNTED = {"items", "unit", "messages", "bytes"}
+OF_LAUNCH = ("nodes", "hosts", "vectors", *SAMPLE_METRICS)
+PLANNED = {*Resolved.model_fields, "problem", "items", "unit", *SAMPLE_METRICS}
 
 
 @dataclass
-class Outcome:
+class Reached:
     """How far a launch came."""
 
     pending: dict[str, Case]
@@ -63,8 +60,7 @@ class Outcome:
     """A fault that belongs to no case."""
 
 
-@dataclass(frozen=True)
-class _Listeners:
+class _Listeners(NamedTuple):
     on_sample: Callable[[Sample], None]
     on_line: Callable[[str], None]
     on_header: Callable[[dict[str, Any]], None]
@@ -77,34 +73,34 @@ def carry_out(
     on_line: Callable[[str], None] = lambda line: None,
     on_header: Callable[[dict[str, Any]], None] = lambda header: None,
     must_stop: Callable[[], bool] = lambda: False,
-) -> Outcome:
+) -> Reached:
     """Run until the binary ends or hangs.
 
     At least one case gets a sample, unless the launch is interrupted or `must_stop`. Then the
     finished cases get theirs, and none is blamed.
     """
-    outcome = Outcome({case.case: case for case in launch.cases})
-    failure = _watch(launch, outcome, _Listeners(on_sample, on_line, on_header, must_stop))
+    reached = Reached({case.case: case for case in launch.cases})
+    failure = _watch(launch, reached, _Listeners(on_sample, on_line, on_header, must_stop))
     if must_stop():
-        return outcome
-    if outcome.running is not None:
-        blamed = [outcome.running]
-    elif len(outcome.pending) == len(launch.cases):
-        blamed = list(outcome.pending)  # it failed in start-up, and would do so again
+        return reached
+    if reached.running is not None:
+        blamed = [reached.running]
+    elif len(reached.pending) == len(launch.cases):
+        blamed = list(reached.pending)  # it failed in start-up, and would do so again
     else:
         blamed = []
         if failure:
             verb = "hung" if failure[0] == "timeout" else "crashed"
-            when = "between two cases" if outcome.pending else "in its shutdown"
-            outcome.warning = f"{verb} {when}; the results are kept: {failure[1]}"
+            when = "between two cases" if reached.pending else "in its shutdown"
+            reached.warning = f"{verb} {when}; the results are kept: {failure[1]}"
     status, reason = failure or ("crashed", NO_RESULT)
     for text in blamed:
         result = {"status": status, "reason": reason}
-        on_sample(_sample(launch, outcome.pending.pop(text), outcome.header, result))
-    return outcome
+        on_sample(_sample(launch, reached.pending.pop(text), reached.header, result))
+    return reached
 
 
-def _watch(launch: Launch, outcome: Outcome, listeners: _Listeners) -> tuple[Status, str] | None:
+def _watch(launch: Launch, reached: Reached, listeners: _Listeners) -> tuple[Status, str] | None:
     """Follow the binary's output to its end, and say what went wrong with the launch."""
     limit = launch.study.timeout
     token = f"cases-{uuid.uuid4().hex}"
@@ -112,11 +108,12 @@ def _watch(launch: Launch, outcome: Outcome, listeners: _Listeners) -> tuple[Sta
     chatter: list[str] = []
     any_wrong = gave_up = out_of_memory = False
     listeners.on_line(f"$ {launch.line()}")
-    scratch = _make_scratch(launch, token)
+    files = launcher_of(launch.stack).files(launch.job())
+    files[token] = "".join(f"{case.case}\n" for case in launch.cases)
     try:
-        process = Supervised(line.command, environment_for(line), scratch, token, disposable=True)
-    except OSError as error:
-        return "crashed", f"cannot start the launcher {line.command[0]}: {error.strerror}"
+        process = start(line, token, launch.binary, launch.binary.name, files)
+    except NoLauncher as error:
+        return "crashed", str(error)
     with process:
         process.allow(limit + GRACE_SECONDS)
         last_record = time.monotonic()
@@ -133,19 +130,19 @@ def _watch(launch: Launch, outcome: Outcome, listeners: _Listeners) -> tuple[Sta
                     listeners.on_header(record)
                 if record["record"] == "start":
                     chatter = []
-                if sample := _follow(launch, outcome, record):
+                if sample := _follow(launch, reached, record):
                     any_wrong |= sample.status == "wrong"
                     listeners.on_sample(sample)
             if listeners.must_stop():
                 process.stop()
         silence = time.monotonic() - last_record
-        if outcome.pending and not process.expired:
+        if reached.pending and not process.expired:
             # At a job's time limit the scheduler may reach the ranks before the harness. The case
             # that was running has then not crashed.
             ended = process.exit_status in TERMINATED or any(map(CANCELLED.search, chatter))
             process.await_interruption(GRACE_SECONDS if ended else MOMENT_SECONDS)
-    if outcome.error:
-        return "crashed", outcome.error
+    if reached.error:
+        return "crashed", reached.error
     # Not every launcher passes the ranks' exit status on.
     overdue = process.exit_status != 0 and silence >= limit
     if process.expired or gave_up or process.exit_status == TIMEOUT_STATUS or overdue:
@@ -159,47 +156,26 @@ def _watch(launch: Launch, outcome: Outcome, listeners: _Listeners) -> tuple[Sta
     return "crashed", f"exit status {process.exit_status}: {first_complaint(chatter)}"
 
 
-def _make_scratch(launch: Launch, token: str) -> Path:
-    """The ranks' folder, in the cache since all nodes see that.
-
-    Launchers differ in how they quote, so the ranks are given only plain, relative names.
-    """
-    scratch = cache_folder() / "launches" / token
-    try:
-        scratch.mkdir(parents=True)
-        (scratch / launch.binary.name).symlink_to(launch.binary)
-        (scratch / token).write_text("".join(f"{case.case}\n" for case in launch.cases))
-        for name, text in launch.files().items():
-            (scratch / name).write_text(text)
-    except OSError as error:
-        shutil.rmtree(scratch, ignore_errors=True)
-        raise Refused(
-            f"Cannot prepare a launch in {scratch.parent}: {error.strerror}. "
-            "Make room there, or set PGASBENCH_CACHE to a folder that all nodes see."
-        ) from error
-    return scratch
-
-
 def parse_record(line: str) -> dict[str, Any] | None:
     """The record in a line, which a runtime's own output may share."""
-    start = line.find(RECORD_START)
+    at = line.find(RECORD_START)
     try:
-        return None if start < 0 else dict(json.JSONDecoder().raw_decode(line, start)[0])
+        return None if at < 0 else dict(json.JSONDecoder().raw_decode(line, at)[0])
     except json.JSONDecodeError:
         return None
 
 
-def _follow(launch: Launch, outcome: Outcome, record: dict[str, Any]) -> Sample | None:
+def _follow(launch: Launch, reached: Reached, record: dict[str, Any]) -> Sample | None:
     kind, case = record["record"], record.get("case")
     if kind == "launch":
-        outcome.header = record
+        reached.header = record
     elif kind == "error":
-        outcome.error = record["reason"]
-    elif kind == "start" and case in outcome.pending:
-        outcome.running = case
-    elif kind == "sample" and case in outcome.pending:
-        outcome.running = None
-        return _sample(launch, outcome.pending.pop(case), outcome.header, record)
+        reached.error = record["reason"]
+    elif kind == "start" and case in reached.pending:
+        reached.running = case
+    elif kind == "sample" and case in reached.pending:
+        reached.running = None
+        return _sample(launch, reached.pending.pop(case), reached.header, record)
     return None
 
 
@@ -224,15 +200,8 @@ def sample_of(
     case: Case, header: dict[str, Any], result: dict[str, Any], marks: Sequence[str], **origin: Any
 ) -> Sample:
     """Join a case's plan, the binary's "launch" and "sample" records, and where they came from."""
-    measured = {key: result[key] for key in (*MEASURED, *COUNTED) if key in result}
-    marks = [*marks, *filter(None, [result.get("mark")])]
-    return Sample(
-        **(case.model_dump(include=PLANNED | COUNTED) | measured | origin),
-        nodes=header.get("nodes", case.nodes),
-        asked_nodes=case.nodes,
-        ppn=case.ppn,
-        hosts=header.get("hosts", ()),
-        core_latency=header.get("core_latency", 0),
-        vectors=header.get("vectors", ""),
-        marks=tuple(dict.fromkeys([*filter(header.get, ("oversubscribed", SIMULATED)), *marks])),
-    )
+    fields = case.model_dump(include=PLANNED) | {"asked_nodes": case.nodes, "ppn": case.layout.ppn}
+    fields |= {key: header[key] for key in OF_LAUNCH if key in header}
+    fields |= {key: result[key] for key in MEASURED if key in result}
+    marks = [*filter(header.get, (OVERSUBSCRIBED, SIMULATED)), *marks, result.get("mark", "")]
+    return Sample.model_validate(fields | origin | {"marks": [*dict.fromkeys(filter(None, marks))]})

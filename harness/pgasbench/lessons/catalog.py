@@ -2,7 +2,6 @@
 
 import difflib
 import re
-import sys
 import textwrap
 from pathlib import Path
 
@@ -10,12 +9,8 @@ from pydantic import Field
 
 from pgasbench.base.errors import require_known
 from pgasbench.base.paths import fingerprint, kernel_tree
+from pgasbench.base.typed import read_toml
 from pgasbench.results.records import Record
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
 
 BROKEN = "broken"
 RUNTIME_NAMES = {"mpi": "MPI", "shmem": "OpenSHMEM", "upcxx": "UPC++"}
@@ -83,7 +78,7 @@ class Lesson(Record):
 def all_lessons() -> list[Lesson]:
     """In the order in which they are taught."""
     lessons = [
-        Lesson(name=path.parent.name, **tomllib.loads(path.read_text(encoding="utf-8")))
+        Lesson(name=path.parent.name, **read_toml(path, "lesson"))
         for path in lesson_tree().glob("*/lesson.toml")
     ]
     return sorted(lessons, key=lambda lesson: lesson.order)

@@ -1,41 +1,36 @@
 """Which stacks a lesson runs on. Nothing is built or probed to find out."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection
+from dataclasses import replace
+from itertools import filterfalse
 
-from pgasbench.base.errors import Refused, require_known
+from pgasbench.base.errors import Refused
+from pgasbench.launch.choice import candidates, must_wait
 from pgasbench.lessons.catalog import RUNTIME_NAMES
-from pgasbench.schedulers import login_node
-from pgasbench.stacks.conda import CHANNEL, DEFAULTS, Default
-from pgasbench.stacks.config import config_path, read_config
-from pgasbench.stacks.discovery import discover, simulator_names
-from pgasbench.stacks.stack import KNOWN, NEEDS_REAL_STACK, Stack
-
-Say = Callable[[str], None]
+from pgasbench.stacks.config import Site
+from pgasbench.stacks.runtimes import DEFAULTS
+from pgasbench.stacks.stack import Stack
 
 
-def choose_stacks(
-    runtimes: Collection[str], name: str | None, *, offline: bool, say: Say
-) -> dict[str, Stack]:
+def choose_stacks(runtimes: Collection[str], name: str | None, site: Site) -> dict[str, Stack]:
     """The named stack, or else the first of each runtime that has one, by runtime.
 
     A default is fetched only if it is named, or if none of the runtimes has a stack.
     """
-    found = discover([name.lower()] if name else [])
     if name:
-        stack = _named(name, found, offline, say)
+        (stack,) = candidates(site, [name.lower()])
+        if obstacle := _obstacle(stack):
+            recorded = "Without --stack, a lesson shows a recorded run."
+            raise Refused(f"{name} cannot be used. {obstacle.rstrip('.')}. {recorded}")
         return {stack.runtime: stack}
-    may_default = read_config(config_path()).discover and not login_node.has_scheduler()
-    defaults = [d for d in DEFAULTS.values() if may_default and d.stack().runtime in runtimes]
+    found = candidates(replace(site, offline=True), (), runtimes)
+    if all(map(_obstacle, found)) and not site.offline:
+        found = candidates(site, (), [d.runtime for d in DEFAULTS if d.runtime in runtimes][:1])
+        for stack in filter(_obstacle, found):
+            site.say(f"{stack.name}: {_obstacle(stack)}")
     chosen: dict[str, Stack] = {}
-    for stack in (*found, *(default.stack() for default in defaults if default.installed)):
-        if stack.runtime in runtimes and not _obstacle(stack):
-            chosen.setdefault(stack.runtime, stack)
-    if not chosen and defaults and not offline:
-        try:
-            stack = _installed(defaults[0], say)
-            chosen[stack.runtime] = stack
-        except Refused as refusal:
-            say(str(refusal))
+    for stack in filterfalse(_obstacle, found):
+        chosen.setdefault(stack.runtime, stack)
     return chosen
 
 
@@ -46,29 +41,6 @@ def lacking(runtime: str) -> str:
     )
 
 
-def _named(name: str, found: Sequence[Stack], offline: bool, say: Say) -> Stack:
-    stacks = {stack.name: stack for stack in found}
-    name = name if name in stacks else name.lower()
-    if name not in stacks and name in simulator_names(discover(simulators=True)):
-        raise Refused(NEEDS_REAL_STACK)
-    require_known("stack", [name], [*stacks, *KNOWN])
-    if name in stacks:
-        if obstacle := _obstacle(stacks[name]):
-            raise Refused(f"{name} cannot be used. {obstacle}")
-        return stacks[name]
-    if name in DEFAULTS and (DEFAULTS[name].installed or not offline):
-        return _installed(DEFAULTS[name], say)
-    raise Refused(f"{KNOWN[name].reason} Without --stack, a lesson shows a recorded run.")
-
-
 def _obstacle(stack: Stack) -> str:
-    if login_node.needs_allocation(stack) and not login_node.in_job():
-        return "Its launcher needs an allocation. Run the lesson inside one."
-    return stack.fault
-
-
-def _installed(default: Default, say: Say) -> Stack:
-    if not default.installed:
-        say(f"Installing {default.package} from {CHANNEL} (--offline forbids it)")
-        default.install()
-    return default.stack()
+    waits = "Its launcher needs an allocation. Run the lesson inside one."
+    return stack.fault or waits * must_wait(stack)

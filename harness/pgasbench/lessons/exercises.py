@@ -1,20 +1,14 @@
 """Hand a student the broken program, and mark what comes back."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import wait
 from pathlib import Path
 from typing import Literal
 
 from pgasbench.base.errors import Refused
+from pgasbench.lessons import programs
 from pgasbench.lessons.catalog import Lesson
 from pgasbench.lessons.choice import lacking
-from pgasbench.lessons.programs import (
-    Run,
-    Source,
-    compile_program,
-    compiling,
-    run_schedules,
-)
+from pgasbench.lessons.programs import Run, Source, compile_all
 from pgasbench.results.records import Record
 from pgasbench.stacks.compiling import DoesNotCompile
 from pgasbench.stacks.stack import Stack
@@ -84,8 +78,7 @@ def check(
             names = " or ".join(exercise_path(lesson, each, folder).name for each in runtimes)
             message = f"Found no {names} there. --start writes one."
             work.append(Mark(folder=str(folder), status="missing", message=message))
-    with compiling([each[1] for each in work if not isinstance(each, Mark)]) as programs:
-        wait(programs)
+    compile_all([each[1] for each in work if not isinstance(each, Mark)])
     for each in work:
         yield each if isinstance(each, Mark) else _mark(lesson, *each, schedules, seed)
 
@@ -117,7 +110,8 @@ def _mark(lesson: Lesson, folder: Path, source: Source, schedules: int, seed: in
         )
 
     try:
-        run = run_schedules(source.stack, compile_program(source), lesson.ranks, schedules, seed)
+        program = programs.compile_program(source)
+        run = programs.run_schedules(source.stack, program, lesson.ranks, schedules, seed)
     except DoesNotCompile as refusal:
         return mark("does-not-compile", str(refusal))
     except Refused as refusal:

@@ -1,25 +1,22 @@
 """Compile a lesson's programs in the user's cache, launch them, and read what they print."""
 
 import re
-import shutil
 import sys
-import tempfile
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pgasbench.base.errors import Refused
-from pgasbench.base.paths import cache_folder, fingerprint, locked
-from pgasbench.base.process import Supervised, first_complaint
-from pgasbench.launch.launch import environment_for, local_job
+from pgasbench.base.files import locked
+from pgasbench.base.paths import cache_folder, fingerprint
+from pgasbench.base.process import first_complaint
+from pgasbench.launch.launch import local_job
+from pgasbench.launch.supervision import run_foreign
 from pgasbench.lessons.catalog import lesson_tree
-from pgasbench.results.machine import allowed_cpus
 from pgasbench.results.records import Record
-from pgasbench.stacks.build import BUILD_VARIABLE, MOST_JOBS
-from pgasbench.stacks.compiling import DoesNotCompile, compile_in
-from pgasbench.stacks.launch_line import foreign_line
+from pgasbench.stacks import compiling
+from pgasbench.stacks.compiling import DoesNotCompile
 from pgasbench.stacks.stack import Stack
 
 FLAGS = ("-std=c++17", "-O2")
@@ -64,14 +61,14 @@ class Run(Record):
         return "did not finish"
 
 
-@contextmanager
-def compiling(sources: Sequence[Source]) -> Iterator[list[Future[Path]]]:
-    """Compile in parallel. Each future holds a program, or raises why there is none."""
-    pool = ThreadPoolExecutor(min(allowed_cpus(), MOST_JOBS))
+def compile_all(sources: Sequence[Source]) -> list[Future[Path]]:
+    """Compile in parallel, and to the end: a compiler beside a launch would spoil the costs."""
+    pool = ThreadPoolExecutor(compiling.build_jobs())
     try:
-        yield [pool.submit(compile_program, source) for source in sources]
+        wait(programs := [pool.submit(compile_program, source) for source in sources])
     finally:
         pool.shutdown(cancel_futures=True)
+    return programs
 
 
 def compile_program(source: Source) -> Path:
@@ -90,17 +87,9 @@ def compile_program(source: Source) -> Path:
 
 def _prepared(stack: Stack) -> Path:
     """A stack's folder in the cache, with the support headers, precompiled if that is possible."""
-    variables = stack.shell.variables
-    wrapper = shutil.which(stack.wrapper, path=variables.get("PATH"))
-    if wrapper is None:
-        raise Refused(f"There is no compiler at {stack.wrapper}. Correct the path.")
     headers = {path.name: path.read_bytes() for path in lesson_tree().glob("support/*.hpp")}
-    key = fingerprint(
-        sorted(headers.items()),
-        (wrapper, Path(wrapper).stat().st_mtime, stack.version, stack.transport, stack.recipe),
-        (FLAGS, stack.flags, stack.libraries, sorted(stack.shown_environment.items())),
-        sorted(item for item in variables.items() if BUILD_VARIABLE.fullmatch(item[0])),
-    )
+    shown = sorted(stack.shown_environment.items())
+    key = fingerprint(sorted(headers.items()), FLAGS, compiling.install_key(stack), shown)
     home = cache_folder() / "lessons" / key
     with locked(home):
         if not (home / "ready").is_file():
@@ -119,7 +108,7 @@ def _prepared(stack: Stack) -> Path:
 
 def _compile(options: Sequence[str], folder: Path, source: Source) -> None:
     try:
-        compile_in(folder, source.stack, [*FLAGS, *options])
+        compiling.compile_in(folder, source.stack, [*FLAGS, *options])
     except DoesNotCompile as failure:
         log = folder / "compiler.log"
         log.write_text(failure.output, encoding="utf-8")
@@ -143,23 +132,14 @@ def _launch(
 ) -> Run:
     seconds = START_SECONDS + SCHEDULE_SECONDS * schedules
     said: dict[str, list[str]] = {k: [] for k in ("shim", "evidence", "verdict", "cost", "other")}
-    with tempfile.TemporaryDirectory(prefix="launch-", dir=program.parent) as folder:
-        # Its path tells this launch's ranks from those of another launch of the same program.
-        own = str(shutil.copy(program, folder))
-        line = foreign_line(stack, local_job(ranks, 0), [own, *arguments])
-        try:
-            process = Supervised(line.command, environment_for(line), Path(folder), own)
-        except OSError as error:
-            raise Refused(
-                f"Cannot start {line.command[0]}: {error.strerror}. See `pgasbench doctor`."
-            ) from error
-        with process:
-            process.allow(seconds)
-            for text in process.lines():
-                found = REPORT.match(text)
-                kind, content = found.groups() if found else ("other", text)
-                if len(said[kind]) < MOST_LINES:
-                    said[kind].append(content.strip())
+
+    def hear(text: str) -> None:
+        found = REPORT.match(text)
+        kind, content = found.groups() if found else ("other", text)
+        if len(said[kind]) < MOST_LINES:
+            said[kind].append(content.strip())
+
+    _, process = run_foreign(stack, local_job(ranks, 0), [str(program), *arguments], seconds, hear)
 
     counts = [found for text in said["verdict"] if (found := VERDICT.match(text))]
     passes = int(counts[0][1]) if len(counts) == 1 and int(counts[0][2]) == schedules else None

@@ -1,11 +1,15 @@
 """A lesson's programs as they ran on one stack: just now, or recorded for those who lack it."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+from pgasbench.base.errors import Refused
+from pgasbench.lessons import programs
 from pgasbench.lessons.catalog import BROKEN, Lesson
-from pgasbench.lessons.programs import Run, Source, compile_program, measure_cost, run_schedules
+from pgasbench.lessons.choice import lacking
+from pgasbench.lessons.programs import Run, Source, compile_all
 from pgasbench.results.machine import allowed_cpus
 from pgasbench.results.records import Record
 from pgasbench.stacks.stack import Stack
@@ -50,8 +54,8 @@ def perform(lesson: Lesson, stack: Stack, schedules: int = SCHEDULES, seed: int 
     """Run the broken program and each fix, one at a time, and measure what the fixes cost."""
     runs = {}
     for name, source in zip(lesson.programs(stack.runtime), sources_of(lesson, stack), strict=True):
-        program = compile_program(source)
-        run = run_schedules(stack, program, lesson.ranks, schedules, seed)
+        program = programs.compile_program(source)
+        run = programs.run_schedules(stack, program, lesson.ranks, schedules, seed)
         runs[name] = run if name == BROKEN else _with_costs(run, lesson, stack, program)
     return Transcript(
         stack=stack.name,
@@ -64,14 +68,39 @@ def perform(lesson: Lesson, stack: Stack, schedules: int = SCHEDULES, seed: int 
     )
 
 
+class Showing(NamedTuple):
+    """One runtime's part of a lesson."""
+
+    runtime: str
+    transcript: Transcript
+    why_recorded: str = ""
+    faults: Sequence[str] = ()
+
+
+def walk(
+    lesson: Lesson, stacks: Mapping[str, Stack], runtimes: Sequence[str], schedules: int, seed: int
+) -> Iterator[Showing]:
+    """Perform a lesson in each runtime. Where that cannot be done, its recording stands in."""
+    compile_all([each for s in stacks.values() for each in sources_of(lesson, s)])
+    for runtime in runtimes:
+        if not (stack := stacks.get(runtime)):
+            yield Showing(runtime, recorded(lesson, runtime), lacking(runtime))
+            continue
+        try:
+            done = perform(lesson, stack, schedules, seed)
+        except Refused as refusal:
+            yield Showing(runtime, recorded(lesson, runtime), str(refusal), [str(refusal)])
+        else:
+            unlike = f"did not do on {stack.name} what the lesson says of it."
+            yield Showing(runtime, done, faults=[f"{each}.cpp {unlike}" for each in done.surprises])
+
+
 def _with_costs(run: Run, lesson: Lesson, stack: Stack, program: Path) -> Run:
     for slow_rank in (False, True) if lesson.has_slow_rank else (False,):
         if run.passed:
-            cost = measure_cost(stack, program, lesson.ranks, slow_rank=slow_rank)
+            cost = programs.measure_cost(stack, program, lesson.ranks, slow_rank=slow_rank)
             costs = run.costs + cost.costs
-            run = run.model_copy(
-                update={"costs": costs, "evidence": cost.evidence, "trouble": cost.trouble}
-            )
+            run = run.but(costs=costs, evidence=cost.evidence, trouble=cost.trouble)
     return run
 
 

@@ -2,8 +2,10 @@
 
 import itertools
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 
+from pgasbench.base import units
 from pgasbench.base.errors import Refused
 
 Shape = tuple[int, ...]
@@ -33,15 +35,11 @@ class Box:
 
 
 def parse_shape(option: str, text: str) -> Shape:
-    parts = text.lower().replace(" ", "").split("x")
-    if len(parts) != len(AXES) or not all(
-        part.isdecimal() and 1 <= int(part) <= LONGEST_AXIS for part in parts
-    ):
-        raise Refused(
-            f"{option} {text} is not a shape. Give three extents from 1 to {LONGEST_AXIS}, "
-            "such as 23x24x24."
-        )
-    return tuple(map(int, parts))
+    with suppress(ValueError):
+        if len(extents := units.shape(text)) == len(AXES) and max(extents) <= LONGEST_AXIS:
+            return tuple(extents)
+    fix = f"Give three extents from 1 to {LONGEST_AXIS}, such as 23x24x24."
+    raise Refused(f"{option} {text} is not a shape. {fix}")
 
 
 def parse_links(text: str) -> tuple[float, ...]:

@@ -9,17 +9,8 @@ a time scales, and little about the time itself, so callers tie it to a simulate
 import math
 from statistics import harmonic_mean
 
-from pgasbench.figures.geometry import SITE_BYTES
-from pgasbench.models.shift import PARTICLE_BYTES
 from pgasbench.results.platform import Platform
 from pgasbench.study.cases import Case
-
-ELEMENT_BYTES, GATHERS = 16, 16
-GLOBAL_BARRIERS = {("halo", "barrier"): 1}
-FLAGS_PER_MESSAGE = {("halo", "flags"): 1 / 4}
-"""A neighbour gets one flag, and a message for each of two distances and two fields."""
-GROUP_BARRIERS = {"get": 2, "put": 2, "direct": 2}
-ROUND_TRIPS_PER_MESSAGE = {("shift", "atomic"): 1, ("shift", "lock"): 3}
 
 
 def hops(platform: Platform, nodes: int) -> float:
@@ -31,7 +22,7 @@ def hops(platform: Platform, nodes: int) -> float:
 
 
 def memory_seconds(case: Case, platform: Platform) -> float:
-    return _touched_bytes(case) / platform.memory_bandwidth
+    return case.step.touched_bytes / platform.memory_bandwidth
 
 
 def network_seconds(case: Case, platform: Platform) -> float:
@@ -40,34 +31,7 @@ def network_seconds(case: Case, platform: Platform) -> float:
     links_per_node = 2 * len(platform.shape) if platform.topology == "torus" else distance
     capacity = case.nodes * links_per_node * harmonic_mean(platform.bandwidth)
     carrying = case.leaving_bytes * distance / capacity
-    flags = FLAGS_PER_MESSAGE.get((case.pattern, case.variant), 0)
     starting = case.messages / case.ranks * platform.overhead
     one_way = platform.overhead + distance * platform.latency
-    return max(starting, carrying) + flags * starting + _crossings(case) * one_way
-
-
-def _touched_bytes(case: Case) -> float:
-    """Per rank and step."""
-    given, packed = case.parameters, case.bytes / case.ranks
-    if case.pattern == "halo":
-        return packed + float(given["work"]) * GATHERS * SITE_BYTES * case.items / case.ranks
-    if case.pattern == "shift":
-        return PARTICLE_BYTES * (float(given["particles"]) + 2 * case.items / case.ranks)
-    elements = math.prod(map(int, str(given["grid"]).split("x"))) * float(given["fields"])
-    return packed + len(_groups(case)) * ELEMENT_BYTES * elements / case.ranks
-
-
-def _crossings(case: Case) -> float:
-    """How many short messages a step waits for, one after the other."""
-    name = case.pattern, case.variant
-    waits = 1 + GLOBAL_BARRIERS.get(name, 0) * math.log2(case.ranks)
-    waits += 2 * ROUND_TRIPS_PER_MESSAGE.get(name, 0) * case.messages / case.ranks
-    if case.pattern == "transpose":
-        waits += GROUP_BARRIERS.get(case.variant, 0) * sum(map(math.log2, _groups(case)))
-    return waits
-
-
-def _groups(case: Case) -> list[int]:
-    """The ranks that exchange with each other, in each stage of a transpose."""
-    rows, columns = map(int, str(case.parameters["procs"]).split("x"))
-    return {"both": [rows, columns], "xy": [rows], "yz": [columns]}[str(case.parameters["stages"])]
+    synchronizing = case.step.flags_per_message * starting + case.step.waits * one_way
+    return max(starting, carrying) + synchronizing

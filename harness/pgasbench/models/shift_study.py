@@ -1,19 +1,25 @@
 """The study behind the shift's model, and the fit of a run of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
-from pgasbench.analysis.outcomes import OVERSUBSCRIBED, Outcome
+from pgasbench.analysis.outcomes import Outcome
 from pgasbench.base.errors import Refused
+from pgasbench.launch.choice import choose_first
 from pgasbench.models import shift
-from pgasbench.results.records import Sample, Value
+from pgasbench.results.records import OVERSUBSCRIBED, Sample, Value
+from pgasbench.running.loop import Observer
+from pgasbench.running.studies import run_study
+from pgasbench.stacks.config import Site
 from pgasbench.study.cases import Case, Planner, plan_cases
 from pgasbench.study.composition import compose
-from pgasbench.study.study import Study
+from pgasbench.study.request import Request, make_plan, runtimes_for
 
 SIZES = (50_000, 100_000, 200_000, 400_000, 750_000, 1_500_000, 3_000_000)
 """Every other one calibrates, from the first on. The rest test the model."""
 SECONDS = 0.4
+DEFAULT_VARIANT = "single-stage"
 ROUND_TRIPS = {True: "two-sided", False: "flag"}
 """The latency variant that calibrates a two-sided shift, and a one-sided one."""
 TWO_SIDED = ("single-stage", "multi-stage")
@@ -65,17 +71,23 @@ class Fit:
         return rows + [row(case, "model", times) for case, times in predictions]
 
 
-def study(
-    planner: Planner, variant: str, options: Mapping[str, object], assignments: Sequence[str]
-) -> Study:
-    """One shift variant at the model's sizes, unless others are assigned, and a round trip."""
-    given = {name: value for name, value in options.items() if value is not None}
+def measure(
+    request: Request, out: Path | None, planner: Planner, observer: Observer, site: Site
+) -> Path:
+    """Run one shift variant at the model's sizes, unless others are assigned, and a round trip."""
+    assignments = request.options.get("set", ())
     if not any(each.lower().lstrip().startswith("particles") for each in assignments):
         assignments = [*assignments, f"particles={','.join(map(str, SIZES))}"]
-    trip = ROUND_TRIPS[variant.lower() in TWO_SIDED]
-    shifts = compose(["shift"], given | {"variants": [variant]}, assignments, planner.patterns)
-    trips = compose(["latency"], given | {"variants": [trip]}, (), planner.patterns)
-    return shifts.model_copy(update={"cases": (*shifts.cases, *trips.cases), "seconds": SECONDS})
+    shifts = request.of("shift", variants=DEFAULT_VARIANT).having(set=assignments)
+    _, study, cases = make_plan(shifts, planner, site)
+    if len({case.variant for case in cases}) > 1 or len(study.stacks) > 1:
+        raise Refused("The model is of one variant on one stack. Name one of each.")
+    trip = ROUND_TRIPS[cases[0].variant in TWO_SIDED]
+    trips = request.of("latency").having(variants=trip, set=()).study(planner)
+    first = () if study.stacks else choose_first(planner, site, cases, runtimes_for(cases)).usable
+    stacks = study.stacks or tuple(each.stack.name for each in first)
+    changes = {"cases": (*study.cases, *trips.cases), "seconds": SECONDS, "stacks": stacks}
+    return run_study(study.but(**changes), out, planner, observer, site)
 
 
 def fit(outcomes: Sequence[Outcome]) -> Fit:

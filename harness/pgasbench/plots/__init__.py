@@ -1,4 +1,4 @@
-"""Pictures of a run: `selection` says which, `figures` lays them out, the rest fill an axes."""
+"""Pictures of a run: `pictures` lays them out, and the rest fill an axes."""
 
 from pgasbench.plots.breakdown import draw_map, draw_phases, draw_spread
 from pgasbench.plots.draw import draw_comparison, draw_curves

@@ -10,9 +10,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
-from pgasbench.analysis.outcomes import OVERSUBSCRIBED, Outcome, natural_order
+from pgasbench.analysis.outcomes import Outcome, natural_order
 from pgasbench.base.errors import Refused
 from pgasbench.plots.style import GREY, METRICS, Styles, label_log_axis, stack_styles
+from pgasbench.results.records import OVERSUBSCRIBED
 
 MAX_TICKS = 6
 MAX_LEVEL_CHARACTERS = 15
@@ -69,7 +70,7 @@ def draw_curves(
     values: list[Any] | None = None,
     spell: Callable[[Any], str] = str,
 ) -> None:
-    """Draw one variant along a parameter or the ranks: a curve with its interval for each stack.
+    """Draw one variant along a parameter or the layout: a curve with its interval for each stack.
 
     `reference` is drawn behind in grey. `values` are those of the axis, where panels share one.
     """

@@ -5,21 +5,22 @@ import re
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from more_itertools import map_reduce
 
 from pgasbench.analysis import selection, wording
-from pgasbench.analysis.outcomes import OVERSUBSCRIBED
+from pgasbench.analysis.curves import coordinate
 from pgasbench.analysis.ranking import Contest, Standing, by_pattern
 from pgasbench.analysis.summary import summary_frame
 from pgasbench.plots.draw import REFERENCE_COLOUR, draw_comparison, draw_curves, draw_launches
 from pgasbench.plots.style import GREY, METRICS, RC, Styles, label_log_axis, stack_styles
-from pgasbench.report import findings
+from pgasbench.results.records import OVERSUBSCRIBED
 
 WIDTH = 9.0
 """Of every picture, in inches."""
@@ -31,18 +32,13 @@ class Picture:
 
     path: Path
     title: str
-    pattern: str
+    pattern: str = ""
     along: str = ""
     """What its curves run along, if it has any."""
 
 
-@dataclass(frozen=True)
-class _Drawing:
-    figure: Figure
-    name: str
-    title: str
-    pattern: str = ""
-    along: str = ""
+_Drawing = tuple[Figure, Picture]
+"""The picture's path is still its bare name."""
 
 
 @dataclass(frozen=True)
@@ -69,35 +65,38 @@ def write_plots(contests: Sequence[Contest], folder: Path) -> list[Picture]:
     used: Counter[str] = Counter()
     folder.mkdir(exist_ok=True)
     with matplotlib.rc_context(RC):
-        for drawing in _drawings(contests, styles):
-            name = re.sub(r"[^\w-]", "_", drawing.name)
+        for figure, picture in _drawings(contests, styles):
+            name = re.sub(r"[^\w-]", "_", str(picture.path))
             used[name] += 1
             path = folder / (f"{name}.png" if used[name] == 1 else f"{name}-{used[name]}.png")
-            drawing.figure.savefig(path)
-            pictures.append(Picture(path, drawing.title, drawing.pattern, drawing.along))
+            figure.savefig(path)
+            pictures.append(replace(picture, path=path))
     return pictures
 
 
 def _drawings(contests: Sequence[Contest], styles: Styles) -> Iterator[_Drawing]:
     if shown := selection.headline(contests):
         figure = _comparisons([_overview_panel(contest) for contest in shown], styles)
-        yield _Drawing(figure, "overview", "Every variant and stack, for each pattern")
+        yield figure, Picture(Path("overview"), "Every variant and stack, for each pattern")
     sweeps: list[selection.Sweep] = []
     for pattern, group in by_pattern(contests).items():
         if shown := selection.spread([contest for contest in group if contest.timed]):
             figure = _comparisons([_detail_panel(contest) for contest in shown], styles)
-            yield _Drawing(figure, pattern, f"{pattern}: time per step", pattern)
+            yield figure, Picture(Path(pattern), f"{pattern}: time per step", pattern)
         sweeps += selection.sweeps(group)
-    curves = (
-        (sweep, metric)
-        for sweep in sweeps
-        for metric in (("rate", "bandwidth") if sweep.along == "size" else ("rate",))
-    )
+    curves = ((sweep, metric) for sweep in sweeps for metric in _metrics(sweep))
     cases = sum(len(contest.standings) for contest in contests)
     for sweep, metric in selection.in_turns(list(curves), cases):
         yield _curves(sweep, metric, styles)
     if shown_by_pattern := selection.with_core_latency(contests):
         yield _launches(shown_by_pattern, styles)
+
+
+def _metrics(sweep: selection.Sweep) -> list[str]:
+    """Along the bytes of a problem's messages, their bandwidth is drawn too."""
+    example = sweep.standings[0].outcome
+    in_bytes = sweep.along in example.setting and example.kind_of(sweep.along) == "bytes"
+    return ["rate", *["bandwidth"] * in_bytes]
 
 
 def _launches(patterns: Mapping[str, Sequence[Standing]], styles: Styles) -> _Drawing:
@@ -111,7 +110,8 @@ def _launches(patterns: Mapping[str, Sequence[Standing]], styles: Styles) -> _Dr
         axes.set_title(pattern)
     shown = [each for standings in patterns.values() for each in standings]
     _explain(figure, shown, styles, method="A point is one case in one launch.")
-    return _Drawing(figure, "core-latency", "Each launch's time against its core-to-core latency")
+    title = "Each launch's time against its core-to-core latency"
+    return figure, Picture(Path("core-latency"), title)
 
 
 def _overview_panel(contest: Contest) -> _Panel:
@@ -170,9 +170,7 @@ def _curves(sweep: selection.Sweep, metric: str, styles: Styles) -> _Drawing:
     """Draw a panel per variant on shared axes, with the baseline behind each."""
     along, example = sweep.along, sweep.standings[0].outcome
     names = wording.varying(each.outcome for each in sweep.standings) - {along}
-    panels: dict[str, list[Standing]] = defaultdict(list)
-    for standing in sweep.standings:
-        panels[wording.variant(standing.outcome, names)].append(standing)
+    panels = map_reduce(sweep.standings, lambda each: wording.variant(each.outcome, names))
     variants = len(panels)
     panels = dict(selection.spread(list(panels.items()), selection.MAX_PANELS))
     baselines = [each for each in sweep.standings if each.is_baseline]
@@ -180,7 +178,7 @@ def _curves(sweep: selection.Sweep, metric: str, styles: Styles) -> _Drawing:
     columns = 2 if len(panels) == 4 else min(len(panels), 3)
     rows = math.ceil(len(panels) / columns)
     figure = Figure((WIDTH, max(2.4 * rows, 3) + 1.3), layout="constrained")
-    values = [selection.coordinate(each.outcome, along) for each in sweep.standings]
+    values = [coordinate(each.outcome, along) for each in sweep.standings]
     first = None
     for index, (name, panel) in enumerate(panels.items()):
         axes = figure.add_subplot(rows, columns, index + 1, sharex=first, sharey=first)
@@ -200,17 +198,15 @@ def _curves(sweep: selection.Sweep, metric: str, styles: Styles) -> _Drawing:
             axes.set_ylabel("")
             axes.tick_params(labelleft=False)
     label_log_axis(figure.axes[0].yaxis, METRICS[metric].spell)  # now that the range is known
-    fixed = {"ranks", "ppn", *example.setting} - {along}
-    if along != "ranks" and example.nodes > 1:
-        fixed.add("nodes")
+    fixed = wording.held_fixed([each.outcome for each in sweep.standings])
     pattern = example.case.pattern
-    title = f"{pattern} by {along}: {wording.setting(example, fixed)}".removesuffix(": ")
+    title = f"{pattern} by {along}: {fixed}".removesuffix(": ")
     if len(panels) < variants:
         title += f" ({len(panels)} of {variants:,} variants and tunings)"
     figure.suptitle(textwrap.fill(title, 100), x=0.01, horizontalalignment="left", fontsize=11)
     _explain(figure, sweep.standings, styles, curves=True)
     name = f"{pattern}-by-{along}" + ("" if metric == "rate" else f"-{metric}")
-    return _Drawing(figure, name, title, pattern, along)
+    return figure, Picture(Path(name), title, pattern, along)
 
 
 def _explain(
@@ -239,7 +235,7 @@ def _explain(
     if any(OVERSUBSCRIBED in outcome.marks for outcome in outcomes):
         entries[OVERSUBSCRIBED] = Line2D([], [], color=GREY, marker="o", mfc="white", ls="")
     # A picture with a method of its own shows launches, and names no variant.
-    note = method or " ".join([findings.method(outcomes), *wording.legends(outcomes, floors=False)])
+    note = method or " ".join([wording.method(outcomes), *wording.legends(outcomes, floors=False)])
     note += f" All cases: {', '.join(common)}." if common else ""
     legend = figure.legend(
         entries.values(),

@@ -83,10 +83,7 @@ METRICS = {
     "bandwidth": Metric("MB/s (higher is better)", lambda value: f"{value / 1e6:,.6g}"),
     "times_floor": Metric("time over the floor (lower is better)", _times),
     "efficiency": Metric("parallel efficiency (higher is better)", "{:.0%}".format),
-    "speedup": Metric(
-        "speed relative to two-sided MPI (higher is better)",
-        _times,
-    ),
+    "speedup": Metric("speed relative to two-sided MPI (higher is better)", _times),
 }
 
 

@@ -1,15 +1,18 @@
 """The answer in plain sentences: what is fastest, by how much, and where the ranking flips."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from more_itertools import map_reduce
+
 from pgasbench.analysis import selection, wording
+from pgasbench.analysis.curves import LAYOUT_AXES
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.ranking import Contest, Standing
-from pgasbench.analysis.statistics import MIN_LAUNCHES, paired_speedup, within_margin
+from pgasbench.analysis.statistics import MIN_LAUNCHES, paired_speedup
 from pgasbench.report import findings
 from pgasbench.results.records import SIMULATED
 
@@ -40,7 +43,7 @@ class Advice:
 
 
 @dataclass(frozen=True)
-class _Reign:
+class _Lead:
     """Neighbouring settings in all of which one contender is fastest or tied with the fastest."""
 
     leader: str
@@ -49,12 +52,10 @@ class _Reign:
 
 def advise(contests: Sequence[Contest]) -> Iterator[Advice]:
     """Answer for each ranked pattern, and apart from that for its simulations."""
-    groups = defaultdict(list)
-    for contest in contests:
-        example = contest.example
-        if example.pattern.ranked:
-            suffix = f", {SIMULATED}" if example.simulated else ""
-            groups[example.case.pattern + suffix].append(contest)
+    groups = map_reduce(
+        (contest for contest in contests if contest.example.pattern.ranked),
+        lambda each: each.example.case.pattern + f", {SIMULATED}" * each.example.simulated,
+    )
     for title, group in groups.items():
         yield Advice(title, group[0].example.pattern.summary, list(_sentences(group)))
 
@@ -99,15 +100,11 @@ def _against_baseline(best: Standing, names: Collection[str]) -> str:
     if best.is_baseline:
         return ": that is two-sided MPI itself"
     baseline, speedup = wording.contender(best.baseline, names), best.speedup
-    if best.outcome.simulated:
-        if within_margin(speedup.value):
-            return f", with no clear lead over {baseline}"
-        return f": {wording.ratio(speedup)} as fast as {baseline}"
-    if speedup.interval is None:
+    if (side := speedup.side()) == "no interval":
         return f": {wording.ratio(speedup)} the speed of {baseline}, in too few launches to be sure"
-    if speedup.clearly_above_one:
-        return f": {wording.ratio(speedup)} as fast as {baseline} {wording.bounds(speedup)}"
-    return f", with no clear lead over {baseline} {wording.bounds(speedup)}"
+    ratio = wording.ratio(speedup)
+    lead = f": {ratio} as fast as" if side == "above" else ", with no clear lead over"
+    return f"{lead} {baseline} {wording.bounds(speedup)}".rstrip()
 
 
 def _against_runner_up(contest: Contest, best: Standing, names: Collection[str]) -> str:
@@ -121,17 +118,17 @@ def _against_runner_up(contest: Contest, best: Standing, names: Collection[str])
 
 
 def _flips(contests: Sequence[Contest], names: Collection[str]) -> Iterator[Sentence]:
-    """Follow each parameter, and the ranks, with all else held fixed."""
+    """Follow each parameter, and the layout, with all else held fixed."""
     contests = [contest for contest in contests if len(contest.ranking) > 1]
-    for along in sorted(names, key=lambda name: (name == "ranks", name)):
+    for along in sorted(names, key=lambda name: (name in LAYOUT_AXES, name)):
         series = selection.series(contests, along, 2)
         if not series:
             continue
         sure = [each for each in series if all(map(_is_sure, each))]
-        stretches = [part for each in sure for part in _comparable(_reigns(each, names), names)]
-        flipping = [reigns for reigns in stretches if len(reigns) > 1]
-        for reigns in selection.spread(flipping, MAX_SWEEPS):
-            yield _flip(reigns, along, names)
+        stretches = [part for each in sure for part in _comparable(_leads(each, names), names)]
+        flipping = [leads for leads in stretches if len(leads) > 1]
+        for leads in selection.spread(flipping, MAX_SWEEPS):
+            yield _flip(leads, along, names)
         if len(flipping) > MAX_SWEEPS:
             more = wording.plural(len(flipping) - MAX_SWEEPS, "more setting")
             yield Sentence(f"It also flips along {along} in {more}.")
@@ -156,45 +153,45 @@ def _leaders(contest: Contest, names: Collection[str]) -> dict[str, float]:
     }
 
 
-def _reigns(series: Sequence[Contest], names: Collection[str]) -> list[_Reign]:
+def _leads(series: Sequence[Contest], names: Collection[str]) -> list[_Lead]:
     """Cut a series only where every leader so far is beaten, so that noise makes no flip."""
-    reigns: list[_Reign] = []
+    leads: list[_Lead] = []
     totals: dict[str, float] = {}
     for contest in series:
         here = _leaders(contest, names)
         lasting = {name: total + here[name] for name, total in totals.items() if name in here}
-        contests = reigns.pop().contests if lasting else []
+        contests = leads.pop().contests if lasting else []
         contests.append(contest)
         totals = lasting or here
-        reigns.append(_Reign(min(totals, key=totals.__getitem__), contests))
-    return reigns
+        leads.append(_Lead(min(totals, key=totals.__getitem__), contests))
+    return leads
 
 
-def _comparable(reigns: Sequence[_Reign], names: Collection[str]) -> list[list[_Reign]]:
-    """Part the reigns where a lead changed hands only because one of the two has no time."""
+def _comparable(leads: Sequence[_Lead], names: Collection[str]) -> list[list[_Lead]]:
+    """Part the leads where a lead changed hands only because one of the two has no time."""
 
-    def ran(reign: _Reign, contest: Contest) -> bool:
-        return any(reign.leader == wording.contender(e.outcome, names) for e in contest.ranking)
+    def ran(held: _Lead, contest: Contest) -> bool:
+        return any(held.leader == wording.contender(e.outcome, names) for e in contest.ranking)
 
-    stretches = [[reigns[0]]]
-    for earlier, later in pairwise(reigns):
+    stretches = [[leads[0]]]
+    for earlier, later in pairwise(leads):
         if not (ran(earlier, later.contests[0]) and ran(later, earlier.contests[-1])):
             stretches.append([])
         stretches[-1].append(later)
     return stretches
 
 
-def _flip(reigns: Sequence[_Reign], along: str, names: Collection[str]) -> Sentence:
+def _flip(leads: Sequence[_Lead], along: str, names: Collection[str]) -> Sentence:
     def at(outcome: Outcome) -> str:
-        return wording.coordinate(outcome, along)
+        return wording.place_on(outcome, along)
 
-    first, second = reigns[:2]
+    first, second = leads[:2]
     last_before, first_after = first.contests[-1].example, second.contests[0].example
-    fixed = wording.setting(last_before, {*names} - {along, *["nodes"] * (along == "ranks")})
+    fixed = wording.held_fixed([c.example for held in leads for c in held.contests], names)
     parts = [f"{first.leader} leads up to {at(last_before)}"]
-    for reign in reigns[1 : MAX_FLIPS + 1]:
-        parts.append(f"{reign.leader} from {at(reign.contests[0].example)}")
-    if (more := len(reigns) - 1 - MAX_FLIPS) > 0:
+    for held in leads[1 : MAX_FLIPS + 1]:
+        parts.append(f"{held.leader} from {at(held.contests[0].example)}")
+    if (more := len(leads) - 1 - MAX_FLIPS) > 0:
         parts.append(f"and {wording.plural(more, 'more change')} after that")
     return Sentence(
         f"With {fixed}, the ranking " if fixed else "The ranking ",

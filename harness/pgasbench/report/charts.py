@@ -6,10 +6,11 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from pgasbench.analysis import selection, wording
-from pgasbench.analysis.outcomes import OVERSUBSCRIBED, Outcome
+from pgasbench.analysis.curves import GROWING, efficiencies, is_strong
+from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.ranking import Contest, Standing, by_pattern
-from pgasbench.analysis.scaling import efficiencies, is_strong
 from pgasbench.plots.style import OTHER_COLOUR, RUNTIME_COLOURS, phase_colours
+from pgasbench.results.records import OVERSUBSCRIBED
 
 MAX_DOTS = 60
 MAX_COLUMNS = 12
@@ -81,8 +82,8 @@ def ratio_map(contest: Contest) -> Map:
             seconds = selection.time_of(standing)
             note = OVERSUBSCRIBED if OVERSUBSCRIBED in standing.outcome.marks else ""
             return Cell(wording.duration(seconds), note, None if ratios else seconds, best=best)
-        clear = speedup.clearly_above_one or speedup.clearly_below_one
-        note = wording.bounds(speedup).strip("()") if speedup.interval else ""
+        clear = speedup.side() in ("above", "below")
+        note = wording.bounds(speedup).strip("()")
         shade = _shade(speedup.value, 10) if clear else 0
         note = "baseline" if standing.is_baseline else note
         return Cell(wording.ratio(speedup), note, speedup.value, shade, best)
@@ -98,16 +99,16 @@ def floor_map(contest: Contest) -> Map | None:
         times = standing.outcome.times_floor
         if times is None:
             return Cell("no floor")
-        note = wording.bounds(times).strip("()") if times.interval else ""
+        note = wording.bounds(times).strip("()")
         return Cell(wording.ratio(times), note, times.value, -max(0, _shade(times.value, 1000)))
 
     return _map(contest, cell) if any(each.outcome.times_floor for each in contest.timed) else None
 
 
 def efficiency_maps(contests: Sequence[Contest]) -> Iterator[Map]:
-    """For each curve along the ranks, the efficiency of every variant and stack."""
+    """For each curve along which ranks are added, the efficiency of every variant and stack."""
     for group in by_pattern(contests).values():
-        for sweep in selection.sweeps(group, only="ranks"):
+        for sweep in selection.sweeps(group, only=GROWING):
             outcomes = [each.outcome for each in sweep.standings]
             if outcomes[0].pattern.ranked:
                 yield _efficiency_map(outcomes)
@@ -132,7 +133,7 @@ def _efficiency_map(outcomes: Sequence[Outcome]) -> Map:
     kind = "strong" if is_strong(outcomes) else "weak"
     return Map(
         f"{example.case.pattern}, {kind} scaling",
-        _caption(wording.setting(example, {"ppn", *example.setting}), outcomes),
+        _caption(wording.held_fixed(outcomes), outcomes),
         ["Variant and stack", *columns],
         {row: [cells[row].get(column, Cell("")) for column in columns] for row in rows},
     )

@@ -5,17 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from more_itertools import map_reduce
+
 from pgasbench.analysis import wording
-from pgasbench.analysis.outcomes import FAILURES, Outcome
+from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.ranking import Contest
-from pgasbench.analysis.statistics import MIN_LAUNCHES, SIMULATED_MARGIN
+from pgasbench.results.records import FAILURES
 from pgasbench.results.repeat import repeat_line
 from pgasbench.results.store import Run, read_launches, read_log
-
-NO_NOISE = (
-    "Simulated times have no noise and no interval; "
-    f"those within {SIMULATED_MARGIN - 1:.0%} count as equal."
-)
 
 LOG_LINES = 20
 """From each end of a log."""
@@ -52,7 +49,7 @@ class Trouble:
 
 
 @dataclass(frozen=True)
-class Layout:
+class Places:
     """Launches of one stack whose ranks ran in the same places."""
 
     stack: str
@@ -106,11 +103,8 @@ def headline_marks(contests: Sequence[Contest]) -> list[str]:
 
 def troubles(runs: Sequence[Run], outcomes: Sequence[Outcome]) -> list[Trouble]:
     """List the failed cases, then the unsupported ones, then the stacks that were skipped."""
-    groups = defaultdict(list)
-    for outcome in outcomes:
-        case = outcome.case
-        if case.status != "ok":
-            groups[case.status, case.stack, case.reason, outcome.simulated].append(outcome)
+    amiss = (each for each in outcomes if each.case.status != "ok")
+    groups = map_reduce(amiss, lambda o: (o.case.status, o.case.stack, o.case.reason, o.simulated))
     found = [_trouble(group) for group in groups.values()]
     found.sort(key=lambda trouble: trouble.status not in FAILURES)
     used = {outcome.case.stack for outcome in outcomes}
@@ -146,11 +140,11 @@ def repeat(outcome: Outcome) -> str:
     if case.repeat or case.status not in FAILURES or not launched:
         return case.repeat
     # Only the comparison of digests found this one wrong. Merging may have numbered its stack.
-    named = case.model_copy(update={"stack": re.sub(r" #\d+$", "", case.stack)})
+    named = case.but(stack=re.sub(r" #\d+$", "", case.stack))
     return repeat_line(named, info.study, case.hosts if info.study.get("hosts") else ())
 
 
-def layouts(run: Run) -> list[Layout]:
+def layouts(run: Run) -> list[Places]:
     """Say where every rank of a run's launches ran."""
     alike = Counter(
         (launch.stack, launch.hosts, launch.placement)
@@ -163,7 +157,7 @@ def layouts(run: Run) -> list[Layout]:
         for rank, place in enumerate(placement):
             places[place.node].append(f"{rank}: {place.cpus or 'unknown'}")
         by_host = {host: "; ".join(places[node]) for node, host in enumerate(hosts)}
-        found.append(Layout(stack, launches, len(placement), by_host))
+        found.append(Places(stack, launches, len(placement), by_host))
     return sorted(found, key=lambda layout: (layout.stack, layout.ranks))
 
 
@@ -177,24 +171,6 @@ def scope(outcomes: Sequence[Outcome]) -> str:
     listed = ", ".join([*map(str, ranks[:-1]), wording.plural(ranks[-1], "rank")])
     cases = wording.plural(len(outcomes), "case")
     return f"{right:,} of {cases} checked and right, on {stacks} and {listed}."
-
-
-def method(outcomes: Sequence[Outcome]) -> str:
-    """Say what the times and intervals are."""
-    timed = [outcome for outcome in outcomes if outcome.times]
-    measured = {len(outcome.times) for outcome in timed if not outcome.simulated}
-    sentences = [_medians(sorted(measured))] if measured else []
-    if any(outcome.simulated for outcome in timed):
-        sentences.append(NO_NOISE)
-    return " ".join(sentences) or "Nothing was timed."
-
-
-def _medians(launches: Sequence[int]) -> str:
-    fewest = f"{launches[0]} to " if len(launches) > 1 else ""
-    medians = f"Medians of {fewest}{wording.plural(launches[-1], 'launch')}"
-    if launches[-1] < MIN_LAUNCHES:
-        return f"{medians}: too few to tell a lead from noise. Use --launches {MIN_LAUNCHES}."
-    return f"{medians}, with 95% intervals."
 
 
 def _answer(contest: Contest, names: Collection[str], said_once: Collection[str]) -> Answer:

@@ -1,19 +1,22 @@
 """The closing table on the terminal. Users' text goes through Text, so it is never markup."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Sequence
+from pathlib import Path
 
+from more_itertools import map_reduce
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from pgasbench.analysis import wording
-from pgasbench.analysis.outcomes import FAILURES, Outcome
+from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.ranking import Contest, by_pattern
 from pgasbench.report import findings
 from pgasbench.report.findings import Answer, Trouble
 from pgasbench.report.report import Report
+from pgasbench.results.records import FAILURES
 from pgasbench.results.repeat import with_config
 
 MAX_DETAILED_ROWS = 4
@@ -22,7 +25,7 @@ MAX_ROWS = 24
 MAX_TROUBLES = 12
 
 
-def print_result(report: Report, console: Console) -> None:
+def print_result(report: Report, console: Console, config: Path | None = None) -> None:
     """Print who won and by how much, what failed or was skipped, and where the files are."""
     timed = [outcome for outcome in report.outcomes if outcome.seconds]
     marks = findings.headline_marks(report.contests)
@@ -34,20 +37,20 @@ def print_result(report: Report, console: Console) -> None:
         ranked = [each for each in report.contests if each.example.pattern.ranked]
         console.print(_ranking(ranked, marks))
         notes = [
-            findings.method(timed),
+            wording.method(timed),
             *([f"Figures above: {', '.join(marks)}."] if marks else []),
             *wording.legends(timed),
         ]
     elif timed and not any(outcome.pattern.ranked for outcome in timed):
-        notes = [findings.method(timed)]
+        notes = [wording.method(timed)]
     else:
         if report.outcomes:
             console.print(_checklist(report.outcomes))
-        notes = ["Oversubscribed, so there is no ranking." if timed else findings.method(timed)]
+        notes = ["Oversubscribed, so there is no ranking." if timed else wording.method(timed)]
     console.print()
     console.print(Text(findings.scope(report.outcomes), "bold red" if report.failed else "bold"))
     console.print(Text("\n".join(notes)))
-    _print_troubles(findings.troubles(report.runs, report.outcomes), console)
+    _print_troubles(findings.troubles(report.runs, report.outcomes), console, config)
     for warning in (warning for run in report.runs for warning in run.warnings):
         console.print(Text(f"Warning: {warning}", "yellow"), soft_wrap=True)
     console.print()
@@ -114,12 +117,14 @@ def _cells(answer: Answer, *, detailed: bool) -> tuple[Text, ...]:
 def _checklist(outcomes: Sequence[Outcome]) -> Table:
     """Count statuses by stack and pattern, for a run in which nothing can be ranked."""
     patterns = list(dict.fromkeys(outcome.case.pattern for outcome in outcomes))
-    counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    for case in (outcome.case for outcome in outcomes):
-        counts[case.stack, case.pattern][case.status] += 1
+    cases = (outcome.case for outcome in outcomes)
+    statuses = map_reduce(cases, lambda c: (c.stack, c.pattern), lambda case: case.status)
     table = _table("Stack", *patterns)
-    for stack in sorted({stack for stack, _ in counts}):
-        table.add_row(Text(stack, "bold"), *(_tally(counts[stack, each]) for each in patterns))
+    for stack in sorted({stack for stack, _ in statuses}):
+        table.add_row(
+            Text(stack, "bold"),
+            *(_tally(Counter(statuses.get((stack, each), []))) for each in patterns),
+        )
     return table
 
 
@@ -133,7 +138,7 @@ def _colour(status: str) -> str:
     return "green" if status == "ok" else "red" if status in FAILURES else "yellow"
 
 
-def _print_troubles(troubles: Sequence[Trouble], console: Console) -> None:
+def _print_troubles(troubles: Sequence[Trouble], console: Console, config: Path | None) -> None:
     if not troubles:
         return
     of_cases = [trouble for trouble in troubles if trouble.run]
@@ -149,6 +154,6 @@ def _print_troubles(troubles: Sequence[Trouble], console: Console) -> None:
         if trouble.run and trouble.log:
             console.print(Text(f"        {trouble.run.folder / trouble.log}"), soft_wrap=True)
         if trouble.repeat:
-            console.print(Text(f"        {with_config(trouble.repeat)}"), soft_wrap=True)
+            console.print(Text(f"        {with_config(trouble.repeat, config)}"), soft_wrap=True)
     if len(of_cases) > MAX_TROUBLES:
         console.print(f"The report lists {len(of_cases) - MAX_TROUBLES} more.")

@@ -6,18 +6,15 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import (
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     PlainSerializer,
-    ValidationError,
     model_validator,
 )
 
-from pgasbench.base import units as amounts
+from pgasbench.base import units
 from pgasbench.base.errors import Refused, unknown
-from pgasbench.base.typed import main_fault, read_toml
+from pgasbench.base.typed import Table, number, read_toml, validated
 from pgasbench.results.store import read_run
 
 DEFAULT_PLATFORM = "hopper"
@@ -28,19 +25,8 @@ def _word(value: object) -> object:
     return re.sub(r"[\s_-]+", "-", value.strip().lower()) if isinstance(value, str) else value
 
 
-def _extents(value: object) -> list[int]:
-    parts = value if isinstance(value, list | tuple) else re.split("[xX,\u00d7]", str(value))
-    if not all(re.fullmatch(r"\s*0*[1-9][0-9]{0,8}\s*", str(part)) for part in parts):
-        raise ValueError(f"{value!r} is no shape; write whole numbers from 1, like 8x4x12")
-    return [int(part) for part in parts]
-
-
 def _listed(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
-
-
-def _count(value: object) -> object:
-    return str(value) if isinstance(value, bool) else value  # pydantic would take `true` for 1
 
 
 def _spell_speed(speed: float) -> str:
@@ -51,15 +37,13 @@ def _spell_delay(seconds: float) -> str:
     return f"{seconds * 1e9:.12g}ns"
 
 
-Extents = Annotated[tuple[int, ...], BeforeValidator(_extents)]
-Speed = Annotated[float, BeforeValidator(amounts.bandwidth), PlainSerializer(_spell_speed)]
-Delay = Annotated[float, BeforeValidator(amounts.delay), PlainSerializer(_spell_delay)]
+Extents = Annotated[tuple[int, ...], BeforeValidator(units.shape)]
+Speed = Annotated[float, BeforeValidator(units.bandwidth), PlainSerializer(_spell_speed)]
+Delay = Annotated[float, BeforeValidator(units.delay), PlainSerializer(_spell_delay)]
 
 
-class Platform(BaseModel):
+class Platform(Table):
     """Speeds are in bytes per second, and times in seconds."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: str = "platform"
     description: str = ""
@@ -73,7 +57,7 @@ class Platform(BaseModel):
     """Of a link, in each direction. A torus may have one for each axis."""
     latency: Delay
     """Of a link."""
-    cores: Annotated[int, Field(gt=0, le=4096), BeforeValidator(_count)]
+    cores: Annotated[int, Field(gt=0, le=4096), BeforeValidator(number)]
     overhead: Delay = 0
     """What each message costs the rank that starts it."""
     memory_bandwidth: Speed = 10e9
@@ -112,7 +96,7 @@ class Platform(BaseModel):
     @property
     def hosts(self) -> tuple[str, ...]:
         """Neighbours first: along x in a torus, and under one switch or router otherwise."""
-        return tuple(f"node{number}" for number in range(self.nodes))
+        return tuple(f"node{index}" for index in range(self.nodes))
 
     @property
     def title(self) -> str:
@@ -136,7 +120,7 @@ def shipped() -> dict[str, Path]:
 def find_platform(given: object, place: str = "--platform", folder: Path = Path()) -> Platform:
     """The platform of a name, a file, a simulated run, or a table."""
     if isinstance(given, dict):
-        return _validate(given, place)
+        return validated(Platform, given, place)
     if not isinstance(given, str):
         raise Refused(f"{place}: give a name such as {DEFAULT_PLATFORM}, or a TOML file.")
     name, path = str(_word(given)), folder / given
@@ -148,18 +132,5 @@ def find_platform(given: object, place: str = "--platform", folder: Path = Path(
         return find_platform(stored, f"the platform of {path}")
     elif not (given and (path.exists() or path.suffix == ".toml")):
         raise unknown("platform or file", given, shipped())
-    return _validate({"name": path.stem, **read_toml(path, "platform")}, str(path))
-
-
-def _validate(table: dict[str, object], place: str) -> Platform:
-    try:
-        return Platform.model_validate(table)
-    except ValidationError as error:
-        fault = main_fault(error)
-        key = "".join(map(str, fault["loc"][:1]))
-        if fault["type"] == "extra_forbidden":
-            raise unknown("key", key, Platform.model_fields, f"in {place}") from error
-        if fault["type"] == "missing":
-            example = shipped()[DEFAULT_PLATFORM]
-            raise Refused(f"{place} lacks the key {key}. An example is {example}") from error
-        raise Refused(f"{', '.join(filter(None, [place, key]))}: {fault['msg']}.") from error
+    read = validated(Platform, read_toml(path, "platform"), str(path))
+    return read if "name" in read.model_fields_set else read.but(name=path.stem)

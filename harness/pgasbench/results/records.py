@@ -1,21 +1,83 @@
 """The frozen records that pass between the stages, and that a run folder stores."""
 
-from typing import Literal
+from dataclasses import dataclass
+from typing import Annotated, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, JsonValue
+from pydantic import JsonValue
+
+from pgasbench.base.typed import Frozen
 
 FORMAT = 1
 SIMULATED = "simulated"
 """The mark of a stack, and of its samples, whose times are a simulator's."""
 
+OVERSUBSCRIBED = "oversubscribed"
+DROPIN_SUFFIX = "+dropin"
+"""Ends the name of a stack that runs with the drop-in all-to-all preloaded."""
+
 Status = Literal["ok", "wrong", "crashed", "timeout", "unsupported"]
+FAILURES: tuple[Status, ...] = ("wrong", "crashed", "timeout")
 Value = int | float | str
 
 
-class Record(BaseModel):
+class Record(Frozen):
     """Immutable; keys that a later release adds are passed over."""
 
-    model_config = ConfigDict(frozen=True)
+
+class Layout(NamedTuple):
+    """How many ranks run, and on how many nodes."""
+
+    ranks: int
+    nodes: int = 1
+
+    @property
+    def ppn(self) -> int:
+        return -(-self.ranks // self.nodes)
+
+
+class CaseKey(NamedTuple):
+    """Equal for one case, whether it is planned or measured, and however it was asked for."""
+
+    stack: str
+    pattern: str
+    variant: str
+    layout: Layout
+    chosen: tuple[tuple[str, Value], ...]
+
+
+class Resolved(Record):
+    """What a planned case and its samples have in common."""
+
+    pattern: str
+    variant: str
+    ranks: int
+    nodes: int = 1
+    parameters: dict[str, Value]
+    derived: tuple[str, ...] = ()
+    """The parameters whose values follow from the others and the rank count."""
+
+    @property
+    def layout(self) -> Layout:
+        """As it was asked for."""
+        return Layout(self.ranks, self.nodes)
+
+    def key_on(self, stack: str) -> CaseKey:
+        chosen = sorted(item for item in self.parameters.items() if item[0] not in self.derived)
+        return CaseKey(stack, self.pattern, self.variant, self.layout, tuple(chosen))
+
+
+@dataclass(frozen=True)
+class Metric:
+    """Marks a number that a binary reports under its field's name in Sample.
+
+    That makes it a column of summary.csv and of both frames, checked when it is read.
+    """
+
+    unit: str
+    source: Literal["plan", "launch", "timing"] = "timing"
+    """Unless the plan counts it, 0 means that it was not measured."""
+    heading: str = ""
+    """Of its column on the page, if it is to have one."""
 
 
 class ParameterInfo(Record):
@@ -26,6 +88,10 @@ class ParameterInfo(Record):
     default: str
     help: str
     choices: tuple[str, ...] = ()
+    is_size: bool = False
+    """Whether the problem's memory grows with it."""
+    small: str = ""
+    """A value at which ranks on a laptop do little but communicate."""
 
 
 class VariantInfo(Record):
@@ -100,18 +166,14 @@ class RunInfo(Record):
     stacks: tuple[StackInfo, ...]
     patterns: tuple[PatternInfo, ...]
     spent_seconds: float = 0
-    """What a run with a precision has used of its budget, in all its sittings."""
+    """What a run with a precision has used of its budget, resumptions included."""
 
 
-class Sample(Record):
+class Sample(Resolved):
     """One case in one launch: a line of samples.jsonl. Times are seconds per step."""
 
-    pattern: str
-    variant: str
     runtime: str
     stack: str
-    ranks: int
-    nodes: int = 1
     asked_nodes: int | None = None
     """`nodes` is what the ranks found."""
     ppn: int | None = None
@@ -119,9 +181,6 @@ class Sample(Record):
     """Per node, as the ranks found them."""
     node_seconds: tuple[float, ...] = ()
     """Per node, the time of its slowest rank."""
-    parameters: dict[str, Value]
-    derived: tuple[str, ...] = ()
-    """The parameters whose values follow from the others and the rank count."""
     problem: str = ""
     """Samples of one problem must agree in their digest."""
     round: int
@@ -137,22 +196,40 @@ class Sample(Record):
     batches: tuple[float, ...] = ()
     """The slowest rank's time in each batch; empty unless the case was timed and right."""
     phases: dict[str, float] = {}
-    watts: float = 0
+    watts: Annotated[float, Metric("W", heading="Power")] = 0
     """The mean power of all nodes during the batches; 0 where `no_watts` says why."""
     no_watts: str = ""
-    floor: float = 0
+    floor: Annotated[float, Metric("s")] = 0
     """The time to copy the step's bytes locally, in the same launch; 0 if there is none."""
-    core_latency: float = 0
+    core_latency: Annotated[float, Metric("s", "launch")] = 0
     """One way between the CPUs of rank 0 and the next rank on its node; 0 if not measured."""
     vectors: str = ""
     """The instruction set that the shared code chose."""
     items: float = 0
     """What the pattern's unit counts, per step."""
     unit: str = ""
-    messages: float = 0
-    bytes: float = 0
+    messages: Annotated[float, Metric("", "plan")] = 0
+    bytes: Annotated[float, Metric("B", "plan")] = 0
     marks: tuple[str, ...] = ()
     """Where the number came from: oversubscribed, shared memory only, unoptimised library."""
+
+    @property
+    def layout(self) -> Layout:
+        """As it was asked for. An imported sample was asked for nothing, and has what it found."""
+        asked = self.asked_nodes or (self.ppn and self.ranks // self.ppn)
+        return Layout(self.ranks, asked or self.nodes)
+
+    @property
+    def key(self) -> CaseKey:
+        return self.key_on(self.stack)
+
+
+SAMPLE_METRICS = {
+    name: note
+    for name, field in Sample.model_fields.items()
+    for note in field.metadata
+    if isinstance(note, Metric)
+}
 
 
 class RankPlace(Record):

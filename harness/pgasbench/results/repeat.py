@@ -1,13 +1,11 @@
-"""The command line that checks one case again, alone."""
+"""The command lines that go on from a run: to check one case again, or to finish it."""
 
-import os
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pgasbench.results.platform import find_platform, shipped
 from pgasbench.results.records import Sample
-from pgasbench.stacks import config
 
 
 def repeat_line(
@@ -20,7 +18,7 @@ def repeat_line(
         ("--stack", sample.stack),
         ("--ranks", sample.ranks),
         ("--nodes", sample.asked_nodes),
-        ("--ppn", sample.ranks // sample.asked_nodes if sample.asked_nodes else None),
+        ("--ppn", sample.asked_nodes and sample.layout.ppn),
         ("--hosts", ",".join(hosts) or None),
         ("--platform", _platform(study.get("platform"), run)),
         ("--memory", f"{memory / 1e9:g}GB" if isinstance(memory, float) else None),
@@ -46,14 +44,17 @@ def _platform(stored: object, run: str) -> str | None:
     )
 
 
-def with_config(line: str, *, stored: bool = False) -> str:
-    """Name the config file in use. A stored line does so only by a path below this folder."""
-    chosen = os.environ.get(config.VARIABLE)
-    if not chosen or "--config" in shlex.split(line):
+def with_config(line: str, config: Path | None, *, stored: bool = False) -> str:
+    """Name the chosen stack file. A stored line does so only by a path below this folder."""
+    if not config or "--config" in shlex.split(line):
         return line
-    path = Path(chosen).absolute()
+    path = config.absolute()
     if path.is_relative_to(Path.cwd()):
         path = path.relative_to(Path.cwd())
     elif stored:
         return line
     return f"{line} --config {shlex.quote(str(path))}"
+
+
+def resume_line(folder: Path, config: Path | None) -> str:
+    return with_config(f"pgasbench resume {shlex.quote(str(folder))}", config)

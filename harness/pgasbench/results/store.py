@@ -1,23 +1,24 @@
 """Write and read a run folder. Everything else in it is derived from what is stored here."""
 
-import errno
-import fcntl
 import json
 import math
 import os
 import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 from pydantic import ValidationError
 
-from pgasbench.base.errors import Refused
-from pgasbench.results.records import FORMAT, LaunchInfo, Record, RunInfo, Sample
+from pgasbench.base.errors import Refused, refusing
+from pgasbench.base.files import lock, replace_text
+from pgasbench.base.paths import numbered
+from pgasbench.results.records import FORMAT, SAMPLE_METRICS, LaunchInfo, Record, RunInfo, Sample
 
 INFO_FILE = "run.json"
 SAMPLES_FILE = "samples.jsonl"
@@ -26,10 +27,7 @@ LOGS_FOLDER = "logs"
 RESERVE_FILE = ".reserve"
 RESERVE_BYTES = 2**16
 LOG_END_BYTES = 2**20
-NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
-"""How a file system without locks answers, such as Lustre mounted with noflock."""
 REPAIR = "Repair or delete that line."
-_AMOUNTS = ("floor", "core_latency", "watts", "items", "messages", "bytes")
 _SAMPLE_KEYS = set(Sample.model_fields)
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
@@ -48,6 +46,15 @@ class Run:
     def stack_marks(self) -> dict[str, tuple[str, ...]]:
         """Each stack's marks, by its name."""
         return {stack.name: stack.marks for stack in self.info.stacks}
+
+
+def default_folder() -> Path:
+    folders = (Path("results", name) for name in numbered(f"{datetime.now():%Y-%m-%d-%H%M}"))
+    return next(folder for folder in folders if not folder.exists())
+
+
+def is_run(folder: Path) -> bool:
+    return os.path.isfile(folder / INFO_FILE)  # noqa: PTH113 (Path's raises for a closed folder)
 
 
 def require_free(folder: Path) -> None:
@@ -74,7 +81,7 @@ class RunWriter:
         """Start a run in a folder that holds none."""
         require_free(folder)
         writer = cls(folder)
-        try:
+        with refusing(f"write a run to {folder}", "Name another folder with --out."):
             (folder / LOGS_FOLDER).mkdir(parents=True, exist_ok=True)
             try:
                 # Exclusive creation: of two runs that start at once, one gets the folder.
@@ -86,30 +93,17 @@ class RunWriter:
             except OSError:
                 (folder / SAMPLES_FILE).unlink()  # or the folder would count as taken
                 raise
-        except OSError as error:
-            raise Refused(
-                f"Cannot write a run to {folder}: {error.strerror}. Name another folder with --out."
-            ) from error
         return writer
 
-    @contextmanager
-    def exclusive(self) -> Iterator[None]:
-        """Be the run's only writer. The lock ends with this process, however that ends."""
-        try:
-            file = (self.folder / SAMPLES_FILE).open("r+b")
-        except OSError as error:
-            raise self.refusal(error) from error
-        with file:
+    def exclusive(self) -> BinaryIO:
+        """Be the run's only writer."""
+        with self.adding():
             try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                return lock(self.folder / SAMPLES_FILE, wait=False)
             except BlockingIOError:
                 raise Refused(
                     f"Another pgasbench is writing to {self.folder}. Wait until it has ended."
                 ) from None
-            except OSError as error:
-                if error.errno not in NO_LOCKS:
-                    raise
-            yield
 
     @contextmanager
     def reserve(self) -> Iterator[None]:
@@ -127,7 +121,7 @@ class RunWriter:
 
     def mend(self, warn: Callable[[str], None]) -> None:
         """Make the files end in a whole line, so that more can follow."""
-        try:
+        with self.adding():
             (self.folder / LOGS_FOLDER).mkdir(exist_ok=True)
             for name in (SAMPLES_FILE, LAUNCHES_FILE):
                 with (self.folder / name).open("a+b") as file:
@@ -138,11 +132,9 @@ class RunWriter:
                     elif last:
                         file.truncate(file.tell() - len(last))
                         warn(f"The last line of {name} is cut off and was dropped.")
-        except OSError as error:
-            raise self.refusal(error) from error
 
-    def refusal(self, error: OSError) -> Refused:
-        return Refused(f"Cannot add to the run in {self.folder}: {error.strerror}.")
+    def adding(self) -> AbstractContextManager[None]:
+        return refusing(f"add to the run in {self.folder}")
 
     def append(self, record: Sample | LaunchInfo) -> None:
         """Hand a line to the operating system: all of it, or none."""
@@ -157,18 +149,12 @@ class RunWriter:
             raise
 
     def update(self, info: RunInfo) -> None:
-        """Replace run.json; a reader sees the old file or the new one, never a part."""
-        draft = self.folder / f".{INFO_FILE}.new"
-        try:
-            draft.write_text(info.model_dump_json(indent=2) + "\n", encoding="utf-8")
-            draft.replace(self.folder / INFO_FILE)
-        finally:
-            draft.unlink(missing_ok=True)
+        replace_text(self.folder / INFO_FILE, info.model_dump_json(indent=2) + "\n")
 
 
 def read_run(folder: Path) -> Run:
     """Read a run, or refuse with the file and line that is damaged."""
-    if not (folder / INFO_FILE).is_file():
+    if not is_run(folder):
         cause = f"it has no {INFO_FILE}" if folder.is_dir() else "there is no such folder"
         raise Refused(f"{folder} is not a run: {cause}. Name a folder that `pgasbench run` wrote.")
     info = _read_info(folder / INFO_FILE)
@@ -193,7 +179,7 @@ def _read_launches(folder: Path) -> tuple[list[LaunchInfo], list[str]]:
     path = folder / LAUNCHES_FILE
     if not path.exists():
         return [], []
-    launches, warnings = _read_lines(path, partial(_parse, LaunchInfo, cure=REPAIR))
+    launches, warnings = _read_lines(path, partial(_parse, LaunchInfo, fix=REPAIR))
     return list({launch.log: launch for launch in launches}.values()), warnings
 
 
@@ -270,30 +256,25 @@ def _parse_sample(line: bytes, place: str) -> Sample:
 def require_times(sample: Sample, place: str) -> None:
     if not all(0 < seconds < math.inf for seconds in sample.batches):
         raise Refused(f"{place}: batches: a time must be above zero and finite. {REPAIR}")
-    for name in _AMOUNTS:
+    for name in ("items", *SAMPLE_METRICS):
         if not 0 <= getattr(sample, name) < math.inf:
             raise Refused(f"{place}: {name}: must be finite and not negative. {REPAIR}")
     if not all(0 <= seconds < math.inf for seconds in sample.phases.values()):
         raise Refused(f"{place}: phases: a time must be finite and not negative. {REPAIR}")
-    if sample.ranks < 1:
-        raise Refused(f"{place}: ranks: must be at least 1. {REPAIR}")
+    if min(sample.ranks, sample.nodes, sample.layout.nodes) < 1:
+        raise Refused(f"{place}: ranks and nodes: must be at least 1. {REPAIR}")
 
 
 def _read(path: Path) -> bytes:
-    try:
+    with refusing(f"read {path}", f"A run needs both {INFO_FILE} and {SAMPLES_FILE}."):
         return path.read_bytes()
-    except OSError as error:
-        raise Refused(
-            f"Cannot read {path}: {error.strerror}. "
-            f"A run needs both {INFO_FILE} and {SAMPLES_FILE}."
-        ) from error
 
 
-def _parse(kind: type[AnyRecord], content: bytes, place: str, cure: str) -> AnyRecord:
+def _parse(kind: type[AnyRecord], content: bytes, place: str, fix: str) -> AnyRecord:
     try:
         return kind.model_validate_json(content)
     except ValidationError as error:
         first = error.errors()[0]
         key = ".".join(map(str, first["loc"]))
         fault = f"{key}: {first['msg']}" if key else "not a JSON object"
-        raise Refused(f"{place}: {fault}. {cure}") from error
+        raise Refused(f"{place}: {fault}. {fix}") from error

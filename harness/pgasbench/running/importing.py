@@ -2,22 +2,28 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
 from pydantic import PositiveInt, ValidationError
 
-from pgasbench import __version__
-from pgasbench.base.errors import Refused
+from pgasbench.base.errors import Refused, refusing
 from pgasbench.base.paths import fingerprint
-from pgasbench.base.provenance import commit
 from pgasbench.launch.watch import NO_RESULT, RECORD_START, TIMEOUT_WORDS, parse_record, sample_of
-from pgasbench.results.records import LaunchInfo, Machine, Record, RunInfo, Sample, StackInfo
-from pgasbench.results.store import INFO_FILE, LOGS_FOLDER, Run, RunWriter, require_times
-from pgasbench.running.studies import reopened
+from pgasbench.results.records import (
+    LaunchInfo,
+    Layout,
+    Machine,
+    Record,
+    RunInfo,
+    Sample,
+    StackInfo,
+)
+from pgasbench.results.store import LOGS_FOLDER, Run, RunWriter, is_run, require_times
+from pgasbench.running.loop import reopened
+from pgasbench.running.preparation import started_now
 from pgasbench.stacks.redact import Redactor
 from pgasbench.study.cases import Planner
 from pgasbench.study.study import Study
@@ -70,25 +76,21 @@ def import_lines(
     """
     transcripts = [transcript for file in files for transcript in _read(file, warn)]
     imports = [_interpret(transcript, planner, stack) for transcript in transcripts]
-    if not (folder / INFO_FILE).exists():
+    if not is_run(folder):
         info = _new_run(imports[0].seed, planner)
         _with_stacks(info, imports)
         RunWriter.create(folder, info)
     with reopened(folder) as (run, writer):
         info = _with_stacks(run.info, imports)
         writer.mend(warn)
-        try:
+        with writer.adding():
             writer.update(info)
             return _store(imports, run, writer, warn)
-        except OSError as error:
-            raise writer.refusal(error) from error
 
 
 def _read(path: Path, warn: Warn) -> list[_Transcript]:
-    try:
+    with refusing(f"read {path}"):
         lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
-    except OSError as error:
-        raise Refused(f"Cannot read {path}: {error.strerror}.") from error
     transcripts: list[_Transcript] = []
     for number, line in enumerate(lines, start=1):
         place, record = f"{path}, line {number}", parse_record(line)
@@ -136,15 +138,15 @@ def _interpret(transcript: _Transcript, planner: Planner, name: str | None) -> _
         marks = [*(["one node"] if len(launch.hosts) == 1 else []), BY_HAND]
         origin = {"runtime": stack.runtime, "stack": stack.name, "round": 0, "log": log}
         texts = [re.sub(r"\s", "", str(result.get("case"))) for _, result in results]
-        cases = planner.resolve([(header.ranks, text) for text in texts])
+        cases = planner.resolve([(Layout(header.ranks), text) for text in texts])
         samples = []
         for (place, result), case in zip(results, cases, strict=True):
             if isinstance(case, Refused):
                 raise Refused(f"{place}: {case}")
             sample = sample_of(case, transcript.header, result, marks, **origin)
             require_times(sample, place)
-            changes = {"reason": redact(sample.reason), "asked_nodes": None}
-            samples.append(sample.model_copy(update=changes))
+            changes = {"reason": redact(sample.reason), "asked_nodes": None, "ppn": None}
+            samples.append(sample.but(**changes))
     except ValidationError as error:
         fault = error.errors()[0]
         raise Refused(
@@ -156,10 +158,7 @@ def _interpret(transcript: _Transcript, planner: Planner, name: str | None) -> _
 
 
 def _new_run(seed: int, planner: Planner) -> RunInfo:
-    return RunInfo(
-        version=__version__,
-        commit=commit(),
-        started=datetime.now(timezone.utc).isoformat(timespec="seconds"),
+    return started_now(
         seed=seed,
         study={},
         kernel_hash="unknown",
@@ -183,23 +182,21 @@ def _with_stacks(info: RunInfo, imports: Sequence[_Import]) -> RunInfo:
                 f"{each.place}: the run has another stack called {each.stack.name}. "
                 "Give this launch a name of its own with --stack."
             )
-    return info.model_copy(update={"stacks": tuple(stacks.values())})
+    return info.but(stacks=tuple(stacks.values()))
 
 
 def _store(imports: Sequence[_Import], run: Run, writer: RunWriter, warn: Warn) -> int:
     """A case's imported launches get rounds of their own, after those of the run's study."""
     first_round = Study.model_validate(run.info.study).rounds if run.info.study else 0
-    launches = Counter(_case(sample) for sample in run.samples if BY_HAND in sample.marks)
+    launches = Counter(sample.key for sample in run.samples if BY_HAND in sample.marks)
     stored = Counter(sample.log for sample in run.samples)
     count = 0
     for each, samples in _new_samples(imports, stored, warn):
         (writer.folder / each.launch.log).write_text(each.log, encoding="utf-8")
         writer.append(each.launch)
         for sample in samples:
-            writer.append(
-                sample.model_copy(update={"round": first_round + launches[_case(sample)]})
-            )
-            launches[_case(sample)] += 1
+            writer.append(sample.but(round=first_round + launches[sample.key]))
+            launches[sample.key] += 1
             count += 1
     return count
 
@@ -214,8 +211,3 @@ def _new_samples(
             yield each, samples
         elif each.samples:
             warn(f"{each.place}: the run has this launch already, so it was left out.")
-
-
-def _case(sample: Sample) -> Hashable:
-    parameters = frozenset(sample.parameters.items())
-    return sample.stack, sample.pattern, sample.variant, sample.ranks, sample.nodes, parameters

@@ -1,85 +1,45 @@
-"""Describe a run, and store what its launches yield as soon as they yield it."""
+"""The one run loop. It holds the folder's lock and a reserve of disk, and stores the samples."""
 
-import os
 import re
 import shlex
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from datetime import datetime, timezone
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from pgasbench import __version__
-from pgasbench.base.errors import Refused
-from pgasbench.base.provenance import commit
-from pgasbench.launch.choice import Survey
 from pgasbench.launch.launch import Launch, placement_warnings
 from pgasbench.launch.watch import carry_out
-from pgasbench.results.machine import describe_machine
-from pgasbench.results.records import LaunchInfo, PatternInfo, RunInfo, Sample, StackInfo
+from pgasbench.results import store
+from pgasbench.results.records import FAILURES, LaunchInfo, RunInfo, Sample
 from pgasbench.results.repeat import repeat_line, with_config
-from pgasbench.results.store import LOGS_FOLDER, RunWriter
-from pgasbench.stacks.build import kernel_hash
+from pgasbench.results.store import LOGS_FOLDER, Run, RunWriter
+from pgasbench.stacks.config import Site
 from pgasbench.stacks.own_variants import RUN_COPY
-from pgasbench.stacks.redact import SECRET_NAME, Redactor, tuning_variables
-from pgasbench.study.cases import Case
-from pgasbench.study.study import Study
+from pgasbench.stacks.redact import Redactor
+from pgasbench.study.cases import Case, Planner
+
+Pace = Callable[[Sequence[Launch]], Generator[Launch, None, None]]
+"""Hands the loop its launches. It may work between two of them, and may end early."""
 
 
-def default_folder() -> Path:
-    name = f"{datetime.now():%Y-%m-%d-%H%M}"
-    folder, number = Path("results", name), 1
-    while folder.exists():
-        number += 1
-        folder = Path("results", f"{name}-{number}")
-    return folder
+class Observer:
+    """Is told how a run goes. This one does nothing with it."""
 
+    def warn(self, message: str) -> None:
+        """Something that does not stop the run."""
 
-def describe_run(
-    study: Study, launches: Sequence[Launch], stacks: Survey, patterns: Sequence[PatternInfo]
-) -> RunInfo:
-    redact = Redactor(usable.stack for usable in stacks.usable)
+    def launching(
+        self, folder: Path, samples: int, resumable: bool
+    ) -> AbstractContextManager[object]:
+        """Surrounds launches that are to yield this many samples."""
+        return nullcontext()
 
-    def describe(info: StackInfo) -> StackInfo:
-        lines = [launch.line() for launch in launches if launch.stack.name == info.name]
-        environment = (tuning_variables(os.environ) if lines else {}) | info.environment
-        return info.model_copy(
-            update={
-                "reason": redact(info.reason),
-                "transport": str(study.platform) if study.platform else info.transport,
-                "compiler": redact(info.compiler),
-                "flags": tuple(map(redact, info.flags)),
-                "environment": {
-                    name: "<secret>" if SECRET_NAME.search(name) else redact(value)
-                    for name, value in environment.items()
-                },
-                "launch_lines": tuple(redact(str(line)) for line in lines),
-            }
-        )
+    def begin(self, launch: Launch) -> None:
+        """A launch is about to start."""
 
-    return RunInfo(
-        version=__version__,
-        commit=commit(),
-        started=datetime.now(timezone.utc).isoformat(timespec="seconds"),
-        seed=study.seed,
-        study=study.model_dump(mode="json"),
-        kernel_hash=kernel_hash(),
-        machine=describe_machine(),
-        stacks=tuple(map(describe, stacks.infos)),
-        patterns=tuple(patterns),
-    )
-
-
-def require_launches(study: Study, launches: Sequence[Launch], stacks: Survey) -> None:
-    """Refuse a run that lacks a stack which it names, or that would measure nothing."""
-    causes = "".join(f"\n{info.name}: {info.reason}" for info in stacks.unusable)
-    if study.stacks and stacks.unusable:
-        raise Refused(f"A stack that was asked for cannot be used.{causes}")
-    if not launches:
-        raise Refused(
-            "No usable stack has any of these variants; `pgasbench list` shows each one's "
-            f"runtimes.{causes}"
-        )
+    def count(self, sample: Sample) -> None:
+        """A case has ended."""
 
 
 class Unwritable(OSError):
@@ -91,18 +51,32 @@ class Unwritable(OSError):
         """Finished samples for which even the reserve had no room."""
 
 
-@dataclass
-class Runner:
+class RunLoop:
     """Stores what launches yield, and keeps a failing case from costing the others theirs."""
 
-    writer: RunWriter
-    on_sample: Callable[[Sample], None] = lambda sample: None
-    warn: Callable[[str], None] = lambda message: None
-    _warned: set[str] = field(default_factory=set)
-    _write_error: OSError | None = None
-    _unstored: list[Sample] = field(default_factory=list)
+    def __init__(self, writer: RunWriter, info: RunInfo, observer: Observer, site: Site) -> None:
+        self.folder, self.writer, self.info, self.observer = writer.folder, writer, info, observer
+        self._site = site
+        self._warned: set[str] = set()
+        self._write_error: OSError | None = None
+        self._unstored: list[Sample] = []
 
-    def run(self, launch: Launch) -> None:
+    def run(self, launches: Sequence[Launch], pace: Pace | None = None) -> bool:
+        """Launch one at a time, and say whether the pace let all of them run."""
+        if not launches:
+            return True
+        samples, done = sum(len(launch.cases) for launch in launches), 0
+        resumable = any(stack.identity for stack in self.info.stacks)
+        watched = self.observer.launching(self.folder, samples, resumable)
+        paced = pace(launches) if pace else (launch for launch in launches)
+        with watched, self.writer.reserve(), closing(paced):
+            for launch in paced:
+                self.observer.begin(launch)
+                self.launch(launch)
+                done += 1
+        return done == len(launches)
+
+    def launch(self, launch: Launch) -> None:
         """Launch, and launch again after a crash or a hang, until every case has its sample."""
         while launch.cases:
             launch = replace(launch, cases=self._attempt(replace(launch, log=self._log(launch))))
@@ -110,8 +84,8 @@ class Runner:
                 raise Unwritable(self._write_error, self._unstored)
 
     def _log(self, launch: Launch) -> str:
-        """A new log's name, numbered after those of the run's earlier sittings too."""
-        numbers = (path.name.split("-")[0] for path in (self.writer.folder / LOGS_FOLDER).iterdir())
+        """A new log's name, numbered after those of the run's earlier commands too."""
+        numbers = (path.name.split("-")[0] for path in (self.folder / LOGS_FOLDER).iterdir())
         number = 1 + max((int(text) for text in numbers if text.isdecimal()), default=0)
         stack = re.sub(r"[^\w.-]", "_", launch.stack.name)
         return f"{LOGS_FOLDER}/{number:04}-{stack}-n{launch.cases[0].ranks}.log"
@@ -126,22 +100,22 @@ class Runner:
             for warning in warnings:
                 if warning not in self._warned:
                     self._warned.add(warning)
-                    self.warn(f"{warning} ({launch.log})")
+                    self.observer.warn(f"{warning} ({launch.log})")
             known = {"log": launch.log, "stack": launch.stack.name, "warnings": warnings}
             noted = LaunchInfo.model_validate(header | known)
             self._write(lambda: self.writer.append(noted))
 
-        with (self.writer.folder / launch.log).open("xb", buffering=0) as log:
-            outcome = carry_out(
+        with (self.folder / launch.log).open("xb", buffering=0) as log:
+            reached = carry_out(
                 launch,
                 on_sample=lambda sample: self._store(launch, sample, redact),
                 on_line=lambda line: self._print(redact(line), log),
                 on_header=note,
                 must_stop=lambda: self._write_error is not None,
             )
-        if outcome.warning:
-            note(outcome.header, outcome.warning)
-        return list(outcome.pending.values())
+        if reached.warning:
+            note(reached.header, reached.warning)
+        return list(reached.pending.values())
 
     def _print(self, line: str, log: BinaryIO) -> None:
         if not self._write_error:  # the reserve is for samples
@@ -149,24 +123,19 @@ class Runner:
 
     def _store(self, launch: Launch, sample: Sample, redact: Redactor) -> None:
         changes = {"reason": redact(sample.reason)}
-        if sample.status not in ("ok", "unsupported"):
+        if sample.status in FAILURES:
             # An allocation's hosts are left to the allocation in which the line is pasted.
             hosts = launch.hosts if launch.study.hosts else ()
-            line = repeat_line(
-                sample, launch.study.model_dump(mode="json"), hosts, str(self._place())
-            )
+            place, here = self.folder.absolute(), Path.cwd()  # a stored line holds no absolute path
+            place = place.relative_to(here) if place.is_relative_to(here) else Path("DIR")
+            line = repeat_line(sample, launch.study.model_dump(mode="json"), hosts, str(place))
             if launch.study.variants_from:
-                line += f" --variants-from {shlex.quote(str(self._place() / RUN_COPY))}"
-            changes["repeat"] = with_config(line, stored=True)
-        stored = sample.model_copy(update=changes)
+                line += f" --variants-from {shlex.quote(str(place / RUN_COPY))}"
+            changes["repeat"] = with_config(line, self._site.chosen, stored=True)
+        stored = sample.but(**changes)
         if not self._write(lambda: self.writer.append(stored)):
             self._unstored.append(stored)
-        self.on_sample(stored)
-
-    def _place(self) -> Path:
-        """The run's folder, for a stored line, which holds no absolute path."""
-        folder, here = self.writer.folder.absolute(), Path.cwd()
-        return folder.relative_to(here) if folder.is_relative_to(here) else Path("DIR")
+        self.observer.count(stored)
 
     def _write(self, write: Callable[[], object]) -> bool:
         """Whether it worked, at once or in the room of the reserve. A failure ends the run."""
@@ -179,3 +148,44 @@ class Runner:
             else:
                 return True
         return False
+
+
+def require_folder(folder: Path | None, planner: Planner) -> None:
+    """Refuse a folder before anything is built for it."""
+    if folder:
+        store.require_free(folder)
+        if planner.overlay:
+            planner.overlay.require_room_in(folder)
+
+
+@contextmanager
+def new_run(
+    folder: Path | None, info: RunInfo, planner: Planner, observer: Observer, site: Site
+) -> Iterator[RunLoop]:
+    """A new run, by default in results/, and the sole right to add to it."""
+    writer = RunWriter.create(folder or _claim_default_folder(), info)
+    with writer.exclusive():
+        if planner.overlay:
+            planner.overlay.copy_to(writer.folder)
+        yield RunLoop(writer, info, observer, site)
+
+
+@contextmanager
+def reopened(folder: Path) -> Iterator[tuple[Run, RunWriter]]:
+    """A run's content, and the sole right to add to it."""
+    store.read_run(folder)  # what is no run is refused as such, and not for its lock
+    writer = RunWriter(folder)
+    with writer.exclusive():
+        yield store.read_run(folder), writer
+
+
+def _claim_default_folder() -> Path:
+    """Make the folder at once, so that runs that start in the same moment each get their own."""
+    while True:
+        folder = store.default_folder()
+        try:
+            folder.mkdir(parents=True)
+        except OSError:
+            if folder.is_dir():
+                continue
+        return folder  # if it could not be made, RunWriter says why

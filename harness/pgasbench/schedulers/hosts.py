@@ -1,4 +1,4 @@
-"""The hosts at hand: those that the user lists, or those of the scheduler's allocation."""
+"""Lists of hosts as users and schedulers write them, in their own order."""
 
 import itertools
 import os
@@ -39,40 +39,15 @@ class Allocation:
     """Empty for hosts that the user listed."""
 
 
-def allocation() -> Allocation | None:
-    """The allocation of Slurm, PBS or LSF that this process is in."""
-    variables = os.environ
-    if nodes := variables.get("SLURM_JOB_NODELIST") or variables.get("SLURM_NODELIST"):
-        return _slurm(nodes)
-    if file := variables.get("PBS_NODEFILE"):
-        return _gather(_file_entries(Path(file)), "PBS_NODEFILE", "PBS")
-    if pairs := variables.get("LSB_MCPU_HOSTS"):
-        listed = re.sub(r"(\S+)\s+(\S+)", r"\1:\2", pairs)
-        return _gather(_entries(listed, "LSB_MCPU_HOSTS"), "LSB_MCPU_HOSTS", "LSF")
-    return None
-
-
 def read_hosts(given: object, place: str, folder: Path = Path()) -> Allocation:
     """The hosts of a list such as `node[01-04]`, or of the file that a text names."""
     if isinstance(given, str) and _names_a_file(given, folder):
         path = folder / os.path.expanduser(given)  # noqa: PTH111 (Path's raises for "~nobody")
-        return _gather(_file_entries(path), str(path))
+        return gather_hosts(file_entries(path), str(path))
     texts = given if isinstance(given, list | tuple) else [given]
     if not all(isinstance(text, str) for text in texts):
         raise Refused(f'{place}: give names such as "node[01-04]", or the name of a file.')
-    return _gather((entry for text in texts for entry in _entries(str(text), place)), place)
-
-
-def available(listed: Sequence[str], slots: int | None = None) -> Allocation | None:
-    """The listed hosts, as the allocation spells them if there is one; or else the allocation."""
-    granted = allocation()
-    if not listed:
-        return granted
-    if granted is None:
-        return Allocation(tuple(listed), slots)
-    spelling = {short_name(host): host for host in granted.hosts}
-    names = tuple(spelling.get(short_name(host), host) for host in listed)
-    return Allocation(names, slots or granted.ppn)
+    return gather_hosts((each for text in texts for each in host_entries(str(text), place)), place)
 
 
 def short_name(host: str) -> str:
@@ -97,34 +72,17 @@ def abridged(hosts: Sequence[str]) -> str:
     return ", ".join(hosts[:4]) + more
 
 
-def _slurm(nodes: str) -> Allocation:
-    def least(variable: str) -> int | None:
-        # Counts per node are written like "4(x2),3".
-        counts = re.findall(r"(?:^|,)([0-9]+)", os.environ.get(variable, ""))
-        return min(map(int, counts), default=0) or None
-
-    cpus = least("SLURM_JOB_CPUS_PER_NODE")
-    mib = least("SLURM_MEM_PER_NODE") or (least("SLURM_MEM_PER_CPU") or 0) * (cpus or 0)
-    return Allocation(
-        hosts=tuple(dict.fromkeys(name for name, _ in _entries(nodes, "SLURM_JOB_NODELIST"))),
-        ppn=least("SLURM_NTASKS_PER_NODE") or least("SLURM_TASKS_PER_NODE"),
-        cpus=cpus,
-        memory_bytes=mib * 2**20 or None,
-        scheduler="Slurm",
-    )
-
-
 def _names_a_file(text: str, folder: Path) -> bool:
     exists = os.path.isfile(folder / text)  # noqa: PTH113 (Path's raises for a long list)
     return exists or "/" in text or text.lower().endswith(FILE_SUFFIXES)
 
 
-def _file_entries(path: Path) -> Iterator[Entry]:
+def file_entries(path: Path) -> Iterator[Entry]:
     for number, line in enumerate(read_typed(path, "host file").split("\n"), start=1):
-        yield from _entries(line.partition("#")[0], f"{path}, line {number}")
+        yield from host_entries(line.partition("#")[0], f"{path}, line {number}")
 
 
-def _entries(text: str, place: str) -> Iterator[Entry]:
+def host_entries(text: str, place: str) -> Iterator[Entry]:
     text, position = text.strip(), 0
     while position < len(text):
         entry = ENTRY.match(text, position)
@@ -169,7 +127,7 @@ def _numbers(span: str, place: str) -> Iterator[str]:
     return (str(number).zfill(len(ends[1])) for number in numbers)
 
 
-def _gather(entries: Iterable[Entry], place: str, scheduler: str = "") -> Allocation:
+def gather_hosts(entries: Iterable[Entry], place: str, scheduler: str = "") -> Allocation:
     """Each host once. A host that is named several times has that many slots."""
     slots: dict[str, int] = {}
     stated = set()

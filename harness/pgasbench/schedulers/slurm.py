@@ -1,13 +1,15 @@
-"""Send a job to Slurm, and ask what became of it."""
+"""Slurm: read its allocation, send it a job, and ask what became of that."""
 
 import os
 import re
 import subprocess
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from pgasbench.base.errors import Refused
+from pgasbench.base.process import run_program
+from pgasbench.schedulers import JobState, Queue, Scheduler
+from pgasbench.schedulers.hosts import Allocation, host_entries
 
 WARNING_SECONDS = 30
 """SIGTERM comes at least this long before a job's limit. Slurm may send it a minute earlier."""
@@ -20,62 +22,79 @@ _ENDED = {
 }
 
 
-@dataclass(frozen=True)
-class State:
-    """A job as the queue shows it."""
+class Slurm(Scheduler, Queue):
+    name, submitter, job_variable, launchers = "Slurm", "sbatch", "SLURM_JOB_ID", ("srun",)
+    order = 1
 
-    name: str
-    reason: str
+    def allocation(self) -> Allocation | None:
+        nodes = os.environ.get("SLURM_JOB_NODELIST") or os.environ.get("SLURM_NODELIST")
+        if not nodes:
+            return None
+        cpus = _least("SLURM_JOB_CPUS_PER_NODE")
+        mib = _least("SLURM_MEM_PER_NODE") or (_least("SLURM_MEM_PER_CPU") or 0) * (cpus or 0)
+        return Allocation(
+            hosts=tuple(dict.fromkeys(n for n, _ in host_entries(nodes, "SLURM_JOB_NODELIST"))),
+            ppn=_least("SLURM_NTASKS_PER_NODE") or _least("SLURM_TASKS_PER_NODE"),
+            cpus=cpus,
+            memory_bytes=mib * 2**20 or None,
+            scheduler=self.name,
+        )
 
-    @property
-    def active(self) -> bool:
-        return self.name not in _ENDED
+    def submit_line(
+        self, stem: Path, nodes: int, ppn: int, minutes: int, extra: Sequence[str]
+    ) -> list[str]:
+        """Options are arguments, not #SBATCH lines, so that no user's text is parsed again."""
+        # Slurm refuses more tasks per node than CPUs, even where it is asked to overcommit.
+        tasks = [] if "--overcommit" in extra else [f"--ntasks-per-node={ppn}"]
+        return [
+            *("sbatch", "--parsable", f"--job-name=pgasbench-{stem.name}"),
+            *(f"--nodes={nodes}", *tasks, "--exclusive"),
+            *(f"--time={minutes}", f"--signal=B:TERM@{WARNING_SECONDS}"),
+            *(f"--output={_literal(f'{stem.absolute()}.log')}", "--open-mode=append"),
+            *extra,
+            f"{stem.absolute()}.sh",
+        ]
+
+    def send(self, line: Sequence[str]) -> str:
+        answer = _ask(line)
+        # A site's filter may print its own lines first, and a federation adds ";cluster".
+        numbers: list[str] = re.findall(r"^(\d+)(?:;.*)?$", answer, re.MULTILINE)
+        if not numbers:
+            raise Refused(f"sbatch gave no job number, but: {answer.strip()!r}. Look at `squeue`.")
+        return numbers[-1]
+
+    def states(self, numbers: Collection[str]) -> dict[str, JobState]:
+        """Slurm forgets a job some minutes after its end."""
+        if not numbers:
+            return {}
+        # Asking for a forgotten job by its number is an error, so ask for all of the user's.
+        line = [
+            "squeue",
+            "--noheader",
+            "--states=all",
+            f"--user={os.getuid()}",
+            "--format=%i|%T|%r",
+        ]
+        rows = (row.strip().split("|", 2) for row in _ask(line).splitlines())
+        return {row[0]: _state(*row[1:]) for row in rows if len(row) == 3 and row[0] in numbers}
 
 
-def sbatch_line(stem: Path, nodes: int, ppn: int, minutes: int, extra: Sequence[str]) -> list[str]:
-    """The command that submits STEM.sh, with its output in STEM.log.
+def _least(variable: str) -> int | None:
+    """Counts per node are written like "4(x2),3"."""
+    counts = re.findall(r"(?:^|,)([0-9]+)", os.environ.get(variable, ""))
+    return min(map(int, counts), default=0) or None
 
-    Options are arguments, not #SBATCH lines, so that nothing a user typed is parsed a second time.
-    """
-    # Slurm refuses more tasks per node than CPUs, even where it is asked to overcommit.
-    tasks = [] if "--overcommit" in extra else [f"--ntasks-per-node={ppn}"]
-    return [
-        *("sbatch", "--parsable", f"--job-name=pgasbench-{stem.name}"),
-        *(f"--nodes={nodes}", *tasks, "--exclusive"),
-        *(f"--time={minutes}", f"--signal=B:TERM@{WARNING_SECONDS}"),
-        *(f"--output={_literal(f'{stem.absolute()}.log')}", "--open-mode=append"),
-        *extra,
-        f"{stem.absolute()}.sh",
-    ]
+
+def _state(name: str, reason: str) -> JobState:
+    words = name if reason == "None" else f"{name} {reason}".strip()
+    if name in _ENDED:
+        return JobState("ended", words)
+    return JobState("waiting" if name == "PENDING" else "running", words)
 
 
 def _literal(path: str) -> str:
     """Slurm expands % in a path, unless the path has a backslash, which it then unescapes."""
     return path.replace("\\", "\\\\") if "\\" in path else path.replace("%", "%%")
-
-
-def send(line: Sequence[str]) -> str:
-    """Run an sbatch line, and return the job's number."""
-    answer = _ask(line)
-    # A site's filter may print its own lines first, and a federation adds ";cluster".
-    numbers: list[str] = re.findall(r"^(\d+)(?:;.*)?$", answer, re.MULTILINE)
-    if not numbers:
-        raise Refused(f"sbatch gave no job number, but: {answer.strip()!r}. Look at `squeue`.")
-    return numbers[-1]
-
-
-def states(numbers: Collection[str]) -> dict[str, State]:
-    """The jobs that the queue still knows. It forgets them some minutes after their end."""
-    if not numbers:
-        return {}
-    # Asking for a forgotten job by its number is an error, so ask for all of the user's.
-    line = ["squeue", "--noheader", "--states=all", f"--user={os.getuid()}", "--format=%i|%T|%r"]
-    rows = (row.strip().split("|", 2) for row in _ask(line).splitlines())
-    return {
-        row[0]: State(row[1], "" if row[2] == "None" else row[2])
-        for row in rows
-        if len(row) == 3 and row[0] in numbers
-    }
 
 
 def parse_minutes(text: str) -> int:
@@ -95,15 +114,7 @@ def _ask(line: Sequence[str]) -> str:
     # SQUEUE_PARTITION and its like would hide jobs, which would then seem to have ended.
     environment = {key: text for key, text in os.environ.items() if not key.startswith("SQUEUE_")}
     try:
-        done = subprocess.run(
-            line,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=PATIENCE_SECONDS,
-        )
+        done = run_program(line, environment, seconds=PATIENCE_SECONDS)
     except OSError as error:
         raise Refused(
             f"Cannot start {line[0]}: {error.strerror}. Use a login node of a Slurm cluster; "

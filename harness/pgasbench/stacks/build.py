@@ -8,10 +8,8 @@ was last built, on any node that shares the cache, from the same sources and set
 
 import hashlib
 import os
-import re
 import shlex
 import shutil
-import subprocess
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -20,39 +18,21 @@ from functools import partial
 from pathlib import Path
 
 from pgasbench.base.errors import Refused
-from pgasbench.base.paths import cache_folder, fingerprint, kernel_tree, locked
-from pgasbench.base.process import output_of
+from pgasbench.base.files import locked
+from pgasbench.base.paths import cache_folder, fingerprint, kernel_tree
 from pgasbench.base.shell import Shell
-from pgasbench.results.machine import allowed_cpus
-from pgasbench.stacks import fftw
-from pgasbench.stacks.compiling import cause_of_failure
-from pgasbench.stacks.stack import Stack
+from pgasbench.stacks import compiling, fftw
+from pgasbench.stacks.compiling import DoesNotCompile
+from pgasbench.stacks.runtimes import RUNTIMES
+from pgasbench.stacks.stack import Stack, compiler, compiler_flags
 
-RUNTIMES = ("mpi", "shmem", "upcxx")
 SOURCE_FOLDERS = ("common", *RUNTIMES, "simgrid")
 DROPIN = "libpgasbench-alltoall.so"
 MAKEFILE = Path("kernels.mk")
-MOST_JOBS = 8  # a login node has many cores, and many users
-
-# An enclosing make would pass its own variables and job server down through these.
-ENCLOSING_MAKE = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES")
-# These change what a wrapper compiles or links, while its path stays the same.
-BUILD_VARIABLE = re.compile(
-    r"LOADEDMODULES|PE_ENV|CPATH|LIBRARY_PATH|I_MPI_ROOT|(MPICH|I_MPI|OMPI|O?SHMEM)_CXX"
-)
-
-
-def compiler() -> list[str]:
-    """The command that compiles common/."""
-    return shlex.split(os.environ.get("CXX", "")) or ["g++"]
-
-
-def compiler_flags() -> list[str]:
-    return ["-O3", *shlex.split(os.environ.get("CXXFLAGS", ""))]
 
 
 def compiler_version(command: Sequence[str]) -> str:
-    return output_of([*command, "--version"]).partition("\n")[0]
+    return Shell().ask(*command, "--version").partition("\n")[0]
 
 
 def kernel_hash(tree: Path | None = None) -> str:
@@ -87,7 +67,7 @@ def build_all(stacks: Sequence[Stack], tree: Path | None = None) -> list[Path | 
 
     if _missing_tool():
         return [attempt(stack, lambda _, latest: _built_elsewhere(latest)) for stack in stacks]
-    with _staged(tree) as (stage, common), ThreadPoolExecutor(_jobs()) as pool:
+    with _staged(tree) as (stage, common), ThreadPoolExecutor(compiling.build_jobs()) as pool:
         _make(stage, "common", common)
         make = partial(_build_stack, stage, common)
         return list(pool.map(lambda stack: attempt(stack, make), stacks))
@@ -95,9 +75,11 @@ def build_all(stacks: Sequence[Stack], tree: Path | None = None) -> list[Path | 
 
 def build_dropin(stack: Stack) -> Path:
     """The library that replaces an MPI's all-to-alls."""
+    latest = Path(f"{_latest(stack, None)}-dropin")
+    if _missing_tool():
+        return _built_elsewhere(latest)
     with _staged(None) as (stage, common):
-        latest = _latest(stack, None)
-        return _make_for(stage, common, stack, "dropin", latest.with_name(f"{latest.name}-dropin"))
+        return _make_for(stage, common, stack, "dropin", latest)
 
 
 def _build_stack(stage: Path, common: Mapping[str, str], stack: Stack, latest: Path) -> Path:
@@ -107,15 +89,10 @@ def _build_stack(stage: Path, common: Mapping[str, str], stack: Stack, latest: P
 def _make_for(
     stage: Path, common: Mapping[str, str], stack: Stack, target: str, latest: Path
 ) -> Path:
-    # make cannot see that a runtime was upgraded in place, so each install gets its own folder.
-    wrapper = shutil.which(stack.wrapper)
-    if wrapper is None:
-        raise Refused(f"There is no compiler at {stack.wrapper}. Correct the path.")
-    install = fingerprint(wrapper, Path(wrapper).stat().st_mtime, stack.version, _settings(stack))
     variables = {
         **common,
         "RUNTIME": stack.runtime,
-        "BUILD": f"{common['COMMON_BUILD']}-{stack.runtime}-{install}",
+        "BUILD": f"{common['COMMON_BUILD']}-{stack.runtime}-{compiling.install_key(stack)}",
         "WRAPPER": shlex.quote(stack.wrapper),
         "STACK_FLAGS": shlex.join(stack.flags),
         "STACK_LIBS": shlex.join(stack.libraries),
@@ -126,16 +103,10 @@ def _make_for(
         return _publish(stage / variables["BUILD"] / product, latest)
 
 
-def _settings(stack: Stack) -> object:
-    """What decides a stack's binary, without what differs between a login shell and a job."""
-    variables = stack.shell.variables
-    relevant = sorted(item for item in variables.items() if BUILD_VARIABLE.fullmatch(item[0]))
-    return stack.runtime, stack.wrapper, stack.flags, stack.libraries, stack.recipe, relevant
-
-
 def _latest(stack: Stack | None, tree: Path | None) -> Path:
     """The link to the last binary of a stack, or of the planner."""
-    key = fingerprint(kernel_hash(tree), compiler(), compiler_flags(), stack and _settings(stack))
+    settings = stack and compiling.build_settings(stack)
+    key = fingerprint(kernel_hash(tree), compiler(), compiler_flags(), settings)
     return cache_folder() / "binaries" / "latest" / key
 
 
@@ -151,10 +122,6 @@ def _built_elsewhere(latest: Path) -> Path:
             "on a node that has them and shares the cache."
         )
     return latest.resolve()
-
-
-def _jobs() -> int:
-    return min(allowed_cpus(), MOST_JOBS)
 
 
 @contextmanager
@@ -206,22 +173,16 @@ def _mirror(tree: Path, stage: Path) -> None:
 def _make(
     stage: Path, target: str, variables: Mapping[str, str], stack: Stack | None = None
 ) -> None:
-    shell = stack.shell if stack else Shell()
     settings = [f"{name}={value.replace('$', '$$')}" for name, value in variables.items()]
-    done = subprocess.run(
-        [shutil.which("make") or "make", "-f", MAKEFILE, f"-j{_jobs()}", target, *settings],
-        cwd=stage,
-        env={name: text for name, text in shell.variables.items() if name not in ENCLOSING_MAKE},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        errors="replace",
-    )
-    if done.returncode != 0:
+    make = [shutil.which("make") or "make", "-f", str(MAKEFILE), f"-j{compiling.build_jobs()}"]
+    try:
+        compiling.run_compiler([*make, target, *settings], stage, stack)
+    except DoesNotCompile as failure:
         log = stage / f"failed-{fingerprint(settings)}.log"
-        log.write_text(done.stdout + done.stderr)
-        cause = cause_of_failure(done.stderr, stack).removeprefix("pgasbench: ")
-        raise Refused(f"The kernels do not compile: {cause}. The whole output is in {log}")
+        log.write_text(failure.output)
+        raise Refused(
+            f"The kernels do not compile: {failure}. The whole output is in {log}"
+        ) from failure
 
 
 def _publish(binary: Path, latest: Path) -> Path:

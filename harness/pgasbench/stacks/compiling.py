@@ -6,10 +6,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pgasbench.base.errors import Refused
-from pgasbench.base.process import first_complaint
+from pgasbench.base.paths import fingerprint
+from pgasbench.base.process import first_complaint, run_program
+from pgasbench.base.shell import Shell
+from pgasbench.results.machine import allowed_cpus
+from pgasbench.stacks.runtimes import BUILD_VARIABLES
 from pgasbench.stacks.stack import Stack
 
 COMPILE_SECONDS = 300
+MOST_JOBS = 8  # a login node has many cores, and many users
+# An enclosing make would pass its own variables and job server down through these.
+ENCLOSING_MAKE = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES")
 # How bash, dash, Open MPI's wrappers, old compilers and common/new_enough.hpp put it.
 COMPILER_FAULTS = {
     "is not installed": r"\d+: (?:eval: )?(\S+): (?:(?:command )?not found|No such file)"
@@ -33,24 +40,51 @@ def compile_line(stack: Stack, arguments: Sequence[str | Path]) -> list[str]:
 
 
 def compile_in(folder: Path, stack: Stack, arguments: Sequence[str | Path]) -> None:
+    run_compiler(compile_line(stack, arguments), folder, stack, COMPILE_SECONDS)
+
+
+def run_compiler(
+    command: Sequence[str], folder: Path, stack: Stack | None, seconds: float | None = None
+) -> None:
+    """Run a compiler, or the make that calls it, in the stack's environment."""
+    variables = (stack.shell if stack else Shell()).variables
+    environment = {name: text for name, text in variables.items() if name not in ENCLOSING_MAKE}
     try:
-        done = subprocess.run(
-            compile_line(stack, arguments),
-            cwd=folder,
-            env=stack.shell.variables,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-            timeout=COMPILE_SECONDS,
-        )
+        done = run_program(command, environment, folder=folder, seconds=seconds)
     except OSError as error:
-        raise DoesNotCompile(f"cannot start {stack.wrapper}: {error.strerror}") from error
+        raise DoesNotCompile(f"cannot start {command[0]}: {error.strerror}") from error
     except subprocess.TimeoutExpired as error:
-        raise DoesNotCompile(f"the compiler took more than {COMPILE_SECONDS} s") from error
+        raise DoesNotCompile(f"the compiler took more than {seconds} s") from error
     if done.returncode != 0:
-        raise DoesNotCompile(cause_of_failure(done.stdout, stack), done.stdout)
+        cause = cause_of_failure(done.stderr or done.stdout, stack).removeprefix("pgasbench: ")
+        raise DoesNotCompile(cause, done.stdout + done.stderr)
+
+
+def build_settings(stack: Stack) -> object:
+    """What decides a stack's binaries, without what differs between a login shell and a job."""
+    relevant = sorted(item for item in stack.shell.variables.items() if item[0] in BUILD_VARIABLES)
+    return stack.runtime, stack.wrapper, stack.flags, stack.libraries, stack.recipe, relevant
+
+
+def install_key(stack: Stack) -> str:
+    """For a folder of the cache. It also changes when a runtime is upgraded in place."""
+    wrapper = stack.shell.which(stack.wrapper)
+    if wrapper is None:
+        raise Refused(f"There is no compiler at {stack.wrapper}. Correct the path.")
+    return fingerprint(wrapper, Path(wrapper).stat().st_mtime, stack.version, build_settings(stack))
+
+
+def build_jobs() -> int:
+    return min(allowed_cpus(), MOST_JOBS)
+
+
+def slowing_flag(flags: Sequence[str]) -> str:
+    """The flag that makes a build unfit for timing, if any. The last of a kind counts."""
+    for kind, slow in (("-O", "-O[0g]"), ("-codemode", ".*debug"), ("-fsanitize=", ".*")):
+        given = [flag for flag in flags if flag.startswith(kind)]
+        if given and re.fullmatch(slow, given[-1]):
+            return given[-1]
+    return ""
 
 
 def cause_of_failure(output: str, stack: Stack | None) -> str:

@@ -1,32 +1,39 @@
-"""The default MPI and OpenSHMEM for a machine that has none, installed from conda-forge."""
+"""Default stacks for a machine that has none, installed from conda-forge."""
 
 import asyncio
 import shutil
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from pydantic import Field
+
 from pgasbench.base.errors import Refused
-from pgasbench.base.paths import cache_folder, locked
-from pgasbench.stacks.build import compiler
-from pgasbench.stacks.stack import OSHMEM_ENVIRONMENT, STANDARD, LauncherKind, Stack
+from pgasbench.base.files import locked
+from pgasbench.base.paths import cache_folder
+from pgasbench.results.records import Record
+from pgasbench.stacks.stack import Stack, compiler
 
 CHANNEL = "conda-forge"
 INSTALL_SECONDS = 900
 
 
-@dataclass(frozen=True)
-class Default:
+class Default(Record):
     """A conda-forge package, and the stack that it provides."""
 
     name: str
-    package: str
-    versions: str
+    runtime: str
+    implementation: str
+    spec: str
+    """The package and its versions."""
     transport: str
-    libraries: tuple[str, ...]
-    launcher_kind: LauncherKind
+    libraries: str
+    launcher_kind: str
     launcher: str
-    environment: dict[str, str]
+    environment: dict[str, str] = Field(default_factory=dict)
+
+    @property
+    def package(self) -> str:
+        return self.spec.split()[0]
 
     @property
     def prefix(self) -> Path:
@@ -41,8 +48,8 @@ class Default:
         library = str(self.prefix / "lib")
         return Stack(
             name=self.name,
-            runtime=STANDARD[self.name].runtime,
-            implementation=f"{STANDARD[self.name].implementation} from {CHANNEL}",
+            runtime=self.runtime,
+            implementation=f"{self.implementation} from {CHANNEL}",
             version=(self.prefix / "version").read_text() if self.installed else "",
             transport=self.transport,
             wrapper=compiler()[0],
@@ -51,12 +58,30 @@ class Default:
             libraries=(
                 *("-L", library, "-Xlinker", "-rpath", "-Xlinker", library),
                 "-Wl,--allow-shlib-undefined",
-                *self.libraries,
+                *self.libraries.split(),
             ),
             environment=self.environment,
             launcher_kind=self.launcher_kind,
             launcher=str(self.prefix / "bin" / self.launcher),
         )
+
+    def provide(self, offline: bool, say: Callable[[str], None]) -> Stack:
+        """Its stack, installed if need be. Where that was not possible, its fault says why."""
+        try:
+            if offline and not self.installed:
+                raise Refused(
+                    f"It is not installed, and --offline forbids fetching it from {CHANNEL}. "
+                    "Put an install on PATH, or run once without --offline."
+                )
+            if not self.installed:
+                say(
+                    f"Installing {self.package} from {CHANNEL} into {self.prefix} "
+                    "(--offline forbids it)"
+                )
+                self.install()
+        except Refused as refusal:
+            return self.stack().but(fault=str(refusal))
+        return self.stack()
 
     def install(self) -> None:
         with locked(self.prefix):
@@ -64,7 +89,7 @@ class Default:
                 return
             shutil.rmtree(self.prefix, ignore_errors=True)  # what an interrupted install left
             # The builds that begin with "h" hold the library; "external" ones are empty.
-            specs = [f"{self.package} {self.versions} h*", f"fftw 3.* mpi_{self.package}_*"]
+            specs = [f"{self.spec} h*", f"fftw 3.* mpi_{self.package}_*"]
             try:
                 versions = asyncio.run(asyncio.wait_for(fetch(specs, self.prefix), INSTALL_SECONDS))
             except Exception as error:  # rattler's errors share no narrower base
@@ -89,22 +114,3 @@ async def fetch(specs: Sequence[str], prefix: Path) -> dict[str, str]:
     )
     await rattler.install(records, prefix, cache_dir=downloads, show_progress=False)
     return {each.name.normalized: str(each.version) for each in records}
-
-
-DEFAULTS = {
-    default.name: default
-    for default in (
-        # conda-forge's MPICH 5.0 is built without optimisation, and would flatter every ratio.
-        Default("mpich", "mpich", "4.3.*", "ch4", ("-lmpi",), "hydra", "mpiexec.hydra", {}),
-        Default(
-            "oshmem",
-            "openmpi",
-            ">=5.0.8,<6",
-            "ucx",
-            ("-loshmem", "-lmpi"),
-            "openmpi",
-            "mpirun",
-            OSHMEM_ENVIRONMENT,
-        ),
-    )
-}

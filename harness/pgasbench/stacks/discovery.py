@@ -3,61 +3,63 @@
 import itertools
 import os
 import shutil
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
+from pgasbench.base.errors import require_known
+from pgasbench.base.paths import numbered
 from pgasbench.base.shell import Shell
-from pgasbench.stacks import wrappers
-from pgasbench.stacks.config import config_path, read_config
-from pgasbench.stacks.configured import configured
-from pgasbench.stacks.stack import INTEL_MPI, SIMGRID, Stack
+from pgasbench.results.records import DROPIN_SUFFIX
+from pgasbench.stacks import runtimes
+from pgasbench.stacks.config import Site, configured, read_config
+from pgasbench.stacks.runtimes import LIBRARIES, RUNTIMES
+from pgasbench.stacks.stack import Stack
 
-WRAPPERS: dict[str, Callable[[Path, Shell], Iterator[Stack]]] = {
-    "CC": wrappers.cray,
-    "mpicxx.mpich": wrappers.mpi,
-    "mpicxx.openmpi": wrappers.mpi,
-    "mpicxx": wrappers.mpi,
-    "oshc++": wrappers.shmem,
-    "upcxx": wrappers.upcxx,
-}
-ALSO_CALLED_MPI = (INTEL_MPI, "mvapich2")
+ALSO_CALLED_MPI = ("intel-mpi", "mvapich2")
 """Commands and files that were written for release 0.1.0 know these as "mpi"."""
 
 
-def discover(asked: Collection[str] = (), *, simulators: bool = False) -> list[Stack]:
+def discover(site: Site, asked: Collection[str] = (), *, simulators: bool = False) -> list[Stack]:
     """Every real stack. One that the file names replaces the environment's stack of that name."""
-    path = config_path()
+    path = site.file
     config = read_config(path)
     named = [configured(name, entry, path) for name, entry in config.stacks.items() if path]
     offered = scan(simulators=simulators) if config.discover else []
     if "mpi" in {*asked, *config.stacks} - {stack.name for stack in offered}:
         meant = next((stack for stack in offered if stack.name in ALSO_CALLED_MPI), None)
-        offered = [
-            stack.model_copy(update={"name": "mpi"}) if stack is meant else stack
-            for stack in offered
-        ]
+        offered = [s.but(name="mpi") if s is meant else s for s in offered]
     found = [*named, *(stack for stack in offered if stack.name not in config.stacks)]
     return [stack for stack in found if simulators or not stack.simulated]
 
 
+def runtimes_of(names: Sequence[str], found: Sequence[Stack]) -> set[str]:
+    """The runtimes of the named stacks, installed or not."""
+    known = {name: info.runtime for name, info in runtimes.KNOWN.items()}
+    known |= {stack.name: stack.runtime for stack in found}
+    twins = {name + DROPIN_SUFFIX: "mpi" for name in known if known[name] == "mpi"}
+    require_known("stack", (name for name in names if name not in twins), known)
+    return {(twins | known)[name] for name in names}
+
+
 def simulator_names(found: Iterable[Stack]) -> set[str]:
     """The stacks that stand for a simulator, installed or not."""
-    return {SIMGRID, *(stack.name for stack in found if stack.simulated)}
+    return {*runtimes.SIMULATORS, *(stack.name for stack in found if stack.simulated)}
 
 
 def scan(*, simulators: bool = False) -> list[Stack]:
-    """Every stack on PATH or in UPCXX_INSTALL. Of two with one name, the later gets a number."""
-    shell = Shell()
+    """Every stack that this shell offers. Of two with one name, the later gets a number."""
+    own = [(n, [e]) for e in LIBRARIES if simulators or not e.simulates for n in e.wrappers]
+    common = [(all_[-1].common_wrapper, all_) for all_ in map(runtimes.libraries_of, RUNTIMES)]
+    sought = [*sorted(own, key=lambda pair: pair[0]), *common]
     stacks: dict[str, Stack] = {}
     seen = set()
-    sought = WRAPPERS | ({wrappers.SMPI_WRAPPER: wrappers.mpi} if simulators else {})
-    for folder, (name, identify) in itertools.product(_folders(), sought.items()):
+    for folder, (name, libraries) in itertools.product(_folders(), sought):
         wrapper = folder / name
         # Open MPI's wrappers are links to one program, which goes by the name it is called by.
-        if shutil.which(wrapper) and (key := (wrapper.resolve(), identify)) not in seen:
-            seen.add(key)
-            for stack in identify(wrapper, shell):
-                if stack.name in wrappers.CRAY_MODULES and stack.name in stacks:
+        if shutil.which(wrapper) and (key := (wrapper.resolve(), libraries[0].runtime)) not in seen:
+            for stack in runtimes.identify(wrapper, libraries, Shell()):
+                seen.add(key)
+                if stack.name in stacks and runtimes.library_of(stack).modules:
                     continue  # another wrapper of the one loaded module
                 stack = with_free_name(stack, stacks)
                 stacks[stack.name] = stack
@@ -65,12 +67,10 @@ def scan(*, simulators: bool = False) -> list[Stack]:
 
 
 def with_free_name(stack: Stack, taken: Collection[str]) -> Stack:
-    names = itertools.chain([stack.name], (f"{stack.name}-{n}" for n in itertools.count(2)))
-    return stack.model_copy(update={"name": next(name for name in names if name not in taken)})
+    return stack.but(name=next(n for n in numbered(stack.name) if n not in taken))
 
 
 def _folders() -> list[Path]:
-    folders = [Path(folder).absolute() for folder in os.get_exec_path() if folder]
-    if prefix := os.environ.get("UPCXX_INSTALL"):
-        folders.insert(0, Path(prefix, "bin").absolute())
-    return folders
+    prefixes = filter(None, (os.environ.get(each.prefix_variable) for each in LIBRARIES))
+    folders = [*(f"{prefix}/bin" for prefix in prefixes), *os.get_exec_path()]
+    return [Path(folder).absolute() for folder in folders if folder]

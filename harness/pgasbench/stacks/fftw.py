@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from pgasbench.base.paths import cache_folder, fingerprint
-from pgasbench.stacks.compiling import DoesNotCompile, compile_in
+from pgasbench.stacks.compiling import DoesNotCompile, compile_in, install_key
 from pgasbench.stacks.stack import Stack
 
 PREFIX_VARIABLES = ("FFTW_ROOT", "FFTW_HOME", "FFTW_DIR")
@@ -29,9 +29,8 @@ def options_for(stack: Stack) -> Options:
     """The compiler flags and libraries that give a stack's binary its FFTs; none without FFTW."""
     variables = stack.shell.variables
     hints = [variables.get(name) for name in (*PREFIX_VARIABLES, *SEARCH_VARIABLES)]
-    hints.append(variables.get(stack.compiler_variable))
     installed = INSTALLED_LIBRARIES.exists() and INSTALLED_LIBRARIES.stat().st_mtime
-    key = fingerprint(stack.wrapper, stack.version, stack.flags, stack.libraries, hints, installed)
+    key = fingerprint(install_key(stack), hints, installed)
     memory = cache_folder() / "fftw" / f"{key}.json"
     try:
         flags, libraries = json.loads(memory.read_text())
@@ -64,7 +63,7 @@ def _search(stack: Stack) -> Options:
 
 def _with(stack: Stack, flags: list[str], libraries: list[str]) -> Stack:
     more = {"flags": (*stack.flags, *flags), "libraries": (*stack.libraries, *libraries)}
-    return stack.model_copy(update=more)
+    return stack.but(**more)
 
 
 def _link(stack: Stack, source: str) -> str | None:

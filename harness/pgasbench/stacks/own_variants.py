@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pgasbench.base.errors import Refused, require_known
-from pgasbench.base.paths import cache_folder, fingerprint, kernel_tree, locked
+from pgasbench.base.files import locked
+from pgasbench.base.paths import cache_folder, fingerprint, kernel_tree
 from pgasbench.results.records import PatternInfo
-from pgasbench.stacks.build import RUNTIMES, read_sources
+from pgasbench.stacks.build import read_sources
+from pgasbench.stacks.runtimes import RUNTIMES
 
 RUN_COPY = "variants"
 """The folder in which a run keeps the files."""

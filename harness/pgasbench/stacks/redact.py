@@ -6,13 +6,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from pgasbench.base.paths import cache_folder, kernel_tree
+from pgasbench.stacks.runtimes import TUNING_PREFIXES
 from pgasbench.stacks.stack import Stack
 
 SECRET_NAME = re.compile(r"token|secret|passw|credential|auth|cookie|(_|api)key", re.IGNORECASE)
 SHORTEST_SECRET = 8  # replacing a value like "1" everywhere would garble the text
-TUNING_NAME = re.compile(
-    r"(OMPI_MCA|PRTE_MCA|PMIX_MCA|MPICH|MPIR_CVAR|HYDRA|I_MPI|UCX|FI|SHMEM|SMA|GASNET|UPCXX)_"
-)
 # The folders of an absolute path, also after -I or -L. Every Linux has /dev, /proc and /sys.
 FOLDERS = re.compile(
     r"(?:(?<=-[IL])|(?<![\w./>)]))/(?!(?:dev|proc|sys)/)(?:[\w.+@%~-]+/+)+",
@@ -53,5 +51,5 @@ def tuning_variables(environment: Mapping[str, str]) -> dict[str, str]:
     return {
         name: value
         for name, value in sorted(environment.items())
-        if TUNING_NAME.match(name) and not SECRET_NAME.search(name)
+        if name.startswith(TUNING_PREFIXES) and not SECRET_NAME.search(name)
     }

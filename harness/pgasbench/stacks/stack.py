@@ -1,32 +1,42 @@
 """A stack is a description: how to compile for one installed runtime, and how to start it."""
 
-import re
-from typing import Literal
+import os
+import shlex
+from collections.abc import Mapping
 
 from pydantic import Field
 
 from pgasbench.base.shell import Shell
 from pgasbench.results.records import SIMULATED, Record, StackInfo
 
-LauncherKind = Literal["hydra", "openmpi", "srun", "upcxx-run", "pals", "smpirun", "template"]
-
 UNOPTIMISED = "unoptimised library"
 DEBUG = "debug library"
 SLOW_KERNELS = "unoptimised kernels"
 UNPROBED = "built, not probed"
 PUT_SIGNAL = "put-with-signal"
-SIMGRID = "simgrid"
-INTEL_MPI = "intel-mpi"
 NEEDS_REAL_STACK = "This command needs a real stack. Only `run`, `plan` and `figure` simulate."
+
+
+class Diagnosis(Record):
+    """What would spoil a comparison, and its fix."""
+
+    stack: str = ""
+    """Empty for a fault of the machine."""
+    kind: str
+    problem: str
+    cure: str
+
+    def __str__(self) -> str:
+        return f"{self.problem} {self.cure}"
 
 
 class Stack(Record):
     name: str
     runtime: str
-    implementation: str
+    implementation: str = ""
     version: str = ""
     transport: str = ""
-    wrapper: str
+    wrapper: str = ""
     """The path of the compiler wrapper."""
     compiler_variable: str = ""
     """The variable that names the compiler behind the wrapper, if there is one."""
@@ -38,8 +48,8 @@ class Stack(Record):
     """The names in `environment` whose values may be secrets."""
     recipe: str = ""
     """A fingerprint of the stack file's set-up lines and variables."""
-    launcher_kind: LauncherKind
-    launcher: str
+    launcher_kind: str = "template"
+    launcher: str = ""
     """The path of the launcher."""
     launcher_arguments: tuple[str, ...] = ()
     launcher_template: tuple[str, ...] = ()
@@ -54,7 +64,11 @@ class Stack(Record):
     tcp_only: str = ""
     """Why its library can drive no network faster than TCP, where that is known."""
     fault: str = ""
-    """Why the stack file's entry cannot be used."""
+    """Why it cannot be used."""
+    diagnosis: Diagnosis | None = None
+    """The cause that was recognised in its failed probe."""
+    dropin: bool = False
+    """Whether it is another's twin with the drop-in preloaded, and runs only what that serves."""
 
     @property
     def simulated(self) -> bool:
@@ -69,102 +83,29 @@ class Stack(Record):
         """The stack's variables that may be printed and stored."""
         return {name: text for name, text in self.environment.items() if name not in self.hidden}
 
-    @property
-    def own_pmi(self) -> str:
-        """The value of `srun --mpi` that the library speaks; empty for the site's default."""
-        if self.runtime == "upcxx" or self.implementation.startswith("Cray"):
-            return ""
-        return "pmix" if self.implementation.startswith("Open MPI") else "pmi2"
+    def with_variables(self, variables: Mapping[str, str]) -> "Stack":
+        return self.but(environment={**self.environment, **variables})
 
-    @property
-    def srun_pmi(self) -> str:
-        """The value of `srun --mpi` that the stack asks for, if any."""
-        given = re.findall(r"--mpi[= ](\S+)", " ".join(self.launcher_arguments))
-        return str(given[-1]) if given else self.environment.get("SLURM_MPI_TYPE", "")
-
-    def info(self, reason: str = "") -> StackInfo:
-        """What a run or `doctor` tells of the stack. A reason says why it cannot be used."""
+    def info(self) -> StackInfo:
+        """What a run or `doctor` tells of the stack."""
         return StackInfo(
             name=self.name,
             runtime=self.runtime,
             implementation=self.implementation,
             version=self.version,
             transport=self.transport,
-            usable=not reason,
-            reason=reason,
+            usable=not self.fault,
+            reason=self.fault,
             flags=(*self.flags, *self.libraries),
             environment=self.shown_environment,
             marks=self.marks,
         )
 
 
-def _absent(name: str, runtime: str, implementation: str, reason: str) -> StackInfo:
-    return StackInfo(
-        name=name, runtime=runtime, implementation=implementation, usable=False, reason=reason
-    )
+def compiler() -> list[str]:
+    """The command that compiles common/."""
+    return shlex.split(os.environ.get("CXX", "")) or ["g++"]
 
 
-_NO_UPCXX = (
-    "No upcxx with this conduit is on PATH. Install UPC++ as https://upcxx.lbl.gov describes, "
-    "then add its bin folder to PATH or set UPCXX_INSTALL."
-)
-
-# The stacks that every report accounts for, each with the cure for its absence.
-STANDARD = {
-    info.name: info
-    for info in (
-        _absent(
-            "mpich",
-            "mpi",
-            "MPICH",
-            "No mpicxx of MPICH is on PATH. Load its module, or have conda-forge's installed: "
-            "pgasbench doctor --stack mpich",
-        ),
-        _absent(
-            "openmpi",
-            "mpi",
-            "Open MPI",
-            "No mpicxx of Open MPI is on PATH. Load its module, or install libopenmpi-dev.",
-        ),
-        _absent(
-            "oshmem",
-            "shmem",
-            "Open MPI OSHMEM",
-            "No oshc++ of Open MPI is on PATH. Load its module, or have conda-forge's installed: "
-            "pgasbench doctor --stack oshmem",
-        ),
-        _absent(
-            "sos",
-            "shmem",
-            "Sandia OpenSHMEM",
-            "No oshc++ of Sandia OpenSHMEM is on PATH. Install it as "
-            "https://github.com/Sandia-OpenSHMEM/SOS describes, then add its bin folder to PATH.",
-        ),
-        _absent("upcxx-smp", "upcxx", "UPC++", _NO_UPCXX),
-        _absent("upcxx-udp", "upcxx", "UPC++", _NO_UPCXX),
-    )
-}
-
-# The stacks whose absence is explained only to those who name them.
-ON_REQUEST = {
-    name: _absent(
-        name,
-        "mpi",
-        library,
-        f"No mpicxx of {library} is on PATH. Load its module, or name a stack file with --config.",
-    )
-    for name, library in {"mvapich": "MVAPICH", INTEL_MPI: "Intel MPI"}.items()
-}
-KNOWN = STANDARD | ON_REQUEST
-
-NO_SIMGRID = _absent(
-    SIMGRID,
-    "mpi",
-    "SimGrid SMPI",
-    "No smpicxx is on PATH. Install libsimgrid-dev, or SimGrid as https://simgrid.org describes.",
-)
-
-OSHMEM_ENVIRONMENT = {
-    # With its memory patcher, Open MPI 4.1's OSHMEM crashes in shmem_finalize.
-    "OMPI_MCA_memory": "^patcher",
-}
+def compiler_flags() -> list[str]:
+    return ["-O3", *shlex.split(os.environ.get("CXXFLAGS", ""))]

@@ -3,19 +3,24 @@
 import itertools
 import json
 import math
-import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pgasbench.base.errors import Refused
+from pgasbench.base.errors import Refused, require_known
 from pgasbench.base.paths import kernel_tree
-from pgasbench.results.records import ParameterInfo, PatternInfo, Record, Value
-from pgasbench.stacks.build import RUNTIMES, build_planner
+from pgasbench.base.process import run_program
+from pgasbench.results.records import Layout, ParameterInfo, PatternInfo, Record, Resolved
+from pgasbench.stacks.build import build_planner
+from pgasbench.stacks.launch_line import cyclic_obstacle, spans_nodes
 from pgasbench.stacks.own_variants import Overlay, lay_over
+from pgasbench.stacks.runtimes import RUNTIMES
+from pgasbench.stacks.stack import Stack
 from pgasbench.study import placements, sweeps
-from pgasbench.study.counts import MOST_CASES, Size
+from pgasbench.study.counts import MOST_CASES
 from pgasbench.study.study import Group, Study
+
+DROPIN_SERVES = ("alltoallv",)
 
 
 class MessageBytes(Record):
@@ -23,18 +28,20 @@ class MessageBytes(Record):
     max: int
 
 
-class Case(Record):
-    """A variant with resolved parameters at one rank and node count, on no stack in particular."""
+class StepDetail(Record):
+    """Of one rank on average; common/catalog.hpp explains each."""
+
+    touched_bytes: float
+    waits: float
+    flags_per_message: float
+    messages_by_size: dict[int, float]
+
+
+class Case(Resolved):
+    """A variant with resolved parameters in one layout, on no stack in particular."""
 
     case: str
     """As a binary takes it."""
-    pattern: str
-    variant: str
-    ranks: int
-    nodes: int = 1
-    ppn: int | None = None
-    parameters: dict[str, Value]
-    derived: tuple[str, ...]
     problem: str
     local_shape: str
     message_bytes: MessageBytes
@@ -49,20 +56,27 @@ class Case(Record):
     """The busiest rank's work over the mean."""
     off_node_bytes: dict[str, float]
     """Of a step's bytes, those that leave their node under block and under cyclic placement."""
+    step: StepDetail
 
     @property
     def placement(self) -> str:
         return str(self.parameters.get(placements.PARAMETER.name, placements.BLOCK))
+
+    def obstacle_on(self, stack: Stack) -> str:
+        """Why a stack cannot place this case's ranks; empty if it can."""
+        dealt = self.nodes > 1 and self.placement == placements.CYCLIC
+        return cyclic_obstacle(stack) if dealt else ""
+
+    def runs_on(self, stack: Stack) -> bool:
+        served = not stack.dropin or self.variant in DROPIN_SERVES
+        reaches = self.nodes == 1 or (spans_nodes(stack) and not self.obstacle_on(stack))
+        return stack.runtime in self.runtimes and served and reaches
 
     @property
     def leaving_bytes(self) -> float:
         """A random list of nodes changes how far these bytes travel, but not how many they are."""
         cyclic = self.placement == placements.CYCLIC
         return self.off_node_bytes[placements.CYCLIC if cyclic else placements.BLOCK]
-
-    @property
-    def ranks_per_node(self) -> int:
-        return self.ranks // self.nodes
 
 
 class WrongRankCount(Refused):
@@ -94,6 +108,11 @@ class Planner:
                 variant["runtimes"] = [name for name in RUNTIMES if (tree / name / file).is_file()]
         return cls(binary, tuple(map(PatternInfo.model_validate, patterns)))
 
+    @property
+    def tree(self) -> Path | None:
+        """Its sources, if they are not the installed ones."""
+        return self.overlay.tree if self.overlay else None
+
     def with_variants(self, folder: str | None) -> "Planner":
         """The planner of the installed kernels and of a study's `variants_from`."""
         if self.overlay and folder == str(self.overlay.files):
@@ -104,25 +123,40 @@ class Planner:
         overlay = lay_over(Path(folder), installed.patterns)
         return replace(Planner.load(overlay.tree), overlay=overlay)
 
-    def resolve(self, requests: Sequence[tuple[int | str, str]]) -> list[Case | Refused]:
-        """For each RANKS or RANKS/PPN and case as a binary takes it, the case or its refusal."""
+    def resolve(self, requests: Sequence[tuple[Layout, str]]) -> list[Case | Refused]:
+        """For each layout and case as a binary takes it, the case or its refusal."""
         runtimes = {(p.name, v.name): v.runtimes for p in self.patterns for v in p.variants}
-        lines = _ask(self.binary, [], "".join(f"{ranks} {text}\n" for ranks, text in requests))
+        asked = "".join(f"{layout.ranks}/{layout.ppn} {text}\n" for layout, text in requests)
+        lines = _ask(self.binary, [], asked).splitlines()
         answers: list[Case | Refused] = []
-        for (ranks, text), line in zip(requests, lines.splitlines(), strict=True):
-            answer = json.loads(line)
+        for (layout, text), answer in zip(requests, map(json.loads, lines), strict=True):
             if "error" in answer:
-                count = str(ranks).partition("/")[0]
-                message = f"{text} with --ranks {count}: {answer['error']}"
+                message = f"{text} with --ranks {layout.ranks}: {answer['error']}"
                 answers.append(
-                    WrongRankCount(message, int(count), answer["error"])
+                    WrongRankCount(message, layout.ranks, answer["error"])
                     if "wrong_rank_count" in answer
                     else Refused(message)
                 )
             else:
                 answer["runtimes"] = runtimes[answer["pattern"], answer["variant"]]
-                answers.append(Case.model_validate(answer))
+                answers.append(Case.model_validate(answer | {"nodes": layout.nodes}))
         return answers
+
+    def case(self, layout: Layout, text: str) -> Case:
+        (answer,) = self.resolve([(layout, text)])
+        if isinstance(answer, Refused):
+            raise answer
+        return answer
+
+    def sizes_within(self, case: Case, rank_bytes: int) -> str:
+        """The settings of the largest smaller case that needs no more; empty if there is none."""
+        asked = f"{case.ranks}/{case.layout.ppn} {case.case}\n"
+        return str(json.loads(_ask(self.binary, ["--fit", str(rank_bytes)], asked))["sizes"])
+
+    def pattern(self, name: str) -> PatternInfo:
+        patterns = {each.name: each for each in self.patterns}
+        require_known("pattern", [name], patterns)
+        return patterns[name]
 
 
 def plan_cases(study: Study, planner: Planner) -> list[Case]:
@@ -131,53 +165,49 @@ def plan_cases(study: Study, planner: Planner) -> list[Case]:
     for case in resolve_cases(study, planner):
         if isinstance(case, Refused):
             raise case
-        placement = case.parameters.get(placements.PARAMETER.name)
-        cases[case.ranks, case.nodes, case.case, placement] = case
+        cases[case.key_on("")] = case
     return list(cases.values())
 
 
 def resolve_cases(study: Study, planner: Planner) -> Iterator[Case | Refused]:
     """Each case that a composed study lists, or why it cannot run."""
-    patterns = {pattern.name: pattern for pattern in planner.patterns}
     axes, count = [], 0
     for group in study.cases:
-        for sizes, parts in _axes(group, patterns[group.pattern]):
-            axes.append((sizes, parts))
-            count += len(sizes) * math.prod(map(len, parts))
+        for layouts, parts in _axes(group, planner.pattern(group.pattern)):
+            axes.append((layouts, parts))
+            count += len(layouts) * math.prod(map(len, parts))
         if count > MOST_CASES:
             raise Refused(
                 f"The study has at least {count:,} cases, above {MOST_CASES:,}. Shorten its sweeps."
             )
     requests = [
-        (size, *placements.take_from(":".join(choice), size.ranks, size.ranks // size.nodes))
-        for sizes, parts in axes
-        for size in sizes
+        (layout, *placements.take_from(":".join(choice), layout.ranks, layout.ppn))
+        for layouts, parts in axes
+        for layout in layouts
         for choice in itertools.product(*parts)
     ]
-    answers = planner.resolve(
-        [(f"{s.ranks}/{s.ranks // s.nodes}", text) for s, text, _ in requests]
-    )
-    for (size, _, placement), answer in zip(requests, answers, strict=True):
+    answers = planner.resolve([(layout, text) for layout, text, _ in requests])
+    for (_, _, placement), answer in zip(requests, answers, strict=True):
         if isinstance(answer, Refused):
             yield answer
             continue
-        placed = size._asdict()
+        placed: dict[str, object] = {}
         if placement:
             placed["parameters"] = answer.parameters | {placements.PARAMETER.name: placement}
             placed["derived"] = (*answer.derived, *["procs"] * (placement == placements.SLAB))
-        yield answer.model_copy(update=placed)
+        yield answer.but(**placed)
 
 
-def _axes(group: Group, pattern: PatternInfo) -> Iterator[tuple[list[Size], list[list[str]]]]:
-    """Per variant, the launch sizes and the choices for each part of a case's text."""
-    sizes = group.counts.sizes()
+def _axes(group: Group, pattern: PatternInfo) -> Iterator[tuple[list[Layout], list[list[str]]]]:
+    """Per variant, the layouts and the choices for each part of a case's text."""
+    layouts = group.counts.layouts()
     for variant in pattern.variants:
         if variant.name in group.variants:
             taken = (*pattern.parameters, *variant.parameters)
             settings = [
                 _settings(each, group.set[each.name]) for each in taken if each.name in group.set
             ]
-            yield sizes, [[f"{pattern.name}/{variant.name}"], *settings]
+            yield layouts, [[f"{pattern.name}/{variant.name}"], *settings]
 
 
 def _settings(parameter: ParameterInfo, sweep: Sequence[str]) -> list[str]:
@@ -188,9 +218,7 @@ def _settings(parameter: ParameterInfo, sweep: Sequence[str]) -> list[str]:
 
 
 def _ask(binary: Path, arguments: Sequence[str], question: str) -> str:
-    done = subprocess.run(
-        [binary, *arguments], input=question, capture_output=True, text=True, errors="replace"
-    )
+    done = run_program([binary, *arguments], given=question)
     if done.returncode != 0:
         raise Refused(f"The planner ended with status {done.returncode}: {done.stderr.strip()}")
     return done.stdout

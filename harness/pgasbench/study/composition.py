@@ -1,47 +1,56 @@
-"""Compose one study from patterns, suites, figures, files and earlier runs, and the options."""
+"""Compose one study from patterns, suites, files and earlier runs, and the options."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from pgasbench.base.errors import Refused, require_known, unknown
-from pgasbench.figures import catalog
-from pgasbench.figures import studies as figure_studies
+from pgasbench.base.typed import validated
 from pgasbench.results.platform import DEFAULT_PLATFORM, find_platform
 from pgasbench.results.records import PatternInfo
 from pgasbench.results.store import read_run
-from pgasbench.schedulers.hosts import available
-from pgasbench.stacks.stack import SIMGRID
+from pgasbench.schedulers import available
+from pgasbench.stacks.runtimes.simgrid import SIMGRID
 from pgasbench.study import sweeps
-from pgasbench.study.counts import MOST_CASES, Counts
-from pgasbench.study.study import Group, Study, SuiteGroup, read_study, suites, validate
+from pgasbench.study.counts import MOST_CASES
+from pgasbench.study.study import Group, Study, SuiteGroup, read_study, suites
 
 DEFAULT_SUITE = "quick"
-FIGURE_OPTIONS = ("scale", "simulate")
 GROUP_KEYS = {"variants", "ranks", "nodes", "ppn"}
 
+Options = Mapping[str, object]
+Finder = Callable[[Sequence[str], Options, Collection[str]], tuple[list[Study], Study]]
+"""From targets, options and the patterns' names: the studies, and what is to override them."""
 
-def figure_beyond(figure: catalog.Figure, patterns: Sequence[PatternInfo]) -> Study:
-    """The cases to which the model carries a simulated figure on."""
-    study = validate(figure_studies.beyond(figure), figure.name)
-    known = {pattern.name: pattern for pattern in patterns}
-    return Study(cases=tuple(_complete_groups(study, known)))
+
+def find_studies(
+    targets: Sequence[str],
+    options: Options,
+    patterns: Collection[str],
+    others: Collection[str] = (),
+) -> tuple[list[Study], Study]:
+    """`others` are further names that a misspelt target may have meant."""
+    given = validated(Study, options, "")
+    return [_find(target, patterns, others) for target in targets or [DEFAULT_SUITE]], given
 
 
 def compose(
     targets: Sequence[str],
-    options: Mapping[str, object],
+    options: Options,
     assignments: Sequence[str],
     patterns: Sequence[PatternInfo],
+    find: Finder = find_studies,
 ) -> Study:
     """One study from the command line: its targets joined, then overridden by its options."""
     known = {pattern.name: pattern for pattern in patterns}
-    studies, given = _gather(targets or [DEFAULT_SUITE], options, known)
+    studies, given = find(targets, options, known)
     groups = [group for study in studies for group in _complete_groups(study, known)]
     if given.variants:
         groups = _choose_variants(groups, given.variants)
     groups = _assign(groups, _parse_assignments(assignments), known)
-    settings = _with_simulation(_settings(studies, given))
+    settings = _with_simulation(run_settings(studies, given))
+    if settings.get("budget") and not settings.get("precision"):
+        raise Refused("A budget limits the launches that a precision adds. Add --precision 5%.")
     pool = available(settings.get("hosts", ()), settings.get("slots"))
     platform, placed = settings.get("platform"), []
     for group in groups:
@@ -49,76 +58,27 @@ def compose(
         for counts in (
             asked.spread(platform.nodes, platform.cores) if platform else asked.completed(pool)
         ):
-            placed.append(group.model_copy(update=counts._asdict()))
+            placed.append(group.but(**counts._asdict()))
         if len(placed) > MOST_CASES:
             raise Refused(f"The study has more than {MOST_CASES:,} cases. Shorten its sweeps.")
     description = " ".join(study.description for study in studies if study.description)
     return Study(description=description, cases=tuple(placed), **settings)
 
 
-def variants_folder(
-    targets: Sequence[str], options: Mapping[str, object], patterns: Sequence[PatternInfo]
-) -> str | None:
-    """The `variants_from` that `compose` will find, whose variants it must be told of."""
-    known = {pattern.name: pattern for pattern in patterns}
-    return _settings(*_gather(targets, options, known)).get("variants_from")
-
-
-def _gather(
-    targets: Sequence[str], options: Mapping[str, object], patterns: Mapping[str, PatternInfo]
-) -> tuple[list[Study], Study]:
-    """The targets' studies, and the options that are still to override them."""
-    given = validate({key: options[key] for key in options if key not in FIGURE_OPTIONS}, None)
-    # A run's folder may be named after its figure; ./ tells them apart.
-    named = [target for target in targets if target.lower() in catalog.figures()]
-    if not named:
-        studies = [_find(target, patterns) for target in targets]
-        if "scale" in options:
-            raise Refused("--scale is for figures. Name one that `pgasbench figure --list` shows.")
-        if "simulate" in options:
-            raise Refused("--simulate is for figures. Simulate a study with --platform hopper.")
-        return studies, given
-    if others := [target for target in targets if target not in named]:
-        _find(others[0], patterns)
-        raise Refused(f"The figure {named[0]} cannot share a run with {others[0]}. Run them apart.")
-    scale = str(options.get("scale", catalog.SCALES[0])).strip().lower()
-    simulated = "simulate" in options or given.platform or SIMGRID in given.stacks
-    if simulated and "scale" in options:
-        raise Refused("A simulated figure has its own sizes. Leave out --scale.")
-    pool = available(given.hosts, given.slots)
-    studies = [
-        validate(
-            figure_studies.simulated(figure, given.counts)
-            if simulated
-            else figure_studies.document(figure, scale, given.counts, pool),
-            figure.name,
-        )
-        for figure in catalog.find(named)
-    ]
-    # A figure's parameters follow its counts, so those are applied already.
-    return studies, given.model_copy(update=Counts()._asdict())
-
-
-def _find(target: str, patterns: Mapping[str, PatternInfo]) -> Study:
+def _find(target: str, patterns: Collection[str], others: Collection[str]) -> Study:
     name, path = target.lower(), Path(target)
     if name in patterns:
         return Study(cases=(Group(pattern=name),))
     if name in suites():
         suite = read_study(suites()[name])
         groups = tuple(SuiteGroup(**dict(group)) for group in suite.cases)
-        return suite.model_copy(update={"cases": groups})
+        return suite.but(cases=groups)
     if target and path.is_dir():
         info = read_run(path).info
-        return validate({**info.study, "seed": info.seed}, f"the study of {path}", path)
+        return validated(Study, {**info.study, "seed": info.seed}, f"the study of {path}", path)
     if target and (path.exists() or path.suffix == ".toml"):
         return read_study(path)
-    raise unknown("pattern, suite, study file or run", target, _nameable(target, patterns))
-
-
-def _nameable(target: str, patterns: Mapping[str, PatternInfo]) -> list[str]:
-    """What a misspelt target may have meant. Figures are many, so only its paper's are offered."""
-    paper = target.lower().partition("-")[0]
-    return [*patterns, *suites(), *(n for n in catalog.figures() if n.startswith(f"{paper}-"))]
+    raise unknown("pattern, suite, study file or run", target, [*patterns, *suites(), *others])
 
 
 def _complete_groups(study: Study, patterns: Mapping[str, PatternInfo]) -> list[Group]:
@@ -130,7 +90,7 @@ def _complete_groups(study: Study, patterns: Mapping[str, PatternInfo]) -> list[
         require_known("variant", group.variants, offered, f"of {group.pattern}")
         variants = group.variants or offered
         counts = group.counts.over(study.counts)
-        group = group.model_copy(update={"variants": variants, **counts._asdict()})
+        group = group.but(variants=variants, **counts._asdict())
         place = f"of {group.pattern} ({', '.join(variants)})"
         require_known("parameter", group.set, _parameters(group, patterns), place)
         groups.append(group)
@@ -142,7 +102,7 @@ def _choose_variants(groups: Sequence[Group], wanted: Sequence[str]) -> list[Gro
     chosen = []
     for group in groups:
         if variants := tuple(name for name in group.variants if name in wanted):
-            chosen.append(group.model_copy(update={"variants": variants}))
+            chosen.append(group.but(variants=variants))
     return chosen
 
 
@@ -178,14 +138,12 @@ def _assign(
     taken = [_parameters(group, patterns) for group in groups]
     require_known("parameter", values, (name for names in taken for name in names))
     return [
-        group.model_copy(
-            update={"set": group.set | {name: values[name] for name in names if name in values}}
-        )
+        group.but(set=group.set | {name: values[name] for name in names if name in values})
         for group, names in zip(groups, taken, strict=True)
     ]
 
 
-def _settings(studies: Sequence[Study], given: Study) -> dict[str, Any]:
+def run_settings(studies: Sequence[Study], given: Study) -> dict[str, Any]:
     """The settings that hold for a whole run. The options decide; studies must agree."""
     settings = {}
     for key in sorted(Study.model_fields.keys() - {"description", "cases", *GROUP_KEYS}):

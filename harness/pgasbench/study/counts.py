@@ -4,24 +4,12 @@ import itertools
 from typing import NamedTuple
 
 from pgasbench.base.errors import Refused
+from pgasbench.results.records import Layout
 from pgasbench.schedulers.hosts import Allocation
 
 DEFAULT_RANKS = 2
 MOST_RANKS = 2**31 - 1
 MOST_CASES = 100_000
-
-
-class Size(NamedTuple):
-    """The size of one launch. Without `ppn`, nobody spoke of nodes, and there is one."""
-
-    ranks: int
-    nodes: int = 1
-    ppn: int | None = None
-
-    @property
-    def counts(self) -> "Counts":
-        """The counts that give this size alone."""
-        return Counts((), (self.nodes,), (self.ppn,)) if self.ppn else Counts((self.ranks,))
 
 
 class Counts(NamedTuple):
@@ -67,31 +55,31 @@ class Counts(NamedTuple):
             for ranks in self.ranks or (DEFAULT_RANKS,)
         ]
 
-    def sizes(self) -> list[Size]:
-        """Every launch size of completed counts."""
+    def layouts(self) -> list[Layout]:
+        """Every layout of completed counts."""
         first, second, *_ = (*filter(None, reversed(self)), (1,), (1,))
         if len(first) * len(second) > MOST_CASES:
             raise Refused(f"The study has more than {MOST_CASES:,} cases. Shorten its sweeps.")
         if self.nodes and self.ppn:
-            sizes = [Size(n * p, n, p) for n, p in itertools.product(self.nodes, self.ppn)]
+            layouts = [Layout(n * p, n) for n, p in itertools.product(self.nodes, self.ppn)]
             if self.ranks:
-                sizes = self._agreeing(sizes)
+                layouts = self._agreeing(layouts)
         elif self.nodes:
-            sizes = [_spread(*pair) for pair in itertools.product(self.ranks, self.nodes)]
+            layouts = [_spread(*pair) for pair in itertools.product(self.ranks, self.nodes)]
         elif self.ppn:
-            sizes = [_packed(*pair) for pair in itertools.product(self.ranks, self.ppn)]
+            layouts = [_packed(*pair) for pair in itertools.product(self.ranks, self.ppn)]
         else:
-            sizes = [Size(ranks) for ranks in self.ranks]
-        if any(size.ranks > MOST_RANKS for size in sizes):
+            layouts = [Layout(ranks) for ranks in self.ranks]
+        if any(layout.ranks > MOST_RANKS for layout in layouts):
             raise Refused(f"--nodes times --ppn is above {MOST_RANKS:,} ranks. Choose fewer.")
-        return list(dict.fromkeys(sizes))
+        return list(dict.fromkeys(layouts))
 
-    def _agreeing(self, sizes: list[Size]) -> list[Size]:
-        """The sizes that have one of the rank counts. No value may be left over."""
+    def _agreeing(self, layouts: list[Layout]) -> list[Layout]:
+        """The layouts that have one of the rank counts. No value may be left over."""
         wanted = set(self.ranks)
-        kept = [size for size in sizes if size.ranks in wanted]
-        for index, values in enumerate(self):
-            if set(values) != {size[index] for size in kept}:
+        kept = [layout for layout in layouts if layout.ranks in wanted]
+        for axis, values in self._asdict().items():
+            if set(values) != {getattr(layout, axis) for layout in kept}:
                 ranks, nodes, ppn = (",".join(map(str, sweep)) for sweep in self)
                 raise Refused(
                     f"--ranks {ranks} contradicts --nodes {nodes} with --ppn {ppn}, since "
@@ -100,20 +88,20 @@ class Counts(NamedTuple):
         return kept
 
 
-def _spread(ranks: int, nodes: int) -> Size:
+def _spread(ranks: int, nodes: int) -> Layout:
     if ranks % nodes:
         raise Refused(
             f"--ranks {ranks} cannot be spread evenly over {nodes} nodes. "
             "Give --nodes a divisor of it, or use --nodes and --ppn without --ranks."
         )
-    return Size(ranks, nodes, ranks // nodes)
+    return Layout(ranks, nodes)
 
 
-def _packed(ranks: int, ppn: int) -> Size:
+def _packed(ranks: int, ppn: int) -> Layout:
     ppn = min(ppn, ranks)  # so that a sweep of ranks can begin inside one node
     if ranks % ppn:
         raise Refused(
             f"--ranks {ranks} does not fill whole nodes at --ppn {ppn}. "
             "Give --ppn a divisor of it, or use --nodes and --ppn without --ranks."
         )
-    return Size(ranks, ranks // ppn, ppn)
+    return Layout(ranks, ranks // ppn)

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 from pgasbench.base.errors import Refused, require_known
 from pgasbench.results.records import ParameterInfo
-from pgasbench.stacks.stack import Stack
 
 BLOCK, CYCLIC, SLAB, RANDOM, PAIRS = "block", "cyclic", "slab-on-node", "random", "random-pairs"
 
@@ -38,18 +37,6 @@ def take_from(text: str, ranks: int, ppn: int) -> tuple[str, str]:
             )
         settings.append(f"procs={ppn}x{ranks // ppn}")
     return ":".join([name, *settings]), "".join(named)
-
-
-def obstacle(stack: Stack, placement: str) -> str:
-    """Why a stack cannot run this placement on several nodes; empty if it can."""
-    if placement != CYCLIC:
-        return ""
-    if stack.runtime == "upcxx":
-        return "UPC++ needs consecutive ranks on each node"
-    by_file = any("{hostfile}" in word for word in stack.launcher_template)
-    if stack.launcher_kind in ("pals", "template") and not by_file:
-        return "its launcher is not given a host for each rank; use a template with {hostfile}"
-    return ""
 
 
 def choose_hosts(pool: Sequence[str], nodes: int, placement: str, seed: int) -> tuple[str, ...]:

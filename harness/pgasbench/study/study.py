@@ -1,20 +1,40 @@
 """A study: all that decides a run, as a TOML file or a stored run gives it."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    model_validator,
+)
 
-from pgasbench.base import units as amounts
-from pgasbench.base.errors import Refused, unknown
-from pgasbench.base.typed import main_fault, read_toml
+from pgasbench.base import units
+from pgasbench.base.errors import Refused
+from pgasbench.base.typed import Table, number, read_toml, respelt, validated, word
 from pgasbench.results.platform import Platform, find_platform
 from pgasbench.schedulers.hosts import read_hosts
 from pgasbench.study import sweeps
 from pgasbench.study.counts import Counts
 
 DEFAULT_LAUNCHES = 6  # the fewest that give a distribution-free 95% interval
+DEFAULT_BUDGET = 600.0
+
+
+@dataclass(frozen=True)
+class Flag:
+    """Marks a key as an option too, of every command for which it means something."""
+
+    help: str
+    default: str = ""
+    """In words."""
+    kind: Any = str
+    """What the command line makes of it, before the key's own type does."""
+    metavar: str | None = None
+    name: str = ""
+    """Where it is not the key's."""
 
 
 def _names(value: object) -> tuple[str, ...]:
@@ -22,43 +42,28 @@ def _names(value: object) -> tuple[str, ...]:
 
 
 def _counts(value: object) -> tuple[int, ...]:
-    return tuple(
-        sweeps.whole_number(text, "count") for text in sweeps.expand(_names(value), "count")
-    )
-
-
-def _word(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-def _number(value: object) -> object:
-    """A number, in quotes or not. Pydantic would take `true` for 1."""
-    if isinstance(value, bool):
-        raise ValueError("give a number")
-    return value
+    return tuple(units.whole_number(n, "count") for n in sweeps.expand(_names(value), "count"))
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 CountSweep = Annotated[tuple[Annotated[int, Field(lt=2**31)], ...], BeforeValidator(_counts)]
 Sweep = Annotated[tuple[str, ...], BeforeValidator(sweeps.split)]
-Count = Annotated[int, Field(gt=0, lt=2**31), BeforeValidator(_number)]
-Seconds = Annotated[float, Field(gt=0, le=1e6), BeforeValidator(_number)]
-Share = Annotated[float, Field(gt=0), BeforeValidator(amounts.share)]
-Duration = Annotated[float, Field(gt=0), BeforeValidator(amounts.seconds)]
-
-
-class Table(BaseModel):
-    """A table of a study file. A misspelt key is an error."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
+Count = Annotated[int, Field(gt=0, lt=2**31), BeforeValidator(number)]
+Seconds = Annotated[float, Field(gt=0, le=1e6), BeforeValidator(number)]
+Share = Annotated[float, Field(gt=0), BeforeValidator(units.share)]
+Duration = Annotated[float, Field(gt=0), BeforeValidator(units.seconds)]
+Bytes = Annotated[float, BeforeValidator(units.memory)]
+Seed = Annotated[int, Field(ge=0, lt=2**63), BeforeValidator(number)]
+Binding = Annotated[Literal["core", "none"], BeforeValidator(word)]
+Folder = Annotated[str, Field(min_length=1)]
 
 
 class Counted(Table):
     """A table that may say where its cases run."""
 
-    ranks: CountSweep = ()
-    nodes: CountSweep = ()
-    ppn: CountSweep = ()
+    ranks: Annotated[CountSweep, Flag("Rank counts: 4, 2,4 or 2..64.", "2")] = ()
+    nodes: Annotated[CountSweep, Flag("Node counts: 2, 1,2 or 1..64.", "all hosts")] = ()
+    ppn: Annotated[CountSweep, Flag("Ranks per node: 24 or 1,6,24.", "the hosts' slots")] = ()
 
     @property
     def counts(self) -> Counts:
@@ -68,9 +73,13 @@ class Counted(Table):
 class Group(Counted):
     """A `[[cases]]` table: one pattern, at every combination of the values given."""
 
-    pattern: Annotated[str, BeforeValidator(_word)]
+    pattern: Annotated[str, BeforeValidator(word)]
     variants: Names = ()
-    set: dict[str, Sweep] = {}
+    set: Annotated[
+        dict[str, Sweep],
+        BeforeValidator(respelt),
+        Flag("A parameter's values, such as size=8..1MiB.", "", list[str], "NAME=V[,V...]"),
+    ] = {}
 
 
 class SuiteGroup(Group):
@@ -82,29 +91,72 @@ class Study(Counted):
 
     description: str = ""
     cases: tuple[Group, ...] = ()
-    stacks: Names = ()
-    variants: Names = ()
-    hosts: tuple[str, ...] = ()
+    stacks: Annotated[Names, Flag("A stack; may be repeated.", kind=list[str], name="stack")] = ()
+    variants: Annotated[
+        Names, Flag("A variant; may be repeated.", "", list[str], name="variant")
+    ] = ()
+    hosts: Annotated[
+        tuple[str, ...],
+        Flag("Hosts, such as node01,node02, with ranges in brackets, or a file of them."),
+    ] = ()
     slots: Count | None = None
     """The most ranks that each of the hosts takes, as `host:4` states it."""
-    bind: Annotated[Literal["core", "none"] | None, BeforeValidator(_word)] = None
-    launches: Count | None = None
-    precision: Share | None = None
-    budget: Duration | None = None
-    variants_from: Annotated[str, Field(min_length=1)] | None = None
-    """A folder of the user's own variants. In a file or a run it is relative to that."""
-    platform: Platform | None = None
-    """The machine to simulate. Without one, the cases are measured."""
-    memory: Annotated[float, BeforeValidator(amounts.memory)] | None = None
-    """The most bytes that a simulation may take."""
-    check_only: bool = False
+    bind: Annotated[Binding | None, Flag("core or none.", "core, if the ranks fit")] = None
+    launches: Annotated[Count | None, Flag("Launches of each case.", "6", int)] = None
+    precision: Annotated[
+        Share | None, Flag("Launch again the cases whose interval is wider.", metavar="5%")
+    ] = None
+    budget: Annotated[
+        Duration | None, Flag("When --precision gives up: 90s, 1h30m.", "10m", metavar="TIME")
+    ] = None
+    variants_from: Annotated[
+        Folder | None, Flag("Add your own variants, such as DIR/mpi/halo/mine.cpp.", metavar="DIR")
+    ] = None
+    """In a file or a run it is relative to that."""
+    platform: Annotated[
+        Platform | None,
+        Flag("Simulate this machine with SimGrid; `list` names some.", metavar="NAME|FILE"),
+    ] = None
+    memory: Annotated[
+        Bytes | None, Flag("The most that a simulation takes.", "8GB", metavar="SIZE")
+    ] = None
+    check_only: Annotated[bool, Flag("Check the results and time nothing.", kind=bool)] = False
     seconds: Seconds = 0.1
-    timeout: Seconds = 120
-    seed: Annotated[int, Field(ge=0, lt=2**63), BeforeValidator(_number)] = 1
+    timeout: Annotated[Seconds, Flag("Time limit of one case.", "120", float, "SECONDS")] = 120
+    seed: Annotated[Seed, Flag("Decides data, delays and order.", "1", int)] = 1
+
+    @model_validator(mode="before")
+    @classmethod
+    def _follow_paths(cls, table: object, info: ValidationInfo) -> object:
+        if not info.context:
+            return table
+        (source, folder), document = info.context, respelt(table)
+        place = f"{source}, " if source else "--"
+        if document.get("hosts", []) not in ([], ()):
+            pool = read_hosts(document["hosts"], f"{place}hosts", folder)
+            document = {"slots": pool.ppn, **document, "hosts": pool.hosts}
+        if (own := document.get("variants_from")) and isinstance(own, str):
+            document["variants_from"] = str(folder.absolute() / own)
+        if document.get("platform") is not None:
+            document["platform"] = find_platform(document["platform"], f"{place}platform", folder)
+        return document
 
     @property
     def rounds(self) -> int:
         return self.launches or (1 if self.check_only or self.platform else DEFAULT_LAUNCHES)
+
+    @property
+    def budget_seconds(self) -> float:
+        """What a study with a precision may spend on launches."""
+        return self.budget or DEFAULT_BUDGET
+
+
+FLAGS = {
+    key: note
+    for key, field in (Group.model_fields | Study.model_fields).items()
+    for note in field.metadata
+    if isinstance(note, Flag)
+}
 
 
 def suites() -> dict[str, Path]:
@@ -112,29 +164,7 @@ def suites() -> dict[str, Path]:
 
 
 def read_study(path: Path) -> Study:
-    study = validate(read_toml(path, "study"), str(path), path.parent)
+    study = validated(Study, read_toml(path, "study"), str(path), path.parent)
     if not study.cases:
         raise Refused(f'{path} lists no case. Add a [[cases]] table with pattern = "halo".')
     return study
-
-
-def validate(document: Mapping[str, object], source: str | None, folder: Path = Path()) -> Study:
-    """Check a file's keys and values, or with no source the command line's."""
-    if document.get("hosts", []) not in ([], ()):
-        listed = read_hosts(document["hosts"], f"{source}, hosts" if source else "--hosts", folder)
-        document = {"slots": listed.ppn, **document, "hosts": listed.hosts}
-    if (own := document.get("variants_from")) and isinstance(own, str):
-        document = {**document, "variants_from": str(folder.absolute() / own)}
-    if document.get("platform") is not None:
-        place = f"{source}, platform" if source else "--platform"
-        document = {**document, "platform": find_platform(document["platform"], place, folder)}
-    try:
-        return Study.model_validate(document)
-    except ValidationError as error:
-        fault = main_fault(error)
-        keys = [f"#{key + 1}" if isinstance(key, int) else key for key in fault["loc"]]
-        if fault["type"] == "extra_forbidden":
-            table = Study if len(keys) == 1 else Group
-            raise unknown("key", keys[-1], table.model_fields, f"in {source}") from error
-        place = f"{source}, {' '.join(keys)}" if source else f"Option {keys[0]}"
-        raise Refused(f"{place}: {fault['msg']}.") from error

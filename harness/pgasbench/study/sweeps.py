@@ -1,23 +1,8 @@
 """Lists of values as people write them: `8,64,512`, `8..1MiB`, or a TOML array."""
 
-import re
 from collections.abc import Iterable
 
-# As in the kernels: a bare k is 1024 in a size, and 1000 in a count.
-COUNT_UNITS = {"": 1, "k": 10**3, "m": 10**6}
-BYTE_UNITS = {
-    "": 1,
-    "b": 1,
-    "k": 2**10,
-    "m": 2**20,
-    "g": 2**30,
-    "kib": 2**10,
-    "mib": 2**20,
-    "gib": 2**30,
-    "kb": 10**3,
-    "mb": 10**6,
-    "gb": 10**9,
-}
+from pgasbench.base.units import whole_number
 
 
 def split(sweep: object) -> tuple[str, ...]:
@@ -37,14 +22,6 @@ def expand(texts: Iterable[str], kind: str) -> list[str]:
     return [
         value for text in texts for value in (_doublings(text, kind) if ".." in text else [text])
     ]
-
-
-def whole_number(text: str, kind: str) -> int:
-    units, example = (BYTE_UNITS, "4KiB") if kind == "bytes" else (COUNT_UNITS, "64")
-    match = re.fullmatch(r"([0-9]{1,18})\s*([a-z]*)", text.strip().lower())
-    if match is None or int(match[1]) == 0 or match[2] not in units:
-        raise ValueError(f"{text.strip()!r} is not a positive whole number such as {example}")
-    return int(match[1]) * units[match[2]]
 
 
 def _doublings(text: str, kind: str) -> list[str]:

@@ -1,1 +1,1 @@
-"""Each rank's phases over a few steps: recorded, stored as trace events, and drawn."""
+"""Look inside a variant: each rank's phases over a few steps, and its source."""

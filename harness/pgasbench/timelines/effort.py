@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pgasbench.base.errors import require_known
-from pgasbench.stacks.build import RUNTIMES
+from pgasbench.stacks.runtimes import RUNTIMES
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
 # Literals are matched too, so that the // inside one starts no comment.

@@ -7,7 +7,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pgasbench.base.errors import Refused
+from pgasbench.base.errors import Refused, refusing
+from pgasbench.base.paths import numbered
 from pgasbench.results.records import Record
 
 STEPS = 4
@@ -132,3 +133,13 @@ def _span(event: dict[str, Any]) -> Span:
     start = round(1e3 * event["ts"])
     end = start + round(1e3 * event["dur"])
     return Span(int(event["tid"]) - 1, str(event["name"]), int(event["args"]["step"]), start, end)
+
+
+def store_trace(timeline: Timeline, folder: Path) -> Path:
+    """An earlier trace in the folder is kept."""
+    with refusing(f"write a trace to {folder}", "Choose another --out."):
+        folder.mkdir(parents=True, exist_ok=True)
+        paths = (folder / f"{name}.json" for name in numbered(timeline.name))
+        path = next(p for p in paths if not (p.exists() or p.with_suffix(".png").exists()))
+        write_trace(timeline, path)
+    return path

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from pgasbench.base.errors import refusing
 from pgasbench.plots.style import GREY, RC, phase_colours
 from pgasbench.timelines.events import CHECK, DELAY, Timeline
 
@@ -36,7 +37,9 @@ def write_picture(timeline: Timeline, path: Path) -> None:
         axes.set_xlabel(f"milliseconds\n{_caption(timeline)}")
         keys = [Patch(color=shade, label=LABELS.get(name, name)) for name, shade in colours.items()]
         figure.legend(handles=keys, loc="outside lower center", ncols=min(len(keys), 9))
-        figure.savefig(path)
+        with refusing(f"write {path}", "Choose another --out."):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            figure.savefig(path)
 
 
 def _caption(timeline: Timeline) -> str:

@@ -2,11 +2,19 @@
 
 from dataclasses import dataclass, replace
 
+from pgasbench.base.errors import Refused
+from pgasbench.launch.choice import choose, choose_first
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.watch import carry_out, parse_record
 from pgasbench.results.records import Sample
+from pgasbench.running.preparation import assign, require_launches, with_own_variants
+from pgasbench.stacks.config import Site
+from pgasbench.study.cases import Planner
+from pgasbench.study.request import Request, make_plan, runtimes_for
+from pgasbench.study.room import require_room
 from pgasbench.timelines.events import STEPS, Origin, Span, Timeline
 
+RANKS = 8  # in the halo, four of a rank's seven fellows are then not its neighbours
 SHORTEST_DELAY = 0.08
 """Seconds: longer than several time slices, so that it stands out even where ranks share cores."""
 
@@ -26,10 +34,41 @@ class NotTraced(Exception):
         super().__init__(f"{sample.pattern}/{sample.variant} on {sample.stack}: {reason}")
 
 
+def traced_launch(request: Request, planner: Planner, site: Site) -> Launch:
+    """The one case that a request names: small unless it gives a size, and on the first stack."""
+    name, options = planner.pattern(request.targets[0].lower()).name, request.options
+    planner = request.planner(planner)
+    pattern = planner.pattern(name)
+    if "variants" not in options:
+        names = ", ".join(each.name for each in pattern.variants)
+        raise Refused(f"Name the variant to trace with --variant: {names}.")
+    assignments = list(options.get("set", ()))
+    given = {each.partition("=")[0].strip().lower() for each in assignments}
+    if not any(each.is_size and each.name in given for each in pattern.parameters):
+        assignments += [f"{each.name}={each.small}" for each in pattern.parameters if each.small]
+    ranks = {} if {"nodes", "ppn"} <= options.keys() else {"ranks": RANKS}
+    request = request.of(pattern.name, **ranks).having(set=assignments, check_only=True)
+    _, study, cases = make_plan(request, planner, site)
+    if (count := len(cases) * max(1, len(study.stacks))) > 1:
+        raise Refused(f"A trace shows one case, and these are {count}. Give single values.")
+    require_room(cases, study)
+    found = (
+        choose(planner, site, study.stacks)
+        if study.stacks
+        else choose_first(planner, site, cases, runtimes_for(cases))
+    )
+    launches = assign(study, cases, with_own_variants(found, planner, site).usable)
+    require_launches(study, launches, found)
+    return launches[0]
+
+
 def record(launch: Launch, slow: SlowRank | None = None) -> Timeline:
     """Only steps that passed their check make a timeline."""
     arguments = ["--trace"]
     if slow:
+        if slow.rank >= (ranks := launch.cases[0].ranks):
+            fix = f"Give 0 to {ranks - 1}."
+            raise Refused(f"--slow-rank {slow.rank} is none of the {ranks} ranks. {fix}")
         arguments += [f"--slow-rank={slow.rank}", f"--slow-step={slow.step}"]
         arguments += [f"--delay={slow.seconds or _plain_delay(launch)}"]
     samples: list[Sample] = []

@@ -1,9 +1,12 @@
-"""Tell SMPI of a platform: the files that it reads, and the options of smpirun."""
+"""SimGrid's smpirun, and the files that tell it of a platform."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from pgasbench.results.platform import Platform
+from pgasbench.stacks.job import Job
+from pgasbench.stacks.launchers import Launcher, Told
+from pgasbench.stacks.stack import Stack
 
 PLATFORM_FILE, HOSTS_FILE = "platform.xml", "hosts"
 ENVELOPE_BYTES = 16
@@ -30,22 +33,33 @@ SETTINGS = {
 }
 
 
-def options(platform: Platform, memory_cap: int) -> list[str]:
-    overhead = f"0:{platform.overhead:.12g}:0"
-    settings = SETTINGS | {"smpi/os": overhead, "smpi/ois": overhead}
-    return [
-        *("-quiet", "-platform", PLATFORM_FILE, "-hostfile", HOSTS_FILE),
-        *("-wrapper", f"prlimit --core=0 --as={memory_cap}", "--log=root.thres:warning"),
-        *(f"--cfg={name}:{value}" for name, value in settings.items()),
-    ]
+class Smpirun(Launcher):
+    kind, programs = "smpirun", ("smpirun",)
 
+    def tell(self, stack: Stack, job: Job, needed: Mapping[str, str]) -> Told:
+        assert job.platform
+        overhead = f"0:{job.platform.overhead:.12g}:0"
+        settings = SETTINGS | {"smpi/os": overhead, "smpi/ois": overhead}
+        # SMPI copies the program for each rank. In the launch's folder, no copy outlives a kill.
+        return Told(
+            [
+                *("-quiet", "-platform", PLATFORM_FILE, "-hostfile", HOSTS_FILE),
+                *(
+                    "-wrapper",
+                    f"prlimit --core=0 --as={job.memory_cap}",
+                    "--log=root.thres:warning",
+                ),
+                *(f"--cfg={name}:{value}" for name, value in settings.items()),
+            ],
+            {"TMPDIR": "."},
+        )
 
-def files(platform: Platform, rank_hosts: Sequence[str]) -> dict[str, str]:
-    """By name, what must be in the folder in which smpirun starts."""
-    return {
-        PLATFORM_FILE: "".join(f"{line}\n" for line in _xml(platform)),
-        HOSTS_FILE: "".join(f"{host}\n" for host in rank_hosts),
-    }
+    def files(self, job: Job) -> dict[str, str]:
+        assert job.platform
+        return {
+            PLATFORM_FILE: "".join(f"{line}\n" for line in _xml(job.platform)),
+            HOSTS_FILE: "".join(f"{host}\n" for host in job.rank_hosts),
+        }
 
 
 def _xml(platform: Platform) -> Iterator[str]:

@@ -1,12 +1,20 @@
-"""What `ompi_info` tells of an install of Open MPI."""
+"""Open MPI and its OSHMEM, and what `ompi_info` tells of an install."""
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from pgasbench.base.shell import Shell
+from pgasbench.stacks.conda import Default
+from pgasbench.stacks.launchers.openmpi import Mpirun
+from pgasbench.stacks.runtimes import Library, beside, with_a_compiler
+from pgasbench.stacks.stack import DEBUG, Stack
 
 QUESTION = ("--parsable", "--config", "--param", "all", "all", "--level", "9")
 
+# With its memory patcher, Open MPI 4.1's OSHMEM crashes in shmem_finalize.
+OSHMEM_ENVIRONMENT = {"OMPI_MCA_memory": "^patcher"}
 # The components that can drive InfiniBand or Slingshot, by framework.
 FAST_COMPONENTS = {
     "pml": ("ucx",),
@@ -16,14 +24,10 @@ FAST_COMPONENTS = {
 
 
 @dataclass(frozen=True)
-class Report:
+class OmpiInfo:
     """The parsable output of `ompi_info`; empty where that program is missing."""
 
     text: str
-
-    @classmethod
-    def of(cls, ompi_info: str | None, shell: Shell) -> "Report":
-        return cls(shell.ask(ompi_info, *QUESTION) if ompi_info else "")
 
     @property
     def debug(self) -> bool:
@@ -71,3 +75,71 @@ class Report:
             return {}
         rest = [name for name in selection[1:].split(",") if name != "pt2pt"]
         return {"OMPI_MCA_osc": f"^{','.join(rest)}" if rest else ""}
+
+
+class OpenMpi(Library):
+    runtime, implementation, pmi = "mpi", "Open MPI", "pmix"
+    wrappers: tuple[str, ...] = ("mpicxx.openmpi",)
+    names = ("openmpi",)
+    missing = "No mpicxx of Open MPI is on PATH. Load its module, or install libopenmpi-dev."
+    tuning, build_variables = ("OMPI_MCA_", "PRTE_MCA_", "PMIX_MCA_"), ("OMPI_CXX",)
+    progress_fix = "OMPI_MCA_osc=sm,ucx on an RDMA network"
+
+    def stacks(self, wrapper: Path, shell: Shell) -> list[Stack] | None:
+        found = re.search(r"Open (?:MPI|SHMEM) (\S+)", shell.ask(wrapper, "--showme:version"))
+        if not found:
+            return None
+        reporter = beside(wrapper, ["ompi_info"])
+        info = OmpiInfo(shell.ask(reporter, *QUESTION) if reporter else "")
+        stack = self.stack(
+            wrapper,
+            "openmpi",
+            version=found[1],
+            compiler_variable=self.build_variables[0],
+            launcher=beside(wrapper, Mpirun.programs) or "mpirun",
+            marks=(DEBUG,) if info.debug else (),
+            **self.network(info, found[1], shell),
+        )
+        return [with_a_compiler(stack, shell)]
+
+    def network(self, info: OmpiInfo, version: str, shell: Shell) -> dict[str, Any]:
+        as_it_is = "OMPI_MCA_osc" in shell.variables or not version.startswith("4.")
+        return {
+            "transport": info.transport,
+            "environment": {} if as_it_is else info.window_settings(),
+            "tcp_only": "ompi_info allows neither UCX, libfabric nor verbs" * info.tcp_only,
+        }
+
+    def sockets(self, stack: Stack, network: str) -> tuple[str, str] | None:
+        if not stack.tcp_only or "hfi1" in network:  # it has its own way to Omni-Path
+            return None
+        return stack.tcp_only, "Use a build with UCX or libfabric; with UCX, set OMPI_MCA_pml=ucx."
+
+    def one_sided_fix(self, stack: Stack) -> str:
+        if stack.runtime == "mpi" and stack.version.startswith("4."):
+            return "Without RDMA, Open MPI 4 needs OMPI_MCA_osc=sm,pt2pt across hosts."
+        return super().one_sided_fix(stack)
+
+
+class Oshmem(OpenMpi):
+    runtime, implementation, wrappers = "shmem", "Open MPI OSHMEM", ()
+    names = ("oshmem",)
+    missing = (
+        "No oshc++ of Open MPI is on PATH. Load its module, or have conda-forge's installed: "
+        "pgasbench doctor --stack oshmem"
+    )
+    default = Default(
+        name="oshmem",
+        runtime=runtime,
+        implementation=implementation,
+        spec="openmpi >=5.0.8,<6",
+        transport="ucx",
+        libraries="-loshmem -lmpi",
+        launcher_kind="openmpi",
+        launcher="mpirun",
+        environment=OSHMEM_ENVIRONMENT,
+    )
+    build_variables, progress_fix = ("OSHMEM_CXX",), Library.progress_fix
+
+    def network(self, info: OmpiInfo, version: str, shell: Shell) -> dict[str, Any]:
+        return {"transport": "ucx", "environment": OSHMEM_ENVIRONMENT}

@@ -1,0 +1,151 @@
+"""Measure each host beside several partners, and judge it by its pairs.
+
+A pair is as slow as its slower host, so one pair accuses two. A host is therefore judged by the
+median over its partners: a bad one is slow with all of them, and a good one only with the bad.
+"""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import median, median_high
+
+from pgasbench.base.errors import Refused
+from pgasbench.results.records import Sample
+from pgasbench.results.store import read_run
+from pgasbench.running.loop import Observer, new_run, require_folder
+from pgasbench.running.preparation import prepare
+from pgasbench.schedulers import available
+from pgasbench.stacks.config import Site
+from pgasbench.study.cases import Planner
+from pgasbench.study.request import Request, make_plan
+
+Pair = tuple[str, str]
+DEFAULT_VARIANT = "two-sided"
+
+
+@dataclass(frozen=True)
+class Measure:
+    """What a host sends in a second, while it receives as much."""
+
+    size: int
+    """Of a message, in bytes."""
+    unit: str
+    per_message: float
+
+    def of(self, sample: Sample) -> float:
+        """A pair that failed, or that did not run on two nodes, moved nothing between them."""
+        if not crossed(sample):
+            return 0
+        return self.per_message * sample.messages / 2 / median(sample.batches)
+
+
+RATE = Measure(8, "million messages/s", 1e-6)
+BANDWIDTH = Measure(2**18, "GB/s", 2**18 * 1e-9)
+MEASURES = (RATE, BANDWIDTH)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """One host, by one measure on one stack."""
+
+    host: str
+    stack: str
+    measure: Measure
+    value: float
+    typical: float
+    """The median of all hosts' values."""
+    stands_out: bool
+    below_threshold: bool
+
+
+def crossed(sample: Sample) -> bool:
+    """Whether a sample is a right and timed exchange between two nodes."""
+    return sample.status == "ok" and bool(sample.batches) and sample.nodes == 2
+
+
+def judge(
+    measured: Iterable[tuple[Pair, Sample]], thresholds: Mapping[Measure, float], tolerance: float
+) -> list[Verdict]:
+    """A host stands out when it falls short of the typical host by more than `tolerance` of it."""
+    by_size = {measure.size: measure for measure in MEASURES}
+    groups = defaultdict(list)
+    for pair, sample in measured:
+        measure = by_size[int(sample.parameters["size"])]
+        groups[sample.stack, measure].append((pair, measure.of(sample)))
+    verdicts = []
+    for (stack, measure), values in groups.items():
+        scores = _scores(values)
+        typical, least = median(scores.values()), thresholds.get(measure, 0)
+        verdicts += [
+            Verdict(host, stack, measure, x, typical, x < (1 - tolerance) * typical, x < least)
+            for host, x in scores.items()
+        ]
+    return sorted(verdicts, key=lambda each: (each.stack, each.measure.size, each.host))
+
+
+def _scores(values: Iterable[tuple[Pair, float]]) -> dict[str, float]:
+    beside: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for (one, other), value in values:
+        beside[one][other].append(value)
+        beside[other][one].append(value)
+    # The upper median, so that a host with one good partner and one bad is not blamed.
+    return {host: median_high(map(median, each.values())) for host, each in beside.items()}
+
+
+def faults_of(measured: Sequence[tuple[Pair, Sample]], verdicts: Sequence[Verdict]) -> list[str]:
+    faults = [
+        f"{one} with {other} on {sample.stack}: "
+        f"{sample.reason or 'the ranks did not run on two nodes'} ({sample.log})"
+        for (one, other), sample in measured
+        if not crossed(sample)
+    ]
+    if slow := sorted({each.host for each in verdicts if each.below_threshold}):
+        faults.append(f"Below a threshold: {', '.join(slow)}.")
+    return list(dict.fromkeys(faults))
+
+
+def measure_pairs(
+    request: Request,
+    rounds: int,
+    out: Path | None,
+    planner: Planner,
+    observer: Observer,
+    site: Site,
+) -> tuple[Path, list[tuple[Pair, Sample]]]:
+    """One pair at a time, so that a slow pair is not two pairs sharing a link."""
+    sizes = [f"size={','.join(str(each.size) for each in MEASURES)}"]
+    request = request.of("rate", variants=DEFAULT_VARIANT, ppn=1).having(nodes=2, set=sizes)
+    planner, study, cases = make_plan(request, planner, site)
+    if len(cases) > len(MEASURES):
+        raise Refused("Hosts are judged by one variant at one --ppn. Give a single value of each.")
+    pool = available(study.hosts)
+    if not pool or len(hosts := set(study.hosts or pool.hosts)) < 2:
+        raise Refused("Pairings need two hosts or more. Run inside an allocation, or give --hosts.")
+    pairs = list(pairings(list(hosts), rounds, study.seed))
+    study = study.but(launches=len(pairs))
+    require_folder(out, planner)
+    # `resume` would finish the run on the wrong pairs.
+    per_pair, info = prepare(study, planner, observer, site, resumable=False)
+    with new_run(out, info, planner, observer, site) as loop:
+        # Each pair is a round of the stored run, so a sample's round tells whose it is.
+        loop.run([replace(x, round=n, hosts=two) for n, two in enumerate(pairs) for x in per_pair])
+    return loop.folder, [(pairs[sample.round], sample) for sample in read_run(loop.folder).samples]
+
+
+def pairings(hosts: Sequence[str], rounds: int, seed: int) -> Iterator[Pair]:
+    """A round-robin tournament in a seeded order: no pair repeats until all have met.
+
+    Of an odd number of hosts, one sits out each round, and there is a round more to make up for it.
+    """
+    circle: list[str | None] = [*random.Random(seed).sample(sorted(hosts), len(hosts))]
+    if len(circle) % 2:
+        circle.append(None)
+        rounds += 1
+    for _ in range(rounds):
+        for seat in range(len(circle) // 2):
+            one, other = circle[seat], circle[-1 - seat]
+            if one and other:
+                yield one, other
+        circle.insert(1, circle.pop())

@@ -1,0 +1,53 @@
+"""Files that other processes and programs read: locks, whole replacements, and CSV cells."""
+
+import errno
+import fcntl
+import uuid
+from pathlib import Path
+from typing import BinaryIO
+
+from pgasbench.base.errors import refusing
+from pgasbench.base.paths import cache_folder
+
+NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, 524)
+"""How a file system without locks answers. 524 is the kernel's ENOTSUPP, as from Cray's DVS."""
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def lock(path: Path, *, wait: bool = True) -> BinaryIO:
+    """Have a file to oneself until it is closed or this process ends, however that happens.
+
+    Without `wait`, a lock that is taken raises BlockingIOError. Where there are no locks, work goes
+    on without: a lock file that a killed job left would stop every later one.
+    """
+    file = path.open("ab")
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+    except OSError as error:
+        if error.errno not in NO_LOCKS:
+            file.close()
+            raise
+    return file
+
+
+def locked(folder: Path) -> BinaryIO:
+    """The lock of a folder of the cache."""
+    fix = "Set PGASBENCH_CACHE to a folder of your own."
+    with refusing(f"write to the cache in {cache_folder()}", fix):
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        return lock(folder.with_name(f"{folder.name}.lock"))
+
+
+def replace_text(path: Path, text: str) -> None:
+    """A reader sees the old file or the new one, never a part."""
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+    try:
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def inert(cell: object) -> object:
+    """A value for a CSV file, which a spreadsheet will not take for a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell

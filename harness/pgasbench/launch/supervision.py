@@ -1,0 +1,71 @@
+"""Start ranks in a folder of their own, under supervision: our binaries, lessons and peers."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from pgasbench.base.errors import Refused, refusing
+from pgasbench.base.paths import cache_folder
+from pgasbench.base.process import Supervised
+from pgasbench.stacks.job import Job, LaunchLine
+from pgasbench.stacks.launch_line import foreign_line
+from pgasbench.stacks.runtimes import RIVAL_HEAP_VARIABLES
+from pgasbench.stacks.stack import Stack
+
+
+class NoLauncher(Refused):
+    """The launcher's program cannot be started."""
+
+
+def environment_for(line: LaunchLine) -> dict[str, str]:
+    """The user's environment under the line's own variables."""
+    dropped = {*RIVAL_HEAP_VARIABLES, *line.unset}
+    inherited = {name: text for name, text in os.environ.items() if name not in dropped}
+    return inherited | dict(line.environment)
+
+
+def start(
+    line: LaunchLine, token: str, program: Path, name: str, files: Mapping[str, str]
+) -> Supervised:
+    """The folder is in the cache, since all nodes see that, and holds the program under `name`.
+
+    Launchers differ in how they quote, so the ranks are given only plain, relative names.
+    """
+    scratch = cache_folder() / "launches" / Path(token).name
+    fix = "Make room there, or set PGASBENCH_CACHE to a folder that all nodes see."
+    with refusing(f"prepare a launch in {scratch.parent}", fix):
+        try:
+            scratch.mkdir(parents=True)
+            (scratch / name).symlink_to(program)
+            for file, text in files.items():
+                (scratch / file).write_text(text)
+        except OSError:
+            shutil.rmtree(scratch, ignore_errors=True)
+            raise
+    try:
+        return Supervised(line.command, environment_for(line), scratch, token, disposable=True)
+    except OSError as error:
+        raise NoLauncher(
+            f"cannot start the launcher {line.command[0]}: {error.strerror}. "
+            "See `pgasbench doctor`."
+        ) from error
+
+
+def run_foreign(
+    stack: Stack,
+    job: Job,
+    command: Sequence[str],
+    seconds: float,
+    on_line: Callable[[str], None],
+    prefix: Sequence[str] = (),
+) -> tuple[str, Supervised]:
+    """Run a program that knows nothing of cases. Returns its line as typed, and how it ended."""
+    program, token = Path(command[0]), f"./program-{uuid.uuid4().hex}"
+    line = foreign_line(stack, job, [*prefix, token, *command[1:]])
+    with start(line, token, program, token, {}) as process:
+        process.allow(seconds)
+        for text in process.lines():
+            on_line(text)
+    return str(line).replace(token, f"./{program.name}"), process

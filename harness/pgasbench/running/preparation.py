@@ -1,0 +1,168 @@
+"""Before a run: its stacks, its launches in shuffled rounds, and what run.json says of them."""
+
+import hashlib
+import os
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Any
+
+from more_itertools import map_reduce
+
+from pgasbench import __version__
+from pgasbench.base.errors import Refused
+from pgasbench.base.paths import fingerprint
+from pgasbench.base.provenance import commit
+from pgasbench.launch.choice import Choice, choose
+from pgasbench.launch.launch import Launch
+from pgasbench.launch.probe import Usable
+from pgasbench.results.machine import describe_machine
+from pgasbench.results.records import RunInfo, StackInfo
+from pgasbench.running.loop import Observer
+from pgasbench.schedulers import available
+from pgasbench.schedulers.hosts import Allocation
+from pgasbench.stacks.build import build_all, kernel_hash
+from pgasbench.stacks.config import Site
+from pgasbench.stacks.own_variants import RUN_COPY
+from pgasbench.stacks.redact import SECRET_NAME, Redactor, tuning_variables
+from pgasbench.stacks.stack import Stack
+from pgasbench.study.cases import Case, Planner, plan_cases
+from pgasbench.study.placements import choose_hosts
+from pgasbench.study.request import for_its_stacks, runtimes_for
+from pgasbench.study.room import require_room
+from pgasbench.study.study import Study
+
+
+def prepare(
+    study: Study, planner: Planner, observer: Observer, site: Site, *, resumable: bool = True
+) -> tuple[list[Launch], RunInfo]:
+    """Build and probe the stacks. Returns the launches of one round, and what run.json says."""
+    cases = for_its_stacks(study, plan_cases(study, planner), site)
+    require_room(cases, study)
+    found = choose(planner, site, study.stacks, runtimes_for(cases))
+    found = with_own_variants(found, planner, site)
+    one_round = assign(study, cases, found.usable)
+    for stack in (usable.stack for usable in found.usable):
+        for placement, why in {(case.placement, case.obstacle_on(stack)) for case in cases}:
+            if why:
+                observer.warn(f"{stack.name} skips placement={placement}: {why}.")
+    require_launches(study, one_round, found)
+    return one_round, describe_run(study, one_round, found, planner, resumable=resumable)
+
+
+def with_own_variants(found: Choice, planner: Planner, site: Site) -> Choice:
+    """Build again after the probes, so that a user's faulty file cannot pass for a faulty stack."""
+    binaries = build_own_variants([each.stack for each in found.usable], planner, site)
+    usable = (replace(u, binary=binaries.get(u.stack.name, u.binary)) for u in found.usable)
+    return replace(found, usable=tuple(usable))
+
+
+def build_own_variants(stacks: Sequence[Stack], planner: Planner, site: Site) -> dict[str, Path]:
+    stacks = [each for each in stacks if planner.overlay and planner.overlay.changes(each.runtime)]
+    if not stacks:
+        return {}
+    site.say(f"Building your variants for {', '.join(stack.name for stack in stacks)}")
+    binaries = {}
+    for stack, binary in zip(stacks, build_all(stacks, planner.tree), strict=True):
+        if isinstance(binary, Refused):
+            raise Refused(f"With your variants, on {stack.name}: {binary}")
+        binaries[stack.name] = binary
+    return binaries
+
+
+def require_launches(study: Study, launches: Sequence[Launch], stacks: Choice) -> None:
+    """Refuse a run that lacks a stack which it names, or that would measure nothing."""
+    if study.stacks and stacks.unusable:
+        raise Refused(f"A stack that was asked for cannot be used.{stacks.causes}")
+    if not launches:
+        raise Refused(
+            "No usable stack has any of these variants; `pgasbench list` shows each one's "
+            f"runtimes.{stacks.causes}"
+        )
+
+
+def describe_run(
+    study: Study,
+    launches: Sequence[Launch],
+    stacks: Choice,
+    planner: Planner,
+    resumable: bool = False,
+) -> RunInfo:
+    """Only a run of a study's own rounds is resumable, and holds its stacks' identities."""
+    identities = {each.stack.name: _identity(each) for each in stacks.usable if resumable}
+    redact = Redactor(usable.stack for usable in stacks.usable)
+
+    def describe(info: StackInfo) -> StackInfo:
+        lines = [launch.line() for launch in launches if launch.stack.name == info.name]
+        environment = (tuning_variables(os.environ) if lines else {}) | info.environment
+        return info.but(
+            reason=redact(info.reason),
+            transport=str(study.platform) if study.platform else info.transport,
+            compiler=redact(info.compiler),
+            flags=tuple(map(redact, info.flags)),
+            environment={
+                name: "<secret>" if SECRET_NAME.search(name) else redact(value)
+                for name, value in environment.items()
+            },
+            launch_lines=tuple(redact(str(line)) for line in lines),
+            identity=identities.get(info.name, {}) if lines else {},
+        )
+
+    return started_now(
+        seed=study.seed,
+        study=study.but(variants_from=planner.overlay and RUN_COPY).model_dump(mode="json"),
+        kernel_hash=kernel_hash(planner.tree),
+        machine=describe_machine(),
+        stacks=tuple(map(describe, stacks.infos)),
+        patterns=planner.patterns,
+    )
+
+
+def _identity(usable: Usable) -> dict[str, str]:
+    """Hashes, which can be compared without holding a path. The keys are worded for messages."""
+    stack, info = usable.stack, usable.info
+    inherited = tuning_variables(os.environ)
+    variables = {name: inherited[name] for name in inherited.keys() - set(stack.unset)}
+    parts = {
+        "binary": hashlib.sha256(usable.binary.read_bytes()).digest(),
+        "library": (info.runtime, info.implementation, info.version, info.transport),
+        "compiler": (stack.wrapper, info.compiler, info.flags),
+        "launcher": (stack.launcher, stack.launcher_arguments, stack.launcher_template),
+        **{
+            f"variable {name}": value
+            for name, value in sorted((variables | stack.environment).items())
+            if not SECRET_NAME.search(name)
+        },
+    }
+    return {name: fingerprint(part) for name, part in parts.items()}
+
+
+def started_now(**fields: Any) -> RunInfo:
+    now = datetime.now(timezone.utc).isoformat(timespec="seconds")
+    return RunInfo(version=__version__, commit=commit(), started=now, **fields)
+
+
+def assign(study: Study, cases: Sequence[Case], stacks: Sequence[Usable]) -> list[Launch]:
+    """One round: a launch per stack, layout and placement, with the cases that it can run."""
+    pool = Allocation(study.platform.hosts) if study.platform else available(study.hosts)
+    launches = []
+    for usable in stacks:
+        own = (case for case in cases if case.runs_on(usable.stack))
+        sized = map_reduce(own, lambda case: (case.nodes, case.ranks, case.placement))
+        for (nodes, _, placement), chosen in sorted(sized.items()):
+            hosts = choose_hosts(pool.hosts, nodes, placement, study.seed) if pool else ()
+            launches.append(Launch(usable.stack, usable.binary, chosen, study, hosts=hosts))
+    return launches
+
+
+def schedule(
+    launches: Sequence[Launch], rounds: int, seed: int, first: int = 0
+) -> Iterator[Launch]:
+    """Shuffle launches and cases anew each round, so that a drift in speed favours none."""
+    for number in range(first, rounds):
+        chance = random.Random(f"{seed}/{number}")
+        for launch in chance.sample(launches, len(launches)):
+            cases = chance.sample(launch.cases, len(launch.cases))
+            yield replace(launch, round=number, cases=cases)

@@ -1,0 +1,32 @@
+"""Intel MPI. Its wrappers say nothing without their compiler, and never the whole version."""
+
+import re
+from pathlib import Path
+
+from pgasbench.base.shell import Shell
+from pgasbench.stacks.launchers.hydra import Hydra
+from pgasbench.stacks.runtimes import PROGRESS_THREAD, Library, beside, loading_from
+from pgasbench.stacks.stack import Stack
+
+
+class IntelMpi(Library):
+    runtime, implementation, order, pmi = "mpi", "Intel MPI", 3, "pmi2"
+    names, standard = ("intel-mpi",), False
+    tuning, build_variables = ("I_MPI_",), ("I_MPI_ROOT", "I_MPI_CXX")
+    slow_choices = (("I_MPI_OFI_PROVIDER", "tcp|sockets"),)
+    progress_fix = f"I_MPI_ASYNC_PROGRESS=1 {PROGRESS_THREAD}"
+
+    def stacks(self, wrapper: Path, shell: Shell) -> list[Stack] | None:
+        launcher = beside(wrapper, Hydra.programs) or ""
+        banner = launcher and shell.ask(launcher, "--version")
+        if not (found := re.search(r"Intel\(R\) MPI Library.*? (\d.*?) Build", banner)):
+            return None
+        environment = {}
+        if "I_MPI_ROOT" not in shell.variables:  # `pip install` runs no set-up script
+            root = wrapper.resolve().parents[1]
+            environment = {"I_MPI_ROOT": str(root)}
+            if (root / "lib/libfabric.so.1").exists() and "FI_PROVIDER_PATH" not in shell.variables:
+                environment["FI_PROVIDER_PATH"] = str(root / "lib")
+                environment |= loading_from(str(root / "lib"), shell)
+        known = {"version": found[1], "transport": "libfabric", "compiler_variable": "I_MPI_CXX"}
+        return [self.stack(wrapper, "hydra", environment=environment, **known)]

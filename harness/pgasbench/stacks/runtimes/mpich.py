@@ -1,0 +1,72 @@
+"""MPICH. Every MPI that no other file claims descends from it, as MVAPICH does, and has Hydra."""
+
+import re
+from pathlib import Path
+
+from pgasbench.base.shell import Shell
+from pgasbench.stacks.conda import Default
+from pgasbench.stacks.runtimes import PROGRESS_THREAD, Library, beside, version_in, with_a_compiler
+from pgasbench.stacks.stack import DEBUG, UNOPTIMISED, Stack
+
+# conda-forge's MPICH 5.0 is built without optimisation, and would flatter every ratio.
+CONDA_MPICH = Default(
+    name="mpich",
+    runtime="mpi",
+    implementation="MPICH",
+    spec="mpich 4.3.*",
+    transport="ch4",
+    libraries="-lmpi",
+    launcher_kind="hydra",
+    launcher="mpiexec.hydra",
+)
+
+
+class Mpich(Library):
+    runtime, common_wrapper, pmi = "mpi", "mpicxx", "pmi2"
+    wrappers: tuple[str, ...] = ("mpicxx.mpich",)
+    names, title = ("mpich",), "MPICH"
+    missing = (
+        "No mpicxx of MPICH is on PATH. Load its module, or have conda-forge's installed: "
+        "pgasbench doctor --stack mpich"
+    )
+    default: Default | None = CONDA_MPICH
+    tuning, build_variables = ("MPICH_", "MPIR_CVAR_", "HYDRA_"), ("MPICH_CXX",)
+    progress_fix = f"MPIR_CVAR_ASYNC_PROGRESS=1 {PROGRESS_THREAD}"
+
+    def stacks(self, wrapper: Path, shell: Shell) -> list[Stack] | None:
+        banner = shell.ask(wrapper, "-v").partition("\n")[0]
+        reporter = beside(wrapper, ["mpichversion"])
+        build = shell.ask(reporter) if reporter else ""
+        # The wrapper of MVAPICH 4 calls itself MPICH's.
+        fork = re.search(r"(MVAPICH[\w-]*) [Vv]ersion:?\s+(\S+)", f"{build}\n{banner}")
+        plain = "MPICH" * ("MPICH" in banner), version_in(banner)
+        library, version = fork.groups() if fork else plain
+        found = re.search(r"Device:\s*(.*)", build)
+        device = found[1].strip() if found else ""
+        built_with = re.search(r"\bCC:.*", build)
+        marks = {
+            UNOPTIMISED: built_with and not re.search(r"\s-O([1-3s]|fast|\s|$)", built_with[0]),
+            # "dbg" and "debug" only add symbols; the other values add checks to every call.
+            DEBUG: re.search(r"--enable-g=\S*(all|most|mem|log|mutex|handle)", build),
+        }
+        sockets = device in ("ch3:nemesis", "ch3:nemesis:tcp", "ch3:sock")
+        stack = self.stack(
+            wrapper,
+            "hydra",
+            name=library.lower() or "mpi",
+            implementation=library,
+            version=version,
+            transport=device,
+            compiler_variable="MPICH_CXX",
+            marks=tuple(mark for mark, applies in marks.items() if applies),
+            tcp_only=f"it was built with the device {device}" if sockets else "",
+        )
+        return [with_a_compiler(stack, shell)]
+
+
+class Mvapich(Mpich):
+    implementation, names, title, standard = "MVAPICH", ("mvapich",), "", False
+    wrappers, common_wrapper, missing, default = (), "", Library.missing, None
+
+    def stacks(self, wrapper: Path, shell: Shell) -> None:
+        """One question to the wrapper tells MPICH and MVAPICH apart, so it is asked only once."""

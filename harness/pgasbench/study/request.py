@@ -1,0 +1,120 @@
+"""What a command was asked for, and the study and cases that this comes to."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from pgasbench.base.errors import Refused
+from pgasbench.stacks.config import Site
+from pgasbench.stacks.discovery import discover, runtimes_of, simulator_names
+from pgasbench.stacks.runtimes.simgrid import SIMGRID
+from pgasbench.stacks.stack import NEEDS_REAL_STACK
+from pgasbench.study.cases import Case, Planner, WrongRankCount, plan_cases, resolve_cases
+from pgasbench.study.composition import Finder, compose, find_studies, run_settings
+from pgasbench.study.counts import Counts
+from pgasbench.study.study import Group, Study, SuiteGroup
+
+
+@dataclass(frozen=True)
+class Request:
+    targets: Sequence[str] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """Those that were given, by their keys in a study."""
+    find: Finder = find_studies
+
+    def of(self, *targets: str, **defaults: object) -> "Request":
+        """The same options for a command's own targets, where the user gave no others."""
+        return replace(self, targets=targets, options={**defaults, **self.options})
+
+    def having(self, **options: object) -> "Request":
+        return replace(self, options={**self.options, **options})
+
+    def planner(self, installed: Planner) -> Planner:
+        """The one that knows the variants which the options or the targets add."""
+        found = self.find(self.targets, self._keys, [each.name for each in installed.patterns])
+        return installed.with_variants(run_settings(*found).get("variants_from"))
+
+    def study(self, planner: Planner) -> Study:
+        # The copy in the cache, so that no later edit reaches the run.
+        own = {"variants_from": str(planner.overlay.files)} if planner.overlay else {}
+        assignments = self.options.get("set", ())
+        return compose(self.targets, self._keys | own, assignments, planner.patterns, self.find)
+
+    @property
+    def _keys(self) -> dict[str, Any]:
+        return {key: value for key, value in self.options.items() if key != "set"}
+
+
+class Plan(NamedTuple):
+    planner: Planner
+    study: Study
+    cases: list[Case]
+
+
+def make_plan(request: Request, planner: Planner, site: Site, *, simulates: bool = False) -> Plan:
+    """Refuse all that needs no look at the hosts and no launch to be refused."""
+    planner = request.planner(planner)
+    study = request.study(planner)
+    if study.platform and not simulates:
+        raise Refused(NEEDS_REAL_STACK)
+    study, notes = fit_suites(study, planner)
+    cases = for_its_stacks(study, plan_cases(study, planner), site)
+    if not cases:
+        raise Refused("These stacks have none of these variants; see `pgasbench list`.")
+    for note in notes:
+        site.say(note)
+    return Plan(planner, study, cases)
+
+
+def runtimes_for(cases: Iterable[Case]) -> list[str]:
+    return sorted({runtime for case in cases for runtime in case.runtimes})
+
+
+def for_its_stacks(study: Study, cases: Sequence[Case], site: Site) -> list[Case]:
+    """The cases that a study's stacks have. Those must be all simulated or all real."""
+    if not study.stacks:
+        return list(cases)
+    found = discover(site, study.stacks, simulators=True)
+    runtimes, simulators = runtimes_of(study.stacks, found), simulator_names(found)
+    for name in study.stacks:
+        if study.platform and name not in simulators:
+            raise Refused(
+                f"{name} is measured and a platform is simulated, so they cannot share a run. "
+                f"Use --stack {SIMGRID} alone, or leave out --platform."
+            )
+        if not study.platform and name in simulators:
+            raise Refused(f"{name} simulates a machine. Name one, as in --platform hopper.")
+    return [case for case in cases if runtimes.intersection(case.runtimes)]
+
+
+def fit_suites(study: Study, planner: Planner) -> tuple[Study, list[str]]:
+    """Leave out of a suite the rank counts that a pattern cannot take, with a note on each."""
+    groups: list[Group] = []
+    refusals: dict[tuple[str, int], WrongRankCount] = {}
+    for group in study.cases:
+        unfit = _unfit(group, planner) if isinstance(group, SuiteGroup) else {}
+        refusals |= {(group.pattern, ranks): refusal for ranks, refusal in unfit.items()}
+        fitting = [
+            Counts((), (each.nodes,), (each.ppn,))
+            if group.nodes or group.ppn
+            else Counts((each.ranks,))
+            for each in group.counts.layouts()
+            if each.ranks not in unfit
+        ]
+        for counts in fitting if unfit else [group.counts]:
+            groups.append(Group.model_construct(**dict(group) | counts._asdict()))
+    if not groups:
+        raise next(iter(refusals.values()))
+    notes = [
+        f"Skipping {pattern} on {ranks} rank{'s' * (ranks > 1)}: {refusal.reason}."
+        for (pattern, ranks), refusal in refusals.items()
+    ]
+    return study.but(cases=tuple(groups)), notes
+
+
+def _unfit(group: Group, planner: Planner) -> dict[int, WrongRankCount]:
+    """The rank counts that every case of a group refuses."""
+    answers = list(resolve_cases(Study(cases=(group,)), planner))
+    refusals = [each for each in answers if isinstance(each, WrongRankCount)]
+    taken = {each.ranks for each in answers if isinstance(each, Case)}
+    return {each.ranks: each for each in refusals if each.ranks not in taken}
