@@ -14,6 +14,7 @@ from pgasbench.cli import app
 from pgasbench.report import charts
 from pgasbench.report.advice import advise
 from pgasbench.report.report import write_report
+from pgasbench.results.records import StackInfo
 from synthetic import contests, launches, write_run
 
 
@@ -94,10 +95,40 @@ def test_different_kernels_in_a_folder_of_runs_are_kept_apart(tmp_path):
         ("mpich", 6, 1),
         ("mpich #2", 6, None),
     ]
-    assert "kept apart as mpich #2" in warned
+    assert "mpich #2 differs from mpich in its kernel sources" in warned
     (other,), _ = compared(tmp_path / "A", after, "--pair", "mpich #2=mpich")
     assert other["ratio"] == pytest.approx(1 / 3)
-    assert load(tmp_path / "A").summary["stack"].tolist() == ["mpich", "mpich #2"]
+    with pytest.warns(UserWarning, match="kept apart"):
+        assert load(tmp_path / "A").summary["stack"].tolist() == ["mpich", "mpich #2"]
+
+
+def test_set_ups_are_matched_across_the_sides_whatever_their_order(tmp_path):
+    for side, order in (("P", "ab"), ("Q", "ba"), ("R", "b")):
+        for index, kernel in enumerate(order):
+            samples = on(1, 2, seconds={"a": 1, "b": 10}[kernel])
+            write_run(tmp_path / side / str(index), samples, kernel_hash=kernel)
+    ratios = [[case["ratio"] for case in compared(tmp_path / "P", tmp_path / s)[0]] for s in "QR"]
+    assert ratios == [[1, 1], [None, 1]]
+
+
+def test_runs_that_differ_in_a_tuning_variable_are_not_pooled(tmp_path):
+    for value in ("sm", "tcp"):
+        stack = StackInfo(name="mpich", runtime="mpi", usable=True, environment={"UCX_TLS": value})
+        write_run(tmp_path / value, on(1, 2), stacks=[stack])
+    _, second = read_runs([tmp_path])
+    assert second.warnings == (
+        "mpich #2 differs from mpich in its environment, and is kept apart.",
+    )
+
+
+def test_the_curves_of_a_grid_say_what_they_hold_fixed():
+    grid = contests(on(1, 2) + on(2, 2) + on(1, 24) + on(2, 24))
+    assert [(each.caption, each.columns[1:]) for each in charts.efficiency_maps(grid)] == [
+        ("ppn=2, size=8B", ["2 ranks, 1 node", "4 ranks, 2 nodes"]),
+        ("ppn=24, size=8B", ["24 ranks, 1 node", "48 ranks, 2 nodes"]),
+        ("1 node, size=8B", ["ppn=2", "ppn=24"]),
+        ("2 nodes, size=8B", ["ppn=2", "ppn=24"]),
+    ]
 
 
 @pytest.mark.parametrize("name", ["a", "z"])

@@ -3,8 +3,9 @@
 import pytest
 
 from pgasbench.analysis import wording
-from pgasbench.analysis.outcomes import gather, keep_setups_apart
+from pgasbench.analysis.outcomes import gather
 from pgasbench.analysis.ranking import compare
+from pgasbench.analysis.reading import keep_setups_apart
 from synthetic import contests, launches, run
 
 BASELINE = launches("two-sided", "mpich", [4] * 6)

@@ -52,7 +52,7 @@ def test_summary_has_the_documented_columns_and_values(report):
     )
     assert lines[2] == (
         "rate,put,shmem,sos,2,1,8,ok,shared memory only; unoptimised,6,"
-        "2e-06,1e-06,3e-06,64000000,messages/s,128,1024,d1,,,,,,,A paper,,"
+        "2e-06,1e-06,3e-06,64000000,messages/s,128,1024,d1,,,,,,,A paper,,,2,"
     )
 
 

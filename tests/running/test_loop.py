@@ -43,3 +43,15 @@ def test_an_interrupted_command_held_both_and_advises_only_what_works(
     assert (done.exit_code, len(held)) == (130, 1)
     assert ("pgasbench resume" in done.stderr) == resumable
     assert list(tmp_path.rglob(RESERVE_FILE)) == []
+
+
+def test_figures_that_an_interruption_kept_from_beginning_are_named(stacks, tmp_path, monkeypatch):
+    def launch(loop, launch):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(RunLoop, "launch", launch)
+    mpi = next(name for name, each in stacks.items() if each.stack.runtime == "mpi")
+    arguments = ["figure", "shan-5", "shan-6", "--stack", mpi, "--out", str(tmp_path)]
+    *_, draw, later = CliRunner().invoke(app, arguments).stderr.splitlines()
+    assert draw.endswith(f"figure shan-5 --from {tmp_path / 'rate'}")
+    assert later.endswith("pgasbench figure shan-6")

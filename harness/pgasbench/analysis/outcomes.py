@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from statistics import median
 
@@ -257,27 +257,6 @@ def _position(outcome: Outcome) -> tuple[object, ...]:
 
 def _index(name: str, names: Iterable[str]) -> tuple[int, str]:
     return [*names, name].index(name), name
-
-
-def keep_setups_apart(runs: Sequence[Run]) -> Iterator[Run]:
-    """Number the stacks that share a name but not a set-up, so that their times are not pooled."""
-    setups: dict[str, list[Hashable]] = defaultdict(list)
-    for run in runs:
-        names = {}
-        for stack in (stack for stack in run.info.stacks if stack.usable):
-            build = stack.implementation, stack.version, stack.transport, stack.flags
-            setup = run.info.machine.cpu, run.info.kernel_hash, build
-            known = setups[stack.name]
-            if setup not in known:
-                known.append(setup)
-            if index := known.index(setup):
-                names[stack.name] = f"{stack.name} #{index + 1}"
-        stacks = tuple(each.but(name=names.get(each.name, each.name)) for each in run.info.stacks)
-        samples = tuple(
-            each.but(stack=names[each.stack]) if each.stack in names else each
-            for each in run.samples
-        )
-        yield replace(run, info=run.info.but(stacks=stacks), samples=samples)
 
 
 def _judge_digests(observations: Sequence[Observation]) -> Iterator[Observation]:

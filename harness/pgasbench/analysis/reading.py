@@ -1,12 +1,12 @@
 """Read the runs that a user names: single ones, folders of them, or a submission's jobs."""
 
 import gc
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from pgasbench.analysis.outcomes import keep_setups_apart
 from pgasbench.base.errors import Refused
 from pgasbench.results import submission
 from pgasbench.results.store import Run, is_run, read_run
@@ -25,6 +25,48 @@ def without_collector() -> Iterator[None]:
 
 
 def read_runs(folders: Sequence[Path]) -> list[Run]:
+    return list(keep_setups_apart(_distinct(folders)))
+
+
+def read_sides(first: Path, second: Path) -> tuple[list[Run], list[Run]]:
+    """Two sides may differ in their set-ups. Where one side has several, only equal ones match."""
+    before, after = _distinct([first]), _distinct([second])
+    mixed = {name for side in (before, after) for name, found in _setups(side).items() if found[1:]}
+    both = list(keep_setups_apart([*before, *after], mixed))
+    return both[: len(before)], both[len(before) :]
+
+
+def keep_setups_apart(runs: Sequence[Run], only: Collection[str] | None = None) -> Iterator[Run]:
+    """Number the stacks that share a name but not a set-up, so that their times are not pooled."""
+    setups = _setups(runs)
+    for run in runs:
+        names, warnings = {}, []
+        for name, (own,) in _setups([run]).items():
+            if (index := setups[name].index(own)) and (only is None or name in only):
+                names[name] = f"{name} #{index + 1}"
+                parts = ", ".join(part for part in own if own[part] != setups[name][0][part])
+                warnings.append(
+                    f"{names[name]} differs from {name} in its {parts}, and is kept apart."
+                )
+        stacks = tuple(each.but(name=names.get(each.name, each.name)) for each in run.info.stacks)
+        samples = tuple(s.but(stack=names[s.stack]) if s.stack in names else s for s in run.samples)
+        yield Run(run.folder, run.info.but(stacks=stacks), samples, (*run.warnings, *warnings))
+
+
+def _setups(runs: Sequence[Run]) -> dict[str, list[dict[str, object]]]:
+    """For each stack that has samples, its different set-ups in order."""
+    found: dict[str, list[dict[str, object]]] = defaultdict(list)
+    for run in runs:
+        used = {sample.stack for sample in run.samples}
+        for stack in (stack for stack in run.info.stacks if stack.name in used):
+            setup = {"processor": run.info.machine.cpu, "kernel sources": run.info.kernel_hash}
+            parts = {"implementation", "version", "transport", "flags", "environment"}
+            if (whole := setup | stack.model_dump(include=parts)) not in found[stack.name]:
+                found[stack.name].append(whole)
+    return found
+
+
+def _distinct(folders: Sequence[Path]) -> list[Run]:
     """Read each run once: counting its launches twice would narrow the intervals falsely."""
     if not folders:
         raise Refused("No run to report on. Name a folder that `pgasbench run` wrote.")
@@ -32,7 +74,7 @@ def read_runs(folders: Sequence[Path]) -> list[Run]:
     for run in (run for folder in folders for run in _read_folder(folder)):
         if not any(_is_copy(run, other) for other in runs):
             runs = [*(other for other in runs if not _is_copy(other, run)), run]
-    return list(keep_setups_apart(runs))
+    return runs
 
 
 def _read_folder(folder: Path) -> list[Run]:

@@ -128,10 +128,15 @@ def place_on(outcome: Outcome, axis: str) -> str:
     return " ".join(_assignments(outcome, {axis: coordinate(outcome, axis)}, None))
 
 
-def held_fixed(curve: Sequence[Outcome], names: Collection[str] | None = None) -> str:
+def held_fixed(curve: Sequence[Outcome], along: str, names: Collection[str] | None = None) -> str:
     """Spell what the cases of a curve have in common: all of it, or of these names."""
     first = curve[0]
-    every = {"ranks", "ppn", *["nodes"] * (first.layout.nodes > 1), *first.setting}
+    every = {
+        "ranks",
+        "ppn",
+        *["nodes"] * (first.layout.nodes > 1 or along == "ppn"),
+        *first.setting,
+    }
     return setting(first, {*(every if names is None else names)} - varying(curve))
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import tomli
 import webencodings
@@ -36,9 +36,8 @@ def read_toml(path: Path, kind: str) -> dict[str, Any]:
     except RecursionError as error:
         raise Refused(f"{path} {TOO_DEEP}") from error
     except ValueError as error:
-        raise Refused(
-            f'{path} is not valid TOML: {error}. Text needs straight quotes: key = "text".'
-        ) from error
+        fix = ' Text needs straight quotes: key = "text".' * ("Invalid value" in str(error))
+        raise Refused(f"{path} is not valid TOML: {error}.{fix}") from error
 
 
 def plain_key(key: str) -> str:
@@ -89,6 +88,7 @@ class Table(Frozen):
     """A table of such a file. A misspelt key is an error."""
 
     model_config = ConfigDict(extra="forbid")
+    example: ClassVar[str] = "Add it."
 
     @model_validator(mode="before")
     @classmethod
@@ -114,10 +114,12 @@ def validated(
         raise Refused(f"{source} {TOO_DEEP}") from error
     except ValidationError as error:
         fault = error.errors()[0]
-        keys = "".join(f" #{at + 1} " if isinstance(at, int) else f".{at}" for at in fault["loc"])
+        steps, missing = list(fault["loc"]), fault["type"] == "missing"
+        last = steps.pop() if missing or (steps and isinstance(steps[-1], int)) else ""
+        keys = "".join(f" #{at + 1} " if isinstance(at, int) else f".{at}" for at in steps)
         keys = keys.replace(" .", " ").strip(". ")
-        if fault["type"] == "missing":
-            raise Refused(f"{source} lacks the key {keys}. Add it.") from error
-        place = ", ".join(filter(None, [source, keys])) if source else f"Option {keys.split()[0]}"
+        place = ", ".join(filter(None, [source, keys])) if source else f"Option {keys}"
+        if missing:
+            raise Refused(f"{place} lacks the key {last}. {kind.example}") from error
         cause = fault["msg"].removeprefix("Value error, ").rstrip(".")
         raise Refused(f"{place}: {cause}.") from error

@@ -69,7 +69,7 @@ class Bench:
         require_folder(folder, planner)
         found = choose(planner, site, settings.stacks)
         if not (usable := tuple(each for each in found.usable if each.stack.shared_memory)):
-            raise Refused("bench needs a stack with shared memory; see `pgasbench doctor`.")
+            raise Refused(f"bench needs a usable stack with shared memory.{found.causes}")
         return cls(planner, Choice(usable, found.unusable), settings, folder, observer, site)
 
     def carry_out(self, osu: Sequence[str], prk: str | None) -> tuple[str, bool]:

@@ -1,14 +1,13 @@
 """`pgasbench acceptance`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import groupby
-from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
 
 from pgasbench.acceptance import hosts
-from pgasbench.acceptance.hosts import Measure, Verdict
+from pgasbench.acceptance.hosts import Verdict
 from pgasbench.base.errors import Refused
 from pgasbench.cli import options
 from pgasbench.cli.options import load_planner
@@ -18,10 +17,9 @@ from pgasbench.stacks.config import Site
 from pgasbench.study.request import Request
 
 NOT_FOR_ACCEPTANCE = {*options.SIMULATION, *options.TIMING, "ranks", "nodes", "set", "scale"}
-DEFAULT_TOLERANCE = 25
 
 
-@options.command(NOT_FOR_ACCEPTANCE, variants=hosts.DEFAULT_VARIANT, ppn="1")
+@options.command(NOT_FOR_ACCEPTANCE, {"variants", "ppn"}, variants=hosts.DEFAULT_VARIANT, ppn="1")
 def acceptance(
     request: Request,
     site: Site,
@@ -33,31 +31,14 @@ def acceptance(
     ] = 0,
     tolerance: Annotated[
         float, Option(min=0, max=100, help="Percent below the typical host at which one is named.")
-    ] = DEFAULT_TOLERANCE,
+    ] = 25,
     rounds: Annotated[int, Option(min=1, max=1000, help="Pairings of each host.")] = 6,
     out: options.Out = None,
 ) -> None:
     """Run rate over seeded pairings of the hosts, name the slow ones, and fail below thresholds."""
     if not min_rate + min_bandwidth + tolerance >= 0:
         raise Refused("A threshold or tolerance of nan would pass every host. Give a number.")
-    accept(
-        request,
-        site,
-        rounds,
-        out,
-        {hosts.RATE: min_rate, hosts.BANDWIDTH: min_bandwidth},
-        tolerance,
-    )
-
-
-def accept(
-    request: Request,
-    site: Site,
-    rounds: int,
-    out: Path | None,
-    thresholds: Mapping[Measure, float],
-    tolerance: float,
-) -> None:
+    thresholds = {hosts.RATE: min_rate, hosts.BANDWIDTH: min_bandwidth}
     planner, progress = load_planner(), RunProgress(site)
     folder, measured = hosts.measure_pairs(request, rounds, out, planner, progress, site)
     verdicts = hosts.judge(measured, thresholds, tolerance / 100)

@@ -9,13 +9,12 @@ from typer import Argument, Exit, Option
 
 from pgasbench.analysis import regression, wording
 from pgasbench.analysis.outcomes import Outcome
-from pgasbench.analysis.reading import read_runs
+from pgasbench.analysis.reading import read_sides
 from pgasbench.analysis.regression import DEFAULT_MARGIN, Change, Changes, Verdict
 from pgasbench.base import units
 from pgasbench.base.errors import Refused
 from pgasbench.cli import options
 from pgasbench.cli.output import complain, print_json, results, say, table, warn
-from pgasbench.results.store import Run
 
 SLOWER, COULD_NOT_TELL = 1, 3
 DRIFT = (
@@ -46,7 +45,10 @@ def compare(
 ) -> None:
     """Set two runs side by side: what differs in their set-up, and which cases changed."""
     margin, renamed = _margin(fail_if_slower), _renamed(pairs or ())
-    before, after = _read(first), _read(second)
+    before, after = read_sides(first, second)
+    for run in (*before, *after):
+        for warning in run.warnings:
+            warn(f"{run.folder}: {warning}")
     changes = regression.find_changes(before, after, margin, renamed)
     setup = regression.setup_differences(before, after, renamed)
     if as_json:
@@ -83,18 +85,6 @@ def _renamed(pairs: Sequence[str]) -> dict[str, str]:
             raise Refused(f"--pair {pair}: write OLD=NEW, and name a stack once on each side.")
         renamed[old] = new
     return renamed
-
-
-def _read(folder: Path) -> list[Run]:
-    runs = read_runs([folder])
-    for warning in (warning for run in runs for warning in run.warnings):
-        warn(f"{folder}: {warning}")
-    if apart := sorted({s.name for run in runs for s in run.info.stacks if " #" in s.name}):
-        warn(
-            f"{folder} holds different set-ups, which are kept apart as {', '.join(apart)}. "
-            "Choose one with --pair, or name its run alone."
-        )
-    return runs
 
 
 def _print_setup(differences: Sequence[tuple[str, str, str]]) -> None:

@@ -51,9 +51,10 @@ def figure(
     # matplotlib takes seconds to load, which no other command should pay.
     from pgasbench.figures.measure import make_figures
 
-    def progress(figures: Sequence[Figure]) -> RunProgress:
-        draw = f"pgasbench figure {' '.join(each.name for each in figures)}"
-        return RunProgress(site, lambda folder: f"\nThen draw it with: {draw} --from {folder}")
+    def progress(own: str, later: str) -> RunProgress:
+        draw = f"\nThen draw it with: pgasbench figure {own} --from "
+        rest = f"\nNot begun, and to be run with another --out: pgasbench figure {later}"
+        return RunProgress(site, lambda folder: draw + folder + rest * bool(later))
 
     drawn = []
     for sheet, paths in make_figures(request.of(*names), existing, out, site, progress):

@@ -42,17 +42,18 @@ Command = Callable[..., None]
 
 
 def command(
-    without: Collection[str] = (), group: Typer = app, **defaults: str
+    without: Collection[str] = (), single: Collection[str] = (), group: Typer = app, **defaults: str
 ) -> Callable[[Command], Command]:
-    """Add a command whose `request` is a study's options, and whose `site` is the site's.
+    """Add a command. Its `request` gathers a study's options, and `site` --config and --offline.
 
-    `defaults` are those that it has of its own, for the help.
+    For the help, `single` names the keys of which it takes one value, and `defaults` its own.
     """
 
     def option(key: str, flag: Flag) -> Parameter:
         shown = defaults.get(key, flag.default) or False
         name = f"--{flag.name or key.replace('_', '-')}"
-        told = Option(name, help=flag.help, metavar=flag.metavar, show_default=shown)
+        text = flag.help + " Here, one only." * (key in single)
+        told = Option(name, help=text, metavar=flag.metavar, show_default=shown)
         annotation = Annotated[flag.kind | None, told]  # type: ignore[name-defined]
         return Parameter(key, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
@@ -69,17 +70,12 @@ def command(
                 values["request"] = Request((), chosen, find_figures)
             function(**values)
 
-        parameters = [
-            *(
-                p.replace(kind=p.KEYWORD_ONLY)
-                for p in own.values()
-                if p.name not in ("request", "site")
-            ),
-            *(option(key, flag) for key, flag in flags.items() if key not in without),
-        ]
+        parameters = [each for each in own.values() if each.name not in ("request", "site")]
+        parameters += [option(key, flag) for key, flag in flags.items() if key not in without]
         call.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
         call.__annotations__ = {each.name: each.annotation for each in parameters}
-        return group.command()(call)
+        group.command()(call)
+        return function
 
     return decorate
 

@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 
 from pgasbench.base.errors import Refused
 from pgasbench.cli import options
-from pgasbench.cli.acceptance import DEFAULT_TOLERANCE, NOT_FOR_ACCEPTANCE, accept
+from pgasbench.cli.acceptance import NOT_FOR_ACCEPTANCE, acceptance
 from pgasbench.cli.options import load_planner
 from pgasbench.cli.output import results, say, warn
 from pgasbench.cli.progress import RunProgress
@@ -27,10 +27,8 @@ def run(request: Request, site: Site, what: options.What = None, out: options.Ou
         given = dict(request.options)
         rounds = given.pop("launches", 0) or DEFAULT_LAUNCHES
         if given.keys() & NOT_FOR_ACCEPTANCE or rounds < 0:
-            raise Refused(
-                "The acceptance suite has its own options: `pgasbench acceptance --help`."
-            )
-        accept(Request((), given), site, rounds, out, {}, DEFAULT_TOLERANCE)
+            raise Refused("This suite has its own options: `pgasbench acceptance --help`.")
+        acceptance(Request((), given), site, rounds=rounds, out=out)
         return
     planner, study, _ = make_plan(request.of(*what or ()), load_planner(), site, simulates=True)
     print_report([run_study(study, out, planner, RunProgress(site), site)], None, site)
@@ -43,7 +41,8 @@ def resume(
     folder: Annotated[Path, Argument(metavar="DIR", help="The run to finish.")],
 ) -> None:
     """Finish a run that was stopped, without repeating a finished sample."""
-    resume_study(folder, load_planner(), RunProgress(site), site, **request.options)
+    given = {key: value for key, value in request.options.items() if value}
+    resume_study(folder, load_planner(), RunProgress(site), site, **given)
     print_report([folder], None, site)
 
 

@@ -97,11 +97,8 @@ def _print_jobs(planned: Sequence[BatchJob], stacks: Sequence[Stack]) -> None:
         counts = map(str, (job.nodes, job.ppn, sum(job.samples_on(each.info()) for each in stacks)))
         rows.add_row(job.name, *counts, f"{job.minutes} min", f"{job.node_hours:.2f}")
     results.print(rows)
-    results.print(
-        f"At most {sum(job.node_hours for job in planned):.2f} node-hours, "
-        f"on {', '.join(stack.name for stack in stacks)}.",
-        soft_wrap=True,
-    )
+    hours = sum(job.node_hours for job in planned)
+    tell(f"At most {hours:.2f} node-hours, on {', '.join(stack.name for stack in stacks)}.")
 
 
 def _print_statuses(statuses: Sequence[JobStatus], folder: Path) -> None:

@@ -1,6 +1,6 @@
 """Make figures: each one's run on the stacks that suit it, then its sheet and its files."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from more_itertools import map_reduce
@@ -35,9 +35,12 @@ def make_figures(
     existing: Path | None,
     out: Path | None,
     site: Site,
-    observer: Callable[[Sequence[Figure]], Observer],
+    observer: Callable[[str, str], Observer],
 ) -> Iterator[tuple[Sheet, list[Path]]]:
-    """Run the figures that the request names, or draw them from an existing run."""
+    """Run the figures that the request names, or draw them from an existing run.
+
+    `observer` is given the names of a run's figures, and of those that are still to come.
+    """
     if existing and request.options.keys() - {"simulate"}:
         raise Refused(
             "--from draws what a run holds. Give it no options but --simulate, --out and --json."
@@ -66,11 +69,12 @@ def make_figures(
             require_room(plan.cases, plan.study)
         work.append((figures, folder, plan))
 
-    for figures, folder, plan in work:
+    for done, (figures, folder, plan) in enumerate(work, start=1):
         if plan and figures[0].is_computed:
             made = [computed(each, plan.cases) for each in figures]
         else:
-            watcher = observer(figures)
+            later = " ".join(each.name for others, *_ in work[done:] for each in others)
+            watcher = observer(" ".join(each.name for each in figures), later)
             if plan:
                 run_study(_on_stacks(figures[0], plan, site), folder, plan.planner, watcher, site)
             runs = read_runs([folder])

@@ -184,16 +184,8 @@ def _sample(launch: Launch, case: Case, header: dict[str, Any], result: dict[str
     marks = list(stack.marks)
     if header.get("nodes", case.nodes) == 1 and not stack.simulated:
         marks.insert(0, "shared memory only" if stack.shared_memory else "loopback only")
-    return sample_of(
-        case,
-        header,
-        result,
-        marks,
-        runtime=stack.runtime,
-        stack=stack.name,
-        round=launch.round,
-        log=launch.log,
-    )
+    origin = {"runtime": stack.runtime, "stack": stack.name, "round": launch.round}
+    return sample_of(case, header, result, marks, **origin, log=launch.log)
 
 
 def sample_of(

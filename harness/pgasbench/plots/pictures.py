@@ -198,7 +198,7 @@ def _curves(sweep: selection.Sweep, metric: str, styles: Styles) -> _Drawing:
             axes.set_ylabel("")
             axes.tick_params(labelleft=False)
     label_log_axis(figure.axes[0].yaxis, METRICS[metric].spell)  # now that the range is known
-    fixed = wording.held_fixed([each.outcome for each in sweep.standings])
+    fixed = wording.held_fixed([each.outcome for each in sweep.standings], along)
     pattern = example.case.pattern
     title = f"{pattern} by {along}: {fixed}".removesuffix(": ")
     if len(panels) < variants:

@@ -187,7 +187,7 @@ def _flip(leads: Sequence[_Lead], along: str, names: Collection[str]) -> Sentenc
 
     first, second = leads[:2]
     last_before, first_after = first.contests[-1].example, second.contests[0].example
-    fixed = wording.held_fixed([c.example for held in leads for c in held.contests], names)
+    fixed = wording.held_fixed([c.example for held in leads for c in held.contests], along, names)
     parts = [f"{first.leader} leads up to {at(last_before)}"]
     for held in leads[1 : MAX_FLIPS + 1]:
         parts.append(f"{held.leader} from {at(held.contests[0].example)}")

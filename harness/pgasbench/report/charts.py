@@ -111,29 +111,29 @@ def efficiency_maps(contests: Sequence[Contest]) -> Iterator[Map]:
         for sweep in selection.sweeps(group, only=GROWING):
             outcomes = [each.outcome for each in sweep.standings]
             if outcomes[0].pattern.ranked:
-                yield _efficiency_map(outcomes)
+                yield _efficiency_map(outcomes, sweep.along)
 
 
-def _efficiency_map(outcomes: Sequence[Outcome]) -> Map:
+def _efficiency_map(outcomes: Sequence[Outcome], along: str) -> Map:
     found, names = efficiencies(outcomes), wording.varying(outcomes)
-    places = {"ranks", *({"nodes"} & names)}
+    axes = [along, *({"nodes"} & names)]
+    places = [", ".join(wording.place_on(each, axis) for axis in axes) for each in outcomes]
     cells: dict[str, dict[str, Cell]] = defaultdict(dict)
-    for each in outcomes:
+    for each, place in zip(outcomes, places, strict=True):
         time = wording.duration(each.seconds.value) if each.seconds else ""
         if efficiency := found.get(id(each)):
             value = efficiency.value
             cell = Cell(f"{value:.0%}", time, value, _shade(value, 10))
         else:
             cell = Cell(OVERSUBSCRIBED if OVERSUBSCRIBED in each.marks else wording.DASH, time)
-        cells[wording.contender(each, names)][wording.setting(each, places)] = cell
-    columns = list(dict.fromkeys(wording.setting(each, places) for each in outcomes))
-    columns = selection.spread(columns, MAX_COLUMNS)
+        cells[wording.contender(each, names)][place] = cell
+    columns = selection.spread(list(dict.fromkeys(places)), MAX_COLUMNS)
     rows = selection.spread(list(cells), selection.MAX_ROWS)
     example = outcomes[0]
     kind = "strong" if is_strong(outcomes) else "weak"
     return Map(
         f"{example.case.pattern}, {kind} scaling",
-        _caption(wording.held_fixed(outcomes), outcomes),
+        _caption(wording.held_fixed(outcomes, along), outcomes),
         ["Variant and stack", *columns],
         {row: [cells[row].get(column, Cell("")) for column in columns] for row in rows},
     )

@@ -3,7 +3,7 @@
 import math
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import (
     BeforeValidator,
@@ -18,6 +18,7 @@ from pgasbench.base.typed import Table, number, read_toml, validated
 from pgasbench.results.store import read_run
 
 DEFAULT_PLATFORM = "hopper"
+SHIPPED = Path(__file__).with_name("platforms")
 MOST_NODES = 2**15
 
 
@@ -44,6 +45,8 @@ Delay = Annotated[float, BeforeValidator(units.delay), PlainSerializer(_spell_de
 
 class Platform(Table):
     """Speeds are in bytes per second, and times in seconds."""
+
+    example: ClassVar[str] = f"An example is {SHIPPED / DEFAULT_PLATFORM}.toml"
 
     name: str = "platform"
     description: str = ""
@@ -113,8 +116,7 @@ class Platform(Table):
 
 
 def shipped() -> dict[str, Path]:
-    files = Path(__file__).with_name("platforms").glob("*.toml")
-    return {path.stem: path for path in sorted(files)}
+    return {path.stem: path for path in sorted(SHIPPED.glob("*.toml"))}
 
 
 def find_platform(given: object, place: str = "--platform", folder: Path = Path()) -> Platform:

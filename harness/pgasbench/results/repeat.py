@@ -48,11 +48,9 @@ def with_config(line: str, config: Path | None, *, stored: bool = False) -> str:
     """Name the chosen stack file. A stored line does so only by a path below this folder."""
     if not config or "--config" in shlex.split(line):
         return line
-    path = config.absolute()
-    if path.is_relative_to(Path.cwd()):
-        path = path.relative_to(Path.cwd())
-    elif stored:
+    if stored and not config.is_relative_to(Path.cwd()):
         return line
+    path = config.relative_to(Path.cwd()) if stored else config
     return f"{line} --config {shlex.quote(str(path))}"
 
 

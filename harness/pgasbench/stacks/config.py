@@ -107,7 +107,7 @@ class Entry(Table):
         if self.launcher or self.launcher_arguments or self.launcher_kind not in ("", "template"):
             raise ValueError("launcher_template is the whole command; drop the other launcher keys")
         for name in re.findall(r"\{([^{}]*)\}", " ".join(self.launcher_template)):
-            one_of("placeholder", name, PLACEHOLDERS)
+            one_of("launcher_template placeholder", name, PLACEHOLDERS)
         if "{program}" not in self.launcher_template[1:]:
             raise ValueError(
                 "launcher_template needs a launcher, and {program} as a word by itself"

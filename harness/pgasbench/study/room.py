@@ -16,8 +16,9 @@ from pgasbench.study.study import Study
 
 RUNTIME_BYTES = 32 * 2**20
 """The least that a rank takes for its runtime, whatever the case."""
+DEFAULT_CAP = 8e9
 STEPS = 11
-"""Six checked, four timed, and one more checked."""
+"""Of a simulation: six checked, four timed, and one more checked."""
 
 
 def require_room(cases: Sequence[Case], study: Study) -> None:
@@ -111,9 +112,6 @@ def _message_seconds(case: Case) -> float:
     if case.variant == "direct" and case.pattern != "shift":
         return 7e-5 * case.messages + 1e-7 * case.leaving_bytes
     return 7e-5 * case.messages * (3 if case.pattern == "shift" and case.shared_bytes else 1)
-
-
-DEFAULT_CAP = 8e9
 
 
 def memory_cap(study: Study) -> int:
