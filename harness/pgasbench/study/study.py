@@ -77,7 +77,7 @@ class Group(Counted):
     variants: Names = ()
     set: Annotated[
         dict[str, Sweep],
-        BeforeValidator(respelt),
+        BeforeValidator(lambda table: respelt(table)),  # old pydantic fills a second argument
         Flag("A parameter's values, such as size=8..1MiB.", "", list[str], "NAME=V[,V...]"),
     ] = {}
 
