@@ -3,6 +3,7 @@
 #   make -f kernels.mk RUNTIME=mpi WRAPPER=mpicxx      ->  build/mpi/pgasbench-mpi
 #   make -f kernels.mk WRAPPER=smpicxx                 ->  the same, for SimGrid's smpirun
 #   make -f kernels.mk dropin WRAPPER=mpicxx           ->  build/mpi/libpgasbench-alltoall.so
+#   make -f kernels.mk strict WRAPPER=mpicxx           ->  build/mpi/pgasbench-strict, which times nothing
 #   make -f kernels.mk planner                         ->  build/common/pgasbench-plan
 #
 # For the FFTs add STACK_FLAGS=-DPGASBENCH_FFTW STACK_LIBS=-lfftw3, and where FFTW's MPI library matches
@@ -48,12 +49,14 @@ if_taken = @echo 'int main() {}' > $@.cpp; \
 INLINING := -fno-semantic-interposition
 TIMERS := -lrt
 
-.PHONY: dropin binary planner common always
+.PHONY: dropin strict layer binary planner common always
 .DELETE_ON_ERROR:
 binary: $(BUILD)/pgasbench-$(RUNTIME)
 planner: $(COMMON_BUILD)/pgasbench-plan
 dropin: $(BUILD)/libpgasbench-alltoall.so
 common: $(COMMON_OBJECTS)
+strict: $(BUILD)/pgasbench-strict
+layer: $(BUILD)/strict-layer.o
 
 $(COMMON_BUILD)/flags: always
 	$(call remember,$(call quote,$(CXX) $(FLAGS)))
@@ -101,4 +104,25 @@ $(BUILD)/pgasbench-$(RUNTIME): $(BUILD)/variants.o $(COMMON_OBJECTS) $(BUILD)/ti
 $(BUILD)/libpgasbench-alltoall.so: mpi/dropin.cpp common/hash.hpp $(BUILD)/inlining
 	$(COMPILE_STACK) -shared $< -o $@ $(STACK_LIBS)
 
--include $(COMMON_OBJECTS:.o=.d) $(COMMON_BUILD)/common/planner.d
+# The strict build: the same variants on the layer of strict/. Without optimization every call keeps its line.
+STRICT_HEADERS := $(wildcard strict/*.hpp strict/$(RUNTIME)/*.hpp)
+STRICT_OBJECTS := $(COMMON_BUILD)/strict/verify.o $(filter-out %/measure.o,$(COMMON_OBJECTS))
+COMPILE_STRICT = $(WRAPPER) $(FLAGS) $(STACK_FLAGS) -O0
+
+$(BUILD)/strict-calls.o: strict/$(RUNTIME)/layer.cpp $(STRICT_HEADERS) $(BUILD)/flags
+	$(COMPILE_STRICT) -g0 -c $< -o $@
+
+$(BUILD)/strict-layer.o: $(BUILD)/strict-calls.o $(COMMON_BUILD)/strict/core.o
+	$(LD) -r $^ -o $@
+
+$(BUILD)/strict-variants.o: $(BUILD)/variants.cpp $(STACK_SOURCES) $(STACK_HEADERS) $(STRICT_HEADERS) $(BUILD)/flags
+	$(COMPILE_STRICT) -g1 $(addprefix -include ,$(wildcard strict/$(RUNTIME)/interface.hpp)) -c $< -o $@
+
+$(BUILD)/strict-refusals.cpp: $(BUILD)/strict-variants.o $(BUILD)/strict-layer.o strict/refusals.sh
+	sh strict/refusals.sh $(filter %.o,$^) > $@
+
+$(BUILD)/pgasbench-strict: $(BUILD)/strict-refusals.cpp $(STRICT_OBJECTS) $(BUILD)/timers
+	$(COMPILE_STRICT) $< $(BUILD)/strict-variants.o $(BUILD)/strict-layer.o $(STRICT_OBJECTS) -o $@ \
+	  -Wl,--wrap=_ZN9pgasbench4idleEv $(STACK_LIBS) -pthread -ldl $$(cat $(BUILD)/timers)
+
+-include $(COMMON_OBJECTS:.o=.d) $(COMMON_BUILD)/common/planner.d $(wildcard $(COMMON_BUILD)/strict/*.d)

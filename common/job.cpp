@@ -14,6 +14,7 @@ void Job::note(uint64_t bad_step, bool is_cause, const std::string& message) {
   if (priority <= failure_priority_) return;
   failure_priority_ = priority;
   failure_ = text("rank ", rank, ", step ", bad_step, ", ", message);
+  if (watcher != nullptr) watcher->failed(failure_);
 }
 
 std::string Job::first_failure() {

@@ -21,6 +21,7 @@ class PhaseWatcher {
  public:
   virtual ~PhaseWatcher() = default;
   virtual void leaving(Phase phase) = 0;
+  virtual void failed(const std::string& /*failure*/) {}
 };
 
 class Job {

@@ -1,0 +1,237 @@
+#include "strict/memory.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "strict/report.hpp"
+
+namespace strict {
+namespace {
+
+struct View {
+  int owner;
+  char* memory;
+  Bytes as_synced;
+
+  Bytes now() const { return {memory, as_synced.size()}; }
+  bool has_stores() const { return std::memcmp(memory, as_synced.data(), as_synced.size()) != 0; }
+};
+
+struct Region {
+  char* memory = nullptr;
+  size_t bytes = 0;
+  Visibility visibility = Visibility::at_once;
+  Bytes shown;              // the public copy
+  std::vector<View> views;  // the owner's own comes first; none where there is one copy
+  Call made;
+  bool read_stale = false;  // a transfer has read bytes whose latest stores were still private
+
+  intptr_t base() { return reinterpret_cast<intptr_t>(views.empty() ? memory : shown.data()); }
+};
+
+std::map<RegionId, Region> regions;
+std::string arrival;
+
+intptr_t base_of(RegionId id) {
+  if (id == kAddresses) return 0;
+  return id == kProgram ? reinterpret_cast<intptr_t>(&stage) : regions.at(id).base();
+}
+
+Bytes encode(const Runs& runs) {
+  return bytes_of(runs.size()) + Bytes(reinterpret_cast<const char*>(runs.data()), runs.size() * sizeof(Run));
+}
+
+// Takes the runs off the front of `bytes`.
+Runs decode(Bytes& bytes) {
+  Runs runs;
+  runs.resize(value_of<size_t>(bytes));
+  bytes.copy(reinterpret_cast<char*>(runs.data()), runs.size() * sizeof(Run), sizeof(size_t));
+  bytes.erase(0, sizeof(size_t) + runs.size() * sizeof(Run));
+  return runs;
+}
+
+Region* with_copies(RegionId id) {
+  const auto found = regions.find(id);
+  return found == regions.end() || found->second.views.empty() ? nullptr : &found->second;
+}
+
+// A rank's transfers to itself keep in step with its own loads and stores.
+Bytes read_here(RegionId id, const Runs& runs, bool own) {
+  Region* region = with_copies(id);
+  if (region == nullptr) return runs.gather(base_of(id));
+  const View& view = region->views.front();
+  const Bytes mine = runs.gather(reinterpret_cast<intptr_t>(view.memory));
+  const Bytes synced = runs.gather(reinterpret_cast<intptr_t>(view.as_synced.data()));
+  Bytes found = runs.gather(region->base());
+  region->read_stale |= !own && mine != synced;
+  for (size_t i = 0; own && i < found.size(); ++i)
+    if (mine[i] != synced[i]) found[i] = mine[i];
+  return found;
+}
+
+bool write_here(RegionId id, const Runs& runs, const Bytes& data, bool own) {
+  const bool differs = runs.gather(base_of(id)) != data;
+  runs.scatter(data, base_of(id));
+  Region* region = with_copies(id);
+  if (region != nullptr && (own || region->visibility == Visibility::at_once)) {
+    View& view = region->views.front();
+    runs.scatter(data, reinterpret_cast<intptr_t>(view.memory));
+    runs.scatter(data, reinterpret_cast<intptr_t>(view.as_synced.data()));
+  }
+  return differs;
+}
+
+struct ViewName {
+  RegionId id;
+  size_t number;
+  int owner;
+
+  View& here() const { return regions.at(id).views[number]; }
+};
+
+// Synchronizes a view that `rank` holds. A store is told from old content by the copy of the last sync.
+void sync_view(int rank, ViewName name) {
+  const Bytes copies = at(rank, [name] {
+    const View& view = name.here();
+    return view.has_stores() ? view.now() + view.as_synced : Bytes();
+  });
+  const auto publish = [name](const Bytes& both) {
+    if (regions.count(name.id) == 0) return Bytes();  // its owner is further in making or freeing it
+    Bytes& shown = regions.at(name.id).shown;
+    for (size_t i = 0, size = both.size() / 2; i < size; ++i)
+      if (both[i] != both[size + i]) shown[i] = both[i];
+    return shown;
+  };
+  const auto refresh = [name](const Bytes& shown) {
+    View& view = name.here();
+    if (shown.empty() || (shown == view.as_synced && !view.has_stores())) return bytes_of(false);
+    view.as_synced = shown;
+    shown.copy(view.memory, shown.size());
+    return bytes_of(true);
+  };
+  if (!value_of<bool>(at(rank, refresh, at(name.owner, publish, copies)))) return;
+  changed(name.owner);
+  changed(rank);
+}
+
+}  // namespace
+
+void Runs::add(intptr_t start, size_t bytes) {
+  if (bytes == 0) return;
+  if (!empty() && back().start + static_cast<intptr_t>(back().bytes) == start) {
+    back().bytes += bytes;
+  } else {
+    push_back({start, bytes});
+  }
+}
+
+size_t Runs::bytes() const {
+  size_t sum = 0;
+  for (const Run& run : *this) sum += run.bytes;
+  return sum;
+}
+
+bool Runs::overlap(const Runs& other) const {
+  for (const Run& mine : *this)
+    for (const Run& its : other)
+      if (mine.start < its.start + static_cast<intptr_t>(its.bytes) && its.start < mine.start + static_cast<intptr_t>(mine.bytes))
+        return true;
+  return false;
+}
+
+Bytes Runs::gather(intptr_t base) const {
+  Bytes data;
+  for (const Run& run : *this) data.append(reinterpret_cast<const char*>(base + run.start), run.bytes);
+  return data;
+}
+
+void Runs::scatter(const Bytes& data, intptr_t base) const {
+  size_t done = 0;
+  for (const Run& run : *this) done += data.copy(reinterpret_cast<char*>(base + run.start), run.bytes, done);
+}
+
+void open_region(RegionId id, char* memory, size_t bytes, Visibility visibility) {
+  const Bytes content(memory, bytes);
+  regions[id] = {memory, bytes, visibility, content, {{me, memory, content}}, current_call()};
+}
+
+void open_view(RegionId id, int owner, char* memory, size_t bytes) {
+  regions.at(id).views.push_back({owner, memory, Bytes(memory, bytes)});
+}
+
+void merge_copies(RegionId id) {
+  if (Region* region = with_copies(id)) region->views.clear();
+}
+
+void close_region(RegionId id) { regions.erase(id); }
+
+void sync_region(RegionId id) {
+  if (Region* region = with_copies(id))
+    for (size_t i = 0; i < region->views.size(); ++i)
+      if (region->visibility == Visibility::on_sync || region->views[i].has_stores()) sync_view(me, {id, i, region->views[i].owner});
+}
+
+void sync_all_regions() {
+  for (const auto& entry : regions) sync_region(entry.first);
+}
+
+void settle_memory() {
+  for (int rank = 0; rank < ranks; ++rank) {
+    const Bytes names = at(rank, [] {
+      Bytes all;
+      for (const auto& [id, region] : regions)
+        for (size_t i = 0; i < region.views.size(); ++i) all += bytes_of(ViewName{id, i, region.views[i].owner});
+      return all;
+    });
+    for (size_t at_name = 0; at_name < names.size(); at_name += sizeof(ViewName))
+      sync_view(rank, value_of<ViewName>(names, at_name));
+  }
+}
+
+bool is_inside(const Place& place) {
+  const RegionId id = place.region;
+  if (id == kAddresses || id == kProgram) return true;
+  const auto size = value_of<size_t>(at(place.rank, [id] { return regions.count(id) != 0 ? regions.at(id).bytes : 0; }));
+  return std::all_of(place.runs.begin(), place.runs.end(),
+                     [size](const Run& run) { return run.start >= 0 && run.start + run.bytes <= size; });
+}
+
+Bytes read(const Place& place) {
+  const auto task = [id = place.region, own = place.rank == me](Bytes runs) { return read_here(id, decode(runs), own); };
+  return at(place.rank, task, encode(place.runs));
+}
+
+void write(const Place& place, const Bytes& data, const Call& call) {
+  const auto task = [id = place.region, from = me, call](Bytes both) {
+    const Runs runs = decode(both);
+    if (from != me && both.size() > sizeof(uint64_t))
+      arrival = " The last data to arrive were those of " + name_rank(from) + "'s " + call.text() + ".";
+    return bytes_of(write_here(id, runs, both, from == me));
+  };
+  if (value_of<bool>(at(place.rank, task, encode(place.runs) + data))) changed(place.rank);
+}
+
+std::string unseen_memory() {
+  for (const auto& [id, region] : regions)
+    for (const View& view : region.views)
+      if (at(view.owner, [id = id] { return regions.at(id).shown; }) != view.as_synced)
+        return " What other ranks wrote to the memory of " + region.made.text() + " was not yet visible to " +
+               name_rank(me) + ", which had not synchronized that memory since.";
+  for (int rank = 0; rank < ranks; ++rank) {
+    const Bytes text = at(rank, [reader = me]() -> Bytes {
+      for (const auto& [id, region] : regions) {
+        const bool shared = region.views.size() > 1 && me != reader;
+        if (region.read_stale || (shared && std::any_of(region.views.begin(), region.views.end(), std::mem_fn(&View::has_stores))))
+          return " Rank " + std::to_string(me) + " had stored to the memory of " + region.made.text() +
+                 ", and had not made those stores visible to other ranks.";
+      }
+      return {};
+    });
+    if (!text.empty()) return text;
+  }
+  return "";
+}
+
+std::string last_arrival() { return arrival; }
+
+}  // namespace strict

@@ -1,0 +1,180 @@
+#include "strict/schedule.hpp"
+
+#include <map>
+
+#include "strict/memory.hpp"
+#include "strict/report.hpp"
+#include "strict/stage.hpp"
+#include "strict/transfers.hpp"
+
+namespace strict {
+namespace {
+
+constexpr uint64_t kLeastPatience = 4;
+constexpr uint64_t kMostPatience = 4096;
+constexpr uint64_t kLongestSnub = 4096;  // turns, so that a busy loop cannot starve the rank that it needs
+constexpr int kNobody = -1;
+
+std::string waits_for;
+std::map<uint64_t, uint64_t> looks;
+uint64_t looked_at = 0;
+uint64_t changes_at_look = 0;
+
+uint64_t mix(uint64_t word) {
+  for (int round = 0; round < 3; ++round) word = (word ^ word >> 29) * 0x9e3779b97f4a7c15 + 1;
+  return word ^ word >> 32;
+}
+
+uint64_t changes_at(uint64_t mask) {
+  uint64_t sum = 0;
+  for (int rank = 0; rank < ranks; ++rank) sum += (mask >> rank & 1) * stage->seats[rank].changes;
+  return sum;
+}
+
+bool can_run(const Seat& seat) {
+  return seat.state == State::ready || (seat.state != State::held && changes_at(seat.watched) != seat.seen);
+}
+
+void draw_priorities(int laggard) {
+  for (int rank = 0; rank < ranks; ++rank) stage->seats[rank].priority = rank == laggard ? 0 : 1 + draw(1 << 20);
+}
+
+template <class Eligible>
+int first_in_line(Eligible eligible) {
+  const auto claim = [](const Seat& seat) {
+    const uint64_t snubbed = stage->turns - seat.last_turn;
+    const bool by_age = stage->schedule.turns == Turns::in_step || snubbed > kLongestSnub;
+    return by_age ? (uint64_t{1} << 32) + snubbed : seat.priority;
+  };
+  int first = kNobody;
+  for (int rank = 0; rank < ranks; ++rank)
+    if (eligible(stage->seats[rank]) && (first == kNobody || claim(stage->seats[rank]) > claim(stage->seats[first])))
+      first = rank;
+  return first;
+}
+
+// When nobody can go on, memory becomes visible by itself, and loops that seemed to poll get longer to end.
+void try_harder() {
+  const uint64_t patience = stage->patience;
+  const uint64_t before = changes_at(~uint64_t{0});
+  settle_memory();
+  if (changes_at(~uint64_t{0}) == before) {
+    if (patience >= kMostPatience) report_deadlock();
+    stage->patience = 2 * patience;
+  }
+  for (int rank = 0; rank < ranks; ++rank)
+    stage->seats[rank].state = State::ready;
+}
+
+std::pair<int, Order> choose() {
+  if (stage->schedule.turns == Turns::random && draw(16) == 0) draw_priorities(static_cast<int>(draw(ranks)));
+  for (;; try_harder()) {
+    const int runner = first_in_line(can_run);
+    const int lander = first_in_line([](const Seat& seat) { return seat.has_due; });
+    // What the others have sent is part of how far they can go.
+    const bool lags = runner != kNobody && stage->seats[runner].priority == 0;
+    if (runner != kNobody && !(lags && lander != kNobody && lander != runner)) return {runner, Order::run};
+    if (lander != kNobody) return {lander, Order::land};
+    const int held = first_in_line([](const Seat& seat) { return seat.state == State::held; });
+    if (held != kNobody) return {held, Order::run};
+  }
+}
+
+void rest(State state, uint64_t watched) {
+  Seat& seat = stage->seats[me];
+  seat.state = state;
+  seat.watched = watched;
+  seat.seen = changes_at(watched);
+  for (;;) {
+    const auto [rank, order] = choose();
+    stage->seats[rank].last_turn = ++stage->turns;
+    if (hand_over(rank, order) != Order::land) break;
+    land_one_that_is_due();
+  }
+  seat.state = State::ready;
+}
+
+}  // namespace
+
+int schedules_in_sweep() { return 2 * ranks + 8; }
+
+Schedule schedule_of(uint64_t seed, int number) {
+  Schedule made;
+  made.seed = mix(mix(seed) + number);
+  number %= schedules_in_sweep();
+  if (number < 2 * ranks) {
+    made.turns = Turns::laggard;
+    made.laggard = number % ranks;
+    made.landing = number < ranks ? Landing::late : Landing::early;
+  } else {
+    made.turns = number < 2 * ranks + 3 ? Turns::in_step : Turns::random;
+    made.landing = number < 2 * ranks + 5 ? static_cast<Landing>((number - 2 * ranks) % 3) : Landing::random;
+  }
+  return made;
+}
+
+std::string describe(const Schedule& schedule) {
+  constexpr const char* kLandings[] = {"transfers land late", "flags land at once and data late",
+                                       "transfers land at once", "transfers land at random"};
+  const std::string turns = schedule.turns == Turns::laggard   ? "rank " + std::to_string(schedule.laggard) + " lags"
+                            : schedule.turns == Turns::in_step ? "ranks take turns call by call"
+                                                               : "ranks lag at random";
+  return turns + ", and " + kLandings[static_cast<int>(schedule.landing)];
+}
+
+void begin(const Schedule& schedule) {
+  stage->schedule = schedule;
+  stage->random = schedule.seed;
+  stage->patience = kLeastPatience;
+  stage->turns = 0;
+  for (Seat& seat : stage->seats) seat.last_turn = 0;
+  draw_priorities(schedule.turns == Turns::laggard ? schedule.laggard : kNobody);
+}
+
+const Schedule& schedule() { return stage->schedule; }
+
+uint64_t draw(uint64_t limit) { return mix(++stage->random) % limit; }
+
+void point() {
+  if (!is_directing()) return;
+  if (schedule().landing == Landing::random && draw(6) == 0) land_one_at_random();
+  rest(State::ready, 0);
+}
+
+void hold() { rest(State::held, 0); }
+
+void changed(int rank) {
+  ++stage->seats[rank].changes;
+  stage->patience = kLeastPatience;
+}
+
+void wake(int rank) {
+  for (int each = 0; each < ranks; ++each) {
+    Seat& seat = stage->seats[each];
+    if (seat.state == State::blocked && (seat.watched >> rank & 1) != 0) seat.state = State::ready;
+  }
+}
+
+void look(int rank, uint64_t what) {
+  const bool is_stale = changes_at(looked_at) != changes_at_look;
+  if (is_stale) looks.clear(), looked_at = 0;
+  looked_at |= uint64_t{1} << rank;
+  changes_at_look = changes_at(looked_at);
+  if (++looks[mix(what) + rank] < stage->patience) return;
+  waits_for = looked_at == uint64_t{1} << me ? "another rank to write or send to it" : "a change at " + name_ranks(looked_at, "or");
+  rest(State::polling, looked_at);
+  waits_for.clear();
+  looks.clear();
+}
+
+void await(const std::function<std::string()>& whom, const std::function<bool()>& holds, int rank) {
+  while (!holds()) {
+    waits_for = whom();
+    rest(State::blocked, uint64_t{1} << (rank < 0 ? me : rank));
+    waits_for.clear();
+  }
+}
+
+const std::string& awaited() { return waits_for; }
+
+}  // namespace strict

@@ -1,0 +1,125 @@
+// The stage: memory that the ranks of one host share behind their runtime's back. One rank runs at a time,
+// and the others are parked, where they carry out its errands. So nothing here needs a lock.
+#pragma once
+
+#include <semaphore.h>
+
+#include <atomic>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "strict/schedule.hpp"
+
+namespace strict {
+
+using Bytes = std::string;
+using Ranks = std::vector<int>;
+
+constexpr int kMostRanks = 64;
+
+inline int me = 0;
+inline int ranks = 0;
+
+enum class State { ready, held, polling, blocked };
+enum class Order { run, land, errand, errand_together, leave, end };
+
+struct Seat {
+  sem_t bell;
+  Order order;
+  State state;
+  uint64_t changes;  // how often something has happened here that a rank could be waiting for
+  uint64_t watched;  // a bit for each rank whose changes end this one's wait
+  uint64_t seen;     // the sum of those when the wait began
+  uint64_t last_turn;
+  uint64_t priority;
+  bool has_due;  // a transfer that must land some time, even if nobody completes it
+};
+
+struct Stage {
+  Seat seats[kMostRanks];
+  Schedule schedule;
+  uint64_t random;
+  uint64_t turns;
+  uint64_t patience;  // fruitless looks after which a rank counts as polling
+  int running;
+  std::atomic<int> attached, busy;
+  int caller;
+  intptr_t errand;
+  size_t length;  // of the errand's bytes, and then of its answer; they follow this struct
+};
+
+inline Stage* stage = nullptr;
+
+// What a runtime's part of the layer supplies.
+struct Library {
+  std::function<long(long)> from_rank_0;  // a real broadcast
+  std::function<void()> drive;            // real progress
+};
+
+// Collective. Each rank returns when it is first given its turn.
+void open_stage(int rank, int count, Library library);
+// Collective. From here on all ranks run at once again.
+void close_stage();
+// False before start-up, after shut-down and inside the real library: calls then go straight through.
+bool is_directing();
+Ranks all_ranks();
+
+// Gives `rank` the turn, and returns with the order that ends this one's rest.
+Order hand_over(int rank, Order order);
+
+// Ends every rank where it stands.
+[[noreturn]] void end_job(int status);
+
+template <class T>
+Bytes bytes_of(const T& value) {
+  static_assert(std::is_trivially_copyable_v<T>);
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+template <class T>
+T value_of(const Bytes& bytes, size_t offset = 0) {
+  alignas(T) char room[sizeof(T)];
+  std::memcpy(room, bytes.data() + offset, sizeof(T));
+  return *reinterpret_cast<T*>(room);
+}
+
+// A function's address in a form that every rank understands, wherever its program was loaded.
+intptr_t portable(void (*function)());
+void (*local(intptr_t function))();
+
+using Errand = Bytes (*)(const Bytes&);
+Bytes send_errand(int rank, Errand errand, const Bytes& bytes);
+void send_errand_together(const Ranks& members, Errand errand, const Bytes& bytes);
+
+template <class Task>
+Bytes carry_out(const Bytes& bytes) {
+  Task task = value_of<Task>(bytes);
+  if constexpr (std::is_invocable_v<Task, Bytes>) {
+    return task(bytes.substr(sizeof(Task)));
+  } else if constexpr (std::is_void_v<decltype(task())>) {
+    return task(), Bytes();
+  } else if constexpr (std::is_same_v<decltype(task()), Bytes>) {
+    return task();
+  } else {
+    return bytes_of(task());
+  }
+}
+
+// Runs a lambda on `rank`, at once, and returns its result as bytes. It captures by value, may take the
+// payload, and starts no errand of its own.
+template <class Task>
+Bytes at(int rank, const Task& task, const Bytes& payload = {}) {
+  return send_errand(rank, &carry_out<Task>, bytes_of(task) + payload);
+}
+
+// Runs a lambda on all members at once, where it may call the real library. The caller is one of them.
+template <class Task>
+void at_once(const Ranks& members, const Task& task) {
+  send_errand_together(members, &carry_out<Task>, bytes_of(task));
+}
+
+}  // namespace strict

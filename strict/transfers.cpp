@@ -1,0 +1,144 @@
+#include "strict/transfers.hpp"
+
+#include <algorithm>
+
+#include "strict/letters.hpp"
+
+namespace strict {
+namespace {
+
+std::vector<Held> transfers;  // the oldest first
+uint64_t started = 0;
+
+Held first_followed(const Transfer& later) {
+  if (!later.follows) return nullptr;
+  for (auto each = transfers.rbegin(); each != transfers.rend(); ++each)
+    if ((*each)->number < later.number && !(*each)->landed && later.follows(**each)) return *each;
+  return nullptr;
+}
+
+bool can_land(const Transfer& transfer) {
+  return !transfer.landed && transfer.may_start && first_followed(transfer) == nullptr;
+}
+
+void tidy() {
+  const auto is_done = [](const Held& each) { return each->landed && !each->destination.is_held(); };
+  transfers.erase(std::remove_if(transfers.begin(), transfers.end(), is_done), transfers.end());
+  const auto is_due = [](const Held& each) { return each->due && !each->landed; };
+  stage->seats[me].has_due = std::any_of(transfers.begin(), transfers.end(), is_due);
+}
+
+void apply(Transfer& transfer) {
+  transfer.landed = true;
+  transfer.source.release();
+  const Place& target = transfer.target;
+  if (!transfer.writes || transfer.update) transfer.fetched = read(target);
+  if (transfer.writes) {
+    const Bytes& operand = transfer.source.data();
+    write(target, transfer.update ? transfer.update(transfer.fetched, operand) : operand, transfer.call);
+  }
+  tidy();
+  if (transfer.on_landing) transfer.on_landing(transfer);
+}
+
+bool lands_at_once(const Transfer& transfer) {
+  switch (schedule().landing) {
+    case Landing::late:
+      return false;
+    case Landing::flags_first:
+      return transfer.atomic;
+    case Landing::early:
+      return true;
+    default:
+      return draw(3) == 0;
+  }
+}
+
+std::string own_in_flight(int rank) {
+  const std::vector<Held> all = held([rank](const Transfer& each) {
+    return rank == kAnyRank || rank == me || (each.target.rank == rank && each.writes && !each.landed);
+  });
+  if (all.empty()) return "";
+  // Data explain more than a flag does.
+  const auto data = std::find_if(all.rbegin(), all.rend(), [](const Held& each) { return !each->atomic; });
+  const Transfer& first = data == all.rend() ? *all.back() : **data;
+  const std::string more = all.size() > 1 ? ", and " + std::to_string(all.size() - 1) + " more" : "";
+  return " In flight: " + name_rank(me) + "'s " + first.call.text() + ", " + std::to_string(first.target.runs.bytes()) +
+         (first.writes ? " bytes to " : " bytes from ") + name_rank(first.target.rank) + more + ".";
+}
+
+}  // namespace
+
+Held start(Transfer transfer) {
+  Held made = std::make_shared<Transfer>(std::move(transfer));
+  const Place& target = made->target;
+  if (target.rank < 0 || target.rank >= ranks || !is_inside(target)) {
+    report_and_end(Kind::wrong, "Rank " + std::to_string(me) + "'s " + made->call.text() +
+                                    " reaches outside the memory of " + name_rank(target.rank) + ".");
+  }
+  if (!made->writes || made->update) look(target.rank, made->call.site() + topic_of(Bytes(reinterpret_cast<const char*>(target.runs.data()), target.runs.size() * sizeof(Run))));
+  made->number = ++started;
+  transfers.push_back(made);
+  tidy();
+  if (can_land(*made) && lands_at_once(*made)) land(made);
+  return made;
+}
+
+uint64_t transfers_started() { return started; }
+
+std::vector<Held> held(const Filter& filter) {
+  std::vector<Held> found;
+  std::copy_if(transfers.rbegin(), transfers.rend(), std::back_inserter(found), [&](const Held& each) { return filter(*each); });
+  return found;
+}
+
+void land(const Held& transfer) {
+  while (const Held earlier = first_followed(*transfer)) land(earlier);
+  if (transfer->landed) return;
+  apply(*transfer);
+  point();
+}
+
+void complete_locally(const Held& transfer) {
+  transfer->source.release();
+  transfer->due = true;
+  if (transfer->destination.is_held()) {
+    land(transfer);
+    transfer->destination.deliver(transfer->fetched);
+  }
+  tidy();
+}
+
+void complete(const Held& transfer) {
+  land(transfer);
+  complete_locally(transfer);
+}
+
+void complete(const Filter& filter) {
+  std::vector<Held> all = held(filter);
+  if (schedule().landing == Landing::random)
+    for (size_t i = all.size(); i > 1; --i) std::swap(all[i - 1], all[draw(i)]);
+  for (const Held& transfer : all) complete(transfer);
+}
+
+// Flags go first, and so overtake whatever nothing orders before them.
+void land_one_that_is_due() {
+  const std::vector<Held> due = held([](const Transfer& each) { return each.due && !each.landed; });
+  const auto flag = std::find_if(due.begin(), due.end(), [](const Held& each) { return each->atomic; });
+  Held next = flag != due.end() ? *flag : due.front();
+  while (const Held earlier = first_followed(*next)) next = earlier;
+  apply(*next);
+}
+
+void land_one_at_random() {
+  const std::vector<Held> free = held(can_land);
+  if (!free.empty()) apply(*free[draw(free.size())]);
+}
+
+std::string in_flight(int rank) {
+  std::string text;
+  for (int origin = 0; origin < ranks; ++origin) text += at(origin, [rank] { return own_in_flight(rank); });
+  return rank != kAnyRank && receives_in_flight != nullptr ? text + receives_in_flight() : text;
+}
+
+}  // namespace strict

@@ -1,0 +1,62 @@
+// Puts, gets and atomics, from the call that starts them to the call that must complete them.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "strict/buffers.hpp"
+
+namespace strict {
+
+struct Transfer;
+using Filter = std::function<bool(const Transfer&)>;
+// The target's new bytes, from its old ones and the source's.
+using Update = std::function<Bytes(const Bytes& old, const Bytes& operand)>;
+
+struct Transfer : std::enable_shared_from_this<Transfer> {
+  Place target;
+  uint64_t scope = 0;  // its window or context
+  Source source;
+  Destination destination;  // for the target's old bytes
+  bool writes = false;
+  Update update;  // none for a plain put
+  bool atomic = false;
+  bool may_start = true;  // false while its epoch has not reached the target
+  bool due = true;        // whether it lands in the end, even if no call completes it
+  Filter follows;         // the earlier transfers that must land before it
+  std::function<void(Transfer&)> on_landing;
+
+  Call call = current_call();
+  uint64_t number = 0;
+  bool landed = false;
+  Bytes fetched;
+};
+
+using Held = std::shared_ptr<Transfer>;
+
+// Holds it, or lands it at once if the schedule says so. One outside its region is reported and dropped.
+Held start(Transfer transfer);
+uint64_t transfers_started();
+// Those that are not yet complete, the newest first.
+std::vector<Held> held(const Filter& filter);
+
+// Lands it after all that it follows. Other ranks may run after each.
+void land(const Held& transfer);
+// Gives back its source and fills its destination. Only one that fetches has to land for that.
+void complete_locally(const Held& transfer);
+void complete(const Held& transfer);
+void complete(const Filter& filter);
+
+// For the schedule.
+void land_one_that_is_due();
+void land_one_at_random();
+
+constexpr int kAnyRank = -1;
+// For a report: sentences on the transfers from or to `rank` that are not complete.
+std::string in_flight(int rank);
+// This rank's other operations that hold a destination, for the same report.
+inline std::string (*receives_in_flight)() = nullptr;
+
+}  // namespace strict

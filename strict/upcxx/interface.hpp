@@ -1,0 +1,44 @@
+// What a program under the layer knows as `upcxx`. It is included before the program's first line. A name of
+// the real library is here only if it communicates nothing, so any other call is refused by the compiler.
+#pragma once
+
+#include "strict/upcxx/rma.hpp"
+#include "strict/upcxx/rpc.hpp"
+
+namespace strict_upcxx {
+
+// clang-format off
+using ::upcxx::initialized, ::upcxx::rank_me, ::upcxx::rank_n, ::upcxx::intrank_t, ::upcxx::local_team_contains,
+      ::upcxx::team_id, ::upcxx::dist_id, ::upcxx::entry_barrier, ::upcxx::progress_level, ::upcxx::atomic_op;
+using ::upcxx::future, ::upcxx::promise, ::upcxx::make_future, ::upcxx::to_future, ::upcxx::when_all;
+using ::upcxx::global_ptr, ::upcxx::to_global_ptr, ::upcxx::try_global_ptr, ::upcxx::reinterpret_pointer_cast,
+      ::upcxx::static_pointer_cast, ::upcxx::const_pointer_cast, ::upcxx::memory_kind;
+using ::upcxx::allocate, ::upcxx::deallocate, ::upcxx::new_, ::upcxx::new_array, ::upcxx::delete_,
+      ::upcxx::delete_array, ::upcxx::bad_shared_alloc;
+using ::upcxx::view, ::upcxx::make_view, ::upcxx::is_serializable, ::upcxx::is_trivially_serializable,
+      ::upcxx::deserialized_type_t, ::upcxx::serialization_traits;
+using ::upcxx::persona, ::upcxx::current_persona, ::upcxx::master_persona, ::upcxx::default_persona;
+using ::upcxx::op_fast_add, ::upcxx::op_fast_mul, ::upcxx::op_fast_min, ::upcxx::op_fast_max,
+      ::upcxx::op_fast_bit_and, ::upcxx::op_fast_bit_or, ::upcxx::op_fast_bit_xor;
+// clang-format on
+
+namespace detail = ::upcxx::detail;  // for the library's macros
+
+#define STRICT_REFUSED(name)                                \
+  template <class... Arguments>                             \
+  future<> name(const Arguments&... /*arguments*/) {        \
+    strict::refuse_call("upcxx::" #name);                   \
+  }
+
+STRICT_REFUSED(copy)
+STRICT_REFUSED(rput_regular)
+STRICT_REFUSED(rput_irregular)
+STRICT_REFUSED(rget_regular)
+STRICT_REFUSED(rget_irregular)
+
+}  // namespace strict_upcxx
+
+#define upcxx strict_upcxx
+// Or a call with no namespace would find the real ones by its arguments.
+#define rput held_rput
+#define rget held_rget

@@ -1,0 +1,115 @@
+// The part of UPC++'s layer that is no template. The rest is in interface.hpp.
+
+#include <sched.h>
+
+#include <list>
+#include <map>
+#include <utility>
+
+#include "strict/upcxx/progress.hpp"
+
+namespace strict::upcxx_layer {
+namespace {
+
+struct Watch {
+  std::function<bool()> is_ready;
+  Notice notice;
+};
+
+std::list<Watch> watches;
+std::map<uint64_t, Notice> kept_calls;
+std::map<const Transfer*, std::vector<Notice>> source_listeners;
+const std::function<void(uint64_t)>* sender = nullptr;
+bool in_callback = false;
+
+void notify(Notice notice) {
+  notify_when([] { return true; }, std::move(notice));
+}
+
+bool tell_of_source(const Transfer& transfer) {
+  const auto found = source_listeners.extract(&transfer);
+  if (!found) return false;
+  for (const Notice& notice : found.mapped()) notify(notice);
+  return true;
+}
+
+}  // namespace
+
+void launch(Transfer transfer, Listeners listeners) {
+  if (listeners.buffered) transfer.source.release();
+  transfer.on_landing = [listeners](Transfer& landed) {
+    for (const uint64_t number : listeners.remote) {
+      at(landed.target.rank, [number] { notify(std::move(kept_calls.extract(number).mapped())); });
+      changed(landed.target.rank);
+    }
+    tell_of_source(landed);
+    notify([told = listeners.operation, held = landed.shared_from_this()] {
+      complete_locally(held);
+      for (const auto& listener : told) listener(held->fetched);
+    });
+    if (!awaited().empty()) changed(me);
+  };
+  const Held started = start(std::move(transfer));
+  if (!listeners.source.empty()) source_listeners[started.get()] = std::move(listeners.source);
+  if (started->landed) tell_of_source(*started);
+}
+
+void notify_when(std::function<bool()> is_ready, Notice notice) {
+  watches.push_back({std::move(is_ready), std::move(notice)});
+}
+
+bool run_notices() {
+  if (in_callback) return false;
+  in_callback = true;
+  real_progress();
+  std::list<Watch> due;
+  for (auto each = watches.begin(); each != watches.end();) {
+    const auto watch = each++;
+    if (watch->is_ready()) due.splice(schedule().landing == Landing::early ? due.end() : due.begin(), watches, watch);
+  }
+  for (const Watch& watch : due) watch.notice();
+  in_callback = false;
+  return !due.empty();
+}
+
+void progress(bool runs_callbacks) {
+  const Entry entry("upcxx::progress");
+  if (!runs_callbacks || !run_notices()) look(me, current_call().site());
+}
+
+void wait_a_turn() {
+  if (!is_directing()) return real_progress();
+  const Entry entry("upcxx::future::wait");
+  if (in_callback)
+    report_and_end(Kind::wrong, "Rank " + std::to_string(me) + " called " + current_call().text() + " inside a callback, where it never ends.");
+  if (run_notices()) return;
+  const std::vector<Held> open = held([](const Transfer& each) { return !each.landed; });
+  if (open.empty()) return look(me, current_call().site());
+  const Held next = open[schedule().landing == Landing::random ? draw(open.size()) : 0];
+  tell_of_source(*next) ? complete_locally(next) : land(next);
+  run_notices();
+}
+
+uint64_t send_call(int rank, const std::function<void(uint64_t)>& real_send) {
+  static uint64_t sent = 0;
+  if (rank < 0 || rank >= ranks)
+    report_and_end(Kind::wrong, "Rank " + std::to_string(me) + "'s " + current_call().text() + " names " + name_rank(rank) + ".");
+  const uint64_t number = ++sent * kMostRanks + me;
+  sender = &real_send;
+  at_once(rank == me ? Ranks{me} : Ranks{me, rank}, [number, rank, from = me] {
+    if (me == from) (*sender)(number);
+    while (me == rank && kept_calls.count(number) == 0) real_progress(), sched_yield();
+  });
+  return number;
+}
+
+void keep_call(uint64_t number, Notice run) { kept_calls[number] = std::move(run); }
+
+void require_complete(const Filter& scope) {
+  const std::vector<Held> open = held([&](const Transfer& each) { return !each.landed && scope(each); });
+  if (open.empty()) return;
+  report("Rank " + std::to_string(me) + " called " + current_call().text() + " before it had waited for its " + open.back()->call.text() + ".");
+  for (const Held& each : open) land(each);
+}
+
+}  // namespace strict::upcxx_layer

@@ -1,0 +1,172 @@
+// Puts, gets and atomics.
+#pragma once
+
+#include <array>
+
+#include "strict/upcxx/teams.hpp"
+
+namespace strict_upcxx {
+
+// Asks each rank once where its segment lies.
+template <class T>
+strict::Place place_of(::upcxx::global_ptr<T> pointer, size_t count) {
+  static std::map<int, std::pair<::upcxx::global_ptr<const char>, intptr_t>> anchors;
+  if (count == 0 && pointer.is_null()) return {strict::me, strict::kAddresses, {}};
+  if (pointer.is_null())
+    strict::report_and_end(strict::Kind::wrong, "Rank " + std::to_string(strict::me) + " gave " + strict::current_call().text() + " a null pointer.");
+  const auto start = ::upcxx::reinterpret_pointer_cast<const char>(pointer);
+  const int rank = start.where();
+  if (anchors.count(rank) == 0) anchors[rank] = {start, strict::value_of<intptr_t>(strict::at(rank, [start] { return start.local(); }))};
+  return {rank, strict::kAddresses, {anchors[rank].second + (start - anchors[rank].first), count * sizeof(T)}};
+}
+
+template <class Value = void, class Chosen>
+auto put(strict::Source source, strict::Place target, const Chosen& chosen) {
+  strict::Transfer transfer;
+  transfer.target = std::move(target);
+  transfer.source = std::move(source);
+  transfer.writes = true;
+  return carry_out<Value>(std::move(transfer), chosen);
+}
+
+template <class Value, class Chosen>
+auto get(strict::Place target, strict::Runs into, const Chosen& chosen) {
+  strict::Transfer transfer;
+  transfer.target = std::move(target);
+  transfer.destination = strict::Destination(std::move(into));
+  return carry_out<Value>(std::move(transfer), chosen);
+}
+
+#define STRICT_CHOSEN const Chosen& chosen = operation_cx::as_future()
+
+template <class T, class Chosen = OneFuture, class = IfCompletions<Chosen>>
+auto held_rput(const std::common_type_t<T>& value, ::upcxx::global_ptr<T> to, STRICT_CHOSEN) {
+  const strict::Entry entry("upcxx::rput");
+  return put(copy_of<T>(value), place_of(to, 1), chosen);
+}
+
+template <class T, class Chosen = OneFuture>
+auto held_rput(const T* from, ::upcxx::global_ptr<T> to, size_t count, STRICT_CHOSEN) {
+  const strict::Entry entry("upcxx::rput");
+  return put(source_of(from, count), place_of(to, count), chosen);
+}
+
+template <class T, class Chosen = OneFuture, class = IfCompletions<Chosen>>
+auto held_rget(::upcxx::global_ptr<T> from, STRICT_CHOSEN) {
+  const strict::Entry entry("upcxx::rget");
+  return get<std::remove_const_t<T>>(place_of(from, 1), {}, chosen);
+}
+
+template <class T, class Chosen = OneFuture>
+auto held_rget(::upcxx::global_ptr<T> from, std::remove_const_t<T>* into, size_t count, STRICT_CHOSEN) {
+  const strict::Entry entry("upcxx::rget");
+  return get<void>(place_of(from, count), {into, count * sizeof(T)}, chosen);
+}
+
+// Strides count bytes, and the first axis varies fastest.
+inline void add_strided(strict::Runs& runs, intptr_t start, size_t size, size_t axes, const ptrdiff_t* strides, const size_t* extents) {
+  if (axes == 0) return runs.add(start, size);
+  for (size_t i = 0; i < extents[axes - 1]; ++i)
+    add_strided(runs, start + static_cast<ptrdiff_t>(i) * strides[axes - 1], size, axes - 1, strides, extents);
+}
+
+inline strict::Runs strided(const strict::Runs& first, size_t axes, const ptrdiff_t* strides, const size_t* extents) {
+  strict::Runs runs;
+  add_strided(runs, first[0].start, first[0].bytes, axes, strides, extents);
+  return runs;
+}
+
+template <size_t axes, class T, class Chosen = OneFuture>
+auto rput_strided(const T* from, const ptrdiff_t* from_strides, ::upcxx::global_ptr<T> to, const ptrdiff_t* to_strides, const size_t* extents, STRICT_CHOSEN) {
+  const strict::Entry entry("upcxx::rput_strided");
+  strict::Place target = place_of(to, 1);
+  target.runs = strided(target.runs, axes, to_strides, extents);
+  return put(strict::Source(strided({from, sizeof(T)}, axes, from_strides, extents)), target, chosen);
+}
+
+template <size_t axes, class T, class Chosen = OneFuture>
+auto rget_strided(::upcxx::global_ptr<T> from, const ptrdiff_t* from_strides, std::remove_const_t<T>* to, const ptrdiff_t* to_strides, const size_t* extents, STRICT_CHOSEN) {
+  const strict::Entry entry("upcxx::rget_strided");
+  strict::Place target = place_of(from, 1);
+  target.runs = strided(target.runs, axes, from_strides, extents);
+  return get<void>(target, strided({to, sizeof(T)}, axes, to_strides, extents), chosen);
+}
+
+#define STRICT_WITH_ARRAYS(name)                                                                                  \
+  template <size_t axes, class From, class To, class Chosen = OneFuture>                                          \
+  auto name(From from, const std::array<ptrdiff_t, axes>& from_strides, To to, const std::array<ptrdiff_t, axes>& to_strides, \
+            const std::array<size_t, axes>& extents, STRICT_CHOSEN) {                                             \
+    return strict_upcxx::name<axes>(from, from_strides.data(), to, to_strides.data(), extents.data(), chosen);    \
+  }
+
+STRICT_WITH_ARRAYS(rput_strided)
+STRICT_WITH_ARRAYS(rget_strided)
+
+// The real library never sees one.
+template <class T>
+class atomic_domain {
+  using Op = ::upcxx::atomic_op;
+  using Word = ::upcxx::global_ptr<const T>;
+
+  template <class Value, class Change, class Chosen>
+  auto operate(const char* name, Op op, Word word, T operand, Change change, T* into, const Chosen& chosen) const {
+    const strict::Entry entry(name);
+    if (std::find(operations_.begin(), operations_.end(), op) == operations_.end())
+      strict::report("Rank " + std::to_string(strict::me) + "'s " + strict::current_call().text() + " is not among its domain's operations.");
+    strict::Transfer transfer;
+    transfer.target = place_of(word, 1);
+    transfer.scope = scope_;
+    transfer.source = copy_of(operand);
+    transfer.destination = strict::Destination({into, into != nullptr ? sizeof(T) : 0});
+    transfer.atomic = true;
+    transfer.writes = op != Op::load;
+    transfer.update = folding<T>(change);
+    return carry_out<Value>(std::move(transfer), chosen);
+  }
+
+ public:
+  atomic_domain() = default;
+  atomic_domain(std::vector<Op> operations, const ::upcxx::team& group = world())
+      : operations_(std::move(operations)), group_(&group), scope_(next_topic(group)) {}
+
+  void destroy(::upcxx::entry_barrier barrier = ::upcxx::entry_barrier::user) {
+    const strict::Entry entry("upcxx::atomic_domain::destroy");
+    strict::upcxx_layer::require_complete([&](const strict::Transfer& each) { return each.scope == scope_; });
+    if (barrier != ::upcxx::entry_barrier::none) strict::meet(members_of(*group_), next_topic(*group_), {}, run_callbacks);
+  }
+
+// The trailing arguments are the parameters before the memory order.
+#define STRICT_ATOMIC(name, Value, operand, result, into, ...)                                            \
+  template <class Chosen = OneFuture>                                                                     \
+  auto name(__VA_ARGS__, std::memory_order /*order*/, STRICT_CHOSEN) const {                              \
+    const auto change = [=]([[maybe_unused]] T old, [[maybe_unused]] T given) -> T { return result; };    \
+    return operate<Value>("upcxx::atomic_domain::" #name, Op::name, word, operand, change, into, chosen); \
+  }
+#define STRICT_FETCHING(name, operand, result, ...)                 \
+  STRICT_ATOMIC(name, T, operand, result, nullptr, __VA_ARGS__) \
+  STRICT_ATOMIC(name, void, operand, result, into, __VA_ARGS__, T* into)
+#define STRICT_UPDATES(name, operand, result, ...)                     \
+  STRICT_ATOMIC(name, void, operand, result, nullptr, __VA_ARGS__) \
+  STRICT_FETCHING(fetch_##name, operand, result, __VA_ARGS__)
+
+  STRICT_FETCHING(load, T(), old, Word word)
+  STRICT_ATOMIC(store, void, value, given, nullptr, Word word, T value)
+  STRICT_FETCHING(compare_exchange, value, old == expected ? given : old, Word word, T expected, T value)
+  STRICT_UPDATES(add, value, old + given, Word word, T value)
+  STRICT_UPDATES(sub, value, old - given, Word word, T value)
+  STRICT_UPDATES(mul, value, given * old, Word word, T value)
+  STRICT_UPDATES(min, value, std::min(old, given), Word word, T value)
+  STRICT_UPDATES(max, value, std::max(old, given), Word word, T value)
+  STRICT_UPDATES(bit_and, value, std::bit_and<>()(old, given), Word word, T value)
+  STRICT_UPDATES(bit_or, value, old | given, Word word, T value)
+  STRICT_UPDATES(bit_xor, value, old ^ given, Word word, T value)
+  STRICT_UPDATES(inc, T(1), old + given, Word word)
+  STRICT_UPDATES(dec, T(1), old - given, Word word)
+
+ private:
+  std::vector<Op> operations_;
+  const ::upcxx::team* group_ = nullptr;
+  uint64_t scope_ = 0;
+};
+
+}  // namespace strict_upcxx

@@ -1,0 +1,165 @@
+// Start-up, teams and collectives.
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "strict/upcxx/completions.hpp"
+
+namespace strict_upcxx {
+
+inline strict::Ranks members_of(const ::upcxx::team& group) {
+  strict::Ranks members(group.rank_n());
+  for (int i = 0; i < group.rank_n(); ++i) members[i] = group[i];
+  return members;
+}
+
+// Members whose collectives differ, or come in another order, never meet.
+inline uint64_t next_topic(const ::upcxx::team& group) {
+  static std::map<::upcxx::team_id, uint64_t> calls;
+  const uint64_t id = std::hash<::upcxx::team_id>()(group.id());
+  return strict::topic_of(strict::bytes_of(id) + strict::bytes_of(++calls[group.id()]) + strict::current_call().name.data());
+}
+
+inline void run_callbacks() { strict::upcxx_layer::run_notices(); }
+
+// It has no data of its own, so the library's teams pass for these.
+class team : public ::upcxx::team {
+ public:
+  explicit team(::upcxx::team&& real) : ::upcxx::team(std::move(real)) {}
+
+  team split(int colour, int key) const {
+    const strict::Entry entry("upcxx::team::split");
+    std::optional<::upcxx::team> made;
+    strict::together(members_of(*this), next_topic(*this), [&] { made.emplace(::upcxx::team::split(colour, key)); }, run_callbacks);
+    return team(std::move(*made));
+  }
+
+  void destroy(::upcxx::entry_barrier barrier = ::upcxx::entry_barrier::user) {
+    const strict::Entry entry("upcxx::team::destroy");
+    strict::together(members_of(*this), next_topic(*this), [&] { ::upcxx::team::destroy(barrier); }, run_callbacks);
+  }
+
+  template <class... Arguments>
+  team create(Arguments&&... /*arguments*/) const { strict::refuse_call("upcxx::team::create"); }
+};
+
+inline team& world() { return static_cast<team&>(::upcxx::world()); }
+inline team& local_team() { return static_cast<team&>(::upcxx::local_team()); }
+
+inline void init() {
+  const bool first = !::upcxx::initialized();
+  strict::upcxx_layer::real_progress = [] { ::upcxx::progress(); };
+  ::upcxx::init();
+  const auto from_rank_0 = [](long value) { return ::upcxx::broadcast(value, 0).wait(); };
+  const auto drive = [] { ::upcxx::progress(::upcxx::progress_level::internal); };
+  if (first) strict::open_stage(::upcxx::rank_me(), ::upcxx::rank_n(), {from_rank_0, drive});
+}
+
+inline void finalize() {
+  if (strict::is_directing()) {
+    const strict::Entry entry("upcxx::finalize");
+    strict::meet(strict::all_ranks(), next_topic(world()), {}, run_callbacks);
+    strict::close_stage();
+  }
+  ::upcxx::finalize();
+}
+
+inline void progress(::upcxx::progress_level level = ::upcxx::progress_level::user) {
+  strict::upcxx_layer::progress(level == ::upcxx::progress_level::user);
+}
+
+inline void discharge() {}
+inline bool progress_required() { return false; }
+
+inline void barrier(const ::upcxx::team& group = world()) {
+  const strict::Entry entry("upcxx::barrier");
+  strict::meet(members_of(group), next_topic(group), {}, run_callbacks);
+  strict::point();
+}
+
+constexpr int kEveryMember = -1;
+
+// The members `from` send their bytes to the members `to`, who get them folded in the members' order.
+template <class Value, class Chosen>
+auto collective(const char* name, const ::upcxx::team& group, int from, int to, strict::Source source, void* into,
+                strict::Update fold, const Chosen& chosen) {
+  const strict::Entry entry(name);
+  const uint64_t topic = next_topic(group);
+  const auto among = [&](int one) { return one == kEveryMember ? members_of(group) : strict::Ranks{group[one]}; };
+  const bool sends = from == kEveryMember || from == group.rank_me();
+  const bool receives = to == kEveryMember || to == group.rank_me();
+  for (const int rank : sends ? among(to) : strict::Ranks{}) strict::post(rank, {topic, strict::me}, source.data());
+  Listeners listeners;
+  auto futures = chosen.template attach<Value>(listeners, strict::me);
+  const strict::Ranks senders = receives ? among(from) : strict::Ranks{};
+  const auto all_came = [=] { return std::all_of(senders.begin(), senders.end(), [=](int rank) { return strict::has_letter({topic, rank}); }); };
+  strict::upcxx_layer::notify_when(all_came, [=]() mutable {
+    source.release();
+    strict::Bytes result = receives ? strict::take({topic, senders.front()}) : source.data();
+    for (size_t i = 1; i < senders.size(); ++i) result = fold(result, strict::take({topic, senders[i]}));
+    if (receives && into != nullptr) result.copy(static_cast<char*>(into), result.size());
+    for (const auto& listener : listeners.operation) listener(result);
+  });
+  return returned(std::move(futures));
+}
+
+template <class T, class Op>
+strict::Update folding(Op op) {
+  return [op](const strict::Bytes& left, const strict::Bytes& right) {
+    strict::Bytes result;
+    for (size_t at = 0; at < left.size(); at += sizeof(T))
+      result += strict::bytes_of<T>(op(strict::value_of<T>(left, at), strict::value_of<T>(right, at)));
+    return result;
+  };
+}
+
+template <class T>
+strict::Source source_of(const T* from, size_t count) {
+  return strict::Source(strict::Runs(from, count * sizeof(T)));
+}
+
+template <class T>
+strict::Source copy_of(const T& value) {
+  return strict::Source(strict::bytes_of(value));
+}
+
+#define STRICT_ON_TEAM const ::upcxx::team &group = world(), const Chosen &chosen = operation_cx::as_future()
+
+template <class Chosen = OneFuture>
+auto barrier_async(STRICT_ON_TEAM) {
+  return collective<void>("upcxx::barrier_async", group, kEveryMember, kEveryMember, {}, nullptr, folding<char>(std::plus<>()), chosen);
+}
+
+template <class T, class Chosen = OneFuture>
+auto broadcast(const T& value, int root, STRICT_ON_TEAM) {
+  return collective<T>("upcxx::broadcast", group, root, kEveryMember, copy_of(value), nullptr, {}, chosen);
+}
+
+template <class T, class Chosen = OneFuture>
+auto broadcast(T* buffer, size_t count, int root, STRICT_ON_TEAM) {
+  return collective<void>("upcxx::broadcast", group, root, kEveryMember, source_of(buffer, count), buffer, {}, chosen);
+}
+
+template <class T, class Op, class Chosen = OneFuture>
+auto reduce_all(const T& value, Op op, STRICT_ON_TEAM) {
+  return collective<T>("upcxx::reduce_all", group, kEveryMember, kEveryMember, copy_of(value), nullptr, folding<T>(op), chosen);
+}
+
+template <class T, class Op, class Chosen = OneFuture>
+auto reduce_one(const T& value, Op op, int root, STRICT_ON_TEAM) {
+  return collective<T>("upcxx::reduce_one", group, kEveryMember, root, copy_of(value), nullptr, folding<T>(op), chosen);
+}
+
+template <class T, class Op, class Chosen = OneFuture>
+auto reduce_all(const T* from, T* into, size_t count, Op op, STRICT_ON_TEAM) {
+  return collective<void>("upcxx::reduce_all", group, kEveryMember, kEveryMember, source_of(from, count), into, folding<T>(op), chosen);
+}
+
+template <class T, class Op, class Chosen = OneFuture>
+auto reduce_one(const T* from, T* into, size_t count, Op op, int root, STRICT_ON_TEAM) {
+  return collective<void>("upcxx::reduce_one", group, kEveryMember, root, source_of(from, count), into, folding<T>(op), chosen);
+}
+
+}  // namespace strict_upcxx

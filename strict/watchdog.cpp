@@ -1,0 +1,42 @@
+#include "strict/watchdog.hpp"
+
+#include <csignal>
+#include <ctime>
+
+#include "strict/report.hpp"
+#include "strict/stage.hpp"
+
+namespace strict {
+namespace {
+
+// It may interrupt anything, but gets past its first lines only to end the job.
+void on_tick(int /*signal*/) {
+  static uint64_t turns_then = UINT64_MAX;
+  static uint64_t random_then = 0;
+  if (!is_directing() || stage->running != me) return;
+  const bool moved = stage->turns != turns_then || stage->random != random_then;
+  turns_then = stage->turns;
+  random_then = stage->random;
+  if (moved) return;
+  report_and_end(Kind::deadlock, "Rank " + std::to_string(me) + " spins without entering the runtime, in " +
+                                     call_here("a loop").text() + "." + waits_of_others());
+}
+
+}  // namespace
+
+void start_watchdog() {
+  struct sigaction action = {};
+  action.sa_handler = on_tick;
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGVTALRM, &action, nullptr);
+  sigevent event = {};
+  event.sigev_notify = SIGEV_SIGNAL;
+  event.sigev_signo = SIGVTALRM;
+  timer_t timer = nullptr;
+  const auto nanoseconds = static_cast<long>(1e9 * longest_spin_seconds);
+  const timespec period = {nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000};
+  const itimerspec ticks = {period, period};
+  if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0) timer_settime(timer, 0, &ticks, nullptr);
+}
+
+}  // namespace strict
