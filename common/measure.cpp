@@ -23,37 +23,57 @@ constexpr int kBatchesInBudget = kBatches + 3;  // the warm-up takes about two, 
 constexpr uint64_t kSimulatedSteps = 4;
 
 // Puts ranks out of step, so that a missing wait shows. In each step one rank starts late and another
-// reads its result late, and any rank may stall between two phases.
+// reads its result late, and may be held after a synchronization. Any rank may stall between two phases.
 class Delays final : public PhaseWatcher {
  public:
-  explicit Delays(const Job& job) : job_(job) {}
+  Delays(const Job& job, uint64_t round) : job_(job), seed_(job.seed + round) {}
 
   void before_step() {
-    marks_ = 0;
-    if (has_turn(0)) stall(job_.runtime, kLong);
+    marks_ = holds_ = 0;
+    if (has_turn(0)) pause(long_stall());
+    since_ = nanoseconds();
   }
 
-  void before_reading() const {
-    if (has_turn(1)) stall(job_.runtime, kLong);
+  void before_reading() {
+    quickest_step_ = std::min(quickest_step_.value_or(INT64_MAX), (nanoseconds() - since_) / 1000);
+    if (has_turn(1)) pause(long_stall());
   }
 
-  void leaving(Phase /*phase*/) override {
-    if (++marks_ <= kMarksPerStep && hash(job_.seed, job_.rank, job_.step, marks_) % 8 == 0)
-      stall(job_.runtime, kShort);
+  void leaving(Phase phase) override {
+    if (++marks_ > kMarksPerStep) return;
+    const uint64_t chance = hash(seed_, job_.rank, job_.step, marks_) % 8;
+    if (chance == 0) pause(kShort);
+    if (chance >= 4 && phase == Phase::sync && has_turn(1) && simulator == nullptr && ++holds_ <= 2)
+      pause(long_stall());
   }
 
  private:
+  static constexpr int64_t kShort = 200;  // microseconds
   static constexpr int64_t kLong = 1500;
-  static constexpr int64_t kShort = 200;
+  static constexpr int64_t kLongest = 500'000;
   static constexpr int kMarksPerStep = 16;
+
+  // As long as a step, so that the others can get through theirs. A simulator pays for every stall.
+  int64_t long_stall() const {
+    return simulator != nullptr ? kLong : std::clamp(quickest_step_.value_or(0), kLong, kLongest);
+  }
+
+  void pause(int64_t microseconds) {
+    stall(job_.runtime, microseconds);
+    since_ += 1000 * microseconds;
+  }
 
   // A turn lasts two steps, so that the other ranks have time to run a whole step ahead.
   bool has_turn(uint64_t role) const {
-    return (job_.step / 2 + role + job_.seed % job_.ranks) % job_.ranks == static_cast<uint64_t>(job_.rank);
+    return (job_.step / 2 + role + seed_ % job_.ranks) % job_.ranks == static_cast<uint64_t>(job_.rank);
   }
 
   const Job& job_;
+  const uint64_t seed_;
+  std::optional<int64_t> quickest_step_;
+  int64_t since_ = 0;
   int marks_ = 0;
+  int holds_ = 0;
 };
 
 class PhaseClock final : public PhaseWatcher {
@@ -71,9 +91,9 @@ class PhaseClock final : public PhaseWatcher {
 };
 
 // There is no barrier in here: it could stand in for one that the variant forgot.
-void run_checked_steps(Problem& problem, uint64_t steps) {
+void run_checked_steps(Problem& problem, uint64_t steps, const Settings& settings) {
   Job& job = problem.job;
-  Delays delays(job);
+  Delays delays(job, settings.round);
   job.checked = true;
   job.watcher = &delays;
   for (uint64_t i = 0; i < steps; ++i) {
@@ -226,7 +246,7 @@ void time_steps(Problem& problem, const Settings& settings, Result& result) {
   problem.verify();
   problem.verify_totals();
   problem.start_batch();
-  run_checked_steps(problem, 1);
+  run_checked_steps(problem, 1, settings);
 }
 
 Result without_times(const char* status, const std::string& reason) {
@@ -252,7 +272,7 @@ Result measure(const Case& request, Runtime& runtime, const Settings& settings) 
   problem->set_up();
   runtime.barrier();
 
-  run_checked_steps(*problem, kCheckedSteps);
+  run_checked_steps(*problem, kCheckedSteps, settings);
   Result result;
   result.mark = runtime.take_mark();
   result.digest = text(std::hex, std::setfill('0'), std::setw(16), runtime.sum(problem->digest()));

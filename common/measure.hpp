@@ -23,6 +23,7 @@ struct Tracing {
 
 struct Settings {
   uint64_t seed = 1;
+  uint64_t round = 0;  // changes the delays, and not the data
   bool check_only = false;
   int node = 0;  // this rank's
   int nodes = 1;

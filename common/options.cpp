@@ -22,6 +22,7 @@ A CASE is PATTERN/VARIANT[:NAME=VALUE]..., such as halo/flags:local=8x8x8x8:work
   --delay T         and by how many seconds (0.08)
   --seconds T       time each case for about T seconds (0.1)
   --seed N          seed of the data and the delays (1)
+  --round N         other delays for the same data (0)
   --json            print JSON Lines in place of a table
   --pin             give each rank a CPU of its own, where the launcher did not
   --expect-ranks N  refuse to run on any other number of ranks
@@ -61,6 +62,7 @@ void parse_into(Options& options, const std::vector<std::string>& words) {
   const std::map<std::string, std::function<void(Text)>> valued = {
       {"--cases", [&](Text value) { options.cases_file = value; }},
       {"--seed", [&](Text value) { options.settings.seed = parse_seed(value); }},
+      {"--round", [&](Text value) { options.settings.round = parse_count("--round", value, 0, INT_MAX); }},
       {"--seconds", [&](Text value) { options.settings.seconds = parse_seconds("--seconds", value); }},
       {"--timeout", [&](Text value) { options.timeout = std::ceil(parse_seconds("--timeout", value)); }},
       {"--slow-rank", [&](Text value) { tracing.slow_rank = parse_count("--slow-rank", value, 0, INT_MAX); }},

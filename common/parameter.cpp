@@ -89,6 +89,12 @@ Parameter Parameter::as_size(Text small_value) const {
   return size;
 }
 
+Parameter Parameter::verified_at(const std::vector<std::string>& values) const {
+  Parameter tried = *this;
+  tried.tiny = values;
+  return tried;
+}
+
 Json Parameter::describe() const {
   static const char* const kKinds[] = {"count", "bytes", "real", "shape", "choice"};
   return Json()
@@ -98,7 +104,8 @@ Json Parameter::describe() const {
       .add("help", help)
       .add("choices", choices)
       .add("is_size", is_size)
-      .add("small", small);
+      .add("small", small)
+      .add("tiny", tiny);
 }
 
 int64_t volume_of(const std::vector<int64_t>& shape) {

@@ -34,6 +34,8 @@ struct Parameter {
 
   // The same, as one with which the problem's memory grows.
   Parameter as_size(Text small_value = "") const;
+  // The same, with the values that `pgasbench verify` tries.
+  Parameter verified_at(const std::vector<std::string>& values) const;
 
   std::string canonical(const std::string& typed) const;
   bool is_number() const { return kind != Kind::shape && kind != Kind::choice; }
@@ -49,6 +51,7 @@ struct Parameter {
   std::vector<std::string> choices = {};
   bool is_size = false;
   std::string small = {};  // a value at which ranks on a laptop do little but communicate
+  std::vector<std::string> tiny = {};
 };
 
 // The product of a shape's extents; refuses one that 64-bit byte counts could not hold.

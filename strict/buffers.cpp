@@ -12,7 +12,8 @@ constexpr char kPoison = '\xff';  // NaN in every floating-point type, and -1
 std::string Source::give_back() {
   const Runs runs = std::exchange(runs_, {});
   if (runs.empty() || runs.gather() == data_) return "";
-  return "Rank " + std::to_string(me) + " overwrote the source of " + call_.text() + " while that was in flight.";
+  return "Rank " + std::to_string(me) + " overwrote the source of " + call_.text() +
+         " while that was in flight.";
 }
 
 void Source::release() {
@@ -27,7 +28,8 @@ void Destination::deliver(const Bytes& data) {
   const Runs runs = std::exchange(runs_, {});
   if (runs.empty()) return;
   if (runs.gather() != Bytes(bytes(), kPoison))
-    return report("Rank " + std::to_string(me) + " overwrote the destination of " + call_.text() + " while that was in flight.");
+    return report("Rank " + std::to_string(me) + " overwrote the destination of " + call_.text() +
+                  " while that was in flight.");
   runs.scatter(data + before_.substr(std::min(data.size(), bytes())));
 }
 

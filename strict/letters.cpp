@@ -13,10 +13,11 @@ std::map<std::pair<uint64_t, int>, std::deque<Bytes>> letters;
 const std::function<void()>* real_call = nullptr;
 
 Bytes take_meanwhile(Label label, const Meanwhile& meanwhile) {
-  await([=] { return name_rank(label.from); }, [&] {
-    if (meanwhile) meanwhile();
-    return has_letter(label);
-  });
+  await([=] { return name_rank(label.from); },
+        [&] {
+          if (meanwhile) meanwhile();
+          return has_letter(label);
+        });
   const auto found = letters.find({label.topic, label.from});
   Bytes content = std::move(found->second.front());
   found->second.pop_front();

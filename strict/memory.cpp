@@ -55,7 +55,10 @@ Region* with_copies(RegionId id) {
   return found == regions.end() || found->second.views.empty() ? nullptr : &found->second;
 }
 
-// A rank's transfers to itself keep in step with its own loads and stores.
+// Where transfers land at once, the copies are one, as on most hardware.
+bool is_coherent() { return schedule().landing == Landing::early; }
+
+// With `own`, a transfer keeps in step with this rank's loads and stores, as its transfers to itself do.
 Bytes read_here(RegionId id, const Runs& runs, bool own) {
   Region* region = with_copies(id);
   if (region == nullptr) return runs.gather(base_of(id));
@@ -90,10 +93,10 @@ struct ViewName {
 };
 
 // Synchronizes a view that `rank` holds. A store is told from old content by the copy of the last sync.
-void sync_view(int rank, ViewName name) {
-  const Bytes copies = at(rank, [name] {
+void sync_view(int rank, ViewName name, bool publishes = true) {
+  const Bytes copies = at(rank, [name, publishes] {
     const View& view = name.here();
-    return view.has_stores() ? view.now() + view.as_synced : Bytes();
+    return publishes && view.has_stores() ? view.now() + view.as_synced : Bytes();
   });
   const auto publish = [name](const Bytes& both) {
     if (regions.count(name.id) == 0) return Bytes();  // its owner is further in making or freeing it
@@ -104,9 +107,10 @@ void sync_view(int rank, ViewName name) {
   };
   const auto refresh = [name](const Bytes& shown) {
     View& view = name.here();
-    if (shown.empty() || (shown == view.as_synced && !view.has_stores())) return bytes_of(false);
+    if (shown.empty() || shown == view.as_synced) return bytes_of(false);
+    for (size_t i = 0; i < shown.size(); ++i)
+      if (view.memory[i] == view.as_synced[i]) view.memory[i] = shown[i];
     view.as_synced = shown;
-    shown.copy(view.memory, shown.size());
     return bytes_of(true);
   };
   if (!value_of<bool>(at(rank, refresh, at(name.owner, publish, copies)))) return;
@@ -134,7 +138,8 @@ size_t Runs::bytes() const {
 bool Runs::overlap(const Runs& other) const {
   for (const Run& mine : *this)
     for (const Run& its : other)
-      if (mine.start < its.start + static_cast<intptr_t>(its.bytes) && its.start < mine.start + static_cast<intptr_t>(mine.bytes))
+      if (mine.start < its.start + static_cast<intptr_t>(its.bytes) &&
+          its.start < mine.start + static_cast<intptr_t>(mine.bytes))
         return true;
   return false;
 }
@@ -168,11 +173,22 @@ void close_region(RegionId id) { regions.erase(id); }
 void sync_region(RegionId id) {
   if (Region* region = with_copies(id))
     for (size_t i = 0; i < region->views.size(); ++i)
-      if (region->visibility == Visibility::on_sync || region->views[i].has_stores()) sync_view(me, {id, i, region->views[i].owner});
+      if (region->visibility == Visibility::on_sync || region->views[i].has_stores())
+        sync_view(me, {id, i, region->views[i].owner});
+}
+
+void refresh_region(RegionId id) {
+  if (Region* region = with_copies(id))
+    for (size_t i = 0; i < region->views.size(); ++i) sync_view(me, {id, i, region->views[i].owner}, false);
 }
 
 void sync_all_regions() {
   for (const auto& entry : regions) sync_region(entry.first);
+}
+
+void keep_views_coherent() {
+  for (const auto& [id, region] : regions)
+    if (region.views.size() > 1 && is_coherent()) sync_region(id);
 }
 
 void settle_memory() {
@@ -180,7 +196,8 @@ void settle_memory() {
     const Bytes names = at(rank, [] {
       Bytes all;
       for (const auto& [id, region] : regions)
-        for (size_t i = 0; i < region.views.size(); ++i) all += bytes_of(ViewName{id, i, region.views[i].owner});
+        for (size_t i = 0; i < region.views.size(); ++i)
+          all += bytes_of(ViewName{id, i, region.views[i].owner});
       return all;
     });
     for (size_t at_name = 0; at_name < names.size(); at_name += sizeof(ViewName))
@@ -191,13 +208,16 @@ void settle_memory() {
 bool is_inside(const Place& place) {
   const RegionId id = place.region;
   if (id == kAddresses || id == kProgram) return true;
-  const auto size = value_of<size_t>(at(place.rank, [id] { return regions.count(id) != 0 ? regions.at(id).bytes : 0; }));
+  const auto size =
+      value_of<size_t>(at(place.rank, [id] { return regions.count(id) != 0 ? regions.at(id).bytes : 0; }));
   return std::all_of(place.runs.begin(), place.runs.end(),
                      [size](const Run& run) { return run.start >= 0 && run.start + run.bytes <= size; });
 }
 
 Bytes read(const Place& place) {
-  const auto task = [id = place.region, own = place.rank == me](Bytes runs) { return read_here(id, decode(runs), own); };
+  const auto task = [id = place.region, own = place.rank == me || is_coherent()](Bytes runs) {
+    return read_here(id, decode(runs), own);
+  };
   return at(place.rank, task, encode(place.runs));
 }
 
@@ -206,7 +226,7 @@ void write(const Place& place, const Bytes& data, const Call& call) {
     const Runs runs = decode(both);
     if (from != me && both.size() > sizeof(uint64_t))
       arrival = " The last data to arrive were those of " + name_rank(from) + "'s " + call.text() + ".";
-    return bytes_of(write_here(id, runs, both, from == me));
+    return bytes_of(write_here(id, runs, both, from == me || is_coherent()));
   };
   if (value_of<bool>(at(place.rank, task, encode(place.runs) + data))) changed(place.rank);
 }
@@ -221,7 +241,8 @@ std::string unseen_memory() {
     const Bytes text = at(rank, [reader = me]() -> Bytes {
       for (const auto& [id, region] : regions) {
         const bool shared = region.views.size() > 1 && me != reader;
-        if (region.read_stale || (shared && std::any_of(region.views.begin(), region.views.end(), std::mem_fn(&View::has_stores))))
+        if (region.read_stale ||
+            (shared && std::any_of(region.views.begin(), region.views.end(), std::mem_fn(&View::has_stores))))
           return " Rank " + std::to_string(me) + " had stored to the memory of " + region.made.text() +
                  ", and had not made those stores visible to other ranks.";
       }

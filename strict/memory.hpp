@@ -38,6 +38,9 @@ struct Place {
   Runs runs;
 };
 
+// What fresh memory is filled with, since no standard says that it is zero.
+constexpr int kUninitialized = 0x5a;
+
 enum class Visibility {
   on_sync,  // a transfer that lands is seen by its target's loads after the target's next sync
   at_once,
@@ -53,7 +56,11 @@ void close_region(RegionId id);
 // Exchanges what is new between this rank's private copies and the public ones.
 void sync_region(RegionId id);
 void sync_all_regions();
-// The same on every rank: it stands for "eventually".
+// The same in one direction: this rank's stores stay private.
+void refresh_region(RegionId id);
+// Syncs shared windows, in the schedules in which all is visible at once.
+void keep_views_coherent();
+// Syncs all regions on every rank. It stands for "eventually".
 void settle_memory();
 
 // Whether the place lies within its region.

@@ -21,7 +21,8 @@ Call current;
 
 uintptr_t load_address() {
   uintptr_t address = 0;
-  dl_iterate_phdr([](dl_phdr_info* program, size_t, void* into) { return *static_cast<uintptr_t*>(into) = program->dlpi_addr, 1; },
+  dl_iterate_phdr([](dl_phdr_info* program, size_t,
+                     void* into) { return *static_cast<uintptr_t*>(into) = program->dlpi_addr, 1; },
                   &address);
   return address;
 }
@@ -30,7 +31,8 @@ std::string own_wait() {
   if (awaited().empty()) return "";
   const bool polls = stage->seats[me].state == State::polling;
   const std::string call = current.name[0] == '\0' ? "the check" : current.text();
-  return " Rank " + std::to_string(me) + (polls ? " polls in " : " waits in ") + call + " for " + awaited() + ".";
+  return " Rank " + std::to_string(me) + (polls ? " polls in " : " waits in ") + call + " for " + awaited() +
+         ".";
 }
 
 }  // namespace
@@ -66,7 +68,9 @@ Entry::~Entry() { current = outer_; }
 
 const Call& current_call() { return current; }
 
-void report(const std::string& text) { on_finding(Kind::wrong, text); }
+void report(const std::string& text) {
+  on_finding ? on_finding(Kind::wrong, text) : report_and_end(Kind::wrong, text);
+}
 
 void report_and_end(Kind kind, const std::string& text) {
   if (on_finding) {
@@ -99,7 +103,10 @@ std::string circumstances() {
   if (text.empty()) {
     text = " Nothing was in flight." + last_arrival();
     for (int rank = 0; rank < ranks; ++rank) {
-      const auto place = [] { return current.name[0] == '\0' ? "" : " Rank " + std::to_string(me) + " was in " + current.text() + "."; };
+      const auto place = [] {
+        return current.name[0] == '\0' ? ""
+                                       : " Rank " + std::to_string(me) + " was in " + current.text() + ".";
+      };
       if (rank != me) text += at(rank, place);
     }
   }

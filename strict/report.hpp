@@ -11,7 +11,7 @@ namespace strict {
 // A call of the runtime. It is the same on every rank, and may be copied between them.
 struct Call {
   std::array<char, 48> name = {};
-  std::array<uint32_t, 12> frames = {};  // addresses in the program's file, the innermost first
+  std::array<uint32_t, 14> frames = {};  // addresses in the program's file, the innermost first
 
   // Such as "MPI_Put at <1f3a 20c4>". The harness turns the addresses into files and lines.
   std::string text() const;

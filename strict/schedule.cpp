@@ -36,7 +36,8 @@ bool can_run(const Seat& seat) {
 }
 
 void draw_priorities(int laggard) {
-  for (int rank = 0; rank < ranks; ++rank) stage->seats[rank].priority = rank == laggard ? 0 : 1 + draw(1 << 20);
+  for (int rank = 0; rank < ranks; ++rank)
+    stage->seats[rank].priority = rank == laggard ? 0 : 1 + draw(1 << 20);
 }
 
 template <class Eligible>
@@ -48,7 +49,8 @@ int first_in_line(Eligible eligible) {
   };
   int first = kNobody;
   for (int rank = 0; rank < ranks; ++rank)
-    if (eligible(stage->seats[rank]) && (first == kNobody || claim(stage->seats[rank]) > claim(stage->seats[first])))
+    if (eligible(stage->seats[rank]) &&
+        (first == kNobody || claim(stage->seats[rank]) > claim(stage->seats[first])))
       first = rank;
   return first;
 }
@@ -62,8 +64,7 @@ void try_harder() {
     if (patience >= kMostPatience) report_deadlock();
     stage->patience = 2 * patience;
   }
-  for (int rank = 0; rank < ranks; ++rank)
-    stage->seats[rank].state = State::ready;
+  for (int rank = 0; rank < ranks; ++rank) stage->seats[rank].state = State::ready;
 }
 
 std::pair<int, Order> choose() {
@@ -116,7 +117,8 @@ Schedule schedule_of(uint64_t seed, int number) {
 std::string describe(const Schedule& schedule) {
   constexpr const char* kLandings[] = {"transfers land late", "flags land at once and data late",
                                        "transfers land at once", "transfers land at random"};
-  const std::string turns = schedule.turns == Turns::laggard   ? "rank " + std::to_string(schedule.laggard) + " lags"
+  const std::string turns = schedule.turns == Turns::laggard
+                                ? "rank " + std::to_string(schedule.laggard) + " lags"
                             : schedule.turns == Turns::in_step ? "ranks take turns call by call"
                                                                : "ranks lag at random";
   return turns + ", and " + kLandings[static_cast<int>(schedule.landing)];
@@ -138,7 +140,9 @@ uint64_t draw(uint64_t limit) { return mix(++stage->random) % limit; }
 void point() {
   if (!is_directing()) return;
   if (schedule().landing == Landing::random && draw(6) == 0) land_one_at_random();
+  keep_views_coherent();
   rest(State::ready, 0);
+  keep_views_coherent();
 }
 
 void hold() { rest(State::held, 0); }
@@ -161,7 +165,8 @@ void look(int rank, uint64_t what) {
   looked_at |= uint64_t{1} << rank;
   changes_at_look = changes_at(looked_at);
   if (++looks[mix(what) + rank] < stage->patience) return;
-  waits_for = looked_at == uint64_t{1} << me ? "another rank to write or send to it" : "a change at " + name_ranks(looked_at, "or");
+  waits_for = looked_at == uint64_t{1} << me ? "another rank to write or send to it"
+                                             : "a change at " + name_ranks(looked_at, "or");
   rest(State::polling, looked_at);
   waits_for.clear();
   looks.clear();

@@ -84,11 +84,20 @@ Order park() {
   }
 }
 
+// Only one rank runs at a time, and the turn passes several times faster within a CPU than between two.
+void move_to_cpu(int cpu) {
+  cpu_set_t one;
+  CPU_ZERO(&one);
+  CPU_SET(cpu, &one);
+  sched_setaffinity(0, sizeof one, &one);
+}
+
 Stage* map(const std::string& name, int flags) {
   const int file = shm_open(name.c_str(), O_RDWR | flags, 0600);
   const bool sized = file >= 0 && ftruncate(file, kStageBytes) == 0;
   void* memory = sized ? mmap(nullptr, kStageBytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
-  if (memory == MAP_FAILED) refuse("ranks that share no memory: start all on one host, with room in /dev/shm");
+  if (memory == MAP_FAILED)
+    refuse("ranks that share no memory: start all on one host, with room in /dev/shm");
   close(file);
   return static_cast<Stage*>(memory);
 }
@@ -114,12 +123,14 @@ void open_stage(int rank, int count, Library library) {
   if (me == 0) {
     opened = map(name_of(own_key), O_CREAT | O_EXCL);
     for (Seat& seat : opened->seats) sem_init(&seat.bell, 1, 0);
+    opened->cpu = sched_getcpu();
   }
   const std::string name = name_of(real_library.from_rank_0(own_key));
   if (me != 0) opened = map(name, 0);
   if (++opened->attached == ranks) shm_unlink(name.c_str());
   for (; opened->attached < ranks; sched_yield()) real_library.drive();
   stage = opened;
+  move_to_cpu(stage->cpu);
   mask_timers(SIG_BLOCK);
   start_watchdog();
   if (me == 0) return begin(Schedule{});

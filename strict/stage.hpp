@@ -46,6 +46,7 @@ struct Stage {
   uint64_t turns;
   uint64_t patience;  // fruitless looks after which a rank counts as polling
   int running;
+  int cpu;
   std::atomic<int> attached, busy;
   int caller;
   intptr_t errand;

@@ -22,7 +22,9 @@ bool can_land(const Transfer& transfer) {
 }
 
 void tidy() {
-  const auto is_done = [](const Held& each) { return each->landed && !each->destination.is_held(); };
+  const auto is_done = [](const Held& each) {
+    return each->landed && !each->source.is_held() && !each->destination.is_held();
+  };
   transfers.erase(std::remove_if(transfers.begin(), transfers.end(), is_done), transfers.end());
   const auto is_due = [](const Held& each) { return each->due && !each->landed; };
   stage->seats[me].has_due = std::any_of(transfers.begin(), transfers.end(), is_due);
@@ -30,7 +32,6 @@ void tidy() {
 
 void apply(Transfer& transfer) {
   transfer.landed = true;
-  transfer.source.release();
   const Place& target = transfer.target;
   if (!transfer.writes || transfer.update) transfer.fetched = read(target);
   if (transfer.writes) {
@@ -63,8 +64,9 @@ std::string own_in_flight(int rank) {
   const auto data = std::find_if(all.rbegin(), all.rend(), [](const Held& each) { return !each->atomic; });
   const Transfer& first = data == all.rend() ? *all.back() : **data;
   const std::string more = all.size() > 1 ? ", and " + std::to_string(all.size() - 1) + " more" : "";
-  return " In flight: " + name_rank(me) + "'s " + first.call.text() + ", " + std::to_string(first.target.runs.bytes()) +
-         (first.writes ? " bytes to " : " bytes from ") + name_rank(first.target.rank) + more + ".";
+  return " In flight: " + name_rank(me) + "'s " + first.call.text() + ", " +
+         std::to_string(first.target.runs.bytes()) + (first.writes ? " bytes to " : " bytes from ") +
+         name_rank(first.target.rank) + more + ".";
 }
 
 }  // namespace
@@ -76,7 +78,10 @@ Held start(Transfer transfer) {
     report_and_end(Kind::wrong, "Rank " + std::to_string(me) + "'s " + made->call.text() +
                                     " reaches outside the memory of " + name_rank(target.rank) + ".");
   }
-  if (!made->writes || made->update) look(target.rank, made->call.site() + topic_of(Bytes(reinterpret_cast<const char*>(target.runs.data()), target.runs.size() * sizeof(Run))));
+  if (!made->writes || made->update)
+    look(target.rank, made->call.site() + topic_of(Bytes(reinterpret_cast<const char*>(target.runs.data()),
+                                                         target.runs.size() * sizeof(Run))));
+  if (on_start != nullptr) on_start(*made);
   made->number = ++started;
   transfers.push_back(made);
   tidy();
@@ -88,7 +93,8 @@ uint64_t transfers_started() { return started; }
 
 std::vector<Held> held(const Filter& filter) {
   std::vector<Held> found;
-  std::copy_if(transfers.rbegin(), transfers.rend(), std::back_inserter(found), [&](const Held& each) { return filter(*each); });
+  std::copy_if(transfers.rbegin(), transfers.rend(), std::back_inserter(found),
+               [&](const Held& each) { return filter(*each); });
   return found;
 }
 

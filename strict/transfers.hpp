@@ -36,6 +36,8 @@ struct Transfer : std::enable_shared_from_this<Transfer> {
 
 using Held = std::shared_ptr<Transfer>;
 
+inline void (*on_start)(const Transfer&) = nullptr;
+
 // Holds it, or lands it at once if the schedule says so. One outside its region is reported and dropped.
 Held start(Transfer transfer);
 uint64_t transfers_started();

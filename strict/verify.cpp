@@ -33,7 +33,8 @@ class Directions final : public PhaseWatcher {
 // After a finding the ranks' state means nothing, so the launch ends with this case.
 void print_finding(const Case& request, strict::Kind kind, const std::string& text) {
   const bool refused = kind == strict::Kind::unmodelled;
-  const std::string schedule = " Schedule: " + describe(strict::schedule()) + (strict::apart ? "; ranks share no memory." : ".");
+  const std::string schedule =
+      " Schedule: " + describe(strict::schedule()) + (strict::apart ? "; ranks share no memory." : ".");
   Json line = Json().add("record", "sample");
   request.describe(line);
   line.add("status", refused ? "unsupported" : "wrong").add("reason", refused ? text : text + schedule);
@@ -88,11 +89,14 @@ uint64_t sweep(const Factory& make, const Case& request, Runtime& runtime, uint6
 Result measure(const Case& request, Runtime& runtime, const Settings& settings) {
   Result result;
   const Factory* make = find_variant(request.pattern().name, request.algorithm().name);
-  strict::on_finding = [request](strict::Kind kind, const std::string& text) { print_finding(request, kind, text); };
+  strict::on_finding = [request](strict::Kind kind, const std::string& text) {
+    print_finding(request, kind, text);
+  };
   strict::apart = strict::gave_pointer = false;
   try {
     if (make == nullptr) throw Unsupported("this runtime has no such variant");
-    result.digest = text(std::hex, std::setfill('0'), std::setw(16), sweep(*make, request, runtime, settings.seed));
+    result.digest =
+        text(std::hex, std::setfill('0'), std::setw(16), sweep(*make, request, runtime, settings.seed));
     // A variant that took pointers has another path, for ranks on other nodes.
     strict::apart = runtime.max(strict::gave_pointer ? 1 : 0) != 0;
     if (strict::apart) sweep(*make, request, runtime, settings.seed);

@@ -96,7 +96,8 @@ double off_node_bytes(const Case& request, const NodeOf& node_of) {
   return request.plan().bytes * pairs_apart / request.ranks() / (members - 1);
 }
 
-const Parameter kShare = Parameter::choice("share", {"node", "numa", "rank"}, "The ranks that share memory");
+const Parameter kShare = Parameter::choice("share", {"node", "numa", "rank"}, "The ranks that share memory")
+                             .verified_at({"node", "rank"});
 
 const AddPattern kFft({
     Fft::kName,
@@ -105,7 +106,8 @@ const AddPattern kFft({
     "local",
     {Parameter::count("arrays", "3", 1, 1 << 24, "Sub-arrays; the paper has 384").as_size(),
      Parameter::shape("shape", "106x128x128", 3, "A sub-array: its planes, and the two extents of each")
-         .as_size()},
+         .as_size()
+         .verified_at({"5x6x4"})},
     resolve,
     off_node_bytes,
     {{"local", "Whole sub-arrays per rank; ranks beyond their number idle", kAnton, plan_local},

@@ -156,9 +156,10 @@ const AddPattern kHalo({
     "two-sided",
     {Parameter::shape("local", "", kAxes,
                       "Each rank's shape, for weak scaling (8x8x8x8 unless lattice is set)")
-         .as_size("4x4x4x4"),
+         .as_size("4x4x4x4")
+         .verified_at({"2x2x2x4"}),
      Parameter::shape("lattice", "", kAxes, "The whole lattice, for strong scaling; even extents").as_size(),
-     Parameter::count("fields", "2", 1, 1024, "Fields gathered at once"),
+     Parameter::count("fields", "2", 1, 1024, "Fields gathered at once").verified_at({"1"}),
      Parameter::count("work", "1", 0, 1 << 20, "Times that a step sums the neighbours; 0 only communicates")},
     resolve,
     off_node_bytes,

@@ -52,6 +52,8 @@ void Latency::expect(const char* place, uint64_t expected, uint64_t found) {
 }
 
 void Latency::verify() {
+  if (primitive_ == "put" && is_origin)  // before a barrier can complete it
+    expect("the target's word once the put has returned", token(), variant->read(target));
   if (primitive_ == "barrier") {
     expect("the word that the partner wrote before the barrier", written_, variant->read(partner.rank));
   } else if (primitive_ == "put" || primitive_ == "lock") {

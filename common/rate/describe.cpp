@@ -31,8 +31,9 @@ const AddPattern kRate({
     "Bidirectional message rate between pairs of ranks",
     "messages/s",
     "two-sided",
-    {Parameter::bytes("size", "8", 1, "Bytes in a message").as_size(),
-     Parameter::count("window", "64", 1, 1 << 20, "Messages that each rank sends in a step")},
+    {Parameter::bytes("size", "8", 1, "Bytes in a message").as_size().verified_at({"24"}),
+     Parameter::count("window", "64", 1, 1 << 20, "Messages that each rank sends in a step")
+         .verified_at({"3"})},
     resolve,
     bytes_between_partners,
     {{"two-sided", "Receives posted first, non-blocking sends, wait for all", kShan, slot_sets(2, 0)},

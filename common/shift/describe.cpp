@@ -200,11 +200,15 @@ StepDetail detail(const Case& request) {
           1 + 2 * round_trips * plan.messages / request.ranks()};
 }
 
-const Parameter kBuffers = Parameter::count(
-    "buffers", "1", 1, 2, "Send buffers per destination; 2 fills one while the other is sent");
-const Parameter kChunk = Parameter::count("chunk", "750", 1, 1 << 24, "Particles that are sent at once");
+const Parameter kBuffers =
+    Parameter::count("buffers", "1", 1, 2,
+                     "Send buffers per destination; 2 fills one while the other is sent")
+        .verified_at({"1", "2"});
+const Parameter kChunk =
+    Parameter::count("chunk", "750", 1, 1 << 24, "Particles that are sent at once").verified_at({"3"});
 const Parameter kChunks =
-    Parameter::count("chunks", "3", 1, 1024, "Chunks that fill before a rank waits for a lock");
+    Parameter::count("chunks", "3", 1, 1024, "Chunks that fill before a rank waits for a lock")
+        .verified_at({"2"});
 
 const AddPattern kShift({
     Shift::kName,
@@ -212,16 +216,18 @@ const AddPattern kShift({
     "particles/s",
     "single-stage",
     {Parameter::count("particles", "750000", 1, 1 << 30, "Particles that each rank starts with")
-         .as_size("5000"),
+         .as_size("5000")
+         .verified_at({"2", "40"}),
      Parameter::count("domains", "", 1, 1 << 20,
                       "Domains in a ring (the largest divisor of the ranks up to 64)"),
-     Parameter::real("near", "0.1", 0, 1, "Fraction that moves one domain in a step"),
-     Parameter::real("far", "0.01", 0, 1, "Fraction that moves two domains"),
+     Parameter::real("near", "0.1", 0, 1, "Fraction that moves one domain in a step").verified_at({"0.4"}),
+     Parameter::real("far", "0.01", 0, 1, "Fraction that moves two domains").verified_at({"0.2"}),
      Parameter::real("drift", "0", 0, 1, "Bias of the moves towards domain 0, so that ranks fill and drain"),
      Parameter::count("reach", "3", 1, 64, "Distance up to which sources are served"),
      Parameter::real("capacity", "", 1, 1e6, "Room in the array, in multiples of particles (enough)"),
      Parameter::real("queue", "", 1e-9, 1e6, "Room in each queue, in multiples of particles (enough)"),
-     Parameter::count("radial", "1", 1, 1 << 20, "Radial shells that each domain is split into"),
+     Parameter::count("radial", "1", 1, 1 << 20, "Radial shells that each domain is split into")
+         .verified_at({"1", "2"}),
      Parameter::choice("adjacent", {"radial", "toroidal"}, "Which neighbours have consecutive ranks"),
      Parameter::choice("layout", {"aos", "padded", "soa", "split"}, "How the array holds the particles")},
     resolve,

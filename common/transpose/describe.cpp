@@ -154,7 +154,8 @@ const AddPattern kTranspose({
     "steps/s",
     "alltoallv",
     {Parameter::shape("grid", "", 3, "The whole grid, for strong scaling (128x128x256 unless local is set)")
-         .as_size(),
+         .as_size()
+         .verified_at({"7x5x6"}),
      Parameter::count("local", "", 1, 0x1p40, "Elements per rank in a nearly cubic grid, for weak scaling")
          .as_size("4096"),
      Parameter::shape("procs", "", 2, "Ranks in an xy group and in a yz group (the most nearly square)"),
@@ -171,7 +172,7 @@ const AddPattern kTranspose({
       "Blocks pulled in random order from a small bucket, between group barriers",
       "Fiedler et al.",
       plan_bucket,
-      {Parameter::bytes("block", "512", 1, "Bytes per member in the bucket")}},
+      {Parameter::bytes("block", "512", 1, "Bytes per member in the bucket").verified_at({"128"})}},
      {"direct", "Tiles transposed straight out of each member's array", "", plan_direct}},
     true,
     detail,

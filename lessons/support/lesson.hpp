@@ -16,18 +16,15 @@ class Arrival : public Run {
  public:
   Arrival(int argc, char** argv) : Run(argc, argv) {
     // Ranks that share cores would time the operating system, so they count instead.
-    crowded_ = cost_ && !slow_rank_ && ranks > static_cast<int>(std::thread::hardware_concurrency());
+    crowded_ = cost_ && !slow_rank_ && directed;
     slow_rank_ |= crowded_;
-    if (slow_rank_) {
-      directed = true;
-      schedules_ = length_ = 1;
-    }
+    if (slow_rank_) schedules_ = length_ = 1;
   }
 
   // This step's word. One rank takes long over it.
   long compute() {
     if (slow_rank_ && me == 0) count_stalled();
-    if (!slow_rank_ && late()) give_way(step_);
+    if (!slow_rank_ && late()) give_way();
     return value(me, step_);
   }
 
@@ -35,8 +32,7 @@ class Arrival : public Run {
   void after_step() override { self().notes[0][0] = 1; }
 
   void count_stalled() {
-    // Each round lets the others get past one more wait that does not depend on this rank.
-    for (int round = 0; round < 10 * ranks; ++round) give_way(step_);
+    give_way();
     for (int rank = 1; rank < ranks; ++rank) stalled_ += stage->actors[rank].notes[0][0] == 0;
   }
 
@@ -66,34 +62,24 @@ class Reuse : public Pair {
 
   // Reads a word. One rank takes long over it.
   long read(const volatile long* word) const {
-    if (late() && turn() + 1 < length_) give_way(step_ + 1);
+    if (late() && turn() + 1 < length_) give_way();
     return *word;
   }
 };
 
 class Ordering : public Pair {
  public:
-  Ordering(int argc, char** argv) : Pair(argc, argv) { hold_puts(); }
+  using Pair::Pair;
 };
 
 class Completion : public Pair {
  public:
-  Completion(int argc, char** argv) : Pair(argc, argv) {
-    hold_puts();
-    shim::fence_only_orders = directed;
-  }
-
- private:
-  // Half of the puts leave at the barrier, from a spoilt buffer, and half after it.
-  void before_step() override {
-    if (directed && turn() % 2 == 0) shim::delivers_at_barrier = draw() % 2 == 0;
-    if (directed && turn() % 2 == 1) shim::delivers_at_barrier = !shim::delivers_at_barrier;
-  }
+  using Pair::Pair;
 };
 
 class LostUpdate : public Run {
  public:
-  LostUpdate(int argc, char** argv) : Run(argc, argv) { hold_puts(); }
+  LostUpdate(int argc, char** argv) : Run(argc, argv) { in_step_ = true; }
 
   // Records the place in the queue that this rank takes for its own.
   void claim(long place) const { self().notes[turn()][0] = place; }
@@ -127,7 +113,6 @@ class Progress : public Pair {
 
   // For the runtimes in which shared memory lands a flag without its target's help.
   void imitate_software_transport() const {
-    shim::needs_target = directed;
     announce("a flag lands only while its target is inside the runtime, as on a software transport");
   }
 };
@@ -137,7 +122,6 @@ class HotSpot : public Run {
   HotSpot(int argc, char** argv) : Run(argc, argv) {
     if (ranks < 4) refuse("Start this lesson on 4 to 16 ranks.");
     announce("readers are counted turn by turn, as if every rank had a core and all gets took equally long");
-    directed = true;
     length_ = cost_ ? kMostSteps : 4;
     if (cost_) schedules_ = 1;
   }
@@ -153,9 +137,8 @@ class HotSpot : public Run {
 
  private:
   void after_step() override {
-    shim::sources.resize(ranks, me);
-    std::copy(shim::sources.begin(), shim::sources.end(), self().notes[turn()]);
-    shim::sources.clear();
+    sources.resize(ranks, me);
+    std::copy(sources.begin(), sources.end(), self().notes[turn()]);
   }
 
   // How many other ranks aim their get number `get` at the busiest rank, and which rank that is.

@@ -1,4 +1,4 @@
-// MPI for the lessons: start-up, windows, and the wrappers through which a schedule sees the calls.
+// MPI for the lessons: start-up and windows.
 #pragma once
 
 #include <mpi.h>
@@ -60,67 +60,9 @@ inline void runtime::barrier() {
 }
 
 inline void runtime::serve() {
+  if (directed) return;
   int found;
   MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
 }
 
-namespace shim {
-
-inline std::vector<std::pair<int, MPI_Win>> unflushed_flags;
-
-// Flags go first, so that they overtake the puts that the same flush completes.
-inline void flush(int target) {
-  for (const auto& [rank, window] : std::exchange(unflushed_flags, {})) MPI_Win_flush(rank, window);
-  release(target);
-}
-
-inline void flag(int target, MPI_Win window) {
-  before_flag(target);
-  if (!held.empty()) unflushed_flags.emplace_back(target, window);
-}
-
-inline int put(const void* source, int count, MPI_Datatype type, int target, MPI_Aint offset,
-               int target_count, MPI_Datatype target_type, MPI_Win window) {
-  if (!holds_puts) return MPI_Put(source, count, type, target, offset, target_count, target_type, window);
-  MPI_Aint lower_bound, extent;
-  MPI_Type_get_extent(type, &lower_bound, &extent);
-  const auto send = [=](const char* data) {
-    MPI_Put(data, count, type, target, offset, target_count, target_type, window);
-    MPI_Win_flush(target, window);
-  };
-  held.push_back({target, static_cast<const char*>(source), static_cast<std::size_t>(count * extent), send});
-  return MPI_SUCCESS;
-}
-
-}  // namespace shim
-
-inline void runtime::deliver() { shim::flush(shim::kEveryRank); }
-
 }  // namespace lesson
-
-#define MPI_Put(...) lesson::shim::put(__VA_ARGS__)
-#define MPI_Get(into, count, type, source, ...) \
-  (lesson::shim::before_get(source), MPI_Get(into, count, type, source, __VA_ARGS__))
-#define MPI_Accumulate(from, count, type, target, offset, target_count, target_type, op, window) \
-  (lesson::shim::flag(target, window),                                                           \
-   MPI_Accumulate(from, count, type, target, offset, target_count, target_type, op, window))
-
-#define MPI_Win_flush(target, window) (lesson::shim::flush(target), MPI_Win_flush(target, window))
-#define MPI_Win_unlock(target, window) (lesson::shim::flush(target), MPI_Win_unlock(target, window))
-#define MPI_Win_flush_all(window) (lesson::runtime::deliver(), MPI_Win_flush_all(window))
-#define MPI_Win_unlock_all(window) (lesson::runtime::deliver(), MPI_Win_unlock_all(window))
-#define MPI_Win_flush_local(target, window) \
-  (lesson::shim::complete_locally(target), MPI_Win_flush_local(target, window))
-#define MPI_Win_flush_local_all(window) (lesson::shim::complete_locally(), MPI_Win_flush_local_all(window))
-
-#define MPI_Barrier(...) (lesson::shim::before_barrier(), MPI_Barrier(__VA_ARGS__))
-#define MPI_Fetch_and_op(...) (lesson::poll(), MPI_Fetch_and_op(__VA_ARGS__))
-#define MPI_Get_accumulate(...) (lesson::poll(), MPI_Get_accumulate(__VA_ARGS__))
-#define MPI_Iprobe(...) (lesson::poll(), MPI_Iprobe(__VA_ARGS__))
-#define MPI_Test(...) (lesson::poll(), MPI_Test(__VA_ARGS__))
-#define MPI_Win_lock(kind, ...) \
-  (lesson::Blocked((kind) == MPI_LOCK_EXCLUSIVE), MPI_Win_lock(kind, __VA_ARGS__))
-#define MPI_Recv(...) (lesson::Blocked(), MPI_Recv(__VA_ARGS__))
-#define MPI_Sendrecv(...) (lesson::Blocked(), MPI_Sendrecv(__VA_ARGS__))
-#define MPI_Wait(...) (lesson::Blocked(), MPI_Wait(__VA_ARGS__))
-#define MPI_Waitall(...) (lesson::Blocked(), MPI_Waitall(__VA_ARGS__))

@@ -7,13 +7,14 @@
 #include <string>
 #include <vector>
 
-#include "support/shim.hpp"
+#include "support/directions.hpp"
 
 namespace lesson {
 
 class Run {
  public:
   Run(int argc, char** argv) {
+    prepare_layer();
     runtime::start(argc, argv);
     for (int i = 1; i < argc; ++i) {
       const std::string option = argv[i];
@@ -31,7 +32,8 @@ class Run {
     }
     if (ranks < 2 || ranks > kMostRanks) refuse("Start a lesson on 2 to 16 ranks.");
     open_stage();
-    directed = !cost_;
+    if (!directed && !cost_) refuse("This build is for timing. Give it --cost.");
+    announce("the strict layer holds ranks and transfers back, as far as the standard allows");
     if (cost_) {
       schedules_ = 100;
       length_ = kMostSteps;
@@ -48,7 +50,8 @@ class Run {
   };
   Steps begin() {
     runtime::barrier();
-    watchdog_ = std::thread([this] { watch(over_); });
+    if (stage->failed) refuse("The program broke a rule before its first step.");
+    begin_schedule();
     enter_step();
     return {*this};
   }
@@ -90,11 +93,6 @@ class Run {
     return text;
   }
 
-  static void fail(int rank, long step, const std::string& text) {
-    stage->failed = true;
-    if (stage->evidence_lines++ < 3) evidence(rank, step, text);
-  }
-
   static void misread(int rank, long step, long seen, long wanted, const std::string& where) {
     fail(rank, step,
          "read " + std::to_string(seen) + " from " + where + ", and it should have been " +
@@ -103,11 +101,6 @@ class Run {
 
   static void announce(const std::string& shim) {
     if (me == 0 && directed) say("shim: " + shim);
-  }
-
-  void hold_puts() {
-    shim::holds_puts = directed;
-    announce("a put is held back until the program completes it, as the standard allows");
   }
 
   long turn() const { return (step_ - 1) % length_; }  // The step's place in its schedule.
@@ -119,6 +112,7 @@ class Run {
 
   long step_ = 1, length_ = 4, schedules_ = 1;
   bool cost_ = false, slow_rank_ = false;
+  bool in_step_ = false;  // Ranks take turns call by call, where otherwise one lags.
 
  private:
   static long number(const std::string& option, const char* argument, long least, long most) {
@@ -133,16 +127,16 @@ class Run {
   }
 
   void enter_step() {
+    sources.clear();
     before_step();
     if (turn() == 0) started_ = now();
     self().step.store(step_, std::memory_order_release);
   }
 
   void advance() {
-    if (directed) runtime::deliver();
     after_step();
     if (turn() == length_ - 1) end_schedule();
-    if (over_) return watchdog_.join();
+    if (over_) return;
     ++step_;
     enter_step();
   }
@@ -160,16 +154,22 @@ class Run {
     passed_ += !stage->failed;
     const bool last = ++finished_ == schedules_ || stage->enough;
     meet();
-    if (me == 0) stage->failed = false;
-    meet();
+    begin_schedule();
     over_ = last;
+  }
+
+  void begin_schedule() {
+    if (me == 0) {
+      stage->failed = false;
+      direct(seed_ + finished_, in_step_);
+    }
+    meet();
   }
 
   long seed_ = 1, passed_ = 0, finished_ = 0;
   double started_ = 0, spent_ = 0;
   std::vector<double> seconds_;
-  std::atomic<bool> over_{false};
-  std::thread watchdog_;
+  bool over_ = false;
 };
 
 }  // namespace lesson

@@ -32,8 +32,6 @@ class Push final : public Variant {
     halo.ghosts.keep_in(ghosts_.data());
   }
 
-  ~Push() override { shmem_quiet(); }
-
   void start() override {
     phase(Phase::transfer);
     shmem_quiet();  // frees the faces of earlier steps

@@ -25,14 +25,18 @@ class Collective {
 
   // Call after every send.
   void receive(int member, const Runs& into, int edge = 0) {
-    if (member != MPI_PROC_NULL && !into.empty()) parts_.push_back({{{topic_ + 1 + edge, group.rank_of(member)}}, Destination(into), {}});
+    if (member != MPI_PROC_NULL && !into.empty())
+      parts_.push_back({{{topic_ + 1 + edge, group.rank_of(member)}}, Destination(into), {}});
   }
 
   // From the first `members` members, in their order.
   void reduce(int members, const Runs& into, MPI_Datatype type, MPI_Op op) {
     if (members == 0 || into.empty()) return;
-    Part part{{}, Destination(into), [=](const Bytes& left, const Bytes& right) { return combine(left, right, type, op); }};
-    for (int member = 0; member < members; ++member) part.labels.push_back({topic_ + 1, group.rank_of(member)});
+    Part part{{}, Destination(into), [=](const Bytes& left, const Bytes& right) {
+                return combine(left, right, type, op);
+              }};
+    for (int member = 0; member < members; ++member)
+      part.labels.push_back({topic_ + 1, group.rank_of(member)});
     parts_.push_back(std::move(part));
   }
 
@@ -48,7 +52,8 @@ class Collective {
     if (synchronizes || schedule().landing == Landing::late)
       for (const int rank : group.members) parts_.push_back({{{topic_, rank}}, {}, {}});
     const auto self = std::make_shared<Collective>(std::move(*this));
-    return {[=] { return self->missing() == 0; }, [=](MPI_Status&) { self->finish(); }, [=] { return name_ranks(self->missing(), "and"); }};
+    return {[=] { return self->missing() == 0; }, [=](MPI_Status&) { self->finish(); },
+            [=] { return name_ranks(self->missing(), "and"); }};
   }
 
   Communicator group;
@@ -81,7 +86,8 @@ class Collective {
     int axes = 0;
     PMPI_Cartdim_get(comm_, &axes);
     std::vector<std::pair<int, int>> edges(2 * axes);
-    for (int axis = 0; axis < axes; ++axis) PMPI_Cart_shift(comm_, axis, 1, &edges[2 * axis].first, &edges[2 * axis + 1].first);
+    for (int axis = 0; axis < axes; ++axis)
+      PMPI_Cart_shift(comm_, axis, 1, &edges[2 * axis].first, &edges[2 * axis + 1].first);
     for (int i = 0; i < 2 * axes; ++i) edges[i].second = sending ? i ^ 1 : i;
     return edges;
   }
@@ -95,7 +101,8 @@ class Collective {
     PMPI_Dist_graph_neighbors(comm_, in, sources.data(), weights.data(), out, targets.data(), weights.data());
     const std::vector<int>& members = sending ? targets : sources;
     std::vector<std::pair<int, int>> edges;
-    for (int i = 0; i < (sending ? out : in); ++i) edges.emplace_back(members[i], std::count(members.begin(), members.begin() + i, members[i]));
+    for (int i = 0; i < (sending ? out : in); ++i)
+      edges.emplace_back(members[i], std::count(members.begin(), members.begin() + i, members[i]));
     return edges;
   }
 
@@ -127,7 +134,9 @@ inline Parts blocks(const void* buffer, const int* counts, const int* offsets, M
 
 template <class Offset>
 Parts blocks(const void* buffer, const int* counts, const Offset* offsets, const MPI_Datatype* types) {
-  return {buffer, [=](int i) { return runs_of(reinterpret_cast<MPI_Aint>(buffer) + offsets[i], counts[i], types[i]); }};
+  return {buffer, [=](int i) {
+            return runs_of(reinterpret_cast<MPI_Aint>(buffer) + offsets[i], counts[i], types[i]);
+          }};
 }
 
 inline Operation all_to_all(MPI_Comm comm, const Parts& out, const Parts& in, bool gathers = false) {
@@ -169,7 +178,8 @@ inline Operation reduction(MPI_Comm comm, const void* out, void* in, int count, 
   Collective call(comm);
   const int size = call.group.size();
   const bool in_place = out == MPI_IN_PLACE;
-  const Parts parts = scatters ? blocks(in_place ? in : out, count, type) : whole(in_place ? in : out, count, type);
+  const Parts parts =
+      scatters ? blocks(in_place ? in : out, count, type) : whole(in_place ? in : out, count, type);
   for (int i = 0; i < size; ++i)
     if (call.group.me < reach(i, size)) call.send(i, parts.of(i), in_place);
   call.reduce(reach(call.group.me, size), runs_in(in, count, type), type, op);
@@ -195,8 +205,10 @@ inline int everyone(int /*member*/, int size) { return size; }
 #define STRICT_IN void *in, int in_count, MPI_Datatype in_type
 #define STRICT_OUT_V const void *out, const int out_counts[], const int out_offsets[], MPI_Datatype out_type
 #define STRICT_IN_V void *in, const int in_counts[], const int in_offsets[], MPI_Datatype in_type
-#define STRICT_OUT_W(Offset) const void *out, const int out_counts[], const Offset out_offsets[], const MPI_Datatype out_type[]
-#define STRICT_IN_W(Offset) void *in, const int in_counts[], const Offset in_offsets[], const MPI_Datatype in_type[]
+#define STRICT_OUT_W(Offset) \
+  const void *out, const int out_counts[], const Offset out_offsets[], const MPI_Datatype out_type[]
+#define STRICT_IN_W(Offset) \
+  void *in, const int in_counts[], const Offset in_offsets[], const MPI_Datatype in_type[]
 #define STRICT_WHOLE(side) whole(side, side##_count, side##_type)
 #define STRICT_EVEN(side) blocks(side, side##_count, side##_type)
 #define STRICT_UNEVEN(side) blocks(side, side##_counts, side##_offsets, side##_type)
@@ -204,23 +216,51 @@ inline int everyone(int /*member*/, int size) { return size; }
 #define STRICT_REDUCTION(...) reduction(comm, out, in, count, type, op, __VA_ARGS__)
 
 STRICT_COLLECTIVE(MPI_Barrier, MPI_Ibarrier, Collective(comm).start(true), MPI_Comm comm)
-STRICT_COLLECTIVE(MPI_Bcast, MPI_Ibcast, scatter(comm, STRICT_WHOLE(in), STRICT_WHOLE(in), root, false), STRICT_IN, int root, MPI_Comm comm)
-STRICT_COLLECTIVE(MPI_Gather, MPI_Igather, gather(comm, STRICT_WHOLE(out), STRICT_EVEN(in), root), STRICT_OUT, STRICT_IN, int root, MPI_Comm comm)
-STRICT_COLLECTIVE(MPI_Gatherv, MPI_Igatherv, gather(comm, STRICT_WHOLE(out), STRICT_UNEVEN(in), root), STRICT_OUT, STRICT_IN_V, int root, MPI_Comm comm)
-STRICT_COLLECTIVE(MPI_Scatter, MPI_Iscatter, scatter(comm, STRICT_EVEN(out), STRICT_WHOLE(in), root, in != MPI_IN_PLACE), STRICT_OUT, STRICT_IN, int root, MPI_Comm comm)
-STRICT_COLLECTIVE(MPI_Scatterv, MPI_Iscatterv, scatter(comm, STRICT_UNEVEN(out), STRICT_WHOLE(in), root, in != MPI_IN_PLACE), STRICT_OUT_V, STRICT_IN, int root, MPI_Comm comm)
-STRICT_COLLECTIVE(MPI_Allgather, MPI_Iallgather, all_to_all(comm, STRICT_WHOLE(out), STRICT_EVEN(in), true), STRICT_OUT, STRICT_IN, MPI_Comm comm)
-STRICT_COLLECTIVE(MPI_Allgatherv, MPI_Iallgatherv, all_to_all(comm, STRICT_WHOLE(out), STRICT_UNEVEN(in), true), STRICT_OUT, STRICT_IN_V, MPI_Comm comm)
-STRICT_COLLECTIVE(MPI_Alltoall, MPI_Ialltoall, all_to_all(comm, STRICT_EVEN(out), STRICT_EVEN(in)), STRICT_OUT, STRICT_IN, MPI_Comm comm)
-STRICT_COLLECTIVE(MPI_Alltoallv, MPI_Ialltoallv, all_to_all(comm, STRICT_UNEVEN(out), STRICT_UNEVEN(in)), STRICT_OUT_V, STRICT_IN_V, MPI_Comm comm)
-STRICT_COLLECTIVE(MPI_Alltoallw, MPI_Ialltoallw, all_to_all(comm, STRICT_UNEVEN(out), STRICT_UNEVEN(in)), STRICT_OUT_W(int), STRICT_IN_W(int), MPI_Comm comm)
-STRICT_COLLECTIVE(MPI_Neighbor_allgather, MPI_Ineighbor_allgather, among_neighbours(comm, STRICT_WHOLE(out), STRICT_EVEN(in)), STRICT_OUT, STRICT_IN, MPI_Comm comm)
-STRICT_COLLECTIVE(MPI_Neighbor_allgatherv, MPI_Ineighbor_allgatherv, among_neighbours(comm, STRICT_WHOLE(out), STRICT_UNEVEN(in)), STRICT_OUT, STRICT_IN_V, MPI_Comm comm)
-STRICT_COLLECTIVE(MPI_Neighbor_alltoall, MPI_Ineighbor_alltoall, among_neighbours(comm, STRICT_EVEN(out), STRICT_EVEN(in)), STRICT_OUT, STRICT_IN, MPI_Comm comm)
-STRICT_COLLECTIVE(MPI_Neighbor_alltoallv, MPI_Ineighbor_alltoallv, among_neighbours(comm, STRICT_UNEVEN(out), STRICT_UNEVEN(in)), STRICT_OUT_V, STRICT_IN_V, MPI_Comm comm)
-STRICT_COLLECTIVE(MPI_Neighbor_alltoallw, MPI_Ineighbor_alltoallw, among_neighbours(comm, STRICT_UNEVEN(out), STRICT_UNEVEN(in)), STRICT_OUT_W(MPI_Aint), STRICT_IN_W(MPI_Aint), MPI_Comm comm)
-STRICT_COLLECTIVE(MPI_Reduce, MPI_Ireduce, STRICT_REDUCTION([=](int member, int size) { return member == root ? size : 0; }), STRICT_REDUCED, int root, MPI_Comm comm)
+STRICT_COLLECTIVE(MPI_Bcast, MPI_Ibcast, scatter(comm, STRICT_WHOLE(in), STRICT_WHOLE(in), root, false),
+                  STRICT_IN, int root, MPI_Comm comm)
+STRICT_COLLECTIVE(MPI_Gather, MPI_Igather, gather(comm, STRICT_WHOLE(out), STRICT_EVEN(in), root), STRICT_OUT,
+                  STRICT_IN, int root, MPI_Comm comm)
+STRICT_COLLECTIVE(MPI_Gatherv, MPI_Igatherv, gather(comm, STRICT_WHOLE(out), STRICT_UNEVEN(in), root),
+                  STRICT_OUT, STRICT_IN_V, int root, MPI_Comm comm)
+STRICT_COLLECTIVE(MPI_Scatter, MPI_Iscatter,
+                  scatter(comm, STRICT_EVEN(out), STRICT_WHOLE(in), root, in != MPI_IN_PLACE), STRICT_OUT,
+                  STRICT_IN, int root, MPI_Comm comm)
+STRICT_COLLECTIVE(MPI_Scatterv, MPI_Iscatterv,
+                  scatter(comm, STRICT_UNEVEN(out), STRICT_WHOLE(in), root, in != MPI_IN_PLACE), STRICT_OUT_V,
+                  STRICT_IN, int root, MPI_Comm comm)
+STRICT_COLLECTIVE(MPI_Allgather, MPI_Iallgather, all_to_all(comm, STRICT_WHOLE(out), STRICT_EVEN(in), true),
+                  STRICT_OUT, STRICT_IN, MPI_Comm comm)
+STRICT_COLLECTIVE(MPI_Allgatherv, MPI_Iallgatherv,
+                  all_to_all(comm, STRICT_WHOLE(out), STRICT_UNEVEN(in), true), STRICT_OUT, STRICT_IN_V,
+                  MPI_Comm comm)
+STRICT_COLLECTIVE(MPI_Alltoall, MPI_Ialltoall, all_to_all(comm, STRICT_EVEN(out), STRICT_EVEN(in)),
+                  STRICT_OUT, STRICT_IN, MPI_Comm comm)
+STRICT_COLLECTIVE(MPI_Alltoallv, MPI_Ialltoallv, all_to_all(comm, STRICT_UNEVEN(out), STRICT_UNEVEN(in)),
+                  STRICT_OUT_V, STRICT_IN_V, MPI_Comm comm)
+STRICT_COLLECTIVE(MPI_Alltoallw, MPI_Ialltoallw, all_to_all(comm, STRICT_UNEVEN(out), STRICT_UNEVEN(in)),
+                  STRICT_OUT_W(int), STRICT_IN_W(int), MPI_Comm comm)
+STRICT_COLLECTIVE(MPI_Neighbor_allgather, MPI_Ineighbor_allgather,
+                  among_neighbours(comm, STRICT_WHOLE(out), STRICT_EVEN(in)), STRICT_OUT, STRICT_IN,
+                  MPI_Comm comm)
+STRICT_COLLECTIVE(MPI_Neighbor_allgatherv, MPI_Ineighbor_allgatherv,
+                  among_neighbours(comm, STRICT_WHOLE(out), STRICT_UNEVEN(in)), STRICT_OUT, STRICT_IN_V,
+                  MPI_Comm comm)
+STRICT_COLLECTIVE(MPI_Neighbor_alltoall, MPI_Ineighbor_alltoall,
+                  among_neighbours(comm, STRICT_EVEN(out), STRICT_EVEN(in)), STRICT_OUT, STRICT_IN,
+                  MPI_Comm comm)
+STRICT_COLLECTIVE(MPI_Neighbor_alltoallv, MPI_Ineighbor_alltoallv,
+                  among_neighbours(comm, STRICT_UNEVEN(out), STRICT_UNEVEN(in)), STRICT_OUT_V, STRICT_IN_V,
+                  MPI_Comm comm)
+STRICT_COLLECTIVE(MPI_Neighbor_alltoallw, MPI_Ineighbor_alltoallw,
+                  among_neighbours(comm, STRICT_UNEVEN(out), STRICT_UNEVEN(in)), STRICT_OUT_W(MPI_Aint),
+                  STRICT_IN_W(MPI_Aint), MPI_Comm comm)
+STRICT_COLLECTIVE(MPI_Reduce, MPI_Ireduce,
+                  STRICT_REDUCTION([=](int member, int size) { return member == root ? size : 0; }),
+                  STRICT_REDUCED, int root, MPI_Comm comm)
 STRICT_COLLECTIVE(MPI_Allreduce, MPI_Iallreduce, STRICT_REDUCTION(everyone), STRICT_REDUCED, MPI_Comm comm)
-STRICT_COLLECTIVE(MPI_Reduce_scatter_block, MPI_Ireduce_scatter_block, STRICT_REDUCTION(everyone, true), STRICT_REDUCED, MPI_Comm comm)
-STRICT_COLLECTIVE(MPI_Scan, MPI_Iscan, STRICT_REDUCTION([](int member, int) { return member + 1; }), STRICT_REDUCED, MPI_Comm comm)
-STRICT_COLLECTIVE(MPI_Exscan, MPI_Iexscan, STRICT_REDUCTION([](int member, int) { return member; }), STRICT_REDUCED, MPI_Comm comm)
+STRICT_COLLECTIVE(MPI_Reduce_scatter_block, MPI_Ireduce_scatter_block, STRICT_REDUCTION(everyone, true),
+                  STRICT_REDUCED, MPI_Comm comm)
+STRICT_COLLECTIVE(MPI_Scan, MPI_Iscan, STRICT_REDUCTION([](int member, int) { return member + 1; }),
+                  STRICT_REDUCED, MPI_Comm comm)
+STRICT_COLLECTIVE(MPI_Exscan, MPI_Iexscan, STRICT_REDUCTION([](int member, int) { return member; }),
+                  STRICT_REDUCED, MPI_Comm comm)

@@ -19,12 +19,14 @@ struct Communicator {
   int size() const { return static_cast<int>(members.size()); }
 
   // Members whose collectives differ, or come in another order, never meet.
-  uint64_t next_topic() { return topic_of(bytes_of(topic) + bytes_of(++collectives) + current_call().name.data()); }
+  uint64_t next_topic() {
+    return topic_of(bytes_of(topic) + bytes_of(++collectives) + current_call().name.data());
+  }
 
   int rank_of(int member) const {
     if (member >= 0 && member < size()) return members[member];
-    report_and_end(Kind::wrong, "Rank " + std::to_string(strict::me) + "'s " + current_call().text() + " names " +
-                                    name_rank(member) + " of " + std::to_string(size()) + ".");
+    report_and_end(Kind::wrong, "Rank " + std::to_string(strict::me) + "'s " + current_call().text() +
+                                    " names " + name_rank(member) + " of " + std::to_string(size()) + ".");
   }
 };
 
@@ -63,7 +65,9 @@ inline int started(int status) {
   PMPI_Comm_size(MPI_COMM_WORLD, &count);
   introduce(MPI_COMM_WORLD, 1);
   introduce(MPI_COMM_SELF, 2);
-  const auto from_rank_0 = [](long value) { return PMPI_Bcast(&value, 1, MPI_LONG, 0, MPI_COMM_WORLD), value; };
+  const auto from_rank_0 = [](long value) {
+    return PMPI_Bcast(&value, 1, MPI_LONG, 0, MPI_COMM_WORLD), value;
+  };
   const auto drive = [] {
     int found = 0;
     PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
@@ -84,19 +88,24 @@ int derive(const char* name, MPI_Comm parent, MPI_Comm* made, Real real) {
 
 }  // namespace strict::mpi
 
-#define STRICT_DERIVES(name, parameters, arguments) \
-  int name parameters { return strict::mpi::derive(#name, comm, made, [&] { return P##name arguments; }); }
+#define STRICT_DERIVES(name, parameters, arguments)                                   \
+  int name parameters {                                                               \
+    return strict::mpi::derive(#name, comm, made, [&] { return P##name arguments; }); \
+  }
 
 STRICT_DERIVES(MPI_Comm_dup, (MPI_Comm comm, MPI_Comm* made), (comm, made))
 STRICT_DERIVES(MPI_Comm_dup_with_info, (MPI_Comm comm, MPI_Info info, MPI_Comm* made), (comm, info, made))
 STRICT_DERIVES(MPI_Comm_create, (MPI_Comm comm, MPI_Group group, MPI_Comm* made), (comm, group, made))
-STRICT_DERIVES(MPI_Comm_split, (MPI_Comm comm, int colour, int key, MPI_Comm* made), (comm, colour, key, made))
-STRICT_DERIVES(MPI_Cart_create, (MPI_Comm comm, int axes, const int extents[], const int periodic[], int reorder, MPI_Comm* made),
+STRICT_DERIVES(MPI_Comm_split, (MPI_Comm comm, int colour, int key, MPI_Comm* made),
+               (comm, colour, key, made))
+STRICT_DERIVES(MPI_Cart_create,
+               (MPI_Comm comm, int axes, const int extents[], const int periodic[], int reorder,
+                MPI_Comm* made),
                (comm, axes, extents, periodic, reorder, made))
 STRICT_DERIVES(MPI_Cart_sub, (MPI_Comm comm, const int kept[], MPI_Comm* made), (comm, kept, made))
 STRICT_DERIVES(MPI_Dist_graph_create_adjacent,
-               (MPI_Comm comm, int in, const int sources[], const int in_weights[], int out, const int targets[],
-                const int out_weights[], MPI_Info info, int reorder, MPI_Comm* made),
+               (MPI_Comm comm, int in, const int sources[], const int in_weights[], int out,
+                const int targets[], const int out_weights[], MPI_Info info, int reorder, MPI_Comm* made),
                (comm, in, sources, in_weights, out, targets, out_weights, info, reorder, made))
 STRICT_DERIVES(MPI_Dist_graph_create,
                (MPI_Comm comm, int count, const int sources[], const int degrees[], const int targets[],
@@ -122,7 +131,8 @@ int MPI_Init(int* argc, char*** argv) { return strict::mpi::started(PMPI_Init(ar
 
 // Only one thread may call the layer.
 int MPI_Init_thread(int* argc, char*** argv, int wanted, int* provided) {
-  return strict::mpi::started(PMPI_Init_thread(argc, argv, std::min<int>(wanted, MPI_THREAD_FUNNELED), provided));
+  return strict::mpi::started(
+      PMPI_Init_thread(argc, argv, std::min<int>(wanted, MPI_THREAD_FUNNELED), provided));
 }
 
 int MPI_Finalize() {

@@ -13,7 +13,9 @@ constexpr uint64_t kCompleted = 2;
 // The locks on this rank's part of each window: the number of shared ones, or -1 for an exclusive one.
 inline std::map<RegionId, int> holders;
 
-inline bool contains(const Ranks& all, int rank) { return std::find(all.begin(), all.end(), rank) != all.end(); }
+inline bool contains(const Ranks& all, int rank) {
+  return std::find(all.begin(), all.end(), rank) != all.end();
+}
 
 // Waits until an epoch that this rank has opened is open at its target too.
 inline void reach(Window& window, int rank) {
@@ -29,10 +31,12 @@ inline void reach(Window& window, int rank) {
       held_by = exclusive ? -1 : held_by + 1;
       return true;
     };
-    await([=] { return "the window's lock at " + name_rank(rank); }, [&] { return value_of<bool>(at(rank, acquire)); }, rank);
+    await([=] { return "the window's lock at " + name_rank(rank); },
+          [&] { return value_of<bool>(at(rank, acquire)); }, rank);
   }
   window.reached.insert(rank);
-  for (const Held& each : held([&](const Transfer& any) { return any.scope == window.id && any.target.rank == rank; }))
+  for (const Held& each :
+       held([&](const Transfer& any) { return any.scope == window.id && any.target.rank == rank; }))
     each->may_start = true;
 }
 
@@ -42,7 +46,9 @@ inline void open_epoch(Window& window, int rank) {
 }
 
 inline Filter to_ranks(const Window& window, const Ranks& targets) {
-  return [id = window.id, targets](const Transfer& each) { return each.scope == id && contains(targets, each.target.rank); };
+  return [id = window.id, targets](const Transfer& each) {
+    return each.scope == id && contains(targets, each.target.rank);
+  };
 }
 
 inline void reach_those_with_work(Window& window, const Ranks& targets) {
@@ -61,14 +67,17 @@ inline Ranks locked(const Window& window) {
   return all;
 }
 
-inline Ranks one(const Window& window, int member) { return member == MPI_PROC_NULL ? Ranks{} : Ranks{window.group.rank_of(member)}; }
+inline Ranks one(const Window& window, int member) {
+  return member == MPI_PROC_NULL ? Ranks{} : Ranks{window.group.rank_of(member)};
+}
 
 inline int lock(Window& window, const Ranks& targets, int kind, int assertions) {
   for (const int rank : targets) {
-    if (!window.locks.emplace(rank, Lock{kind, (assertions & MPI_MODE_NOCHECK) == 0}).second) misuse("inside another lock epoch");
+    if (!window.locks.emplace(rank, Lock{kind, (assertions & MPI_MODE_NOCHECK) == 0}).second)
+      misuse("inside another lock epoch");
     open_epoch(window, rank);
   }
-  sync_region(window.id);
+  refresh_region(window.id);
   point();
   return MPI_SUCCESS;
 }
@@ -118,8 +127,10 @@ inline int end_exposure(Window& window) {
     return action;                          \
   }
 
-STRICT_ON_WINDOW(MPI_Win_lock, lock(window, one(window, member), kind, assertions), int kind, int member, int assertions, MPI_Win handle)
-STRICT_ON_WINDOW(MPI_Win_lock_all, lock(window, window.group.members, MPI_LOCK_SHARED, assertions), int assertions, MPI_Win handle)
+STRICT_ON_WINDOW(MPI_Win_lock, lock(window, one(window, member), kind, assertions), int kind, int member,
+                 int assertions, MPI_Win handle)
+STRICT_ON_WINDOW(MPI_Win_lock_all, lock(window, window.group.members, MPI_LOCK_SHARED, assertions),
+                 int assertions, MPI_Win handle)
 STRICT_ON_WINDOW(MPI_Win_unlock, unlock(window, one(window, member)), int member, MPI_Win handle)
 STRICT_ON_WINDOW(MPI_Win_unlock_all, unlock(window, window.group.members), MPI_Win handle)
 STRICT_ON_WINDOW(MPI_Win_flush, flush(window, one(window, member)), int member, MPI_Win handle)
@@ -188,6 +199,8 @@ int MPI_Win_test(MPI_Win handle, int* flag) {
   STRICT_ENTER;
   Window& window = known_window(handle);
   look(me, current_call().site());
-  *flag = std::all_of(window.exposed.begin(), window.exposed.end(), [&](int rank) { return has_letter({window.id + kCompleted, rank}); });
+  *flag = std::all_of(window.exposed.begin(), window.exposed.end(), [&](int rank) {
+    return has_letter({window.id + kCompleted, rank});
+  });
   return *flag != 0 ? end_exposure(window) : MPI_SUCCESS;
 }

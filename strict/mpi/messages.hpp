@@ -20,7 +20,8 @@ struct Envelope {
   uint64_t number = 0;
 
   bool accepts(const Envelope& sent) const {
-    return topic == sent.topic && (source == MPI_ANY_SOURCE || source == sent.source) && (tag == MPI_ANY_TAG || tag == sent.tag);
+    return topic == sent.topic && (source == MPI_ANY_SOURCE || source == sent.source) &&
+           (tag == MPI_ANY_TAG || tag == sent.tag);
   }
 };
 
@@ -52,7 +53,8 @@ inline Operation with_nobody() {
 
 inline bool match_on_arrival(Message message) {
   for (const auto& receive : receives)
-    if (!receive->message && receive->wanted.accepts(message.envelope)) return receive->message = std::move(message), true;
+    if (!receive->message && receive->wanted.accepts(message.envelope))
+      return receive->message = std::move(message), true;
   unexpected.push_back(std::move(message));
   return false;
 }
@@ -63,17 +65,21 @@ inline Operation send(Runs from, int member, int tag, const Communicator& group,
   const int rank = group.rank_of(member);
   const Envelope envelope = {group.topic, group.me, tag, me, ++sent};
   const auto made = sends[sent] = std::make_shared<Send>(Send{Source(std::move(from))});
-  const auto arrive = [envelope](Bytes data) { return bytes_of(match_on_arrival({envelope, std::move(data)})); };
+  const auto arrive = [envelope](Bytes data) {
+    return bytes_of(match_on_arrival({envelope, std::move(data)}));
+  };
   made->matched = value_of<bool>(at(rank, arrive, made->source.data()));
   changed(rank);
   // A standard send may wait for its receive, or may not.
-  const bool waits = mode == Mode::synchronous || (mode == Mode::standard && schedule().landing == Landing::late);
+  const bool waits =
+      mode == Mode::synchronous || (mode == Mode::standard && schedule().landing == Landing::late);
   return {[=] { return made->matched || !waits; }, [=](MPI_Status&) { made->source.release(); },
           [=] { return name_rank(rank) + " to post a receive"; }};
 }
 
 inline std::list<Message>::iterator find_unexpected(const Envelope& wanted) {
-  return std::find_if(unexpected.begin(), unexpected.end(), [&](const Message& each) { return wanted.accepts(each.envelope); });
+  return std::find_if(unexpected.begin(), unexpected.end(),
+                      [&](const Message& each) { return wanted.accepts(each.envelope); });
 }
 
 inline std::string sender_named(int member, const Communicator& group) {
@@ -83,9 +89,12 @@ inline std::string sender_named(int member, const Communicator& group) {
 inline void finish_receive(const std::shared_ptr<Receive>& receive, MPI_Status& status) {
   const auto& [envelope, data] = *receive->message;
   if (data.size() > receive->destination.bytes())
-    report_and_end(Kind::wrong, "Rank " + std::to_string(me) + "'s " + receive->destination.call().text() + " has no room for the " +
-           std::to_string(data.size()) + " bytes that " + name_rank(envelope.sender) + " sent.");
-  const Bytes fault = at(envelope.sender, [number = envelope.number] { return sends.extract(number).mapped()->source.give_back(); });
+    report_and_end(Kind::wrong, "Rank " + std::to_string(me) + "'s " + receive->destination.call().text() +
+                                    " has no room for the " + std::to_string(data.size()) + " bytes that " +
+                                    name_rank(envelope.sender) + " sent.");
+  const Bytes fault = at(envelope.sender, [number = envelope.number] {
+    return sends.extract(number).mapped()->source.give_back();
+  });
   if (!fault.empty()) report(fault);
   receive->destination.deliver(data);
   receives.remove(receive);
@@ -94,10 +103,13 @@ inline void finish_receive(const std::shared_ptr<Receive>& receive, MPI_Status& 
 
 inline Operation receive(Runs into, int member, int tag, const Communicator& group) {
   if (member == MPI_PROC_NULL) return with_nobody();
-  const auto made = std::make_shared<Receive>(Receive{{group.topic, member, tag}, Destination(std::move(into)), {}});
+  const auto made =
+      std::make_shared<Receive>(Receive{{group.topic, member, tag}, Destination(std::move(into)), {}});
   receives.push_back(made);
   receives_in_flight = [] {
-    return receives.empty() ? "" : " In flight: " + name_rank(me) + "'s " + receives.front()->destination.call().text() + ".";
+    return receives.empty()
+               ? ""
+               : " In flight: " + name_rank(me) + "'s " + receives.front()->destination.call().text() + ".";
   };
   if (const auto found = find_unexpected(made->wanted); found != unexpected.end()) {
     const Envelope envelope = found->envelope;
@@ -106,7 +118,8 @@ inline Operation receive(Runs into, int member, int tag, const Communicator& gro
     at(envelope.sender, [envelope] { sends.at(envelope.number)->matched = true; });
     changed(envelope.sender);
   }
-  return {[=] { return made->message.has_value(); }, [=](MPI_Status& status) { finish_receive(made, status); },
+  return {[=] { return made->message.has_value(); },
+          [=](MPI_Status& status) { finish_receive(made, status); },
           [whom = sender_named(member, group)] { return whom; }};
 }
 
@@ -121,19 +134,21 @@ inline bool probe(int member, int tag, MPI_Comm comm, MPI_Status* status) {
 }  // namespace strict::mpi
 
 #define STRICT_SEND_PARAMETERS const void *from, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm
-#define STRICT_SENDS(blocking, immediate, mode)                                                       \
-  int blocking(STRICT_SEND_PARAMETERS) {                                                              \
-    STRICT_ENTER;                                                                                     \
-    return wait_for(send(runs_in(from, count, type), to, tag, known(comm), mode));                    \
-  }                                                                                                   \
-  int immediate(STRICT_SEND_PARAMETERS, MPI_Request* handle) {                                        \
-    STRICT_ENTER;                                                                                     \
-    return issue(send(runs_in(from, count, type), to, tag, known(comm), mode), handle);               \
-  }                                                                                                   \
-  int blocking##_init(STRICT_SEND_PARAMETERS, MPI_Request* handle) {                                  \
-    using namespace strict::mpi;                                                                      \
-    const auto restart = [=, runs = runs_in(from, count, type), group = known(comm)] { return send(runs, to, tag, group, mode); }; \
-    return issue(Request{{}, restart}, handle);                                                       \
+#define STRICT_SENDS(blocking, immediate, mode)                                         \
+  int blocking(STRICT_SEND_PARAMETERS) {                                                \
+    STRICT_ENTER;                                                                       \
+    return wait_for(send(runs_in(from, count, type), to, tag, known(comm), mode));      \
+  }                                                                                     \
+  int immediate(STRICT_SEND_PARAMETERS, MPI_Request* handle) {                          \
+    STRICT_ENTER;                                                                       \
+    return issue(send(runs_in(from, count, type), to, tag, known(comm), mode), handle); \
+  }                                                                                     \
+  int blocking##_init(STRICT_SEND_PARAMETERS, MPI_Request* handle) {                    \
+    using namespace strict::mpi;                                                        \
+    const auto restart = [=, runs = runs_in(from, count, type), group = known(comm)] {  \
+      return send(runs, to, tag, group, mode);                                          \
+    };                                                                                  \
+    return issue(Request{{}, restart}, handle);                                         \
   }
 
 STRICT_SENDS(MPI_Send, MPI_Isend, Mode::standard)
@@ -146,27 +161,32 @@ int MPI_Recv(void* into, int count, MPI_Datatype type, int from, int tag, MPI_Co
   return wait_for(receive(runs_in(into, count, type), from, tag, known(comm)), status);
 }
 
-int MPI_Irecv(void* into, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Request* handle) {
+int MPI_Irecv(void* into, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm,
+              MPI_Request* handle) {
   STRICT_ENTER;
   return issue(receive(runs_in(into, count, type), from, tag, known(comm)), handle);
 }
 
-int MPI_Recv_init(void* into, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Request* handle) {
+int MPI_Recv_init(void* into, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm,
+                  MPI_Request* handle) {
   using namespace strict::mpi;
-  const auto restart = [=, runs = runs_in(into, count, type), group = known(comm)] { return receive(runs, from, tag, group); };
+  const auto restart = [=, runs = runs_in(into, count, type), group = known(comm)] {
+    return receive(runs, from, tag, group);
+  };
   return issue(Request{{}, restart}, handle);
 }
 
-int MPI_Sendrecv(const void* out, int out_count, MPI_Datatype out_type, int to, int out_tag, void* in, int in_count,
-                 MPI_Datatype in_type, int from, int in_tag, MPI_Comm comm, MPI_Status* status) {
+int MPI_Sendrecv(const void* out, int out_count, MPI_Datatype out_type, int to, int out_tag, void* in,
+                 int in_count, MPI_Datatype in_type, int from, int in_tag, MPI_Comm comm,
+                 MPI_Status* status) {
   STRICT_ENTER;
   const Operation sent = send(runs_in(out, out_count, out_type), to, out_tag, known(comm), Mode::standard);
   wait_for(receive(runs_in(in, in_count, in_type), from, in_tag, known(comm)), status);
   return wait_for(sent);
 }
 
-int MPI_Sendrecv_replace(void* buffer, int count, MPI_Datatype type, int to, int out_tag, int from, int in_tag,
-                         MPI_Comm comm, MPI_Status* status) {
+int MPI_Sendrecv_replace(void* buffer, int count, MPI_Datatype type, int to, int out_tag, int from,
+                         int in_tag, MPI_Comm comm, MPI_Status* status) {
   STRICT_ENTER;
   const Bytes copy = runs_in(buffer, count, type).gather();
   const Operation sent = send({copy.data(), copy.size()}, to, out_tag, known(comm), Mode::standard);

@@ -30,7 +30,8 @@ inline Held aim(Transfer transfer, const Target& target) {
   transfer.may_start = !awaits_target || window.reached.count(rank) != 0;
   if (transfer.atomic && window.ordered)
     transfer.follows = [=, id = window.id](const Transfer& earlier) {
-      return earlier.atomic && earlier.scope == id && earlier.target.rank == rank && earlier.target.runs.overlap(runs);
+      return earlier.atomic && earlier.scope == id && earlier.target.rank == rank &&
+             earlier.target.runs.overlap(runs);
     };
   return start(std::move(transfer));
 }
@@ -58,7 +59,8 @@ inline Held atomic(Runs from, Runs into, const Target& target, bool writes, Upda
   return aim(std::move(transfer), target);
 }
 
-inline Held accumulate(const void* from, int count, MPI_Datatype type, Runs into, const Target& target, MPI_Op op) {
+inline Held accumulate(const void* from, int count, MPI_Datatype type, Runs into, const Target& target,
+                       MPI_Op op) {
   if (op == MPI_NO_OP) return atomic({}, std::move(into), target, false, {});
   const auto update = [op, element = element_of(target.type)](const Bytes& old, const Bytes& operand) {
     return op == MPI_REPLACE ? operand : combine(operand, old, element, op);
@@ -90,22 +92,30 @@ inline Operation local_completion(const Held& transfer, MPI_Win handle) {
     return issue(local_completion(transfer, handle), request);          \
   }
 
-STRICT_ONE_SIDED(MPI_Put, MPI_Rput, put(runs_in(from, count, type), STRICT_TARGET), const void* from, int count, MPI_Datatype type, STRICT_TARGET_PARAMETERS)
-STRICT_ONE_SIDED(MPI_Get, MPI_Rget, get(runs_in(into, count, type), STRICT_TARGET), void* into, int count, MPI_Datatype type, STRICT_TARGET_PARAMETERS)
-STRICT_ONE_SIDED(MPI_Accumulate, MPI_Raccumulate, accumulate(from, count, type, {}, STRICT_TARGET, op), const void* from, int count,
-                 MPI_Datatype type, STRICT_TARGET_PARAMETERS, MPI_Op op)
-STRICT_ONE_SIDED(MPI_Get_accumulate, MPI_Rget_accumulate, accumulate(from, count, type, runs_in(into, into_count, into_type), STRICT_TARGET, op),
-                 const void* from, int count, MPI_Datatype type, void* into, int into_count, MPI_Datatype into_type, STRICT_TARGET_PARAMETERS, MPI_Op op)
+STRICT_ONE_SIDED(MPI_Put, MPI_Rput, put(runs_in(from, count, type), STRICT_TARGET), const void* from,
+                 int count, MPI_Datatype type, STRICT_TARGET_PARAMETERS)
+STRICT_ONE_SIDED(MPI_Get, MPI_Rget, get(runs_in(into, count, type), STRICT_TARGET), void* into, int count,
+                 MPI_Datatype type, STRICT_TARGET_PARAMETERS)
+STRICT_ONE_SIDED(MPI_Accumulate, MPI_Raccumulate, accumulate(from, count, type, {}, STRICT_TARGET, op),
+                 const void* from, int count, MPI_Datatype type, STRICT_TARGET_PARAMETERS, MPI_Op op)
+STRICT_ONE_SIDED(MPI_Get_accumulate, MPI_Rget_accumulate,
+                 accumulate(from, count, type, runs_in(into, into_count, into_type), STRICT_TARGET, op),
+                 const void* from, int count, MPI_Datatype type, void* into, int into_count,
+                 MPI_Datatype into_type, STRICT_TARGET_PARAMETERS, MPI_Op op)
 
-int MPI_Fetch_and_op(const void* from, void* into, MPI_Datatype type, int member, MPI_Aint offset, MPI_Op op, MPI_Win handle) {
+int MPI_Fetch_and_op(const void* from, void* into, MPI_Datatype type, int member, MPI_Aint offset, MPI_Op op,
+                     MPI_Win handle) {
   STRICT_ENTER;
   accumulate(from, 1, type, runs_in(into, 1, type), {member, offset, 1, type, handle}, op);
   return MPI_SUCCESS;
 }
 
-int MPI_Compare_and_swap(const void* from, const void* expected, void* into, MPI_Datatype type, int member, MPI_Aint offset, MPI_Win handle) {
+int MPI_Compare_and_swap(const void* from, const void* expected, void* into, MPI_Datatype type, int member,
+                         MPI_Aint offset, MPI_Win handle) {
   STRICT_ENTER;
-  const auto swap = [wanted = runs_in(expected, 1, type).gather()](const Bytes& old, const Bytes& operand) { return old == wanted ? operand : old; };
+  const auto swap = [wanted = runs_in(expected, 1, type).gather()](const Bytes& old, const Bytes& operand) {
+    return old == wanted ? operand : old;
+  };
   atomic(runs_in(from, 1, type), runs_in(into, 1, type), {member, offset, 1, type, handle}, true, swap);
   return MPI_SUCCESS;
 }

@@ -41,7 +41,9 @@ int issue(Request request, Handle* handle) {
   return MPI_SUCCESS;
 }
 
-inline int issue(Operation operation, MPI_Request* handle) { return issue(Request{std::move(operation), {}}, handle); }
+inline int issue(Operation operation, MPI_Request* handle) {
+  return issue(Request{std::move(operation), {}}, handle);
+}
 
 inline void fill(MPI_Status& status, int source, int tag, size_t bytes) {
   status.MPI_SOURCE = source;
@@ -64,11 +66,14 @@ inline int wait_for(const std::optional<Operation>& operation, MPI_Status* statu
 
 inline Request& request_of(MPI_Request handle) {
   if (requests.count(handle) != 0) return requests.at(handle);
-  report_and_end(Kind::wrong, "Rank " + std::to_string(me) + " gave " + current_call().text() + " no valid request.");
+  report_and_end(Kind::wrong,
+                 "Rank " + std::to_string(me) + " gave " + current_call().text() + " no valid request.");
 }
 
 inline bool is_active(MPI_Request handle) { return handle != MPI_REQUEST_NULL && request_of(handle).active; }
-inline bool is_ready(MPI_Request handle) { return is_active(handle) && request_of(handle).active->is_ready(); }
+inline bool is_ready(MPI_Request handle) {
+  return is_active(handle) && request_of(handle).active->is_ready();
+}
 
 inline int retire(MPI_Request& handle, MPI_Status* status) {
   if (handle == MPI_REQUEST_NULL) return wait_for({}, status);
@@ -80,7 +85,8 @@ inline int retire(MPI_Request& handle, MPI_Status* status) {
 }
 
 inline int retire_all(int count, MPI_Request* handles, MPI_Status* statuses) {
-  for (int i = 0; i < count; ++i) retire(handles[i], statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : statuses + i);
+  for (int i = 0; i < count; ++i)
+    retire(handles[i], statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : statuses + i);
   return MPI_SUCCESS;
 }
 
@@ -105,7 +111,9 @@ inline int retire_one(MPI_Request* handles, int index, MPI_Status* status) {
 
 inline int wait_any(int count, MPI_Request* handles, MPI_Status* status) {
   std::optional<int> index;
-  const auto whom = [&] { return request_of(*std::find_if(handles, handles + count, is_active)).active->whom(); };
+  const auto whom = [&] {
+    return request_of(*std::find_if(handles, handles + count, is_active)).active->whom();
+  };
   await(whom, [&] { return (index = pick(count, handles, is_ready)).has_value(); });
   retire_one(handles, *index, status);
   return *index;
@@ -127,13 +135,16 @@ inline int tell_some(std::optional<int> index, int* done, int* indices) {
   return MPI_SUCCESS;
 }
 
-inline MPI_Status* first_of(MPI_Status* statuses) { return statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : statuses; }
+inline MPI_Status* first_of(MPI_Status* statuses) {
+  return statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : statuses;
+}
 
 inline int restart_all(int count, MPI_Request* handles) {
   for (int i = 0; i < count; ++i) {
     Request& request = request_of(handles[i]);
     if (request.active || !request.restart)
-      report_and_end(Kind::wrong, "Rank " + std::to_string(me) + "'s " + current_call().text() + " starts a request that is still in flight.");
+      report_and_end(Kind::wrong, "Rank " + std::to_string(me) + "'s " + current_call().text() +
+                                      " starts a request that is still in flight.");
     request.active = request.restart();
   }
   point();
@@ -142,9 +153,9 @@ inline int restart_all(int count, MPI_Request* handles) {
 
 }  // namespace strict::mpi
 
-#define STRICT_ENTER                     \
-  using namespace strict;                \
-  using namespace strict::mpi;           \
+#define STRICT_ENTER           \
+  using namespace strict;      \
+  using namespace strict::mpi; \
   const Entry entry(__func__)
 
 int MPI_Wait(MPI_Request* handle, MPI_Status* status) {

@@ -35,7 +35,8 @@ inline Runs runs_of_one(MPI_Datatype type) {
   PMPI_Type_get_true_extent(type, &first, &span);
   const int size = size_of(type);
   int counts[3];
-  if (size == span && combiner_of(type, counts) == MPI_COMBINER_NAMED) return {first, static_cast<size_t>(size)};
+  if (size == span && combiner_of(type, counts) == MPI_COMBINER_NAMED)
+    return {first, static_cast<size_t>(size)};
   if (span > 1 << 28) refuse("a datatype that spans more than 256 MiB");
   std::vector<MPI_Aint> offsets(size, first);
   std::vector<unsigned char> digits(span + 1), packed(size + 1);
@@ -54,7 +55,8 @@ inline Runs runs_of(MPI_Aint start, MPI_Aint count, MPI_Datatype type) {
   if (count == 0) return {};
   const Runs one = runs_of_one(type);
   const MPI_Aint extent = extent_of(type);
-  if (one.size() == 1 && static_cast<MPI_Aint>(one[0].bytes) == extent) return {start + one[0].start, count * one[0].bytes};
+  if (one.size() == 1 && static_cast<MPI_Aint>(one[0].bytes) == extent)
+    return {start + one[0].start, count * one[0].bytes};
   Runs all;
   for (MPI_Aint i = 0; i < count; ++i)
     for (const Run& run : one) all.add(start + i * extent + run.start, run.bytes);
@@ -74,7 +76,8 @@ inline MPI_Datatype element_of(MPI_Datatype type) {
   std::vector<int> integers(counts[0] + 1);
   std::vector<MPI_Aint> addresses(counts[1] + 1);
   std::vector<MPI_Datatype> types(counts[2]);
-  PMPI_Type_get_contents(type, counts[0], counts[1], counts[2], integers.data(), addresses.data(), types.data());
+  PMPI_Type_get_contents(type, counts[0], counts[1], counts[2], integers.data(), addresses.data(),
+                         types.data());
   return element_of(types.at(0));
 }
 
@@ -85,7 +88,8 @@ inline Bytes combine(const Bytes& left, const Bytes& right, MPI_Datatype type, M
   const Runs runs = runs_of(0, count, type);
   intptr_t low = 0;
   intptr_t high = count * extent_of(type);
-  for (const Run& run : runs) low = std::min(low, run.start), high = std::max<intptr_t>(high, run.start + run.bytes);
+  for (const Run& run : runs)
+    low = std::min(low, run.start), high = std::max<intptr_t>(high, run.start + run.bytes);
   std::vector<char> in(high - low), inout(high - low);
   runs.scatter(left, reinterpret_cast<intptr_t>(in.data() - low));
   runs.scatter(right, reinterpret_cast<intptr_t>(inout.data() - low));

@@ -45,7 +45,8 @@ inline Window& known_window(MPI_Win handle) {
 }
 
 [[noreturn]] inline void misuse(const std::string& what) {
-  report_and_end(Kind::wrong, "Rank " + std::to_string(me) + " called " + current_call().text() + " " + what + "." + in_flight(me));
+  report_and_end(Kind::wrong, "Rank " + std::to_string(me) + " called " + current_call().text() + " " + what +
+                                  "." + in_flight(me));
 }
 
 inline bool orders_accumulates(MPI_Info info) {
@@ -57,19 +58,22 @@ inline bool orders_accumulates(MPI_Info info) {
 
 // Null if the real library fails.
 template <class Real>
-Window* make_window(MPI_Comm comm, MPI_Info info, Segment mine, const MPI_Win* handle, int& status, Real real) {
+Window* make_window(MPI_Comm comm, MPI_Info info, Segment mine, const MPI_Win* handle, int& status,
+                    Real real) {
   Communicator group = known(comm);
   group.topic = known(comm).next_topic();
   together(group.members, group.topic, [&] { status = real(); });
   if (status != MPI_SUCCESS) return nullptr;
   Window& made = windows[*handle] = Window{group, group.topic, {}};
   made.ordered = orders_accumulates(info);
-  for (const Bytes& each : meet(group.members, group.topic, bytes_of(mine))) made.segments.push_back(value_of<Segment>(each));
+  for (const Bytes& each : meet(group.members, group.topic, bytes_of(mine)))
+    made.segments.push_back(value_of<Segment>(each));
   return &made;
 }
 
 inline void expose(Window& window, void* memory) {
-  open_region(window.id, static_cast<char*>(memory), window.segments[window.group.me].bytes, Visibility::on_sync);
+  open_region(window.id, static_cast<char*>(memory), window.segments[window.group.me].bytes,
+              Visibility::on_sync);
   meet(window.group.members, window.group.topic);
 }
 
@@ -78,13 +82,15 @@ inline char* share(Window& window) {
   size_t bytes = 0;
   for (const Segment& segment : window.segments) bytes += segment.bytes;
   bytes = (bytes / 4096 + 1) * 4096;
-  window.views.reset(static_cast<char*>(std::memset(std::aligned_alloc(4096, bytes), 0, bytes)), std::free);
+  window.views.reset(static_cast<char*>(std::memset(std::aligned_alloc(4096, bytes), kUninitialized, bytes)),
+                     std::free);
   char* next = window.views.get();
   for (Segment& segment : window.segments) segment.view = std::exchange(next, next + segment.bytes);
   char* mine = window.segments[window.group.me].view;
   expose(window, mine);
   for (int i = 0; i < window.group.size(); ++i)
-    if (i != window.group.me) open_view(window.id, window.group.members[i], window.segments[i].view, window.segments[i].bytes);
+    if (i != window.group.me)
+      open_view(window.id, window.group.members[i], window.segments[i].view, window.segments[i].bytes);
   return mine;
 }
 
@@ -94,7 +100,8 @@ int MPI_Win_create(void* base, MPI_Aint bytes, int unit, MPI_Info info, MPI_Comm
   STRICT_ENTER;
   int status = MPI_SUCCESS;
   const auto real = [&] { return PMPI_Win_create(base, bytes, unit, info, comm, handle); };
-  if (Window* made = make_window(comm, info, {bytes, unit, nullptr}, handle, status, real)) expose(*made, base);
+  if (Window* made = make_window(comm, info, {bytes, unit, nullptr}, handle, status, real))
+    expose(*made, base);
   return status;
 }
 
@@ -102,15 +109,18 @@ int MPI_Win_allocate(MPI_Aint bytes, int unit, MPI_Info info, MPI_Comm comm, voi
   STRICT_ENTER;
   int status = MPI_SUCCESS;
   const auto real = [&] { return PMPI_Win_allocate(bytes, unit, info, comm, base, handle); };
-  if (Window* made = make_window(comm, info, {bytes, unit, nullptr}, handle, status, real)) expose(*made, *static_cast<void**>(base));
+  if (Window* made = make_window(comm, info, {bytes, unit, nullptr}, handle, status, real))
+    expose(*made, std::memset(*static_cast<void**>(base), kUninitialized, bytes));
   return status;
 }
 
-int MPI_Win_allocate_shared(MPI_Aint bytes, int unit, MPI_Info info, MPI_Comm comm, void* base, MPI_Win* handle) {
+int MPI_Win_allocate_shared(MPI_Aint bytes, int unit, MPI_Info info, MPI_Comm comm, void* base,
+                            MPI_Win* handle) {
   STRICT_ENTER;
   int status = MPI_SUCCESS;
   const auto real = [&] { return PMPI_Win_allocate_shared(bytes, unit, info, comm, base, handle); };
-  if (Window* made = make_window(comm, info, {bytes, unit, nullptr}, handle, status, real)) *static_cast<void**>(base) = share(*made);
+  if (Window* made = make_window(comm, info, {bytes, unit, nullptr}, handle, status, real))
+    *static_cast<void**>(base) = share(*made);
   return status;
 }
 
@@ -128,7 +138,8 @@ int MPI_Win_detach(MPI_Win /*handle*/, const void* /*base*/) { return MPI_SUCCES
 
 int MPI_Win_shared_query(MPI_Win handle, int member, MPI_Aint* bytes, int* unit, void* base) {
   const auto& segments = strict::mpi::known_window(handle).segments;
-  const auto first = std::find_if(segments.begin(), segments.end() - 1, [](const auto& each) { return each.bytes > 0; });
+  const auto first =
+      std::find_if(segments.begin(), segments.end() - 1, [](const auto& each) { return each.bytes > 0; });
   const strict::mpi::Segment& segment = member == MPI_PROC_NULL ? *first : segments.at(member);
   *bytes = segment.view != nullptr ? segment.bytes : 0;
   *unit = segment.unit;
@@ -139,7 +150,8 @@ int MPI_Win_shared_query(MPI_Win handle, int member, MPI_Aint* bytes, int* unit,
 int MPI_Win_get_attr(MPI_Win handle, int key, void* value, int* found) {
   const int status = PMPI_Win_get_attr(handle, key, value, found);
   const strict::mpi::Window& window = strict::mpi::known_window(handle);
-  if (key == MPI_WIN_BASE && window.views) *static_cast<void**>(value) = window.segments[window.group.me].view;
+  if (key == MPI_WIN_BASE && window.views)
+    *static_cast<void**>(value) = window.segments[window.group.me].view;
   return status;
 }
 

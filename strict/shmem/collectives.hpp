@@ -59,7 +59,8 @@ inline int all_to_all(const Set& set, Elements to, Elements from) {
   return store(to, mine);
 }
 
-inline int reduce(const Set& set, void* to, const void* from, size_t count, size_t size, const Update& combine) {
+inline int reduce(const Set& set, void* to, const void* from, size_t count, size_t size,
+                  const Update& combine) {
   const std::vector<Bytes> all = set.share(Runs(from, count * size).gather());
   Bytes result = all.front();
   for (size_t member = 1; member < all.size(); ++member)
@@ -70,30 +71,42 @@ inline int reduce(const Set& set, void* to, const void* from, size_t count, size
 
 struct Least {
   template <class T>
-  T operator()(T left, T right) const { return std::min(left, right); }
+  T operator()(T left, T right) const {
+    return std::min(left, right);
+  }
 };
 
 struct Most {
   template <class T>
-  T operator()(T left, T right) const { return std::max(left, right); }
+  T operator()(T left, T right) const {
+    return std::max(left, right);
+  }
 };
 
 #define STRICT_SET_PARAMETERS int first, int log_stride, int size
 #define STRICT_SET active_set(STRICT_NAME, first, log_stride, size)
 
-STRICT_DEFINE(void, shmem_barrier_all) { is_directing() ? barrier({STRICT_NAME, all_ranks()}) : STRICT_REAL(shmem_barrier_all)(); }
+STRICT_DEFINE(void, shmem_barrier_all) {
+  is_directing() ? barrier({STRICT_NAME, all_ranks()}) : STRICT_REAL(shmem_barrier_all)();
+}
 STRICT_DEFINE(void, shmem_sync_all) { Set{STRICT_NAME, all_ranks()}.share(); }
 STRICT_DEFINE(void, shmem_barrier, STRICT_SET_PARAMETERS, long* /*work*/) { barrier(STRICT_SET); }
 STRICT_DEFINE(void, shmem_sync, STRICT_SET_PARAMETERS, long* /*work*/) { STRICT_SET.share(); }
 
-#define STRICT_ON_SET(name, body, ...) \
-  STRICT_DEFINE(void, name, void* to, const void* from, __VA_ARGS__, STRICT_SET_PARAMETERS, long* /*work*/) { body; }
-#define STRICT_SET_COLLECTIVES(bits)                                                                                     \
-  STRICT_ON_SET(shmem_broadcast##bits, broadcast(STRICT_SET, to, from, n * bits / 8, root, false), size_t n, int root)    \
-  STRICT_ON_SET(shmem_collect##bits, collect(STRICT_SET, to, from, n * bits / 8), size_t n)                               \
-  STRICT_ON_SET(shmem_fcollect##bits, collect(STRICT_SET, to, from, n * bits / 8), size_t n)                              \
-  STRICT_ON_SET(shmem_alltoall##bits, all_to_all(STRICT_SET, {to, n, bits / 8}, {from, n, bits / 8}), size_t n)           \
-  STRICT_ON_SET(shmem_alltoalls##bits, all_to_all(STRICT_SET, {to, n, bits / 8, to_stride}, {from, n, bits / 8, from_stride}), \
+#define STRICT_ON_SET(name, body, ...)                                                      \
+  STRICT_DEFINE(void, name, void* to, const void* from, __VA_ARGS__, STRICT_SET_PARAMETERS, \
+                long* /*work*/) {                                                           \
+    body;                                                                                   \
+  }
+#define STRICT_SET_COLLECTIVES(bits)                                                                        \
+  STRICT_ON_SET(shmem_broadcast##bits, broadcast(STRICT_SET, to, from, n* bits / 8, root, false), size_t n, \
+                int root)                                                                                   \
+  STRICT_ON_SET(shmem_collect##bits, collect(STRICT_SET, to, from, n* bits / 8), size_t n)                  \
+  STRICT_ON_SET(shmem_fcollect##bits, collect(STRICT_SET, to, from, n* bits / 8), size_t n)                 \
+  STRICT_ON_SET(shmem_alltoall##bits, all_to_all(STRICT_SET, {to, n, bits / 8}, {from, n, bits / 8}),       \
+                size_t n)                                                                                   \
+  STRICT_ON_SET(shmem_alltoalls##bits,                                                                      \
+                all_to_all(STRICT_SET, {to, n, bits / 8, to_stride}, {from, n, bits / 8, from_stride}),     \
                 ptrdiff_t to_stride, ptrdiff_t from_stride, size_t n)
 
 STRICT_SET_COLLECTIVES(32)
@@ -103,12 +116,15 @@ STRICT_SET_COLLECTIVES(64)
 #define STRICT_TEAM (Set{STRICT_NAME, members_of(team)})
 #define STRICT_IN_TEAM(name, body, ...) \
   STRICT_DEFINE(int, name, shmem_team_t team, void* to, const void* from, __VA_ARGS__) { return body; }
-#define STRICT_TEAM_COLLECTIVES(prefix, suffix, size)                                                                \
-  STRICT_IN_TEAM(prefix##broadcast##suffix, broadcast(STRICT_TEAM, to, from, n * size, root, true), size_t n, int root) \
-  STRICT_IN_TEAM(prefix##collect##suffix, collect(STRICT_TEAM, to, from, n * size), size_t n)                        \
-  STRICT_IN_TEAM(prefix##fcollect##suffix, collect(STRICT_TEAM, to, from, n * size), size_t n)                       \
-  STRICT_IN_TEAM(prefix##alltoall##suffix, all_to_all(STRICT_TEAM, {to, n, size}, {from, n, size}), size_t n)        \
-  STRICT_IN_TEAM(prefix##alltoalls##suffix, all_to_all(STRICT_TEAM, {to, n, size, to_stride}, {from, n, size, from_stride}), \
+#define STRICT_TEAM_COLLECTIVES(prefix, suffix, size)                                                        \
+  STRICT_IN_TEAM(prefix##broadcast##suffix, broadcast(STRICT_TEAM, to, from, n* size, root, true), size_t n, \
+                 int root)                                                                                   \
+  STRICT_IN_TEAM(prefix##collect##suffix, collect(STRICT_TEAM, to, from, n* size), size_t n)                 \
+  STRICT_IN_TEAM(prefix##fcollect##suffix, collect(STRICT_TEAM, to, from, n* size), size_t n)                \
+  STRICT_IN_TEAM(prefix##alltoall##suffix, all_to_all(STRICT_TEAM, {to, n, size}, {from, n, size}),          \
+                 size_t n)                                                                                   \
+  STRICT_IN_TEAM(prefix##alltoalls##suffix,                                                                  \
+                 all_to_all(STRICT_TEAM, {to, n, size, to_stride}, {from, n, size, from_stride}),            \
                  ptrdiff_t to_stride, ptrdiff_t from_stride, size_t n)
 #define STRICT_TYPED_COLLECTIVES(NAME, T) STRICT_TEAM_COLLECTIVES(shmem_##NAME##_, , sizeof(T))
 
@@ -119,14 +135,18 @@ STRICT_ALL_TYPES(STRICT_TYPED_COLLECTIVES)
 #define STRICT_IN_TEAM(...)
 #endif
 
-#define STRICT_REDUCTION(NAME, T, suffix, Op)                                                                     \
-  STRICT_DEFINE(void, shmem_##NAME##suffix##_to_all, void* to, const void* from, int n, STRICT_SET_PARAMETERS, void*, long*) { \
-    reduce(STRICT_SET, to, from, n, sizeof(T), update_by<T>(Op()));                                               \
-  }                                                                                                               \
-  STRICT_IN_TEAM(shmem_##NAME##suffix##_reduce, reduce(STRICT_TEAM, to, from, n, sizeof(T), update_by<T>(Op())), size_t n)
-#define STRICT_SUMS(NAME, T) STRICT_REDUCTION(NAME, T, _sum, std::plus<>) STRICT_REDUCTION(NAME, T, _prod, std::multiplies<>)
-#define STRICT_ORDERED_REDUCTIONS(NAME, T) STRICT_SUMS(NAME, T) STRICT_REDUCTION(NAME, T, _min, Least) STRICT_REDUCTION(NAME, T, _max, Most)
-#define STRICT_BITWISE_REDUCTIONS(NAME, T)         \
+#define STRICT_REDUCTION(NAME, T, suffix, Op)                                           \
+  STRICT_DEFINE(void, shmem_##NAME##suffix##_to_all, void* to, const void* from, int n, \
+                STRICT_SET_PARAMETERS, void*, long*) {                                  \
+    reduce(STRICT_SET, to, from, n, sizeof(T), update_by<T>(Op()));                     \
+  }                                                                                     \
+  STRICT_IN_TEAM(shmem_##NAME##suffix##_reduce,                                         \
+                 reduce(STRICT_TEAM, to, from, n, sizeof(T), update_by<T>(Op())), size_t n)
+#define STRICT_SUMS(NAME, T) \
+  STRICT_REDUCTION(NAME, T, _sum, std::plus<>) STRICT_REDUCTION(NAME, T, _prod, std::multiplies<>)
+#define STRICT_ORDERED_REDUCTIONS(NAME, T) \
+  STRICT_SUMS(NAME, T) STRICT_REDUCTION(NAME, T, _min, Least) STRICT_REDUCTION(NAME, T, _max, Most)
+#define STRICT_BITWISE_REDUCTIONS(NAME, T)        \
   STRICT_REDUCTION(NAME, T, _and, std::bit_and<>) \
   STRICT_REDUCTION(NAME, T, _or, std::bit_or<>) STRICT_REDUCTION(NAME, T, _xor, std::bit_xor<>)
 

@@ -10,7 +10,7 @@
 #include "strict/transfers.hpp"
 
 // Headers differ in the qualifiers of their prototypes, so each call is defined under its linker name alone.
-#define STRICT_DEFINE(Result, name, ...)                \
+#define STRICT_DEFINE(Result, name, ...)            \
   Result strict_##name(__VA_ARGS__) __asm__(#name); \
   Result strict_##name(__VA_ARGS__)
 #define STRICT_NAME (__func__ + sizeof "strict_" - 1)
@@ -30,7 +30,7 @@ struct Allocation {
 };
 
 struct Context {
-  Ranks members;  // by their numbers in its team; empty for all
+  Ranks members;       // by their numbers in its team; empty for all
   uint64_t fence = 0;  // the transfers up to this number come before any later one
 };
 
@@ -50,7 +50,8 @@ inline Place place_of(const void* address, int rank, size_t bytes) {
   Dl_info program = {};
   dladdr(&stage, &program);
   if (bytes > 0 && (dladdr(address, &given) == 0 || given.dli_fbase != program.dli_fbase))
-    report_and_end(Kind::wrong, "Rank " + std::to_string(me) + " gave " + current_call().text() + " an address that is not symmetric.");
+    report_and_end(Kind::wrong, "Rank " + std::to_string(me) + " gave " + current_call().text() +
+                                    " an address that is not symmetric.");
   return {rank, kProgram, {start - reinterpret_cast<const char*>(&stage), bytes}};
 }
 
@@ -77,7 +78,8 @@ inline void in_library(const Ranks& members, const std::function<void()>& call) 
 }
 
 // The library's barrier at the end of an allocation is part of `together`.
-inline void* allocate(const char* name, size_t bytes, const std::function<void*()>& real) {
+inline void* allocate(const char* name, size_t bytes, const std::function<void*()>& real,
+                      int fill = kUninitialized) {
   static RegionId last = kProgram;
   if (!is_directing()) return real();
   const Entry entry(name);
@@ -88,6 +90,7 @@ inline void* allocate(const char* name, size_t bytes, const std::function<void*(
     memory = static_cast<char*>(real());
     ++last;
     if (memory == nullptr) return;
+    std::memset(memory, fill, bytes);
     heap[memory] = {last, bytes};
     open_region(last, memory, bytes, Visibility::at_once);
   });
@@ -109,7 +112,8 @@ inline void started() {
     return value;
   };
   // Most libraries poll in a test that fails. Open MPI's needs its own function.
-  const auto drive = [test = STRICT_REAL(shmem_long_test), open_mpi = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "opal_progress"))] {
+  const auto drive = [test = STRICT_REAL(shmem_long_test),
+                      open_mpi = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "opal_progress"))] {
     static long zero = 0;
     test(&zero, SHMEM_CMP_NE, 0);
     if (open_mpi != nullptr) open_mpi();
@@ -145,7 +149,8 @@ STRICT_DEFINE(void*, shmem_malloc_with_hints, size_t bytes, long /*hints*/) {
 }
 
 STRICT_DEFINE(void*, shmem_calloc, size_t count, size_t size) {
-  return allocate(STRICT_NAME, count * size, [=] { return STRICT_REAL(shmem_calloc)(count, size); });
+  return allocate(
+      STRICT_NAME, count * size, [=] { return STRICT_REAL(shmem_calloc)(count, size); }, 0);
 }
 
 STRICT_DEFINE(void*, shmem_align, size_t alignment, size_t bytes) {
@@ -202,19 +207,20 @@ STRICT_DEFINE(int, shmem_team_create_ctx, shmem_team_t team, long /*options*/, H
   return *made = SHMEM_CTX_INVALID, 1;
 }
 
-#define STRICT_ON_TEAM(name, arguments, ...)                                      \
-  STRICT_DEFINE(int, name, shmem_team_t team, __VA_ARGS__) {                      \
-    const Entry entry(#name);                                                     \
-    int status = 0;                                                               \
-    const auto real = [&] { status = STRICT_REAL(name) arguments; };              \
-    team == SHMEM_TEAM_INVALID ? real() : in_library(members_of(team), real);     \
-    return status;                                                                \
+#define STRICT_ON_TEAM(name, arguments, ...)                                  \
+  STRICT_DEFINE(int, name, shmem_team_t team, __VA_ARGS__) {                  \
+    const Entry entry(#name);                                                 \
+    int status = 0;                                                           \
+    const auto real = [&] { status = STRICT_REAL(name) arguments; };          \
+    team == SHMEM_TEAM_INVALID ? real() : in_library(members_of(team), real); \
+    return status;                                                            \
   }
 
-STRICT_ON_TEAM(shmem_team_split_strided, (team, first, stride, size, config, mask, made), int first, int stride, int size,
-               const shmem_team_config_t* config, long mask, shmem_team_t* made)
+STRICT_ON_TEAM(shmem_team_split_strided, (team, first, stride, size, config, mask, made), int first,
+               int stride, int size, const shmem_team_config_t* config, long mask, shmem_team_t* made)
 STRICT_ON_TEAM(shmem_team_split_2d, (team, width, x_config, x_mask, x, y_config, y_mask, y), int width,
-               const shmem_team_config_t* x_config, long x_mask, shmem_team_t* x, const shmem_team_config_t* y_config, long y_mask, shmem_team_t* y)
+               const shmem_team_config_t* x_config, long x_mask, shmem_team_t* x,
+               const shmem_team_config_t* y_config, long y_mask, shmem_team_t* y)
 
 STRICT_DEFINE(void, shmem_team_destroy, shmem_team_t team) {
   if (team == SHMEM_TEAM_INVALID) return;

@@ -73,7 +73,9 @@ inline void get(const Aim& aim, const Elements& into, const Elements& from, bool
 
 template <class T, class Op>
 Update update_by(Op op) {
-  return [op](const Bytes& old, const Bytes& operand) { return bytes_of<T>(op(value_of<T>(old), value_of<T>(operand))); };
+  return [op](const Bytes& old, const Bytes& operand) {
+    return bytes_of<T>(op(value_of<T>(old), value_of<T>(operand)));
+  };
 }
 
 inline Transfer atomic_transfer(Bytes operand, Update update) {
@@ -110,7 +112,8 @@ inline Update replace_if(Bytes expected) {
   return [=](const Bytes& old, const Bytes& operand) { return old == expected ? operand : old; };
 }
 
-inline void put_signal(const Aim& aim, const Elements& to, const Elements& from, uint64_t* word, uint64_t signal, int op, bool blocks) {
+inline void put_signal(const Aim& aim, const Elements& to, const Elements& from, uint64_t* word,
+                       uint64_t signal, int op, bool blocks) {
   const Entry entry(aim.name);
   const Held payload = send(aim, to, from, blocks);
   const Update update = op == STRICT_SIGNAL_ADD ? update_by<uint64_t>(std::plus<>()) : replace();
@@ -129,33 +132,48 @@ inline void enter_quiet(const char* name, Handle context) {
 }
 
 // Libraries call some of these themselves.
-STRICT_DEFINE(void, shmem_fence) { is_directing() ? fence(STRICT_NAME, SHMEM_CTX_DEFAULT) : STRICT_REAL(shmem_fence)(); }
-STRICT_DEFINE(void, shmem_quiet) { is_directing() ? enter_quiet(STRICT_NAME, SHMEM_CTX_DEFAULT) : STRICT_REAL(shmem_quiet)(); }
-STRICT_DEFINE(void, shmem_ctx_fence, Handle context) { is_directing() ? fence(STRICT_NAME, context) : STRICT_REAL(shmem_ctx_fence)(static_cast<shmem_ctx_t>(context)); }
-STRICT_DEFINE(void, shmem_ctx_quiet, Handle context) { is_directing() ? enter_quiet(STRICT_NAME, context) : STRICT_REAL(shmem_ctx_quiet)(static_cast<shmem_ctx_t>(context)); }
+STRICT_DEFINE(void, shmem_fence) {
+  is_directing() ? fence(STRICT_NAME, SHMEM_CTX_DEFAULT) : STRICT_REAL(shmem_fence)();
+}
+STRICT_DEFINE(void, shmem_quiet) {
+  is_directing() ? enter_quiet(STRICT_NAME, SHMEM_CTX_DEFAULT) : STRICT_REAL(shmem_quiet)();
+}
+STRICT_DEFINE(void, shmem_ctx_fence, Handle context) {
+  is_directing() ? fence(STRICT_NAME, context)
+                 : STRICT_REAL(shmem_ctx_fence)(static_cast<shmem_ctx_t>(context));
+}
+STRICT_DEFINE(void, shmem_ctx_quiet, Handle context) {
+  is_directing() ? enter_quiet(STRICT_NAME, context)
+                 : STRICT_REAL(shmem_ctx_quiet)(static_cast<shmem_ctx_t>(context));
+}
 
 // Defines shmem_NAME and shmem_ctx_NAME. The body sees `aim`.
-#define STRICT_BOTH(Result, name, body, ...)                                       \
-  STRICT_DEFINE(Result, shmem_##name, __VA_ARGS__, int pe) {                       \
-    const Aim aim = {STRICT_NAME, SHMEM_CTX_DEFAULT, pe};                          \
-    return body;                                                                   \
-  }                                                                                \
+#define STRICT_BOTH(Result, name, body, ...)                                     \
+  STRICT_DEFINE(Result, shmem_##name, __VA_ARGS__, int pe) {                     \
+    const Aim aim = {STRICT_NAME, SHMEM_CTX_DEFAULT, pe};                        \
+    return body;                                                                 \
+  }                                                                              \
   STRICT_DEFINE(Result, shmem_ctx_##name, Handle context, __VA_ARGS__, int pe) { \
-    const Aim aim = {STRICT_NAME, context, pe};                                    \
-    return body;                                                                   \
+    const Aim aim = {STRICT_NAME, context, pe};                                  \
+    return body;                                                                 \
   }
 
-#define STRICT_CONTIGUOUS(PUT, GET, size, blocks, suffix)                                                        \
-  STRICT_BOTH(void, PUT##suffix, put(aim, {to, n, size}, {from, n, size}, blocks), void* to, const void* from, size_t n) \
-  STRICT_BOTH(void, GET##suffix, get(aim, {to, n, size}, {from, n, size}, blocks), void* to, const void* from, size_t n) \
-  STRICT_BOTH(void, PUT##_signal##suffix, put_signal(aim, {to, n, size}, {from, n, size}, word, signal, op, blocks), \
-              void* to, const void* from, size_t n, uint64_t* word, uint64_t signal, int op)
-#define STRICT_STRIDED(name, move, size)                                                                   \
+#define STRICT_CONTIGUOUS(PUT, GET, size, blocks, suffix)                                          \
+  STRICT_BOTH(void, PUT##suffix, put(aim, {to, n, size}, {from, n, size}, blocks), void* to,       \
+              const void* from, size_t n)                                                          \
+  STRICT_BOTH(void, GET##suffix, get(aim, {to, n, size}, {from, n, size}, blocks), void* to,       \
+              const void* from, size_t n)                                                          \
+  STRICT_BOTH(void, PUT##_signal##suffix,                                                          \
+              put_signal(aim, {to, n, size}, {from, n, size}, word, signal, op, blocks), void* to, \
+              const void* from, size_t n, uint64_t* word, uint64_t signal, int op)
+#define STRICT_STRIDED(name, move, size)                                                                     \
   STRICT_BOTH(void, name, move(aim, {to, n, size, to_stride}, {from, n, size, from_stride}, true), void* to, \
               const void* from, ptrdiff_t to_stride, ptrdiff_t from_stride, size_t n)
-#define STRICT_BULK(PUT, GET, size) STRICT_CONTIGUOUS(PUT, GET, size, true, ) STRICT_CONTIGUOUS(PUT, GET, size, false, _nbi)
-#define STRICT_SIZED(bits) \
-  STRICT_BULK(put##bits, get##bits, bits / 8) STRICT_STRIDED(iput##bits, put, bits / 8) STRICT_STRIDED(iget##bits, get, bits / 8)
+#define STRICT_BULK(PUT, GET, size) \
+  STRICT_CONTIGUOUS(PUT, GET, size, true, ) STRICT_CONTIGUOUS(PUT, GET, size, false, _nbi)
+#define STRICT_SIZED(bits)                    \
+  STRICT_BULK(put##bits, get##bits, bits / 8) \
+  STRICT_STRIDED(iput##bits, put, bits / 8) STRICT_STRIDED(iget##bits, get, bits / 8)
 
 template <class T>
 T get_one(const Aim& aim, const T* from) {
@@ -164,10 +182,10 @@ T get_one(const Aim& aim, const T* from) {
   return value;
 }
 
-#define STRICT_TYPED(NAME, T)                                                                                  \
-  STRICT_BULK(NAME##_put, NAME##_get, sizeof(T))                                                               \
-  STRICT_STRIDED(NAME##_iput, put, sizeof(T))                                                                  \
-  STRICT_STRIDED(NAME##_iget, get, sizeof(T))                                                                  \
+#define STRICT_TYPED(NAME, T)                                                                             \
+  STRICT_BULK(NAME##_put, NAME##_get, sizeof(T))                                                          \
+  STRICT_STRIDED(NAME##_iput, put, sizeof(T))                                                             \
+  STRICT_STRIDED(NAME##_iget, get, sizeof(T))                                                             \
   STRICT_BOTH(void, NAME##_p, put(aim, {to, 1, sizeof(T)}, {&value, 1, sizeof(T)}, true), T* to, T value) \
   STRICT_BOTH(T, NAME##_g, get_one(aim, from), const T* from)
 
@@ -180,9 +198,10 @@ STRICT_SIZED(128)
 STRICT_ALL_TYPES(STRICT_TYPED)
 
 // The trailing arguments are the parameters, of which one is `word`.
-#define STRICT_FETCHING(name, T, operand, update, ...)                    \
-  STRICT_BOTH(T, name, fetching<T>(aim, word, operand, update), __VA_ARGS__) \
-  STRICT_BOTH(void, name##_nbi, atomic(aim, word, bytes_of<T>(operand), update, into, false), T* into, __VA_ARGS__)
+#define STRICT_FETCHING(name, T, operand, update, ...)                                                 \
+  STRICT_BOTH(T, name, fetching<T>(aim, word, operand, update), __VA_ARGS__)                           \
+  STRICT_BOTH(void, name##_nbi, atomic(aim, word, bytes_of<T>(operand), update, into, false), T* into, \
+              __VA_ARGS__)
 #define STRICT_POSTED(name, T, operand, update, ...) \
   STRICT_BOTH(void, name, atomic(aim, word, bytes_of<T>(operand), update, nullptr, false), __VA_ARGS__)
 #define STRICT_OPERATOR(NAME, T, suffix, Op)                                                   \
@@ -193,25 +212,27 @@ STRICT_ALL_TYPES(STRICT_TYPED)
   STRICT_FETCHING(NAME##_atomic_fetch, T, 0, {}, const T* word)              \
   STRICT_FETCHING(NAME##_atomic_swap, T, value, replace(), T* word, T value) \
   STRICT_POSTED(NAME##_atomic_set, T, value, replace(), T* word, T value)
-#define STRICT_ATOMICS(NAME, T)                                                                                     \
-  STRICT_EXTENDED_ATOMICS(NAME, T)                                                                                  \
-  STRICT_OPERATOR(NAME, T, _add, std::plus<>)                                                                       \
-  STRICT_FETCHING(NAME##_atomic_compare_swap, T, value, replace_if(bytes_of(expected)), T* word, T expected, T value) \
-  STRICT_FETCHING(NAME##_atomic_fetch_inc, T, 1, update_by<T>(std::plus<>()), T* word)                              \
+#define STRICT_ATOMICS(NAME, T)                                                                              \
+  STRICT_EXTENDED_ATOMICS(NAME, T)                                                                           \
+  STRICT_OPERATOR(NAME, T, _add, std::plus<>)                                                                \
+  STRICT_FETCHING(NAME##_atomic_compare_swap, T, value, replace_if(bytes_of(expected)), T* word, T expected, \
+                  T value)                                                                                   \
+  STRICT_FETCHING(NAME##_atomic_fetch_inc, T, 1, update_by<T>(std::plus<>()), T* word)                       \
   STRICT_POSTED(NAME##_atomic_inc, T, 1, update_by<T>(std::plus<>()), T* word)
-#define STRICT_BITWISE_ATOMICS(NAME, T)           \
+#define STRICT_BITWISE_ATOMICS(NAME, T)          \
   STRICT_OPERATOR(NAME, T, _and, std::bit_and<>) \
   STRICT_OPERATOR(NAME, T, _or, std::bit_or<>)   \
   STRICT_OPERATOR(NAME, T, _xor, std::bit_xor<>)
 // The names before OpenSHMEM 1.4.
-#define STRICT_OLD_ATOMICS(NAME, T)                                                                             \
-  STRICT_BOTH(T, NAME##_fetch, fetching<T>(aim, word, 0, {}), const T* word)                                    \
-  STRICT_BOTH(T, NAME##_swap, fetching<T>(aim, word, value, replace()), T* word, T value)                       \
-  STRICT_BOTH(T, NAME##_cswap, fetching<T>(aim, word, value, replace_if(bytes_of(expected))), T* word, T expected, T value) \
-  STRICT_BOTH(T, NAME##_fadd, fetching<T>(aim, word, value, update_by<T>(std::plus<>())), T* word, T value)     \
-  STRICT_BOTH(T, NAME##_finc, fetching<T>(aim, word, 1, update_by<T>(std::plus<>())), T* word)                  \
-  STRICT_POSTED(NAME##_set, T, value, replace(), T* word, T value)                                              \
-  STRICT_POSTED(NAME##_add, T, value, update_by<T>(std::plus<>()), T* word, T value)                            \
+#define STRICT_OLD_ATOMICS(NAME, T)                                                                         \
+  STRICT_BOTH(T, NAME##_fetch, fetching<T>(aim, word, 0, {}), const T* word)                                \
+  STRICT_BOTH(T, NAME##_swap, fetching<T>(aim, word, value, replace()), T* word, T value)                   \
+  STRICT_BOTH(T, NAME##_cswap, fetching<T>(aim, word, value, replace_if(bytes_of(expected))), T* word,      \
+              T expected, T value)                                                                          \
+  STRICT_BOTH(T, NAME##_fadd, fetching<T>(aim, word, value, update_by<T>(std::plus<>())), T* word, T value) \
+  STRICT_BOTH(T, NAME##_finc, fetching<T>(aim, word, 1, update_by<T>(std::plus<>())), T* word)              \
+  STRICT_POSTED(NAME##_set, T, value, replace(), T* word, T value)                                          \
+  STRICT_POSTED(NAME##_add, T, value, update_by<T>(std::plus<>()), T* word, T value)                        \
   STRICT_POSTED(NAME##_inc, T, 1, update_by<T>(std::plus<>()), T* word)
 
 STRICT_ATOMIC_TYPES(STRICT_ATOMICS)

@@ -25,8 +25,10 @@ struct Words {
 
 // `stride` is 0 where all words are compared with one value.
 template <class T>
-Words words_of(const char* name, const volatile T* words, size_t count, const int* skipped, int how, const T* values, size_t stride) {
-  return {name, const_cast<const T*>(words), count, skipped, [=](size_t i) { return compares<T>(words[i], how, values[i * stride]); }};
+Words words_of(const char* name, const volatile T* words, size_t count, const int* skipped, int how,
+               const T* values, size_t stride) {
+  return {name, const_cast<const T*>(words), count, skipped,
+          [=](size_t i) { return compares<T>(words[i], how, values[i * stride]); }};
 }
 
 struct Found {
@@ -58,43 +60,50 @@ inline Found watch(const Words& words, Need need) {
 }
 
 #define STRICT_WORDS(values, stride) words_of(STRICT_NAME, words, count, skipped, how, values, stride)
-#define STRICT_SEVERAL(NAME, T, suffix, values, stride, last)                                                              \
-  STRICT_DEFINE(void, shmem_##NAME##_wait_until_all##suffix, T* words, size_t count, const int* skipped, int how, last) {    \
-    watch(STRICT_WORDS(values, stride), Need::all);                                                                        \
-  }                                                                                                                        \
-  STRICT_DEFINE(size_t, shmem_##NAME##_wait_until_any##suffix, T* words, size_t count, const int* skipped, int how, last) {  \
-    return watch(STRICT_WORDS(values, stride), Need::one).any();                                                           \
-  }                                                                                                                        \
-  STRICT_DEFINE(size_t, shmem_##NAME##_wait_until_some##suffix, T* words, size_t count, size_t* indices, const int* skipped, int how, last) { \
-    return watch(STRICT_WORDS(values, stride), Need::one).some(indices);                                                   \
-  }                                                                                                                        \
-  STRICT_DEFINE(int, shmem_##NAME##_test_all##suffix, T* words, size_t count, const int* skipped, int how, last) {           \
-    return watch(STRICT_WORDS(values, stride), Need::nothing).failing == 0;                                                \
-  }                                                                                                                        \
-  STRICT_DEFINE(size_t, shmem_##NAME##_test_any##suffix, T* words, size_t count, const int* skipped, int how, last) {        \
-    return watch(STRICT_WORDS(values, stride), Need::nothing).any();                                                       \
-  }                                                                                                                        \
-  STRICT_DEFINE(size_t, shmem_##NAME##_test_some##suffix, T* words, size_t count, size_t* indices, const int* skipped, int how, last) { \
-    return watch(STRICT_WORDS(values, stride), Need::nothing).some(indices);                                               \
+#define STRICT_SEVERAL(NAME, T, suffix, values, stride, last)                                              \
+  STRICT_DEFINE(void, shmem_##NAME##_wait_until_all##suffix, T* words, size_t count, const int* skipped,   \
+                int how, last) {                                                                           \
+    watch(STRICT_WORDS(values, stride), Need::all);                                                        \
+  }                                                                                                        \
+  STRICT_DEFINE(size_t, shmem_##NAME##_wait_until_any##suffix, T* words, size_t count, const int* skipped, \
+                int how, last) {                                                                           \
+    return watch(STRICT_WORDS(values, stride), Need::one).any();                                           \
+  }                                                                                                        \
+  STRICT_DEFINE(size_t, shmem_##NAME##_wait_until_some##suffix, T* words, size_t count, size_t* indices,   \
+                const int* skipped, int how, last) {                                                       \
+    return watch(STRICT_WORDS(values, stride), Need::one).some(indices);                                   \
+  }                                                                                                        \
+  STRICT_DEFINE(int, shmem_##NAME##_test_all##suffix, T* words, size_t count, const int* skipped, int how, \
+                last) {                                                                                    \
+    return watch(STRICT_WORDS(values, stride), Need::nothing).failing == 0;                                \
+  }                                                                                                        \
+  STRICT_DEFINE(size_t, shmem_##NAME##_test_any##suffix, T* words, size_t count, const int* skipped,       \
+                int how, last) {                                                                           \
+    return watch(STRICT_WORDS(values, stride), Need::nothing).any();                                       \
+  }                                                                                                        \
+  STRICT_DEFINE(size_t, shmem_##NAME##_test_some##suffix, T* words, size_t count, size_t* indices,         \
+                const int* skipped, int how, last) {                                                       \
+    return watch(STRICT_WORDS(values, stride), Need::nothing).some(indices);                               \
   }
-#define STRICT_WAITS(NAME, T)                                                                       \
-  STRICT_DEFINE(void, shmem_##NAME##_wait_until, T* word, int how, T value) {                       \
-    watch(words_of(STRICT_NAME, word, 1, nullptr, how, &value, 0), Need::all);                      \
-  }                                                                                                 \
-  STRICT_DEFINE(void, shmem_##NAME##_wait, T* word, T value) {                                      \
-    watch(words_of(STRICT_NAME, word, 1, nullptr, SHMEM_CMP_NE, &value, 0), Need::all);             \
-  }                                                                                                 \
-  STRICT_DEFINE(int, shmem_##NAME##_test, T* word, int how, T value) {                              \
+#define STRICT_WAITS(NAME, T)                                                                          \
+  STRICT_DEFINE(void, shmem_##NAME##_wait_until, T* word, int how, T value) {                          \
+    watch(words_of(STRICT_NAME, word, 1, nullptr, how, &value, 0), Need::all);                         \
+  }                                                                                                    \
+  STRICT_DEFINE(void, shmem_##NAME##_wait, T* word, T value) {                                         \
+    watch(words_of(STRICT_NAME, word, 1, nullptr, SHMEM_CMP_NE, &value, 0), Need::all);                \
+  }                                                                                                    \
+  STRICT_DEFINE(int, shmem_##NAME##_test, T* word, int how, T value) {                                 \
     return watch(words_of(STRICT_NAME, word, 1, nullptr, how, &value, 0), Need::nothing).failing == 0; \
-  }                                                                                                 \
-  STRICT_SEVERAL(NAME, T, , &value, 0, T value)                                                     \
+  }                                                                                                    \
+  STRICT_SEVERAL(NAME, T, , &value, 0, T value)                                                        \
   STRICT_SEVERAL(NAME, T, _vector, values, 1, const T* values)
 
 STRICT_WAIT_TYPES(STRICT_WAITS)
 
 STRICT_DEFINE(uint64_t, shmem_signal_wait_until, uint64_t* word, int how, uint64_t value) {
   uint64_t seen = 0;
-  watch({STRICT_NAME, word, 1, nullptr, [&](size_t) { return compares(seen = *word, how, value); }}, Need::all);
+  watch({STRICT_NAME, word, 1, nullptr, [&](size_t) { return compares(seen = *word, how, value); }},
+        Need::all);
   return seen;
 }
 

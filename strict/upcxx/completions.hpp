@@ -17,7 +17,9 @@ struct Completions {
   // `Value` is what the operation yields, or void.
   template <class Value>
   auto attach(Listeners& listeners, int rank) const {
-    const auto each = [&](const Parts&... part) { return std::tuple_cat(part(listeners, rank, static_cast<Value*>(nullptr))...); };
+    const auto each = [&](const Parts&... part) {
+      return std::tuple_cat(part(listeners, rank, static_cast<Value*>(nullptr))...);
+    };
     return std::apply(each, parts);
   }
 };
@@ -79,7 +81,8 @@ struct Event {
   static auto as_future() {
     return completion([](Listeners& listeners, int, auto* yield) {
       using Value = std::remove_pointer_t<decltype(yield)>;
-      std::conditional_t<at_source || std::is_void_v<Value>, ::upcxx::promise<>, ::upcxx::promise<Value>> promise;
+      std::conditional_t<at_source || std::is_void_v<Value>, ::upcxx::promise<>, ::upcxx::promise<Value>>
+          promise;
       listen<Value>(listeners, fulfilling(promise));
       return std::make_tuple(promise.get_future());
     });
@@ -106,16 +109,21 @@ struct Event {
   static auto as_defer_future() { return as_future(); }
   static auto as_eager_future() { return as_future(); }
   template <class Promise>
-  static auto as_defer_promise(Promise promise) { return as_promise(promise); }
+  static auto as_defer_promise(Promise promise) {
+    return as_promise(promise);
+  }
   template <class Promise>
-  static auto as_eager_promise(Promise promise) { return as_promise(promise); }
+  static auto as_eager_promise(Promise promise) {
+    return as_promise(promise);
+  }
 };
 
 using operation_cx = Event<false>;
 
 struct source_cx : Event<true> {
   static auto as_buffered() {
-    return completion([](Listeners& listeners, int, auto*) { return listeners.buffered = true, std::tuple<>(); });
+    return completion(
+        [](Listeners& listeners, int, auto*) { return listeners.buffered = true, std::tuple<>(); });
   }
   static auto as_blocking() { return as_buffered(); }
 };

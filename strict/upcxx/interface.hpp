@@ -24,10 +24,10 @@ using ::upcxx::op_fast_add, ::upcxx::op_fast_mul, ::upcxx::op_fast_min, ::upcxx:
 
 namespace detail = ::upcxx::detail;  // for the library's macros
 
-#define STRICT_REFUSED(name)                                \
-  template <class... Arguments>                             \
-  future<> name(const Arguments&... /*arguments*/) {        \
-    strict::refuse_call("upcxx::" #name);                   \
+#define STRICT_REFUSED(name)                         \
+  template <class... Arguments>                      \
+  future<> name(const Arguments&... /*arguments*/) { \
+    strict::refuse_call("upcxx::" #name);            \
   }
 
 STRICT_REFUSED(copy)

@@ -22,10 +22,6 @@ std::map<const Transfer*, std::vector<Notice>> source_listeners;
 const std::function<void(uint64_t)>* sender = nullptr;
 bool in_callback = false;
 
-void notify(Notice notice) {
-  notify_when([] { return true; }, std::move(notice));
-}
-
 bool tell_of_source(const Transfer& transfer) {
   const auto found = source_listeners.extract(&transfer);
   if (!found) return false;
@@ -38,6 +34,7 @@ bool tell_of_source(const Transfer& transfer) {
 void launch(Transfer transfer, Listeners listeners) {
   if (listeners.buffered) transfer.source.release();
   transfer.on_landing = [listeners](Transfer& landed) {
+    landed.source.release();  // a remote completion may be all that the program hears of
     for (const uint64_t number : listeners.remote) {
       at(landed.target.rank, [number] { notify(std::move(kept_calls.extract(number).mapped())); });
       changed(landed.target.rank);
@@ -54,6 +51,10 @@ void launch(Transfer transfer, Listeners listeners) {
   if (started->landed) tell_of_source(*started);
 }
 
+void notify(Notice notice) {
+  notify_when([] { return true; }, std::move(notice));
+}
+
 void notify_when(std::function<bool()> is_ready, Notice notice) {
   watches.push_back({std::move(is_ready), std::move(notice)});
 }
@@ -61,15 +62,20 @@ void notify_when(std::function<bool()> is_ready, Notice notice) {
 bool run_notices() {
   if (in_callback) return false;
   in_callback = true;
-  real_progress();
-  std::list<Watch> due;
-  for (auto each = watches.begin(); each != watches.end();) {
-    const auto watch = each++;
-    if (watch->is_ready()) due.splice(schedule().landing == Landing::early ? due.end() : due.begin(), watches, watch);
+  bool any = false;
+  for (;; any = true) {
+    real_progress();
+    std::list<Watch> due;
+    for (auto each = watches.begin(); each != watches.end();) {
+      const auto watch = each++;
+      if (watch->is_ready())
+        due.splice(schedule().landing == Landing::early ? due.end() : due.begin(), watches, watch);
+    }
+    if (due.empty()) break;
+    for (const Watch& watch : due) watch.notice();
   }
-  for (const Watch& watch : due) watch.notice();
   in_callback = false;
-  return !due.empty();
+  return any;
 }
 
 void progress(bool runs_callbacks) {
@@ -81,7 +87,8 @@ void wait_a_turn() {
   if (!is_directing()) return real_progress();
   const Entry entry("upcxx::future::wait");
   if (in_callback)
-    report_and_end(Kind::wrong, "Rank " + std::to_string(me) + " called " + current_call().text() + " inside a callback, where it never ends.");
+    report_and_end(Kind::wrong, "Rank " + std::to_string(me) + " called " + current_call().text() +
+                                    " inside a callback, where it never ends.");
   if (run_notices()) return;
   const std::vector<Held> open = held([](const Transfer& each) { return !each.landed; });
   if (open.empty()) return look(me, current_call().site());
@@ -93,7 +100,8 @@ void wait_a_turn() {
 uint64_t send_call(int rank, const std::function<void(uint64_t)>& real_send) {
   static uint64_t sent = 0;
   if (rank < 0 || rank >= ranks)
-    report_and_end(Kind::wrong, "Rank " + std::to_string(me) + "'s " + current_call().text() + " names " + name_rank(rank) + ".");
+    report_and_end(Kind::wrong, "Rank " + std::to_string(me) + "'s " + current_call().text() + " names " +
+                                    name_rank(rank) + ".");
   const uint64_t number = ++sent * kMostRanks + me;
   sender = &real_send;
   at_once(rank == me ? Ranks{me} : Ranks{me, rank}, [number, rank, from = me] {
@@ -108,7 +116,8 @@ void keep_call(uint64_t number, Notice run) { kept_calls[number] = std::move(run
 void require_complete(const Filter& scope) {
   const std::vector<Held> open = held([&](const Transfer& each) { return !each.landed && scope(each); });
   if (open.empty()) return;
-  report("Rank " + std::to_string(me) + " called " + current_call().text() + " before it had waited for its " + open.back()->call.text() + ".");
+  report("Rank " + std::to_string(me) + " called " + current_call().text() +
+         " before it had waited for its " + open.back()->call.text() + ".");
   for (const Held& each : open) land(each);
 }
 

@@ -24,6 +24,7 @@ inline void (*real_progress)() = nullptr;
 void launch(Transfer transfer, Listeners listeners);
 // Runs `notice` in the first progress in which `is_ready`.
 void notify_when(std::function<bool()> is_ready, Notice notice);
+void notify(Notice notice);
 // Whether any ran.
 bool run_notices();
 

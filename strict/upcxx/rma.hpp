@@ -13,11 +13,14 @@ strict::Place place_of(::upcxx::global_ptr<T> pointer, size_t count) {
   static std::map<int, std::pair<::upcxx::global_ptr<const char>, intptr_t>> anchors;
   if (count == 0 && pointer.is_null()) return {strict::me, strict::kAddresses, {}};
   if (pointer.is_null())
-    strict::report_and_end(strict::Kind::wrong, "Rank " + std::to_string(strict::me) + " gave " + strict::current_call().text() + " a null pointer.");
+    strict::report_and_end(strict::Kind::wrong, "Rank " + std::to_string(strict::me) + " gave " +
+                                                    strict::current_call().text() + " a null pointer.");
   const auto start = ::upcxx::reinterpret_pointer_cast<const char>(pointer);
   const int rank = start.where();
-  if (anchors.count(rank) == 0) anchors[rank] = {start, strict::value_of<intptr_t>(strict::at(rank, [start] { return start.local(); }))};
-  return {rank, strict::kAddresses, {anchors[rank].second + (start - anchors[rank].first), count * sizeof(T)}};
+  if (anchors.count(rank) == 0)
+    anchors[rank] = {start, strict::value_of<intptr_t>(strict::at(rank, [start] { return start.local(); }))};
+  return {
+      rank, strict::kAddresses, {anchors[rank].second + (start - anchors[rank].first), count * sizeof(T)}};
 }
 
 template <class Value = void, class Chosen>
@@ -64,20 +67,24 @@ auto held_rget(::upcxx::global_ptr<T> from, std::remove_const_t<T>* into, size_t
 }
 
 // Strides count bytes, and the first axis varies fastest.
-inline void add_strided(strict::Runs& runs, intptr_t start, size_t size, size_t axes, const ptrdiff_t* strides, const size_t* extents) {
+inline void add_strided(strict::Runs& runs, intptr_t start, size_t size, size_t axes,
+                        const ptrdiff_t* strides, const size_t* extents) {
   if (axes == 0) return runs.add(start, size);
   for (size_t i = 0; i < extents[axes - 1]; ++i)
-    add_strided(runs, start + static_cast<ptrdiff_t>(i) * strides[axes - 1], size, axes - 1, strides, extents);
+    add_strided(runs, start + static_cast<ptrdiff_t>(i) * strides[axes - 1], size, axes - 1, strides,
+                extents);
 }
 
-inline strict::Runs strided(const strict::Runs& first, size_t axes, const ptrdiff_t* strides, const size_t* extents) {
+inline strict::Runs strided(const strict::Runs& first, size_t axes, const ptrdiff_t* strides,
+                            const size_t* extents) {
   strict::Runs runs;
   add_strided(runs, first[0].start, first[0].bytes, axes, strides, extents);
   return runs;
 }
 
 template <size_t axes, class T, class Chosen = OneFuture>
-auto rput_strided(const T* from, const ptrdiff_t* from_strides, ::upcxx::global_ptr<T> to, const ptrdiff_t* to_strides, const size_t* extents, STRICT_CHOSEN) {
+auto rput_strided(const T* from, const ptrdiff_t* from_strides, ::upcxx::global_ptr<T> to,
+                  const ptrdiff_t* to_strides, const size_t* extents, STRICT_CHOSEN) {
   const strict::Entry entry("upcxx::rput_strided");
   strict::Place target = place_of(to, 1);
   target.runs = strided(target.runs, axes, to_strides, extents);
@@ -85,18 +92,21 @@ auto rput_strided(const T* from, const ptrdiff_t* from_strides, ::upcxx::global_
 }
 
 template <size_t axes, class T, class Chosen = OneFuture>
-auto rget_strided(::upcxx::global_ptr<T> from, const ptrdiff_t* from_strides, std::remove_const_t<T>* to, const ptrdiff_t* to_strides, const size_t* extents, STRICT_CHOSEN) {
+auto rget_strided(::upcxx::global_ptr<T> from, const ptrdiff_t* from_strides, std::remove_const_t<T>* to,
+                  const ptrdiff_t* to_strides, const size_t* extents, STRICT_CHOSEN) {
   const strict::Entry entry("upcxx::rget_strided");
   strict::Place target = place_of(from, 1);
   target.runs = strided(target.runs, axes, from_strides, extents);
   return get<void>(target, strided({to, sizeof(T)}, axes, to_strides, extents), chosen);
 }
 
-#define STRICT_WITH_ARRAYS(name)                                                                                  \
-  template <size_t axes, class From, class To, class Chosen = OneFuture>                                          \
-  auto name(From from, const std::array<ptrdiff_t, axes>& from_strides, To to, const std::array<ptrdiff_t, axes>& to_strides, \
-            const std::array<size_t, axes>& extents, STRICT_CHOSEN) {                                             \
-    return strict_upcxx::name<axes>(from, from_strides.data(), to, to_strides.data(), extents.data(), chosen);    \
+#define STRICT_WITH_ARRAYS(name)                                                                      \
+  template <size_t axes, class From, class To, class Chosen = OneFuture>                              \
+  auto name(From from, const std::array<ptrdiff_t, axes>& from_strides, To to,                        \
+            const std::array<ptrdiff_t, axes>& to_strides, const std::array<size_t, axes>& extents,   \
+            STRICT_CHOSEN) {                                                                          \
+    return strict_upcxx::name<axes>(from, from_strides.data(), to, to_strides.data(), extents.data(), \
+                                    chosen);                                                          \
   }
 
 STRICT_WITH_ARRAYS(rput_strided)
@@ -109,10 +119,12 @@ class atomic_domain {
   using Word = ::upcxx::global_ptr<const T>;
 
   template <class Value, class Change, class Chosen>
-  auto operate(const char* name, Op op, Word word, T operand, Change change, T* into, const Chosen& chosen) const {
+  auto operate(const char* name, Op op, Word word, T operand, Change change, T* into,
+               const Chosen& chosen) const {
     const strict::Entry entry(name);
     if (std::find(operations_.begin(), operations_.end(), op) == operations_.end())
-      strict::report("Rank " + std::to_string(strict::me) + "'s " + strict::current_call().text() + " is not among its domain's operations.");
+      strict::report("Rank " + std::to_string(strict::me) + "'s " + strict::current_call().text() +
+                     " is not among its domain's operations.");
     strict::Transfer transfer;
     transfer.target = place_of(word, 1);
     transfer.scope = scope_;
@@ -132,7 +144,8 @@ class atomic_domain {
   void destroy(::upcxx::entry_barrier barrier = ::upcxx::entry_barrier::user) {
     const strict::Entry entry("upcxx::atomic_domain::destroy");
     strict::upcxx_layer::require_complete([&](const strict::Transfer& each) { return each.scope == scope_; });
-    if (barrier != ::upcxx::entry_barrier::none) strict::meet(members_of(*group_), next_topic(*group_), {}, run_callbacks);
+    if (barrier != ::upcxx::entry_barrier::none)
+      strict::meet(members_of(*group_), next_topic(*group_), {}, run_callbacks);
   }
 
 // The trailing arguments are the parameters before the memory order.
@@ -142,10 +155,10 @@ class atomic_domain {
     const auto change = [=]([[maybe_unused]] T old, [[maybe_unused]] T given) -> T { return result; };    \
     return operate<Value>("upcxx::atomic_domain::" #name, Op::name, word, operand, change, into, chosen); \
   }
-#define STRICT_FETCHING(name, operand, result, ...)                 \
+#define STRICT_FETCHING(name, operand, result, ...)             \
   STRICT_ATOMIC(name, T, operand, result, nullptr, __VA_ARGS__) \
   STRICT_ATOMIC(name, void, operand, result, into, __VA_ARGS__, T* into)
-#define STRICT_UPDATES(name, operand, result, ...)                     \
+#define STRICT_UPDATES(name, operand, result, ...)                 \
   STRICT_ATOMIC(name, void, operand, result, nullptr, __VA_ARGS__) \
   STRICT_FETCHING(fetch_##name, operand, result, __VA_ARGS__)
 
@@ -154,7 +167,7 @@ class atomic_domain {
   STRICT_FETCHING(compare_exchange, value, old == expected ? given : old, Word word, T expected, T value)
   STRICT_UPDATES(add, value, old + given, Word word, T value)
   STRICT_UPDATES(sub, value, old - given, Word word, T value)
-  STRICT_UPDATES(mul, value, given * old, Word word, T value)
+  STRICT_UPDATES(mul, value, given* old, Word word, T value)
   STRICT_UPDATES(min, value, std::min(old, given), Word word, T value)
   STRICT_UPDATES(max, value, std::max(old, given), Word word, T value)
   STRICT_UPDATES(bit_and, value, std::bit_and<>()(old, given), Word word, T value)

@@ -31,7 +31,9 @@ struct LambdaBytes {
 };
 
 template <class T>
-constexpr bool is_plain_lambda = std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T> && !std::is_copy_assignable_v<T>;
+constexpr bool is_plain_lambda =
+    std::is_trivially_copy_constructible_v<T>&& std::is_trivially_destructible_v<T> &&
+    !std::is_copy_assignable_v<T>;
 
 template <class T>
 constexpr bool is_object = false;
@@ -39,7 +41,9 @@ template <class T>
 constexpr bool is_object<dist_object<T>> = true;
 
 template <class T>
-ObjectName<T> name_of(const dist_object<T>& object) { return {object.id()}; }
+ObjectName<T> name_of(const dist_object<T>& object) {
+  return {object.id()};
+}
 
 template <class Argument>
 decltype(auto) on_wire(const Argument& argument) {
@@ -58,42 +62,53 @@ decltype(auto) on_wire(const Argument& argument) {
 }
 
 template <class Argument>
-::upcxx::future<> presence(const Argument& /*argument*/) { return ::upcxx::make_future(); }
+::upcxx::future<> presence(const Argument& /*argument*/) {
+  return ::upcxx::make_future();
+}
 template <class T>
 ::upcxx::future<> presence(const ObjectName<T>& name) {
   return name.id.when_here().then([](::upcxx::dist_object<T>&) {});
 }
 
 template <class Argument>
-Argument&& off_wire(Argument& argument) { return std::move(argument); }
+Argument&& off_wire(Argument& argument) {
+  return std::move(argument);
+}
 template <class T>
-dist_object<T>& off_wire(ObjectName<T>& name) { return static_cast<dist_object<T>&>(name.id.here()); }
+dist_object<T>& off_wire(ObjectName<T>& name) {
+  return static_cast<dist_object<T>&>(name.id.here());
+}
 template <class Lambda>
-Lambda& off_wire(LambdaBytes<Lambda>& sent) { return reinterpret_cast<Lambda&>(sent.bytes); }
+Lambda& off_wire(LambdaBytes<Lambda>& sent) {
+  return reinterpret_cast<Lambda&>(sent.bytes);
+}
 inline team& off_wire(TeamName& name) { return static_cast<team&>(name.id.here()); }
 template <class Function>
-Function off_wire(FunctionName<Function>& name) { return reinterpret_cast<Function>(strict::local(name.address)); }
+Function off_wire(FunctionName<Function>& name) {
+  return reinterpret_cast<Function>(strict::local(name.address));
+}
 
 // The real library keeps a view's memory until the future that this returns is ready.
 struct Keep {
   template <class... Sent>
   ::upcxx::future<> operator()(uint64_t number, Sent&&... sent) const {
     const auto kept = std::make_shared<std::tuple<std::decay_t<Sent>...>>(std::forward<Sent>(sent)...);
-    ::upcxx::promise<> landed;
-    strict::upcxx_layer::keep_call(number, [landed]() mutable { landed.fulfill_anonymous(1); });
     const auto await_objects = [](auto&... each) { return ::upcxx::when_all(presence(each)...); };
     const auto call = [](auto& function, auto&... each) { return off_wire(function)(off_wire(each)...); };
-    return landed.get_future()
-        .then([=] { return std::apply(await_objects, *kept); })
-        .then([=] { return std::apply(call, *kept); })
-        .then([kept](auto&&...) {});
+    // The call runs in the layer's progress. Within the real library's, this rank could take no other.
+    ::upcxx::promise<> runs;
+    strict::upcxx_layer::keep_call(number, [=] {
+      std::apply(await_objects, *kept).then([=] { strict::upcxx_layer::notify(fulfilling(runs)); });
+    });
+    return runs.get_future().then([=] { return std::apply(call, *kept); }).then([kept](auto&&...) {});
   }
 };
 
 struct remote_cx {
   template <class... Sent>
   static auto as_rpc(const Sent&... sent) {
-    return completion([kept = std::tuple<std::decay_t<decltype(on_wire(sent))>...>(on_wire(sent)...)](Listeners& listeners, int rank, auto*) {
+    return completion([kept = std::tuple<std::decay_t<decltype(on_wire(sent))>...>(on_wire(sent)...)](
+                          Listeners& listeners, int rank, auto*) {
       listeners.remote.push_back(strict::upcxx_layer::send_call(rank, [&](uint64_t number) {
         std::apply([&](const auto&... each) { ::upcxx::rpc_ff(rank, Keep{}, number, each...); }, kept);
       }));
@@ -121,7 +136,9 @@ auto rpc_ff(int rank, const First& first, const Rest&... rest) {
 }
 
 template <class... Sent>
-auto rpc_ff(const ::upcxx::team& group, int member, const Sent&... sent) { return strict_upcxx::rpc_ff(group[member], sent...); }
+auto rpc_ff(const ::upcxx::team& group, int member, const Sent&... sent) {
+  return strict_upcxx::rpc_ff(group[member], sent...);
+}
 
 template <class... Results>
 struct Answer {
@@ -143,7 +160,9 @@ struct Ask {
   auto operator()(Function&& function, Arguments&&... arguments) const {
     return ::upcxx::make_future()
         .then([&] { return function(std::forward<Arguments>(arguments)...); })
-        .then([*this](const auto&... results) { send("the reply to upcxx::rpc", caller, Completions<>{}, reply, results...); });
+        .then([*this](const auto&... results) {
+          send("the reply to upcxx::rpc", caller, Completions<>{}, reply, results...);
+        });
   }
 };
 
@@ -151,7 +170,8 @@ template <class... Results>
 Answer<::upcxx::deserialized_type_t<std::decay_t<Results>>...> answer_for(::upcxx::future<Results...>);
 
 template <class Sent>
-using Arrived = decltype(off_wire(std::declval<::upcxx::deserialized_type_t<std::decay_t<decltype(on_wire(std::declval<Sent>()))>>&>()));
+using Arrived = decltype(off_wire(
+    std::declval<::upcxx::deserialized_type_t<std::decay_t<decltype(on_wire(std::declval<Sent>()))>>&>()));
 
 template <class Result>
 struct Yielding {
@@ -170,7 +190,9 @@ auto rpc(int rank, const Function& function, const Arguments&... arguments) {
 }
 
 template <class... Sent>
-auto rpc(const ::upcxx::team& group, int member, const Sent&... sent) { return strict_upcxx::rpc(group[member], sent...); }
+auto rpc(const ::upcxx::team& group, int member, const Sent&... sent) {
+  return strict_upcxx::rpc(group[member], sent...);
+}
 
 template <class T>
 class dist_object : public ::upcxx::dist_object<T> {
@@ -178,7 +200,8 @@ class dist_object : public ::upcxx::dist_object<T> {
   using ::upcxx::dist_object<T>::dist_object;
 
   auto fetch(int member) const {
-    return strict_upcxx::rpc(this->team(), member, [](dist_object& there) { return *there; }, *this);
+    return strict_upcxx::rpc(
+        this->team(), member, [](dist_object& there) { return *there; }, *this);
   }
 };
 

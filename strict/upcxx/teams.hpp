@@ -19,7 +19,8 @@ inline strict::Ranks members_of(const ::upcxx::team& group) {
 inline uint64_t next_topic(const ::upcxx::team& group) {
   static std::map<::upcxx::team_id, uint64_t> calls;
   const uint64_t id = std::hash<::upcxx::team_id>()(group.id());
-  return strict::topic_of(strict::bytes_of(id) + strict::bytes_of(++calls[group.id()]) + strict::current_call().name.data());
+  return strict::topic_of(strict::bytes_of(id) + strict::bytes_of(++calls[group.id()]) +
+                          strict::current_call().name.data());
 }
 
 inline void run_callbacks() { strict::upcxx_layer::run_notices(); }
@@ -32,17 +33,22 @@ class team : public ::upcxx::team {
   team split(int colour, int key) const {
     const strict::Entry entry("upcxx::team::split");
     std::optional<::upcxx::team> made;
-    strict::together(members_of(*this), next_topic(*this), [&] { made.emplace(::upcxx::team::split(colour, key)); }, run_callbacks);
+    strict::together(
+        members_of(*this), next_topic(*this), [&] { made.emplace(::upcxx::team::split(colour, key)); },
+        run_callbacks);
     return team(std::move(*made));
   }
 
   void destroy(::upcxx::entry_barrier barrier = ::upcxx::entry_barrier::user) {
     const strict::Entry entry("upcxx::team::destroy");
-    strict::together(members_of(*this), next_topic(*this), [&] { ::upcxx::team::destroy(barrier); }, run_callbacks);
+    strict::together(
+        members_of(*this), next_topic(*this), [&] { ::upcxx::team::destroy(barrier); }, run_callbacks);
   }
 
   template <class... Arguments>
-  team create(Arguments&&... /*arguments*/) const { strict::refuse_call("upcxx::team::create"); }
+  team create(Arguments&&... /*arguments*/) const {
+    strict::refuse_call("upcxx::team::create");
+  }
 };
 
 inline team& world() { return static_cast<team&>(::upcxx::world()); }
@@ -83,18 +89,25 @@ constexpr int kEveryMember = -1;
 
 // The members `from` send their bytes to the members `to`, who get them folded in the members' order.
 template <class Value, class Chosen>
-auto collective(const char* name, const ::upcxx::team& group, int from, int to, strict::Source source, void* into,
-                strict::Update fold, const Chosen& chosen) {
+auto collective(const char* name, const ::upcxx::team& group, int from, int to, strict::Source source,
+                void* into, strict::Update fold, const Chosen& chosen) {
   const strict::Entry entry(name);
   const uint64_t topic = next_topic(group);
-  const auto among = [&](int one) { return one == kEveryMember ? members_of(group) : strict::Ranks{group[one]}; };
+  const auto among = [&](int one) {
+    return one == kEveryMember ? members_of(group) : strict::Ranks{group[one]};
+  };
   const bool sends = from == kEveryMember || from == group.rank_me();
   const bool receives = to == kEveryMember || to == group.rank_me();
-  for (const int rank : sends ? among(to) : strict::Ranks{}) strict::post(rank, {topic, strict::me}, source.data());
+  for (const int rank : sends ? among(to) : strict::Ranks{})
+    strict::post(rank, {topic, strict::me}, source.data());
   Listeners listeners;
   auto futures = chosen.template attach<Value>(listeners, strict::me);
   const strict::Ranks senders = receives ? among(from) : strict::Ranks{};
-  const auto all_came = [=] { return std::all_of(senders.begin(), senders.end(), [=](int rank) { return strict::has_letter({topic, rank}); }); };
+  const auto all_came = [=] {
+    return std::all_of(senders.begin(), senders.end(), [=](int rank) {
+      return strict::has_letter({topic, rank});
+    });
+  };
   strict::upcxx_layer::notify_when(all_came, [=]() mutable {
     source.release();
     strict::Bytes result = receives ? strict::take({topic, senders.front()}) : source.data();
@@ -129,7 +142,8 @@ strict::Source copy_of(const T& value) {
 
 template <class Chosen = OneFuture>
 auto barrier_async(STRICT_ON_TEAM) {
-  return collective<void>("upcxx::barrier_async", group, kEveryMember, kEveryMember, {}, nullptr, folding<char>(std::plus<>()), chosen);
+  return collective<void>("upcxx::barrier_async", group, kEveryMember, kEveryMember, {}, nullptr,
+                          folding<char>(std::plus<>()), chosen);
 }
 
 template <class T, class Chosen = OneFuture>
@@ -139,27 +153,32 @@ auto broadcast(const T& value, int root, STRICT_ON_TEAM) {
 
 template <class T, class Chosen = OneFuture>
 auto broadcast(T* buffer, size_t count, int root, STRICT_ON_TEAM) {
-  return collective<void>("upcxx::broadcast", group, root, kEveryMember, source_of(buffer, count), buffer, {}, chosen);
+  return collective<void>("upcxx::broadcast", group, root, kEveryMember, source_of(buffer, count), buffer, {},
+                          chosen);
 }
 
 template <class T, class Op, class Chosen = OneFuture>
 auto reduce_all(const T& value, Op op, STRICT_ON_TEAM) {
-  return collective<T>("upcxx::reduce_all", group, kEveryMember, kEveryMember, copy_of(value), nullptr, folding<T>(op), chosen);
+  return collective<T>("upcxx::reduce_all", group, kEveryMember, kEveryMember, copy_of(value), nullptr,
+                       folding<T>(op), chosen);
 }
 
 template <class T, class Op, class Chosen = OneFuture>
 auto reduce_one(const T& value, Op op, int root, STRICT_ON_TEAM) {
-  return collective<T>("upcxx::reduce_one", group, kEveryMember, root, copy_of(value), nullptr, folding<T>(op), chosen);
+  return collective<T>("upcxx::reduce_one", group, kEveryMember, root, copy_of(value), nullptr,
+                       folding<T>(op), chosen);
 }
 
 template <class T, class Op, class Chosen = OneFuture>
 auto reduce_all(const T* from, T* into, size_t count, Op op, STRICT_ON_TEAM) {
-  return collective<void>("upcxx::reduce_all", group, kEveryMember, kEveryMember, source_of(from, count), into, folding<T>(op), chosen);
+  return collective<void>("upcxx::reduce_all", group, kEveryMember, kEveryMember, source_of(from, count),
+                          into, folding<T>(op), chosen);
 }
 
 template <class T, class Op, class Chosen = OneFuture>
 auto reduce_one(const T* from, T* into, size_t count, Op op, int root, STRICT_ON_TEAM) {
-  return collective<void>("upcxx::reduce_one", group, kEveryMember, root, source_of(from, count), into, folding<T>(op), chosen);
+  return collective<void>("upcxx::reduce_one", group, kEveryMember, root, source_of(from, count), into,
+                          folding<T>(op), chosen);
 }
 
 }  // namespace strict_upcxx

@@ -13,9 +13,10 @@ from pydantic import JsonValue
 from pgasbench.analysis.statistics import Estimate, median_estimate
 from pgasbench.results.records import (
     FAILURES,
-    OVERSUBSCRIBED,
     SAMPLE_METRICS,
     SIMULATED,
+    UNRANKED,
+    WRONG_ELSEWHERE,
     CaseKey,
     Layout,
     PatternInfo,
@@ -104,7 +105,12 @@ class Outcome:
     @property
     def is_ranked(self) -> bool:
         """Whether its time says something of the runtime, and may be set against others'."""
-        return bool(self.times) and self.pattern.ranked and OVERSUBSCRIBED not in self.marks
+        return bool(self.times) and self.pattern.ranked and not self.caveat
+
+    @property
+    def caveat(self) -> str:
+        """The mark that keeps it from being ranked, if it has one."""
+        return next((mark for mark in UNRANKED if mark in self.marks), "")
 
     @cached_property
     def marks(self) -> tuple[str, ...]:
@@ -224,7 +230,8 @@ def _by_case(runs: Sequence[Run]) -> list[tuple[Observation, ...]]:
         for number, run in enumerate(runs)
         for sample in run.samples
     ]
-    within_runs = map_reduce(_judge_digests(observations), lambda seen: (seen.run_number, seen.key))
+    judged = _mark_wrong_variants(list(_judge_digests(observations)))
+    within_runs = map_reduce(judged, lambda seen: (seen.run_number, seen.key))
     merged: dict[Hashable, list[Observation]] = defaultdict(list)
     for (_, identity), group in within_runs.items():
         merged[identity, max(seen.sample.nodes for seen in group)] += group
@@ -278,6 +285,21 @@ def _judge_digests(observations: Sequence[Observation]) -> Iterator[Observation]
         reason = f"digest {digest} differs from {others}, found for the same problem"
         verdict = {"status": "wrong", "reason": reason, "batches": ()}
         yield Observation(seen.run_number, seen.run, seen.sample.but(**verdict))
+
+
+def _mark_wrong_variants(observations: Sequence[Observation]) -> Iterator[Observation]:
+    """A race that showed in one case is in the variant's other cases too."""
+
+    def code(seen: Observation) -> tuple[int, str, str, str]:
+        return seen.run_number, seen.sample.stack, seen.sample.pattern, seen.sample.variant
+
+    wrong = [seen for seen in observations if seen.sample.status == "wrong"]
+    variants, cases = set(map(code, wrong)), {seen.key for seen in wrong}
+    for seen in observations:
+        if variants and code(seen) in variants and seen.key not in cases:
+            marked = seen.sample.but(marks=(*seen.sample.marks, WRONG_ELSEWHERE))
+            seen = Observation(seen.run_number, seen.run, marked)
+        yield seen
 
 
 def _problem(seen: Observation) -> tuple[str, int, str] | None:

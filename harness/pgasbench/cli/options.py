@@ -19,6 +19,9 @@ What = Annotated[
     list[str] | None,
     Argument(help="Patterns, suites, figures, study files or runs.", show_default="quick"),
 ]
+EveryPattern = Annotated[
+    list[str] | None, Argument(help="Patterns, suites or study files.", show_default="all patterns")
+]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The folder to write.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from pgasbench.base.files import replace_text
 from pgasbench.base.paths import cache_folder, fingerprint
 from pgasbench.results import machine
 from pgasbench.results.platform import DEFAULT_PLATFORM, find_platform
+from pgasbench.results.verdict import Verdict
 from pgasbench.schedulers import allocation
 from pgasbench.schedulers.hosts import abridged, is_address, is_this_host, short_name
 from pgasbench.stacks.job import Binding, Job, LaunchLine, choose_binding, heap_mib
@@ -49,6 +50,8 @@ class Launch:
     """The nodes to run on, in order; empty for this host alone or the allocation's first."""
     arguments: tuple[str, ...] = ()
     """More options for the binary. A timed run has none."""
+    condemned: Mapping[tuple[str, str], Verdict] = field(default_factory=dict)
+    """By pattern and variant, those that failed `verify`. Their cases are stored, and not run."""
 
     def job(self) -> Job:
         ranks, nodes = self.cases[0].layout
@@ -91,6 +94,7 @@ class Launch:
                 if self.study.check_only
                 else ["--seconds", str(self.study.seconds)]
             ),
+            *(["--round", str(self.round)] if self.round else []),
             *self.arguments,
         ]
         return launch_line(self.stack, job, program)

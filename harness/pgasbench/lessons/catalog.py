@@ -1,6 +1,7 @@
 """What lessons/ holds: each lesson's description, and the text of its programs."""
 
 import difflib
+import os
 import re
 import textwrap
 from pathlib import Path
@@ -35,6 +36,8 @@ class Lesson(Record):
     hint: str
     ranks: int
     order: float
+    counts: bool = False
+    """Whether its cost is a count, which the strict layer makes, and no time."""
     absent: dict[str, str] = Field(default_factory=dict)
     """For a runtime in which the mistake cannot be made, the reason."""
     fixes: tuple[Fix, ...]
@@ -47,6 +50,12 @@ class Lesson(Record):
     def has_slow_rank(self) -> bool:
         """Whether its programs can tell what one slow rank costs."""
         return self.name == "arrival"
+
+    @property
+    def is_timed(self) -> bool:
+        """Ranks that share cores would time the operating system, so they count if they can."""
+        crowded = self.has_slow_rank and self.ranks > (os.cpu_count() or 1)
+        return not self.counts and not crowded
 
     def fixes_in(self, runtime: str) -> list[Fix]:
         return [fix for fix in self.fixes if runtime in fix.runtimes]

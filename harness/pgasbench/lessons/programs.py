@@ -1,27 +1,33 @@
 """Compile a lesson's programs in the user's cache, launch them, and read what they print."""
 
 import re
+import shutil
 import sys
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from pgasbench.base.errors import Refused
 from pgasbench.base.files import locked
-from pgasbench.base.paths import cache_folder, fingerprint
-from pgasbench.base.process import first_complaint
+from pgasbench.base.paths import cache_folder, fingerprint, kernel_tree
+from pgasbench.base.process import first_complaint, run_program
 from pgasbench.launch.launch import local_job
+from pgasbench.launch.source_lines import with_lines
 from pgasbench.launch.supervision import run_foreign
 from pgasbench.lessons.catalog import lesson_tree
 from pgasbench.results.records import Record
 from pgasbench.stacks import compiling
+from pgasbench.stacks.build import REFUSALS, build_strict
 from pgasbench.stacks.compiling import DoesNotCompile
 from pgasbench.stacks.stack import Stack
 
-FLAGS = ("-std=c++17", "-O2")
+TIMED_FLAGS = ("-std=c++17", "-O2")
+STRICT_FLAGS = ("-std=c++17", "-O0", "-g1", "-DLESSON_STRICT")
 # glibc before 2.34 keeps dlsym and shm_open in libraries of their own.
-SYSTEM_LIBRARIES = ("-ldl", "-lrt") if sys.platform == "linux" else ()
+SYSTEM_LIBRARIES = ("-pthread", "-ldl", "-lrt") if sys.platform == "linux" else ()
+LAYER = "layer.o"
 START_SECONDS = 30
 SCHEDULE_SECONDS = 1
 MOST_LINES = 200  # of each kind, since a student's program may print without end
@@ -35,6 +41,12 @@ class Source:
     name: str
     """What the compiler calls the file."""
     text: bytes
+    timed: bool = False
+    """Whether it is built to be timed, and so without the strict layer."""
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return TIMED_FLAGS if self.timed else STRICT_FLAGS
 
 
 class Run(Record):
@@ -73,31 +85,47 @@ def compile_all(sources: Sequence[Source]) -> list[Future[Path]]:
 
 def compile_program(source: Source) -> Path:
     """The source is compiled apart from its folder, so only the lessons' own headers are seen."""
-    stack = source.stack
-    home = _prepared(stack)
+    home = _prepared(source)
     folder = home / fingerprint(source.text)
     with locked(folder):
         if not (folder / "program").is_file():
             folder.mkdir(exist_ok=True)
             (folder / source.name).write_bytes(source.text)
-            _compile(["-I..", source.name, "-o", "draft", *SYSTEM_LIBRARIES], folder, source)
+            _compile(["-I..", "-c", f"./{source.name}", "-o", "program.o"], folder, source)
+            layer = [] if source.timed else [_refusals(folder), f"../{LAYER}"]
+            _compile(["program.o", *layer, "-o", "draft", *SYSTEM_LIBRARIES], folder, source)
             (folder / "draft").replace(folder / "program")
     return folder / "program"
 
 
-def _prepared(stack: Stack) -> Path:
-    """A stack's folder in the cache, with the support headers, precompiled if that is possible."""
-    headers = {path.name: path.read_bytes() for path in lesson_tree().glob("support/*.hpp")}
+def _refusals(folder: Path) -> str:
+    done = run_program(["sh", kernel_tree() / REFUSALS, "program.o", f"../{LAYER}"], folder=folder)
+    if done.returncode != 0:
+        raise Refused(f"Cannot list the program's calls: {done.stderr.strip()}. Install binutils.")
+    (folder / "refusals.cxx").write_text(done.stdout)
+    return "refusals.cxx"
+
+
+def _prepared(source: Source) -> Path:
+    """A folder in the cache with the layer and the headers, precompiled if that is possible."""
+    stack = source.stack
+    headers = {
+        path.relative_to(tree): path.read_bytes()
+        for tree, files in ((lesson_tree(), "support/*.hpp"), (kernel_tree(), "strict/**/*.[ch]pp"))
+        for path in tree.glob(files)
+    }
     shown = sorted(stack.shown_environment.items())
-    key = fingerprint(sorted(headers.items()), FLAGS, compiling.install_key(stack), shown)
+    key = fingerprint(sorted(headers.items()), source.flags, compiling.install_key(stack), shown)
     home = cache_folder() / "lessons" / key
     with locked(home):
         if not (home / "ready").is_file():
-            (home / "support").mkdir(parents=True, exist_ok=True)
             for name, text in headers.items():
-                (home / "support" / name).write_bytes(text)
+                (home / name).parent.mkdir(parents=True, exist_ok=True)
+                (home / name).write_bytes(text)
+            if not source.timed:
+                shutil.copy(build_strict(stack, target="layer"), home / LAYER)
             header = f"support/{stack.runtime}.hpp"
-            stub = Source(stack, "all.hpp", f'#include "{header}"\n'.encode())
+            stub = replace(source, name="all.hpp", text=f'#include "{header}"\n'.encode())
             (home / stub.name).write_bytes(stub.text)
             with suppress(DoesNotCompile, FileNotFoundError):  # it only saves time
                 _compile(["-I.", "-x", "c++-header", "-c", stub.name, "-o", "draft"], home, stub)
@@ -108,7 +136,7 @@ def _prepared(stack: Stack) -> Path:
 
 def _compile(options: Sequence[str], folder: Path, source: Source) -> None:
     try:
-        compiling.compile_in(folder, source.stack, [*FLAGS, *options])
+        compiling.compile_in(folder, source.stack, [*source.flags, *options])
     except DoesNotCompile as failure:
         log = folder / "compiler.log"
         log.write_text(failure.output, encoding="utf-8")
@@ -137,7 +165,7 @@ def _launch(
         found = REPORT.match(text)
         kind, content = found.groups() if found else ("other", text)
         if len(said[kind]) < MOST_LINES:
-            said[kind].append(content.strip())
+            said[kind].append(with_lines(content.strip(), program))
 
     _, process = run_foreign(stack, local_job(ranks, 0), [str(program), *arguments], seconds, hear)
 

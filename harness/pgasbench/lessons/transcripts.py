@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,7 +57,7 @@ def perform(lesson: Lesson, stack: Stack, schedules: int = SCHEDULES, seed: int 
     for name, source in zip(lesson.programs(stack.runtime), sources_of(lesson, stack), strict=True):
         program = programs.compile_program(source)
         run = programs.run_schedules(stack, program, lesson.ranks, schedules, seed)
-        runs[name] = run if name == BROKEN else _with_costs(run, lesson, stack, program)
+        runs[name] = run if name == BROKEN else _with_costs(run, lesson, source)
     return Transcript(
         stack=stack.name,
         implementation=f"{stack.implementation} {stack.version}".strip(),
@@ -95,12 +96,15 @@ def walk(
             yield Showing(runtime, done, faults=[f"{each}.cpp {unlike}" for each in done.surprises])
 
 
-def _with_costs(run: Run, lesson: Lesson, stack: Stack, program: Path) -> Run:
+def _with_costs(run: Run, lesson: Lesson, source: Source) -> Run:
     for slow_rank in (False, True) if lesson.has_slow_rank else (False,):
         if run.passed:
-            cost = programs.measure_cost(stack, program, lesson.ranks, slow_rank=slow_rank)
-            costs = run.costs + cost.costs
-            run = run.but(costs=costs, evidence=cost.evidence, trouble=cost.trouble)
+            timed = lesson.is_timed and not slow_rank
+            program = programs.compile_program(replace(source, timed=timed))
+            cost = programs.measure_cost(source.stack, program, lesson.ranks, slow_rank=slow_rank)
+            shims = tuple(dict.fromkeys(run.shims + cost.shims))
+            run = run.but(costs=run.costs + cost.costs, shims=shims)
+            run = run.but(evidence=cost.evidence, trouble=cost.trouble)
     return run
 
 

@@ -10,7 +10,6 @@ from pgasbench.analysis.curves import GROWING, efficiencies, is_strong
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.ranking import Contest, Standing, by_pattern
 from pgasbench.plots.style import OTHER_COLOUR, RUNTIME_COLOURS, phase_colours
-from pgasbench.results.records import OVERSUBSCRIBED
 
 MAX_DOTS = 60
 MAX_COLUMNS = 12
@@ -80,7 +79,7 @@ def ratio_map(contest: Contest) -> Map:
         speedup, best = standing.speedup, standing is contest.fastest
         if speedup is None:
             seconds = selection.time_of(standing)
-            note = OVERSUBSCRIBED if OVERSUBSCRIBED in standing.outcome.marks else ""
+            note = standing.outcome.caveat
             return Cell(wording.duration(seconds), note, None if ratios else seconds, best=best)
         clear = speedup.side() in ("above", "below")
         note = wording.bounds(speedup).strip("()")
@@ -125,7 +124,7 @@ def _efficiency_map(outcomes: Sequence[Outcome], along: str) -> Map:
             value = efficiency.value
             cell = Cell(f"{value:.0%}", time, value, _shade(value, 10))
         else:
-            cell = Cell(OVERSUBSCRIBED if OVERSUBSCRIBED in each.marks else wording.DASH, time)
+            cell = Cell(each.caveat or wording.DASH, time)
         cells[wording.contender(each, names)][place] = cell
     columns = selection.spread(list(dict.fromkeys(places)), MAX_COLUMNS)
     rows = selection.spread(list(cells), selection.MAX_ROWS)

@@ -12,6 +12,9 @@ SIMULATED = "simulated"
 """The mark of a stack, and of its samples, whose times are a simulator's."""
 
 OVERSUBSCRIBED = "oversubscribed"
+WRONG_ELSEWHERE = "wrong in another case"
+UNRANKED = (OVERSUBSCRIBED, WRONG_ELSEWHERE)
+"""The marks of times that are shown, and set against no others."""
 DROPIN_SUFFIX = "+dropin"
 """Ends the name of a stack that runs with the drop-in all-to-all preloaded."""
 
@@ -92,6 +95,8 @@ class ParameterInfo(Record):
     """Whether the problem's memory grows with it."""
     small: str = ""
     """A value at which ranks on a laptop do little but communicate."""
+    tiny: tuple[str, ...] = ()
+    """The values that `verify` tries."""
 
 
 class VariantInfo(Record):

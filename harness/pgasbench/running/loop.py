@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from pgasbench.launch.launch import Launch, placement_warnings
-from pgasbench.launch.watch import carry_out
+from pgasbench.launch.watch import carry_out, sample_of
 from pgasbench.results import store
 from pgasbench.results.records import FAILURES, LaunchInfo, RunInfo, Sample
 from pgasbench.results.repeat import repeat_line, with_config
@@ -78,10 +78,18 @@ class RunLoop:
 
     def launch(self, launch: Launch) -> None:
         """Launch, and launch again after a crash or a hang, until every case has its sample."""
-        while launch.cases:
+        for case in launch.cases:
+            if verdict := launch.condemned.get((case.pattern, case.variant)):
+                result = {"status": "wrong", "reason": f"failed `verify`. {verdict.reason}"}
+                origin = {"runtime": launch.stack.runtime, "stack": launch.stack.name}
+                sample = sample_of(case, {}, result, (), **origin, round=launch.round)
+                self._store(launch, sample, Redactor([launch.stack]))
+        sound = [c for c in launch.cases if (c.pattern, c.variant) not in launch.condemned]
+        launch = replace(launch, cases=sound)
+        while launch.cases and not self._write_error:
             launch = replace(launch, cases=self._attempt(replace(launch, log=self._log(launch))))
-            if self._write_error:
-                raise Unwritable(self._write_error, self._unstored)
+        if self._write_error:
+            raise Unwritable(self._write_error, self._unstored)
 
     def _log(self, launch: Launch) -> str:
         """A new log's name, numbered after those of the run's earlier commands too."""
@@ -129,6 +137,8 @@ class RunLoop:
             place, here = self.folder.absolute(), Path.cwd()  # a stored line holds no absolute path
             place = place.relative_to(here) if place.is_relative_to(here) else Path("DIR")
             line = repeat_line(sample, launch.study.model_dump(mode="json"), hosts, str(place))
+            if verdict := launch.condemned.get((sample.pattern, sample.variant)):
+                line = verdict.repeat_line(None)
             if launch.study.variants_from:
                 line += f" --variants-from {shlex.quote(str(place / RUN_COPY))}"
             changes["repeat"] = with_config(line, self._site.chosen, stored=True)

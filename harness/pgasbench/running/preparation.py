@@ -19,8 +19,9 @@ from pgasbench.launch.choice import Choice, choose
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.probe import Usable
 from pgasbench.results.machine import describe_machine
-from pgasbench.results.records import RunInfo, StackInfo
+from pgasbench.results.records import FAILURES, RunInfo, StackInfo
 from pgasbench.running.loop import Observer
+from pgasbench.running.verification import own_verdicts
 from pgasbench.schedulers import available
 from pgasbench.schedulers.hosts import Allocation
 from pgasbench.stacks.build import build_all, kernel_hash
@@ -49,7 +50,29 @@ def prepare(
             if why:
                 observer.warn(f"{stack.name} skips placement={placement}: {why}.")
     require_launches(study, one_round, found)
+    if planner.overlay:
+        one_round = _with_verdicts(one_round, planner, observer, site)
     return one_round, describe_run(study, one_round, found, planner, resumable=resumable)
+
+
+def _with_verdicts(
+    launches: Sequence[Launch], planner: Planner, observer: Observer, site: Site
+) -> list[Launch]:
+    """Verify the user's variants. One that the strict layer cannot judge runs, with a warning."""
+    judged = []
+    for of_stack in map_reduce(launches, lambda launch: launch.stack.name).values():
+        stack = of_stack[0].stack
+        wanted = sorted({(c.pattern, c.variant) for launch in of_stack for c in launch.cases})
+        try:
+            verdicts = own_verdicts(stack, planner, wanted, site)
+        except Refused as refusal:
+            verdicts = []
+            observer.warn(f"Your variants are not verified on {stack.name}. {refusal}")
+        for name, why in {v.name: v.reason for v in verdicts if v.status == "refused"}.items():
+            observer.warn(f"{name} is not verified on {stack.name}. {why}")
+        failed = {(v.pattern, v.variant): v for v in reversed(verdicts) if v.status in FAILURES}
+        judged += [replace(launch, condemned=failed) for launch in of_stack]
+    return judged
 
 
 def with_own_variants(found: Choice, planner: Planner, site: Site) -> Choice:

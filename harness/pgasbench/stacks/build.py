@@ -10,6 +10,7 @@ import hashlib
 import os
 import shlex
 import shutil
+import sys
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -26,9 +27,14 @@ from pgasbench.stacks.compiling import DoesNotCompile
 from pgasbench.stacks.runtimes import RUNTIMES
 from pgasbench.stacks.stack import Stack, compiler, compiler_flags
 
-SOURCE_FOLDERS = ("common", *RUNTIMES, "simgrid")
-DROPIN = "libpgasbench-alltoall.so"
+SOURCE_FOLDERS = ("common", *RUNTIMES, "simgrid", "strict")
+PRODUCTS = {
+    "dropin": "libpgasbench-alltoall.so",
+    "strict": "pgasbench-strict",
+    "layer": "strict-layer.o",
+}
 MAKEFILE = Path("kernels.mk")
+REFUSALS = Path("strict/refusals.sh")
 
 
 def compiler_version(command: Sequence[str]) -> str:
@@ -75,11 +81,23 @@ def build_all(stacks: Sequence[Stack], tree: Path | None = None) -> list[Path | 
 
 def build_dropin(stack: Stack) -> Path:
     """The library that replaces an MPI's all-to-alls."""
-    latest = Path(f"{_latest(stack, None)}-dropin")
+    return _build_other(stack, "dropin", None)
+
+
+def build_strict(stack: Stack, tree: Path | None = None, target: str = "strict") -> Path:
+    """The variants on the strict layer, or with the target "layer" its object file alone."""
+    if stack.simulated or sys.platform != "linux":
+        raise Refused("The strict layer needs real ranks on Linux. Verify on such a stack.")
+    return _build_other(stack, target, tree)
+
+
+def _build_other(stack: Stack, target: str, tree: Path | None) -> Path:
+    latest = Path(f"{_latest(stack, tree)}-{target}")
     if _missing_tool():
         return _built_elsewhere(latest)
-    with _staged(None) as (stage, common):
-        return _make_for(stage, common, stack, "dropin", latest)
+    with _staged(tree) as (stage, common):
+        stack = stack if target == "dropin" else fftw.added_to(stack)
+        return _make_for(stage, common, stack, target, latest)
 
 
 def _build_stack(stage: Path, common: Mapping[str, str], stack: Stack, latest: Path) -> Path:
@@ -99,7 +117,7 @@ def _make_for(
     }
     with locked(stage / variables["BUILD"]):  # two stacks may differ only in their launcher
         _make(stage, target, variables, stack)
-        product = DROPIN if target == "dropin" else f"pgasbench-{stack.runtime}"
+        product = PRODUCTS.get(target, f"pgasbench-{stack.runtime}")
         return _publish(stage / variables["BUILD"] / product, latest)
 
 
@@ -150,7 +168,7 @@ def read_sources(tree: Path) -> dict[Path, bytes]:
     files = [path for name in SOURCE_FOLDERS for path in (tree / name).rglob("*.[ch]pp")]
     return {
         path.relative_to(tree): path.read_bytes()
-        for path in (tree / MAKEFILE, *files)
+        for path in (tree / MAKEFILE, tree / REFUSALS, *files)
         if path.is_file()
     }
 

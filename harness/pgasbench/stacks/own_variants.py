@@ -36,6 +36,9 @@ class Overlay:
         """Whether this runtime's binary needs building again."""
         return (self.files / runtime).is_dir()
 
+    def has(self, runtime: str, pattern: str, variant: str) -> bool:
+        return (self.files / runtime / pattern / f"{variant}.cpp").is_file()
+
     def require_room_in(self, run: Path) -> None:
         """Refuse a run folder in which the copy would be mixed with other files."""
         copy = run / RUN_COPY

@@ -31,8 +31,11 @@ class Request:
 
     def planner(self, installed: Planner) -> Planner:
         """The one that knows the variants which the options or the targets add."""
+        return installed.with_variants(self.own_folder(installed))
+
+    def own_folder(self, installed: Planner) -> str | None:
         found = self.find(self.targets, self._keys, [each.name for each in installed.patterns])
-        return installed.with_variants(run_settings(*found).get("variants_from"))
+        return run_settings(*found).get("variants_from")
 
     def study(self, planner: Planner) -> Study:
         # The copy in the cache, so that no later edit reaches the run.

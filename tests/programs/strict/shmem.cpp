@@ -1,0 +1,80 @@
+// The families of OpenSHMEM's calls that no shipped variant uses, on 3 PEs.
+
+#include <shmem.h>
+
+#include "twins.hpp"
+
+namespace {
+
+int me, left, right;
+long inbox[8], flag, lock, count;
+
+void contexts() {
+  shmem_ctx_t context;
+  shmem_ctx_create(0, &context);
+  shmem_ctx_long_p(context, inbox, token, right);
+  racy ? shmem_quiet() : shmem_ctx_quiet(context);
+  shmem_long_atomic_set(&flag, token, right);
+  while (shmem_long_test(&flag, SHMEM_CMP_GE, token) == 0) continue;
+  EXPECT(inbox[0] == token);
+  shmem_ctx_destroy(context);
+}
+
+void strided() {
+  const long words[] = {token, 0, token + 1};
+  inbox[2] = 7;
+  shmem_iput64(inbox + 1, words, 3, 2, 2, right);
+  racy ? shmem_sync_all() : shmem_barrier_all();
+  EXPECT(inbox[4] == token + 1 && inbox[2] == 7);
+  long back[2];
+  shmem_long_iget(back, inbox + 1, 1, 3, 2, left);
+  EXPECT(back[0] == token && back[1] == token + 1);
+}
+
+// A fence orders what goes to one PE only.
+void third_party() {
+  if (me == 0) {
+    shmem_long_p(inbox, token, 1);
+    racy ? shmem_fence() : shmem_quiet();
+    shmem_long_atomic_set(&flag, token, 2);
+  } else if (me == 2) {
+    shmem_long_wait_until(&flag, SHMEM_CMP_EQ, token);
+    EXPECT(shmem_long_g(inbox, 1) == token);
+  }
+}
+
+void locks() {
+  static long rounds = 0;
+  shmem_set_lock(&lock);
+  const long before = shmem_long_g(&count, 1);
+  if (racy) shmem_clear_lock(&lock);
+  shmem_long_p(&count, before + 1, 1);
+  if (!racy) shmem_clear_lock(&lock);
+  shmem_barrier_all();
+  EXPECT(shmem_long_g(&count, 1) == 3 * ++rounds);
+}
+
+void not_symmetric() {
+  long on_stack = 0;
+  if (racy) shmem_long_p(&on_stack, token, right);
+}
+
+void unmodelled() {
+  if (racy) shmem_realloc(nullptr, 8);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  shmem_init();
+  me = shmem_my_pe(), left = (me + 2) % 3, right = (me + 1) % 3;
+  run_twins(argc, argv,
+            {{"contexts", contexts},
+             {"strided", strided},
+             {"third_party", third_party},
+             {"locks", locks},
+             {"not_symmetric", not_symmetric},
+             {"unmodelled", unmodelled}},
+            shmem_barrier_all);
+  shmem_finalize();
+}

@@ -1,0 +1,39 @@
+// Runs small programs under every schedule of a sweep. Each is right, unless `racy` makes its one mistake.
+#pragma once
+
+#include <cstdio>
+#include <functional>
+#include <map>
+#include <string>
+
+#include "strict/letters.hpp"
+#include "strict/report.hpp"
+
+inline bool racy = false;
+inline long token = 0;  // differs from schedule to schedule
+
+#define EXPECT(condition) \
+  if (!(condition))       \
+  strict::report_and_end(strict::Kind::wrong, "Not so: " #condition "." + strict::circumstances())
+
+// With no argument all are run, and with a name its racy twin.
+inline void run_twins(int argc, char** argv, const std::map<std::string, std::function<void()>>& twins,
+                      void (*barrier)()) {
+  strict::on_finding = [](strict::Kind, const std::string& text) {
+    std::printf("finding: %s\n", text.c_str());
+    strict::end_job(1);
+  };
+  racy = argc > 1;
+  for (const auto& [name, program] : twins) {
+    if (racy && name != argv[1]) continue;
+    for (int number = 0; number < strict::schedules_in_sweep(); ++number) {
+      barrier();
+      if (strict::me == 0) strict::begin(strict::schedule_of(1, number));
+      barrier();
+      ++token;
+      program();
+    }
+    barrier();
+    if (strict::me == 0) std::printf("passed: %s\n", name.c_str());
+  }
+}

@@ -1,0 +1,59 @@
+"""The strict layer's rules, each on a right program and on its racy twin."""
+
+import re
+from pathlib import Path
+
+from pgasbench.launch.launch import local_job
+from pgasbench.launch.source_lines import with_lines
+from pgasbench.launch.supervision import run_foreign
+from pgasbench.lessons.programs import Source, compile_program
+
+PROGRAMS = Path(__file__).parents[1] / "programs" / "strict"
+AT = r"at twins\.cpp:\d+"
+FINDINGS = {
+    "mpi": {
+        "pscw": r"Not so: inbox\[0\] == token",
+        "strided_fence": f"overwrote the source of MPI_Accumulate {AT}",
+        "exclusive_lock": r"Not so: .*inbox\[8\]",
+        "requested_put": rf"In flight: rank \d's MPI_Rput {AT}, 8 bytes to rank \d",
+        "ordered_accumulates": "Not so: seen == token",
+        "no_epoch": f"called MPI_Put {AT} outside an epoch",
+        "send_first": f"No rank can go on. Rank 0 waits in MPI_Send {AT} for rank 1 to post a",
+        "collectives": "Not so: sum == 3",
+        "rooted": r"Not so: me != 0 \|\| inbox",
+        "unmodelled": f"does not model MPI_Mprobe {AT}",
+    },
+    "shmem": {
+        "contexts": rf"In flight: rank \d's shmem_ctx_long_p {AT}",
+        "strided": rf"In flight: rank \d's shmem_iput64 {AT}, 16 bytes",
+        "third_party": r"Not so: shmem_long_g\(inbox, 1\)",
+        "locks": r"Not so: shmem_long_g\(&count, 1\)",
+        "not_symmetric": f"shmem_long_p {AT} an address that is not symmetric",
+        "unmodelled": f"does not model shmem_realloc {AT}",
+    },
+    "upcxx": {
+        "replies": "Not so: calls == token",
+        "strided": f"overwrote the source of upcxx::rput_strided {AT}",
+        "chained": rf"In flight: rank \d's upcxx::rput {AT}",
+        "never_sent": f"No rank can go on. Rank 0 polls in upcxx::future::wait {AT}",
+        "unmodelled": f"does not model upcxx::copy {AT}",
+    },
+}
+
+
+def test_right_programs_pass_and_their_twins_are_caught(usable):
+    stack = usable.stack
+    text = (PROGRAMS / f"{stack.runtime}.cpp").read_bytes()
+    text = text.replace(b'#include "twins.hpp"', (PROGRAMS / "twins.hpp").read_bytes())
+    program = compile_program(Source(stack, "twins.cpp", text))
+
+    def output(*twin):
+        lines = []
+        run_foreign(stack, local_job(3, 0), [str(program), *twin], 60, lines.append)
+        return with_lines("\n".join(lines), program)
+
+    findings = FINDINGS[stack.runtime]
+    right = output()
+    assert sorted(re.findall(r"passed: (\w+)", right)) == sorted(findings), right
+    found = {name: output(name) for name in findings}
+    assert {name: text for name, text in found.items() if not re.search(findings[name], text)} == {}
