@@ -3,6 +3,7 @@
 # make test-fast  runs those that neither compile nor launch
 # make test-sites  runs the kernels on other MPI libraries and compilers, which it installs
 # make test-cluster  runs those that need two hosts and Slurm, which it starts; needs root
+# make test-mutants  has `verify` catch every mutant on every stack; SEEDS=100 for the unchanged variants
 # make bench   measures ours beside FFTW and, with OSU="DIR..." and PRK=DIR, beside those
 # make plots   redraws plots/ and the galleries in docs/ from the runs in results/
 # make figure-runs  measures the runs in results/figures/ again; needs a quiet machine.
@@ -17,9 +18,10 @@ CLANG_TIDY ?= clang-tidy
 ARGS ?=
 OSU ?=
 PRK ?=
+SEEDS ?= 1
 BIN := .venv/bin
 
-.PHONY: run bench plots figure-runs test test-fast test-sites test-cluster lint clean
+.PHONY: run bench plots figure-runs test test-fast test-mutants test-sites test-cluster lint clean
 .DELETE_ON_ERROR:
 
 run: .venv/installed
@@ -41,6 +43,9 @@ test: .venv/installed-dev
 
 test-fast: .venv/installed-dev
 	$(BIN)/python -m pytest -m 'not (compiles or launches or browser)' $(ARGS)
+
+test-mutants: .venv/installed-dev
+	PGASBENCH_ALL_MUTANTS=1 PGASBENCH_SEEDS=$(SEEDS) $(BIN)/python -m pytest -rP tests/strict/test_mutants.py $(ARGS)
 
 test-sites: .venv/installed-dev
 	$(BIN)/python -m pytest tests/sites $(ARGS)

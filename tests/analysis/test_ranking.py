@@ -109,3 +109,17 @@ def test_stacks_of_different_setups_are_not_pooled():
     runs = [run(BASELINE), run(BASELINE, kernel_hash="other"), run(BASELINE, seed=2)]
     outcomes = gather(list(keep_setups_apart(runs)))
     assert {each.case.stack: len(each.times) for each in outcomes} == {"mpich": 12, "mpich #2": 6}
+
+
+def test_a_variant_that_is_wrong_in_one_case_is_ranked_in_none_on_that_stack():
+    large = {"parameters": {"size": 1024, "window": 64}}
+    samples = [
+        *BASELINE,
+        *launches("put", "sos", [1] * 6),
+        *launches("put", "oshmem", [2] * 6),
+        *launches("put", "sos", [None], status="wrong", **large),
+    ]
+    contest = next(each for each in contests(samples) if each.timed)
+    assert [each.outcome.case.stack for each in contest.ranking] == ["oshmem", "mpich"]
+    (marked,) = (each.outcome for each in contest.timed if each.outcome.case.stack == "sos")
+    assert "wrong in another case" in marked.marks

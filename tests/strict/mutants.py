@@ -65,7 +65,7 @@ VALUE_RULES = [
         r"\1->store(\2, old + \3, \4).wait(); return old; }()",
     ),
 ]
-# latency/fetch-add has one origin for each word, so its atomicity is nothing to remove.
+FOR_OPEN_MPI = re.compile(r"#ifdef OPEN_MPI(.*?)#else(.*?)#endif", re.DOTALL)
 UNTOUCHED = ("runtime.cpp", "dropin.cpp", "progress.hpp")
 
 
@@ -88,12 +88,14 @@ class Mutant:
         return sorted((pattern, name.replace("radial", "direct")) for pattern, name in found)
 
 
-def mutate(runtime):
-    """The kernels' sources with this runtime's mutants in them, and the mutants."""
-    sources, mutants = read_sources(kernel_tree()), []
+def mutate(stack):
+    """The kernels' sources with this stack's mutants in them, and the mutants."""
+    runtime, sources, mutants = stack.runtime, read_sources(kernel_tree()), []
+    branch = r"\1" if stack.implementation == "Open MPI" else r"\2"
     for file in sorted(sources):
         if file.parts[0] == runtime and file.name not in UNTOUCHED:
-            sources[file] = _mutate_file(file, sources[file].decode(), mutants).encode()
+            text = FOR_OPEN_MPI.sub(branch, sources[file].decode())
+            sources[file] = _mutate_file(file, text, mutants).encode()
     main = Path(runtime, "runtime.cpp")
     sources[main] = SWITCH.encode() + sources[main]
     return sources, mutants
@@ -105,10 +107,9 @@ def _mutate_file(file, text, mutants):
     for rules, cast in ((RULES, "void"), (VALUE_RULES, "")):
         for how, pattern, replacement in rules:
             for found in re.finditer(pattern, text):
-                if how != "split" or file.stem != "fetch-add":
-                    places.setdefault(found.span(), []).append(
-                        (how, found.expand(replacement), cast)
-                    )
+                if not (cast and text[: found.start()].rstrip().endswith("=")):
+                    change = how, found.expand(replacement), cast
+                    places.setdefault(found.span(), []).append(change)
     seen, parts, done = Counter(), [], 0
     for (start, end), changes in sorted(places.items()):
         assert start >= done, (file, text[start:end])

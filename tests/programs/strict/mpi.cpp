@@ -67,9 +67,7 @@ void requested_put() {
   word = 0;
   if (!racy) MPI_Win_flush_all(window);
   MPI_Barrier(world);
-  MPI_Win_sync(window);
-  EXPECT(inbox[0] == token);
-  MPI_Rget(&word, 1, MPI_LONG, left, 0, 1, MPI_LONG, window, &request);
+  MPI_Rget(&word, 1, MPI_LONG, right, 0, 1, MPI_LONG, window, &request);
   for (int done = 0; done == 0;) MPI_Test(&request, &done, MPI_STATUS_IGNORE);
   EXPECT(word == token);
   MPI_Win_unlock_all(window);

@@ -1,0 +1,82 @@
+"""`verify` passes the shipped variants, and catches each that has lost a synchronization.
+
+A seeded sample runs on one stack of each runtime, and all on all with PGASBENCH_ALL_MUTANTS=1.
+"""
+
+import os
+import random
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+import tomli
+from mutants import mutate
+
+from pgasbench.running.verification import tiny_cases, verify_on
+from pgasbench.stacks.build import build_strict
+from pgasbench.stacks.runtimes import RUNTIMES
+from pgasbench.study.study import Group, Study
+
+ALL = os.environ.get("PGASBENCH_ALL_MUTANTS") == "1"
+SEEDS = int(os.environ.get("PGASBENCH_SEEDS", "1"))
+SAMPLE = 8
+LISTED = tomli.loads(Path(__file__).with_name("survivors.toml").read_text())
+SURVIVORS = {name for kind in LISTED.values() for each in kind for name in each["mutants"]}
+
+
+@pytest.fixture
+def stack(usable, stacks):
+    first = next(each for each in stacks.values() if each.stack.runtime == usable.stack.runtime)
+    if not ALL and usable is not first:
+        pytest.skip("`make test-mutants` covers the further stacks of a runtime")
+    return usable.stack
+
+
+def test_every_listed_survivor_is_a_mutant():
+    stacks = [SimpleNamespace(runtime=runtime, implementation="") for runtime in RUNTIMES]
+    assert SURVIVORS - {mutant.name for stack in stacks for mutant in mutate(stack)[1]} == set()
+
+
+@pytest.mark.parametrize("seed", range(1, SEEDS + 1))
+def test_the_shipped_variants_pass(stack, planner, seed):
+    groups = [
+        Group(pattern=p.name, variants=[v.name for v in p.variants]) for p in planner.patterns
+    ]
+    cases = tiny_cases(planner, groups, (3, 4) if ALL else (4,))
+    verdicts = list(verify_on(stack, build_strict(stack), cases, Study(seed=seed)))
+    assert {v.name for v in verdicts} == {
+        f"{case.pattern}/{case.variant}" for case in cases if stack.runtime in case.runtimes
+    }
+    lacking = [v for v in verdicts if v.pattern == "fft" and v.status == "unsupported"]
+    assert [v for v in verdicts if v.status != "ok" and v not in lacking] == []
+
+
+def test_a_variant_that_lacks_a_synchronization_is_caught(stack, planner, tmp_path):
+    sources, mutants = mutate(stack)
+    for name, content in sources.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(content)
+    binary = build_strict(stack, tmp_path)
+
+    def verdicts(mutant):
+        """Up to the first failure."""
+        chosen, found = stack.with_variables({"PGASBENCH_MUTANT": str(mutant.number)}), []
+        for pattern, variant in mutant.variants():
+            cases = tiny_cases(planner, [Group(pattern=pattern, variants=[variant])])
+            for verdict in verify_on(chosen, binary, cases, Study()):
+                if verdict.status != "unsupported":
+                    found.append(verdict)
+                if verdict.status not in ("ok", "unsupported"):
+                    return found
+        return found
+
+    wrong = [mutant for mutant in mutants if mutant.name not in SURVIVORS]
+    if not ALL:
+        wrong = random.Random(1).sample([m for m in wrong if m.file.suffix == ".cpp"], SAMPLE)
+    found = {mutant: verdicts(mutant) for mutant in wrong}
+    ran = {mutant: each for mutant, each in found.items() if each}
+    print(f"{stack.name}: {len(mutants)} mutants, {len(wrong)} wrong, {len(ran)} could run")
+    assert {m.file.parent.name for m in found.keys() - ran.keys()} <= {"fft"}
+    assert {m.name: each[-1] for m, each in ran.items() if each[-1].status != "wrong"} == {}
+    for mutant in random.Random(1).sample(list(ran), 20 if ALL else 2):
+        assert verdicts(mutant) == ran[mutant]

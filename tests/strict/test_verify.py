@@ -1,0 +1,74 @@
+"""`pgasbench verify`, and what `run` does with a user's variant that fails it."""
+
+import json
+import re
+import shlex
+
+import pytest
+
+from pgasbench.base.errors import Refused
+from pgasbench.base.paths import kernel_tree
+from pgasbench.results.store import read_run
+from pgasbench.running.verification import tiny_cases
+from pgasbench.study.study import Group
+
+PUT = (kernel_tree() / "mpi/rate/put.cpp").read_text()
+FLUSH = "MPI_Win_flush(partner.rank, slots_);"
+UNMODELLED = "int f; MPI_Message m; MPI_Status s; MPI_Improbe(0, 9, MPI_COMM_WORLD, &f, &m, &s);"
+IDEAS = {"hasty": "", "odd": FLUSH + UNMODELLED}
+
+
+@pytest.fixture
+def ideas(tmp_path, stacks):
+    """The options for two copies of rate/put, with other code in place of the flush."""
+    (tmp_path / "my ideas/mpi/rate").mkdir(parents=True)
+    for name, code in IDEAS.items():
+        text = PUT.replace(FLUSH, code).replace("MPI_Put", "PUT").replace("Put", name.title())
+        text = text.replace("PUT", "MPI_Put").replace('put_variant("put")', f'{name}_("{name}")')
+        (tmp_path / f"my ideas/mpi/rate/{name}.cpp").write_text(f"{text}// Like: put\n")
+    mpi = next(name for name, each in stacks.items() if each.stack.runtime == "mpi")
+    return "rate", "--variants-from", "my ideas", "--stack", mpi
+
+
+def test_a_dropped_flush_is_found_explained_and_never_timed(pgasbench, ideas, tmp_path):
+    variants = "--variant", "put,hasty,odd"
+    done = pgasbench("verify", *ideas, *variants, "--json")
+    cases = {case["variant"]: case for case in json.loads(done.stdout)["cases"]}
+    assert done.returncode == 1
+    assert {name: (case["ranks"], case["status"]) for name, case in cases.items()} == {
+        "put": (4, "ok"),
+        "hasty": (4, "wrong"),
+        "odd": (4, "refused"),
+    }
+    line = PUT[: PUT.index("MPI_Put")].count("\n") + 1
+    assert f"'s MPI_Put at mpi/rate/hasty.cpp:{line}, 24 bytes" in cases["hasty"]["reason"]
+    assert "does not model MPI_Improbe at mpi/rate/odd.cpp" in cases["odd"]["reason"]
+
+    repeat = shlex.split(cases["hasty"]["reason"].partition("To repeat: ")[2])
+    again = pgasbench(*repeat[1:], "--json")
+    assert json.loads(again.stdout)["cases"] == [cases["hasty"]]
+    assert pgasbench("verify", *ideas, "--variant", "odd").returncode == 2
+
+    runs = [pgasbench("run", *ideas, *variants, "--launches", 1, "--out", out) for out in "ab"]
+    assert [done.returncode for done in runs] == [1, 1]
+    assert "rate/odd is not verified" in runs[1].stderr
+    assert "Verifying" not in runs[1].stderr
+    samples = {sample.variant: sample for sample in read_run(tmp_path / "b").samples}
+    assert {name: (s.status, bool(s.batches)) for name, s in samples.items()} == {
+        "put": ("ok", True),
+        "hasty": ("wrong", False),
+        "odd": ("ok", True),
+    }
+    assert re.match(r"pgasbench verify rate .* b/variants$", samples["hasty"].repeat)
+
+
+def test_a_given_size_replaces_the_tiny_one(planner):
+    group = Group(pattern="halo", variants=["flags"], set={"lattice": "4x4x4x12", "work": "0"})
+    (case,) = tiny_cases(planner, [group], [3], given=["lattice"])
+    assert [case.parameters[name] for name in ("lattice", "fields", "work")] == ["4x4x4x12", 1, 1]
+    with pytest.raises(Refused, match="--ranks 3"):
+        tiny_cases(planner, [Group(pattern="rate", variants=["put"])], [3])
+
+
+def test_no_timed_binary_contains_the_layer(usable):
+    assert b"pgasbench-strict" not in usable.binary.read_bytes()
