@@ -66,6 +66,7 @@ class WindowHandle {
       MPI_Win_sync(window_);
     }
     MPI_Barrier(MPI_COMM_WORLD);
+    if (epochs_ == Epochs::passive) MPI_Win_sync(window_);  // my stores follow the others' zeroing
   }
 
   ~WindowHandle() {

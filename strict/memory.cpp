@@ -99,11 +99,15 @@ void sync_view(int rank, ViewName name, bool publishes = true) {
     return publishes && view.has_stores() ? view.now() + view.as_synced : Bytes();
   });
   const auto publish = [name](const Bytes& both) {
-    if (regions.count(name.id) == 0) return Bytes();  // its owner is further in making or freeing it
+    if (regions.count(name.id) == 0) return bytes_of(false);  // its owner is further in making or freeing it
     Bytes& shown = regions.at(name.id).shown;
-    for (size_t i = 0, size = both.size() / 2; i < size; ++i)
-      if (both[i] != both[size + i]) shown[i] = both[i];
-    return shown;
+    bool clashes = false;
+    for (size_t i = 0, size = both.size() / 2; i < size; ++i) {
+      if (both[i] == both[size + i]) continue;
+      clashes |= shown[i] != both[size + i] && shown[i] != both[i];
+      shown[i] = both[i];
+    }
+    return shown + bytes_of(clashes);
   };
   const auto refresh = [name](const Bytes& shown) {
     View& view = name.here();
@@ -113,7 +117,13 @@ void sync_view(int rank, ViewName name, bool publishes = true) {
     view.as_synced = shown;
     return bytes_of(true);
   };
-  if (!value_of<bool>(at(rank, refresh, at(name.owner, publish, copies)))) return;
+  Bytes shown = at(name.owner, publish, copies);
+  if (shown.back() != 0)
+    report("Rank " + std::to_string(rank) + " stored over what another rank had written to the memory of " +
+           at(rank, [name] { return regions.at(name.id).made.text(); }) +
+           ", with no synchronization of that memory in between.");
+  shown.pop_back();
+  if (!value_of<bool>(at(rank, refresh, shown))) return;
   changed(name.owner);
   changed(rank);
 }

@@ -13,6 +13,8 @@ namespace {
 constexpr uint64_t kLeastPatience = 4;
 constexpr uint64_t kMostPatience = 4096;
 constexpr uint64_t kLongestSnub = 4096;  // turns, so that a busy loop cannot starve the rank that it needs
+constexpr uint64_t kLongestInStep =
+    20000;  // turns, so that ranks that retry alike get out of step in the end
 constexpr int kNobody = -1;
 
 std::string waits_for;
@@ -68,6 +70,8 @@ void try_harder() {
 }
 
 std::pair<int, Order> choose() {
+  if (stage->schedule.turns == Turns::in_step && stage->turns > kLongestInStep)
+    stage->schedule.turns = Turns::random;
   if (stage->schedule.turns == Turns::random && draw(16) == 0) draw_priorities(static_cast<int>(draw(ranks)));
   for (;; try_harder()) {
     const int runner = first_in_line(can_run);
