@@ -149,6 +149,8 @@ void point() {
   keep_views_coherent();
 }
 
+bool is_stuck() { return stage->patience > kLeastPatience; }
+
 void hold() { rest(State::held, 0); }
 
 void changed(int rank) {

@@ -35,6 +35,8 @@ uint64_t draw(uint64_t limit);
 
 // A point of communication: another rank may take over here.
 void point();
+// Whether no rank could go on, and nothing has changed since.
+bool is_stuck();
 // Lasts until the other ranks can go no further.
 void hold();
 // Says that something has happened at `rank` which a rank could be waiting for.

@@ -66,7 +66,8 @@ uint64_t sweep(const Factory& make, const Case& request, Runtime& runtime, uint6
   std::unique_ptr<Problem> problem = make(request, job);
   problem->set_up();
   job.checked = true;
-  for (int number = 0; number < schedules; ++number) {
+  // The first comes again at the end, so that what a destructor must wait for is still in flight.
+  for (int number = 0; number <= schedules; ++number) {
     begin_schedule(runtime, seed, number);
     if (number > 0) problem->start_batch();
     for (int step = 0; step < kStepsInSchedule; ++step) {

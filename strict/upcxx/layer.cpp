@@ -19,6 +19,8 @@ struct Watch {
 std::list<Watch> watches;
 std::map<uint64_t, Notice> kept_calls;
 std::map<const Transfer*, std::vector<Notice>> source_listeners;
+// In the late schedules, a rank hears that an operation is complete only when it asks or nobody can go on.
+std::map<uint64_t, std::pair<Held, Notice>> untold;
 const std::function<void(uint64_t)>* sender = nullptr;
 bool in_callback = false;
 
@@ -27,6 +29,12 @@ bool tell_of_source(const Transfer& transfer) {
   if (!found) return false;
   for (const Notice& notice : found.mapped()) notify(notice);
   return true;
+}
+
+void tell(uint64_t number) { notify(std::move(untold.extract(number).mapped().second)); }
+
+void tell_all() {
+  while (!untold.empty()) tell(untold.begin()->first);
 }
 
 }  // namespace
@@ -40,10 +48,12 @@ void launch(Transfer transfer, Listeners listeners) {
       changed(landed.target.rank);
     }
     tell_of_source(landed);
-    notify([told = listeners.operation, held = landed.shared_from_this()] {
+    const Held held = landed.shared_from_this();
+    const Notice of_completion = [told = listeners.operation, held] {
       complete_locally(held);
       for (const auto& listener : told) listener(held->fetched);
-    });
+    };
+    untold[landed.number] = {held, of_completion};
     if (!awaited().empty()) changed(me);
   };
   const Held started = start(std::move(transfer));
@@ -65,6 +75,7 @@ bool run_notices() {
   bool any = false;
   for (;; any = true) {
     real_progress();
+    if (schedule().landing != Landing::late || is_stuck()) tell_all();
     std::list<Watch> due;
     for (auto each = watches.begin(); each != watches.end();) {
       const auto watch = each++;
@@ -80,6 +91,7 @@ bool run_notices() {
 
 void progress(bool runs_callbacks) {
   const Entry entry("upcxx::progress");
+  if (runs_callbacks) tell_all();
   if (!runs_callbacks || !run_notices()) look(me, current_call().site());
 }
 
@@ -91,9 +103,13 @@ void wait_a_turn() {
                                     " inside a callback, where it never ends.");
   if (run_notices()) return;
   const std::vector<Held> open = held([](const Transfer& each) { return !each.landed; });
-  if (open.empty()) return look(me, current_call().site());
-  const Held next = open[schedule().landing == Landing::random ? draw(open.size()) : 0];
-  tell_of_source(*next) ? complete_locally(next) : land(next);
+  if (open.empty() && untold.empty()) return look(me, current_call().site());
+  if (open.empty() || (!untold.empty() && untold.rbegin()->first > open.front()->number)) {
+    tell(untold.rbegin()->first);
+  } else {
+    const Held next = open[schedule().landing == Landing::random ? draw(open.size()) : 0];
+    tell_of_source(*next) ? complete_locally(next) : land(next);
+  }
   run_notices();
 }
 
@@ -114,7 +130,9 @@ uint64_t send_call(int rank, const std::function<void(uint64_t)>& real_send) {
 void keep_call(uint64_t number, Notice run) { kept_calls[number] = std::move(run); }
 
 void require_complete(const Filter& scope) {
-  const std::vector<Held> open = held([&](const Transfer& each) { return !each.landed && scope(each); });
+  std::vector<Held> open = held([&](const Transfer& each) { return !each.landed && scope(each); });
+  for (const auto& [number, each] : untold)
+    if (scope(*each.first)) open.push_back(each.first);
   if (open.empty()) return;
   report("Rank " + std::to_string(me) + " called " + current_call().text() +
          " before it had waited for its " + open.back()->call.text() + ".");

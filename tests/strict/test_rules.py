@@ -35,6 +35,8 @@ FINDINGS = {
         "replies": "Not so: calls == token",
         "strided": f"overwrote the source of upcxx::rput_strided {AT}",
         "chained": rf"In flight: rank \d's upcxx::rput {AT}",
+        "destroyed": f"before it had waited for its upcxx::atomic_domain::store {AT}",
+        "relayed": r"Not so: me != 1",
         "never_sent": f"No rank can go on. Rank 0 polls in upcxx::future::wait {AT}",
         "unmodelled": f"does not model upcxx::copy {AT}",
     },

@@ -26,6 +26,7 @@ void strided() {
   shmem_iput64(inbox + 1, words, 3, 2, 2, right);
   racy ? shmem_sync_all() : shmem_barrier_all();
   EXPECT(inbox[4] == token + 1 && inbox[2] == 7);
+  if (racy) return;
   long back[2];
   shmem_long_iget(back, inbox + 1, 1, 3, 2, left);
   EXPECT(back[0] == token && back[1] == token + 1);

@@ -46,6 +46,25 @@ void chained() {
   EXPECT(upcxx::reduce_one(me, upcxx::op_fast_add, 0).wait() == 3 || me != 0);
 }
 
+void destroyed() {
+  upcxx::atomic_domain<long> domain({upcxx::atomic_op::store, upcxx::atomic_op::load});
+  const auto stored = domain.store(inboxes[right], token, std::memory_order_release);
+  while (domain.load(inboxes[me], std::memory_order_acquire).wait() != token) continue;
+  if (!racy) stored.wait();
+  domain.destroy();
+}
+
+// The callback must run while its rank is in a barrier that waits for it.
+void relayed() {
+  calls = 0;
+  upcxx::barrier();
+  const auto tell = [] { upcxx::rpc_ff(1, [] { calls = 1; }); };
+  if (me == 0) upcxx::rput(token, inboxes[1]).then(tell);
+  while (me == 1 && calls == 0 && !racy) upcxx::progress();
+  upcxx::barrier();
+  EXPECT(me != 1 || inboxes[me].local()[0] == token);
+}
+
 void never_sent() {
   if (racy) upcxx::promise<>().get_future().wait();
 }
@@ -65,6 +84,8 @@ int main(int argc, char** argv) {
             {{"replies", replies},
              {"strided", strided},
              {"chained", chained},
+             {"destroyed", destroyed},
+             {"relayed", relayed},
              {"never_sent", never_sent},
              {"unmodelled", unmodelled}},
             [] { upcxx::barrier(); });
