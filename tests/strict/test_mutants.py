@@ -77,6 +77,9 @@ def test_a_variant_that_lacks_a_synchronization_is_caught(stack, planner, tmp_pa
     ran = {mutant: each for mutant, each in found.items() if each}
     print(f"{stack.name}: {len(mutants)} mutants, {len(wrong)} wrong, {len(ran)} could run")
     assert {m.file.parent.name for m in found.keys() - ran.keys()} <= {"fft"}
-    assert {m.name: each[-1] for m, each in ran.items() if each[-1].status != "wrong"} == {}
+    misjudged = [m.name for m, each in ran.items() if each[-1].status != "wrong"]
+    right = [mutant for mutant in mutants if ALL and mutant.name in SURVIVORS]
+    misjudged += [(m.name, v.reason) for m in right for v in verdicts(m) if v.status != "ok"]
+    assert not misjudged, "\n".join(map(str, misjudged))
     for mutant in random.Random(1).sample(list(ran), 20 if ALL else 2):
         assert verdicts(mutant) == ran[mutant]
