@@ -88,24 +88,26 @@ struct ViewName {
   RegionId id;
   size_t number;
   int owner;
+  size_t bytes = 0;
 
   View& here() const { return regions.at(id).views[number]; }
 };
 
 // Synchronizes a view that `rank` holds. A store is told from old content by the copy of the last sync.
-void sync_view(int rank, ViewName name, bool publishes = true) {
-  const Bytes copies = at(rank, [name, publishes] {
+// Returns whether anything was new.
+bool sync_view(int rank, ViewName name, bool publishes = true) {
+  const Bytes copies = at(rank, [name] {
     const View& view = name.here();
-    return publishes && view.has_stores() ? view.now() + view.as_synced : Bytes();
+    return view.has_stores() ? view.now() + view.as_synced : Bytes();
   });
-  const auto publish = [name](const Bytes& both) {
+  const auto publish = [name, publishes](const Bytes& both) {
     if (regions.count(name.id) == 0) return bytes_of(false);  // its owner is further in making or freeing it
     Bytes& shown = regions.at(name.id).shown;
     bool clashes = false;
     for (size_t i = 0, size = both.size() / 2; i < size; ++i) {
       if (both[i] == both[size + i]) continue;
       clashes |= shown[i] != both[size + i] && shown[i] != both[i];
-      shown[i] = both[i];
+      if (publishes) shown[i] = both[i];
     }
     return shown + bytes_of(clashes);
   };
@@ -119,13 +121,14 @@ void sync_view(int rank, ViewName name, bool publishes = true) {
   };
   Bytes shown = at(name.owner, publish, copies);
   if (shown.back() != 0)
-    report("Rank " + std::to_string(rank) + " stored over what another rank had written to the memory of " +
+    report("Rank " + std::to_string(rank) + " and another rank wrote the same bytes in the memory of " +
            at(rank, [name] { return regions.at(name.id).made.text(); }) +
            ", with no synchronization of that memory in between.");
   shown.pop_back();
-  if (!value_of<bool>(at(rank, refresh, shown))) return;
+  if (!value_of<bool>(at(rank, refresh, shown))) return false;
   changed(name.owner);
   changed(rank);
+  return true;
 }
 
 }  // namespace
@@ -202,17 +205,22 @@ void keep_views_coherent() {
 }
 
 void settle_memory() {
+  std::multimap<size_t, std::pair<int, ViewName>> by_size;
   for (int rank = 0; rank < ranks; ++rank) {
     const Bytes names = at(rank, [] {
       Bytes all;
       for (const auto& [id, region] : regions)
         for (size_t i = 0; i < region.views.size(); ++i)
-          all += bytes_of(ViewName{id, i, region.views[i].owner});
+          all += bytes_of(ViewName{id, i, region.views[i].owner, region.bytes});
       return all;
     });
-    for (size_t at_name = 0; at_name < names.size(); at_name += sizeof(ViewName))
-      sync_view(rank, value_of<ViewName>(names, at_name));
+    for (size_t at_name = 0; at_name < names.size(); at_name += sizeof(ViewName)) {
+      const auto name = value_of<ViewName>(names, at_name);
+      by_size.insert({name.bytes, {rank, name}});
+    }
   }
+  for (const auto& [bytes, view] : by_size)
+    if (sync_view(view.first, view.second)) return;
 }
 
 bool is_inside(const Place& place) {
@@ -245,8 +253,8 @@ std::string unseen_memory() {
   for (const auto& [id, region] : regions)
     for (const View& view : region.views)
       if (at(view.owner, [id = id] { return regions.at(id).shown; }) != view.as_synced)
-        return " What other ranks wrote to the memory of " + region.made.text() + " was not yet visible to " +
-               name_rank(me) + ", which had not synchronized that memory since.";
+        return " Other ranks had written to the memory of " + region.made.text() + " since " + name_rank(me) +
+               " last synchronized it." + arrival;
   for (int rank = 0; rank < ranks; ++rank) {
     const Bytes text = at(rank, [reader = me]() -> Bytes {
       for (const auto& [id, region] : regions) {
@@ -264,5 +272,6 @@ std::string unseen_memory() {
 }
 
 std::string last_arrival() { return arrival; }
+void forget_arrival() { arrival.clear(); }
 
 }  // namespace strict

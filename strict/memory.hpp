@@ -60,7 +60,7 @@ void sync_all_regions();
 void refresh_region(RegionId id);
 // Syncs shared windows, in the schedules in which all is visible at once.
 void keep_views_coherent();
-// Syncs all regions on every rank. It stands for "eventually".
+// Stands for "eventually": syncs one copy that is behind, the smallest, so that flags come before data.
 void settle_memory();
 
 // Whether the place lies within its region.
@@ -71,6 +71,7 @@ void write(const Place& place, const Bytes& data, const Call& call);
 // For a report: sentences on stores and transfers that a private copy hides, and on the last transfer here.
 std::string unseen_memory();
 std::string last_arrival();
+void forget_arrival();
 
 // With `apart`, no rank gets a pointer into another's memory, as if each had a node to itself.
 inline bool apart = false;

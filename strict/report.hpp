@@ -35,7 +35,7 @@ class Entry {
 // The call that this rank is in; one with no name if there is none.
 const Call& current_call();
 
-enum class Kind { wrong, deadlock, unmodelled };
+enum class Kind { wrong, deadlock, crash, unmodelled };
 
 // Set by the program that the layer is built into. The job ends after any kind but `wrong`.
 inline std::function<void(Kind, const std::string&)> on_finding;

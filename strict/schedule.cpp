@@ -76,6 +76,8 @@ std::pair<int, Order> choose() {
   for (;; try_harder()) {
     const int runner = first_in_line(can_run);
     const int lander = first_in_line([](const Seat& seat) { return seat.has_due; });
+    if (lander != kNobody && stage->turns - stage->seats[lander].last_turn > kLongestSnub)
+      return {lander, Order::land};
     // What the others have sent is part of how far they can go.
     const bool lags = runner != kNobody && stage->seats[runner].priority == 0;
     if (runner != kNobody && !(lags && lander != kNobody && lander != runner)) return {runner, Order::run};
@@ -143,6 +145,7 @@ uint64_t draw(uint64_t limit) { return mix(++stage->random) % limit; }
 
 void point() {
   if (!is_directing()) return;
+  age_transfers();
   if (schedule().landing == Landing::random && draw(6) == 0) land_one_at_random();
   keep_views_coherent();
   rest(State::ready, 0);
@@ -152,6 +155,11 @@ void point() {
 bool is_stuck() { return stage->patience > kLeastPatience; }
 
 void hold() { rest(State::held, 0); }
+
+void give_way() {
+  if (is_stuck()) hold();
+  point();
+}
 
 void changed(int rank) {
   ++stage->seats[rank].changes;

@@ -39,6 +39,8 @@ void point();
 bool is_stuck();
 // Lasts until the other ranks can go no further.
 void hold();
+// The point after a lock's release. Ranks that poll under the lock take turns there with those that wait.
+void give_way();
 // Says that something has happened at `rank` which a rank could be waiting for.
 void changed(int rank);
 // Wakes the ranks that are blocked on something at `rank`, and none that polls: a loop that takes and

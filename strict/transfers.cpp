@@ -9,6 +9,8 @@ namespace {
 
 std::vector<Held> transfers;  // the oldest first
 uint64_t started = 0;
+uint64_t points = 0;
+constexpr uint64_t kLongestHold = 512;  // points
 
 Held first_followed(const Transfer& later) {
   if (!later.follows) return nullptr;
@@ -64,8 +66,9 @@ std::string own_in_flight(int rank) {
   const auto data = std::find_if(all.rbegin(), all.rend(), [](const Held& each) { return !each->atomic; });
   const Transfer& first = data == all.rend() ? *all.back() : **data;
   const std::string more = all.size() > 1 ? ", and " + std::to_string(all.size() - 1) + " more" : "";
-  return " In flight: " + name_rank(me) + "'s " + first.call.text() + ", " +
-         std::to_string(first.target.runs.bytes()) + (first.writes ? " bytes to " : " bytes from ") +
+  const size_t bytes = first.target.runs.bytes();
+  return " In flight: " + name_rank(me) + "'s " + first.call.text() +
+         (bytes > 0 ? ", " + std::to_string(bytes) + " bytes" : "") + (first.writes ? " to " : " from ") +
          name_rank(first.target.rank) + more + ".";
 }
 
@@ -83,6 +86,7 @@ Held start(Transfer transfer) {
                                                          target.runs.size() * sizeof(Run))));
   if (on_start != nullptr) on_start(*made);
   made->number = ++started;
+  made->born = points;
   transfers.push_back(made);
   tidy();
   if (can_land(*made) && lands_at_once(*made)) land(made);
@@ -125,6 +129,15 @@ void complete(const Filter& filter) {
   if (schedule().landing == Landing::random)
     for (size_t i = all.size(); i > 1; --i) std::swap(all[i - 1], all[draw(i)]);
   for (const Held& transfer : all) complete(transfer);
+}
+
+bool is_overdue(const Transfer& transfer) { return points - transfer.born > kLongestHold; }
+
+void age_transfers() {
+  ++points;
+  const auto oldest = std::find_if(transfers.begin(), transfers.end(),
+                                   [](const Held& each) { return each->due && can_land(*each); });
+  if (oldest != transfers.end() && is_overdue(**oldest)) apply(*Held(*oldest));
 }
 
 // Flags go first, and so overtake whatever nothing orders before them.

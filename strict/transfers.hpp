@@ -30,6 +30,7 @@ struct Transfer : std::enable_shared_from_this<Transfer> {
 
   Call call = current_call();
   uint64_t number = 0;
+  uint64_t born = 0;  // in its origin's points
   bool landed = false;
   Bytes fetched;
 };
@@ -51,7 +52,11 @@ void complete_locally(const Held& transfer);
 void complete(const Held& transfer);
 void complete(const Filter& filter);
 
+// Whether it has been held for so long that ranks which never rest may be waiting for it.
+bool is_overdue(const Transfer& transfer);
+
 // For the schedule.
+void age_transfers();
 void land_one_that_is_due();
 void land_one_at_random();
 

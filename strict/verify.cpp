@@ -1,6 +1,8 @@
 // Takes one case through the layer's schedules. A strict binary has this in place of common/measure.cpp.
 
+#include <csignal>
 #include <cstdio>
+#include <cstring>
 #include <iomanip>
 
 #include "common/measure.hpp"
@@ -37,7 +39,8 @@ void print_finding(const Case& request, strict::Kind kind, const std::string& te
       " Schedule: " + describe(strict::schedule()) + (strict::apart ? "; ranks share no memory." : ".");
   Json line = Json().add("record", "sample");
   request.describe(line);
-  line.add("status", refused ? "unsupported" : "wrong").add("reason", refused ? text : text + schedule);
+  line.add("status", refused ? "unsupported" : kind == strict::Kind::crash ? "crashed" : "wrong");
+  line.add("reason", refused ? text : text + schedule);
   const auto print = [](const strict::Bytes& whole) {
     std::puts(whole.c_str());
     std::fflush(stdout);
@@ -45,6 +48,15 @@ void print_finding(const Case& request, strict::Kind kind, const std::string& te
   };
   strict::at(0, print, line.str());
   strict::end_job(refused ? 2 : 1);
+}
+
+// A rank that has not got the turn cannot report, and leaves that to the launcher.
+void on_crash(int number) {
+  std::signal(number, SIG_DFL);
+  if (strict::is_directing() && strict::stage->running == strict::me)
+    strict::report_and_end(strict::Kind::crash, "Rank " + std::to_string(strict::me) + " ended with " +
+                                                    strict::call_here(strsignal(number)).text() + ".");
+  std::raise(number);
 }
 
 // The others are waiting when it begins, so what follows does not depend on how they got there.
@@ -93,6 +105,8 @@ Result measure(const Case& request, Runtime& runtime, const Settings& settings) 
   strict::on_finding = [request](strict::Kind kind, const std::string& text) {
     print_finding(request, kind, text);
   };
+  for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) std::signal(number, on_crash);
+  strict::forget_arrival();
   strict::apart = strict::gave_pointer = false;
   try {
     if (make == nullptr) throw Unsupported("this runtime has no such variant");

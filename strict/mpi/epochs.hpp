@@ -107,7 +107,7 @@ inline int unlock(Window& window, const Ranks& targets) {
     at(rank, [id = window.id] { holders[id] = std::max(holders[id] - 1, 0); });
     wake(rank);
   }
-  point();
+  give_way();
   return MPI_SUCCESS;
 }
 
@@ -153,7 +153,7 @@ int MPI_Win_fence(int assertions, MPI_Win handle) {
   if ((assertions & MPI_MODE_NOPRECEDE) != 0 && !held(all).empty()) misuse("with MPI_MODE_NOPRECEDE");
   complete(all);
   sync_region(window.id);
-  meet(window.group.members, window.group.topic);
+  window.promises = meet(window.group.members, window.group.topic, bytes_of(assertions));
   sync_region(window.id);
   window.fenced = (assertions & MPI_MODE_NOSUCCEED) == 0;
   point();
@@ -171,12 +171,16 @@ int MPI_Win_post(MPI_Group origins, int /*assertions*/, MPI_Win handle) {
   return MPI_SUCCESS;
 }
 
-int MPI_Win_start(MPI_Group targets, int /*assertions*/, MPI_Win handle) {
+int MPI_Win_start(MPI_Group targets, int assertions, MPI_Win handle) {
   STRICT_ENTER;
   Window& window = known_window(handle);
   if (!window.accessed.empty()) misuse("before it had completed its last access");
   window.accessed = ranks_in(targets);
-  for (const int rank : window.accessed) open_epoch(window, rank);
+  for (const int rank : window.accessed) {
+    if ((assertions & MPI_MODE_NOCHECK) != 0 && !has_letter({window.id + kPosted, rank}))
+      misuse("with MPI_MODE_NOCHECK before " + name_rank(rank) + " had posted");
+    open_epoch(window, rank);
+  }
   if (window.views) sync_region(window.id);
   return MPI_SUCCESS;
 }

@@ -45,7 +45,7 @@ inline std::map<uint64_t, std::shared_ptr<Send>> sends;  // until their receives
 inline std::list<std::shared_ptr<Receive>> receives;
 inline std::list<Message> unexpected;
 
-enum class Mode { standard, synchronous, buffered };
+enum class Mode { standard, synchronous, buffered, ready };
 
 inline Operation with_nobody() {
   return {[] { return true; }, [](MPI_Status& status) { fill(status, MPI_PROC_NULL, MPI_ANY_TAG, 0); }, {}};
@@ -70,6 +70,9 @@ inline Operation send(Runs from, int member, int tag, const Communicator& group,
   };
   made->matched = value_of<bool>(at(rank, arrive, made->source.data()));
   changed(rank);
+  if (mode == Mode::ready && !made->matched)
+    report("Rank " + std::to_string(me) + " called " + current_call().text() + " before " + name_rank(rank) +
+           " had posted a receive.");
   // A standard send may wait for its receive, or may not.
   const bool waits =
       mode == Mode::synchronous || (mode == Mode::standard && schedule().landing == Landing::late);
@@ -152,7 +155,7 @@ inline bool probe(int member, int tag, MPI_Comm comm, MPI_Status* status) {
   }
 
 STRICT_SENDS(MPI_Send, MPI_Isend, Mode::standard)
-STRICT_SENDS(MPI_Rsend, MPI_Irsend, Mode::standard)
+STRICT_SENDS(MPI_Rsend, MPI_Irsend, Mode::ready)
 STRICT_SENDS(MPI_Ssend, MPI_Issend, Mode::synchronous)
 STRICT_SENDS(MPI_Bsend, MPI_Ibsend, Mode::buffered)
 

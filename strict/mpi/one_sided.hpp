@@ -23,6 +23,9 @@ inline Held aim(Transfer transfer, const Target& target) {
   const int rank = window.group.rank_of(target.member);
   const bool awaits_target = window.locks.count(rank) != 0 || contains(window.accessed, rank);
   if (!awaits_target && !window.fenced) misuse("outside an epoch");
+  if (!awaits_target && transfer.writes &&
+      (value_of<int>(window.promises[target.member]) & MPI_MODE_NOPUT) != 0)
+    misuse("after " + name_rank(rank) + "'s fence with MPI_MODE_NOPUT");
   const Runs runs = runs_of(target.offset * window.segments[target.member].unit, target.count, target.type);
   transfer.target = {rank, window.dynamic ? kAddresses : window.id, runs};
   transfer.scope = window.id;

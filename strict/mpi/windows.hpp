@@ -32,7 +32,8 @@ struct Window {
   std::shared_ptr<char> views = nullptr;
 
   bool fenced = false;
-  std::map<int, Lock> locks = {};  // by rank in the whole job, as are the next three
+  std::vector<Bytes> promises = {};  // each member's assertions in the last fence
+  std::map<int, Lock> locks = {};    // by rank in the whole job, as are the next three
   Ranks accessed = {}, exposed = {};
   std::set<int> reached = {};  // the targets that have granted this rank's lock, or have posted
 };

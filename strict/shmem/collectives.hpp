@@ -20,7 +20,9 @@ struct Set {
   }
 };
 
-inline Set active_set(const char* name, int first, int log_stride, int size) {
+inline Set active_set(const char* name, int first, int log_stride, int size, const long* work) {
+  const Entry entry(name);
+  place_of(work, me, sizeof *work);
   Set set = {name, {}};
   for (int i = 0; i < size; ++i) set.members.push_back(first + (i << log_stride));
   return set;
@@ -84,19 +86,18 @@ struct Most {
 };
 
 #define STRICT_SET_PARAMETERS int first, int log_stride, int size
-#define STRICT_SET active_set(STRICT_NAME, first, log_stride, size)
+#define STRICT_SET active_set(STRICT_NAME, first, log_stride, size, work)
 
 STRICT_DEFINE(void, shmem_barrier_all) {
   is_directing() ? barrier({STRICT_NAME, all_ranks()}) : STRICT_REAL(shmem_barrier_all)();
 }
 STRICT_DEFINE(void, shmem_sync_all) { Set{STRICT_NAME, all_ranks()}.share(); }
-STRICT_DEFINE(void, shmem_barrier, STRICT_SET_PARAMETERS, long* /*work*/) { barrier(STRICT_SET); }
-STRICT_DEFINE(void, shmem_sync, STRICT_SET_PARAMETERS, long* /*work*/) { STRICT_SET.share(); }
+STRICT_DEFINE(void, shmem_barrier, STRICT_SET_PARAMETERS, long* work) { barrier(STRICT_SET); }
+STRICT_DEFINE(void, shmem_sync, STRICT_SET_PARAMETERS, long* work) { STRICT_SET.share(); }
 
-#define STRICT_ON_SET(name, body, ...)                                                      \
-  STRICT_DEFINE(void, name, void* to, const void* from, __VA_ARGS__, STRICT_SET_PARAMETERS, \
-                long* /*work*/) {                                                           \
-    body;                                                                                   \
+#define STRICT_ON_SET(name, body, ...)                                                                    \
+  STRICT_DEFINE(void, name, void* to, const void* from, __VA_ARGS__, STRICT_SET_PARAMETERS, long* work) { \
+    body;                                                                                                 \
   }
 #define STRICT_SET_COLLECTIVES(bits)                                                                        \
   STRICT_ON_SET(shmem_broadcast##bits, broadcast(STRICT_SET, to, from, n* bits / 8, root, false), size_t n, \
@@ -137,7 +138,7 @@ STRICT_ALL_TYPES(STRICT_TYPED_COLLECTIVES)
 
 #define STRICT_REDUCTION(NAME, T, suffix, Op)                                           \
   STRICT_DEFINE(void, shmem_##NAME##suffix##_to_all, void* to, const void* from, int n, \
-                STRICT_SET_PARAMETERS, void*, long*) {                                  \
+                STRICT_SET_PARAMETERS, void*, long* work) {                             \
     reduce(STRICT_SET, to, from, n, sizeof(T), update_by<T>(Op()));                     \
   }                                                                                     \
   STRICT_IN_TEAM(shmem_##NAME##suffix##_reduce,                                         \

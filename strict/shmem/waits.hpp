@@ -138,7 +138,7 @@ STRICT_DEFINE(void, shmem_clear_lock, long* lock) {
   quiet();
   set_lock_to(false, lock);
   wake(0);
-  point();
+  give_way();
 }
 
 }  // namespace strict::shmem

@@ -11,6 +11,8 @@
 namespace strict::upcxx_layer {
 namespace {
 
+constexpr int kMostRounds = 8;  // in one progress, or a stream of calls would never let it return
+
 struct Watch {
   std::function<bool()> is_ready;
   Notice notice;
@@ -73,8 +75,9 @@ bool run_notices() {
   if (in_callback) return false;
   in_callback = true;
   bool any = false;
-  for (;; any = true) {
+  for (int round = 0; round < kMostRounds; ++round, any = true) {
     real_progress();
+    if (!untold.empty() && is_overdue(*untold.begin()->second.first)) tell(untold.begin()->first);
     if (schedule().landing != Landing::late || is_stuck()) tell_all();
     std::list<Watch> due;
     for (auto each = watches.begin(); each != watches.end();) {

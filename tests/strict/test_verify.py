@@ -15,12 +15,16 @@ from pgasbench.study.study import Group
 PUT = (kernel_tree() / "mpi/rate/put.cpp").read_text()
 FLUSH = "MPI_Win_flush(partner.rank, slots_);"
 UNMODELLED = "int f; MPI_Message m; MPI_Status s; MPI_Improbe(0, 9, MPI_COMM_WORLD, &f, &m, &s);"
-IDEAS = {"hasty": "", "odd": FLUSH + UNMODELLED}
+IDEAS = {"hasty": "", "odd": FLUSH + UNMODELLED, "wild": "*(volatile char*)step() = 0;"}
+
+
+def line_of(code):
+    return PUT[: PUT.index(code)].count("\n") + 1
 
 
 @pytest.fixture
 def ideas(tmp_path, stacks):
-    """The options for two copies of rate/put, with other code in place of the flush."""
+    """The options for copies of rate/put, with other code in place of the flush."""
     (tmp_path / "my ideas/mpi/rate").mkdir(parents=True)
     for name, code in IDEAS.items():
         text = PUT.replace(FLUSH, code).replace("MPI_Put", "PUT").replace("Put", name.title())
@@ -40,7 +44,7 @@ def test_a_dropped_flush_is_found_explained_and_never_timed(pgasbench, ideas, tm
         "hasty": (4, "wrong"),
         "odd": (4, "refused"),
     }
-    line = PUT[: PUT.index("MPI_Put")].count("\n") + 1
+    line = line_of("MPI_Put")
     assert f"'s MPI_Put at mpi/rate/hasty.cpp:{line}, 24 bytes" in cases["hasty"]["reason"]
     assert "does not model MPI_Improbe at mpi/rate/odd.cpp" in cases["odd"]["reason"]
 
@@ -48,10 +52,14 @@ def test_a_dropped_flush_is_found_explained_and_never_timed(pgasbench, ideas, tm
     again = pgasbench(*repeat[1:], "--json")
     assert json.loads(again.stdout)["cases"] == [cases["hasty"]]
     assert pgasbench("verify", *ideas, "--variant", "odd").returncode == 2
+    [crash] = json.loads(pgasbench("verify", *ideas, "--variant", "wild", "--json").stdout)["cases"]
+    assert crash["status"] == "crashed"
+    assert f"fault at mpi/rate/wild.cpp:{line_of(FLUSH)}." in crash["reason"]
 
-    runs = [pgasbench("run", *ideas, *variants, "--launches", 1, "--out", out) for out in "ab"]
+    runs = [pgasbench("run", *ideas, *variants, "--launches", 2, "--out", out) for out in "ab"]
     assert [done.returncode for done in runs] == [1, 1]
     assert "rate/odd is not verified" in runs[1].stderr
+    assert runs[1].stderr.count("failed `verify --ranks 4`") == 1
     assert "Verifying" not in runs[1].stderr
     samples = {sample.variant: sample for sample in read_run(tmp_path / "b").samples}
     assert {name: (s.status, bool(s.batches)) for name, s in samples.items()} == {

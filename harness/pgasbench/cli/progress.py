@@ -28,6 +28,7 @@ class RunProgress(Observer):
 
     def __init__(self, site: Site, then: Callable[[str], str] = lambda folder: "") -> None:
         self._config, self._then = site.chosen, then
+        self._told: set[str] = set()
 
     def warn(self, message: str) -> None:
         warn(message)
@@ -77,8 +78,11 @@ class RunProgress(Observer):
     def count(self, sample: Sample) -> None:
         if sample.status in FAILURES:
             case = f"{sample.pattern}/{sample.variant} on {sample.stack}"
-            warn(f"{case}: {sample.status}: {sample.reason} ({sample.log})")
-            say(f"  {with_config(sample.repeat, self._config)}")
+            log = f" ({sample.log})" if sample.log else ""
+            if (text := f"{case}: {sample.status}: {sample.reason}{log}") not in self._told:
+                self._told.add(text)
+                warn(text)
+                say(f"  {with_config(sample.repeat, self._config)}")
         self._done += 1
         self.bar.update(self._task, completed=self._done, left=self._time_left())
         if time.monotonic() - self._drawn > REDRAW_SECONDS:

@@ -28,7 +28,7 @@ def verify(
     for verdict in verification.verify(request, planner, site):
         if verdict.status in FAILURES:
             line = with_config(verdict.repeat_line(own), site.chosen)
-            verdict = verdict.but(reason=f"{verdict.reason} To repeat: {line}")
+            verdict = verdict.but(reason=f"{verdict.reason.removesuffix('.')}. To repeat: {line}")
         cases.append(verdict)
         if not as_json:
             ranks = f"{verdict.ranks} rank{'s' * (verdict.ranks > 1)}"

@@ -80,7 +80,8 @@ class RunLoop:
         """Launch, and launch again after a crash or a hang, until every case has its sample."""
         for case in launch.cases:
             if verdict := launch.condemned.get((case.pattern, case.variant)):
-                result = {"status": "wrong", "reason": f"failed `verify`. {verdict.reason}"}
+                reason = f"failed `verify --ranks {verdict.ranks}`. {verdict.reason}"
+                result = {"status": "wrong", "reason": reason}
                 origin = {"runtime": launch.stack.runtime, "stack": launch.stack.name}
                 sample = sample_of(case, {}, result, (), **origin, round=launch.round)
                 self._store(launch, sample, Redactor([launch.stack]))

@@ -88,6 +88,8 @@ def build_strict(stack: Stack, tree: Path | None = None, target: str = "strict")
     """The variants on the strict layer, or with the target "layer" its object file alone."""
     if stack.simulated or sys.platform != "linux":
         raise Refused("The strict layer needs real ranks on Linux. Verify on such a stack.")
+    if tree and tree != kernel_tree():  # so that each edit of that tree starts from these objects
+        _build_other(stack, target, None)
     return _build_other(stack, target, tree)
 
 

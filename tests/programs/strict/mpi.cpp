@@ -58,6 +58,20 @@ void exclusive_lock() {
   MPI_Win_unlock(me, window);
 }
 
+// Those that poll under a lock must not keep it from the one that they wait for.
+void polled_lock() {
+  if (me == 0) {
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, window);
+    if (!racy) MPI_Put(&token, 1, MPI_LONG, 1, 12, 1, MPI_LONG, window);
+    MPI_Win_unlock(1, window);
+  }
+  for (long seen = 0; seen != token;) {
+    MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, window);
+    MPI_Get(&seen, 1, MPI_LONG, 1, 12, 1, MPI_LONG, window);
+    MPI_Win_unlock(1, window);
+  }
+}
+
 void requested_put() {
   long word = token;
   MPI_Request request;
@@ -132,6 +146,62 @@ void rooted() {
   MPI_Win_unlock_all(window);
 }
 
+void ready_send() {
+  long word = 0;
+  MPI_Request request;
+  MPI_Irecv(&word, 1, MPI_LONG, left, 5, world, &request);
+  if (!racy) MPI_Barrier(world);
+  MPI_Rsend(&token, 1, MPI_LONG, right, 5, world);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  EXPECT(word == token);
+}
+
+void no_check() {
+  MPI_Win_post(group_of(left), MPI_MODE_NOCHECK, window);
+  if (!racy) MPI_Barrier(world);
+  MPI_Win_start(group_of(right), MPI_MODE_NOCHECK, window);
+  MPI_Win_complete(window);
+  MPI_Win_wait(window);
+}
+
+void no_put() {
+  MPI_Win_fence(racy || me != 1 ? MPI_MODE_NOPUT : 0, window);
+  if (me == 0) MPI_Put(&token, 1, MPI_LONG, 1, 0, 1, MPI_LONG, window);
+  MPI_Win_fence(MPI_MODE_NOPUT | MPI_MODE_NOSUCCEED, window);
+}
+
+// A load sees a flag in the end, and that says nothing of another window.
+void polled_flag() {
+  volatile long* flag = nullptr;
+  MPI_Win flags;
+  MPI_Win_allocate(sizeof(long), sizeof(long), MPI_INFO_NULL, world, &flag, &flags);
+  for (const MPI_Win each : {window, flags}) {
+    MPI_Win_lock_all(0, each);
+    MPI_Barrier(world);
+  }
+  for (const MPI_Win each : {window, flags}) {
+    MPI_Put(&token, 1, MPI_LONG, right, 0, 1, MPI_LONG, each);
+    MPI_Win_flush(right, each);
+  }
+  for (int any = 0; *flag != token;) MPI_Iprobe(left, 0, world, &any, MPI_STATUS_IGNORE);
+  if (!racy) MPI_Win_sync(window);
+  EXPECT(inbox[0] == token);
+  for (const MPI_Win each : {window, flags}) MPI_Win_unlock_all(each);
+  MPI_Win_free(&flags);
+}
+
+void late_store() {
+  MPI_Win_lock(MPI_LOCK_SHARED, me, 0, window);
+  inbox[0] = -1;
+  if (!racy) MPI_Win_sync(window);
+  MPI_Barrier(world);
+  MPI_Win_lock(MPI_LOCK_SHARED, right, 0, window);
+  MPI_Put(&token, 1, MPI_LONG, right, 0, 1, MPI_LONG, window);
+  MPI_Win_unlock(right, window);
+  MPI_Barrier(world);
+  MPI_Win_unlock(me, window);
+}
+
 void unmodelled() {
   MPI_Message message;
   if (racy) MPI_Mprobe(left, 0, world, &message, MPI_STATUS_IGNORE);
@@ -151,12 +221,18 @@ int main(int argc, char** argv) {
             {{"pscw", pscw},
              {"strided_fence", strided_fence},
              {"exclusive_lock", exclusive_lock},
+             {"polled_lock", polled_lock},
              {"requested_put", requested_put},
              {"ordered_accumulates", ordered_accumulates},
              {"no_epoch", no_epoch},
              {"send_first", send_first},
              {"collectives", collectives},
              {"rooted", rooted},
+             {"ready_send", ready_send},
+             {"no_check", no_check},
+             {"no_put", no_put},
+             {"polled_flag", polled_flag},
+             {"late_store", late_store},
              {"unmodelled", unmodelled}},
             [] { MPI_Barrier(world); });
   MPI_Win_free(&window);

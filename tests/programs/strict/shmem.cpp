@@ -55,9 +55,39 @@ void locks() {
   EXPECT(shmem_long_g(&count, 1) == 3 * ++rounds);
 }
 
+// Those that poll under a lock must not keep it from the one that they wait for.
+void polled_lock() {
+  if (me == 0) {
+    shmem_set_lock(&lock);
+    if (!racy) shmem_long_p(&flag, token, 0);
+    shmem_clear_lock(&lock);
+  }
+  for (long seen = 0; seen != token;) {
+    shmem_set_lock(&lock);
+    for (int word = 0; word < 3; ++word) seen = shmem_long_g(&flag, 0);
+    shmem_clear_lock(&lock);
+  }
+}
+
 void not_symmetric() {
   long on_stack = 0;
   if (racy) shmem_long_p(&on_stack, token, right);
+}
+
+void work_array() {
+  static long symmetric[SHMEM_BARRIER_SYNC_SIZE];
+  long on_stack[SHMEM_BARRIER_SYNC_SIZE] = {};
+  shmem_barrier(0, 0, 3, racy ? on_stack : symmetric);
+}
+
+// A put lands in the end, also while the other PEs never rest.
+void restless() {
+  static long tries = 0;
+  if (me == 0 && !racy) shmem_long_p(inbox, token, 1);
+  if (me == 0) shmem_long_wait_until(&flag, SHMEM_CMP_EQ, token);
+  if (me != 1) return;
+  while (shmem_long_g(inbox, 1) != token && !racy) shmem_long_atomic_fetch_inc(&tries, 2);
+  if (!racy) shmem_long_atomic_set(&flag, token, 0);
 }
 
 void unmodelled() {
@@ -74,7 +104,10 @@ int main(int argc, char** argv) {
              {"strided", strided},
              {"third_party", third_party},
              {"locks", locks},
+             {"polled_lock", polled_lock},
              {"not_symmetric", not_symmetric},
+             {"work_array", work_array},
+             {"restless", restless},
              {"unmodelled", unmodelled}},
             shmem_barrier_all);
   shmem_finalize();

@@ -16,16 +16,16 @@ inline long token = 0;  // differs from schedule to schedule
   if (!(condition))       \
   strict::report_and_end(strict::Kind::wrong, "Not so: " #condition "." + strict::circumstances())
 
-// With no argument all are run, and with a name its racy twin.
+// With no argument all are run, with a name its racy twin, and with a further word the right one.
 inline void run_twins(int argc, char** argv, const std::map<std::string, std::function<void()>>& twins,
                       void (*barrier)()) {
   strict::on_finding = [](strict::Kind, const std::string& text) {
     std::printf("finding: %s\n", text.c_str());
     strict::end_job(1);
   };
-  racy = argc > 1;
+  racy = argc == 2;
   for (const auto& [name, program] : twins) {
-    if (racy && name != argv[1]) continue;
+    if (argc > 1 && name != argv[1]) continue;
     for (int number = 0; number < strict::schedules_in_sweep(); ++number) {
       barrier();
       if (strict::me == 0) strict::begin(strict::schedule_of(1, number));

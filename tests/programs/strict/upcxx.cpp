@@ -65,6 +65,15 @@ void relayed() {
   EXPECT(me != 1 || inboxes[me].local()[0] == token);
 }
 
+// A stream of calls must not keep their target from its own put.
+void pestered() {
+  const auto put = upcxx::rput(token, inboxes[right]);
+  if (!racy) put.wait();
+  calls = token;
+  while (upcxx::rpc(left, [] { return calls; }).wait() != token) continue;
+  EXPECT(inboxes[me].local()[0] == token);
+}
+
 void never_sent() {
   if (racy) upcxx::promise<>().get_future().wait();
 }
@@ -86,6 +95,7 @@ int main(int argc, char** argv) {
              {"chained", chained},
              {"destroyed", destroyed},
              {"relayed", relayed},
+             {"pestered", pestered},
              {"never_sent", never_sent},
              {"unmodelled", unmodelled}},
             [] { upcxx::barrier(); });
