@@ -118,8 +118,7 @@ def recorded(lesson: Lesson, runtime: str) -> Transcript:
 
 def report(run: Run, known_shims: Sequence[str] = ()) -> Iterator[str]:
     """A run in lines. A shim that was described before is only mentioned."""
-    for shim in run.shims:
-        yield f"shim: {'as above' if shim in known_shims else shim}"
+    yield from dict.fromkeys(f"shim: {'as above' if s in known_shims else s}" for s in run.shims)
     yield from (f"evidence: {text}" for text in run.evidence[:MOST_EVIDENCE])
     if run.trouble:
         yield f"trouble: {run.trouble}"
