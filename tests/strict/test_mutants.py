@@ -21,7 +21,13 @@ ALL = os.environ.get("PGASBENCH_ALL_MUTANTS") == "1"
 SEEDS = int(os.environ.get("PGASBENCH_SEEDS", "1"))
 SAMPLE = 8
 LISTED = tomli.loads(Path(__file__).with_name("survivors.toml").read_text())
-SURVIVORS = {name for kind in LISTED.values() for each in kind for name in each["mutants"]}
+ENTRIES = [each for kind in LISTED.values() for each in kind]
+
+
+def survivors_on(usable):
+    sharing = "sharing" if usable.stack.shared_memory else "apart"
+    traits = {None, sharing, *usable.info.capabilities}
+    return {name for each in ENTRIES if each.get("where") in traits for name in each["mutants"]}
 
 
 @pytest.fixture
@@ -34,7 +40,8 @@ def stack(usable, stacks):
 
 def test_every_listed_survivor_is_a_mutant():
     stacks = [SimpleNamespace(runtime=runtime, implementation="") for runtime in RUNTIMES]
-    assert SURVIVORS - {mutant.name for stack in stacks for mutant in mutate(stack)[1]} == set()
+    listed = {name for each in ENTRIES for name in each["mutants"]}
+    assert listed - {mutant.name for stack in stacks for mutant in mutate(stack)[1]} == set()
 
 
 @pytest.mark.parametrize("seed", range(1, SEEDS + 1))
@@ -51,7 +58,8 @@ def test_the_shipped_variants_pass(stack, planner, seed):
     assert [v for v in verdicts if v.status != "ok" and v not in lacking] == []
 
 
-def test_a_variant_that_lacks_a_synchronization_is_caught(stack, planner, tmp_path):
+def test_a_variant_that_lacks_a_synchronization_is_caught(stack, usable, planner, tmp_path):
+    survivors = survivors_on(usable)
     sources, mutants = mutate(stack)
     for name, content in sources.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -70,7 +78,7 @@ def test_a_variant_that_lacks_a_synchronization_is_caught(stack, planner, tmp_pa
                     return found
         return found
 
-    wrong = [mutant for mutant in mutants if mutant.name not in SURVIVORS]
+    wrong = [mutant for mutant in mutants if mutant.name not in survivors]
     if not ALL:
         wrong = random.Random(1).sample([m for m in wrong if m.file.suffix == ".cpp"], SAMPLE)
     found = {mutant: verdicts(mutant) for mutant in wrong}
@@ -78,7 +86,7 @@ def test_a_variant_that_lacks_a_synchronization_is_caught(stack, planner, tmp_pa
     print(f"{stack.name}: {len(mutants)} mutants, {len(wrong)} wrong, {len(ran)} could run")
     assert {m.file.parent.name for m in found.keys() - ran.keys()} <= {"fft"}
     misjudged = [m.name for m, each in ran.items() if each[-1].status != "wrong"]
-    right = [mutant for mutant in mutants if ALL and mutant.name in SURVIVORS]
+    right = [mutant for mutant in mutants if ALL and mutant.name in survivors]
     misjudged += [(m.name, v.reason) for m in right for v in verdicts(m) if v.status != "ok"]
     assert not misjudged, "\n".join(map(str, misjudged))
     for mutant in random.Random(1).sample(list(ran), 20 if ALL else 2):

@@ -32,7 +32,8 @@ def _udp(stack: Stack, job: Job, needed: Mapping[str, str], heap: list[str]) -> 
     """The udp conduit has a spawner of its own, which knows neither -N nor -E."""
     if job.local:
         loopback = {"GASNET_MASTERIP": "127.0.0.1", "GASNET_WORKERIP": "127.0.0.0"}
-        return Told([*heap, "-localhost"], loopback)
+        # The spawner drops the output that it has not forwarded when a rank dies.
+        return Told([*heap, "-localhost"], loopback | {"GASNET_ROUTE_OUTPUT": "0"})
     if stack.environment.get("GASNET_SPAWNFN", "S").upper() != "S":
         return Told(heap, {"GASNET_CSPAWN_SERVERS": ",".join(job.rank_hosts)}, needed)
     if job.scheduler != "Slurm" or {"GASNET_SPAWNFN", "GASNET_SSH_CMD"} & stack.environment.keys():
