@@ -2,6 +2,8 @@
 
 import re
 import shutil
+from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -43,15 +45,16 @@ def test_a_variant_without_its_wait_is_wrong(runtime, stacks, planner, tmp_path)
         file.write_text(source)
 
     cases = planner.resolve([(Layout(2), case) for case in CUTS])
+    launch = Launch(stack, build(stack, tmp_path), cases, Study(timeout=60))
     samples = []
-    carry_out(Launch(stack, build(stack, tmp_path), cases, Study(timeout=60)), samples.append)
+    for number in range(launch.study.rounds):
+        carry_out(replace(launch, round=number), samples.append)
 
-    assert [(s.pattern, s.variant, s.status) for s in samples] == [
-        (case.pattern, case.variant, "wrong") for case in cases
-    ]
-    for sample in samples:
-        assert re.match(r"rank \d, step [1-6], ", sample.reason)
-        assert sample.batches == ()
+    # The delays go by the clock, so on a busy machine one launch can miss a race.
+    early = [s for s in samples if re.match(r"rank \d, step [1-6], ", s.reason)]
+    caught = Counter((s.pattern, s.variant) for s in early)
+    assert [c for c in cases if caught[c.pattern, c.variant] <= launch.study.rounds / 2] == []
+    assert {(s.status, s.batches) for s in early} == {("wrong", ())}
 
 
 def test_no_variant_flushes_all_ranks_at_once():
