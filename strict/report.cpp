@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
 #include <sstream>
 
 #include "strict/letters.hpp"
@@ -68,17 +67,10 @@ Entry::~Entry() { current = outer_; }
 
 const Call& current_call() { return current; }
 
-void report(const std::string& text) {
-  on_finding ? on_finding(Kind::wrong, text) : report_and_end(Kind::wrong, text);
-}
+void report(const std::string& text) { on_wrong ? on_wrong(text) : report_and_end(Kind::wrong, text); }
 
 void report_and_end(Kind kind, const std::string& text) {
-  if (on_finding) {
-    on_finding(kind, text);
-  } else {
-    std::fprintf(stderr, "error: %s\n", text.c_str());
-  }
-  end_job(kind == Kind::unmodelled ? 2 : 1);
+  end_job(kind == Kind::unmodelled ? 2 : 1, word_finding ? word_finding(kind, text) : "error: " + text);
 }
 
 void report_deadlock() {

@@ -37,8 +37,10 @@ const Call& current_call();
 
 enum class Kind { wrong, deadlock, crash, unmodelled };
 
-// Set by the program that the layer is built into. The job ends after any kind but `wrong`.
-inline std::function<void(Kind, const std::string&)> on_finding;
+// The program that the layer is built into may set these: the line for a finding that ends the job, and
+// what `report` does in place of ending it.
+inline std::function<std::string(Kind, const std::string&)> word_finding;
+inline std::function<void(const std::string&)> on_wrong;
 
 void report(const std::string& text);
 [[noreturn]] void report_and_end(Kind kind, const std::string& text);

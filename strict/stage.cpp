@@ -149,7 +149,10 @@ void close_stage() {
   stage = nullptr;
 }
 
-void end_job(int status) {
+void end_job(int status, const std::string& line) {
+  std::FILE* kept = fdopen(open("last-words", O_WRONLY | O_APPEND), "a");
+  std::fputs((line + "\n").c_str(), kept != nullptr ? kept : stdout);
+  if (kept != nullptr) std::fclose(kept);
   std::fflush(nullptr);
   for (int rank = 0; is_directing() && rank < ranks; ++rank) at(rank, [] { std::fflush(nullptr); });
   for (int rank = 0; is_directing() && rank < ranks; ++rank) tell(rank, Order::end);

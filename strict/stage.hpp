@@ -72,8 +72,9 @@ Ranks all_ranks();
 // Gives `rank` the turn, and returns with the order that ends this one's rest.
 Order hand_over(int rank, Order order);
 
-// Ends every rank where it stands.
-[[noreturn]] void end_job(int status);
+// Ends every rank where it stands. Launchers drop the output that they have not forwarded by then, so the
+// line goes to the file `last-words` if the harness has made one, and is printed only otherwise.
+[[noreturn]] void end_job(int status, const std::string& line);
 
 template <class T>
 Bytes bytes_of(const T& value) {

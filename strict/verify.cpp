@@ -1,7 +1,6 @@
 // Takes one case through the layer's schedules. A strict binary has this in place of common/measure.cpp.
 
 #include <csignal>
-#include <cstdio>
 #include <cstring>
 #include <iomanip>
 
@@ -33,7 +32,7 @@ class Directions final : public PhaseWatcher {
 };
 
 // After a finding the ranks' state means nothing, so the launch ends with this case.
-void print_finding(const Case& request, strict::Kind kind, const std::string& text) {
+std::string record_of(const Case& request, strict::Kind kind, const std::string& text) {
   const bool refused = kind == strict::Kind::unmodelled;
   const std::string schedule =
       " Schedule: " + describe(strict::schedule()) + (strict::apart ? "; ranks share no memory." : ".");
@@ -41,13 +40,7 @@ void print_finding(const Case& request, strict::Kind kind, const std::string& te
   request.describe(line);
   line.add("status", refused ? "unsupported" : kind == strict::Kind::crash ? "crashed" : "wrong");
   line.add("reason", refused ? text : text + schedule);
-  const auto print = [](const strict::Bytes& whole) {
-    std::puts(whole.c_str());
-    std::fflush(stdout);
-    return strict::Bytes();
-  };
-  strict::at(0, print, line.str());
-  strict::end_job(refused ? 2 : 1);
+  return line.str();
 }
 
 // A rank that has not got the turn cannot report, and leaves that to the launcher.
@@ -102,8 +95,8 @@ uint64_t sweep(const Factory& make, const Case& request, Runtime& runtime, uint6
 Result measure(const Case& request, Runtime& runtime, const Settings& settings) {
   Result result;
   const Factory* make = find_variant(request.pattern().name, request.algorithm().name);
-  strict::on_finding = [request](strict::Kind kind, const std::string& text) {
-    print_finding(request, kind, text);
+  strict::word_finding = [request](strict::Kind kind, const std::string& text) {
+    return record_of(request, kind, text);
   };
   for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) std::signal(number, on_crash);
   strict::forget_arrival();

@@ -27,9 +27,12 @@ inline void prepare_layer() {
   strict::on_start = [](const strict::Transfer& transfer) {
     if (!transfer.writes && !transfer.atomic) sources.push_back(transfer.target.rank);
   };
-  strict::on_finding = [](strict::Kind kind, const std::string& text) {
-    if (stage == nullptr || kind == strict::Kind::unmodelled) return say("error: " + text);
-    kind == strict::Kind::wrong ? fail(me, self().step, text) : evidence(me, self().step, text);
+  strict::on_wrong = [](const std::string& text) {
+    stage == nullptr ? say("error: " + text) : fail(me, self().step, text);
+  };
+  strict::word_finding = [](strict::Kind kind, const std::string& text) {
+    const bool judged = stage != nullptr && kind != strict::Kind::unmodelled;
+    return judged ? evidence_line(me, self().step, text) : "error: " + text;
   };
 }
 

@@ -55,9 +55,11 @@ inline void say(const std::string& line) {
   std::fflush(stdout);
 }
 
-inline void evidence(int rank, long step, const std::string& text) {
-  say("evidence: rank " + std::to_string(rank) + ", step " + std::to_string(step) + ": " + text);
+inline std::string evidence_line(int rank, long step, const std::string& text) {
+  return "evidence: rank " + std::to_string(rank) + ", step " + std::to_string(step) + ": " + text;
 }
+
+inline void evidence(int rank, long step, const std::string& text) { say(evidence_line(rank, step, text)); }
 
 inline void fail(int rank, long step, const std::string& text) {
   stage->failed = true;

@@ -64,7 +64,7 @@ def test_right_programs_pass_and_their_twins_are_caught(usable):
         run_foreign(stack, local_job(ranks, 0), [str(program), *twin], 60, lines.append)
         return with_lines("\n".join(lines), program)
 
-    findings = FINDINGS[stack.runtime] | {"long_finding": r"finding: \.{60000} The end"}
+    findings = FINDINGS[stack.runtime] | {"long_finding": r"finding: \.{1000000} The end"}
     right = output()
     assert sorted(re.findall(r"passed: (\w+)", right)) == sorted(findings), right
     if "polled_lock" in findings:

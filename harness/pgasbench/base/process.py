@@ -58,7 +58,8 @@ class Supervised:
     Within the block, Ctrl-C and SIGTERM only end the launch, so that what it has printed can still
     be read; KeyboardInterrupt is raised on leaving. If this process is killed, a guard ends the
     launch. `token` is an argument of each rank that no other launch has, and a `disposable` folder
-    goes with the launch.
+    goes with the launch. Ranks may write to the file `last_words`, since a launcher drops the
+    output that it has not forwarded when one fails.
     """
 
     def __init__(
@@ -69,7 +70,9 @@ class Supervised:
         token: str,
         *,
         disposable: bool = False,
+        last_words: Path = Path(os.devnull),
     ) -> None:
+        self._last_words = last_words
         self._deadline = float("inf")
         self._interrupted = self._stopping = False
         self.expired = False
@@ -134,7 +137,7 @@ class Supervised:
             time.sleep(0.01)
 
     def lines(self) -> Iterator[str]:
-        """Whole lines of both output streams, until the launcher ends or the deadline passes."""
+        """Whole lines of both streams until the end or the deadline, and then the last words."""
         streams = filter(None, (self._child.stdout, self._child.stderr))
         unfinished = {stream.fileno(): b"" for stream in streams}
         cleared = False
@@ -163,6 +166,9 @@ class Supervised:
                     yield from (line.decode(errors="replace") for line in whole)
         self.expired = self._child.poll() is None
         yield from (rest.decode(errors="replace") for rest in unfinished.values() if rest)
+        with suppress(FileNotFoundError):  # a launch that was stopped has lost its folder
+            words = self._last_words.read_bytes().splitlines()
+            yield from (line.decode(errors="replace") for line in words)
 
     def _watch_files(self) -> None:
         """Look into the ranks only when shared memory has changed, since they are being timed."""

@@ -34,18 +34,23 @@ def start(
     Launchers differ in how they quote, so the ranks are given only plain, relative names.
     """
     scratch = cache_folder() / "launches" / Path(token).name
+    last_words = scratch / "last-words"  # see end_job() in strict/stage.hpp
     fix = "Make room there, or set PGASBENCH_CACHE to a folder that all nodes see."
     with refusing(f"prepare a launch in {scratch.parent}", fix):
         try:
             scratch.mkdir(parents=True)
             (scratch / name).symlink_to(program)
+            last_words.touch()
             for file, text in files.items():
                 (scratch / file).write_text(text)
         except OSError:
             shutil.rmtree(scratch, ignore_errors=True)
             raise
     try:
-        return Supervised(line.command, environment_for(line), scratch, token, disposable=True)
+        environment = environment_for(line)
+        return Supervised(
+            line.command, environment, scratch, token, disposable=True, last_words=last_words
+        )
     except OSError as error:
         raise NoLauncher(
             f"cannot start the launcher {line.command[0]}: {error.strerror}. "
