@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <fstream>
 #include <stdexcept>
+#include <utility>
 
+#include "common/environment.hpp"
 #include "common/text.hpp"
 
 namespace pgasbench {
@@ -13,23 +16,61 @@ namespace {
 
 constexpr size_t kHugePage = size_t{2} << 20;
 
-}  // namespace
+// The first whole huge page of a shared array, since the last mark was taken.
+thread_local const void* shared_page = nullptr;
 
-void first_touch(void* memory, size_t bytes) {
-#ifdef MADV_HUGEPAGE
+// Returns the first whole huge page, if there is one.
+const void* touch(void* memory, size_t bytes) {
   void* start = memory;
   size_t room = bytes;
-  if (std::align(kHugePage, kHugePage, start, room) != nullptr)
-    madvise(start, room / kHugePage * kHugePage, MADV_HUGEPAGE);
+  const void* page = std::align(kHugePage, kHugePage, start, room);
+#ifdef MADV_HUGEPAGE
+  if (page != nullptr)
+    madvise(start, room / kHugePage * kHugePage, wants_huge_pages() ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 #endif
   std::memset(memory, 0, bytes);
+  return page;
+}
+
+// Whether the mapping that holds this address has any.
+bool has_huge_pages(const void* address) {
+  std::ifstream mappings("/proc/self/smaps");
+  bool holds = false;
+  for (std::string name, rest; mappings >> name && std::getline(mappings, rest);) {
+    if (name.back() != ':') {
+      if (holds) break;
+      const auto at = reinterpret_cast<uintptr_t>(address);
+      holds = std::stoull(name, nullptr, 16) <= at && at < std::stoull(split(name, '-').back(), nullptr, 16);
+    } else if (holds && (name == "AnonHugePages:" || name.find("PmdMapped") != std::string::npos ||
+                         name.find("_Hugetlb") != std::string::npos)) {
+      if (std::stoull(rest) > 0) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+const Segment* registered_segment = nullptr;
+
+void first_touch(void* memory, size_t bytes) {
+  if (const void* page = touch(memory, bytes)) shared_page = page;
+}
+
+void forget_pages() { shared_page = nullptr; }
+
+std::string take_page_mark() {
+  const void* page = std::exchange(shared_page, nullptr);
+  if (page == nullptr) return "";
+  static const bool private_ones_do = has_huge_pages(Array<char>(kHugePage).data());
+  return private_ones_do && !has_huge_pages(page) ? "shared arrays on small pages" : "";
 }
 
 void* allocate_private(size_t bytes) {
   void* memory = nullptr;
   if (posix_memalign(&memory, bytes >= kHugePage ? kHugePage : kPage, bytes == 0 ? 1 : bytes) != 0)
     throw std::runtime_error(text("no memory for an array of ", bytes, " bytes: use a smaller size"));
-  first_touch(memory, bytes);
+  touch(memory, bytes);
   return memory;
 }
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdlib>
 #include <memory>
+#include <string>
 
 namespace pgasbench {
 
@@ -14,11 +15,27 @@ constexpr size_t round_up(size_t size, size_t multiple) {
   return (size + multiple - 1) / multiple * multiple;
 }
 
-// Zeroes fresh memory, so that no page fault lands on the clock, and asks for huge pages. Private
-// arrays, windows and shared heaps all go through here, so that they are treated alike.
+// Zeroes fresh memory that other ranks reach, so that no page fault lands on the clock, and asks for huge
+// pages, as for private arrays.
 void first_touch(void* memory, size_t bytes);
 
 void* allocate_private(size_t bytes);
+
+// A mark, if since the last call the kernel has denied shared arrays the huge pages that it gives private
+// ones.
+std::string take_page_mark();
+// Leaves the arrays made so far out of it.
+void forget_pages();
+
+// Memory that the network knows already, for the local ends of transfers. Set by a runtime whose authors
+// advise that.
+struct Segment {
+  void* (*allocate)(size_t bytes);
+  void (*release)(void* memory);
+};
+extern const Segment* registered_segment;
+
+enum class Use { computing, transfers };
 
 // The first cache-line boundary in memory that was allocated with kCacheLine bytes to spare.
 template <class T>
@@ -31,13 +48,16 @@ T* align_to_cache_line(void* memory) {
 template <class T>
 class Array {
  public:
-  explicit Array(size_t size = 0) : size_(size) {}
+  explicit Array(size_t size = 0, Use use = Use::computing)
+      : size_(size), owned_(nullptr, Free{use == Use::transfers ? registered_segment : nullptr}) {}
 
   void keep_in(T* reachable) { data_ = reachable; }
 
   T* data() {
     if (data_ == nullptr) {
-      owned_.reset(static_cast<T*>(allocate_private(bytes())));
+      const Segment* segment = owned_.get_deleter().segment;
+      owned_.reset(
+          static_cast<T*>(segment != nullptr ? segment->allocate(bytes()) : allocate_private(bytes())));
       data_ = owned_.get();
     }
     return data_;
@@ -48,7 +68,9 @@ class Array {
 
  private:
   struct Free {
-    void operator()(T* memory) const { std::free(memory); }
+    void operator()(T* memory) const { segment != nullptr ? segment->release(memory) : std::free(memory); }
+
+    const Segment* segment;
   };
 
   size_t size_;

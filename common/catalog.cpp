@@ -88,7 +88,8 @@ Json describe_catalog() {
                              .add("name", algorithm.name)
                              .add("summary", algorithm.summary)
                              .add("origin", algorithm.origin)
-                             .add("baseline", algorithm.name == pattern.baseline)
+                             .add("baseline", std::count(pattern.baselines.begin(), pattern.baselines.end(),
+                                                         algorithm.name) != 0)
                              .add("parameters", describe_all(algorithm.parameters)));
     described.push_back(Json()
                             .add("name", pattern.name)
@@ -178,6 +179,7 @@ void Case::describe(Json& into) const {
            Json().add("min", whole(plan_.smallest_message)).add("max", whole(plan_.largest_message)))
       .add("memory_bytes", whole(plan_.memory_bytes))
       .add("shared_bytes", whole(plan_.shared_bytes))
+      .add("transfer_bytes", whole(plan_.transfer_bytes))
       .add("messages", plan_.messages)
       .add("bytes", plan_.bytes)
       .add("imbalance", plan_.imbalance)

@@ -32,7 +32,8 @@ struct Plan {
   int floor_copies = 1;
   double imbalance = 1;  // the busiest rank's work over the mean
   double memory_bytes = 0;
-  double shared_bytes = 0;  // the part of the memory that other ranks reach
+  double shared_bytes = 0;    // the part of the memory that other ranks reach
+  double transfer_bytes = 0;  // at most, the part that holds the local ends of one-sided transfers
 };
 
 // What only the closed-form model and the figures ask of a step, for one rank on average.
@@ -60,7 +61,7 @@ struct Pattern {
   std::string name;
   std::string summary;
   std::string unit;
-  std::string baseline;  // the algorithm that the others are compared with
+  std::vector<std::string> baselines;  // the others are compared with the fastest of these in MPI
   std::vector<Parameter> parameters;
   // Refuses what cannot run, derives the parameters that have no default, and starts the plan.
   std::function<void(Case&, Plan&)> resolve;

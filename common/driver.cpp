@@ -8,16 +8,18 @@
 #include <sstream>
 
 #include "common/clock.hpp"
+#include "common/environment.hpp"
 #include "common/limits.hpp"
 #include "common/options.hpp"
 #include "common/output.hpp"
-#include "common/vectors.hpp"
+#include "common/simulator.hpp"
 
 namespace pgasbench {
 namespace {
 
 constexpr int kWrong = 1;
 constexpr int kRefused = 2;
+constexpr size_t kMostInTurns = 12;  // libraries have only so many windows and teams
 
 // Rank 0 reads, since other nodes may not see the file.
 std::vector<std::string> read_cases(const std::string& path, Runtime& runtime) {
@@ -44,7 +46,7 @@ std::vector<Case> accept_cases(const Options& options, int nodes, Runtime& runti
   if (options.settings.tracing.slow_rank >= runtime.ranks())
     throw Refusal("--slow-rank=", options.settings.tracing.slow_rank, " is no rank of this job: give 0 to ",
                   runtime.ranks() - 1);
-  best_vectors();  // refuses a misspelt PGASBENCH_VECTORS
+  check_environment();
   std::vector<std::string> spellings = options.cases;
   if (!options.cases_file.empty())
     for (const std::string& spelling : read_cases(options.cases_file, runtime)) spellings.push_back(spelling);
@@ -56,8 +58,32 @@ std::vector<Case> accept_cases(const Options& options, int nodes, Runtime& runti
   return cases;
 }
 
+// A user's own variant stays alone: it may keep a receive posted that another's message would match. So do
+// cases that are timed long enough for the energy counters, which could not tell them apart.
+std::vector<std::vector<const Case*>> group_for_turns(const std::vector<Case>& cases,
+                                                      const Options& options) {
+  const bool may = !options.settings.check_only && options.settings.seconds < 1 && simulator == nullptr;
+  const auto go_together = [](const Case& a, const Case& b) {
+    return &a.pattern() == &b.pattern() && a.plan().problem == b.plan().problem &&
+           a.algorithm().like.empty() && b.algorithm().like.empty();
+  };
+  std::vector<std::vector<const Case*>> groups;
+  double held = 0;
+  for (const Case& request : cases) {
+    const double bytes = std::max({request.plan().memory_bytes, request.plan().shared_bytes, 1.0});
+    held += bytes;
+    if (!may || groups.empty() || held > options.turns_bytes || groups.back().size() == kMostInTurns ||
+        !go_together(*groups.back().back(), request)) {
+      groups.emplace_back();
+      held = bytes;
+    }
+    groups.back().push_back(&request);
+  }
+  return groups;
+}
+
 int run_cases(const Options& options, const char* runtime_name, Runtime& runtime) {
-  const std::unique_ptr<Output> output = output_for(runtime.rank(), options.json);
+  const std::unique_ptr<Output> output = output_for(runtime.rank(), options.json, options.records_file);
   Placement placement = locate_ranks(runtime, options.pin);
   std::vector<Case> cases;
   try {
@@ -73,19 +99,30 @@ int run_cases(const Options& options, const char* runtime_name, Runtime& runtime
   output->launch(runtime_name, runtime, placement, options.settings);
 
   Settings settings = options.settings;
+  settings.oversubscribed = placement.oversubscribed;
+  settings.node_of = placement.node_of;
   settings.node = placement.node_of[runtime.rank()];
   settings.nodes = static_cast<int>(placement.hosts.size());
   settings.leads_node = std::find(placement.node_of.begin(), placement.node_of.end(), settings.node) -
                             placement.node_of.begin() ==
                         runtime.rank();
   int status = 0;
-  for (const Case& request : cases) {
+  const OnTurn on_turn = [&](const Case& request) {
     end_process_after(options.timeout);
     output->start(request);
     runtime.barrier();  // whatever happens next, the output says in which case
-    const Result result = measure(request, runtime, settings);
+  };
+  const OnResult on_result = [&](const Case& request, const Result& result) {
     output->sample(request, result);
     if (result.status == "wrong") status = kWrong;
+  };
+  for (const std::vector<const Case*>& group : group_for_turns(cases, options)) {
+    if (group.size() > 1) {
+      measure_in_turns(group, runtime, settings, on_turn, on_result);
+    } else {
+      on_turn(*group.front());
+      on_result(*group.front(), measure(*group.front(), runtime, settings));
+    }
   }
   output->end();
   return status;

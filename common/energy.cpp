@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "common/sysfs.hpp"
 #include "common/text.hpp"
 
 namespace pgasbench {
@@ -16,8 +17,7 @@ bool read_file(const std::string& path, T& value) {
 }  // namespace
 
 EnergyMeter::EnergyMeter() {
-  const char* named = std::getenv("PGASBENCH_SYSFS");
-  const std::string root = named != nullptr ? named : "/sys";
+  const std::string root = sysfs();
   Counter cray = {root + "/cray/pm_counters/energy", 1, 0x1p64};
   if (read_file(cray.path, cray.last)) {
     counters_.push_back(cray);

@@ -8,7 +8,6 @@ namespace pgasbench {
 
 class EnergyMeter {
  public:
-  // Looks under /sys, or under PGASBENCH_SYSFS where that is set.
   EnergyMeter();
 
   // Why there are no readings; empty if there are.

@@ -1,6 +1,26 @@
 #include "common/job.hpp"
 
+#include <algorithm>
+
+#include "common/clock.hpp"
+
 namespace pgasbench {
+
+// An idle call costs from 50 ns to 2 us, depending on the library. Each gets the same share of the time.
+// Checked and simulated steps must not depend on the clock, and take every offer.
+void Job::offer_progress() {
+  constexpr int64_t kWorkPerIdleCall = 19;
+  constexpr int64_t kLongestPause = 100'000;  // nanoseconds
+  if (checked || simulator != nullptr) return runtime.progress();
+  const int64_t start = nanoseconds();
+  if (start < progress_due_) return;
+  const Phase interrupted = phase(Phase::progress);
+  runtime.progress();
+  phase(interrupted);
+  const int64_t end = nanoseconds();
+  cheapest_progress_ = std::min(cheapest_progress_, end - start);
+  progress_due_ = end + std::min(kWorkPerIdleCall * cheapest_progress_, kLongestPause);
+}
 
 void Job::mismatch_in(uint64_t bad_step, const std::string& place, const std::string& expected,
                       const std::string& found) {

@@ -12,9 +12,9 @@
 
 namespace pgasbench {
 
-enum class Phase { rewrite, detect, pack, sync, transfer, unpack, compute, fill, fft, copy, none };
+enum class Phase { rewrite, detect, pack, sync, transfer, unpack, compute, fill, fft, copy, progress, none };
 constexpr std::array<const char*, static_cast<size_t>(Phase::none)> kPhaseNames = {
-    "rewrite", "detect", "pack", "sync", "transfer", "unpack", "compute", "fill", "fft", "copy"};
+    "rewrite", "detect", "pack", "sync", "transfer", "unpack", "compute", "fill", "fft", "copy", "progress"};
 
 // Told of each change of phase. The driver times phases through it, and puts ranks out of step.
 class PhaseWatcher {
@@ -26,7 +26,7 @@ class PhaseWatcher {
 
 class Job {
  public:
-  // Shared code enters the runtime after reading this many sites, particles or elements.
+  // Shared code offers to enter the runtime after reading this many sites, particles or elements.
   static constexpr size_t kProgressInterval = 4096;
 
   Job(Runtime& runtime, uint64_t seed)
@@ -49,8 +49,11 @@ class Job {
     since_progress_ += items;
     if (since_progress_ < kProgressInterval) return;
     since_progress_ = 0;
-    runtime.progress();
+    offer_progress();
   }
+
+  // The number from which a step's data are made.
+  uint64_t data_step() const { return step + skipped; }
 
   // A failure is noted and the step goes on, so that no other rank is left waiting.
   template <class Expected, class Found>
@@ -70,15 +73,19 @@ class Job {
   const int ranks;
   const uint64_t seed;
   uint64_t step = 0;     // from 1, and never reset within a case
+  uint64_t skipped = 0;  // see Problem::remembers_steps
   bool checked = false;  // whether this step belongs to an untimed, fully checked pass
   PhaseWatcher* watcher = nullptr;
 
  private:
+  void offer_progress();
   void note(uint64_t bad_step, bool is_cause, const std::string& message);
 
   Phase phase_ = Phase::none;
   size_t since_progress_ = 0;
   size_t touched_ = 0;
+  int64_t progress_due_ = 0;
+  int64_t cheapest_progress_ = INT64_MAX;
   uint64_t failure_priority_ = 0;
   std::string failure_;
 };

@@ -1,7 +1,8 @@
-// Takes one case through its checked pass, its timed batches and its final check.
+// Checks and times cases.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -25,18 +26,22 @@ struct Settings {
   uint64_t seed = 1;
   uint64_t round = 0;  // changes the delays, and not the data
   bool check_only = false;
-  int node = 0;  // this rank's
+  bool brief = false;             // no delays, and the fewest checked steps
+  std::vector<int> node_of = {};  // per rank
+  int node = 0;                   // this rank's
   int nodes = 1;
+  bool oversubscribed = true;
   bool leads_node = false;  // the one rank of its node that reads the energy counters
   double seconds = 0.1;     // for the warm-up and the batches of one case
   Tracing tracing;
 };
 
-// The same on every rank. Times are seconds per step, and only an "ok" result has any.
+// Rank 0's is complete. Times are seconds per step, and only an "ok" result has any.
 struct Result {
   std::string status = "ok";
   std::string reason;
-  std::string mark;
+  std::string mark;       // or several, joined by "; "
+  std::string transport;  // empty where the counters do not tell
   std::string digest;
   uint64_t steps = 0;
   std::vector<double> batches;
@@ -51,5 +56,13 @@ struct Result {
 constexpr uint64_t kCheckedSteps = 6;
 
 Result measure(const Case& request, Runtime& runtime, const Settings& settings);
+
+using OnTurn = std::function<void(const Case&)>;
+using OnResult = std::function<void(const Case&, const Result&)>;
+
+// The variants of one problem, all set up at once. They take turns batch by batch, so that a change in the
+// machine's speed hits them alike. `on_turn` comes before any work on another case than the last.
+void measure_in_turns(const std::vector<const Case*>& requests, Runtime& runtime, const Settings& settings,
+                      const OnTurn& on_turn, const OnResult& on_result);
 
 }  // namespace pgasbench

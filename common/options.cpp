@@ -21,9 +21,12 @@ A CASE is PATTERN/VARIANT[:NAME=VALUE]..., such as halo/flags:local=8x8x8x8:work
   --slow-step K     which step that is (4)
   --delay T         and by how many seconds (0.08)
   --seconds T       time each case for about T seconds (0.1)
+  --turns SIZE      consecutive variants of one problem take turns, within this much memory a rank
+  --brief           check two steps, and delay no rank
   --seed N          seed of the data and the delays (1)
   --round N         other delays for the same data (0)
   --json            print JSON Lines in place of a table
+  --records FILE    append them to FILE, where no launcher can garble them
   --pin             give each rank a CPU of its own, where the launcher did not
   --expect-ranks N  refuse to run on any other number of ranks
   --timeout S       every rank ends when one case takes longer than S seconds
@@ -48,6 +51,10 @@ double parse_seconds(const char* name, const std::string& typed) {
   return std::stod(Parameter::real(name, "", 1e-6, 1e9, "").canonical(typed));
 }
 
+double parse_size(const char* name, const std::string& typed) {
+  return std::stod(Parameter::bytes(name, "", 0, "").canonical(typed));
+}
+
 int parse_count(const char* name, const std::string& typed, int least, int most) {
   return std::stoi(Parameter::count(name, "", least, most, "").canonical(typed));
 }
@@ -56,11 +63,14 @@ void parse_into(Options& options, const std::vector<std::string>& words) {
   Tracing& tracing = options.settings.tracing;
   using Text = const std::string&;
   const std::map<std::string, bool*> switches = {
-      {"--help", &options.help}, {"-h", &options.help},   {"--list", &options.list},
-      {"--json", &options.json}, {"--pin", &options.pin}, {"--check-only", &options.settings.check_only},
-      {"--trace", &tracing.on}};
+      {"--help", &options.help}, {"-h", &options.help},
+      {"--list", &options.list}, {"--json", &options.json},
+      {"--pin", &options.pin},   {"--check-only", &options.settings.check_only},
+      {"--trace", &tracing.on},  {"--brief", &options.settings.brief}};
   const std::map<std::string, std::function<void(Text)>> valued = {
       {"--cases", [&](Text value) { options.cases_file = value; }},
+      {"--records", [&](Text value) { options.records_file = value, options.json = true; }},
+      {"--turns", [&](Text value) { options.turns_bytes = parse_size("--turns", value); }},
       {"--seed", [&](Text value) { options.settings.seed = parse_seed(value); }},
       {"--round", [&](Text value) { options.settings.round = parse_count("--round", value, 0, INT_MAX); }},
       {"--seconds", [&](Text value) { options.settings.seconds = parse_seconds("--seconds", value); }},

@@ -12,6 +12,8 @@ struct Options {
   Settings settings;
   std::vector<std::string> cases;
   std::string cases_file;
+  std::string records_file;
+  double turns_bytes = 0;  // the most that a rank holds of cases that take turns
   bool help = false;
   bool list = false;
   bool json = false;

@@ -1,7 +1,12 @@
 #include "common/output.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
+#include <cstring>
+#include <fstream>
+#include <stdexcept>
+#include <utility>
 
 #include "common/simulator.hpp"
 #include "common/vectors.hpp"
@@ -11,6 +16,8 @@ namespace {
 
 class JsonLines final : public Output {
  public:
+  explicit JsonLines(std::string path) : path_(std::move(path)) {}
+
   void launch(const char* runtime_name, const Runtime& runtime, const Placement& placement,
               const Settings& settings) override {
     std::vector<Json> ranks;
@@ -25,6 +32,9 @@ class JsonLines final : public Output {
               .add("ranks", runtime.ranks())
               .add("nodes", placement.hosts.size())
               .add("oversubscribed", placement.oversubscribed)
+              .add("cpu_quota", placement.cpu_quota)
+              .add("libraries", placement.libraries)
+              .add("mixed_libraries", placement.mixed_libraries)
               .add("simulated", simulator != nullptr)
               .add("vectors", name_of(best_vectors()))
               .add("core_latency", placement.core_latency)
@@ -44,6 +54,7 @@ class JsonLines final : public Output {
     print(line.add("status", result.status)
               .add("reason", result.reason)
               .add("mark", result.mark)
+              .add("transport", result.transport)
               .add("digest", result.digest)
               .add("steps", result.steps)
               .add("batches", result.batches)
@@ -52,6 +63,9 @@ class JsonLines final : public Output {
               .add("no_watts", result.no_watts)
               .add("phases", phases)
               .add("floor", result.floor));
+    if (path_.empty()) return;
+    std::putchar('\n');  // wakes whoever reads the file and waits on the output
+    std::fflush(stdout);
   }
 
   void refuse(const std::string& reason) override { print(record("error").add("reason", reason)); }
@@ -60,10 +74,19 @@ class JsonLines final : public Output {
  private:
   static Json record(const char* kind) { return Json().add("record", kind); }
 
-  static void print(const Json& line) {
-    std::fputs((line.str() + "\n").c_str(), stdout);
-    std::fflush(stdout);
+  // The file is closed after each line, since only then does NFS show the line to another host.
+  void print(const Json& line) const {
+    if (path_.empty()) {
+      std::fputs((line.str() + "\n").c_str(), stdout);
+      std::fflush(stdout);
+    } else if (!(std::ofstream(path_, std::ios::app) << line.str() + "\n" << std::flush)) {
+      throw std::runtime_error(text("cannot write to the file ", path_, ": ", std::strerror(errno),
+                                    ". Rank 0 needs room and the right to write where it starts; for the "
+                                    "harness, set PGASBENCH_CACHE to such a folder"));
+    }
   }
+
+  std::string path_;
 };
 
 class Table final : public Output {
@@ -98,9 +121,9 @@ class Table final : public Output {
 
 }  // namespace
 
-std::unique_ptr<Output> output_for(int rank, bool json) {
+std::unique_ptr<Output> output_for(int rank, bool json, const std::string& records_file) {
   if (rank != 0) return std::make_unique<Output>();
-  if (json) return std::make_unique<JsonLines>();
+  if (json) return std::make_unique<JsonLines>(records_file);
   return std::make_unique<Table>();
 }
 

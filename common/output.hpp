@@ -21,6 +21,6 @@ class Output {
   virtual void end() {}
 };
 
-std::unique_ptr<Output> output_for(int rank, bool json);
+std::unique_ptr<Output> output_for(int rank, bool json, const std::string& records_file);
 
 }  // namespace pgasbench

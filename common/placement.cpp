@@ -5,11 +5,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <fstream>
 #include <map>
 #include <set>
 
 #include "common/simulator.hpp"
+#include "common/surroundings.hpp"
 #include "common/text.hpp"
 
 namespace pgasbench {
@@ -101,6 +103,16 @@ bool is_crowded(int me, const std::vector<std::string>& kernels, const std::vect
   return confined > (mine.empty() ? static_cast<size_t>(sysconf(_SC_NPROCESSORS_ONLN)) : mine.size());
 }
 
+// Collective. The kernel stops all of a group's ranks for the rest of each period once its quota is used.
+double short_quota(Runtime& runtime, const std::string& kernel) {
+  const Quota quota = cpu_quota();
+  if (runtime.max(quota.cpus > 0 ? 1 : 0) == 0) return 0;
+  const std::string mine = text(std::hash<std::string>()(text(kernel, host_name(), quota.group)));
+  const std::vector<std::string> groups = runtime.all_gather(mine);
+  const bool is_short = quota.cpus < static_cast<double>(std::count(groups.begin(), groups.end(), mine));
+  return static_cast<double>(runtime.max(is_short ? std::lround(1000 * quota.cpus) : 0)) / 1000;
+}
+
 }  // namespace
 
 void run_on([[maybe_unused]] int cpu) {
@@ -136,6 +148,11 @@ Placement locate_ranks(Runtime& runtime, bool pin) {
   if (pin) pin_among_equals(runtime, kernels);
   placement.cpus = runtime.all_gather(as_ranges(allowed_cpus()));
   placement.oversubscribed = runtime.max(is_crowded(runtime.rank(), kernels, placement.cpus) ? 1 : 0) != 0;
+  placement.cpu_quota = short_quota(runtime, kernels[runtime.rank()]);
+  if (placement.cpu_quota > 0) placement.oversubscribed = true;
+  placement.libraries = loaded_libraries();
+  const std::string mine = join(placement.libraries, " ");
+  placement.mixed_libraries = runtime.max(runtime.broadcast(mine, 0) != mine ? 1 : 0) != 0;
   return placement;
 }
 

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "common/catalog.hpp"
+#include "common/environment.hpp"
 
 namespace {
 
@@ -112,6 +113,12 @@ Json answer(const std::string& line, std::optional<double> fit_bytes) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  try {
+    pgasbench::check_environment();
+  } catch (const pgasbench::Refusal& refusal) {
+    std::cerr << refusal.what() << '\n';
+    return 2;
+  }
   if (argc == 2 && std::string(argv[1]) == "--list") {
     std::cout << pgasbench::describe_catalog().str() << '\n';
     return 0;

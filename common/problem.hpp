@@ -40,7 +40,11 @@ class Problem {
   // This rank's term of the digest.
   virtual uint64_t digest() = 0;
 
-  // These two must give the same answer on every rank.
+  // These four must give the same answer on every rank.
+  // True if the digest depends on which steps were checked.
+  virtual bool counts_checked_steps() const { return false; }
+  // False if two checked steps leave the same state whatever came before, given Job::data_step().
+  virtual bool remembers_steps() const { return true; }
   virtual bool prepares_off_the_clock() const = 0;
   virtual uint64_t longest_batch() const { return UINT64_MAX; }
   virtual void start_batch() {}

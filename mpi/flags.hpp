@@ -3,12 +3,13 @@
 
 #include <mpi.h>
 
+#include <array>
 #include <cstdint>
 
 #include "common/clock.hpp"
 #include "common/peer.hpp"
 #include "mpi/progress.hpp"
-#include "mpi/window.hpp"
+#include "mpi/words.hpp"
 
 namespace pgasbench {
 
@@ -31,18 +32,16 @@ class Flags {
  public:
   explicit Flags(size_t slots) : words_(slots * kSpacing) { MPI_Comm_rank(MPI_COMM_WORLD, &rank_); }
 
-  // Starts to raise this rank's flag at each of the peers, then completes them together.
+  // Returns once the flags are on their way. One rank's accumulates on a word keep their order.
   template <class Peers>
   void raise_all(const Peers& peers, uint64_t step) {
     for (const Peer& peer : peers)
       MPI_Accumulate(&step, 1, MPI_UINT64_T, peer.rank, peer.my_slot * kSpacing, 1, MPI_UINT64_T, MPI_REPLACE,
                      words_);
-    for (const Peer& peer : peers) MPI_Win_flush(peer.rank, words_);
+    for (const Peer& peer : peers) MPI_Win_flush_local(peer.rank, words_);
   }
 
-  void raise(const Peer& peer, uint64_t step) {
-    write_word(words_, peer.rank, peer.my_slot * kSpacing, step);
-  }
+  void raise(const Peer& peer, uint64_t step) { raise_all(std::array{peer}, step); }
 
   // The peer may be a step ahead already, hence "at least". Returns the flag's value.
   uint64_t wait_for(const Peer& peer, uint64_t step) {
@@ -56,7 +55,7 @@ class Flags {
  private:
   static constexpr MPI_Aint kSpacing = kCacheLine / sizeof(uint64_t);
 
-  Window<uint64_t> words_;
+  Words words_;
   int rank_ = 0;
 };
 

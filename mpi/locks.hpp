@@ -7,6 +7,7 @@
 
 #include "common/clock.hpp"
 #include "mpi/flags.hpp"
+#include "mpi/words.hpp"
 
 namespace pgasbench {
 
@@ -37,7 +38,7 @@ class Locks {
   static constexpr uint64_t kFree = 0;
   static constexpr uint64_t kTaken = 1;
 
-  Window<uint64_t> word_;
+  Words word_;
 };
 
 }  // namespace pgasbench

@@ -8,6 +8,7 @@
 
 #include "common/clock.hpp"
 #include "common/text.hpp"
+#include "mpi/library.hpp"
 #include "mpi/progress.hpp"
 #include "mpi/shared_window.hpp"
 
@@ -20,11 +21,14 @@ class Mpi final : public Runtime {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks_);
+    if (simulator == nullptr) MPI_Comm_dup(MPI_COMM_WORLD, &silent_communicator);
+    must_settle_ = is_mpich_on_ucx() && job_spans_nodes();
   }
   // MPICH over UCX's TCP can hang in MPI_Finalize while the last barrier's messages are in flight.
   ~Mpi() override {
     constexpr int64_t kSettleNanoseconds = 50'000'000;
-    for (const int64_t end = nanoseconds() + kSettleNanoseconds; nanoseconds() < end;) nap();
+    for (const int64_t end = nanoseconds() + kSettleNanoseconds; must_settle_ && nanoseconds() < end;) nap();
+    if (simulator == nullptr) MPI_Comm_free(&silent_communicator);
     MPI_Finalize();
   }
 
@@ -59,15 +63,11 @@ class Mpi final : public Runtime {
   }
 
  private:
-  static std::string banner() {
-    char whole[MPI_MAX_LIBRARY_VERSION_STRING];
-    int length = 0;
-    MPI_Get_library_version(whole, &length);
-    return split(whole, '\n').front();
-  }
+  static std::string banner() { return split(library_banner(), '\n').front(); }
 
   int rank_ = 0;
   int ranks_ = 0;
+  bool must_settle_ = false;
 };
 
 }  // namespace

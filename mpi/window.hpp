@@ -5,35 +5,42 @@
 
 #include "common/array.hpp"
 #include "common/problem.hpp"
+#include "mpi/library.hpp"
 
 namespace pgasbench {
 
 enum class Epochs {
   passive,  // one shared lock on every rank, held for the window's whole life
   fences,   // the variant calls MPI_Win_fence
+  groups,   // the variant posts, starts, completes and waits
 };
 
-// Completes puts at the targets' ranks, one by one. MPI_Win_flush_all would do, but MPICH 4.0 over UCX 1.13
-// returns from it at once if the transfers are still queued at the origin.
+// MPICH 4.0 over UCX 1.13 returns from the flush of all ranks at once if transfers are still queued at the
+// origin. SimGrid's waits for other ranks' transfers too.
+inline bool must_flush_each() { return is_mpich_on_ucx() || simulator != nullptr; }
+
+// Completes puts at the targets' ranks.
 template <class Targets>
 void flush_puts(const Targets& targets, MPI_Win window) {
-  int flushed = MPI_PROC_NULL;
-  for (const auto& target : targets)
-    if (target.rank != flushed) MPI_Win_flush(flushed = target.rank, window);
+  if (must_flush_each()) {
+    int flushed = MPI_PROC_NULL;
+    for (const auto& target : targets)
+      if (target.rank != flushed) MPI_Win_flush(flushed = target.rank, window);
+  } else {
+    MPI_Win_flush_all(window);
+  }
 }
 
-// Completes gets. Either way is right by the standard, but each library has a fault in one of them. Open
-// MPI's pt2pt hangs in the flush of one target while gets from others are unsent. MPICH has the fault above,
-// and then takes all targets for flushed, so that doing both would not help.
+// Completes gets. Open MPI's pt2pt would hang in the flush of one target while gets from others are unsent.
 template <class Targets>
-void flush_gets([[maybe_unused]] const Targets& targets, MPI_Win window) {
-#ifdef OPEN_MPI
-  MPI_Win_flush_local_all(window);
-#else
-  int flushed = MPI_PROC_NULL;
-  for (const auto& target : targets)
-    if (target.rank != flushed) MPI_Win_flush_local(flushed = target.rank, window);
-#endif
+void flush_gets(const Targets& targets, MPI_Win window) {
+  if (must_flush_each()) {
+    int flushed = MPI_PROC_NULL;
+    for (const auto& target : targets)
+      if (target.rank != flushed) MPI_Win_flush_local(flushed = target.rank, window);
+  } else {
+    MPI_Win_flush_local_all(window);
+  }
 }
 
 // Whole pages: libraries lay a node's windows end to end, and some mishandle other sizes.
@@ -43,9 +50,9 @@ MPI_Aint window_bytes(size_t count) {
 }
 
 template <class T>
-MPI_Win allocate_window(size_t count, T*& data) {
+MPI_Win allocate_window(size_t count, T*& data, MPI_Info hints = MPI_INFO_NULL) {
   MPI_Win window = MPI_WIN_NULL;
-  MPI_Win_allocate(window_bytes<T>(count), sizeof(T), MPI_INFO_NULL, MPI_COMM_WORLD, &data, &window);
+  MPI_Win_allocate(window_bytes<T>(count), sizeof(T), hints, MPI_COMM_WORLD, &data, &window);
   first_touch(data, window_bytes<T>(count));
   return window;
 }
@@ -88,8 +95,8 @@ class WindowHandle {
 template <class T>
 class Window {
  public:
-  explicit Window(size_t count, Epochs epochs = Epochs::passive)
-      : window_(allocate_window(count, data_), epochs) {}
+  explicit Window(size_t count, Epochs epochs = Epochs::passive, MPI_Info hints = MPI_INFO_NULL)
+      : window_(allocate_window(count, data_, hints), epochs) {}
 
   T* data() const { return data_; }
   operator MPI_Win() const { return window_; }

@@ -104,10 +104,11 @@ int MPI_Get(void* into, int count, MPI_Datatype type, int target, MPI_Aint offse
   return MPI_Rget(into, count, type, target, offset, its_count, its_type, window, &gets.emplace_back());
 }
 
-// A put is complete at its origin at once, since SMPI copies it.
+// A put is complete at its origin at once, since SMPI copies it. An accumulate is completed at its target:
+// SMPI can deadlock if that is left to a later flush.
 int MPI_Win_flush_local(int target, MPI_Win window) {
   auto gets = unfinished[window].extract(target);
-  if (!gets) return MPI_SUCCESS;
+  if (!gets) return replacing.erase({window, target}) != 0 ? MPI_Win_flush(target, window) : MPI_SUCCESS;
   MPI_Waitall(static_cast<int>(gets.mapped().size()), gets.mapped().data(), MPI_STATUSES_IGNORE);
   return MPI_Win_flush(target, window);  // or their other halves would pile up at the target
 }
@@ -119,8 +120,8 @@ int MPI_Win_flush_local_all(MPI_Win window) {
 
 // A rank's calls on itself are complete at once. SMPI would wait for all that is on its way there.
 int MPI_Win_flush(int target, MPI_Win window) {
-  MPI_Win_flush_local(target, window);
   replacing.erase({window, target});
+  MPI_Win_flush_local(target, window);
   return is_me(target, window) ? MPI_SUCCESS : require(PMPI_Win_flush(target, window));
 }
 

@@ -150,7 +150,7 @@ void close_stage() {
 }
 
 void end_job(int status, const std::string& line) {
-  std::FILE* kept = fdopen(open("last-words", O_WRONLY | O_APPEND), "a");
+  std::FILE* kept = fdopen(open("records", O_WRONLY | O_APPEND), "a");
   std::fputs((line + "\n").c_str(), kept != nullptr ? kept : stdout);
   if (kept != nullptr) std::fclose(kept);
   std::fflush(nullptr);

@@ -73,7 +73,7 @@ Ranks all_ranks();
 Order hand_over(int rank, Order order);
 
 // Ends every rank where it stands. Launchers drop the output that they have not forwarded by then, so the
-// line goes to the file `last-words` if the harness has made one, and is printed only otherwise.
+// line goes to the file `records` if the harness has made one, and is printed only otherwise.
 [[noreturn]] void end_job(int status, const std::string& line);
 
 template <class T>

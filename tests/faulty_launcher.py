@@ -33,7 +33,7 @@ def main():
     if fault == "two hosts":
         places = [{"node": node, "cpus": "0"} for node in range(2)]
         emit("launch", ranks=2, nodes=2, hosts=["a", "b"], placement=places)
-    else:
+    elif fault != "no record":
         emit("launch", ranks=2, nodes=1, oversubscribed=True)
     for case in Path(sys.argv[sys.argv.index("--cases") + 1]).read_text().splitlines():
         emit("start", case=case)
@@ -44,6 +44,8 @@ def main():
             sys.exit("Segmentation fault in /some/site/lib/libx.so")
         if struck == "hang":
             time.sleep(120)
+        for count in range({"complains": 500, "warns once": 2}.get(struck, 0)):
+            print(f"[vm:{count % 2}] Read -1, expected {count}, errno = 1")
         if struck == "gives up":
             sys.exit(124)
         emit(

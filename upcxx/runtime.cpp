@@ -6,13 +6,20 @@
 #include <upcxx/upcxx.hpp>
 
 #include "common/text.hpp"
+#include "upcxx/shared.hpp"
 
 namespace pgasbench {
 namespace {
 
+// Over a network, a transfer whose local end is in the shared heap needs neither a copy nor a registration.
+const Segment kSharedHeap = {allocate_shared, [](void* memory) { upcxx::deallocate(memory); }};
+
 class Upcxx final : public Runtime {
  public:
-  Upcxx() { upcxx::init(); }
+  Upcxx() {
+    upcxx::init();
+    if (upcxx::local_team().rank_n() < upcxx::rank_n()) registered_segment = &kSharedHeap;
+  }
   ~Upcxx() override { upcxx::finalize(); }
 
   int rank() const override { return upcxx::rank_me(); }

@@ -10,6 +10,16 @@
 
 namespace pgasbench {
 
+inline void* allocate_shared(size_t least) {
+  const size_t bytes = round_up(least + 1, kCacheLine);
+  void* memory = upcxx::allocate(bytes, kCacheLine);
+  if (memory == nullptr)
+    throw std::runtime_error(
+        text("the shared heap has no room for ", bytes, " bytes: raise UPCXX_SHARED_HEAP_SIZE"));
+  first_touch(memory, bytes);
+  return memory;
+}
+
 // Zeroed. Making it is collective. Allocation is each rank's own, so addresses have to be fetched; this
 // is done here, off the clock, for the ranks that will be reached.
 template <class T>
@@ -17,13 +27,7 @@ class Shared {
  public:
   template <class Peers>
   Shared(size_t count, const Peers& peers) : at_(upcxx::rank_n()) {
-    const size_t bytes = round_up(count * sizeof(T) + 1, kCacheLine);
-    data_ = static_cast<T*>(upcxx::allocate(bytes, kCacheLine));
-    if (data_ == nullptr)
-      throw std::runtime_error(
-          text("the shared heap has no room for ", bytes, " bytes: raise UPCXX_SHARED_HEAP_SIZE"));
-    first_touch(data_, bytes);
-
+    data_ = static_cast<T*>(allocate_shared(count * sizeof(T)));
     const upcxx::dist_object<upcxx::global_ptr<T>> directory(upcxx::to_global_ptr(data_));
     at_[upcxx::rank_me()] = *directory;
     for (const auto& peer : peers) at_[peer.rank] = directory.fetch(peer.rank).wait();

@@ -103,7 +103,7 @@ const AddPattern kFft({
     Fft::kName,
     "GS2's 2D FFTs, local, distributed or in shared memory",
     "planes/s",
-    "local",
+    {"local"},
     {Parameter::count("arrays", "3", 1, 1 << 24, "Sub-arrays; the paper has 384").as_size(),
      Parameter::shape("shape", "106x128x128", 3, "A sub-array: its planes, and the two extents of each")
          .as_size()

@@ -91,6 +91,7 @@ void resolve(Case& request, Plan& plan) {
   plan.items = sites / 2 * request.ranks();
   for (const auto& [size, count] : faces_by_size(lattice, fields))
     plan.add_messages(count * request.ranks(), static_cast<double>(size));
+  plan.transfer_bytes = 2 * fields * static_cast<double>(lattice.slab_sites * sizeof(Site));
   plan.floor_bytes = plan.bytes / request.ranks();
   plan.add_memory(sites * (fields * sizeof(Site) + sizeof(Stencil)));  // the sums and stencils
 }
@@ -149,11 +150,16 @@ void one_message_per_neighbour(const Case& request, Plan& plan) {
   }
 }
 
+void plan_direct(const Case& request, Plan& plan) {
+  buffers(In::shared_memory, In::nowhere, In::own_memory)(request, plan);
+  plan.shared_bytes += plan.transfer_bytes;  // OpenSHMEM packs where loads do not reach
+}
+
 const AddPattern kHalo({
     Halo::kName,
     "MILC's gathers of first and third neighbours on a 4D lattice",
     "sites/s",
-    "two-sided",
+    {"two-sided", "neighbor"},
     {Parameter::shape("local", "", kAxes,
                       "Each rank's shape, for weak scaling (8x8x8x8 unless lattice is set)")
          .as_size("4x4x4x4")
@@ -169,8 +175,9 @@ const AddPattern kHalo({
      {"neighbor", "A non-blocking neighbourhood collective", "", one_message_per_neighbour},
      {"push", "Pack, then put each face with a signal", "",
       buffers(In::own_memory, In::own_memory, In::shared_memory)},
-     {"direct", "Flags, then ghosts copied straight from the neighbour's field", "",
-      buffers(In::shared_memory, In::nowhere, In::own_memory)}},
+     {"pscw", "Puts between post, start, complete and wait", "",
+      buffers(In::own_memory, In::own_memory, In::shared_memory)},
+     {"direct", "Flags, then ghosts copied straight from the neighbour's field", "", plan_direct}},
     true,
     detail,
 });

@@ -29,6 +29,9 @@ struct Neighbour : Peer {
   std::vector<Face> incoming = {};
   std::vector<Run> outgoing_runs = {};  // from this rank's field
   std::vector<Run> incoming_runs = {};  // from the neighbour's field
+
+  // The part of those that fills one incoming face.
+  std::vector<Run> runs_of(const Face& face) const;
 };
 
 class Halo;
@@ -57,6 +60,7 @@ class Halo final : public ProblemWith<Variant> {
 
   // Copies this step's outgoing faces into `faces`, which has the size of `ghosts`.
   void pack(Site* faces);
+  void pack_for(const Neighbour& neighbour, Site* faces);
   // Fills this step's ghosts from the field of a neighbour that loads can reach.
   void copy_ghosts(const Neighbour& neighbour, const Site* its_field);
 
@@ -66,6 +70,7 @@ class Halo final : public ProblemWith<Variant> {
   void run_step() override;
   void verify() override;
   uint64_t digest() override;
+  bool remembers_steps() const override { return false; }
   bool prepares_off_the_clock() const override;
 
   size_t field_offset(int f, int of_parity) const { return (of_parity * fields_ + f) * box_.half_volume(); }
@@ -74,6 +79,7 @@ class Halo final : public ProblemWith<Variant> {
   void add_slab(const Slab& slab, int owner, int of_parity, std::vector<Face>& faces,
                 std::vector<Run>& runs) const;
   void build_stencils(int of_parity);
+  void read_ghosts();
   void sum_neighbours(const std::vector<Stencil>& stencils);
   Site expected_site(int f, const Point& site) const;
   void verify_ghosts(int f);
@@ -100,6 +106,7 @@ class Halo final : public ProblemWith<Variant> {
   // alone.
   std::array<float, 2> shell_stamp_ = {};
   std::array<float, 2> core_stamp_ = {};
+  volatile unsigned read_ = 0;  // keeps the loads of read_ghosts
 };
 
 }  // namespace pgasbench::halo

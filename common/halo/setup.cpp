@@ -20,6 +20,17 @@ void extend(std::vector<Run>& runs, size_t in_field, size_t in_buffer) {
 
 }  // namespace
 
+std::vector<Run> Neighbour::runs_of(const Face& face) const {
+  std::vector<Run> runs;
+  for (const Run& run : incoming_runs) {
+    const auto first = static_cast<uint32_t>(std::max<size_t>(run.in_buffer, face.offset));
+    const auto end =
+        static_cast<uint32_t>(std::min<size_t>(run.in_buffer + run.sites, face.offset + face.sites()));
+    if (first < end) runs.push_back({run.in_field + first - run.in_buffer, first, end - first});
+  }
+  return runs;
+}
+
 Halo::Halo(const Case& request, Job& job)
     : ProblemWith(job),
       lattice_(lattice_of(request)),
@@ -28,7 +39,7 @@ Halo::Halo(const Case& request, Job& job)
       fields_(static_cast<int>(request.count("fields"))),
       work_(request.count("work")),
       field(2 * box_.half_volume() * fields_),
-      ghosts(2 * lattice_.slab_sites * fields_),
+      ghosts(2 * lattice_.slab_sites * fields_, Use::transfers),
       sums_(field.size()) {
   for (const int of_parity : {0, 1}) find_neighbours(of_parity);
 }

@@ -23,7 +23,7 @@ bool Halo::prepares_off_the_clock() const {
 }
 
 void Halo::prepare() {
-  const float stamp = static_cast<float>(job.step % kStamps);
+  const float stamp = static_cast<float>(job.data_step() % kStamps);
   const float change = stamp - shell_stamp_[parity()];
   shell_stamp_[parity()] = stamp;
   Site* sites = field.data();
@@ -39,11 +39,13 @@ void Halo::prepare() {
 }
 
 void Halo::pack(Site* faces) {
+  for (const Neighbour& neighbour : neighbours()) pack_for(neighbour, faces);
+}
+
+void Halo::pack_for(const Neighbour& neighbour, Site* faces) {
   job.phase(Phase::pack);
-  for (const Neighbour& neighbour : neighbours()) {
-    copy_runs(neighbour.outgoing_runs, field.data(), faces);
-    if (simulator != nullptr) job.touched(bytes_of(neighbour.outgoing));
-  }
+  copy_runs(neighbour.outgoing_runs, field.data(), faces);
+  if (simulator != nullptr) job.touched(bytes_of(neighbour.outgoing));
 }
 
 void Halo::copy_ghosts(const Neighbour& neighbour, const Site* its_field) {
@@ -57,6 +59,19 @@ void Halo::run_step() {
   sum_neighbours(interior_[parity()]);
   variant->wait();
   sum_neighbours(boundary_[parity()]);
+  if (work_ == 0 && !job.checked) read_ghosts();
+}
+
+// A byte of each cache line. Unread, what is put on shared memory would never leave the sender's cache.
+void Halo::read_ghosts() {
+  job.phase(Phase::unpack);
+  unsigned sum = 0;
+  for (const Neighbour& neighbour : neighbours())
+    for (const Face& face : neighbour.incoming) {
+      const auto* bytes = reinterpret_cast<const unsigned char*>(ghosts.data() + face.offset);
+      for (size_t at = 0; at < static_cast<size_t>(face.bytes); at += kCacheLine) sum += bytes[at];
+    }
+  read_ = sum;
 }
 
 void Halo::sum_neighbours(const std::vector<Stencil>& stencils) {

@@ -23,7 +23,7 @@ const AddPattern kLatency({
     Latency::kName,
     "The time of one operation on one word, for each primitive",
     "operations/s",
-    "two-sided",
+    {"two-sided"},
     {Parameter::count("busy", "0", 0, 1e7, "Microseconds that the target first spends outside the library")},
     resolve,
     bytes_between_partners,

@@ -43,6 +43,7 @@ class Latency final : public ProblemWith<Variant> {
   void set_up() override {}
   void prepare() override;
   void run_step() override;
+  bool counts_checked_steps() const override { return true; }
   void verify() override;
   uint64_t digest() override;
   bool prepares_off_the_clock() const override { return busy_ > 0; }

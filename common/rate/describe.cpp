@@ -21,7 +21,7 @@ void resolve(Case& request, Plan& plan) {
 auto slot_sets(int private_sets, int shared_sets) {
   return [=](const Case& request, Plan& plan) {
     const double set = request.real("window") * static_cast<double>(slot_stride(request.count("size")));
-    plan.add_memory(private_sets * set);
+    plan.add_memory(plan.transfer_bytes = private_sets * set);
     plan.add_memory(shared_sets * set, true);
   };
 }
@@ -30,7 +30,7 @@ const AddPattern kRate({
     Rate::kName,
     "Bidirectional message rate between pairs of ranks",
     "messages/s",
-    "two-sided",
+    {"two-sided"},
     {Parameter::bytes("size", "8", 1, "Bytes in a message").as_size().verified_at({"24"}),
      Parameter::count("window", "64", 1, 1 << 20, "Messages that each rank sends in a step")
          .verified_at({"3"})},

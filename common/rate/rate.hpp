@@ -27,7 +27,10 @@ constexpr size_t slot_stride(size_t size) { return round_up(size + 1, kCacheLine
 class Slots {
  public:
   Slots(const Job& job, size_t window, size_t size)
-      : job_(job), stride_(slot_stride(size)), set_bytes_(window * stride_), memory_(set_bytes_) {}
+      : job_(job),
+        stride_(slot_stride(size)),
+        set_bytes_(window * stride_),
+        memory_(set_bytes_, Use::transfers) {}
 
   // `reachable` holds two_sets() bytes.
   void alternate_in(std::byte* reachable) {

@@ -1,5 +1,6 @@
 // The shift's data and its checker. All of a particle follows from its identity, the step and the seed.
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstring>
@@ -19,6 +20,7 @@ uint64_t bits_of(double value) {
   return bits;
 }
 
+constexpr size_t kPrefetched = 32;  // particles
 constexpr size_t kStay = std::size(kMoves);
 
 constexpr int move_at(size_t index) { return index == kStay ? 0 : kMoves[index]; }
@@ -29,17 +31,18 @@ class Dice {
   template <class Chance>
   explicit Dice(Chance chance) {
     double cumulative = 0;
-    for (size_t m = 0; m < kStay; ++m) limits_[m] = cumulative += chance(kMoves[m]);
+    for (size_t m = 0; m < kStay; ++m)
+      limits_[m] = static_cast<uint64_t>(std::ceil((cumulative += chance(kMoves[m])) * 0x1p32));
   }
 
   size_t operator()(uint64_t fate) const {
     size_t index = 0;
-    for (const double limit : limits_) index += unit_interval(fate) >= limit ? 1 : 0;
+    for (const uint64_t limit : limits_) index += fate >> 32 >= limit ? 1 : 0;
     return index;
   }
 
  private:
-  std::array<double, kStay> limits_ = {};
+  std::array<uint64_t, kStay> limits_ = {};
 };
 
 }  // namespace
@@ -49,7 +52,7 @@ void Shift::Census::add(double identity) {
   checksum += mix(bits_of(identity));
 }
 
-uint64_t Shift::fate(double identity) const { return mix(hash(job.seed, job.step) ^ bits_of(identity)); }
+uint64_t Shift::fate(double identity) const { return mix(key_ ^ bits_of(identity)); }
 
 Particle Shift::make_particle(uint64_t identity) const {
   Particle particle = {
@@ -69,7 +72,11 @@ void Shift::seed_particles() {
   }
 }
 
-void Shift::set_up() { seed_particles(); }
+void Shift::set_up() {
+  for (int rank = 0; rank < job.ranks; ++rank)
+    on_my_torus_.push_back(ring.torus_of(rank) == ring.torus_of(job.rank));
+  seed_particles();
+}
 
 void Shift::start_batch() {
   if (ring.drift == 0) return;
@@ -85,19 +92,32 @@ void Shift::prepare() {
   std::array<double, kStay + 1> domains = {};
   for (size_t m = 0; m <= kStay; ++m) domains[m] = ring.domain_at(toroidal.me, move_at(m));
 
-  if (job.checked) ledgers_.push_back({job.step, {}, {}});
+  key_ = hash(job.seed, job.step);
+  std::array<std::array<Census, kStay + 1>, kStay + 1> sent = {};  // by toroidal and by radial move
+  const Column identities = {&particles.identity(0), particles.layout.stride};
+  double* angles = &particles.angle(0);
+  const size_t angle_stride = particles.layout.angle_stride;
   for (size_t i = 0; i < count_; ++i) {
-    const double identity = particles.identity(i);
-    const uint64_t drawn = fate(identity);
+    __builtin_prefetch(identities.first + (i + kPrefetched) * identities.stride);
+    const uint64_t drawn = fate(identities[i]);
     const size_t move = around(drawn);
-    particles.angle(i) = domains[move] + within_domain(drawn);
-    int shells = 0;
+    angles[i * angle_stride] = domains[move] + within_domain(drawn);
+    size_t shells = kStay;
     if (ring.shells > 1) {
-      shells = move_at(outward(mix(drawn)));
-      particles.radius(i) = radial.me + shells + within_domain(mix(drawn));
+      shells = outward(mix(drawn));
+      particles.radius(i) = radial.me + move_at(shells) + within_domain(mix(drawn));
     }
-    if (job.checked) ledgers_.back().sent_to[ring.rank_at(job.rank, move_at(move), shells)].add(identity);
+    if (job.checked) sent[move][shells].add(identities[i]);
   }
+  if (!job.checked) return;
+  ledgers_.push_back({job.step, {}, {}});
+  for (size_t move = 0; move <= kStay; ++move)
+    for (size_t shells = 0; shells <= kStay; ++shells) {
+      if (sent[move][shells].count == 0) continue;
+      Census& due = ledgers_.back().sent_to[ring.rank_at(job.rank, move_at(move), move_at(shells))];
+      due.count += sent[move][shells].count;
+      due.checksum += sent[move][shells].checksum;
+    }
 }
 
 void Shift::verify_particle(size_t i, const Particle& found) {
@@ -105,15 +125,22 @@ void Shift::verify_particle(size_t i, const Particle& found) {
   const bool exists =
       found.identity >= 0 && found.identity < identities && found.identity == std::floor(found.identity);
   const auto identity = exists ? static_cast<uint64_t>(found.identity) : 0;
-  if (!exists || ring.torus_of(static_cast<int>(identity / first_count_)) != ring.torus_of(job.rank)) {
+  if (!exists || !on_my_torus_[identity / first_count_]) {
     job.mismatch(text("identity in slot ", i), "a particle of this torus", found.identity);
     return;
   }
   Particle expected = make_particle(identity);
   expected.angle += within_domain(fate(found.identity));
+  if (ring.shells > 1) expected.radius += within_domain(mix(fate(found.identity)));
+  if (found.angle != expected.angle || found.radius != expected.radius ||
+      !std::equal(std::begin(found.payload), std::end(found.payload), expected.payload))
+    report_particle(i, expected, found);
+}
+
+void Shift::report_particle(size_t i, const Particle& expected, const Particle& found) {
+  const auto identity = static_cast<uint64_t>(expected.identity);
   if (found.angle != expected.angle)
     job.mismatch(text("angle of particle ", identity, " in slot ", i), expected.angle, found.angle);
-  if (ring.shells > 1) expected.radius += within_domain(mix(fate(found.identity)));
   if (found.radius != expected.radius)
     job.mismatch(text("radius of particle ", identity, " in slot ", i), expected.radius, found.radius);
   for (size_t k = 0; k < std::size(found.payload); ++k)

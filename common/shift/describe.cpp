@@ -33,6 +33,7 @@ void add_radial_hops(const Case& request, Plan& plan) {
   const double queue = bytes_of(static_cast<double>(room_for(request, "queue")));
   plan.add_memory(4 * queue);
   plan.shared_bytes += 4 * queue;  // where the runtime hops by puts
+  plan.transfer_bytes += 2 * queue;
 }
 
 void resolve(Case& request, Plan& plan) {
@@ -96,6 +97,7 @@ void add_whole_queues(const Case& request, Plan& plan, double queues) {
     throw Refusal("a queue of ", queue, " bytes is one message here, and messages must stay below 2 GiB: ",
                   "lower particles or queue");
   plan.add_memory(queues * queue);
+  plan.transfer_bytes += queues * queue;
 }
 
 void plan_single_stage(const Case& request, Plan& plan) {
@@ -152,6 +154,7 @@ void add_chunks(const Case& request, Plan& plan) {
     plan.add_messages(request.ranks() * std::floor(count / chunk), bytes_of(chunk));
     if (rest > 0) plan.add_messages(request.ranks(), bytes_of(rest));
     plan.add_memory(buffers * bytes_of(buffered));
+    plan.transfer_bytes += buffers * bytes_of(buffered);
   }
 }
 
@@ -214,7 +217,7 @@ const AddPattern kShift({
     Shift::kName,
     "GTS's shift of particles between toroidal domains",
     "particles/s",
-    "single-stage",
+    {"single-stage", "multi-stage"},
     {Parameter::count("particles", "750000", 1, 1 << 30, "Particles that each rank starts with")
          .as_size("5000")
          .verified_at({"2", "40"}),

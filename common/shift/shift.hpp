@@ -139,6 +139,7 @@ class Shift final : public ProblemWith<Variant> {
   Particle make_particle(uint64_t identity) const;
   uint64_t fate(double identity) const;
   void verify_particle(size_t i, const Particle& found);
+  void report_particle(size_t i, const Particle& expected, const Particle& found);
   void compare(uint64_t step, const std::string& where, const Census& expected, const Census& found);
 
   // The outbox of a leaver, by its place on a line.
@@ -163,6 +164,8 @@ class Shift final : public ProblemWith<Variant> {
   Particles staging_;  // an outbox in the array's layout
   std::vector<Piece> pieces_;
   std::unique_ptr<Variant> radial_shift_;
+  uint64_t key_ = 0;               // of this step's fates
+  std::vector<bool> on_my_torus_;  // per rank
   Census first_census_;
   Census last_census_;
   std::vector<Ledger> ledgers_;

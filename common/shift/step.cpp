@@ -7,7 +7,7 @@
 namespace pgasbench::shift {
 
 Boxes::Boxes(const std::vector<Peer>& peers, size_t room, size_t buffers)
-    : memory_(peers.size() * room * buffers) {
+    : memory_(peers.size() * room * buffers, Use::transfers) {
   for (const Peer& peer : peers) {
     Particle* first = memory_.data() + boxes_.size() * room * buffers;
     boxes_.push_back({peer.rank, first, room, 0, buffers > 1 ? first + room : nullptr});

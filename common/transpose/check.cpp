@@ -9,7 +9,7 @@ namespace {
 // Whole numbers that doubles hold exactly, and whose two halves both change with every step.
 class Values {
  public:
-  explicit Values(const Job& job) : salt_(static_cast<double>(hash(job.seed, job.step) >> 24)) {}
+  explicit Values(const Job& job) : salt_(static_cast<double>(hash(job.seed, job.data_step()) >> 24)) {}
   Complex operator()(double index) const { return {salt_ + index, salt_ - index}; }
 
  private:

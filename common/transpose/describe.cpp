@@ -45,6 +45,8 @@ void resolve(Case& request, Plan& plan) {
   plan.imbalance = static_cast<double>(pencils.largest_volume(pencils.first)) * request.ranks() /
                    static_cast<double>(volume_of(request.shape("grid")));
   plan.floor_bytes = static_cast<double>(array_size(pencils, 0) * sizeof(Complex));
+  plan.transfer_bytes =
+      static_cast<double>(std::max(buffer_size(pencils), fetch_size(pencils)) * sizeof(Complex));
   plan.floor_copies = pencils.last - pencils.first;
 }
 
@@ -94,7 +96,18 @@ void plan_collective(const Case& request, Plan& plan) {
         "MPI_Alltoallv cannot address a buffer of more than 2^31 elements: use more ranks or a smaller grid");
 }
 
-// Counted as one message per member, whether it comes by loads or by a get for each row.
+void plan_padded(const Case& request, Plan& plan) {
+  const Pencils pencils(request);
+  for (const Stage& stage : pencils.stages(0)) {
+    const auto area = static_cast<size_t>(pencils.fields * stage.before.widest() * stage.after.widest());
+    for (const auto& [depth, groups] : widths(pencils.untouched(stage.whole)))
+      if (depth > 0) plan.add_messages(groups * stage.members * (stage.members - 1), depth * bytes_of(area));
+  }
+  plan.add_memory(bytes_of(array_size(pencils, 0) + array_size(pencils, 1)));
+  plan.add_memory(2 * bytes_of(padded_buffer_size(pencils)), true);
+}
+
+// Counted as one message per member, whether it comes by loads or by gets of a few rows.
 void plan_direct(const Case& request, Plan& plan) {
   const Pencils pencils(request);
   const std::vector<Stage> stages = pencils.stages(0);
@@ -152,7 +165,7 @@ const AddPattern kTranspose({
     Transpose::kName,
     "IMPACT-T's and PSDNS's transposes between the pencils of a 3D FFT",
     "steps/s",
-    "alltoallv",
+    {"alltoallv", "alltoall"},
     {Parameter::shape("grid", "", 3, "The whole grid, for strong scaling (128x128x256 unless local is set)")
          .as_size()
          .verified_at({"7x5x6"}),
@@ -166,6 +179,7 @@ const AddPattern kTranspose({
     resolve,
     off_node_bytes,
     {{"alltoallv", "The library's collective", kShan, plan_collective},
+     {"alltoall", "The library's collective for equal blocks, padded to the largest", "", plan_padded},
      {"get", "A get from each member of the group (CAF-get, CAF-opt)", kShan, plan_one_sided, kSchedule},
      {"put", "A put to each member of the group", kShan, plan_one_sided, kSchedule},
      {"bucket",

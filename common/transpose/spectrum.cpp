@@ -36,7 +36,7 @@ void Transpose::for_each_wave_value(Axis along, bool transformed, Visit visit) {
   auto* element = reinterpret_cast<Number*>(array_along(along));
   std::array<int64_t, 3> at = {};
   for (int64_t f = 0; f < pencils_.fields; ++f) {
-    const Number amplitude = unit_phase(hash(job.seed, job.step, f));
+    const Number amplitude = unit_phase(hash(job.seed, job.data_step(), f));
     for (at[slow] = pencil.start[slow]; at[slow] < pencil.start[slow] + pencil.extent[slow]; ++at[slow])
       for (at[middle] = pencil.start[middle]; at[middle] < pencil.start[middle] + pencil.extent[middle];
            ++at[middle]) {

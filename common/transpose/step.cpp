@@ -12,13 +12,30 @@ size_t Exchange::count(int sender, int receiver) const {
 }
 
 size_t Exchange::send_offset(int sender, int receiver) const {
+  if (slot != 0) return slot * receiver;
   return planes * before.width(sender) *
          (after.start(receiver) - (sender < receiver ? after.width(sender) : 0));
 }
 
 size_t Exchange::receive_offset(int sender, int receiver) const {
+  if (slot != 0) return slot * sender;
   return planes * after.width(receiver) *
          (before.start(sender) - (receiver < sender ? before.width(receiver) : 0));
+}
+
+Exchange Exchange::padded() const {
+  Exchange same = *this;
+  same.slot = members == 1 ? 0 : planes * before.widest() * after.widest();
+  return same;
+}
+
+size_t padded_buffer_size(const Pencils& pencils) {
+  int64_t most = 0;
+  for (const Stage& stage : pencils.stages(0))
+    if (stage.members > 1)
+      most = std::max(most, stage.members * pencils.fields * pencils.untouched(stage.whole).widest() *
+                                stage.before.widest() * stage.after.widest());
+  return most;
 }
 
 size_t buffer_size(const Pencils& pencils) {
@@ -53,7 +70,7 @@ Transpose::Transpose(const Case& request, Job& job)
       pencils_(request),
       mine_{pencils_.pencil(kX, job.rank), pencils_.pencil(kY, job.rank), pencils_.pencil(kZ, job.rank)},
       arrays_{Array<Complex>(array_size(pencils_, 0)), Array<Complex>(array_size(pencils_, 1))},
-      fetched_(fetch_size(pencils_)),
+      fetched_(fetch_size(pencils_), Use::transfers),
       transposer_(outgrows_cache(arrays_[1].bytes())),
       block_(request.has("block") ? request.count("block") : 0),
       with_fft_(request.word("fft") == "on") {

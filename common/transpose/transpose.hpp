@@ -31,6 +31,8 @@ struct Exchange : Stage {
   size_t count(int sender, int receiver) const;
   size_t send_offset(int sender, int receiver) const;
   size_t receive_offset(int sender, int receiver) const;
+  // The same stage with a slot of one size for every member, this rank included.
+  Exchange padded() const;
 
   size_t index;   // among the stages of a step
   size_t planes;  // fields, times this group's extent along the untouched axis
@@ -38,6 +40,7 @@ struct Exchange : Stage {
   std::vector<int> order = {};
   std::vector<Transfer> outgoing = {};
   std::vector<Transfer> incoming = {};
+  size_t slot = 0;  // elements, if it is padded
 };
 
 // Rows of another rank's array that are wanted in `into`, end to end. Counts and offsets are in elements.
@@ -63,6 +66,7 @@ class Variant : public VariantOf<Transpose> {
 
 // The elements in a send or receive buffer that serves every stage on every rank.
 size_t buffer_size(const Pencils& pencils);
+size_t padded_buffer_size(const Pencils& pencils);
 // The elements in the array that the first stage reads (0) or writes (1). A second stage writes to 0.
 size_t array_size(const Pencils& pencils, size_t which);
 
@@ -75,6 +79,7 @@ class Transpose final : public ProblemWith<Variant> {
   Transpose(const Case& request, Job& job);
 
   size_t buffer_bytes() const { return buffer_size(pencils_) * sizeof(Complex); }
+  size_t padded_buffer_bytes() const { return padded_buffer_size(pencils_) * sizeof(Complex); }
   const std::vector<Exchange>& stages() const { return stages_; }
   // The other members of this rank's groups.
   std::vector<Peer> peers() const;
@@ -103,6 +108,7 @@ class Transpose final : public ProblemWith<Variant> {
   void run_step() override;
   void verify() override;
   uint64_t digest() override;
+  bool remembers_steps() const override { return false; }
   bool prepares_off_the_clock() const override;
 
   void choose_order(const std::string& order, Exchange& stage) const;

@@ -1,5 +1,6 @@
-// Halo gather with no packing: ghosts are copied straight from the neighbour's field, by loads where
-// it shares this node and by a get for each run of sites elsewhere. The project's own variant.
+// Halo gather with no packing: ghosts are copied straight from the neighbour's field, by loads where it
+// shares this node, and elsewhere by a get for each face, whose types list its runs of sites. The project's
+// own variant.
 //
 // Arrival:  each neighbour sets my flag to the step number once its field is written.
 // Reuse:    the two parities alternate. I rewrite one only after every reader's next flag, which it
@@ -9,7 +10,11 @@
 
 #include <mpi.h>
 
+#include <map>
+#include <vector>
+
 #include "common/halo/halo.hpp"
+#include "mpi/datatype.hpp"
 #include "mpi/flags.hpp"
 #include "mpi/shared_window.hpp"
 
@@ -20,6 +25,10 @@ class Direct final : public Variant {
   explicit Direct(Halo& halo)
       : Variant(halo), halo_(halo), field_(halo.field.size()), ready_(halo.neighbours().size()) {
     halo.field.keep_in(field_.data());
+    for (const int parity : {0, 1})
+      for (const Neighbour& neighbour : halo.neighbours(parity))
+        if (field_.near(neighbour.rank) == nullptr)
+          for (const Face& face : neighbour.incoming) types_.emplace(face.offset, neighbour.runs_of(face));
   }
 
   void start() override {
@@ -34,9 +43,10 @@ class Direct final : public Variant {
         halo_.copy_ghosts(neighbour, its_field);
       } else {
         phase(Phase::transfer);
-        for (const Run& run : neighbour.incoming_runs)
-          MPI_Get(halo_.ghosts.data() + run.in_buffer, run.bytes(), MPI_BYTE, neighbour.rank, run.in_field,
-                  run.bytes(), MPI_BYTE, field_);
+        for (const Face& face : neighbour.incoming) {
+          const auto& [here, there] = types_.at(face.offset);
+          MPI_Get(halo_.ghosts.data(), 1, here, neighbour.rank, 0, 1, there, field_);
+        }
       }
     }
   }
@@ -47,9 +57,27 @@ class Direct final : public Variant {
   }
 
  private:
+  struct Types {
+    explicit Types(const std::vector<Run>& runs)
+        : here(type_of(runs, &Run::in_buffer)), there(type_of(runs, &Run::in_field)) {}
+
+    Datatype here, there;
+  };
+
+  static Datatype type_of(const std::vector<Run>& runs, uint32_t Run::*first) {
+    std::vector<int> lengths;
+    std::vector<MPI_Aint> starts;
+    for (const Run& run : runs) {
+      lengths.push_back(static_cast<int>(run.bytes()));
+      starts.push_back(static_cast<MPI_Aint>(run.*first * sizeof(Site)));
+    }
+    return {lengths, starts};
+  }
+
   Halo& halo_;
   SharedWindow<Site> field_;
   Flags ready_;
+  std::map<size_t, Types> types_;  // by a face's offset
 };
 
 const Register<Direct> direct_variant("direct");

@@ -4,7 +4,7 @@
 #include <mpi.h>
 
 #include "common/latency/latency.hpp"
-#include "mpi/window.hpp"
+#include "mpi/words.hpp"
 
 namespace pgasbench::latency {
 
@@ -26,7 +26,7 @@ class OnWord : public Variant {
 
  protected:
   Latency& latency_;
-  Window<uint64_t> word_;
+  Words word_;
 };
 
 }  // namespace pgasbench::latency

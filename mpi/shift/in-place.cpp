@@ -13,6 +13,7 @@
 #include "common/shift/shift.hpp"
 #include "mpi/flags.hpp"
 #include "mpi/window.hpp"
+#include "mpi/words.hpp"
 
 namespace pgasbench::shift {
 
@@ -68,7 +69,7 @@ class InPlace final : public Variant {
   Shift& shift_;
   Boxes outboxes_;
   Window<double> array_;
-  Window<uint64_t> tail_;
+  Words tail_;
   Flags ready_;
   Flags done_;
 };

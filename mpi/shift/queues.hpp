@@ -10,6 +10,7 @@
 #include "common/shift/shift.hpp"
 #include "mpi/flags.hpp"
 #include "mpi/window.hpp"
+#include "mpi/words.hpp"
 
 namespace pgasbench::shift {
 
@@ -37,7 +38,7 @@ class Queues {
   }
 
   Memory<Particle> particles;
-  Window<uint64_t> tails;
+  Words tails;
 
  private:
   Shift& shift_;

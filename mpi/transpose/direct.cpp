@@ -1,5 +1,5 @@
 // Pencil transpose with no packing: tiles are transposed straight out of each member's array, by loads
-// where it shares this node and through a get for each row elsewhere. The project's own variant.
+// where it shares this node and through strided gets elsewhere. The project's own variant.
 //
 // Arrival:  after the first barrier the whole group has written its source array.
 // Reuse:    after the second barrier the whole group has read mine.
@@ -11,6 +11,7 @@
 #include <deque>
 
 #include "common/transpose/transpose.hpp"
+#include "mpi/datatype.hpp"
 #include "mpi/group.hpp"
 #include "mpi/shared_window.hpp"
 
@@ -40,9 +41,9 @@ class Direct final : public Variant {
         continue;
       }
       transpose_.take_from(stage, member, [&source](const Rows& rows) {
-        for (size_t r = 0; r < rows.count; ++r)
-          MPI_Get(rows.into + r * rows.length, rows.bytes(), MPI_BYTE, rows.rank,
-                  rows.offset + r * rows.stride, rows.bytes(), MPI_BYTE, source);
+        const auto count = static_cast<int>(rows.count);
+        const Datatype strided(count, rows.bytes(), static_cast<MPI_Aint>(rows.stride * sizeof(Complex)));
+        MPI_Get(rows.into, count * rows.bytes(), MPI_BYTE, rows.rank, rows.offset, 1, strided, source);
         MPI_Win_flush_local(rows.rank, source);
       });
     }

@@ -1,5 +1,6 @@
 // Halo gather with no packing: ghosts are copied straight from the neighbour's field, by loads where
-// shmem_ptr reaches it and by a get for each run of sites elsewhere. The project's own variant.
+// shmem_ptr reaches it. OpenSHMEM has no transfer of many runs, so for other PEs the owner packs after
+// all. The project's own variant.
 //
 // Arrival:  each neighbour sets my flag to the step number once its field is written.
 // Reuse:    the two parities alternate. I rewrite one only after every reader's next flag, which it
@@ -8,6 +9,9 @@
 //           progress() during the sums ensure.
 
 #include <shmem.h>
+
+#include <algorithm>
+#include <optional>
 
 #include "common/halo/halo.hpp"
 #include "shmem/flags.hpp"
@@ -20,9 +24,14 @@ class Direct final : public Variant {
   explicit Direct(Halo& halo)
       : Variant(halo), halo_(halo), field_(halo.field.size()), ready_(halo.neighbours().size()) {
     halo.field.keep_in(field_.data());
+    const auto is_far = [this](const Neighbour& neighbour) { return field_.near(neighbour.rank) == nullptr; };
+    if (halo.job.runtime.max(std::any_of(halo.neighbours().begin(), halo.neighbours().end(), is_far)) != 0)
+      faces_.emplace(halo.ghosts.size());
   }
 
   void start() override {
+    for (const Neighbour& neighbour : halo_.neighbours())
+      if (field_.near(neighbour.rank) == nullptr) halo_.pack_for(neighbour, faces_->data());
     phase(Phase::sync);
     shmem_quiet();  // the field must be visible before any flag is
     ready_.raise_all(halo_.neighbours(), step());
@@ -33,8 +42,8 @@ class Direct final : public Variant {
         halo_.copy_ghosts(neighbour, its_field);
       } else {
         phase(Phase::transfer);
-        for (const Run& run : neighbour.incoming_runs)
-          shmem_getmem_nbi(halo_.ghosts.data() + run.in_buffer, field_ + run.in_field, run.bytes(),
+        for (const Face& face : neighbour.incoming)
+          shmem_getmem_nbi(halo_.ghosts.data() + face.offset, *faces_ + face.offset, face.bytes,
                            neighbour.rank);
       }
     }
@@ -49,6 +58,7 @@ class Direct final : public Variant {
   Halo& halo_;
   Symmetric<Site> field_;
   Flags ready_;
+  std::optional<Symmetric<Site>> faces_;
 };
 
 const Register<Direct> direct_variant("direct");

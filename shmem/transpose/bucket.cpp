@@ -10,8 +10,8 @@
 #include <deque>
 
 #include "common/transpose/transpose.hpp"
-#include "shmem/group.hpp"
 #include "shmem/symmetric.hpp"
+#include "shmem/team.hpp"
 
 namespace pgasbench::transpose {
 
@@ -27,7 +27,7 @@ class Bucket final : public Variant {
   }
 
   void exchange(const Exchange& stage) override {
-    Group& group = groups_[stage.index];
+    Team& group = groups_[stage.index];
     transpose_.pack(stage, packed_.data());
     for (size_t round = 0, rounds = transpose_.bucket_rounds(stage); round < rounds; ++round) {
       transpose_.fill_bucket(stage, round, packed_.data(), bucket_.data());
@@ -49,7 +49,7 @@ class Bucket final : public Variant {
   Array<std::byte> packed_;
   Array<std::byte> received_;
   Symmetric<std::byte> bucket_;
-  std::deque<Group> groups_;
+  std::deque<Team> groups_;
 };
 
 const Register<Bucket> bucket_variant("bucket");

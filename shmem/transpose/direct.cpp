@@ -11,8 +11,8 @@
 #include <deque>
 
 #include "common/transpose/transpose.hpp"
-#include "shmem/group.hpp"
 #include "shmem/symmetric.hpp"
+#include "shmem/team.hpp"
 
 namespace pgasbench::transpose {
 
@@ -50,7 +50,7 @@ class Direct final : public Variant {
 
  private:
   Transpose& transpose_;
-  std::deque<Group> groups_;
+  std::deque<Team> groups_;
   std::deque<Symmetric<Complex>> sources_;
 };
 

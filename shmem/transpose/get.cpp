@@ -11,8 +11,8 @@
 #include <deque>
 
 #include "common/transpose/transpose.hpp"
-#include "shmem/group.hpp"
 #include "shmem/symmetric.hpp"
+#include "shmem/team.hpp"
 
 namespace pgasbench::transpose {
 
@@ -45,7 +45,7 @@ class Get final : public Variant {
   Transpose& transpose_;
   Symmetric<std::byte> packed_;
   Array<std::byte> received_;
-  std::deque<Group> groups_;
+  std::deque<Team> groups_;
 };
 
 const Register<Get> get_variant("get");

@@ -10,8 +10,8 @@
 #include <deque>
 
 #include "common/transpose/transpose.hpp"
-#include "shmem/group.hpp"
 #include "shmem/symmetric.hpp"
+#include "shmem/team.hpp"
 
 namespace pgasbench::transpose {
 
@@ -44,7 +44,7 @@ class Put final : public Variant {
   Transpose& transpose_;
   Array<std::byte> packed_;
   Symmetric<std::byte> received_;
-  std::deque<Group> groups_;
+  std::deque<Team> groups_;
 };
 
 const Register<Put> put_variant("put");

@@ -32,9 +32,7 @@ namespace detail = ::upcxx::detail;  // for the library's macros
 
 STRICT_REFUSED(copy)
 STRICT_REFUSED(rput_regular)
-STRICT_REFUSED(rput_irregular)
 STRICT_REFUSED(rget_regular)
-STRICT_REFUSED(rget_irregular)
 
 }  // namespace strict_upcxx
 
@@ -42,3 +40,5 @@ STRICT_REFUSED(rget_irregular)
 // Or a call with no namespace would find the real ones by its arguments.
 #define rput held_rput
 #define rget held_rget
+#define rput_irregular held_rput_irregular
+#define rget_irregular held_rget_irregular

@@ -112,6 +112,39 @@ auto rget_strided(::upcxx::global_ptr<T> from, const ptrdiff_t* from_strides, st
 STRICT_WITH_ARRAYS(rput_strided)
 STRICT_WITH_ARRAYS(rget_strided)
 
+// Each piece is a pointer and a count. The global ones are all on one rank.
+template <class Piece>
+strict::Place place_of_pieces(Piece piece, Piece end) {
+  strict::Place place = {strict::me, strict::kAddresses, {}};
+  for (; piece != end; ++piece) {
+    const strict::Place one = place_of(std::get<0>(*piece), std::get<1>(*piece));
+    if (std::get<1>(*piece) != 0) place.rank = one.rank;
+    for (const strict::Run& run : one.runs) place.runs.add(run.start, run.bytes);
+  }
+  return place;
+}
+
+template <class Piece>
+strict::Runs runs_of_pieces(Piece piece, Piece end) {
+  strict::Runs runs;
+  for (; piece != end; ++piece)
+    runs.add(reinterpret_cast<intptr_t>(std::get<0>(*piece)),
+             std::get<1>(*piece) * sizeof *std::get<0>(*piece));
+  return runs;
+}
+
+template <class From, class To, class Chosen = OneFuture>
+auto held_rput_irregular(From from, From from_end, To to, To to_end, STRICT_CHOSEN) {
+  const strict::Entry entry("upcxx::rput_irregular");
+  return put(strict::Source(runs_of_pieces(from, from_end)), place_of_pieces(to, to_end), chosen);
+}
+
+template <class From, class To, class Chosen = OneFuture>
+auto held_rget_irregular(From from, From from_end, To to, To to_end, STRICT_CHOSEN) {
+  const strict::Entry entry("upcxx::rget_irregular");
+  return get<void>(place_of_pieces(from, from_end), runs_of_pieces(to, to_end), chosen);
+}
+
 // The real library never sees one.
 template <class T>
 class atomic_domain {

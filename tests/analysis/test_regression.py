@@ -75,17 +75,34 @@ def test_a_doubled_time_fails_and_an_equal_or_halved_one_passes(stored):
 
 
 @pytest.mark.parametrize("noise", ["skewed", "clusters 80%"])
-def test_default_runs_name_the_launches_that_then_catch_a_doubled_time(stored, noise):
-    done = check(stored(60, noise=noise), stored(60, first=2, noise=noise))
+def test_short_runs_name_the_launches_that_then_catch_a_doubled_time(stored, noise):
+    done = check(stored(60, 5, noise=noise), stored(60, 5, first=2, noise=noise))
     assert done.exit_code == 3
     assert "A doubled time could have gone unnoticed in 60 of 60" in done.stderr
     count = int(re.search(r"--launches (\d+)", done.stderr)[1])
-    assert 7 <= count <= 60
+    assert 6 <= count <= 60
     assert check(stored(60, count, noise=noise), stored(60, count, 2, noise=noise)).exit_code == 1
 
 
+@pytest.mark.parametrize("noise", ["skewed", "clusters 80%"])
+def test_six_launches_decide_any_number_of_cases_with_few_false_alarms(noise):
+    draw, chance, cases, runs = NOISES[noise], random.Random(1), 100, 200
+
+    def verdict(factor=1):
+        before, after = ([by * draw(chance) for _ in range(6)] for by in (1, factor))
+        return judge(unpaired_ratio(before, after, RISK / cases), 0.1)
+
+    assert sum("slower" in [verdict() for _ in range(cases)] for _ in range(runs)) <= 0.05 * runs
+    assert sum(verdict(3) == "slower" for _ in range(runs)) >= 0.9 * runs
+
+
+def test_runs_as_long_as_quick_pass_alike_and_catch_one_and_a_half_times(stored):
+    before = stored(68, 20)
+    assert [check(before, stored(68, 20, by)).exit_code for by in (1, 1.5)] == [0, 1]
+
+
 def test_without_the_option_doubt_is_only_a_warning(stored):
-    done = compare(stored(60), stored(60))
+    done = compare(stored(60, 5), stored(60, 5))
     assert (done.exit_code, "launches a side" in done.stderr) == (0, True)
 
 

@@ -95,6 +95,19 @@ def test_the_digests_are_those_of_one_host(cluster, samples, pgasbench):
     assert found == {problem: {digest} for problem, digest in expected.items()}
 
 
+def test_timed_cases_take_turns_across_the_hosts_and_name_their_transport(cluster):
+    cluster.pgasbench(
+        *("submit", "halo", "--stack", "openmpi", "--nodes", "2", "--ppn", "1", "--launches", "1"),
+        *("--out", "timed"),
+    )
+    cluster.pgasbench("status", "--wait", "timed")
+    timed = read_run(cluster.folder / "timed" / "nodes-2").samples
+    assert {(s.status, "over sockets" in s.marks) for s in timed} == {("ok", True)}
+    (transport,) = {sample.transport for sample in timed}
+    assert transport.startswith("sockets over ")
+    assert transport != "sockets over lo"
+
+
 def test_status_and_report_follow_the_submission(cluster, submitted, samples):
     status = cluster.pgasbench("status", OUT)
     assert "finished" in status

@@ -1,5 +1,5 @@
-# The test programs, and common/ beneath them, under the address and undefined-behaviour sanitizers.
-# Run from the project's root.
+#The test programs, and common / beneath them, under the address and undefined - behaviour sanitizers.
+#Run from the project's root.
 
 COMMON_BUILD := build/sanitized
 CXXFLAGS := -O0 -Werror -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS

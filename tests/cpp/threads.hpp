@@ -37,7 +37,9 @@ class Threads final : public Runtime {
   int ranks() const override { return world_.ranks; }
   std::string implementation() const override { return "threads"; }
   std::string version() const override { return ""; }
-  void progress() override {}
+  void progress() override { on_progress(); }
+
+  std::function<void()> on_progress = [] {};
 
   void barrier() override {
     std::unique_lock lock(world_.mutex);

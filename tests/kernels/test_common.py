@@ -258,3 +258,34 @@ def test_the_collective_sends_the_same_bytes_in_one_message_per_neighbour(
 ):
     joined, apart = (plan(ranks, f"halo/{v}:lattice={lattice}") for v in ("neighbor", "two-sided"))
     assert (joined["messages"], joined["bytes"]) == (ranks * neighbours, apart["bytes"])
+
+
+@pytest.fixture(scope="module")
+def timing(program):
+    return program("timing")
+
+
+def test_variants_take_turns_batch_by_batch(timing):
+    """Each turn is a step that warms the caches and a batch of one. The last one times phases."""
+    assert timing["turns"]["steps"] == "PPPPPPp" + "GGGGGGg" + "ppgg" * 5 + "ppP" + "ggG"
+    assert len(timing["turns"]["batches"]) == 5
+
+
+def test_a_brief_launch_checks_two_steps_and_has_the_same_digest(timing):
+    assert timing["brief"]["steps"] == "PP" + "p" * 7
+    assert timing["brief"]["digest"] == timing["turns"]["digest"]
+
+
+def test_a_slow_case_checks_two_steps_and_times_one(timing):
+    assert (timing["slow"]["steps"], len(timing["slow"]["batches"])) == ("PPp", 1)
+    assert timing["slow"]["digest"] == timing["turns"]["digest"]
+
+
+def test_steps_between_barriers_count_by_the_slowest_rank_of_each(timing):
+    assert timing["slowest"] >= 0.02  # either rank's own sum is half that
+
+
+def test_progress_is_paced_and_has_a_phase_unless_the_step_is_checked(timing):
+    paced = timing["timed_progress"]
+    assert 1 <= paced["calls"] == paced["as_phase"] < 500
+    assert timing["checked_progress"] == {"calls": 1000, "as_phase": 0}

@@ -31,7 +31,7 @@ PROBLEMS = {
 TUNINGS = {"block": ["0", "48"], "chunk": ["7"], "chunks": ["1"], "buffers": ["2"]}
 
 # What a stack may lack without being at fault.
-LACKS = ("built without FFTW", "gives no pointer")
+LACKS = ("built without FFTW", "gives no pointer", "a stride that is a power of two")
 
 
 def tunings(variant):

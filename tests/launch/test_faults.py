@@ -3,6 +3,7 @@
 import errno
 import shlex
 import sys
+from collections import namedtuple
 from pathlib import Path
 
 import psutil
@@ -67,6 +68,21 @@ def run_with(tmp_path, planner):
         return read_run(tmp_path / "run").samples, warnings
 
     return run
+
+
+def test_a_launch_without_its_record_fails(run_with):
+    samples, _ = run_with("no record")
+    assert {(s.status, s.batches, "was lost" in s.reason) for s in samples} == {
+        ("crashed", (), True)
+    }
+
+
+@pytest.mark.parametrize(("fault", "marked"), [("complains", True), ("warns once", False)])
+def test_a_runtime_that_keeps_complaining_is_marked_and_quoted(run_with, fault, marked):
+    samples, warnings = run_with(fault)
+    assert [s.status for s in samples] == ["ok"] * 3
+    assert ["errors in the log" in s.marks for s in samples] == [False, marked, marked]
+    assert any('"[vm:0] Read -1, expected 0, errno = 1" 500 times' in w for w in warnings) == marked
 
 
 @pytest.mark.parametrize(
@@ -139,14 +155,19 @@ def test_a_run_holds_no_path_and_no_secret(run_with, tmp_path, monkeypatch):
         assert private not in stored
 
 
+Numbered = namedtuple("Numbered", "number problem")
+
+
 def test_rounds_are_shuffled_by_the_seed():
-    launches = [Launch(name, Path(), list(range(8)), Study()) for name in "abcd"]
+    cases = [Numbered(number, number % 2) for number in range(8)]
+    launches = [Launch(name, Path(), cases, Study()) for name in "abcd"]
     order = list(schedule(launches, 6, seed=1))
     assert order == list(schedule(launches, 6, seed=1)) != list(schedule(launches, 6, seed=2))
     turns = ["".join(each.stack for each in order if each.round == n) for n in range(6)]
     assert {"".join(sorted(turn)) for turn in turns} == {"abcd"}
     assert len(set(turns)) > 1
-    assert {tuple(sorted(each.cases)) for each in order} == {tuple(range(8))}
+    assert {tuple(sorted(each.cases)) for each in order} == {tuple(cases)}
+    assert {len({case.problem for case in each.cases[:4]}) for each in order} == {1}
     assert len({tuple(each.cases) for each in order}) > 6
 
 

@@ -48,11 +48,11 @@ def test_summary_has_the_documented_columns_and_values(report):
         "pattern,variant,runtime,stack,ranks,nodes,size,status,reason,launches,"
         "seconds,seconds_low,seconds_high,rate,unit,messages,bytes,digest,"
         "floor,times_floor,times_floor_low,times_floor_high,core_latency,vectors,origin,"
-        "joules,joules_reason,ppn,watts"
+        "joules,joules_reason,ppn,watts,transport"
     )
     assert lines[2] == (
         "rate,put,shmem,sos,2,1,8,ok,shared memory only; unoptimised,6,"
-        "2e-06,1e-06,3e-06,64000000,messages/s,128,1024,d1,,,,,,,A paper,,,2,"
+        "2e-06,1e-06,3e-06,64000000,messages/s,128,1024,d1,,,,,,,A paper,,,2,,"
     )
 
 

@@ -21,8 +21,8 @@ ARGUMENTS = r"\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))*\)"
 OBJECT = rf"(?:[\w:]+(?:\[[^\]]*\]|{ARGUMENTS})?(?:\.|->))"
 STATEMENT = r"(?:(?<=  )|(?<=\) )|(?<=\{ ))"
 SYNCHRONIZES = (
-    r"MPI_(?:Win_(?:flush\w*|sync|fence)|Barrier|Wait|Waitall)|flush_puts|flush_gets|meet"
-    r"|shmem_(?:quiet|fence|barrier_all|\w+_wait_until)|upcxx::barrier"
+    r"MPI_(?:Win_(?:flush\w*|sync|fence|post|start|complete|wait)|Barrier|Wait|Waitall)|flush_puts|flush_gets|meet"
+    r"|shmem_(?:quiet|fence|barrier_all|barrier|team_sync|\w+_wait_until)|upcxx::barrier"
     rf"|{OBJECT}+(?:sync|raise|raise_all|wait_for|barrier|lock|unlock)"
 )
 
@@ -31,6 +31,7 @@ RULES = [
     ("removed", rf"{STATEMENT}(?:{SYNCHRONIZES}){ARGUMENTS}(?=;)", "0"),
     ("removed", rf"{STATEMENT}({OBJECT}*?[\w:]+(?:{ARGUMENTS})?)\s*\.wait\(\)(?=;)", r"\1"),
     ("local", rf"MPI_Win_flush({ARGUMENTS})", r"MPI_Win_flush_local\1"),
+    ("local", rf"MPI_Win_flush_all({ARGUMENTS})", r"MPI_Win_flush_local_all\1"),
     ("local", rf"{STATEMENT}flush_puts({ARGUMENTS})(?=;)", r"flush_gets\1"),
     ("fence", r"shmem_quiet\(\)", "shmem_fence()"),
     ("sync", r"shmem_barrier_all\(\)", "shmem_sync_all()"),
@@ -65,7 +66,8 @@ VALUE_RULES = [
         r"\1->store(\2, old + \3, \4).wait(); return old; }()",
     ),
 ]
-FOR_OPEN_MPI = re.compile(r"#ifdef OPEN_MPI(.*?)#else(.*?)#endif", re.DOTALL)
+WITH_TEAMS = re.compile(r"#if SHMEM_MAJOR_VERSION.*?\n(.*?)#else(.*?)#endif", re.DOTALL)
+EACH_OR_ALL = re.compile(r"if \(must_flush_each\(\)\) \{(.*?)\} else \{(.*?)\}", re.DOTALL)
 UNTOUCHED = ("runtime.cpp", "dropin.cpp", "progress.hpp")
 
 
@@ -91,10 +93,12 @@ class Mutant:
 def mutate(stack):
     """The kernels' sources with this stack's mutants in them, and the mutants."""
     runtime, sources, mutants = stack.runtime, read_sources(kernel_tree()), []
-    branch = r"\1" if stack.implementation == "Open MPI" else r"\2"
+    # Only the branch that this library takes is kept.
+    teams = r"\1" if stack.implementation == "Sandia OpenSHMEM" else r"\2"
+    flush = r"\2" if stack.implementation == "Open MPI" else r"\1"
     for file in sorted(sources):
         if file.parts[0] == runtime and file.name not in UNTOUCHED:
-            text = FOR_OPEN_MPI.sub(branch, sources[file].decode())
+            text = WITH_TEAMS.sub(teams, EACH_OR_ALL.sub(flush, sources[file].decode()))
             sources[file] = _mutate_file(file, text, mutants).encode()
     main = Path(runtime, "runtime.cpp")
     sources[main] = SWITCH.encode() + sources[main]

@@ -1,5 +1,5 @@
-// Halo gather with no packing: ghosts are copied straight from the neighbour's field, by loads where
-// it shares this node and by a get for each run of sites elsewhere. The project's own variant.
+// Halo gather with no packing: ghosts are copied straight from the neighbour's field, by loads where it
+// shares this node, and elsewhere by an irregular get for each face. The project's own variant.
 //
 // Arrival:  each neighbour sets my flag to the step number once its field is written.
 // Reuse:    the two parities alternate. I rewrite one only after every reader's next flag, which it
@@ -7,7 +7,10 @@
 // Progress: on software transports a get needs its target to enter the library, which the calls to
 //           progress() during the sums ensure.
 
+#include <map>
 #include <upcxx/upcxx.hpp>
+#include <utility>
+#include <vector>
 
 #include "common/halo/halo.hpp"
 #include "upcxx/flags.hpp"
@@ -20,6 +23,15 @@ class Direct final : public Variant {
   explicit Direct(Halo& halo)
       : Variant(halo), halo_(halo), field_(halo.field.size(), halo.neighbours()), ready_(halo.neighbours()) {
     halo.field.keep_in(field_.data());
+    for (const int parity : {0, 1})
+      for (const Neighbour& neighbour : halo.neighbours(parity)) {
+        if (field_.near(neighbour.rank) != nullptr) continue;
+        for (const Face& face : neighbour.incoming)
+          for (const Run& run : neighbour.runs_of(face)) {
+            runs_[face.offset].there.emplace_back(field_.at(neighbour.rank) + run.in_field, run.sites);
+            runs_[face.offset].here.emplace_back(halo.ghosts.data() + run.in_buffer, run.sites);
+          }
+      }
   }
 
   void start() override {
@@ -33,9 +45,11 @@ class Direct final : public Variant {
         halo_.copy_ghosts(neighbour, its_field);
       } else {
         phase(Phase::transfer);
-        for (const Run& run : neighbour.incoming_runs)
-          upcxx::rget(field_.at(neighbour.rank) + run.in_field, halo_.ghosts.data() + run.in_buffer,
-                      run.sites, upcxx::operation_cx::as_promise(gets));
+        for (const Face& face : neighbour.incoming) {
+          const auto& [there, here] = runs_.at(face.offset);
+          upcxx::rget_irregular(there.begin(), there.end(), here.begin(), here.end(),
+                                upcxx::operation_cx::as_promise(gets));
+        }
       }
     }
     arrived_ = gets.finalize();
@@ -47,9 +61,15 @@ class Direct final : public Variant {
   }
 
  private:
+  struct Runs {
+    std::vector<std::pair<upcxx::global_ptr<Site>, size_t>> there;
+    std::vector<std::pair<Site*, size_t>> here;
+  };
+
   Halo& halo_;
   Shared<Site> field_;
   Flags ready_;
+  std::map<size_t, Runs> runs_;  // by a face's offset
   upcxx::future<> arrived_;
 };
 

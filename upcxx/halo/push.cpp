@@ -21,7 +21,7 @@ class Push final : public Variant {
   explicit Push(Halo& halo)
       : Variant(halo),
         halo_(halo),
-        faces_(halo.ghosts.size()),
+        faces_(halo.ghosts.size(), Use::transfers),
         ghosts_(halo.ghosts.size(), halo.neighbours()),
         arrived_(Counts{}) {
     halo.ghosts.keep_in(ghosts_.data());

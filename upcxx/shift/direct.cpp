@@ -15,7 +15,8 @@ namespace pgasbench::shift {
 
 class Direct final : public Variant {
  public:
-  explicit Direct(Shift& shift) : Variant(shift), shift_(shift), outbox_(shift.queue_room), queues_(shift) {}
+  explicit Direct(Shift& shift)
+      : Variant(shift), shift_(shift), outbox_(shift.queue_room, Use::transfers), queues_(shift) {}
 
   void shift() override {
     shift_.detect();

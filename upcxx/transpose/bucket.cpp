@@ -20,7 +20,7 @@ class Bucket final : public Variant {
       : Variant(transpose),
         transpose_(transpose),
         packed_(transpose.buffer_bytes()),
-        received_(transpose.buffer_bytes()),
+        received_(transpose.buffer_bytes(), Use::transfers),
         bucket_(transpose.bucket_bytes(), transpose.peers()) {
     for (const Exchange& stage : transpose.stages()) groups_.emplace_back(stage.first_rank, stage.me);
   }

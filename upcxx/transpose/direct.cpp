@@ -1,5 +1,5 @@
 // Pencil transpose with no packing: tiles are transposed straight out of each member's array, by loads
-// where it shares this node and through a get for each row elsewhere. The project's own variant.
+// where it shares this node and through strided gets elsewhere. The project's own variant.
 //
 // Arrival:  after the first barrier the whole group has written its source array.
 // Reuse:    after the second barrier the whole group has read mine.
@@ -37,11 +37,13 @@ class Direct final : public Variant {
         continue;
       }
       transpose_.take_from(stage, member, [&source](const Rows& rows) {
-        upcxx::promise<> gets;
-        for (size_t r = 0; r < rows.count; ++r)
-          upcxx::rget(source.at(rows.rank) + (rows.offset + r * rows.stride), rows.into + r * rows.length,
-                      rows.length, upcxx::operation_cx::as_promise(gets));
-        gets.finalize().wait();
+        constexpr ptrdiff_t kSize = sizeof(Complex);
+        const ptrdiff_t there[] = {kSize, kSize * static_cast<ptrdiff_t>(rows.stride)};
+        const ptrdiff_t here[] = {kSize, rows.bytes()};
+        const size_t extents[] = {rows.length, rows.count};
+        const upcxx::future<> fetched =
+            upcxx::rget_strided<2>(source.at(rows.rank) + rows.offset, there, rows.into, here, extents);
+        fetched.wait();
       });
     }
     phase(Phase::sync);

@@ -21,7 +21,7 @@ class Get final : public Variant {
       : Variant(transpose),
         transpose_(transpose),
         packed_(transpose.buffer_bytes(), transpose.peers()),
-        received_(transpose.buffer_bytes()) {
+        received_(transpose.buffer_bytes(), Use::transfers) {
     for (const Exchange& stage : transpose.stages()) groups_.emplace_back(stage.first_rank, stage.me);
   }
 

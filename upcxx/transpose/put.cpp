@@ -19,7 +19,7 @@ class Put final : public Variant {
   explicit Put(Transpose& transpose)
       : Variant(transpose),
         transpose_(transpose),
-        packed_(transpose.buffer_bytes()),
+        packed_(transpose.buffer_bytes(), Use::transfers),
         received_(transpose.buffer_bytes(), transpose.peers()) {
     for (const Exchange& stage : transpose.stages()) groups_.emplace_back(stage.first_rank, stage.me);
   }

@@ -118,8 +118,13 @@ def unpaired_ratio(before: Sequence[float], after: Sequence[float], risk: float)
     interval misses, on either side.
     """
     ratios = sorted(new / old for new in after for old in before)
-    rank = outer_rank(len(before), len(after), risk)
+    rank = _usable_rank(len(before), len(after), risk)
     return Estimate(_middle(ratios), (ratios[rank - 1], ratios[-rank]) if rank else None)
+
+
+def _usable_rank(one: int, other: int, risk: float) -> int:
+    """Where a risk is shared among too many cases, the extremes serve: they miss 1 time in 462."""
+    return outer_rank(one, other, risk) or int(min(one, other) >= MIN_LAUNCHES)
 
 
 @cache
@@ -156,7 +161,7 @@ def launches_to_catch(noise: Sequence[float], factor: float, risk: float, least:
     """Return the launches a side that show a slowing by `factor` 9 times in 10, by resampling."""
     chance, count = random.Random(0), least
     while count <= MOST_LAUNCHES:
-        rank = outer_rank(count, count, risk)
+        rank = _usable_rank(count, count, risk)
         caught = sum(
             overtaken(chance.choices(noise, k=count), chance.choices(noise, k=count), factor) < rank
             for _ in range(_TRIALS)

@@ -26,6 +26,7 @@ RESULT_COLUMNS = (
     *("floor", "times_floor", "times_floor_low", "times_floor_high"),
     *("core_latency", "vectors", "origin", "joules", "joules_reason", "ppn"),
 )
+LAST_COLUMNS = ("transport",)
 PHASE_PREFIX = "phase_"
 SAMPLE_COLUMNS = ("run", "round", "status", "reason", "seconds")
 
@@ -70,7 +71,9 @@ def case_columns(outcome: Outcome, sample: Sample) -> dict[str, object]:
 
 def _columns(standings: Iterable[Standing]) -> list[str]:
     parameters = (name for each in standings for name in each.outcome.case.parameters)
-    return list(dict.fromkeys([*CASE_COLUMNS, *parameters, *RESULT_COLUMNS, *SAMPLE_METRICS]))
+    return list(
+        dict.fromkeys([*CASE_COLUMNS, *parameters, *RESULT_COLUMNS, *SAMPLE_METRICS, *LAST_COLUMNS])
+    )
 
 
 def _row(standing: Standing) -> dict[str, object]:
@@ -90,6 +93,7 @@ def _row(standing: Standing) -> dict[str, object]:
             (each.no_watts for each in outcome.timed_samples if each.no_watts), ""
         ),
         "vectors": " ".join(sorted({seen.sample.vectors for seen in outcome.observations} - {""})),
+        "transport": "; ".join(sorted({s.transport for s in outcome.timed_samples} - {""})),
         "origin": "this project" if outcome.is_own else outcome.variant.origin,
         **_spread("times_floor", outcome.times_floor),
         **_spread("seconds", outcome.seconds),
@@ -166,6 +170,7 @@ def _sample_row(outcome: Outcome, seen: Observation) -> dict[str, object]:
         },
         "joules": sample.watts * seconds or math.nan,
         "digest": sample.digest,
+        "transport": sample.transport,
         "log": sample.log,
         "marks": "; ".join(sorted({*sample.marks, *seen.marks_of_stack})),
         "simulated": seen.simulated,

@@ -58,8 +58,8 @@ class Supervised:
     Within the block, Ctrl-C and SIGTERM only end the launch, so that what it has printed can still
     be read; KeyboardInterrupt is raised on leaving. If this process is killed, a guard ends the
     launch. `token` is an argument of each rank that no other launch has, and a `disposable` folder
-    goes with the launch. Ranks may write to the file `last_words`, since a launcher drops the
-    output that it has not forwarded when one fails.
+    goes with the launch. Ranks may append lines to the file `records`, since launchers tag and
+    split their output, and drop what they have not forwarded when a rank fails.
     """
 
     def __init__(
@@ -70,9 +70,9 @@ class Supervised:
         token: str,
         *,
         disposable: bool = False,
-        last_words: Path = Path(os.devnull),
+        records: Path = Path(os.devnull),
     ) -> None:
-        self._last_words = last_words
+        self._records, self._records_read = records, 0
         self._deadline = float("inf")
         self._interrupted = self._stopping = False
         self.expired = False
@@ -137,7 +137,7 @@ class Supervised:
             time.sleep(0.01)
 
     def lines(self) -> Iterator[str]:
-        """Whole lines of both streams until the end or the deadline, and then the last words."""
+        """Whole lines of both streams and of the records, until the end or the deadline."""
         streams = filter(None, (self._child.stdout, self._child.stderr))
         unfinished = {stream.fileno(): b"" for stream in streams}
         cleared = False
@@ -146,16 +146,18 @@ class Supervised:
                 selector.register(descriptor, selectors.EVENT_READ)
             while time.monotonic() < self._deadline:
                 if self._stopping and not cleared:
-                    self._remains.clear()
+                    self._remains.end()
                     cleared = True
                 ended = self._child.poll() is not None
                 if not selector.get_map():
+                    yield from self._new_records()
                     with suppress(subprocess.TimeoutExpired):
                         self._child.wait(POLL_SECONDS)
                         break
                     continue
                 ready = selector.select(POLL_SECONDS)
                 self._watch_files()
+                yield from self._new_records()
                 if ended and not ready:
                     break  # a stray rank holds the pipes open
                 for key, _ in ready:
@@ -166,9 +168,16 @@ class Supervised:
                     yield from (line.decode(errors="replace") for line in whole)
         self.expired = self._child.poll() is None
         yield from (rest.decode(errors="replace") for rest in unfinished.values() if rest)
-        with suppress(FileNotFoundError):  # a launch that was stopped has lost its folder
-            words = self._last_words.read_bytes().splitlines()
-            yield from (line.decode(errors="replace") for line in words)
+        yield from self._new_records()
+
+    def _new_records(self) -> list[str]:
+        """Opened anew each time, since only then does NFS show what another host has written."""
+        with suppress(FileNotFoundError), self._records.open("rb") as file:
+            file.seek(self._records_read)
+            *whole, _ = file.read().split(b"\n")
+            self._records_read += sum(len(line) + 1 for line in whole)
+            return [line.decode(errors="replace") for line in whole]
+        return []
 
     def _watch_files(self) -> None:
         """Look into the ranks only when shared memory has changed, since they are being timed."""

@@ -63,7 +63,7 @@ class Remains:
             used = {path for process in self.processes() for path in _files_of(process)}
             self.own_files += sorted(new & used)
 
-    def clear(self) -> None:
+    def end(self) -> None:
         """Ask the launcher to end, since only it can reach other hosts. Then insist."""
         self.claim_files()
         doomed = self.processes()
@@ -78,6 +78,9 @@ class Remains:
             with suppress(psutil.Error):
                 process.kill()
         _await(doomed)
+
+    def clear(self) -> None:
+        self.end()
         for path in self.own_files:
             with suppress(OSError):
                 Path(path).unlink()

@@ -12,11 +12,26 @@ from pgasbench.results.records import RunInfo
 
 TABLE_FILE = "bench.md"
 BEGIN, END = "<!-- bench:begin -->", "<!-- bench:end -->"
+PRK_NOTE = (
+    "The Parallel Research Kernels (PRK) transpose a matrix of the same bytes, but of "
+    f"{peers.PRK_ORDER} x {peers.PRK_ORDER} doubles. Their step also adds the result to one "
+    "matrix and increments the other, so it does more than ours and has no target."
+)
 
 
 def render(
-    info: RunInfo, rounds: int, found: targets.Evidence, footprints: Sequence[Footprint]
+    info: RunInfo,
+    rounds: int,
+    found: targets.Evidence,
+    footprints: Sequence[Footprint],
+    *,
+    whole: bool = True,
 ) -> str:
+    """All rows, or only the headline ones."""
+
+    def chosen(rows: Iterable[targets.Row]) -> str:
+        return table(row for row in rows if whole or row.headline)
+
     used = {outcome.case.stack for outcome in found.outcomes}
     stacks = ", ".join(f"{s.name} {s.version}".strip() for s in info.stacks if s.name in used)
     intervals = "with its 95% interval" if rounds >= MIN_LAUNCHES else "too few for an interval"
@@ -26,15 +41,13 @@ def render(
         f"the launches of one round, and is the median of {wording.plural(rounds, 'round')}, "
         f"{intervals}. {wording.DAGGER_LEGEND}",
         "**Speed**, ours over the baseline's:",
-        table(targets.speed_rows(found)),
-        "The Parallel Research Kernels (PRK) transpose a matrix of the same bytes, but of "
-        f"{peers.PRK_ORDER} x {peers.PRK_ORDER} doubles. Their step also adds the result to one "
-        "matrix and increments the other, so it does more than ours and has no target.",
+        chosen(targets.speed_rows(found)),
+        *[PRK_NOTE] * whole,
         "**Time**, ours over the baseline's:",
-        table(targets.time_rows(found)),
+        chosen(targets.time_rows(found)),
         "**Memory**, ours over the baseline's. Ours is the ranks' peak proportional set size in "
         "one launch of one case, less an empty launch's:",
-        table(targets.memory_rows(footprints, info.patterns)),
+        chosen(targets.memory_rows(footprints, info.patterns)),
     ]
     return "\n\n".join(paragraphs) + "\n"
 

@@ -72,8 +72,8 @@ class Bench:
             raise Refused(f"bench needs a usable stack with shared memory.{found.causes}")
         return cls(planner, Choice(usable, found.unusable), settings, folder, observer, site)
 
-    def carry_out(self, osu: Sequence[str], prk: str | None) -> tuple[str, bool]:
-        """Return the tables, and whether any of our cases failed."""
+    def carry_out(self, osu: Sequence[str], prk: str | None) -> tuple[str, str, bool]:
+        """Return the tables, their headline rows, and whether any of our cases failed."""
         outside = [*find_osu(osu, self.stacks.usable), *find_prk(prk, self.stacks.usable)]
         entries = [*self._fixed(), *self._growing(), *self._screened()]
         require_memory([case for _, case in entries + self._for_memory()])
@@ -95,8 +95,9 @@ class Bench:
             runs = [read_run(self.folder / name) for name in ("", SCREENING_FOLDER, MEMORY_FOLDER)]
             evidence = Evidence(gather(runs[:1]), found, absent)
             tables = page.render(runs[0].info, study.rounds, evidence, footprints)
+            headlines = page.render(runs[0].info, study.rounds, evidence, footprints, whole=False)
             (self.folder / page.TABLE_FILE).write_text(tables, encoding="utf-8")
-        return tables, any(each.case.status in FAILURES for each in gather(runs))
+        return tables, headlines, any(each.case.status in FAILURES for each in gather(runs))
 
     def _screen(self) -> list[Entry]:
         """Launch every candidate once, and return the fastest few of each problem.

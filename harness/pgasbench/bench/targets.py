@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median
 
 from pgasbench.analysis import wording
@@ -48,6 +48,8 @@ class Row:
     ratio: Estimate | None
     target: Target | None
     note: str = ""
+    headline: bool = False
+    """Whether the manual's page shows it."""
 
     @property
     def verdict(self) -> str:
@@ -125,34 +127,40 @@ def _row(ours: Side, theirs: Side, target: Target | None, *, as_time: bool = Fal
     return Row(str(ours), str(theirs), ratio.inverted() if as_time else ratio, target, note)
 
 
+def _headline(row: Row, is_one: bool = True) -> Row:
+    return replace(row, headline=is_one)
+
+
 def speed_rows(found: Evidence) -> Iterator[Row]:
     """Our speed over the baseline's."""
     for stack in found.mpi_stacks:
         for variant, command in peers.OSU.items():
             for size, problem in workload.RATES.items():
                 osu = found.peer(peers.osu_name(variant, size), f"`{' '.join(command)}`", stack)
-                yield _row(found.ours(problem, variant, stack), osu, OSU_RATE)
+                row = _row(found.ours(problem, variant, stack), osu, OSU_RATE)
+                yield _headline(row, variant == "two-sided")
 
     best, fftw = found.ours(workload.TRANSPOSE), found.peer("fftw", "FFTW")
-    yield _row(best, fftw, Target(low=4))
+    yield _headline(_row(best, fftw, Target(low=4)))
     for stack in found.mpi_stacks:
         yield _row(found.ours(workload.TRANSPOSE, "alltoallv", stack), fftw, Target(low=1.3))
     for model in peers.PRK_MODELS:
         yield _row(best, found.peer(peers.prk_name(model), f"PRK {model}"), None)
 
     listing = "the paper's listing"
-    yield _row(found.ours(workload.SHIFT), found.peer("shift", listing), Target(low=2))
+    yield _headline(_row(found.ours(workload.SHIFT), found.peer("shift", listing), Target(low=2.5)))
     for stack in found.mpi_stacks:
         ours = found.ours(workload.SHIFT_AS_PRINTED, "single-stage", stack)
         yield _row(ours, found.peer("shift", listing, stack), Target(low=1))
 
-    yield _row(found.ours(workload.HALO), found.ours(workload.HALO, "two-sided"), Target(low=2.5))
+    halo = found.ours(workload.HALO), found.ours(workload.HALO, "two-sided")
+    yield _headline(_row(*halo, Target(low=2.5)))
 
 
 def time_rows(found: Evidence) -> Iterator[Row]:
     """Our time over the baseline's."""
     copy = found.peer("copy", "a copy of its bytes")
-    yield _row(found.ours(workload.TRANSPOSE), copy, Target(high=1.25), as_time=True)
+    yield _headline(_row(found.ours(workload.TRANSPOSE), copy, Target(high=1.25), as_time=True))
     for variant, small, large in workload.GROWTH:
         stack = next((each.case.stack for each in found.outcomes if large.covers(each.case)), "")
         sides = (found.ours(problem, variant, stack) for problem in (large, small))
@@ -175,7 +183,7 @@ def memory_rows(footprints: Sequence[Footprint], patterns: Sequence[PatternInfo]
     papers = [(each, p) for p in workload.PAPERS for each in footprints if p.covers(each.case)]
     for each, problem in papers:
         if target := OVER_DATA.get((each.case.pattern, each.case.variant)):
-            yield row(each, problem, "the data", workload.data_bytes(each.case), target)
+            yield _headline(row(each, problem, "the data", workload.data_bytes(each.case), target))
     for variant, small, large in workload.GROWTH:
         same = [each for each in footprints if each.case.variant == variant]
         tenth = sum(each.net_bytes for each in same if small.covers(each.case) and not each.reason)

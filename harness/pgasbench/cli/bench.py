@@ -23,7 +23,7 @@ Prk = Annotated[
     str | None, Option(metavar="DIR", help="A built tree of the Parallel Research Kernels.")
 ]
 Update = Annotated[
-    Path | None, Option(metavar="PAGE", help="Put the tables between this page's markers.")
+    Path | None, Option(metavar="PAGE", help="Put the main rows between this page's markers.")
 ]
 
 
@@ -40,11 +40,11 @@ def bench(
     if update:
         page.surroundings(update)
     work = Bench.of(request, out or default_folder(), load_planner(), RunProgress(site), site)
-    tables, failed = work.carry_out(osu or (), prk)
+    tables, headlines, failed = work.carry_out(osu or (), prk)
     print(tables)
     say(f"Tables  {work.folder / page.TABLE_FILE}")
     if update and failed:
         warn(f"A case failed, so {update} is left as it was.")
     elif update:
-        page.splice(update, tables)
+        page.splice(update, headlines)
     raise Exit(failed)

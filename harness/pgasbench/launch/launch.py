@@ -7,23 +7,28 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from more_itertools import map_reduce
+
 from pgasbench.base.files import replace_text
 from pgasbench.base.paths import cache_folder, fingerprint
+from pgasbench.launch.loaded import loader_paths
 from pgasbench.results import machine
 from pgasbench.results.platform import DEFAULT_PLATFORM, find_platform
 from pgasbench.results.verdict import Verdict
 from pgasbench.schedulers import allocation
 from pgasbench.schedulers.hosts import abridged, is_address, is_this_host, short_name
-from pgasbench.stacks.job import Binding, Job, LaunchLine, choose_binding, heap_mib
+from pgasbench.stacks.job import MIB, Binding, Job, LaunchLine, choose_binding, heap_mib
 from pgasbench.stacks.launch_line import launch_line
 from pgasbench.stacks.launchers import launcher_of
 from pgasbench.stacks.redact import tuning_variables
-from pgasbench.stacks.runtimes import RIVAL_HEAP_VARIABLES
+from pgasbench.stacks.runtimes import RIVAL_HEAP_VARIABLES, library_of
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.cases import Case
 from pgasbench.study.placements import CYCLIC
 from pgasbench.study.room import memory_cap
-from pgasbench.study.study import Study
+from pgasbench.study.study import DEFAULT_LAUNCHES, Study
+
+TURNS_BYTES = 64 * MIB
 
 
 def local_job(ranks: int, shared_bytes: int) -> Job:
@@ -61,7 +66,7 @@ class Launch:
             job = Job(ranks, "free", 0, platform=platform, memory_cap=memory_cap(self.study))
             hosts = (self.hosts or platform.hosts)[:nodes]
             return replace(job, nodes=nodes, hosts=hosts, cyclic=cyclic)
-        job = local_job(ranks, max(case.shared_bytes for case in self.cases))
+        job = local_job(ranks, self._heap_bytes())
         granted = allocation()
         hosts = (self.hosts or (granted.hosts if granted else ()))[:nodes]
         if granted or nodes > 1 or not all(map(is_this_host, hosts)):
@@ -81,6 +86,30 @@ class Launch:
             binding = "free"
         return replace(job, binding=binding)
 
+    @property
+    def turns_bytes(self) -> int:
+        """What a rank may hold of the variants that take turns."""
+        problems = {case.problem for case in self.cases}
+        if self.study.check_only or self.stack.simulated or len(problems) == len(self.cases):
+            return 0
+        return min(TURNS_BYTES, machine.spare_bytes() // self.cases[0].layout.ppn)
+
+    @property
+    def is_brief(self) -> bool:
+        """Six rounds, spread evenly from the first on, have the check with delays."""
+        is_timed = not self.study.check_only and not self.stack.simulated
+        return is_timed and self.round * DEFAULT_LAUNCHES % self.study.rounds >= DEFAULT_LAUNCHES
+
+    def _heap_bytes(self) -> int:
+        off_node = self.cases[0].nodes > 1 or not self.stack.shared_memory
+        local_ends = off_node and library_of(self.stack).transfers_from_heap
+        needs = map_reduce(
+            self.cases,
+            lambda case: case.problem,
+            lambda case: case.shared_bytes + case.transfer_bytes * local_ends,
+        )
+        return max(max(*each, min(sum(each), 2 * self.turns_bytes)) for each in needs.values())
+
     def line(self, cases_file: str = "CASES") -> LaunchLine:
         job = self.job()
         if launcher_of(self.stack).reads_hostfile(job):
@@ -94,6 +123,8 @@ class Launch:
                 if self.study.check_only
                 else ["--seconds", str(self.study.seconds)]
             ),
+            *(["--turns", str(self.turns_bytes)] if self.turns_bytes else []),
+            *["--brief"] * self.is_brief,
             *(["--round", str(self.round)] if self.round else []),
             *self.arguments,
         ]
@@ -109,7 +140,16 @@ def placement_warnings(launch: Launch, header: Mapping[str, Any]) -> list[str]:
     found = [header["hosts"][rank["node"]] for rank in header["placement"]]
     cpus = [rank["cpus"] for rank in header["placement"]]
     warnings = [_wrong_nodes(job, asked, found)]
-    if header.get("oversubscribed"):
+    if header.get("mixed_libraries"):
+        warnings.append(
+            "the ranks loaded different communication libraries: give all nodes the same modules"
+        )
+    if quota := header.get("cpu_quota"):
+        warnings.append(
+            f"a control group allows the ranks only {quota:g} CPUs, so the times are not the "
+            "runtime's: raise its quota (Docker's --cpus), or use fewer ranks"
+        )
+    elif header.get("oversubscribed"):
         # On this host alone the user knows the CPUs, and the samples' mark says enough.
         if not (job.local and job.binding == "none"):
             warnings.append(
@@ -161,7 +201,7 @@ def _wrong_cores(job: Job, found: Sequence[str], cpus: Sequence[str]) -> Iterato
 
 def _inherited() -> dict[str, str]:
     """What a runtime reads of the user's environment, which a remote shell would lack."""
-    libraries = {name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ}
+    libraries = {name: text for name, text in loader_paths().items() if name == "LD_LIBRARY_PATH"}
     variables = libraries | tuning_variables(os.environ)
     return {name: text for name, text in variables.items() if name not in RIVAL_HEAP_VARIABLES}
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from pgasbench.base.paths import fingerprint
 from pgasbench.launch.launch import Launch
+from pgasbench.launch.loaded import as_loaded, loader_paths
 from pgasbench.launch.watch import carry_out
 from pgasbench.results.records import Layout, Sample, StackInfo
 from pgasbench.schedulers import allocation
@@ -68,7 +69,7 @@ def probe(stack: Stack, binary: Path, planner: Planner, again: bool = False) -> 
     # A scheduler's launcher may be allowed only one rank on each node.
     hosts = job_hosts(stack) if needs_allocation(stack) else ()
     launch = two_ranks(stack, binary, planner, PROBE, PROBE_STUDY, hosts)
-    memory = binary.with_name(f"probe-{fingerprint(stack, launch.line())}.json")
+    memory = binary.with_name(f"probe-{fingerprint(stack, launch.line(), loader_paths())}.json")
     try:
         header = None if again else json.loads(memory.read_text())
     except (OSError, json.JSONDecodeError):
@@ -91,7 +92,7 @@ def probe(stack: Stack, binary: Path, planner: Planner, again: bool = False) -> 
         compiler=compiler_version(compiler()),
         flags=(*compiler_flags(), *stack.info().flags),
     )
-    return Usable(stack, binary, info)
+    return Usable(stack, binary, as_loaded(info, header))
 
 
 def _failed(stack: Stack, trial: Trial, log: Path) -> Stack:

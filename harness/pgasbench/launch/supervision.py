@@ -9,10 +9,14 @@ from pathlib import Path
 from pgasbench.base.errors import Refused, refusing
 from pgasbench.base.paths import cache_folder
 from pgasbench.base.process import Supervised
+from pgasbench.launch.loaded import loader_paths
 from pgasbench.stacks.job import Job, LaunchLine
 from pgasbench.stacks.launch_line import foreign_line
 from pgasbench.stacks.runtimes import RIVAL_HEAP_VARIABLES
 from pgasbench.stacks.stack import Stack
+
+RECORDS_FILE = "records"
+"""In the folder where the ranks start. strict/stage.cpp knows it by this name."""
 
 
 class NoLauncher(Refused):
@@ -22,7 +26,8 @@ class NoLauncher(Refused):
 def environment_for(line: LaunchLine) -> dict[str, str]:
     """The user's environment under the line's own variables."""
     dropped = {*RIVAL_HEAP_VARIABLES, *line.unset}
-    inherited = {name: text for name, text in os.environ.items() if name not in dropped}
+    users = os.environ | loader_paths()
+    inherited = {name: text for name, text in users.items() if name not in dropped}
     return inherited | dict(line.environment)
 
 
@@ -34,13 +39,13 @@ def start(
     Launchers differ in how they quote, so the ranks are given only plain, relative names.
     """
     scratch = cache_folder() / "launches" / Path(token).name
-    last_words = scratch / "last-words"  # see end_job() in strict/stage.hpp
+    records = scratch / RECORDS_FILE
     fix = "Make room there, or set PGASBENCH_CACHE to a folder that all nodes see."
     with refusing(f"prepare a launch in {scratch.parent}", fix):
         try:
             scratch.mkdir(parents=True)
             (scratch / name).symlink_to(program)
-            last_words.touch()
+            records.touch()
             for file, text in files.items():
                 (scratch / file).write_text(text)
         except OSError:
@@ -49,7 +54,7 @@ def start(
     try:
         environment = environment_for(line)
         return Supervised(
-            line.command, environment, scratch, token, disposable=True, last_words=last_words
+            line.command, environment, scratch, token, disposable=True, records=records
         )
     except OSError as error:
         raise NoLauncher(

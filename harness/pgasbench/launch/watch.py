@@ -6,15 +6,17 @@ import signal
 import time
 import uuid
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from rich.filesize import decimal
 
 from pgasbench.base.process import first_complaint
+from pgasbench.launch.complaints import Complaints
 from pgasbench.launch.launch import Launch
-from pgasbench.launch.supervision import NoLauncher, start
+from pgasbench.launch.supervision import RECORDS_FILE, NoLauncher, start
 from pgasbench.results.records import (
+    COMPLAINED,
     OVERSUBSCRIBED,
     SAMPLE_METRICS,
     SIMULATED,
@@ -38,9 +40,10 @@ NO_MEMORY = re.compile(
     r"bad_alloc|no memory for|[Mm]emory allocation|allocate memory|failed to map"
 )
 NO_RESULT = "the launch ended without a result for this case"
+NO_HEADER = "the record of where the ranks ran was lost, so the time could mean anything"
 MEASURED = (
     *("status", "reason", "digest", "steps", "batches", "phases", "node_seconds", "no_watts"),
-    *("items", "unit", *SAMPLE_METRICS),
+    *("items", "unit", "transport", *SAMPLE_METRICS),
 )
 OF_LAUNCH = ("nodes", "hosts", "vectors", *SAMPLE_METRICS)
 PLANNED = {*Resolved.model_fields, "problem", "items", "unit", *SAMPLE_METRICS}
@@ -58,6 +61,7 @@ class Reached:
     error: str = ""
     warning: str = ""
     """A fault that belongs to no case."""
+    complaints: Complaints = field(default_factory=Complaints)
 
 
 class _Listeners(NamedTuple):
@@ -65,6 +69,28 @@ class _Listeners(NamedTuple):
     on_line: Callable[[str], None]
     on_header: Callable[[dict[str, Any]], None]
     must_stop: Callable[[], bool]
+
+
+class _Log:
+    """Cases that take turns start again and again. Of such starts in a row, the last is kept."""
+
+    def __init__(self, on_line: Callable[[str], None]) -> None:
+        self._on_line, self._held = on_line, ""
+        self._started: set[str] = set()
+
+    def write(self, line: str, *, is_start: bool) -> None:
+        if line in self._started:
+            self._held = line
+        elif line:
+            self.flush()
+            self._on_line(line)
+        if is_start:
+            self._started.add(line)
+
+    def flush(self) -> None:
+        if self._held:
+            self._on_line(self._held)
+        self._held = ""
 
 
 def carry_out(
@@ -104,8 +130,9 @@ def _watch(launch: Launch, reached: Reached, listeners: _Listeners) -> tuple[Sta
     """Follow the binary's output to its end, and say what went wrong with the launch."""
     limit = launch.study.timeout
     token = f"cases-{uuid.uuid4().hex}"
-    line = launch.line(token)
+    line = replace(launch, arguments=(*launch.arguments, "--records", RECORDS_FILE)).line(token)
     chatter: list[str] = []
+    log = _Log(listeners.on_line)
     any_wrong = gave_up = out_of_memory = False
     listeners.on_line(f"$ {launch.line()}")
     files = launcher_of(launch.stack).files(launch.job())
@@ -118,11 +145,14 @@ def _watch(launch: Launch, reached: Reached, listeners: _Listeners) -> tuple[Sta
         process.allow(limit + GRACE_SECONDS)
         last_record = time.monotonic()
         for text in process.lines():
-            listeners.on_line(text)
+            record = parse_record(text)
+            log.write(text, is_start=bool(record and record["record"] == "start"))
             gave_up |= TIMEOUT_WORDS in text
             out_of_memory |= bool(NO_MEMORY.search(text))
-            if (record := parse_record(text)) is None:
+            if record is None:
                 chatter = [*chatter[:100], text]
+                if reached.header:
+                    reached.complaints.hear(text)
             else:
                 process.allow(limit + GRACE_SECONDS)
                 last_record = time.monotonic()
@@ -135,6 +165,7 @@ def _watch(launch: Launch, reached: Reached, listeners: _Listeners) -> tuple[Sta
                     listeners.on_sample(sample)
             if listeners.must_stop():
                 process.stop()
+        log.flush()
         silence = time.monotonic() - last_record
         if reached.pending and not process.expired:
             # At a job's time limit the scheduler may reach the ranks before the harness. The case
@@ -175,6 +206,10 @@ def _follow(launch: Launch, reached: Reached, record: dict[str, Any]) -> Sample 
         reached.running = case
     elif kind == "sample" and case in reached.pending:
         reached.running = None
+        if not reached.header:
+            record = {"status": "crashed", "reason": NO_HEADER}
+        elif reached.complaints.commonest(launch.cases[0].ranks):
+            record = record | {"mark": f"{record.get('mark', '')}; {COMPLAINED}"}
         return _sample(launch, reached.pending.pop(case), reached.header, record)
     return None
 
@@ -182,8 +217,12 @@ def _follow(launch: Launch, reached: Reached, record: dict[str, Any]) -> Sample 
 def _sample(launch: Launch, case: Case, header: dict[str, Any], result: dict[str, Any]) -> Sample:
     stack = launch.stack
     marks = list(stack.marks)
+    sockets = result.get("transport", "").startswith("sockets")
     if header.get("nodes", case.nodes) == 1 and not stack.simulated:
-        marks.insert(0, "shared memory only" if stack.shared_memory else "loopback only")
+        shares = stack.shared_memory and not sockets
+        marks.insert(0, "shared memory only" if shares else "loopback only")
+    elif sockets:
+        marks.insert(0, "over sockets")
     origin = {"runtime": stack.runtime, "stack": stack.name, "round": launch.round}
     return sample_of(case, header, result, marks, **origin, log=launch.log)
 
@@ -195,5 +234,6 @@ def sample_of(
     fields = case.model_dump(include=PLANNED) | {"asked_nodes": case.nodes, "ppn": case.layout.ppn}
     fields |= {key: header[key] for key in OF_LAUNCH if key in header}
     fields |= {key: result[key] for key in MEASURED if key in result}
-    marks = [*filter(header.get, (OVERSUBSCRIBED, SIMULATED)), *marks, result.get("mark", "")]
+    marks = [*filter(header.get, (OVERSUBSCRIBED, SIMULATED)), *marks]
+    marks += result.get("mark", "").split("; ")
     return Sample.model_validate(fields | origin | {"marks": [*dict.fromkeys(filter(None, marks))]})

@@ -27,6 +27,7 @@ PHASE_COLOURS = {
     "fill": "#117733",
     "fft": "#AA4499",
     "copy": "#882255",
+    "progress": "#777777",
 }
 _MARKERS = "osD^vPX<>p"
 _DASHES = ("-", "--", ":", "-.")

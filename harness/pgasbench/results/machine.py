@@ -3,13 +3,18 @@
 import os
 import platform
 import re
+import shutil
+import sys
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
+from pgasbench.base.remains import SHARED_MEMORY
 from pgasbench.results.records import Machine
 
-CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+CGROUPS = Path("/sys/fs/cgroup")
+OWN_GROUPS = "/proc/self/cgroup"
 
 
 def allowed_cpus() -> int:
@@ -32,8 +37,29 @@ def core_of(cpu: int) -> str:
 
 
 def memory_bytes() -> int:
-    limits = [int(text) for text in map(_read, CONTAINER_LIMITS) if text.isdigit()]
-    return min([psutil.virtual_memory().total, *limits])
+    """The machine's, or the lowest limit of this process's control group and those above it."""
+    return min(psutil.virtual_memory().total, _group_limit())
+
+
+def _group_limit() -> int:
+    limits = [sys.maxsize]
+    for controller, group in re.findall(r"^\d+:(memory|):/(.*)$", _read(OWN_GROUPS), re.MULTILINE):
+        name = "memory.limit_in_bytes" if controller else "memory.max"
+        files = (CGROUPS / controller / each / name for each in (group, *Path(group).parents))
+        limits += [int(text) for text in map(_read, files) if text.isdigit()]
+    return min(limits)
+
+
+def is_limited() -> bool:
+    return _group_limit() < psutil.virtual_memory().total
+
+
+def spare_bytes() -> int:
+    """What small cases may take together, with no risk to memory or to the files that share it."""
+    room = memory_bytes()
+    with suppress(OSError):
+        room = min(room, shutil.disk_usage(SHARED_MEMORY).total)
+    return room // 4
 
 
 def describe_machine() -> Machine:
@@ -46,7 +72,7 @@ def describe_machine() -> Machine:
     )
 
 
-def _read(path: str) -> str:
+def _read(path: str | Path) -> str:
     try:
         return Path(path).read_text().strip()
     except OSError:

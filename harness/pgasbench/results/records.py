@@ -13,6 +13,7 @@ SIMULATED = "simulated"
 
 OVERSUBSCRIBED = "oversubscribed"
 WRONG_ELSEWHERE = "wrong in another case"
+COMPLAINED = "errors in the log"
 UNRANKED = (OVERSUBSCRIBED, WRONG_ELSEWHERE)
 """The marks of times that are shown, and set against no others."""
 DROPIN_SUFFIX = "+dropin"
@@ -134,6 +135,8 @@ class StackInfo(Record):
     runtime: str
     implementation: str = ""
     version: str = ""
+    built_with: str = ""
+    """The wrapper's library, where the ranks loaded another."""
     transport: str = ""
     usable: bool
     reason: str = ""
@@ -210,6 +213,8 @@ class Sample(Resolved):
     """One way between the CPUs of rank 0 and the next rank on its node; 0 if not measured."""
     vectors: str = ""
     """The instruction set that the shared code chose."""
+    transport: str = ""
+    """What carried the timed steps, by the counters of rank 0's node; empty if they do not tell."""
     items: float = 0
     """What the pattern's unit counts, per step."""
     unit: str = ""
@@ -254,4 +259,6 @@ class LaunchInfo(Record):
     hosts: tuple[str, ...] = ()
     placement: tuple[RankPlace, ...] = ()
     """Per rank."""
+    libraries: tuple[str, ...] = ()
+    """The files of the communication libraries that rank 0 had loaded."""
     warnings: tuple[str, ...] = ()

@@ -8,7 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from pgasbench.launch.complaints import complaint_warning
 from pgasbench.launch.launch import Launch, placement_warnings
+from pgasbench.launch.loaded import as_loaded, loading_warning
 from pgasbench.launch.watch import carry_out, sample_of
 from pgasbench.results import store
 from pgasbench.results.records import FAILURES, LaunchInfo, RunInfo, Sample
@@ -58,6 +60,7 @@ class RunLoop:
         self.folder, self.writer, self.info, self.observer = writer.folder, writer, info, observer
         self._site = site
         self._warned: set[str] = set()
+        self._complaints: dict[str, tuple[str, int]] = {}
         self._write_error: OSError | None = None
         self._unstored: list[Sample] = []
 
@@ -102,10 +105,10 @@ class RunLoop:
     def _attempt(self, launch: Launch) -> list[Case]:
         redact = Redactor([launch.stack])
 
-        def note(header: dict[str, Any], fault: str = "") -> None:
+        def note(header: dict[str, Any], *faults: str) -> None:
             warnings = placement_warnings(launch, header) if header else []
-            if fault:
-                warnings = [*warnings, f"{launch.stack.name} {redact(fault)}"]
+            warnings += filter(None, [self._name_library(launch.stack.name, header)])
+            warnings += [f"{launch.stack.name} {redact(fault)}" for fault in faults]
             for warning in warnings:
                 if warning not in self._warned:
                     self._warned.add(warning)
@@ -122,9 +125,21 @@ class RunLoop:
                 on_header=note,
                 must_stop=lambda: self._write_error is not None,
             )
-        if reached.warning:
-            note(reached.header, reached.warning)
+        faults = [reached.warning] if reached.warning else []
+        if complaint := reached.complaints.commonest(launch.cases[0].ranks):
+            first = self._complaints.setdefault(launch.stack.name, complaint)
+            faults.append(complaint_warning(*first))
+        if faults:
+            note(reached.header, *faults)
         return list(reached.pending.values())
+
+    def _name_library(self, stack: str, header: dict[str, Any]) -> str:
+        """Keep run.json true to what ran, as a remembered probe may not be. Returns a warning."""
+        stacks = tuple(as_loaded(s, header) if s.name == stack else s for s in self.info.stacks)
+        if stacks != self.info.stacks:
+            self.info = self.info.but(stacks=stacks)
+            self._write(lambda: self.writer.update(self.info))
+        return "".join(loading_warning(each) for each in stacks if each.name == stack)
 
     def _print(self, line: str, log: BinaryIO) -> None:
         if not self._write_error:  # the reserve is for samples

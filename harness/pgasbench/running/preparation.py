@@ -9,7 +9,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
-from more_itertools import map_reduce
+from more_itertools import flatten, map_reduce
 
 from pgasbench import __version__
 from pgasbench.base.errors import Refused
@@ -188,4 +188,5 @@ def schedule(
         chance = random.Random(f"{seed}/{number}")
         for launch in chance.sample(launches, len(launches)):
             cases = chance.sample(launch.cases, len(launch.cases))
-            yield replace(launch, round=number, cases=cases)
+            by_problem = map_reduce(cases, lambda case: case.problem)  # so that they can take turns
+            yield replace(launch, round=number, cases=list(flatten(by_problem.values())))

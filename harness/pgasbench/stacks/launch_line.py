@@ -25,7 +25,8 @@ def foreign_line(stack: Stack, job: Job, program: Sequence[str]) -> LaunchLine:
     def without(names: Collection[str], variables: Mapping[str, str]) -> dict[str, str]:
         return {name: value for name, value in variables.items() if name not in names}
 
-    settings = dict(LOOPBACK_ENVIRONMENT) if job.local and not launcher.of_scheduler else {}
+    here = job.local and not launcher.of_scheduler
+    settings = LOOPBACK_ENVIRONMENT | stack.local_environment if here else {}
     settings |= library_of(stack).settings(stack, job)
     needed = without(unset, {**job.inherited, **settings, **stack.environment})
     told = launcher.tell(stack, job, needed if job.remote else {})

@@ -44,6 +44,8 @@ class Stack(Record):
     libraries: tuple[str, ...] = ()
     environment: dict[str, str] = Field(default_factory=dict)
     """Added for this stack's compiler and launcher alone. Only `shown_environment` may be told."""
+    local_environment: dict[str, str] = Field(default_factory=dict)
+    """Added for a job on this host alone, whose hardware is known."""
     hidden: tuple[str, ...] = ()
     """The names in `environment` whose values may be secrets."""
     recipe: str = ""

@@ -21,6 +21,7 @@ from pgasbench.study.counts import MOST_CASES
 from pgasbench.study.study import Group, Study
 
 DROPIN_SERVES = ("alltoallv",)
+REFUSED_STATUS = 2
 
 
 class MessageBytes(Record):
@@ -47,6 +48,7 @@ class Case(Resolved):
     message_bytes: MessageBytes
     memory_bytes: int
     shared_bytes: int
+    transfer_bytes: int = 0
     messages: float
     bytes: float
     items: float
@@ -219,6 +221,8 @@ def _settings(parameter: ParameterInfo, sweep: Sequence[str]) -> list[str]:
 
 def _ask(binary: Path, arguments: Sequence[str], question: str) -> str:
     done = run_program([binary, *arguments], given=question)
+    if done.returncode == REFUSED_STATUS:
+        raise Refused(done.stderr.strip())
     if done.returncode != 0:
         raise Refused(f"The planner ended with status {done.returncode}: {done.stderr.strip()}")
     return done.stdout

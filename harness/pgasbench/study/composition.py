@@ -17,6 +17,7 @@ from pgasbench.study.study import Group, Study, SuiteGroup, read_study, suites
 
 DEFAULT_SUITE = "quick"
 GROUP_KEYS = {"variants", "ranks", "nodes", "ppn"}
+PACE_KEYS = {"launches", "seconds"}
 
 Options = Mapping[str, object]
 Finder = Callable[[Sequence[str], Options, Collection[str]], tuple[list[Study], Study]]
@@ -48,7 +49,7 @@ def compose(
     if given.variants:
         groups = _choose_variants(groups, given.variants)
     groups = _assign(groups, _parse_assignments(assignments), known)
-    settings = _with_simulation(run_settings(studies, given))
+    settings = _with_simulation(run_settings(_paced(studies, given), given))
     if settings.get("budget") and not settings.get("precision"):
         raise Refused("A budget limits the launches that a precision adds. Add --precision 5%.")
     pool = available(settings.get("hosts", ()), settings.get("slots"))
@@ -137,10 +138,15 @@ def _assign(
     """Give each value to every group whose pattern has that parameter."""
     taken = [_parameters(group, patterns) for group in groups]
     require_known("parameter", values, (name for names in taken for name in names))
-    return [
-        group.but(set=group.set | {name: values[name] for name in names if name in values})
-        for group, names in zip(groups, taken, strict=True)
-    ]
+    assigned = []
+    for group, names in zip(groups, taken, strict=True):
+        given = {name: values[name] for name in names if name in values}
+        sizes = {p.name for p in patterns[group.pattern].parameters if p.is_size}
+        # The user's `lattice` replaces a suite's `local`.
+        replaced = sizes if isinstance(group, SuiteGroup) and sizes & given.keys() else set()
+        kept = {name: sweep for name, sweep in group.set.items() if name not in replaced}
+        assigned.append(group.but(set=kept | given))
+    return assigned
 
 
 def run_settings(studies: Sequence[Study], given: Study) -> dict[str, Any]:
@@ -157,6 +163,19 @@ def run_settings(studies: Sequence[Study], given: Study) -> dict[str, Any]:
         if values:
             settings[key] = values.pop()
     return settings
+
+
+def _paced(studies: Sequence[Study], given: Study) -> list[Study]:
+    """A suite's launches and seconds suit its own sizes, and only where they are measured."""
+    alone = len(studies) == 1 and not (given.check_only or given.platform)
+    if alone and SIMGRID not in given.stacks:
+        return list(studies)
+    return [
+        Study(**{key: getattr(study, key) for key in study.model_fields_set - PACE_KEYS})
+        if any(isinstance(group, SuiteGroup) for group in study.cases)
+        else study
+        for study in studies
+    ]
 
 
 def _with_simulation(settings: Mapping[str, Any]) -> dict[str, Any]:

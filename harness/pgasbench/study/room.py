@@ -61,7 +61,8 @@ def require_memory(
     cases: Sequence[Case], node_bytes: int | None = None, variants_from: str | None = None
 ) -> None:
     """Refuse cases that overfill a node, which is like this machine unless its memory is given."""
-    owner = "the allocation gives" if node_bytes else "this machine has"
+    here = "this process's control group allows" if machine.is_limited() else "this machine has"
+    owner = "the allocation gives" if node_bytes else here
     node_bytes = node_bytes or machine.memory_bytes()
     for case in cases:
         needed = _node_bytes(case)

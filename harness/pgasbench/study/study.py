@@ -102,7 +102,7 @@ class Study(Counted):
     slots: Count | None = None
     """The most ranks that each of the hosts takes, as `host:4` states it."""
     bind: Annotated[Binding | None, Flag("core or none.", "core, if the ranks fit")] = None
-    launches: Annotated[Count | None, Flag("Launches of each case.", "6", int)] = None
+    launches: Annotated[Count | None, Flag("Launches of each case.", "6; quick has 20", int)] = None
     precision: Annotated[
         Share | None, Flag("Launch again the cases whose interval is wider.", metavar="5%")
     ] = None

@@ -56,6 +56,8 @@ class Library:
     """Inherited values of these would override or contradict the heap that a job asks for."""
     pmi = ""
     """The value of `srun --mpi` that it speaks; empty for the site's default."""
+    transfers_from_heap = False
+    """Whether the local ends of transfers over a network lie in the shared heap too."""
     cyclic_obstacle = ""
     """Why its ranks cannot be dealt to the nodes in turn."""
 
@@ -143,7 +145,9 @@ KNOWN = {name: each.absent(name) for (_, name), each in _NAMED}
 STANDARD = {name: KNOWN[name] for (_, name), each in _NAMED if each.standard}
 SIMULATORS = {name: KNOWN[name] for (_, name), each in _NAMED if each.simulates}
 DEFAULTS = [each.default for each in LIBRARIES if each.default]
-TUNING_PREFIXES = ("UCX_", "FI_", *(prefix for each in LIBRARIES for prefix in each.tuning))
+_BENEATH = ("UCX_", "FI_", "PSM_", "PSM2_", "PSM3_", "UCC_", "HCOLL_", "SHARP_")
+_OURS = ("PGASBENCH_ATOMICS", "PGASBENCH_HUGE_PAGES", "PGASBENCH_VECTORS")
+TUNING_PREFIXES = (*_BENEATH, *_OURS, *(prefix for each in LIBRARIES for prefix in each.tuning))
 BUILD_VARIABLES = {"LOADEDMODULES", "CPATH", "LIBRARY_PATH"}
 BUILD_VARIABLES |= {name for each in LIBRARIES for name in each.build_variables}
 RIVAL_HEAP_VARIABLES = {name for each in LIBRARIES for name in each.rival_variables}

@@ -30,7 +30,8 @@ class Mpich(Library):
         "pgasbench doctor --stack mpich"
     )
     default: Default | None = CONDA_MPICH
-    tuning, build_variables = ("MPICH_", "MPIR_CVAR_", "HYDRA_"), ("MPICH_CXX",)
+    tuning: tuple[str, ...] = ("MPICH_", "MPIR_CVAR_", "HYDRA_")
+    build_variables = ("MPICH_CXX",)
     progress_fix = f"MPIR_CVAR_ASYNC_PROGRESS=1 {PROGRESS_THREAD}"
 
     def stacks(self, wrapper: Path, shell: Shell) -> list[Stack] | None:
@@ -67,6 +68,7 @@ class Mpich(Library):
 class Mvapich(Mpich):
     implementation, names, title, standard = "MVAPICH", ("mvapich",), "", False
     wrappers, common_wrapper, missing, default = (), "", Library.missing, None
+    tuning = (*Mpich.tuning, "MV2_", "MVP_")
 
     def stacks(self, wrapper: Path, shell: Shell) -> None:
         """One question to the wrapper tells MPICH and MVAPICH apart, so it is asked only once."""

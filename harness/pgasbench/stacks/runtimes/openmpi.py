@@ -64,6 +64,15 @@ class OmpiInfo:
             return "ucx"
         return "shared memory, tcp" if self.tcp_only else ""
 
+    def start_up_settings(self) -> dict[str, str]:
+        """Leave out PSM where it has no device. Each of its libraries sleeps 0.1 s as it loads."""
+        selection = self.selection("mtl") or "^"
+        idle = [name for name in ("psm", "psm2") if self.offers("mtl", name)]
+        has_device = any(Path("/dev").glob("ipath*")) or any(Path("/dev").glob("hfi1*"))
+        if has_device or not idle or not selection.startswith("^"):
+            return {}
+        return {"OMPI_MCA_mtl": "^" + ",".join(filter(None, [selection[1:], *idle]))}
+
     def window_settings(self) -> dict[str, str]:
         """Undo an exclusion of osc pt2pt, such as Debian's.
 
@@ -97,6 +106,7 @@ class OpenMpi(Library):
             version=found[1],
             compiler_variable=self.build_variables[0],
             launcher=beside(wrapper, Mpirun.programs) or "mpirun",
+            local_environment={} if "OMPI_MCA_mtl" in shell.variables else info.start_up_settings(),
             marks=(DEBUG,) if info.debug else (),
             **self.network(info, found[1], shell),
         )

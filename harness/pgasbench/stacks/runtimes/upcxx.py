@@ -21,6 +21,7 @@ class Upcxx(Library):
     )
     tuning, rival_variables = ("GASNET_", "UPCXX_"), ("UPCXX_SEGMENT_MB", "GASNET_MAX_SEGSIZE")
     cyclic_obstacle = "UPC++ needs consecutive ranks on each node"
+    transfers_from_heap = True
     progress_fix = "a conduit with atomics in hardware (ibv, ofi, ucx)"
 
     def stacks(self, wrapper: Path, shell: Shell) -> list[Stack]:
