@@ -171,7 +171,9 @@ void plan_calls(const Case& request, Plan& plan) {
 
 // The one outbox is needed only for peers that stores do not reach.
 void plan_direct(const Case& request, Plan& plan) {
-  for (const double count : traffic(request)) plan.add_messages(request.ranks(), bytes_of(count));
+  const auto sections = static_cast<double>(sections_for(request));
+  for (const double count : traffic(request))
+    plan.add_messages(request.ranks() * sections, bytes_of(count / sections));
   add_whole_queues(request, plan, 1);
   add_two_queues(request, plan, true);
 }
@@ -265,6 +267,12 @@ const AddPattern kShift({
 
 size_t room_for(const Case& request, const char* parameter) {
   return static_cast<size_t>(std::ceil(request.real(parameter) * request.real("particles")));
+}
+
+size_t sections_for(const Case& request) {
+  constexpr double kLeaversInSection = 4096;
+  const double particles = request.real("particles");
+  return static_cast<size_t>(std::max(1.0, Ring(request).load(particles).moved / kLeaversInSection));
 }
 
 }  // namespace pgasbench::shift

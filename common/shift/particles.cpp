@@ -16,7 +16,7 @@ constexpr size_t kRestBytes = kRest * sizeof(double);
 constexpr size_t kDoublesInLine = kCacheLine / sizeof(double);
 
 // Particles between a prefetch and its use: enough to cover the memory's latency.
-constexpr size_t kAhead = 24;
+constexpr size_t kAhead = 32;
 [[maybe_unused]] constexpr size_t kAnglesAhead = 256;
 
 // Every index is written, and the count decides whether it stays. A branch would be mispredicted at
@@ -48,6 +48,7 @@ constexpr auto kSetLanes = [] {
   size_t count = 0;
   size_t i = begin;
   for (; i + 4 <= end; i += 4) {
+    __builtin_prefetch(angles + i + kAnglesAhead);
     const __m128i stays =
         _mm_cmpeq_epi32(_mm256_cvttpd_epi32(_mm256_loadu_pd(angles + i)), _mm_set1_epi32(domain));
     const int leaves = _mm_movemask_ps(_mm_castsi128_ps(stays)) ^ 0xf;

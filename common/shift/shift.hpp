@@ -58,6 +58,8 @@ using MakeRadial = std::unique_ptr<Variant> (*)(Shift&);
 MakeRadial& radial_factory();
 
 size_t room_for(const Case& request, const char* parameter);
+// Into how many sections an array must be cut for the rows of a section's leavers to stay in the cache.
+size_t sections_for(const Case& request);
 
 class Shift final : public ProblemWith<Variant> {
  public:
@@ -70,7 +72,8 @@ class Shift final : public ProblemWith<Variant> {
   void scan_next_door(const Line& line, Boxes& outboxes);
 
   // A scan in two parts, for a variant that must know how many go to a peer before it packs them.
-  void detect();
+  // One that goes through the sections in order may accept arrivals after packing each.
+  void detect(size_t section = 0, size_t sections = 1);
   size_t leavers_for(const Peer& peer) const { return by_slot_[peer.slot].size(); }
   void pack_for(const Peer& peer, Particle* packed);
 
@@ -149,12 +152,13 @@ class Shift final : public ProblemWith<Variant> {
   void move(Variant& mover);
   void scan(const Line& line, const Route& route, Boxes& outboxes, const OnChunk& on_chunk);
   void pack(const Index* leavers, size_t count, Box& outbox, const OnChunk& on_chunk);
-  size_t detect_block(const Line& line, const Route& route, size_t begin);
+  size_t detect_block(const Line& line, const Route& route, size_t begin, size_t limit);
   void close_holes();
 
   const size_t first_count_;
   const size_t chunk_;
   size_t count_ = 0;
+  size_t count_before_ = 0;   // before this move's first arrival
   std::vector<Index> holes_;  // ascending; the first `filled_` have taken an arrival
   size_t hole_count_ = 0;
   size_t filled_ = 0;

@@ -56,6 +56,7 @@ void Shift::run_step() {
 
 void Shift::move(Variant& mover) {
   hole_count_ = filled_ = 0;
+  count_before_ = count_;
   for (std::vector<Index>& leavers : by_slot_) leavers.clear();
   mover.shift();
   close_holes();
@@ -68,9 +69,9 @@ void Shift::scan_next_door(const Line& line, Boxes& outboxes) {
 }
 
 // Notes a block's leavers as holes and sorts them by destination. Returns the size of the block.
-size_t Shift::detect_block(const Line& line, const Route& route, size_t begin) {
+size_t Shift::detect_block(const Line& line, const Route& route, size_t begin, size_t limit) {
   job.phase(Phase::detect);
-  const size_t end = std::min(begin + Job::kProgressInterval, count_);
+  const size_t end = std::min(begin + Job::kProgressInterval, limit);
   const Column places = particles.column(line.coordinate);
   Index* leavers = &holes_[hole_count_];
   const size_t found = particles.find_leavers(places, begin, end, line.me, leavers);
@@ -88,7 +89,7 @@ size_t Shift::detect_block(const Line& line, const Route& route, size_t begin) {
 void Shift::scan(const Line& line, const Route& route, Boxes& outboxes, const OnChunk& on_chunk) {
   outboxes.clear();
   for (size_t begin = 0; begin < count_; begin += Job::kProgressInterval) {
-    const size_t scanned = detect_block(line, route, begin);
+    const size_t scanned = detect_block(line, route, begin, count_);
     for (size_t slot = 0; slot < by_slot_.size(); ++slot) {
       if (by_slot_[slot].empty()) continue;
       pack(by_slot_[slot].data(), by_slot_[slot].size(), outboxes[slot], on_chunk);
@@ -98,9 +99,11 @@ void Shift::scan(const Line& line, const Route& route, Boxes& outboxes, const On
   }
 }
 
-void Shift::detect() {
-  for (size_t begin = 0; begin < count_; begin += Job::kProgressInterval)
-    job.worked_on(detect_block(toroidal, to_peer_, begin), 0);
+void Shift::detect(size_t section, size_t sections) {
+  for (std::vector<Index>& leavers : by_slot_) leavers.clear();
+  const size_t end = count_before_ * (section + 1) / sections;
+  for (size_t begin = count_before_ * section / sections; begin < end; begin += Job::kProgressInterval)
+    job.worked_on(detect_block(toroidal, to_peer_, begin, end), 0);
 }
 
 void Shift::pack_for(const Peer& peer, Particle* packed) {

@@ -1,5 +1,6 @@
 // Particle shift with no outbox: one fetch-add reserves room in the target's queue, and the leavers are
 // packed straight into it. A target on another node gets them by one put. The project's own variant.
+// The array goes section by section, so that arrivals find the holes still in the cache.
 //
 // Arrival:  a rank completes its stores and puts, and then raises a flag at every peer; see queues.hpp.
 // Reuse:    the outbox for other nodes is refilled once its put is locally complete; the queues alternate.
@@ -19,12 +20,14 @@ class Direct final : public Variant {
   explicit Direct(Shift& shift) : Variant(shift), shift_(shift), outbox_(shift.queue_room), queues_(shift) {}
 
   void shift() override {
-    shift_.detect();
-    for (const Peer& peer : shift_.peers)
-      if (shift_.leavers_for(peer) > 0) send(peer, shift_.leavers_for(peer));
-    phase(Phase::transfer);
-    flush_puts(shift_.peers, queues_.particles);
-    queues_.receive();
+    for (size_t section = 0; section < sections_; ++section) {
+      shift_.detect(section, sections_);
+      for (const Peer& peer : shift_.peers)
+        if (shift_.leavers_for(peer) > 0) send(peer, shift_.leavers_for(peer));
+      phase(Phase::transfer);
+      flush_puts(shift_.peers, queues_.particles);
+      queues_.receive();
+    }
   }
 
  private:
@@ -45,6 +48,7 @@ class Direct final : public Variant {
   }
 
   Shift& shift_;
+  const size_t sections_ = sections_for(shift_.request);
   Array<Particle> outbox_;
   Queues<SharedWindow> queues_;
 };

@@ -118,6 +118,17 @@ def test_without_shared_windows_variants_fall_back_or_say_so(ranks, stacks, plan
     assert marked == ({"direct"} if stack.version.startswith("4.") else set())
 
 
+def test_a_shift_in_sections_ends_like_one_in_a_single_pass(usable, planner):
+    problem = "particles=22001:near=0.4:far=0.2:drift=0.3:layout=split"
+    cases = planner.resolve([(Layout(3), f"shift/{way}:{problem}") for way in ("direct", "atomic")])
+    assert cases[0].messages == 3 * 2 * 3  # ranks, peers and sections
+    samples = []
+    study = Study(check_only=True, timeout=60)
+    carry_out(Launch(usable.stack, usable.binary, cases, study), samples.append)
+    assert [(sample.status, sample.reason) for sample in samples] == [("ok", "")] * 2
+    assert samples[0].digest == samples[1].digest
+
+
 def test_the_matrix_holds_every_registered_variant(planner):
     covered = {(case.pattern, case.variant) for case in matrix(planner, 2) if case.runtimes}
     assert covered == {(p.name, v.name) for p in planner.patterns for v in p.variants}

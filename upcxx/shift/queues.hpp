@@ -1,4 +1,4 @@
-// The receiving queues of the one-sided shifts, and the end of a step that they share.
+// The receiving queues of the one-sided shifts, and the end of a round that they share.
 //
 // Listings 3 and 4 of Preissl et al. read the tail before they synchronize and never reset it. Here the
 // tail is read after every peer's flag, and two queues alternate: a peer comes back to a queue only
@@ -23,21 +23,22 @@ class Queues {
         particles_(2 * shift.queue_room, shift.peers),
         done_(shift.peers) {}
 
-  // This step's queue and tail.
+  // This round's queue and tail.
   upcxx::global_ptr<Particle> start(int rank) const {
-    return particles_.at(rank) + shift_.job.step % 2 * shift_.queue_room;
+    return particles_.at(rank) + round_ % 2 * shift_.queue_room;
   }
-  upcxx::global_ptr<uint64_t> tail(int rank) const { return tails.at(rank, shift_.job.step % 2); }
+  upcxx::global_ptr<uint64_t> tail(int rank) const { return tails.at(rank, round_ % 2); }
 
   // Call once all this rank's puts are complete at their targets.
   void receive() {
     Job& job = shift_.job;
     job.phase(Phase::sync);
-    done_.raise_all(shift_.peers, job.step);
-    for (const Peer& peer : shift_.peers) done_.wait_for(peer, job.step);
+    done_.raise_all(shift_.peers, round_);
+    for (const Peer& peer : shift_.peers) done_.wait_for(peer, round_);
     const uint64_t count = tails->load(tail(job.rank), std::memory_order_relaxed).wait();
     tails->store(tail(job.rank), 0, std::memory_order_relaxed).wait();
     shift_.accept_queue(start(job.rank).local(), count);
+    ++round_;
   }
 
   Atomics tails;
@@ -46,6 +47,7 @@ class Queues {
   Shift& shift_;
   Shared<Particle> particles_;
   Flags done_;
+  uint64_t round_ = 1;  // each receive() ends one
 };
 
 }  // namespace pgasbench::shift
