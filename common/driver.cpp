@@ -8,8 +8,8 @@
 #include <sstream>
 
 #include "common/clock.hpp"
+#include "common/core_latency.hpp"
 #include "common/environment.hpp"
-#include "common/limits.hpp"
 #include "common/options.hpp"
 #include "common/output.hpp"
 #include "common/simulator.hpp"
@@ -93,12 +93,14 @@ int run_cases(const Options& options, const char* runtime_name, Runtime& runtime
     return kRefused;
   }
 
-  if (!options.settings.check_only) placement.core_latency = measure_core_latency(placement, runtime);
+  std::optional<CoreLatency> cores;
+  if (!options.settings.check_only) placement.core_latency = cores.emplace(placement, runtime).measure();
   std::optional<ShareTheCore> sharing;
   if (placement.oversubscribed) sharing.emplace();
   output->launch(runtime_name, runtime, placement, options.settings);
 
   Settings settings = options.settings;
+  if (cores) settings.core_latency = [&] { return cores->measure(); };
   settings.oversubscribed = placement.oversubscribed;
   settings.node_of = placement.node_of;
   settings.node = placement.node_of[runtime.rank()];

@@ -34,6 +34,7 @@ struct Settings {
   bool leads_node = false;  // the one rank of its node that reads the energy counters
   double seconds = 0.1;     // for the warm-up and the batches of one case
   Tracing tracing;
+  std::function<double()> core_latency = [] { return 0.0; };  // collective: measures it now
 };
 
 // Rank 0's is complete. Times are seconds per step, and only an "ok" result has any.
@@ -47,8 +48,9 @@ struct Result {
   std::vector<double> batches;
   std::vector<double> node_seconds;  // per node: its slowest rank, in the median batch
   double floor = 0;
-  double watts = 0;      // all nodes together, during the batches
-  std::string no_watts;  // why that is 0
+  double core_latency = 0;  // the median of those measured before the batches
+  double watts = 0;         // all nodes together, during the batches
+  std::string no_watts;     // why that is 0
   std::vector<std::pair<std::string, double>> phases;
   std::vector<std::string> spans;  // per rank, as JSON; only of a traced case
 };

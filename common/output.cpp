@@ -62,7 +62,8 @@ class JsonLines final : public Output {
               .add("watts", result.watts)
               .add("no_watts", result.no_watts)
               .add("phases", phases)
-              .add("floor", result.floor));
+              .add("floor", result.floor)
+              .add("core_latency", result.core_latency));
     if (path_.empty()) return;
     std::putchar('\n');  // wakes whoever reads the file and waits on the output
     std::fflush(stdout);

@@ -77,6 +77,15 @@ std::vector<int> cores_first(const std::set<int>& cpus) {
   return ordered;
 }
 
+void run_on([[maybe_unused]] int cpu) {
+#ifdef __linux__
+  cpu_set_t mask;
+  CPU_ZERO(&mask);
+  CPU_SET(cpu, &mask);
+  sched_setaffinity(0, sizeof mask, &mask);
+#endif
+}
+
 void pin_among_equals(Runtime& runtime, const std::vector<std::string>& kernels) {
   const std::set<int> cpus = allowed_cpus();
   const std::vector<std::string> all = runtime.all_gather(as_ranges(cpus));
@@ -114,15 +123,6 @@ double short_quota(Runtime& runtime, const std::string& kernel) {
 }
 
 }  // namespace
-
-void run_on([[maybe_unused]] int cpu) {
-#ifdef __linux__
-  cpu_set_t mask;
-  CPU_ZERO(&mask);
-  CPU_SET(cpu, &mask);
-  sched_setaffinity(0, sizeof mask, &mask);
-#endif
-}
 
 std::string memory_domain([[maybe_unused]] bool numa) {
   unsigned domain = 0;

@@ -22,9 +22,6 @@ struct Placement {
 // Equal on ranks of one node, or with `numa` on ranks that run in one of its memory domains.
 std::string memory_domain(bool numa);
 
-// Pins the calling thread, where the system can.
-void run_on(int cpu);
-
 // Collective. With `pin`, ranks that the launcher left on one set of CPUs each take one CPU of it.
 Placement locate_ranks(Runtime& runtime, bool pin);
 

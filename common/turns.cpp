@@ -67,6 +67,7 @@ class Trial {
   bool wants_batches() const { return is_timed() && !is_slow_ && simulator == nullptr; }
 
   void add_batch(bool after_others) {
+    core_latencies_.push_back(settings_.core_latency());
     if (after_others) warm_again(*problem_, (result_.steps + 3) / 4);
     if (!power_) power_.emplace(settings_.leads_node);
     batches_.push_back(time_batch(*problem_, result_.steps, settings_));
@@ -117,7 +118,10 @@ class Trial {
     if (batches_.empty()) {
       batches_.push_back(with_phases);
       power_->sample();
+      core_latencies_.push_back(settings_.core_latency());
     }
+    std::sort(core_latencies_.begin(), core_latencies_.end());
+    result_.core_latency = core_latencies_[core_latencies_.size() / 2];
     for (const Batch& batch : batches_) result_.batches.push_back(batch.seconds);
     if (!traffic) {
       result_.no_watts = "a simulation has no energy counters";
@@ -150,6 +154,7 @@ class Trial {
   std::string failure_;
   bool is_slow_ = false;
   std::vector<Batch> batches_;
+  std::vector<double> core_latencies_;
   std::optional<PowerMeter> power_;
 };
 

@@ -1,77 +1,50 @@
-"""Measure how often `pgasbench compare` finds a change between runs of one stack.
+"""Count what `pgasbench compare --fail-if-slower 10%` says of runs of one study and one set-up.
 
-python tools/false_alarms.py STACK FOLDER [SECONDS]   adds short runs to FOLDER, then counts
+python tools/false_alarms.py RUN...   in the order in which they were made
 """
 
 import sys
-import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import combinations, pairwise
+from itertools import pairwise, permutations
 from pathlib import Path
 
 from pgasbench.analysis.regression import find_changes
 from pgasbench.results.store import Run, read_run
-from pgasbench.running.loop import Observer
-from pgasbench.running.studies import run_study
-from pgasbench.stacks.config import Site
-from pgasbench.study.cases import Planner
-from pgasbench.study.composition import compose
-
-LAUNCHES = 6
 
 
-def measure(stack: str, folder: Path, seconds: float) -> None:
-    planner = Planner.load()
-    options = {"stacks": stack, "variants": "put,two-sided", "seconds": 0.01, "launches": LAUNCHES}
-    study = compose(["rate"], options, ["size=8,4KiB"], planner.patterns)
-    end = time.monotonic() + seconds
-    while time.monotonic() < end:
-        run_study(study, folder / f"{len(list(folder.glob('*'))):04}", planner, Observer(), Site())
+def each_case_slowed(run: Run, factor: float) -> Iterator[Run]:
+    """The run, had one of its cases taken so many times as long."""
+    for key in {each.key for each in run.samples if each.batches}:
+        samples = (
+            each.but(batches=tuple(factor * time for time in each.batches))
+            if each.key == key
+            else each
+            for each in run.samples
+        )
+        yield replace(run, samples=tuple(samples))
 
 
-def interleaved(one: Run, other: Run) -> tuple[Run, Run]:
-    """The even and the odd rounds of two runs, which share every drift."""
-    later = (each.model_copy(update={"round": each.round + LAUNCHES}) for each in other.samples)
-    samples = [*one.samples, *later]
-    even, odd = (tuple(each for each in samples if each.round % 2 == rest) for rest in (0, 1))
-    return replace(one, samples=even), replace(one, samples=odd)
+def status(before: Run, after: Run) -> int:
+    found = find_changes([before], [after])
+    if found.having("slower", "failed"):
+        return 1
+    return 3 if found.having("undecided", "cores moved", "missing") else 0
 
 
-def doubled(run: Run) -> Run:
-    """The run, had its put of 8 bytes taken twice as long."""
-    samples = (
-        each.model_copy(update={"batches": tuple(2 * time for time in each.batches)})
-        if (each.variant, each.parameters["size"]) == ("put", 8)
-        else each
-        for each in run.samples
-    )
-    return replace(run, samples=tuple(samples))
+def count(title: str, pairs: Iterable[tuple[Run, Run]]) -> None:
+    tally = Counter(status(*pair) for pair in pairs)
+    print(f"{title}: {tally.total()} pairs, by status {dict(sorted(tally.items()))}")
 
 
-def count(title: str, pairs: Sequence[tuple[Run, Run]]) -> None:
-    tally: Counter[str] = Counter()
-    for before, after in pairs:
-        found = find_changes([before], [after])
-        ratios = [each.ratio for each in found.cases if each.ratio]
-        slower = bool(found.having("slower"))
-        tally["rank test alone"] += any(r.side() in ("above", "below") for r in ratios)
-        tally["slower or faster"] += bool(found.having("slower", "faster"))
-        tally["status 1"] += slower
-        tally["status 3"] += not slower and bool(found.having("undecided", "cores moved"))
-    print(f"{title}, {len(pairs)} pairs: {dict(tally)}")
-
-
-def main(stack: str, folder: str, seconds: str = "180") -> None:
-    measure(stack, Path(folder), float(seconds))
-    runs = [read_run(path) for path in sorted(Path(folder).iterdir())]
-    successive = list(pairwise(runs))
-    pairs = list(combinations(runs, 2))
-    count("Alternate rounds of any two runs", [interleaved(*pair) for pair in pairs])
-    count("Successive runs", successive)
-    count("Any two runs", pairs)
-    count("Successive runs, one time doubled", [(a, doubled(b)) for a, b in successive])
+def main(*folders: str) -> None:
+    runs = [read_run(Path(folder)) for folder in folders]
+    count("A run and the next", pairwise(runs))
+    count("Any two runs", permutations(runs, 2))
+    for factor in (1.5, 2):
+        slowed = ((a, slow) for a, b in pairwise(runs) for slow in each_case_slowed(b, factor))
+        count(f"A run and the next, with one case {factor} times slower", slowed)
 
 
 if __name__ == "__main__":

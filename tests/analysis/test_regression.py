@@ -145,6 +145,39 @@ def test_cores_that_moved_on_one_host_are_not_taken_for_a_regression(tmp_path, h
     )
 
 
+def placed(folder, near, far, factor=1):
+    """A run whose launches on far cores take three times as long."""
+    kinds = [(factor, 5e-8)] * near + [(3 * factor, 23e-8)] * far
+    samples = [
+        each.but(core_latency=latency)
+        for each, (_, latency) in zip(
+            launches("put", "mpich", [time for time, _ in kinds], hosts=["a"]), kinds, strict=True
+        )
+    ]
+    return write_run(folder, samples)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "status", "ratio", "left_out"),
+    [
+        ((17, 3), (8, 12), 0, 1, 15),
+        ((3, 17), (12, 8), 0, 1, 15),
+        ((8, 12), (17, 3, 1.5), 1, 1.5, 15),
+        ((17, 3), (3, 17), 3, 3, 0),
+        ((5, 1), (6, 0), 0, 1, 0),
+    ],
+)
+def test_launches_are_compared_with_those_on_like_cores(
+    tmp_path, before, after, status, ratio, left_out
+):
+    runs = placed(tmp_path / "A", *before), placed(tmp_path / "B", *after)
+    done = check(*runs)
+    assert done.exit_code == status
+    assert ("like latency" in " ".join(done.stdout.split())) == bool(left_out)
+    (case,) = json.loads(compare(*runs, "--json").stdout)["cases"]
+    assert (case["ratio"], case["left_out"]) == (ratio, left_out)
+
+
 def test_an_ambiguous_margin_is_refused(stored):
     with pytest.raises(Refused, match="write it like 5%"):
         compare(stored(1), stored(1), "--fail-if-slower", "10")

@@ -50,6 +50,15 @@ def test_records_survive_a_launcher_that_chops_and_tags_its_output(mpi, launched
     assert (sample.status, len(sample.hosts), len(header["placement"])) == ("ok", 1, 2)
 
 
+def test_each_case_has_the_core_latency_of_its_own_moment(usable, launched):
+    samples, header, _ = launched(usable, *(f"rate/put:size={size}" for size in range(1, 9)))
+    if header["oversubscribed"] or not all(rank["cpus"].isdigit() for rank in header["placement"]):
+        pytest.skip("the ranks have no CPUs of their own")
+    latencies = {sample.core_latency for sample in samples}
+    assert min(latencies) > 0
+    assert len(latencies) > 1
+
+
 def test_the_library_that_ran_is_named_with_a_warning(mpi, pgasbench, tmp_path):
     library = tmp_path / "libmpi-other.so"
     compile_line = ["g++", "-shared", "-fPIC", "-x", "c++", "-", "-o", library]

@@ -1,5 +1,6 @@
 """Two runs side by side: what differs in their set-up, and which cases changed in time."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
@@ -7,7 +8,7 @@ from typing import Literal
 
 from pgasbench.analysis import statistics, wording
 from pgasbench.analysis.outcomes import Outcome, gather
-from pgasbench.analysis.statistics import MOST_LAUNCHES, Estimate
+from pgasbench.analysis.statistics import MIN_LAUNCHES, MOST_LAUNCHES, Estimate
 from pgasbench.base.errors import Refused, require_known
 from pgasbench.results.records import FAILURES, CaseKey
 from pgasbench.results.store import Run
@@ -20,6 +21,7 @@ DEFAULT_MARGIN = 0.1
 Verdict = Literal[
     "failed", "slower", "cores moved", "undecided", "missing", "faster", "no clear change", "new"
 ]
+Sides = tuple[Sequence[float], Sequence[float]]
 _MOVED_FACTOR = 2
 _STUDY_KEYS = ("seconds", "bind", "precision")
 
@@ -33,6 +35,14 @@ class Change:
     verdict: Verdict
     ratio: Estimate | None = None
     """The time after over the time before: above 1 is slower."""
+    times: Sides = ((), ())
+    """Of the launches behind that ratio, before and after."""
+
+    @property
+    def left_out(self) -> int:
+        """The launches that do not count, since their cores were nearer or further apart."""
+        timed = len(_times(self.before)) + len(_times(self.after))
+        return timed - sum(map(len, self.times)) if self.ratio else 0
 
     @property
     def example(self) -> Outcome:
@@ -93,13 +103,16 @@ class Changes:
     def launches_needed(self) -> int | None:
         """The launches a side that would catch the gross slowing in the noisiest undecided case."""
         factor = gross_factor(self.margin) / (1 + self.margin)
-        sides = [(_times(each.before), _times(each.after)) for each in self.having("undecided")]
+        undecided = self.having("undecided")
+        sides = [each.times for each in undecided]
         noise = max(
             (statistics.scatter(*pair) for pair in sides),
             key=lambda noise: statistics.overtaken(noise, noise, factor) / len(noise) ** 2,
         )
         least = 1 + min(len(side) for pair in sides for side in pair)
-        return statistics.launches_to_catch(noise, factor, RISK / self.compared, least)
+        counted = statistics.launches_to_catch(noise, factor, RISK / self.compared, least)
+        made = max(1 + each.left_out / sum(map(len, each.times)) for each in undecided)
+        return counted and math.ceil(counted * made)
 
 
 def gross_factor(margin: float) -> float:
@@ -159,23 +172,42 @@ def _change(old: Outcome | None, new: Outcome | None, risk: float, margin: float
             raise Refused("One run is measured and the other simulated. Compare two of a kind.")
         if new.simulated:  # there is no noise, and the user's margin replaces the simulator's
             exact = median(after) / median(before)
-            return Change(old, new, judge(Estimate(exact, (exact, exact)), margin), Estimate(exact))
-        ratio = statistics.unpaired_ratio(before, after, risk)
-        verdict = "cores moved" if _cores_moved(old, new) else judge(ratio, margin)
-        return Change(old, new, verdict, ratio)
+            verdict = judge(Estimate(exact, (exact, exact)), margin)
+            return Change(old, new, verdict, Estimate(exact), (before, after))
+        times = _placed_alike(old, new)
+        ratio = statistics.unpaired_ratio(*(times or (before, after)), risk)
+        verdict = judge(ratio, margin) if times else "cores moved"
+        return Change(old, new, verdict, ratio, times or (before, after))
     return Change(old, new, "missing" if before else "new") if before or after else None
 
 
-def _cores_moved(*sides: Outcome) -> bool:
-    """Whether the same hosts had their ranks' cores much further apart in one run.
+def _placed_alike(old: Outcome, new: Outcome) -> Sides | None:
+    """The times of the launches whose cores were about as far apart, or None if the cores moved.
 
-    A hypervisor does that for minutes on end, which can both fake a change and hide one.
+    A hypervisor moves them from launch to launch, or for minutes on end, which can both fake a
+    change and hide one. The latencies alone pick the launches, so the intervals still hold.
     """
+    sides, everything = (old, new), (_times(old), _times(new))
     places = {
         (side.worst.run.info.machine.cpu, frozenset(side.timed_samples[0].hosts)) for side in sides
     }
+    if len(places) > 1:
+        return everything
+
+    def within(side: Outcome, least: float) -> list[float]:
+        return [
+            median(each.batches)
+            for each in side.timed_samples
+            if least <= each.core_latency <= _MOVED_FACTOR * least
+        ]
+
+    latencies = sorted({each.core_latency for side in sides for each in side.timed_samples})
+    bands = [(within(old, least), within(new, least)) for least in latencies]
+    fullest = max(bands, key=lambda band: len(band[0]) * len(band[1]))
+    if latencies[0] and min(map(len, fullest)) >= MIN_LAUNCHES:
+        return fullest
     near, far = sorted(side.metric("core_latency") for side in sides)
-    return len(places) == 1 and _MOVED_FACTOR * near < far
+    return None if _MOVED_FACTOR * near < far else everything
 
 
 def _times(outcome: Outcome | None) -> list[float]:

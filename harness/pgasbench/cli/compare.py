@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import median
 from typing import Annotated, get_args
 
 from typer import Argument, Exit, Option
@@ -104,8 +105,7 @@ def _print_cases(changes: Changes) -> None:
         case = change.example
         rows.add_row(
             f"{case.case.pattern}/{wording.contender(case)}, {wording.brief_setting(case)}",
-            _time(change.before),
-            _time(change.after),
+            *map(_time, (change.before, change.after), change.times),
             wording.bounded(change.ratio),
             change.verdict,
             style="red" if change.verdict in ("slower", "failed") else None,
@@ -121,11 +121,16 @@ def _print_cases(changes: Changes) -> None:
         f"Cases: {tally or 'none was timed'}. "
         f"{basis}, and a change must clear {100 * changes.margin:g}%."
     )
+    if uneven := sum(each.left_out > 0 for each in changes.cases):
+        results.print(
+            f"In {wording.plural(uneven, 'case')} the latency between the ranks' cores changed "
+            "from launch to launch. Only the launches with a like latency count."
+        )
 
 
-def _time(outcome: Outcome | None) -> str:
+def _time(outcome: Outcome | None, counted: Sequence[float]) -> str:
     if outcome and outcome.seconds:
-        return wording.duration(outcome.seconds.value)
+        return wording.duration(median(counted) if counted else outcome.seconds.value)
     return outcome.case.status if outcome else wording.DASH
 
 
@@ -143,6 +148,7 @@ def _print_document(changes: Changes, setup: Sequence[tuple[str, str, str]]) -> 
             "b": side(change.after),
             "ratio": change.ratio.value if change.ratio else None,
             "interval": change.ratio.interval if change.ratio else None,
+            "left_out": change.left_out,
             "verdict": change.verdict,
         }
 

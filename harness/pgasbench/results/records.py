@@ -210,7 +210,7 @@ class Sample(Resolved):
     floor: Annotated[float, Metric("s")] = 0
     """The time to copy the step's bytes locally, in the same launch; 0 if there is none."""
     core_latency: Annotated[float, Metric("s", "launch")] = 0
-    """One way between the CPUs of rank 0 and the next rank on its node; 0 if not measured."""
+    """One way between the CPUs of rank 0 and the next rank on its node, as the case was timed."""
     vectors: str = ""
     """The instruction set that the shared code chose."""
     transport: str = ""
