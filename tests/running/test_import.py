@@ -14,7 +14,7 @@ from pgasbench.results.store import read_launches, read_run
 from pgasbench.running.importing import import_lines
 from pgasbench.study.study import Study
 
-STORED_RUN = Path(__file__).parents[2] / "results" / "quick"
+STORED_RUN = Path(__file__).parents[1] / "recorded" / "format-1"
 
 
 @pytest.fixture(scope="module")
