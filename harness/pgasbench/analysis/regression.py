@@ -193,17 +193,19 @@ def _placed_alike(old: Outcome, new: Outcome) -> Sides | None:
     }
     if len(places) > 1:
         return everything
+    launches = [
+        [(each.core_latency, median(each.batches)) for each in side.timed_samples] for side in sides
+    ]
 
-    def within(side: Outcome, least: float) -> list[float]:
-        return [
-            median(each.batches)
-            for each in side.timed_samples
-            if least <= each.core_latency <= _MOVED_FACTOR * least
-        ]
+    def within(least: float) -> Sides:
+        one, other = (
+            [time for latency, time in side if least <= latency <= _MOVED_FACTOR * least]
+            for side in launches
+        )
+        return one, other
 
-    latencies = sorted({each.core_latency for side in sides for each in side.timed_samples})
-    bands = [(within(old, least), within(new, least)) for least in latencies]
-    fullest = max(bands, key=lambda band: len(band[0]) * len(band[1]))
+    latencies = sorted({latency for side in launches for latency, _ in side})
+    fullest = max(map(within, latencies), key=lambda band: len(band[0]) * len(band[1]))
     if latencies[0] and min(map(len, fullest)) >= MIN_LAUNCHES:
         return fullest
     near, far = sorted(side.metric("core_latency") for side in sides)
