@@ -53,12 +53,19 @@ inline int collect(const Set& set, void* to, const void* from, size_t bytes) {
   return store({to, all.size(), 1}, all);
 }
 
-inline int all_to_all(const Set& set, Elements to, Elements from) {
-  const size_t bytes = from.count * from.size;
-  to.count = from.count *= set.members.size();
-  Bytes mine;
-  for (const Bytes& part : set.share(from.here().gather())) mine += part.substr(set.mine() * bytes, bytes);
-  return store(to, mine);
+// Each member puts its blocks as it enters, whether or not their targets have entered too.
+inline int all_to_all(const Set& set, const Elements& to, const Elements& from) {
+  const Entry entry(set.name);
+  const auto block = [](Elements first, size_t index) {
+    first.start = static_cast<const char*>(first.start) + index * first.count * first.size * first.stride;
+    return first;
+  };
+  for (size_t member = 0; member < set.members.size(); ++member) {
+    const Aim aim = {set.name, SHMEM_CTX_DEFAULT, set.members[member]};
+    complete(send(aim, block(to, set.mine()), block(from, member), true));
+  }
+  sync(set.members);
+  return 0;
 }
 
 inline int reduce(const Set& set, void* to, const void* from, size_t count, size_t size,

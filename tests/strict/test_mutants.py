@@ -40,6 +40,7 @@ def stack(usable, stacks):
 
 def test_every_listed_survivor_is_a_mutant():
     stacks = [SimpleNamespace(runtime=runtime, implementation="") for runtime in RUNTIMES]
+    stacks.append(SimpleNamespace(runtime="shmem", implementation="Sandia OpenSHMEM"))
     listed = {name for each in ENTRIES for name in each["mutants"]}
     assert listed - {mutant.name for stack in stacks for mutant in mutate(stack)[1]} == set()
 

@@ -37,6 +37,7 @@ FINDINGS = {
         "polled_lock": f"No rank can go on.* polls in shmem_long_g {AT}",
         "not_symmetric": f"shmem_long_p {AT} an address that is not symmetric",
         "work_array": f"shmem_barrier {AT} an address that is not symmetric",
+        "early_blocks": r"Not so: inbox\[left\] == token",
         "restless": f"No rank can go on. Rank 0 waits in shmem_long_wait_until {AT}",
         "unmodelled": f"does not model shmem_realloc {AT}",
     },

@@ -80,6 +80,17 @@ void work_array() {
   shmem_barrier(0, 0, 3, racy ? on_stack : symmetric);
 }
 
+// An all-to-all may write to a PE that has not entered it.
+void early_blocks() {
+  static long work[SHMEM_ALLTOALL_SYNC_SIZE], blocks[6];
+  for (int word = 0; word < 6; ++word) blocks[word] = token + 10 * me + word;
+  shmem_long_g(&flag, right);
+  inbox[left] = 0;
+  if (!racy) shmem_barrier_all();
+  shmem_alltoalls64(inbox, blocks, 1, 2, 1, 0, 0, 3, work);
+  EXPECT(inbox[left] == token + 10 * left + 2 * me);
+}
+
 // A put lands in the end, also while the other PEs never rest.
 void restless() {
   static long tries = 0;
@@ -107,6 +118,7 @@ int main(int argc, char** argv) {
              {"polled_lock", polled_lock},
              {"not_symmetric", not_symmetric},
              {"work_array", work_array},
+             {"early_blocks", early_blocks},
              {"restless", restless},
              {"unmodelled", unmodelled}},
             shmem_barrier_all);
