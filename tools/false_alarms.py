@@ -30,7 +30,7 @@ def status(before: Run, after: Run) -> int:
     found = find_changes([before], [after])
     if found.having("slower", "failed"):
         return 1
-    return 3 if found.having("undecided", "cores moved", "missing") else 0
+    return 3 if found.doubts() else 0
 
 
 def count(title: str, pairs: Iterable[tuple[Run, Run]]) -> None:

@@ -147,13 +147,8 @@ def test_cores_that_moved_on_one_host_are_not_taken_for_a_regression(tmp_path, h
 
 def placed(folder, near, far, factor=1):
     """A run whose launches on far cores take three times as long."""
-    kinds = [(factor, 5e-8)] * near + [(3 * factor, 23e-8)] * far
-    samples = [
-        each.but(core_latency=latency)
-        for each, (_, latency) in zip(
-            launches("put", "mpich", [time for time, _ in kinds], hosts=["a"]), kinds, strict=True
-        )
-    ]
+    timed = launches("put", "mpich", [factor] * near + [3 * factor] * far, hosts=["a"])
+    samples = [each.but(core_latency=5e-8 if each.round < near else 23e-8) for each in timed]
     return write_run(folder, samples)
 
 

@@ -174,10 +174,10 @@ def _change(old: Outcome | None, new: Outcome | None, risk: float, margin: float
             exact = median(after) / median(before)
             verdict = judge(Estimate(exact, (exact, exact)), margin)
             return Change(old, new, verdict, Estimate(exact), (before, after))
-        times = _placed_alike(old, new)
-        ratio = statistics.unpaired_ratio(*(times or (before, after)), risk)
-        verdict = judge(ratio, margin) if times else "cores moved"
-        return Change(old, new, verdict, ratio, times or (before, after))
+        alike = _placed_alike(old, new)
+        times = alike or (before, after)
+        ratio = statistics.unpaired_ratio(*times, risk)
+        return Change(old, new, judge(ratio, margin) if alike else "cores moved", ratio, times)
     return Change(old, new, "missing" if before else "new") if before or after else None
 
 
