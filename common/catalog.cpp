@@ -88,6 +88,7 @@ Json describe_catalog() {
                              .add("name", algorithm.name)
                              .add("summary", algorithm.summary)
                              .add("origin", algorithm.origin)
+                             .add("like", algorithm.like)
                              .add("baseline", std::count(pattern.baselines.begin(), pattern.baselines.end(),
                                                          algorithm.name) != 0)
                              .add("parameters", describe_all(algorithm.parameters)));

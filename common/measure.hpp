@@ -52,6 +52,7 @@ struct Result {
   double watts = 0;         // all nodes together, during the batches
   std::string no_watts;     // why that is 0
   std::vector<std::pair<std::string, double>> phases;
+  double phase_scale = 1;          // what they were multiplied by, to add up to the median batch
   std::vector<std::string> spans;  // per rank, as JSON; only of a traced case
 };
 

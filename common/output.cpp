@@ -62,6 +62,7 @@ class JsonLines final : public Output {
               .add("watts", result.watts)
               .add("no_watts", result.no_watts)
               .add("phases", phases)
+              .add("phase_scale", result.phase_scale)
               .add("floor", result.floor)
               .add("core_latency", result.core_latency));
     if (path_.empty()) return;

@@ -123,6 +123,9 @@ class Trial {
     std::sort(core_latencies_.begin(), core_latencies_.end());
     result_.core_latency = core_latencies_[core_latencies_.size() / 2];
     for (const Batch& batch : batches_) result_.batches.push_back(batch.seconds);
+    std::vector<double> ordered = result_.batches;
+    std::sort(ordered.begin(), ordered.end());
+    result_.phase_scale = fit_phases(result_.phases, ordered[ordered.size() / 2]);
     if (!traffic) {
       result_.no_watts = "a simulation has no energy counters";
       return;

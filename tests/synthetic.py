@@ -32,7 +32,11 @@ def _parameter(name, kind):
 
 def _variant(name, *parameters, baseline=False, origin="A paper"):
     return VariantInfo(
-        name=name, summary="", origin=origin, baseline=baseline, parameters=parameters
+        name=name,
+        summary=f"What {name} does",
+        origin=origin,
+        baseline=baseline,
+        parameters=parameters,
     )
 
 
@@ -48,6 +52,20 @@ PATTERNS = (
             _variant("two-sided", baseline=True),
             _variant("direct", origin=""),
         ),
+    ),
+    PatternInfo(
+        name="halo",
+        summary="Halo",
+        unit="sites/s",
+        parameters=(),
+        variants=(_variant("two-sided", baseline=True), _variant("barrier"), _variant("flags")),
+    ),
+    PatternInfo(
+        name="transpose",
+        summary="Transpose",
+        unit="steps/s",
+        parameters=(_parameter("layout", "choice"),),
+        variants=(_variant("get", _parameter("order", "choice"), _parameter("block", "bytes")),),
     ),
     PatternInfo(
         name="latency",

@@ -8,8 +8,9 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from pgasbench.lessons.catalog import BROKEN, RUNTIME_NAMES, Lesson, all_lessons
+from pgasbench.lessons.catalog import BROKEN, Lesson, all_lessons
 from pgasbench.lessons.transcripts import recorded, report
+from pgasbench.results.records import RUNTIME_NAMES
 
 DOCS = Path(__file__).resolve().parents[1] / "docs" / "lessons"
 

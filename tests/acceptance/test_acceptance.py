@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from pgasbench.acceptance.hosts import BANDWIDTH, RATE, judge, pairings
+from pgasbench.acceptance.hosts import BANDWIDTH, RATE, checks, judge, pairings
 from synthetic import launches
 
 
@@ -60,6 +60,15 @@ def test_values_are_what_one_host_sends():
 def test_a_pair_that_failed_or_shared_a_node_passes_no_threshold(fault):
     verdicts = judge(measure(names(2), {}, **fault), {RATE: 1e-9}, 0.25)
     assert [each.below_threshold for each in verdicts] == [True, True]
+
+
+def test_a_ci_is_told_of_each_host_and_of_the_pairs():
+    measured = measure(names(4), {"node02": 128e-6})
+    found = checks(measured, judge(measured, {RATE: 0.9}, 0.25))
+    assert [each.group for each in found if each.result == "failure"] == ["node02"]
+    crashed = measure(names(2), {}, status="crashed", batches=[], reason="no fabric")
+    *_, pairs = checks(crashed, [])
+    assert pairs.result == "failure" and "no fabric" in pairs.message
 
 
 def test_one_host_is_refused(pgasbench):

@@ -145,7 +145,7 @@ def test_a_copy_of_an_unfinished_run_does_not_count_again(tmp_path, name):
     ("speed", "said", "shade"),
     [
         (0.89, "1.12x slower", -1),
-        (0.97, "no clear difference (0.97x)", 0),
+        (0.97, "equal (0.97x)", 0),
         (1.2, "1.20x faster", 1),
     ],
 )

@@ -42,7 +42,7 @@ def test_format_1_keeps_its_values():
 
 def test_format_1_gets_its_report(tmp_path):
     write_report([FORMAT_1], tmp_path)
-    assert "<strong>get on upcxx-smp</strong> is fastest" in (tmp_path / "report.html").read_text()
+    assert "Use <strong>get on upcxx-smp</strong>" in (tmp_path / "report.html").read_text()
 
 
 def test_a_cut_off_line_is_a_warning(copy):
@@ -75,7 +75,9 @@ def test_an_empty_run_has_columns(tmp_path):
 
 
 def test_energy_and_a_phase_named_like_a_parameter(tmp_path):
-    stored = launches("put", "sos", [2], watts=30, phases={"fft": 1}, parameters={"fft": "on"})
+    stored = launches(
+        "put", "sos", [2], watts=30, phases={"fft": 1, "pack": 1}, parameters={"fft": "on"}
+    )
     for frame in pgasbench.load(write_run(tmp_path, stored)):
         assert frame[["fft", "phase_fft", "joules"]].to_numpy().tolist() == [["on", 1, 60]]
 

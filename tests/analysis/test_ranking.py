@@ -66,7 +66,7 @@ def test_the_baseline_is_two_sided_on_the_fastest_mpi_stack():
         "two-sided on mpich": "is the baseline",
         "two-sided on openmpi": f"2.00{wording.TIMES} slower (2.00{wording.DASH}2.00)",
         "put block=4KiB on mpich": f"2.00{wording.TIMES} faster (2.00{wording.DASH}2.00)",
-        "get on sos": f"no clear difference (0.50{wording.DASH}2.00)",
+        "get on sos": f"undecided (0.50{wording.DASH}2.00)",
     }
 
 

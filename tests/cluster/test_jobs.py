@@ -2,6 +2,7 @@
 
 import csv
 import shlex
+from xml.etree import ElementTree
 
 from pgasbench.results import submission
 from pgasbench.results.store import read_run
@@ -89,5 +90,8 @@ def test_acceptance_passes_above_its_thresholds_and_fails_below(cluster):
         (["node1", "node2"], 2)
     ] * 2
 
-    failed = cluster.pgasbench(*common, "--min-bandwidth", "1e9", "--hosts", "node[1-2]", status=1)
+    too_high = ("--min-bandwidth", "1e9", "--junit", "hosts.xml")
+    failed = cluster.pgasbench(*common, *too_high, "--hosts", "node[1-2]", status=1)
+    failing = ElementTree.parse(cluster.folder / "hosts.xml").findall(".//testcase[failure]")
+    assert [each.get("classname") for each in failing] == ["node1", "node2"]
     assert "Below a threshold: node1, node2." in failed

@@ -9,13 +9,14 @@ import pytest
 from pgasbench import survey
 from pgasbench.base.errors import Refused
 from pgasbench.base.shell import Shell
-from pgasbench.doctor import checks
+from pgasbench.launch import checks
 from pgasbench.schedulers import SCHEDULERS
 from pgasbench.stacks.conda import Default
 from pgasbench.stacks.launch_line import wrong_launcher
 from pgasbench.stacks.runtimes import identify, libraries_of
 from pgasbench.stacks.runtimes.openmpi import OmpiInfo
 from pgasbench.stacks.stack import Stack
+from synthetic import launches
 
 MPICH = Stack(
     name="a",
@@ -170,7 +171,8 @@ def test_passive_target_calls_that_stall(planner, monkeypatch, tmp_path, changes
     def attempt(launch):
         assert launch.cases[0].parameters == {"busy": 20000}
         assert not launch.study.check_only
-        return SimpleNamespace(sample=SimpleNamespace(**{"status": "ok", "marks": (), **changes}))
+        (sample,) = launches("fetch-add", "mpich", [0.02], parameters={"busy": 20000}, **changes)
+        return SimpleNamespace(sample=sample)
 
     monkeypatch.setattr(checks, "attempt", attempt)
     stack = like(implementation="Open MPI", version="4.1.4")

@@ -113,7 +113,7 @@ def test_a_failed_start_is_not_repeated_for_each_case(run_with):
 
 
 def test_samples_that_find_no_room_are_handed_back(run_with, tmp_path, monkeypatch):
-    def full(writer, record):
+    def full(writer, record, name=None):
         if isinstance(record, Sample):
             raise OSError(errno.ENOSPC, "No space left on device")
 

@@ -15,10 +15,11 @@ from pathlib import Path
 import pytest
 
 from pgasbench.lessons import programs, screen
-from pgasbench.lessons.catalog import RUNTIME_NAMES, all_lessons, find_lesson
+from pgasbench.lessons.catalog import all_lessons, find_lesson
 from pgasbench.lessons.choice import choose_stacks, lacking
 from pgasbench.lessons.programs import Source, compile_all, compile_program, run_schedules
 from pgasbench.lessons.transcripts import recorded, recording_path, sources_of
+from pgasbench.results.records import RUNTIME_NAMES
 from pgasbench.stacks.build import read_sources
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.discovery import discover

@@ -1,5 +1,8 @@
 """The right pictures are chosen, and their points are the summary's numbers."""
 
+from itertools import combinations
+
+import pytest
 from matplotlib.figure import Figure
 
 from pgasbench.analysis import selection
@@ -13,10 +16,52 @@ def frame_of(samples):
     return summary_frame([each for contest in contests(samples) for each in contest.standings])
 
 
-def test_colour_is_the_runtime_and_the_marker_the_stack():
+def test_stacks_of_one_runtime_differ_in_shade_and_marker():
     styles = stack_styles((runtime, stack) for stack, runtime in RUNTIMES.items())
-    assert all(styles[stack].colour == RUNTIME_COLOURS[each] for stack, each in RUNTIMES.items())
+    assert [styles[each].colour for each in ("mpich", "oshmem", "upcxx-smp")] == [
+        *RUNTIME_COLOURS.values()
+    ]
+    assert len({style.colour for style in styles.values()}) == len(RUNTIMES)
     assert len({style.marker for style in styles.values()}) == len(RUNTIMES)
+
+
+@pytest.fixture
+def drawn(tmp_path, monkeypatch):
+    """Returns the figures of a run's pictures, by name."""
+    figures, save = {}, Figure.savefig
+
+    def keep(figure, path):
+        figures[path.stem] = figure
+        save(figure, path)
+
+    def draw(samples):
+        write_plots(contests(samples), tmp_path)
+        return figures
+
+    monkeypatch.setattr(Figure, "savefig", keep)
+    return draw
+
+
+def test_a_tunings_curve_ends_in_whole_and_shows_the_baseline(drawn):
+    samples = launches("two-sided", "mpich", [4])
+    for block, time in ((0, 1), (64, 8), (4096, 2)):
+        samples += launches("put", "sos", [time], parameters={"size": 8, "block": block})
+    (axes,) = drawn(samples)["rate-by-block"].axes
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["64B", "4KiB", "whole"]
+    assert [list(line.get_ydata()) for line in axes.lines] == [[32] * 3, [16, 64, 128]]
+
+
+@pytest.mark.parametrize(
+    "sizes", [[2**n for n in range(3, 21)], [1000, 1001, 1002, 10**6], [8, 9, 10]], ids=str
+)
+def test_tick_labels_do_not_collide(drawn, sizes):
+    for figure in drawn(noisy_sweep(["mpich", "sos"], sizes)).values():
+        figure.draw_without_rendering()
+        for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+            labels = [each for each in axis.get_ticklabels() if not each.get_rotation()]
+            assert len({each.get_text() for each in labels}) == len(labels)
+            boxes = [each.get_window_extent() for each in labels]
+            assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
 
 
 def test_comparison_shows_median_and_interval():

@@ -8,6 +8,7 @@ from pgasbench.analysis.ranking import compare
 from pgasbench.analysis.wording import DASH, TIMES
 from pgasbench.report import charts, findings
 from pgasbench.report.advice import advise
+from pgasbench.report.excerpt import log_excerpt
 from pgasbench.results.records import StackInfo
 from pgasbench.results.store import read_run
 from synthetic import contests, launches, run, write_run
@@ -33,15 +34,20 @@ def said(samples):
     return " ".join(str(each) for one in advise(contests(samples)) for each in one.sentences)
 
 
-def test_winner_margin_and_flip():
+def test_a_flip():
     text = said(sweep("put", "sos", [1, 2, 8]) + sweep("two-sided", "mpich", [4, 4, 4]))
-    assert (
-        f"With size=8B, put on sos is fastest, at 1 s a step: 4.00{TIMES} as fast as "
-        f"two-sided on mpich (4.00{DASH}4.00)."
-    ) in text
     assert text.endswith(
         "The ranking flips between size=512B and size=4KiB: "
         "put on sos leads up to size=512B, two-sided on mpich from size=4KiB."
+    )
+
+
+def test_a_leader_that_stays_is_told_from_its_margin():
+    text = said(sweep("put", "sos", [1, 4, 17.8]) + sweep("two-sided", "mpich", [17.8] * 3))
+    assert text == (
+        "The leader does not clearly change with size. The margin of put on sos over two-sided MPI "
+        f"goes from 17.8{TIMES} (17.8{DASH}17.8) at size=8B "
+        f"to 1.00{TIMES} (1.00{DASH}1.00) at size=4KiB."
     )
 
 
@@ -116,4 +122,4 @@ def test_only_the_runs_own_logs_are_quoted(tmp_path, log):
     (folder / "logs/link.log").symlink_to(tmp_path / "other.txt")
     runs = [read_run(folder)]
     (trouble,) = findings.troubles(runs, gather(runs))
-    assert findings.log_excerpt(trouble) == ""
+    assert log_excerpt(trouble) == []

@@ -68,7 +68,7 @@ def test_users_text_stays_text(report):
     page = (report.folder / "report.html").read_text(encoding="utf-8")
     assert "&lt;script&gt;" in page
     assert page.count("<script>") == 1  # the page's own
-    assert " ".join(shown(report).split()).count(AWKWARD) == 1
+    assert f"size=8B: {AWKWARD} (1 of 1 launch failed)" in " ".join(shown(report).split())
 
 
 def test_page_stands_alone(report):
@@ -100,7 +100,7 @@ def test_table_gives_winner_ratio_marks_troubles_and_paths(report):
     [
         ([], "No case ran", "Plots"),
         (launches("put", "sos", [None]), "1 ok", "Fastest"),
-        (launches("put", "sos", [1] * 6), "no baseline", "faster"),
+        (launches("put", "sos", [1] * 6), "no baseline", "as fast as"),
         (launches("put", "sos", [1] * 2), "--launches 6", "95%"),
         (launches("put", "sos", [1] * 6, marks=["oversubscribed"]), "no ranking", "Fastest"),
         (noisy_sweep(["mpich"], [8, 4096], ranks=[2, 4]), "4 ranks, size=4KiB", "no baseline"),

@@ -91,7 +91,7 @@ class Machine:
         return self.now
 
     def carry_out(self, worker, launch):
-        for case in launch.cases:
+        for case in [] if launch.of_primitives else launch.cases:
             if self.now == self.stop_at:
                 raise KeyboardInterrupt
             self.now += 1

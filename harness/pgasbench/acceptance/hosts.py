@@ -12,6 +12,7 @@ from pathlib import Path
 from statistics import median, median_high
 
 from pgasbench.base.errors import Refused
+from pgasbench.base.junit import Check
 from pgasbench.results.records import Sample
 from pgasbench.results.store import read_run
 from pgasbench.running.loop import Observer, new_run, require_folder
@@ -104,6 +105,17 @@ def faults_of(measured: Sequence[tuple[Pair, Sample]], verdicts: Sequence[Verdic
     if slow := sorted({each.host for each in verdicts if each.below_threshold}):
         faults.append(f"Below a threshold: {', '.join(slow)}.")
     return list(dict.fromkeys(faults))
+
+
+def checks(measured: Sequence[tuple[Pair, Sample]], verdicts: Sequence[Verdict]) -> Iterator[Check]:
+    """One for each host and measure, and one for the launches. They fail as the command does."""
+    for each in verdicts:
+        told = f"{each.value:.3g} {each.measure.unit}; the typical host has {each.typical:.3g}"
+        told += "; stands out" * each.stands_out + "; below the threshold" * each.below_threshold
+        name = f"{each.measure.unit} on {each.stack}"
+        yield Check(each.host, name, "failure" if each.below_threshold else "passed", told)
+    faults = "\n".join(faults_of(measured, ()))
+    yield Check("pairs", "every pair exchanged its data", "failure" if faults else "passed", faults)
 
 
 def measure_pairs(

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from statistics import median
@@ -10,7 +11,9 @@ from statistics import median
 from more_itertools import map_reduce
 from pydantic import JsonValue
 
+from pgasbench.analysis.phases import ARITHMETIC
 from pgasbench.analysis.statistics import Estimate, median_estimate
+from pgasbench.base.units import whole_number
 from pgasbench.results.records import (
     FAILURES,
     SAMPLE_METRICS,
@@ -24,6 +27,7 @@ from pgasbench.results.records import (
     Status,
     Value,
     VariantInfo,
+    is_variable,
 )
 from pgasbench.results.store import Run
 
@@ -119,6 +123,15 @@ class Outcome:
         return tuple(sorted(of_stack.union(*(seen.sample.marks for seen in self.observations))))
 
     @cached_property
+    def timed(self) -> dict[tuple[int, int], Sample]:
+        """The samples behind `times`."""
+        return {
+            (seen.run_number, seen.sample.round): seen.sample
+            for seen in self.observations
+            if self.times and seen.sample.batches
+        }
+
+    @cached_property
     def times(self) -> dict[tuple[int, int], float]:
         """Each launch's median batch, by run and round. One failed launch voids them all."""
         if self.case.status != "ok":
@@ -141,10 +154,8 @@ class Outcome:
 
     @cached_property
     def times_floor(self) -> Estimate | None:
-        """The time over that of copying the step's bytes, each launch against its own copy."""
-        ratios = [
-            median(each.batches) / each.floor for each in self.timed_samples if each.floor > 0
-        ]
+        """The time spent communicating over that of copying the bytes, launch by launch."""
+        ratios = [_communicating(s) / s.floor for s in self.timed_samples if s.floor > 0]
         return median_estimate(ratios) if ratios else None
 
     @property
@@ -154,13 +165,18 @@ class Outcome:
         return median_estimate(spent) if spent else None
 
     @property
-    def phases(self) -> dict[str, float]:
-        """Each phase's time per step: the median over launches of the mean over ranks."""
+    def phases(self) -> dict[str, Estimate]:
+        """Each phase's time per step: the median over launches of the mean over ranks.
+
+        Medians do not add up by themselves, so all are scaled by one factor to the step's time.
+        """
         launches = [each.phases for each in self.timed_samples if each.phases]
-        if len(launches) == 1:
-            return launches[0]
         names = dict.fromkeys(name for phases in launches for name in phases)
-        return {name: median(phases.get(name, 0) for phases in launches) for name in names}
+        found = {name: median_estimate(each.get(name, 0) for each in launches) for name in names}
+        total = sum(each.value for each in found.values())
+        if not (total and self.seconds):
+            return {}
+        return {name: x.times(self.seconds.value / total) for name, x in found.items() if x.value}
 
     @property
     def is_own(self) -> bool:
@@ -202,9 +218,9 @@ class Outcome:
 
     @cached_property
     def tuning(self) -> dict[str, Value]:
-        """The chosen parameters that only this variant takes."""
+        """The chosen parameters that only this variant takes, and the variables of `--env`."""
         own = {each.name for each in self.variant.parameters}
-        return {name: value for name, value in self.chosen.items() if name in own}
+        return {name: x for name, x in self.chosen.items() if name in own or is_variable(name)}
 
     @cached_property
     def setting(self) -> dict[str, Value]:
@@ -213,10 +229,23 @@ class Outcome:
             return self.chosen
         return {name: value for name, value in self.chosen.items() if name not in self.tuning}
 
+    def is_whole(self, parameter: str) -> bool:
+        """Whether a size is 0, which sets no limit: messages stay whole."""
+        return self.chosen.get(parameter) == 0 and self.kind_of(parameter) == "bytes"
+
+    def order_along(self, parameter: str) -> tuple[float, str]:
+        """Return a key that sorts cases by a chosen parameter."""
+        return natural_order(math.inf if self.is_whole(parameter) else self.chosen[parameter])
+
     def kind_of(self, parameter: str) -> str:
         """Return a parameter's kind; empty if the run does not describe it."""
         described = (*self.pattern.parameters, *self.variant.parameters)
         return next((each.kind for each in described if each.name == parameter), "")
+
+
+def _communicating(sample: Sample) -> float:
+    arithmetic = sum(sample.phases.get(name, 0) for name in ARITHMETIC)
+    return median(sample.batches) * (1 - (arithmetic and arithmetic / sum(sample.phases.values())))
 
 
 def gather(runs: Sequence[Run]) -> list[Outcome]:
@@ -240,9 +269,11 @@ def _by_case(runs: Sequence[Run]) -> list[tuple[Observation, ...]]:
 
 @lru_cache(maxsize=4096)
 def natural_order(value: Value) -> tuple[float, str]:
-    """Return a key that sorts numbers by value, shapes by volume and words by spelling."""
+    """Return a key that sorts numbers and sizes by value, shapes by volume, words by spelling."""
     if not isinstance(value, str):
         return value, ""
+    with suppress(ValueError):
+        return whole_number(value, "bytes"), value
     volume = 1
     for extent in value.split("x"):
         volume *= int(extent) if extent.isdecimal() else 0
@@ -257,7 +288,7 @@ def _position(outcome: Outcome) -> tuple[object, ...]:
         [(name, natural_order(value)) for name, value in outcome.setting.items()],
         not outcome.variant.baseline,
         _index(case.variant, (each.name for each in outcome.pattern.variants)),
-        [natural_order(value) for value in outcome.tuning.values()],
+        [outcome.order_along(name) for name in outcome.tuning],
         (case.runtime, case.stack),
     )
 

@@ -6,8 +6,11 @@ from functools import cached_property
 
 from more_itertools import map_reduce
 
+from pgasbench.analysis.baseline import TWO_SIDED, Baseline, stored_baseline
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.statistics import Estimate, paired_speedup
+
+_NOT_AHEAD = ("unclear", "below")
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +21,8 @@ class Standing:
     baseline: Outcome | None = None
     speedup: Estimate | None = None
     """The baseline's time over this case's: above 1 is faster."""
+    reference: Baseline = TWO_SIDED
+    """How the baseline was chosen."""
 
     @property
     def is_baseline(self) -> bool:
@@ -39,6 +44,11 @@ class Contest:
     """Those that the fastest does not clearly beat, fastest first. Needs intervals."""
 
     @property
+    def baseline(self) -> Baseline:
+        """How its baseline was chosen."""
+        return self.standings[0].reference
+
+    @property
     def fastest(self) -> Standing | None:
         """None when no case may be ranked."""
         return self.ranking[0] if self.ranking else None
@@ -54,13 +64,16 @@ class Contest:
         return [each for each in self.standings if each.outcome.seconds]
 
 
-def compare(outcomes: Iterable[Outcome]) -> list[Contest]:
-    """Sort the outcomes into contests, keeping their order."""
+def compare(outcomes: Iterable[Outcome], baseline: Baseline | None = None) -> list[Contest]:
+    """Sort the outcomes into contests, keeping their order.
+
+    The baseline is by default the run's own. A contest that lacks it keeps two-sided MPI.
+    """
     groups = map_reduce(
         outcomes,
         lambda o: (o.case.pattern, o.layout, o.case.layout, o.world, frozenset(o.setting.items())),
     )
-    return [_contest(group) for group in groups.values()]
+    return [_contest(group, baseline or stored_baseline(group[0])) for group in groups.values()]
 
 
 def by_pattern(contests: Iterable[Contest]) -> dict[str, list[Contest]]:
@@ -68,41 +81,41 @@ def by_pattern(contests: Iterable[Contest]) -> dict[str, list[Contest]]:
     return map_reduce(contests, lambda contest: contest.example.case.pattern)
 
 
-def _contest(outcomes: Sequence[Outcome]) -> Contest:
+def _contest(outcomes: Sequence[Outcome], reference: Baseline) -> Contest:
     ranking = sorted(
         (outcome.seconds.value, index)
         for index, outcome in enumerate(outcomes)
         if outcome.seconds and outcome.is_ranked
     )
     order = [index for _, index in ranking]
-    baselines = [outcomes[index] for index in order if _may_be_baseline(outcomes[index])]
-    standings = [Standing(outcome) for outcome in outcomes]
+    if not any(reference.admits(outcomes[index]) for index in order):
+        reference = TWO_SIDED
+    baselines = [outcomes[index] for index in order if reference.admits(outcomes[index])]
+    standings = [Standing(outcome, reference=reference) for outcome in outcomes]
     for index in order:
-        standings[index] = _beside_baseline(outcomes[index], baselines)
+        standings[index] = _beside_baseline(standings[index], baselines)
     if not order:
         return Contest(tuple(standings), (), ())
     fastest, *rest = (standings[index] for index in order)
-    tied = tuple(each for each in rest if _is_tie(fastest.outcome, each.outcome))
+    tied = tuple(each for each in rest if lead(fastest.outcome, each.outcome).side() in _NOT_AHEAD)
     return Contest(tuple(standings), (fastest, *rest), tied)
 
 
-def _may_be_baseline(outcome: Outcome) -> bool:
-    return outcome.variant.baseline and outcome.case.runtime == "mpi"
-
-
-def _beside_baseline(outcome: Outcome, fastest_first: Iterable[Outcome]) -> Standing:
+def _beside_baseline(standing: Standing, fastest_first: Iterable[Outcome]) -> Standing:
     """Take the fastest baseline that shared rounds with the case, and so a run."""
+    outcome = standing.outcome
     for baseline in fastest_first:
         if speedup := paired_speedup(outcome.times, baseline.times, outcome.simulated):
-            return Standing(outcome, baseline, speedup)
-    return Standing(outcome)
+            return Standing(outcome, baseline, speedup, standing.reference)
+    return standing
 
 
-def _is_tie(fastest: Outcome, other: Outcome) -> bool:
-    lead = paired_speedup(fastest.times, other.times, fastest.simulated)
-    if not lead and (ahead := fastest.seconds) and (behind := other.seconds):
-        # Cases from different runs have no rounds in common: only disjoint intervals part them.
-        one, two = ahead.interval, behind.interval
-        ends = one and two and (two[0] / one[1], two[1] / one[0])
-        lead = Estimate(behind.value / ahead.value, ends, fastest.simulated)
-    return lead is not None and lead.side() in ("unclear", "below")
+def lead(one: Outcome, other: Outcome) -> Estimate:
+    """Return how many times as fast as another a timed case is."""
+    if paired := paired_speedup(one.times, other.times, one.simulated):
+        return paired
+    # Cases from different runs have no rounds in common: only disjoint intervals part them.
+    assert one.seconds and other.seconds
+    ahead, behind = one.seconds.interval, other.seconds.interval
+    ends = ahead and behind and (behind[0] / ahead[1], behind[1] / ahead[0])
+    return Estimate(other.seconds.value / one.seconds.value, ends, one.simulated)

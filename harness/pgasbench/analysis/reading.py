@@ -2,14 +2,20 @@
 
 import gc
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
+
+from more_itertools import map_reduce
 
 from pgasbench.base.errors import Refused
 from pgasbench.results import submission
+from pgasbench.results.records import Diagnosis, Sample
 from pgasbench.results.store import Run, is_run, read_run
+
+OfStack = TypeVar("OfStack", Sample, Diagnosis)
 
 
 @contextmanager
@@ -36,6 +42,20 @@ def read_sides(first: Path, second: Path) -> tuple[list[Run], list[Run]]:
     return both[: len(before)], both[len(before) :]
 
 
+def read_history(folders: Sequence[Path], by_label: bool) -> list[list[Run]]:
+    """Runs by their start, or with `by_label` as given and pooled. A submission counts as one."""
+
+    def point(run: Run) -> object:
+        parent = run.folder.absolute().parent
+        place = parent if submission.is_submission(parent) else run.folder
+        return (by_label and run.info.label) or place
+
+    runs = _distinct(folders)
+    if not by_label:
+        runs.sort(key=lambda run: run.info.started)
+    return [list(keep_setups_apart(group)) for group in map_reduce(runs, point).values()]
+
+
 def keep_setups_apart(runs: Sequence[Run], only: Collection[str] | None = None) -> Iterator[Run]:
     """Number the stacks that share a name but not a set-up, so that their times are not pooled."""
     setups = _setups(runs)
@@ -49,8 +69,15 @@ def keep_setups_apart(runs: Sequence[Run], only: Collection[str] | None = None) 
                     f"{names[name]} differs from {name} in its {parts}, and is kept apart."
                 )
         stacks = tuple(each.but(name=names.get(each.name, each.name)) for each in run.info.stacks)
-        samples = tuple(s.but(stack=names[s.stack]) if s.stack in names else s for s in run.samples)
-        yield Run(run.folder, run.info.but(stacks=stacks), samples, (*run.warnings, *warnings))
+        info = run.info.but(stacks=stacks, diagnoses=_renamed(run.info.diagnoses, names))
+        samples, primitives = _renamed(run.samples, names), _renamed(run.primitives, names)
+        yield Run(run.folder, info, samples, (*run.warnings, *warnings), primitives)
+
+
+def _renamed(records: Sequence[OfStack], names: Mapping[str, str]) -> tuple[OfStack, ...]:
+    return tuple(
+        each.but(stack=names[each.stack]) if each.stack in names else each for each in records
+    )
 
 
 def _setups(runs: Sequence[Run]) -> dict[str, list[dict[str, object]]]:
@@ -87,7 +114,7 @@ def _read_folder(folder: Path) -> list[Run]:
 
 def _is_copy(part: Run, whole: Run) -> bool:
     """Whether one run is the other, perhaps as it was before it was finished."""
-    so_far = {"spent_seconds": whole.info.spent_seconds, "stacks": whole.info.stacks}
+    so_far = {key: getattr(whole.info, key) for key in ("spent_seconds", "stacks", "diagnoses")}
     study = part.info.study | {key: v for key, v in whole.info.study.items() if key == "budget"}
     return (
         part.info.but(**so_far | {"study": study}) == whole.info

@@ -23,6 +23,7 @@ Verdict = Literal[
 ]
 Sides = tuple[Sequence[float], Sequence[float]]
 _MOVED_FACTOR = 2
+_STRAYING = 0.02
 _STUDY_KEYS = ("seconds", "bind", "precision")
 
 
@@ -43,6 +44,22 @@ class Change:
         """The launches that do not count, since their cores were nearer or further apart."""
         timed = len(_times(self.before)) + len(_times(self.after))
         return timed - sum(map(len, self.times)) if self.ratio else 0
+
+    @property
+    def medians(self) -> list[float | None]:
+        """Of those launches, or of all where there is no ratio."""
+        sides = zip(self.times, (self.before, self.after), strict=True)
+        return [
+            median(times) if (times := counted or _times(side)) else None for counted, side in sides
+        ]
+
+    @property
+    def strays(self) -> bool:
+        """Whether the ratio visibly differs from that of the two medians."""
+        before, after = self.medians
+        if not (self.ratio and before and after):
+            return False
+        return abs(math.log(self.ratio.value * before / after)) > _STRAYING
 
     @property
     def example(self) -> Outcome:

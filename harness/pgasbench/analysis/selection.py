@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import zip_longest
 from typing import TypeVar
 
 from more_itertools import map_reduce
 
+from pgasbench.analysis import wording
 from pgasbench.analysis.curves import LAYOUT_AXES, curves
 from pgasbench.analysis.outcomes import natural_order
 from pgasbench.analysis.ranking import Contest, Standing, by_pattern
@@ -32,6 +34,19 @@ class Sweep:
 
     along: str
     standings: tuple[Standing, ...]
+    level: Standing | None = None
+    """Along a tuning, the one baseline that all points share."""
+
+    @cached_property
+    def variants(self) -> dict[str, list[Standing]]:
+        """The cases of each variant and tuning, by its name."""
+        names = wording.varying(each.outcome for each in self.standings) - {self.along}
+        return map_reduce(self.standings, lambda each: wording.variant(each.outcome, names))
+
+    @property
+    def panels(self) -> dict[str, list[Standing]]:
+        """As many of those as a picture holds."""
+        return dict(spread(list(self.variants.items()), MAX_PANELS))
 
 
 def headline(contests: Sequence[Contest]) -> list[Contest]:
@@ -107,7 +122,7 @@ def sweeps(contests: Sequence[Contest], only: Sequence[str] = ()) -> Iterator[Sw
 
 
 def _tuning_sweeps(contests: Sequence[Contest]) -> Iterator[Sweep]:
-    """A variant's own parameters vary within a contest."""
+    """A variant's own parameters, and the variables, vary within a contest."""
     found = defaultdict(list)
     for contest in (each for each in contests if len(each.timed) >= MIN_SWEEP_POINTS):
         takers = defaultdict(list)
@@ -118,8 +133,10 @@ def _tuning_sweeps(contests: Sequence[Contest]) -> Iterator[Sweep]:
             values = sorted({each.outcome.tuning[name] for each in group}, key=natural_order)
             if len(values) >= MIN_SWEEP_POINTS and group[0].outcome.kind_of(name) != "choice":
                 kept = set(spread(values, MAX_SWEEP_POINTS))
-                points = (each for each in group if each.outcome.tuning[name] in kept)
-                found[name].append(Sweep(name, tuple(points)))
+                points = [each for each in group if each.outcome.tuning[name] in kept]
+                points.sort(key=lambda each: each.outcome.order_along(name))
+                level = next((each for each in contest.ranking if each.is_baseline), None)
+                found[name].append(Sweep(name, tuple(points), level))
     for alike in found.values():
         yield from spread(alike)
 

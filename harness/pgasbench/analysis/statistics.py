@@ -13,7 +13,9 @@ from typing import Literal, TypeVar
 MIN_LAUNCHES = 6
 """With fewer, even the smallest and the largest value enclose the median less than 95% of times."""
 
-SIMULATED_MARGIN = 1.05
+EQUAL_WITHIN = 0.05
+"""Two cases are equal if their ratio's whole interval is this near to 1."""
+SIMULATED_MARGIN = 1 + EQUAL_WITHIN
 """A simulation has no noise, but its polls and short batches can move a time by a few percent.
 Ratios nearer to 1 than this are no clear difference."""
 
@@ -22,6 +24,7 @@ _ODDS = 40
 _STOPPING_ODDS = 200
 """The same for the 99% interval, which decides when to stop."""
 
+Verdict = Literal["faster", "slower", "equal", "undecided"]
 Round = TypeVar("Round")
 MOST_LAUNCHES = 500
 _EXACT_PAIRS = 2500  # beyond, the normal curve is close, and errs on the wide side
@@ -39,11 +42,27 @@ class Estimate:
     """Whether the simulator's margin stands in for the interval."""
 
     def side(self, bound: float = 1) -> Literal["above", "below", "unclear", "no interval"]:
-        """Where it clearly lies. Every "faster", "slower", "tied" and "holds" is decided here."""
+        """Where it clearly lies. Every "faster", "slower" and "holds" is decided here."""
         margin = self.value / SIMULATED_MARGIN, self.value * SIMULATED_MARGIN
         if not (ends := margin if self.simulated else self.interval):
             return "no interval"
         return "above" if ends[0] > bound else "below" if ends[1] < bound else "unclear"
+
+    def verdict(self) -> Verdict:
+        """How a comparison ends, of which this is the speed-up."""
+        side, ends = self.side(), self.interval
+        if self.simulated:
+            near = side == "unclear"
+        else:
+            near = ends is not None and ends[0] >= 1 - EQUAL_WITHIN and ends[1] <= 1 + EQUAL_WITHIN
+        if near:
+            return "equal"
+        return "faster" if side == "above" else "slower" if side == "below" else "undecided"
+
+    def times(self, factor: float) -> "Estimate":
+        """Return a positive multiple."""
+        ends = self.interval and (factor * self.interval[0], factor * self.interval[1])
+        return Estimate(factor * self.value, ends, self.simulated)
 
     def inverted(self, numerator: float = 1) -> "Estimate":
         """Return numerator / self: a rate from a time, or a ratio the other way round."""
@@ -68,6 +87,21 @@ def paired_speedup(
     if not ratios:
         return None
     return Estimate(_middle(ratios), _interval(ratios), simulated)
+
+
+def launches_to_decide(speedup: Estimate, launches: int) -> int:
+    """Return about how many launches would give an undecided ratio a verdict.
+
+    An interval narrows with the root of their number, until it leaves 1 or fits within the margin.
+    Twice that number makes it likely, and never fewer than twice as many as were made.
+    """
+    if not speedup.interval:
+        return 2 * MIN_LAUNCHES
+    reach = math.log(speedup.interval[1] / speedup.interval[0]) / 2
+    distance = abs(math.log(speedup.value))
+    room = max(distance, math.log(1 + EQUAL_WITHIN) - distance)
+    needed = 2 * launches * max(1, (reach / room) ** 2)
+    return max(2 * launches, min(MOST_LAUNCHES, 10 * math.ceil(needed / 10)))
 
 
 def is_settled(values: Iterable[float], precision: float) -> bool:

@@ -1,10 +1,11 @@
 """Runs as tables: summary.csv, and tidy pandas frames for plots and notebooks."""
 
 import csv
+import io
 import math
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -56,12 +57,18 @@ def phase_columns(phases: Mapping[str, float]) -> dict[str, float]:
 
 def write_summary(standings: Sequence[Standing], path: Path) -> None:
     """Write summary.csv."""
-    columns = _columns(standings)
     with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(map(_cell, columns))
-        for row in map(_row, standings):
-            writer.writerow([_cell(row.get(name, "")) for name in columns])
+        file.writelines(csv_lines(standings))
+
+
+def csv_lines(standings: Sequence[Standing]) -> Iterator[str]:
+    """Yield the head of summary.csv, and then each case's record."""
+    columns = _columns(standings)
+    head: dict[str, object] = {name: name for name in columns}
+    for row in chain([head], map(_row, standings)):
+        line = io.StringIO()
+        csv.writer(line).writerow([_cell(row.get(name, "")) for name in columns])
+        yield line.getvalue()
 
 
 def case_columns(outcome: Outcome, sample: Sample) -> dict[str, object]:
@@ -109,7 +116,8 @@ def _further(standing: Standing) -> dict[str, object]:
         "simulated": outcome.simulated,
         **_spread("bandwidth", bandwidth),
         **_spread("speedup", standing.speedup),
-        **phase_columns(outcome.phases),
+        "baseline": str(standing.reference),
+        **phase_columns({name: each.value for name, each in outcome.phases.items()}),
     }
 
 

@@ -21,7 +21,11 @@ NO_NOISE = (
     "Simulated times have no noise and no interval; "
     f"those within {SIMULATED_MARGIN - 1:.0%} count as equal."
 )
-FLOOR_LEGEND = "The floor is the time to copy a step's bytes locally, in the same launch."
+FLOOR_LEGEND = (
+    "The floor is the time to copy a step's bytes locally. It is compared with the time spent "
+    "communicating, which leaves out the arithmetic."
+)
+WHOLE = "whole"
 
 
 def scaled(value: float) -> tuple[str, str]:
@@ -38,6 +42,11 @@ def amount(value: float, unit: str) -> str:
 
 def duration(seconds: float) -> str:
     return amount(seconds, "s")
+
+
+def durations(estimate: Estimate | None) -> str:
+    """Spell a time's interval; empty if it has none."""
+    return " to ".join(map(duration, (estimate and estimate.interval) or ()))
 
 
 def count(value: float) -> str:
@@ -76,13 +85,17 @@ def verdict(standing: Standing) -> str:
         return ""
     if standing.is_baseline:
         return "is the baseline"
-    side = speedup.side()
-    if side == "no interval":
+    return judged(speedup)
+
+
+def judged(speedup: Estimate) -> str:
+    """Spell a speed-up with its verdict and interval."""
+    if speedup.side() == "no interval":
         return f"{ratio(speedup)} (no interval)"
-    if side == "unclear":
-        return f"no clear difference {bounds(speedup) or f'({ratio(speedup)})'}"
-    lead = speedup if side == "above" else speedup.inverted()
-    return f"{ratio(lead)} {'faster' if side == 'above' else 'slower'} {bounds(lead)}".rstrip()
+    if (word := speedup.verdict()) in ("equal", "undecided"):
+        return f"{word} {bounds(speedup) or f'({ratio(speedup)})'}"
+    lead = speedup if word == "faster" else speedup.inverted()
+    return f"{ratio(lead)} {word} {bounds(lead)}".rstrip()
 
 
 def varying(outcomes: Iterable[Outcome]) -> set[str]:
@@ -190,6 +203,19 @@ def contender(outcome: Outcome, names: Collection[str] | None = None) -> str:
     return f"{variant(outcome, names)} on {outcome.case.stack}"
 
 
+def case(outcome: Outcome) -> str:
+    """Spell all that names a case, such as `rate/put on sos, 2 ranks, size=8B`."""
+    return f"{outcome.case.pattern}/{contender(outcome)}, {brief_setting(outcome)}"
+
+
+def apart(outcome: Outcome, other: Outcome) -> str:
+    """Spell just enough of a case to tell it from another of its contest."""
+    one, two = outcome.case, other.case
+    names = [name for name, x in outcome.tuning.items() if other.tuning.get(name, x) != x]
+    what = variant(outcome, names) if one.variant != two.variant else tuning(outcome, names)
+    return " on ".join(filter(None, [what, one.stack * (one.stack != two.stack)]))
+
+
 def common_marks(outcomes: Sequence[Outcome]) -> list[str]:
     """Return the marks that all these cases carry."""
     first = outcomes[0].marks if outcomes else ()
@@ -210,12 +236,18 @@ def marks_by_stack(outcomes: Sequence[Outcome]) -> str:
 def _assignments(
     outcome: Outcome, parameters: Mapping[str, Value], names: Collection[str] | None
 ) -> list[str]:
-    spelt = []
-    for name, value in parameters.items():
-        if names is None or name in names:
-            is_size = outcome.kind_of(name) == "bytes"
-            spelt.append(f"{name}={size(value) if is_size and isinstance(value, int) else value}")
-    return spelt
+    return [
+        f"{name}={value_of(outcome, name, value)}"
+        for name, value in parameters.items()
+        if names is None or name in names
+    ]
+
+
+def value_of(outcome: Outcome, name: str, value: Value) -> str:
+    """Spell a value of one of a case's parameters."""
+    if outcome.kind_of(name) == "bytes" and not isinstance(value, str):
+        return size(value) if value else WHOLE
+    return str(value) or "(unset)"
 
 
 def _factor(value: float) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import tomli_w
 
+from pgasbench.analysis.baseline import Baseline
 from pgasbench.base.errors import Refused, refusing
 from pgasbench.launch.choice import candidates
 from pgasbench.results.store import INFO_FILE
@@ -27,7 +28,7 @@ from pgasbench.study.study import Study
 
 # Guesses, on the slow side: a spare minute is not charged, and a missing one means queueing again.
 JOB_SECONDS = 180
-"""For the probes, the report, and the warning before the limit."""
+"""For the probes, the primitives, the report, and the warning before the limit."""
 LAUNCH_SECONDS = 5
 TIMING_FACTOR = 3
 """A case's warm-up, batches, phases and floor, over the study's `seconds`."""
@@ -43,6 +44,9 @@ def plan_jobs(study: Study, cases: Sequence[Case], stacks: Sequence[Stack]) -> l
         served = [(stack, [case for case in own if case.runs_on(stack)]) for stack in stacks]
         if not any(some for _, some in served):
             raise Refused(f"None of these stacks can run the cases on {nodes} nodes. Add another.")
+        if study.baseline:
+            planned = ((case.variant, stack.name) for stack, some in served for case in some)
+            Baseline.read(study.baseline).require_among(planned)
         counts = dict(Counter(runtime for case in own for runtime in case.runtimes))
         counts |= {s.name: len(some) for s, some in served if len(some) < counts.get(s.runtime, 0)}
         one_round = MARGIN * sum(_round_seconds(study, some) for _, some in served)
@@ -60,7 +64,7 @@ def plan_jobs(study: Study, cases: Sequence[Case], stacks: Sequence[Stack]) -> l
 
 def _round_seconds(study: Study, own: Sequence[Case]) -> float:
     timing = 0 if study.check_only else TIMING_FACTOR * study.seconds
-    starting = LAUNCH_SECONDS * len({case.ranks for case in own})
+    starting = LAUNCH_SECONDS * len({(case.ranks, *case.variables.values()) for case in own})
     return starting + sum(timing + case.memory_bytes / CHECKED_BYTES_PER_SECOND for case in own)
 
 

@@ -8,6 +8,7 @@ from typer import Exit, Option
 
 from pgasbench.acceptance import hosts
 from pgasbench.acceptance.hosts import Verdict
+from pgasbench.base import junit
 from pgasbench.base.errors import Refused
 from pgasbench.cli import options
 from pgasbench.cli.options import load_planner
@@ -16,7 +17,16 @@ from pgasbench.cli.progress import RunProgress
 from pgasbench.stacks.config import Site
 from pgasbench.study.request import Request
 
-NOT_FOR_ACCEPTANCE = {*options.SIMULATION, *options.TIMING, "ranks", "nodes", "set", "scale"}
+NOT_FOR_ACCEPTANCE = {
+    *options.SIMULATION,
+    *options.TIMING,
+    "ranks",
+    "nodes",
+    "set",
+    "scale",
+    "env",
+    "baseline",
+}
 
 
 @options.command(NOT_FOR_ACCEPTANCE, {"variants", "ppn"}, variants=hosts.DEFAULT_VARIANT, ppn="1")
@@ -34,15 +44,19 @@ def acceptance(
     ] = 25,
     rounds: Annotated[int, Option(min=1, max=1000, help="Pairings of each host.")] = 6,
     out: options.Out = None,
+    junit_file: options.Junit = None,
 ) -> None:
     """Run rate over seeded pairings of the hosts, name the slow ones, and fail below thresholds."""
     if not min_rate + min_bandwidth + tolerance >= 0:
         raise Refused("A threshold or tolerance of nan would pass every host. Give a number.")
     thresholds = {hosts.RATE: min_rate, hosts.BANDWIDTH: min_bandwidth}
+    junit.require_writable(junit_file)
     planner, progress = load_planner(), RunProgress(site)
     folder, measured = hosts.measure_pairs(request, rounds, out, planner, progress, site)
     verdicts = hosts.judge(measured, thresholds, tolerance / 100)
     _print_verdicts(verdicts)
+    if junit_file:
+        junit.write(junit_file, "pgasbench acceptance", list(hosts.checks(measured, verdicts)))
     if len({each.host for each in verdicts}) == 2:
         results.print("Two hosts have only each other: it takes three to tell which is slow.")
     tell(f"The samples are in {folder}")

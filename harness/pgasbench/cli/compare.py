@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from statistics import median
 from typing import Annotated, get_args
 
 from typer import Argument, Exit, Option
@@ -12,12 +11,19 @@ from pgasbench.analysis import regression, wording
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.reading import read_sides
 from pgasbench.analysis.regression import DEFAULT_MARGIN, Change, Changes, Verdict
-from pgasbench.base import units
-from pgasbench.base.errors import Refused
+from pgasbench.base import junit, units
+from pgasbench.base.errors import Refused, refusing
 from pgasbench.cli import options
 from pgasbench.cli.output import complain, print_json, results, say, table, warn
 
 SLOWER, COULD_NOT_TELL = 1, 3
+FAILING: tuple[Verdict, ...] = ("slower", "failed")
+UNJUDGED: tuple[Verdict, ...] = ("undecided", "cores moved", "missing")
+PICTURE = "compare.png"
+STRAYING = (
+    "* The ratio is the median over all pairs of a launch of A and one of B. Where launches "
+    "scatter or fall into clusters, that differs from the ratio of the two medians beside it."
+)
 DRIFT = (
     "A machine that was busier during B looks the same. If it is shared, make short runs of "
     "both sides in turn, into a folder for each side, and compare the two folders."
@@ -42,10 +48,15 @@ def compare(
         list[str] | None,
         Option("--pair", metavar="OLD=NEW", help="Only this stack of A against that of B."),
     ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help=f"The folder for {PICTURE}.", show_default="B")
+    ] = None,
+    junit_file: options.Junit = None,
     as_json: options.Json = False,
 ) -> None:
     """Set two runs side by side: what differs in their set-up, and which cases changed."""
     margin, renamed = _margin(fail_if_slower), _renamed(pairs or ())
+    junit.require_writable(junit_file)
     before, after = read_sides(first, second)
     for run in (*before, *after):
         for warning in run.warnings:
@@ -57,11 +68,15 @@ def compare(
     else:
         _print_setup(setup)
         _print_cases(changes)
+    if junit_file:
+        junit.write(junit_file, "pgasbench compare", list(map(_check, changes.cases)))
+    if changes.compared:
+        _draw(changes, out, second)
     doubts = changes.doubts()
     if fail_if_slower is None:
         for doubt in doubts:
             warn(doubt)
-    elif bad := changes.having("slower", "failed"):
+    elif bad := changes.having(*FAILING):
         complain(f"{wording.plural(len(bad), 'case')} of {second} got slower or failed.")
         if changes.having("slower") and not changes.only_simulated:
             say(DRIFT)
@@ -69,6 +84,35 @@ def compare(
     elif doubts:
         complain(" ".join(["The check could not tell.", *doubts]))
         raise Exit(COULD_NOT_TELL)
+
+
+def _draw(changes: Changes, out: Path | None, second: Path) -> None:
+    """B may be someone else's, or read-only. The comparison stands without its picture."""
+    from pgasbench.plots.history import write_changes  # loads matplotlib
+
+    path = (out or second) / PICTURE
+    try:
+        with refusing(f"write {path}", "Name another folder with --out."):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_changes(changes, path)
+    except Refused as refusal:
+        if out:
+            raise
+        warn(str(refusal))
+    else:
+        say(f"Picture: {path}")
+
+
+def _check(change: Change) -> junit.Check:
+    case, (before, after) = change.example, _times(change)
+    told = f"{change.verdict}: {before} in A, {after} in B"
+    told += f", {wording.bounded(change.ratio)}" if change.ratio else ""
+    told += f". {case.case.reason}" if change.verdict == "failed" else ""
+    name = f"{wording.contender(case)}, {wording.setting(case)}"
+    check = junit.Check(case.case.pattern, name, "passed", told)
+    if change.verdict in FAILING:
+        return check._replace(result="failure")
+    return check._replace(result="skipped") if change.verdict in UNJUDGED else check
 
 
 def _margin(text: str | None) -> float:
@@ -102,13 +146,12 @@ def _print_cases(changes: Changes) -> None:
     order = get_args(Verdict)
     rows = table("case", "A", "B", "B / A", "verdict")
     for change in sorted(changes.cases, key=lambda each: order.index(each.verdict)):
-        case = change.example
         rows.add_row(
-            f"{case.case.pattern}/{wording.contender(case)}, {wording.brief_setting(case)}",
-            *map(_time, (change.before, change.after), change.times),
-            wording.bounded(change.ratio),
+            wording.case(change.example),
+            *_times(change),
+            wording.bounded(change.ratio) + " *" * change.strays,
             change.verdict,
-            style="red" if change.verdict in ("slower", "failed") else None,
+            style="red" if change.verdict in FAILING else None,
         )
     results.print(rows)
     counts = Counter(change.verdict for change in changes.cases)
@@ -121,6 +164,8 @@ def _print_cases(changes: Changes) -> None:
         f"Cases: {tally or 'none was timed'}. "
         f"{basis}, and a change must clear {100 * changes.margin:g}%."
     )
+    if any(each.strays for each in changes.cases):
+        results.print(STRAYING)
     if uneven := sum(each.left_out > 0 for each in changes.cases):
         results.print(
             f"In {wording.plural(uneven, 'case')} the latency between the ranks' cores changed "
@@ -128,10 +173,11 @@ def _print_cases(changes: Changes) -> None:
         )
 
 
-def _time(outcome: Outcome | None, counted: Sequence[float]) -> str:
-    if outcome and outcome.seconds:
-        return wording.duration(median(counted) if counted else outcome.seconds.value)
-    return outcome.case.status if outcome else wording.DASH
+def _times(change: Change) -> list[str]:
+    return [
+        wording.duration(seconds) if seconds else side.case.status if side else wording.DASH
+        for side, seconds in zip((change.before, change.after), change.medians, strict=True)
+    ]
 
 
 def _print_document(changes: Changes, setup: Sequence[tuple[str, str, str]]) -> None:
@@ -142,12 +188,12 @@ def _print_document(changes: Changes, setup: Sequence[tuple[str, str, str]]) -> 
         return {"status": outcome.case.status, "launches": len(outcome.times), "seconds": seconds}
 
     def row(change: Change) -> dict[str, object]:
-        names = {"pattern", "variant", "stack", "ranks", "nodes", "parameters"}
-        return change.example.case.model_dump(include=names) | {
+        return change.example.case.model_dump(include=options.CASE_KEYS) | {
             "a": side(change.before),
             "b": side(change.after),
             "ratio": change.ratio.value if change.ratio else None,
             "interval": change.ratio.interval if change.ratio else None,
+            "counted_seconds": change.medians,
             "left_out": change.left_out,
             "verdict": change.verdict,
         }

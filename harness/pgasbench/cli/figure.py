@@ -27,7 +27,11 @@ Existing = Annotated[
 ]
 
 
-@options.command({"check_only", "variants_from"}, ranks="the figure's", timeout="the figure's")
+@options.command(
+    {*options.REPORTING, "check_only", "variants_from"},
+    ranks="the figure's",
+    timeout="the figure's",
+)
 def figure(
     request: Request,
     site: Site,

@@ -13,8 +13,9 @@ from pgasbench.base.errors import Refused
 from pgasbench.cli import options
 from pgasbench.cli.output import complain, print_json, results, say, table, tell
 from pgasbench.lessons import exercises, screen, transcripts
-from pgasbench.lessons.catalog import RUNTIME_NAMES, Lesson, all_lessons, find_lesson
+from pgasbench.lessons.catalog import Lesson, all_lessons, find_lesson
 from pgasbench.lessons.choice import choose_stacks, lacking
+from pgasbench.results.records import RUNTIME_NAMES
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.stack import Stack
 

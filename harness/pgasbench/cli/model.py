@@ -72,7 +72,7 @@ def bisection(
 
 @options.command(
     group=model,
-    without={*options.SIMULATION, "scale", "check_only", "variants_from"},
+    without={*options.SIMULATION, *options.REPORTING, "scale", "check_only", "variants_from"},
     single={"stacks", "variants", "ranks", "nodes", "ppn"},
     variants="single-stage",
     stacks="the first that has it",

@@ -23,7 +23,12 @@ EveryPattern = Annotated[
     list[str] | None, Argument(help="Patterns, suites or study files.", show_default="all patterns")
 ]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The folder to write.")]
+Junit = Annotated[
+    Path | None, Option("--junit", metavar="FILE", help="Write the verdicts as JUnit XML too.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+CASE_KEYS = {"pattern", "variant", "stack", "ranks", "nodes", "parameters"}
+"""What names a case in JSON."""
 
 STUDY_FLAGS = FLAGS | FIGURE_FLAGS
 SITE_FLAGS = {
@@ -33,6 +38,7 @@ SITE_FLAGS = {
 # What a command may have no use for.
 SIMULATION = {"platform", "memory", "simulate"}
 TIMING = {"launches", "precision", "budget", "check_only"}
+REPORTING = {"env", "baseline", "label"}
 
 app = Typer(
     help="Compare UPC++, OpenSHMEM and MPI on the communication patterns of real applications.",

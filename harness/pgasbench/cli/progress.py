@@ -70,7 +70,8 @@ class RunProgress(Observer):
 
     def begin(self, launch: Launch) -> None:
         place = f"{launch.stack.name}, -n {launch.cases[0].ranks}"
-        text = f"Round {launch.round + 1}/{launch.study.rounds}: {place}"
+        turn = f"Round {launch.round + 1}/{launch.study.rounds}"
+        text = f"{'Primitives' if launch.of_primitives else turn}: {place}"
         self.bar.update(self._task, description=text, refresh=True)
         if self.bar.disable:
             say(f"{text} {self._time_left()}".rstrip())

@@ -6,18 +6,19 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from pgasbench.analysis.baseline import Baseline
 from pgasbench.base.errors import Refused
 from pgasbench.cli import options
 from pgasbench.cli.acceptance import NOT_FOR_ACCEPTANCE, acceptance
 from pgasbench.cli.options import load_planner
-from pgasbench.cli.output import results, say, warn
+from pgasbench.cli.output import print_json, results, say, warn
 from pgasbench.cli.progress import RunProgress
 from pgasbench.results.store import default_folder
 from pgasbench.running.importing import import_lines
 from pgasbench.running.studies import resume_study, run_study
 from pgasbench.stacks.config import Site
 from pgasbench.study.request import Request, make_plan
-from pgasbench.study.study import DEFAULT_LAUNCHES
+from pgasbench.study.study import DEFAULT_LAUNCHES, FLAGS
 
 
 @options.command()
@@ -50,18 +51,39 @@ def resume(
 def report(
     folders: Annotated[list[Path], Argument(metavar="DIR...", help="Runs, or folders of runs.")],
     out: options.Out = None,
+    baseline: Annotated[
+        str | None,
+        Option(
+            help=FLAGS["baseline"].help, metavar=FLAGS["baseline"].metavar, show_default="the run's"
+        ),
+    ] = None,
+    as_json: options.Json = False,
 ) -> None:
-    """Write summary.csv, the plots and report.html again from the samples of runs."""
-    print_report(folders, out, Site())
+    """Answer the questions from the samples of runs; write summary.csv, plots and report.html."""
+    print_report(
+        folders, out, Site(), None if baseline is None else Baseline.read(baseline), as_json
+    )
 
 
-def print_report(folders: Sequence[Path], out: Path | None, site: Site) -> None:
+def print_report(
+    folders: Sequence[Path],
+    out: Path | None,
+    site: Site,
+    baseline: Baseline | None = None,
+    as_json: bool = False,
+) -> None:
     # pandas and matplotlib take seconds to load, which no other command should pay.
+    from pgasbench.report.answers import document
     from pgasbench.report.report import write_report
     from pgasbench.report.terminal import print_result
 
-    written = write_report(folders, out)
-    print_result(written, results, site.chosen)
+    written = write_report(folders, out, baseline)
+    if as_json:
+        for warning in (warning for run in written.runs for warning in run.warnings):
+            warn(warning)
+        print_json(document(written.contests))
+    else:
+        print_result(written, results, site.chosen)
     if written.failed:
         raise Exit(1)
 

@@ -11,12 +11,13 @@ from pgasbench.base.typed import validated
 from pgasbench.cli import options
 from pgasbench.cli.options import load_planner
 from pgasbench.cli.output import print_json, results, say, table, tell
-from pgasbench.doctor.checks import check_up
 from pgasbench.doctor.starter import write_starter
+from pgasbench.launch.checks import check_up
 from pgasbench.launch.choice import Choice, choose, only_stack
+from pgasbench.results.records import Diagnosis
 from pgasbench.stacks.config import FILE_NAME, Site
 from pgasbench.stacks.dropin import copy_dropin, link_line, preload_line
-from pgasbench.stacks.stack import UNPROBED, Diagnosis
+from pgasbench.stacks.stack import UNPROBED
 from pgasbench.study.request import Request
 from pgasbench.study.study import Study
 

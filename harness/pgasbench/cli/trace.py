@@ -17,7 +17,7 @@ from pgasbench.timelines.record import RANKS, NotTraced, SlowRank, record, trace
 
 
 @options.command(
-    without={*options.SIMULATION, *options.TIMING, "scale"},
+    without={*options.SIMULATION, *options.TIMING, *options.REPORTING, "scale"},
     single={"stacks", "variants", "ranks", "nodes", "ppn", "set"},
     ranks=str(RANKS),
     stacks="the first that has the variant",

@@ -113,9 +113,9 @@ def estimate(point: Point, panel: Panel, points: Sequence[Point]) -> Estimate:
 
 
 def share(outcome: Outcome, phases: Sequence[str]) -> Estimate:
-    """These phases' part of all that a step does, without the benchmark's rewriting of data."""
+    """These phases' part of all that a step does, without rewriting data or lying idle."""
     return median_estimate(
-        _seconds(sample, phases) / (_seconds(sample, [*sample.phases.keys() - {"rewrite"}]))
+        _seconds(sample, phases) / (_seconds(sample, [*sample.phases.keys() - {"rewrite", "idle"}]))
         for sample in outcome.timed_samples
     )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from pgasbench.base.errors import Refused
 from pgasbench.launch.probe import Usable, probe
-from pgasbench.results.records import DROPIN_SUFFIX, StackInfo
+from pgasbench.results.records import DROPIN_SUFFIX, Diagnosis, StackInfo
 from pgasbench.schedulers import has_scheduler, in_job
 from pgasbench.stacks.build import build_all
 from pgasbench.stacks.compiling import slowing_flag
@@ -18,7 +18,6 @@ from pgasbench.stacks.stack import (
     NEEDS_REAL_STACK,
     SLOW_KERNELS,
     UNPROBED,
-    Diagnosis,
     Stack,
     compiler_flags,
 )

@@ -57,6 +57,8 @@ class Launch:
     """More options for the binary. A timed run has none."""
     condemned: Mapping[tuple[str, str], Verdict] = field(default_factory=dict)
     """By pattern and variant, those that failed `verify`. Their cases are stored, and not run."""
+    of_primitives: bool = False
+    """Whether it measures evidence, which is stored apart from the study's samples."""
 
     def job(self) -> Job:
         ranks, nodes = self.cases[0].layout
@@ -97,6 +99,8 @@ class Launch:
     @property
     def is_brief(self) -> bool:
         """Six rounds, spread evenly from the first on, have the check with delays."""
+        if self.of_primitives:
+            return True
         is_timed = not self.study.check_only and not self.stack.simulated
         return is_timed and self.round * DEFAULT_LAUNCHES % self.study.rounds >= DEFAULT_LAUNCHES
 

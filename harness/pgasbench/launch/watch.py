@@ -17,9 +17,12 @@ from pgasbench.launch.launch import Launch
 from pgasbench.launch.supervision import RECORDS_FILE, NoLauncher, start
 from pgasbench.results.records import (
     COMPLAINED,
+    LOOPBACK,
     OVERSUBSCRIBED,
     SAMPLE_METRICS,
+    SHARED_MEMORY,
     SIMULATED,
+    SOCKETS,
     Resolved,
     Sample,
     Status,
@@ -43,7 +46,7 @@ NO_RESULT = "the launch ended without a result for this case"
 NO_HEADER = "the record of where the ranks ran was lost, so the time could mean anything"
 MEASURED = (
     *("status", "reason", "digest", "steps", "batches", "phases", "node_seconds", "no_watts"),
-    *("items", "unit", "transport", *SAMPLE_METRICS),
+    *("items", "unit", "transport", "phase_scale", *SAMPLE_METRICS),
 )
 OF_LAUNCH = ("nodes", "hosts", "vectors", *SAMPLE_METRICS)
 PLANNED = {*Resolved.model_fields, "problem", "items", "unit", *SAMPLE_METRICS}
@@ -220,9 +223,9 @@ def _sample(launch: Launch, case: Case, header: dict[str, Any], result: dict[str
     sockets = result.get("transport", "").startswith("sockets")
     if header.get("nodes", case.nodes) == 1 and not stack.simulated:
         shares = stack.shared_memory and not sockets
-        marks.insert(0, "shared memory only" if shares else "loopback only")
+        marks.insert(0, SHARED_MEMORY if shares else LOOPBACK)
     elif sockets:
-        marks.insert(0, "over sockets")
+        marks.insert(0, SOCKETS)
     origin = {"runtime": stack.runtime, "stack": stack.name, "round": launch.round}
     return sample_of(case, header, result, marks, **origin, log=launch.log)
 

@@ -11,10 +11,9 @@ from pydantic import Field
 from pgasbench.base.errors import require_known
 from pgasbench.base.paths import fingerprint, kernel_tree
 from pgasbench.base.typed import read_toml
-from pgasbench.results.records import Record
+from pgasbench.results.records import RUNTIME_NAMES, Record
 
 BROKEN = "broken"
-RUNTIME_NAMES = {"mpi": "MPI", "shmem": "OpenSHMEM", "upcxx": "UPC++"}
 MARKED = re.compile(r"// lesson: begin\n(.*?)[ \t]*// lesson: end", re.DOTALL)
 
 

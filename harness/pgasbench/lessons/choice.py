@@ -6,7 +6,7 @@ from itertools import filterfalse
 
 from pgasbench.base.errors import Refused
 from pgasbench.launch.choice import candidates, must_wait
-from pgasbench.lessons.catalog import RUNTIME_NAMES
+from pgasbench.results.records import RUNTIME_NAMES
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.runtimes import DEFAULTS
 from pgasbench.stacks.stack import Stack

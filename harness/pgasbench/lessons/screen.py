@@ -7,8 +7,9 @@ from rich.console import RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from pgasbench.lessons.catalog import BROKEN, RUNTIME_NAMES, Lesson
+from pgasbench.lessons.catalog import BROKEN, Lesson
 from pgasbench.lessons.transcripts import Transcript, report
+from pgasbench.results.records import RUNTIME_NAMES
 
 NARROWEST_COLUMN = 38
 STYLES = {

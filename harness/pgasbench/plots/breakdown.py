@@ -3,15 +3,17 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import AutoLocator
 
 from pgasbench.analysis.summary import PHASE_PREFIX
 from pgasbench.base.errors import Refused
-from pgasbench.plots.draw import drawable, styles_of
+from pgasbench.plots.draw import drawable, label_of, styles_of
 from pgasbench.plots.style import METRICS, label_log_axis, phase_colours
+from pgasbench.plots.ticks import Spaced
 
 
 def draw_map(axes: Axes, summary: pd.DataFrame, rows: str = "variant") -> None:
-    """Draw the speed relative to two-sided MPI, with a column per stack and a row per variant."""
+    """Draw the speed relative to the baseline, with a column per stack and a row per variant."""
     frame = _one_per_line(drawable(summary, "speedup"), rows)
     grid = frame.pivot(index=rows, columns="stack", values="speedup").loc[frame[rows].unique()]
     ratios = grid.to_numpy(dtype=float)
@@ -21,9 +23,16 @@ def draw_map(axes: Axes, summary: pd.DataFrame, rows: str = "variant") -> None:
             colour = "white" if abs(np.log2(ratio)) > 3 else "black"
             text = METRICS["speedup"].spell(ratio)
             axes.text(column, row, text, ha="center", va="center", color=colour)
-    axes.set_xticks(range(len(grid.columns)), list(grid.columns), parse_math=False)
+    axes.set_xticks(
+        range(len(grid.columns)),
+        list(grid.columns),
+        parse_math=False,
+        rotation=30,
+        ha="right",
+        rotation_mode="anchor",
+    )
     axes.set_yticks(range(len(grid)), list(map(str, grid.index)), parse_math=False)
-    axes.set_xlabel(METRICS["speedup"].label)
+    axes.set_xlabel(label_of(frame, "speedup"))
 
 
 def draw_phases(axes: Axes, summary: pd.DataFrame, rows: str = "variant") -> None:
@@ -37,6 +46,7 @@ def draw_phases(axes: Axes, summary: pd.DataFrame, rows: str = "variant") -> Non
         left = left + phases[name].to_numpy()
     _name_lines(axes, list(_contenders(frame, rows)))
     axes.xaxis.set_major_formatter(lambda value, _: METRICS["seconds"].spell(value))
+    axes.xaxis.set_major_locator(Spaced(AutoLocator()))
     axes.set_xlabel("time per step, mean over ranks")
 
 

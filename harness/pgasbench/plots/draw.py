@@ -1,6 +1,5 @@
 """Draw rows of a summary frame on a matplotlib axes."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from statistics import median
@@ -8,15 +7,17 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import FixedLocator, NullLocator
 
+from pgasbench.analysis.baseline import TWO_SIDED
 from pgasbench.analysis.outcomes import Outcome, natural_order
+from pgasbench.analysis.wording import WHOLE
 from pgasbench.base.errors import Refused
 from pgasbench.plots.style import GREY, METRICS, Styles, label_log_axis, stack_styles
+from pgasbench.plots.ticks import Spaced
 from pgasbench.results.records import OVERSUBSCRIBED
 
-MAX_TICKS = 6
-MAX_LEVEL_CHARACTERS = 15
+MAX_LEVEL_CHARACTERS = 7
 REFERENCE_COLOUR = "#c4c4c4"
 
 
@@ -51,7 +52,7 @@ def draw_comparison(
     low, high = axes.get_xlim()
     axes.set_xlim(low / 1.1, high * 1.1)
     label_log_axis(axes.xaxis, METRICS[metric].spell)
-    axes.set_xlabel(_label(frame, metric))
+    axes.set_xlabel(label_of(frame, metric))
     axes.set_yticks(list(ticks), list(ticks.values()))
     axes.set_ylim(top, 0)
     axes.tick_params(axis="y", length=0)
@@ -73,6 +74,7 @@ def draw_curves(
     """Draw one variant along a parameter or the layout: a curve with its interval for each stack.
 
     `reference` is drawn behind in grey. `values` are those of the axis, where panels share one.
+    A value that `spell` calls "whole" goes to the right of all sizes.
     """
     frame = drawable(frame, metric)
     styles = styles or styles_of(frame)
@@ -80,7 +82,8 @@ def draw_curves(
         raise Refused(f"No row has a value for {metric}, so there is nothing to draw.")
     if values is None:
         values = frame[along].tolist() + ([] if reference is None else reference[along].tolist())
-    place = _lay_out_axis(axes, sorted(set(values), key=natural_order), spell)
+    ordered = sorted(set(values), key=lambda value: (spell(value) == WHOLE, natural_order(value)))
+    place = _lay_out_axis(axes, ordered, spell)
     if reference is not None:
         x = reference[along].map(place).sort_values()
         axes.plot(x, reference[metric][x.index], color=REFERENCE_COLOUR, linewidth=3.5, zorder=1)
@@ -94,7 +97,7 @@ def draw_curves(
     axes.set_yscale("log")
     label_log_axis(axes.yaxis, METRICS[metric].spell)
     axes.set_xlabel(along)
-    axes.set_ylabel(_label(frame, metric))
+    axes.set_ylabel(label_of(frame, metric))
     axes.grid(visible=True)
 
 
@@ -123,20 +126,19 @@ def draw_launches(axes: Axes, outcomes: Sequence[Outcome], styles: Styles) -> No
 def _lay_out_axis(axes: Axes, values: list[Any], spell: Callable[[Any], str]) -> dict[Any, float]:
     """Return where each value goes: on a log axis where possible, or else evenly spaced."""
     words = any(isinstance(value, str) for value in values)
-    if not words and values[0] > 0:
+    if not words and min(values) > 0:
         axes.set_xscale("log")
         axes.xaxis.set_minor_locator(NullLocator())
         place = {value: float(value) for value in values}
     else:
         place = {value: float(index) for index, value in enumerate(values)}
-    shown = values[:: math.ceil(len(values) / MAX_TICKS)]
-    slanted = words or sum(len(spell(value)) for value in shown) > MAX_LEVEL_CHARACTERS
-    axes.set_xticks(
-        [place[value] for value in shown],
-        [spell(value) for value in shown],
-        rotation=30 if slanted else 0,
-        horizontalalignment="right" if slanted else "center",
-    )
+    labels = {place[value]: spell(value) for value in values}
+    axes.xaxis.set_major_formatter(lambda at, _: labels.get(at, ""))
+    axes.xaxis.set_major_locator(Spaced(FixedLocator(list(labels))))
+    if words or max(map(len, labels.values())) > MAX_LEVEL_CHARACTERS:
+        axes.tick_params(axis="x", labelrotation=30)
+        for label in axes.get_xticklabels():
+            label.set(horizontalalignment="right", rotation_mode="anchor")
     return place
 
 
@@ -172,5 +174,8 @@ def styles_of(frame: pd.DataFrame) -> Styles:
     return stack_styles(zip(frame["runtime"], frame["stack"], strict=True))
 
 
-def _label(frame: pd.DataFrame, metric: str) -> str:
-    return METRICS[metric].label.format(unit=", ".join(frame["unit"].unique()))
+def label_of(frame: pd.DataFrame, metric: str) -> str:
+    """Name a metric, with the frame's unit and baseline."""
+    baselines = frame["baseline"].unique() if "baseline" in frame else [str(TWO_SIDED)]
+    unit = ", ".join(frame["unit"].unique()) if "unit" in frame else ""
+    return METRICS[metric].label.format(unit=unit, baseline=" or ".join(baselines))

@@ -6,13 +6,13 @@ import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from more_itertools import map_reduce
 
 from pgasbench.analysis import selection, wording
 from pgasbench.analysis.curves import coordinate
@@ -35,9 +35,11 @@ class Picture:
     pattern: str = ""
     along: str = ""
     """What its curves run along, if it has any."""
+    sweep: selection.Sweep | None = None
+    """The cases of those curves."""
 
 
-_Drawing = tuple[Figure, Picture]
+Drawing = tuple[Figure, Picture]
 """The picture's path is still its bare name."""
 
 
@@ -61,11 +63,16 @@ def write_plots(contests: Sequence[Contest], folder: Path) -> list[Picture]:
     """Save the pictures of all that was timed as PNG files."""
     cases = [each.outcome.case for contest in contests for each in contest.standings]
     styles = stack_styles((case.runtime, case.stack) for case in cases)
+    return save(_drawings(contests, styles), folder)
+
+
+def save(drawings: Iterator[Drawing], folder: Path) -> list[Picture]:
+    """Make the drawings one by one, in the plots' style. Equal names get numbers."""
     pictures = []
     used: Counter[str] = Counter()
     folder.mkdir(exist_ok=True)
     with matplotlib.rc_context(RC):
-        for figure, picture in _drawings(contests, styles):
+        for figure, picture in drawings:
             name = re.sub(r"[^\w-]", "_", str(picture.path))
             used[name] += 1
             path = folder / (f"{name}.png" if used[name] == 1 else f"{name}-{used[name]}.png")
@@ -74,7 +81,7 @@ def write_plots(contests: Sequence[Contest], folder: Path) -> list[Picture]:
     return pictures
 
 
-def _drawings(contests: Sequence[Contest], styles: Styles) -> Iterator[_Drawing]:
+def _drawings(contests: Sequence[Contest], styles: Styles) -> Iterator[Drawing]:
     if shown := selection.headline(contests):
         figure = _comparisons([_overview_panel(contest) for contest in shown], styles)
         yield figure, Picture(Path("overview"), "Every variant and stack, for each pattern")
@@ -99,7 +106,7 @@ def _metrics(sweep: selection.Sweep) -> list[str]:
     return ["rate", *["bandwidth"] * in_bytes]
 
 
-def _launches(patterns: Mapping[str, Sequence[Standing]], styles: Styles) -> _Drawing:
+def _launches(patterns: Mapping[str, Sequence[Standing]], styles: Styles) -> Drawing:
     """Show whether a launch is slow because its ranks' cores are far apart."""
     columns = min(len(patterns), 2)
     rows = math.ceil(len(patterns) / columns)
@@ -109,7 +116,7 @@ def _launches(patterns: Mapping[str, Sequence[Standing]], styles: Styles) -> _Dr
         draw_launches(axes, [each.outcome for each in standings], styles)
         axes.set_title(pattern)
     shown = [each for standings in patterns.values() for each in standings]
-    _explain(figure, shown, styles, method="A point is one case in one launch.")
+    explain(figure, shown, styles, method="A point is one case in one launch.")
     title = "Each launch's time against its core-to-core latency"
     return figure, Picture(Path("core-latency"), title)
 
@@ -148,7 +155,7 @@ def _comparisons(panels: Sequence[_Panel], styles: Styles) -> Figure:
         if missing := len(panel.contest.standings) - len(panel.contest.timed):
             subtitle += f"; {wording.plural(missing, 'case')} without a time"
         _title(axes, example.case.pattern, textwrap.fill(subtitle, 112 // columns))
-    _explain(figure, [standing for panel in panels for standing in panel.standings], styles)
+    explain(figure, [standing for panel in panels for standing in panel.standings], styles)
     return figure
 
 
@@ -166,23 +173,33 @@ def _title(axes: Axes, title: str, subtitle: str) -> None:
     )
 
 
-def _curves(sweep: selection.Sweep, metric: str, styles: Styles) -> _Drawing:
+def panel_grid(titles: Sequence[str], height: float = 2.4) -> tuple[Figure, list[Axes]]:
+    """Lay out titled panels that share both axes."""
+    columns = 2 if len(titles) == 4 else min(len(titles), 3)
+    rows = math.ceil(len(titles) / columns)
+    figure = Figure((WIDTH, max(height * rows, 3) + 1.3), layout="constrained")
+    for index, title in enumerate(titles):
+        first = figure.axes[0] if index else None
+        axes = figure.add_subplot(rows, columns, index + 1, sharex=first, sharey=first)
+        axes.set_title(textwrap.fill(title, 66 // columns), fontsize=10)
+        if index % columns:
+            axes.yaxis.label.set_visible(False)
+            axes.tick_params(labelleft=False)
+    return figure, figure.axes
+
+
+def _curves(sweep: selection.Sweep, metric: str, styles: Styles) -> Drawing:
     """Draw a panel per variant on shared axes, with the baseline behind each."""
     along, example = sweep.along, sweep.standings[0].outcome
-    names = wording.varying(each.outcome for each in sweep.standings) - {along}
-    panels = map_reduce(sweep.standings, lambda each: wording.variant(each.outcome, names))
-    variants = len(panels)
-    panels = dict(selection.spread(list(panels.items()), selection.MAX_PANELS))
-    baselines = [each for each in sweep.standings if each.is_baseline]
-    reference = summary_frame(baselines) if baselines else None
-    columns = 2 if len(panels) == 4 else min(len(panels), 3)
-    rows = math.ceil(len(panels) / columns)
-    figure = Figure((WIDTH, max(2.4 * rows, 3) + 1.3), layout="constrained")
+    panels, variants = sweep.panels, len(sweep.variants)
     values = [coordinate(each.outcome, along) for each in sweep.standings]
-    first = None
-    for index, (name, panel) in enumerate(panels.items()):
-        axes = figure.add_subplot(rows, columns, index + 1, sharex=first, sharey=first)
-        first = first or axes
+    baselines = [sweep.level] if sweep.level else [e for e in sweep.standings if e.is_baseline]
+    reference = summary_frame(baselines) if baselines else None
+    if sweep.level and reference is not None:
+        ticks = sorted(set(values), key=str)
+        reference = reference.loc[[0] * len(ticks)].assign(**{along: ticks}).reset_index(drop=True)
+    figure, grid = panel_grid(list(panels))
+    for axes, panel in zip(grid, panels.values(), strict=True):
         draw_curves(
             axes,
             summary_frame(panel),
@@ -191,12 +208,8 @@ def _curves(sweep: selection.Sweep, metric: str, styles: Styles) -> _Drawing:
             styles,
             reference=reference,
             values=values,
-            spell=wording.size if example.kind_of(along) == "bytes" else str,
+            spell=partial(wording.value_of, example, along),
         )
-        axes.set_title(textwrap.fill(name, 66 // columns), fontsize=10)
-        if index % columns:
-            axes.set_ylabel("")
-            axes.tick_params(labelleft=False)
     label_log_axis(figure.axes[0].yaxis, METRICS[metric].spell)  # now that the range is known
     fixed = wording.held_fixed([each.outcome for each in sweep.standings], along)
     pattern = example.case.pattern
@@ -204,18 +217,19 @@ def _curves(sweep: selection.Sweep, metric: str, styles: Styles) -> _Drawing:
     if len(panels) < variants:
         title += f" ({len(panels)} of {variants:,} variants and tunings)"
     figure.suptitle(textwrap.fill(title, 100), x=0.01, horizontalalignment="left", fontsize=11)
-    _explain(figure, sweep.standings, styles, curves=True)
+    explain(figure, sweep.standings, styles, curves=True, baselines=baselines)
     name = f"{pattern}-by-{along}" + ("" if metric == "rate" else f"-{metric}")
-    return figure, Picture(Path(name), title, pattern, along)
+    return figure, Picture(Path(name), title, pattern, along, sweep)
 
 
-def _explain(
+def explain(
     figure: Figure,
     standings: Sequence[Standing],
     styles: Styles,
     *,
     curves: bool = False,
     method: str = "",
+    baselines: Sequence[Standing] = (),
 ) -> None:
     """Add the legend, headed by the method and by the marks that hold for all points."""
     outcomes = [standing.outcome for standing in standings]
@@ -230,8 +244,9 @@ def _explain(
         for stack, style in styles.items()
         if stack in marks
     }
-    if curves and any(standing.is_baseline for standing in standings):
-        entries["fastest two-sided MPI"] = Line2D([], [], color=REFERENCE_COLOUR, linewidth=3.5)
+    if baselines:
+        name = f"baseline: {baselines[0].reference}"
+        entries[name] = Line2D([], [], color=REFERENCE_COLOUR, linewidth=3.5)
     if any(OVERSUBSCRIBED in outcome.marks for outcome in outcomes):
         entries[OVERSUBSCRIBED] = Line2D([], [], color=GREY, marker="o", mfc="white", ls="")
     # A picture with a method of its own shows launches, and names no variant.

@@ -1,4 +1,4 @@
-"""One look for all plots: colour is the runtime, marker and dashes are the stack."""
+"""One look for all plots: hue is the runtime; shade, marker and dashes are the stack."""
 
 import math
 from collections import Counter
@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from matplotlib.axis import Axis
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.colors import to_hex, to_rgb
+from matplotlib.ticker import FuncFormatter, Locator, LogLocator, MaxNLocator, NullLocator
 
 from pgasbench.analysis import wording
+from pgasbench.plots.ticks import Spaced
 
 # From Okabe and Ito, "Color Universal Design".
 RUNTIME_COLOURS = {"mpi": "#0072B2", "shmem": "#D55E00", "upcxx": "#009E73"}
@@ -28,7 +30,11 @@ PHASE_COLOURS = {
     "fft": "#AA4499",
     "copy": "#882255",
     "progress": "#777777",
+    "other": "#444444",
+    "idle": "#BBAA99",
 }
+_SHADES = (0, -0.55, 0.5, -0.3, 0.25)
+"""For a runtime's stacks in turn: the share of white that is mixed in, or if negative of black."""
 _MARKERS = "osD^vPX<>p"
 _DASHES = ("-", "--", ":", "-.")
 
@@ -65,7 +71,7 @@ class StackStyle:
 
 @dataclass(frozen=True)
 class Metric:
-    """How a column of the summary frame is labelled; {unit} stands for the pattern's unit."""
+    """How a column of the summary frame is labelled; {unit} and {baseline} are the frame's."""
 
     label: str
     spell: Callable[[float], str]
@@ -82,24 +88,30 @@ METRICS = {
     "seconds": Metric("time per step (lower is better)", wording.duration),
     "rate": Metric("{unit} (higher is better)", wording.count),
     "bandwidth": Metric("MB/s (higher is better)", lambda value: f"{value / 1e6:,.6g}"),
-    "times_floor": Metric("time over the floor (lower is better)", _times),
+    "times_floor": Metric("communication over the floor (lower is better)", _times),
     "efficiency": Metric("parallel efficiency (higher is better)", "{:.0%}".format),
-    "speedup": Metric("speed relative to two-sided MPI (higher is better)", _times),
+    "speedup": Metric("speed relative to {baseline} (higher is better)", _times),
 }
 
 
 def stack_styles(stacks: Iterable[tuple[str, str]]) -> Styles:
-    """Give each (runtime, stack) its runtime's colour and, for grey print, a marker of its own."""
+    """Give each (runtime, stack) a shade of its runtime's colour, and a marker for grey print."""
     styles = {}
     earlier: Counter[str] = Counter()
     for index, (runtime, stack) in enumerate(sorted(set(stacks))):
         styles[stack] = StackStyle(
-            colour=RUNTIME_COLOURS.get(runtime, OTHER_COLOUR),
+            colour=_shade(RUNTIME_COLOURS.get(runtime, OTHER_COLOUR), earlier[runtime]),
             marker=_MARKERS[index % len(_MARKERS)],
             dashes=_DASHES[earlier[runtime] % len(_DASHES)],
         )
         earlier[runtime] += 1
     return styles
+
+
+def _shade(colour: str, number: int) -> str:
+    share = _SHADES[number % len(_SHADES)]
+    red, green, blue = (x * (1 - abs(share)) + max(share, 0) for x in to_rgb(colour))
+    return to_hex((red, green, blue)).upper()
 
 
 def phase_colours(names: Collection[str]) -> dict[str, str]:
@@ -113,8 +125,10 @@ def label_log_axis(axis: Axis, spell: Callable[[float], str]) -> None:
     low, high = axis.get_view_interval()
     decades = math.log10(high / low)
     if decades < 0.7:
-        axis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
+        # Three digits must tell the labels apart.
+        ticks: Locator = MaxNLocator(7 if decades > 0.04 else 2, steps=[1, 2, 5, 10])
     else:
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 2.1 else (1,), numticks=12))
+        ticks = LogLocator(subs=(1, 2, 5) if decades < 2.1 else (1,), numticks=12)
+    axis.set_major_locator(Spaced(ticks))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: spell(value)))

@@ -1,4 +1,4 @@
-"""The answer in plain sentences: what is fastest, by how much, and where the ranking flips."""
+"""What holds across a pattern's settings: who leads most often, and where the leader changes."""
 
 import math
 from collections import Counter
@@ -11,14 +11,17 @@ from more_itertools import map_reduce
 from pgasbench.analysis import selection, wording
 from pgasbench.analysis.curves import LAYOUT_AXES
 from pgasbench.analysis.outcomes import Outcome
-from pgasbench.analysis.ranking import Contest, Standing
-from pgasbench.analysis.statistics import MIN_LAUNCHES, paired_speedup
+from pgasbench.analysis.ranking import Contest
+from pgasbench.analysis.statistics import MIN_LAUNCHES
 from pgasbench.report import findings
+from pgasbench.report.answers import Opening, opening
 from pgasbench.results.records import SIMULATED
 
-MAX_WINNERS = 3
+MAX_OPENINGS = 3
 MAX_SWEEPS = 4
 MAX_FLIPS = 3
+MARGIN_CHANGE = 1.25
+"""A margin is worth a sentence if it clearly changes by more than this factor."""
 
 
 @dataclass(frozen=True)
@@ -40,11 +43,14 @@ class Advice:
     title: str
     summary: str
     sentences: list[Sentence]
+    openings: list[Opening]
+    """Of a spread of its settings."""
+    settings: int
 
 
 @dataclass(frozen=True)
 class _Lead:
-    """Neighbouring settings in all of which one contender is fastest or tied with the fastest."""
+    """Neighbouring settings in all of which one contender is fastest, or not clearly beaten."""
 
     leader: str
     contests: list[Contest]
@@ -57,7 +63,10 @@ def advise(contests: Sequence[Contest]) -> Iterator[Advice]:
         lambda each: each.example.case.pattern + f", {SIMULATED}" * each.example.simulated,
     )
     for title, group in groups.items():
-        yield Advice(title, group[0].example.pattern.summary, list(_sentences(group)))
+        ranked = [contest for contest in group if contest.fastest]
+        openings = list(map(opening, selection.spread(ranked, MAX_OPENINGS)))
+        summary = group[0].example.pattern.summary
+        yield Advice(title, summary, list(_sentences(group)), openings, len(ranked))
 
 
 def _sentences(contests: Sequence[Contest]) -> Iterator[Sentence]:
@@ -67,54 +76,12 @@ def _sentences(contests: Sequence[Contest]) -> Iterator[Sentence]:
         yield Sentence(f"There is no winner ({'; '.join(reasons)}).")
         return
     names = wording.varying(each.outcome for contest in ranked for each in contest.timed)
-    if len(ranked) > MAX_WINNERS:
+    if len(ranked) > MAX_OPENINGS:
         wins = Counter(name for contest in ranked for name in _leaders(contest, names))
         name, count = wins.most_common(1)[0]
         share = f"{count:,} of {len(ranked):,} settings"
-        yield Sentence("", name, f" is fastest or tied with the fastest in {share}.")
-    for contest in selection.spread(ranked, MAX_WINNERS):
-        if contest.fastest:
-            yield _winner(contest, contest.fastest, names)
+        yield Sentence("", name, f" is fastest, or not clearly beaten, in {share}.")
     yield from _flips(ranked, names)
-
-
-def _winner(contest: Contest, best: Standing, names: Collection[str]) -> Sentence:
-    outcome = best.outcome
-    setting = wording.setting(outcome, {*names, *list(outcome.setting)[:1]})
-    time = wording.duration(selection.time_of(best))
-    claim = "has the lowest median" if contest.tied else "is fastest"
-    rest = f" {claim}, at {time} a step{_against_baseline(best, names)}."
-    if len(contest.ranking) == 1:
-        rest = f" takes {time} a step, and has no rival to be ranked against."
-    elif contest.tied:
-        tied = [wording.contender(each.outcome, names) for each in contest.tied]
-        rest += f" Not clearly slower: {wording.some(tied)}."
-    else:
-        rest += _against_runner_up(contest, best, names)
-    return Sentence(f"With {setting}, " if setting else "", wording.contender(outcome, names), rest)
-
-
-def _against_baseline(best: Standing, names: Collection[str]) -> str:
-    if best.baseline is None or best.speedup is None:
-        return "; no two-sided MPI was timed beside it"
-    if best.is_baseline:
-        return ": that is two-sided MPI itself"
-    baseline, speedup = wording.contender(best.baseline, names), best.speedup
-    if (side := speedup.side()) == "no interval":
-        return f": {wording.ratio(speedup)} the speed of {baseline}, in too few launches to be sure"
-    ratio = wording.ratio(speedup)
-    lead = f": {ratio} as fast as" if side == "above" else ", with no clear lead over"
-    return f"{lead} {baseline} {wording.bounds(speedup)}".rstrip()
-
-
-def _against_runner_up(contest: Contest, best: Standing, names: Collection[str]) -> str:
-    others = [each for each in contest.ranking if each is not best]
-    if not others or others[0].outcome is best.baseline:
-        return ""
-    second = others[0].outcome
-    lead = paired_speedup(best.outcome.times, second.times)
-    takes = f", which takes {wording.ratio(lead)} as long" if lead else ""
-    return f" Next is {wording.contender(second, names)}{takes}."
 
 
 def _flips(contests: Sequence[Contest], names: Collection[str]) -> Iterator[Sentence]:
@@ -137,7 +104,30 @@ def _flips(contests: Sequence[Contest], names: Collection[str]) -> Iterator[Sent
         elif len(stretches) > len(sure):
             yield Sentence(f"Along {along}, the leaders were not all timed at each value.")
         elif not flipping:
-            yield Sentence(f"The lead does not clearly change with {along}.")
+            yield Sentence(f"The leader does not clearly change with {along}.")
+            for (held,) in selection.spread(stretches, MAX_SWEEPS):
+                yield from _margin(held, along, names)
+
+
+def _margin(held: _Lead, along: str, names: Collection[str]) -> Iterator[Sentence]:
+    """One leader may keep its place while its margin over the baseline melts."""
+    cases = [
+        (each.speedup, each.outcome)
+        for contest in held.contests
+        for each in contest.ranking
+        if each.speedup and wording.contender(each.outcome, names) == held.leader
+    ]
+    if not cases:
+        return
+    least, most = (pick(cases, key=lambda case: case[0].value) for pick in (min, max))
+    if most[0].side(MARGIN_CHANGE * least[0].value) == "above":
+        fixed = wording.held_fixed([each.example for each in held.contests], along, names)
+        ends = (f"{wording.bounded(x)} at {wording.place_on(at, along)}" for x, at in (most, least))
+        yield Sentence(
+            f"With {fixed}, the " if fixed else "The ",
+            "margin",
+            f" of {held.leader} over {held.contests[0].baseline} goes from {' to '.join(ends)}.",
+        )
 
 
 def _is_sure(contest: Contest) -> bool:
@@ -146,7 +136,7 @@ def _is_sure(contest: Contest) -> bool:
 
 
 def _leaders(contest: Contest, names: Collection[str]) -> dict[str, float]:
-    """The fastest and those tied with it, each with the logarithm of its time."""
+    """The fastest and those that it does not clearly beat, each with the logarithm of its time."""
     return {
         wording.contender(each.outcome, names): math.log(selection.time_of(each))
         for each in (*contest.ranking[:1], *contest.tied)

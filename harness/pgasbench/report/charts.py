@@ -2,17 +2,24 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import median
 
-from pgasbench.analysis import selection, wording
+from more_itertools import map_reduce
+
+from pgasbench.analysis import primitives, selection, wording
 from pgasbench.analysis.curves import GROWING, efficiencies, is_strong
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.ranking import Contest, Standing, by_pattern
 from pgasbench.plots.style import OTHER_COLOUR, RUNTIME_COLOURS, phase_colours
+from pgasbench.results.records import Sample
+from pgasbench.results.store import Run
 
 MAX_DOTS = 60
 MAX_COLUMNS = 12
+MAX_SPAN = 4
+"""A chart of phases reaches this many times its middle case, or slow ones would hide the rest."""
 CLUSTER_GAP = 1.25
 """Two clusters are at least this factor apart."""
 
@@ -36,16 +43,28 @@ class Map:
     caption: str
     columns: list[str]
     rows: dict[str, list[Cell]]
+    cases: Sequence[Outcome] = ()
+    """Whose variants are to be explained beside it."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """A phase's bar, whose width is a share of the chart's axis."""
+
+    name: str
+    width: float
+    time: str
+    interval: str
 
 
 @dataclass(frozen=True)
 class Line:
-    """One case in a chart: its phases as (name, share, time), or its launches from 0 to 1."""
+    """One case in a chart: its phases, or its launches from 0 to 1."""
 
     name: str
     colour: str
     seconds: float
-    parts: Sequence[tuple[str, float, str]] = ()
+    parts: Sequence[Part] = ()
     dots: Sequence[float] = ()
     note: str = ""
 
@@ -58,7 +77,8 @@ class Chart:
     caption: str
     lines: list[Line]
     colours: dict[str, str]
-    ticks: Sequence[str] = ()
+    ticks: Sequence[str]
+    cases: Sequence[Outcome]
 
 
 def shown(contests: Sequence[Contest]) -> list[Contest]:
@@ -73,7 +93,7 @@ def shown(contests: Sequence[Contest]) -> list[Contest]:
 
 
 def ratio_map(contest: Contest) -> Map:
-    """Each variant and stack against two-sided MPI; without it, or unranked, by its time."""
+    """Each variant and stack against the baseline; without one, or unranked, by its time."""
 
     def cell(standing: Standing) -> Cell:
         speedup, best = standing.speedup, standing is contest.fastest
@@ -81,7 +101,7 @@ def ratio_map(contest: Contest) -> Map:
             seconds = selection.time_of(standing)
             note = standing.outcome.caveat
             return Cell(wording.duration(seconds), note, None if ratios else seconds, best=best)
-        clear = speedup.side() in ("above", "below")
+        clear = speedup.verdict() in ("faster", "slower")
         note = wording.bounds(speedup).strip("()")
         shade = _shade(speedup.value, 10) if clear else 0
         note = "baseline" if standing.is_baseline else note
@@ -92,7 +112,7 @@ def ratio_map(contest: Contest) -> Map:
 
 
 def floor_map(contest: Contest) -> Map | None:
-    """Each variant and stack over the time to copy its bytes."""
+    """Each variant and stack's communication over the time to copy its bytes."""
 
     def cell(standing: Standing) -> Cell:
         times = standing.outcome.times_floor
@@ -135,25 +155,73 @@ def _efficiency_map(outcomes: Sequence[Outcome], along: str) -> Map:
         _caption(wording.held_fixed(outcomes, along), outcomes),
         ["Variant and stack", *columns],
         {row: [cells[row].get(column, Cell("")) for column in columns] for row in rows},
+        outcomes,
     )
 
 
+def curve_maps(sweep: selection.Sweep) -> Iterator[Map]:
+    """The values of a picture's curves: a table for each of its panels."""
+    for name, panel in sweep.panels.items():
+        cells = {}
+        for each in (standing.outcome for standing in panel):
+            if each.seconds and each.rate:
+                rate = f"{wording.count(each.rate.value)} {each.unit}"
+                note = "; ".join(filter(None, [wording.durations(each.seconds), rate]))
+                cell = Cell(wording.duration(each.seconds.value), note, each.seconds.value)
+                cells[wording.place_on(each, sweep.along), each.case.stack] = cell
+        yield _grid(name, "Time per step, its interval, and the rate", sweep.along, cells)
+
+
+def primitive_maps(runs: Sequence[Run]) -> list[Map]:
+    """What single operations cost on each stack, for each layout and setting of the variables."""
+
+    def place(sample: Sample) -> str:
+        ranks, nodes = sample.layout
+        layout = f"{wording.plural(ranks, 'rank')} on {wording.plural(nodes, 'node')}"
+        return ", ".join([layout, *(f"{name}={x}" for name, x in sample.variables.items())])
+
+    def cell(sample: Sample) -> tuple[tuple[str, str], Cell]:
+        name = primitives.PRIMITIVES[sample.variant].noun
+        name += ", while the target computes" * primitives.is_busy(sample)
+        cost = primitives.cost(sample)
+        made = Cell(wording.duration(cost), order=cost) if cost else Cell(sample.status)
+        return (name, sample.stack), made
+
+    known = (
+        each for run in runs for each in run.primitives if each.variant in primitives.PRIMITIVES
+    )
+    groups = map_reduce(known, place, cell)
+    return [_grid(title, "", "Operation", dict(cells)) for title, cells in groups.items()]
+
+
+def _grid(title: str, caption: str, corner: str, cells: Mapping[tuple[str, str], Cell]) -> Map:
+    columns = sorted({column for _, column in cells})
+    rows = {row: [cells.get((row, column), Cell("")) for column in columns] for row, _ in cells}
+    return Map(title, caption, [corner, *columns], rows)
+
+
 def phase_chart(contest: Contest) -> Chart | None:
-    """Each case's step, divided among its phases."""
+    """Each case's phases, on an axis of time that the cases share."""
     outcomes, names = _best_first(contest)
-    outcomes = [each for each in outcomes if sum(each.phases.values())]
-    colours = phase_colours(dict.fromkeys(name for each in outcomes for name in each.phases))
+    cases = [(each, each.phases) for each in outcomes if each.phases]
+    colours = phase_colours(dict.fromkeys(name for _, phases in cases for name in phases))
+    if len(colours) < 2:
+        return None
+    times = [sum(each.value for each in phases.values()) for _, phases in cases]
+    longest = min(max(times), MAX_SPAN * median(times))
     lines = []
-    for outcome in outcomes:
-        phases = outcome.phases
-        total = sum(phases.values())
+    for (outcome, phases), time in zip(cases, times, strict=True):
         parts = [
-            (name, phases[name] / total, wording.duration(phases[name]))
+            Part(
+                name, x.value / max(time, longest), wording.duration(x.value), wording.durations(x)
+            )
             for name in colours
-            if phases.get(name)
+            if (x := phases.get(name))
         ]
-        lines.append(Line(*_line_start(outcome, names), parts=parts))
-    return Chart(*_heading(contest), lines, colours) if len(colours) > 1 else None
+        note = "not to scale" if time > longest else ""
+        lines.append(Line(*_line_start(outcome, names), parts=parts, note=note))
+    ticks = ["0", wording.duration(longest / 2), wording.duration(longest)]
+    return Chart(*_heading(contest), lines, colours, ticks, outcomes)
 
 
 def spread_chart(contest: Contest) -> Chart | None:
@@ -174,7 +242,7 @@ def spread_chart(contest: Contest) -> Chart | None:
         note = "two clusters" if has_two_clusters(ratios) else ""
         lines.append(Line(*_line_start(outcome, names), dots=dots, note=note))
     ticks = [f"1/{reach:g}", "median", f"{reach:g}{wording.TIMES}"]
-    return Chart(*_heading(contest), lines, {}, ticks)
+    return Chart(*_heading(contest), lines, {}, ticks, outcomes)
 
 
 def has_two_clusters(times: Collection[float]) -> bool:
@@ -207,7 +275,9 @@ def _map(contest: Contest, cell: Callable[[Standing], Cell]) -> Map:
     cases = (each.outcome.case for each in contest.standings)
     stacks = [stack for _, stack in sorted({(case.runtime, case.stack) for case in cases})]
     rows = {name: [cells.get((name, stack), Cell("")) for stack in stacks] for name, _ in cells}
-    return Map(*_heading(contest), ["Variant", *stacks], rows)
+    return Map(
+        *_heading(contest), ["Variant", *stacks], rows, [e.outcome for e in contest.standings]
+    )
 
 
 def _best_first(contest: Contest) -> tuple[list[Outcome], set[str]]:

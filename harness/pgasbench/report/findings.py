@@ -1,23 +1,19 @@
 """What a report says first: the winner of each contest, and what failed or was left out."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
-from more_itertools import map_reduce
+from more_itertools import map_reduce, unique_everseen
 
 from pgasbench.analysis import wording
+from pgasbench.analysis.baseline import TWO_SIDED
 from pgasbench.analysis.outcomes import Outcome
-from pgasbench.analysis.ranking import Contest
-from pgasbench.results.records import FAILURES
-from pgasbench.results.repeat import repeat_line
-from pgasbench.results.store import Run, read_launches, read_log
-
-LOG_LINES = 20
-"""From each end of a log."""
-LOG_WIDTH = 400
-_ESCAPES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+from pgasbench.analysis.ranking import Contest, lead
+from pgasbench.results.records import FAILURES, Diagnosis, Sample
+from pgasbench.results.repeat import repeat_line, run_line
+from pgasbench.results.store import Run, read_launches
 
 
 @dataclass(frozen=True)
@@ -26,7 +22,8 @@ class Answer:
 
     setting: str
     fastest: str
-    tied: tuple[str, ...] = ()
+    close: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """Those that the fastest is equal to or undecided against, under that verdict."""
     seconds: str = ""
     rate: str = ""
     times_floor: str = ""
@@ -46,6 +43,9 @@ class Trouble:
     log: str = ""
     repeat: str = ""
     """The command that checks the first of the cases again."""
+    count: str = ""
+    """How many of their launches ended so."""
+    case: Sample | None = None
 
 
 @dataclass(frozen=True)
@@ -94,6 +94,12 @@ def grid_marks(contest: Contest) -> str:
     return wording.marks_by_stack([standing.outcome for standing in contest.timed])
 
 
+def baseline_of(contests: Sequence[Contest]) -> str:
+    """Name what these contests' ratios are against."""
+    names = {str(contest.baseline) for contest in contests if contest.fastest}
+    return names.pop() if len(names) == 1 else "the baseline" if names else str(TWO_SIDED)
+
+
 def headline_marks(contests: Sequence[Contest]) -> list[str]:
     """Return the marks that all winners and their baselines share, which are said once."""
     winners = [contest.fastest for contest in contests if contest.fastest]
@@ -117,31 +123,34 @@ def troubles(runs: Sequence[Run], outcomes: Sequence[Outcome]) -> list[Trouble]:
     return [*found, *skipped.values()]
 
 
-def log_excerpt(trouble: Trouble) -> str:
-    """Return the end of a failed launch's output, without the records of cases that were right."""
-    text = read_log(trouble.run, trouble.log) if trouble.run and trouble.log else None
-    if text is None:
-        return ""
-    lines: list[str] = []
-    for line in _ESCAPES.sub("", text).splitlines():
-        if not (line.startswith('{"record":"sample"') and '"status":"ok"' in line):
-            lines.append(line if len(line) <= LOG_WIDTH else line[:LOG_WIDTH] + " ...")
-        elif lines and lines[-1].startswith('{"record":"start"'):
-            lines.pop()
-    if len(lines) > 2 * LOG_LINES:  # the cause often comes first, and a backtrace after it
-        lines[LOG_LINES:-LOG_LINES] = [f"... {len(lines) - 2 * LOG_LINES:,} lines left out ..."]
-    return "\n".join(lines) or "(empty)"
-
-
 def repeat(outcome: Outcome) -> str:
     """Return the command that checks a failed case again, where the harness launched it."""
     case, info = outcome.case, outcome.worst.run.info
     launched = any(stack.name == case.stack and stack.launch_lines for stack in info.stacks)
     if case.repeat or case.status not in FAILURES or not launched:
         return case.repeat
-    # Only the comparison of digests found this one wrong. Merging may have numbered its stack.
-    named = case.but(stack=re.sub(r" #\d+$", "", case.stack))
-    return repeat_line(named, info.study, case.hosts if info.study.get("hosts") else ())
+    # Only the comparison of digests found this one wrong.
+    return repeat_line(case, info.study, _named_hosts(outcome))
+
+
+def again(outcomes: Sequence[Outcome], launches: int) -> str:
+    """Return the command that times these cases of one contest in more launches."""
+    run = outcomes[0].worst.run
+    folder = "DIR" if run.folder.is_absolute() else str(run.folder)  # a page holds no absolute path
+    own = run.info.study.get("variants_from") if any(o.variant.like for o in outcomes) else None
+    more = [("--variants-from", own and f"{folder}/{own}"), ("--launches", launches)]
+    cases = [each.case for each in outcomes]
+    return run_line(cases, run.info.study, _named_hosts(outcomes[0]), folder, more)
+
+
+def _named_hosts(outcome: Outcome) -> tuple[str, ...]:
+    return outcome.case.hosts if outcome.worst.run.info.study.get("hosts") else ()
+
+
+def diagnoses(runs: Sequence[Run]) -> list[Diagnosis]:
+    """Return what `doctor` would have said of these runs' stacks, once each."""
+    found = (each for run in runs for each in run.info.diagnoses)
+    return list(unique_everseen(found, lambda each: (each.stack, each.kind)))
 
 
 def layouts(run: Run) -> list[Places]:
@@ -183,7 +192,7 @@ def _answer(contest: Contest, names: Collection[str], said_once: Collection[str]
     return Answer(
         setting=setting,
         fastest=wording.contender(outcome, names),
-        tied=tuple(wording.contender(each.outcome, names) for each in contest.tied),
+        close=_close(outcome, contest, names),
         seconds=wording.duration(best.outcome.seconds.value),
         rate=f"{wording.count(best.outcome.rate.value)} {outcome.unit}",
         times_floor=wording.times_floor(outcome),
@@ -201,6 +210,16 @@ def _answer(contest: Contest, names: Collection[str], said_once: Collection[str]
     )
 
 
+def _close(
+    fastest: Outcome, contest: Contest, names: Collection[str]
+) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    rivals = (each.outcome for each in contest.ranking[1:] if each.outcome.seconds)
+    ratios = ((lead(fastest, each), wording.contender(each, names)) for each in rivals)
+    judged = ((x.verdict(), name) for x, name in ratios if x.side() != "no interval")
+    found = map_reduce(judged, itemgetter(0), itemgetter(1))
+    return tuple((word, tuple(found[word])) for word in ("equal", "undecided") if word in found)
+
+
 def why_unranked(contest: Contest) -> str:
     """Say why a contest has no winner."""
     if contest.timed and not contest.example.pattern.ranked:
@@ -214,11 +233,15 @@ def why_unranked(contest: Contest) -> str:
 def _trouble(group: Sequence[Outcome]) -> Trouble:
     first, case = group[0], group[0].case
     if len(group) == 1:
-        subject = f"{case.pattern}/{wording.contender(first)}, {wording.brief_setting(first)}"
+        subject = wording.case(first)
     else:
         variants = dict.fromkeys(f"{each.case.pattern}/{each.case.variant}" for each in group)
         subject = f"{', '.join(variants)} on {case.stack} ({len(group)} cases)"
         if len({wording.setting(each) for each in group}) == 1:
             subject += f", {wording.brief_setting(first)}"
     log = case.log if case.status in FAILURES else ""
-    return Trouble(case.status, subject, case.reason, first.worst.run, log, repeat(first))
+    statuses = [seen.sample.status for each in group for seen in each.observations]
+    failed = sum(status in FAILURES for status in statuses)
+    count = f"{failed:,} of {wording.plural(len(statuses), 'launch')} failed" * bool(failed)
+    run = first.worst.run
+    return Trouble(case.status, subject, case.reason, run, log, repeat(first), count, case)

@@ -1,4 +1,4 @@
-"""The closing table on the terminal. Users' text goes through Text, so it is never markup."""
+"""A report on the terminal. Users' text goes through Text, so it is never markup."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -13,7 +13,9 @@ from rich.text import Text
 from pgasbench.analysis import wording
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.ranking import Contest, by_pattern
-from pgasbench.report import findings
+from pgasbench.analysis.recommendation import best_values
+from pgasbench.report import answers, findings, tuning
+from pgasbench.report.advice import Advice
 from pgasbench.report.findings import Answer, Trouble
 from pgasbench.report.report import Report
 from pgasbench.results.records import FAILURES
@@ -23,13 +25,22 @@ MAX_DETAILED_ROWS = 4
 """A pattern with more settings than this gets one line for each."""
 MAX_ROWS = 24
 MAX_TROUBLES = 12
+MAX_REPLIES = 16
+VERDICT_STYLES = {
+    "faster": "bold green",
+    "slower": "bold red",
+    "equal": "bold",
+    "undecided": "yellow",
+}
 
 
 def print_result(report: Report, console: Console, config: Path | None = None) -> None:
-    """Print who won and by how much, what failed or was skipped, and where the files are."""
+    """Print the answers, who won, what failed or was skipped, and where the files are."""
     timed = [outcome for outcome in report.outcomes if outcome.seconds]
     marks = findings.headline_marks(report.contests)
     console.print()
+    _print_answers(report.advice, console, config)
+    _print_best_values(report.contests, console)
     unranked = findings.unranked(report.contests)
     for contest in unranked[:MAX_ROWS]:
         console.print(_times(contest), Text(findings.grid_marks(contest) + "\n", "dim"))
@@ -38,6 +49,7 @@ def print_result(report: Report, console: Console, config: Path | None = None) -
         console.print(_ranking(ranked, marks))
         notes = [
             wording.method(timed),
+            answers.LEGEND,
             *([f"Figures above: {', '.join(marks)}."] if marks else []),
             *wording.legends(timed),
         ]
@@ -51,12 +63,56 @@ def print_result(report: Report, console: Console, config: Path | None = None) -
     console.print(Text(findings.scope(report.outcomes), "bold red" if report.failed else "bold"))
     console.print(Text("\n".join(notes)))
     _print_troubles(findings.troubles(report.runs, report.outcomes), console, config)
+    for found in findings.diagnoses(report.runs):
+        console.print(Text(f"Note on {found.stack or 'this machine'}: {found}", "yellow"))
     for warning in (warning for run in report.runs for warning in run.warnings):
         console.print(Text(f"Warning: {warning}", "yellow"), soft_wrap=True)
     console.print()
     console.print(Text(f"Report  {report.folder / 'report.html'}"), soft_wrap=True)
     if report.pictures:
         console.print(Text(f"Plots   {report.folder / 'plots'}"), soft_wrap=True)
+
+
+def _print_answers(advice: Sequence[Advice], console: Console, config: Path | None) -> None:
+    def tell(indent: int, text: Text) -> None:
+        for line in text.wrap(console, max(console.width - indent, 1)):
+            line.rstrip()
+            console.print(Text(" " * indent) + line)
+
+    for each in (each for each in advice if each.openings):
+        for opening in each.openings:
+            console.print(
+                Text(f"{each.title.partition(',')[0]}: {opening.title}", "bold underline")
+            )
+            tell(2, Text.assemble("Use ", (opening.choice, "bold"), f": {opening.reason}"))
+            for runtime, choice in opening.runtimes.items() if len(opening.runtimes) > 1 else ():
+                tell(4, Text(f"In {runtime}: {choice}"))
+            for topic, replies in opening.featured.items():
+                tell(2, Text(topic, "bold"))
+                for reply in replies[:MAX_REPLIES]:
+                    verdict = reply.verdict, VERDICT_STYLES[reply.verdict]
+                    tell(4, Text.assemble(f"{reply.sides}: ", verdict, f", {reply.ratio}"))
+                    if reply.why:
+                        tell(6, Text(reply.why, "dim"))
+                    if reply.command:
+                        line = f"      To decide it: {with_config(reply.command, config)}"
+                        console.print(Text(line, "dim"), soft_wrap=True)
+                if len(replies) > MAX_REPLIES:
+                    tell(4, Text(f"The report has {len(replies) - MAX_REPLIES} more.", "dim"))
+            console.print()
+        if each.settings > 2:
+            console.print(Text(" ".join([f"{each.title}:", *map(str, each.sentences)]) + "\n"))
+
+
+def _print_best_values(contests: Sequence[Contest], console: Console) -> None:
+    found = [each for each in best_values(contests) if not tuning.is_asked(each)]
+    if not found:
+        return
+    table = _table(*tuning.HEADINGS[:-1])
+    for row in tuning.rows(found)[:MAX_ROWS]:
+        table.add_row(*map(Text, row[:-1]))
+    more = f"The report has {len(found) - MAX_ROWS:,} more.\n" * (len(found) > MAX_ROWS)
+    console.print(table, Text(more, "dim"))
 
 
 def _table(*headers: str) -> Table:
@@ -77,9 +133,8 @@ def _times(contest: Contest) -> Table:
 
 
 def _ranking(contests: Sequence[Contest], said_once: Collection[str]) -> Table:
-    table = _table(
-        "Pattern", "Fastest", "Per step", f"{wording.TIMES} floor", "Against two-sided MPI"
-    )
+    against = f"Against {findings.baseline_of(contests)}"
+    table = _table("Pattern", "Fastest", "Per step", f"{wording.TIMES} floor", against)
     for column in table.columns[2:4]:
         column.justify = "right"
         column.no_wrap = True
@@ -102,11 +157,10 @@ def _cells(answer: Answer, *, detailed: bool) -> tuple[Text, ...]:
     fastest = Text(answer.fastest, "" if answer.seconds else "dim")
     verdict = Text(answer.verdict)
     verdict.highlight_regex(r"^\S+ faster", "bold green")
-    if answer.tied and detailed:
-        more = f" +{len(answer.tied) - 1}" if answer.tied[1:] else ""
-        fastest.append(f"\ntied: {answer.tied[0]}{more}", "dim")
-    elif answer.tied:
-        fastest.append(f" +{len(answer.tied)} tied", "dim")
+    for word, rivals in answer.close:
+        more = f" +{len(rivals) - 1}" if rivals[1:] else ""
+        told = f"\n{word}: {rivals[0]}{more}" if detailed else f" +{len(rivals)} {word}"
+        fastest.append(told, "dim")
     if answer.baseline and detailed:
         verdict.append(f"\nvs {answer.baseline}", "dim")
     if answer.marks:
@@ -149,7 +203,8 @@ def _print_troubles(troubles: Sequence[Trouble], console: Console, config: Path 
         line.add_column(min_width=7, style=_colour(trouble.status), no_wrap=True)
         line.add_column(overflow="fold")
         reason = trouble.reason and f": {trouble.reason}"
-        line.add_row(trouble.status, Text.assemble((trouble.subject, "bold"), reason))
+        count = trouble.count and f" ({trouble.count})"
+        line.add_row(trouble.status, Text.assemble((trouble.subject, "bold"), reason, count))
         console.print(line)
         if trouble.run and trouble.log:
             console.print(Text(f"        {trouble.run.folder / trouble.log}"), soft_wrap=True)

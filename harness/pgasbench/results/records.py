@@ -14,6 +14,11 @@ SIMULATED = "simulated"
 OVERSUBSCRIBED = "oversubscribed"
 WRONG_ELSEWHERE = "wrong in another case"
 COMPLAINED = "errors in the log"
+TRANSPORT_MARKS = SHARED_MEMORY, LOOPBACK, SOCKETS = (
+    "shared memory only",
+    "loopback only",
+    "over sockets",
+)
 UNRANKED = (OVERSUBSCRIBED, WRONG_ELSEWHERE)
 """The marks of times that are shown, and set against no others."""
 DROPIN_SUFFIX = "+dropin"
@@ -22,6 +27,12 @@ DROPIN_SUFFIX = "+dropin"
 Status = Literal["ok", "wrong", "crashed", "timeout", "unsupported"]
 FAILURES: tuple[Status, ...] = ("wrong", "crashed", "timeout")
 Value = int | float | str
+RUNTIME_NAMES = {"mpi": "MPI", "shmem": "OpenSHMEM", "upcxx": "UPC++"}
+
+
+def is_variable(name: str) -> bool:
+    """Whether a parameter of a case is a variable of the environment, which alone has capitals."""
+    return name != name.lower()
 
 
 class Record(Frozen):
@@ -64,6 +75,11 @@ class Resolved(Record):
     def layout(self) -> Layout:
         """As it was asked for."""
         return Layout(self.ranks, self.nodes)
+
+    @property
+    def variables(self) -> dict[str, Value]:
+        """What `--env` sets for this case. An empty value leaves the variable unset."""
+        return {name: value for name, value in self.parameters.items() if is_variable(name)}
 
     def key_on(self, stack: str) -> CaseKey:
         chosen = sorted(item for item in self.parameters.items() if item[0] not in self.derived)
@@ -110,6 +126,8 @@ class VariantInfo(Record):
     baseline: bool
     parameters: tuple[ParameterInfo, ...] = ()
     runtimes: tuple[str, ...] = ()
+    like: str = ""
+    """For a user's own variant, the one that it stands in for."""
 
 
 class PatternInfo(Record):
@@ -151,6 +169,19 @@ class StackInfo(Record):
     """A hash of each thing that must stay the same for the run to be resumed."""
 
 
+class Diagnosis(Record):
+    """What would spoil a comparison, and its fix."""
+
+    stack: str = ""
+    """Empty for a fault of the machine."""
+    kind: str
+    problem: str
+    cure: str
+
+    def __str__(self) -> str:
+        return f"{self.problem} {self.cure}"
+
+
 class Machine(Record):
     """Where the harness ran."""
 
@@ -167,6 +198,7 @@ class RunInfo(Record):
     version: str
     commit: str = ""
     started: str
+    label: str = ""
     seed: int
     study: dict[str, JsonValue]
     kernel_hash: str
@@ -175,6 +207,8 @@ class RunInfo(Record):
     patterns: tuple[PatternInfo, ...]
     spent_seconds: float = 0
     """What a run with a precision has used of its budget, resumptions included."""
+    diagnoses: tuple[Diagnosis, ...] = ()
+    """What `doctor` would have said of the stacks that were timed."""
 
 
 class Sample(Resolved):
@@ -204,6 +238,8 @@ class Sample(Resolved):
     batches: tuple[float, ...] = ()
     """The slowest rank's time in each batch; empty unless the case was timed and right."""
     phases: dict[str, float] = {}
+    phase_scale: float = 1
+    """The phases have a batch of their own, and were multiplied by this to add up to the median."""
     watts: Annotated[float, Metric("W", heading="Power")] = 0
     """The mean power of all nodes during the batches; 0 where `no_watts` says why."""
     no_watts: str = ""

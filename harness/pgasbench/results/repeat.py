@@ -1,38 +1,61 @@
 """The command lines that go on from a run: to check one case again, or to finish it."""
 
+import csv
+import io
+import re
 import shlex
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from pathlib import Path
 
+from more_itertools import map_reduce
+
 from pgasbench.results.platform import find_platform, shipped
-from pgasbench.results.records import Sample
+from pgasbench.results.records import Sample, Value, is_variable
 
 
 def repeat_line(
     sample: Sample, study: Mapping[str, object], hosts: Sequence[str] = (), run: str = "DIR"
 ) -> str:
     """The form that a run stores, which holds no absolute path. `study` is as in run.json."""
-    memory = study.get("memory")
+    more = [("--seed", study.get("seed")), ("--timeout", study.get("timeout"))]
+    return f"{run_line([sample], study, hosts, run, more)} --check-only"
+
+
+def run_line(
+    samples: Sequence[Sample],
+    study: Mapping[str, object],
+    hosts: Sequence[str],
+    run: str,
+    more: Sequence[tuple[str, object]],
+) -> str:
+    """The command that runs these cases, which share a pattern and a layout."""
+    first, memory = samples[0], study.get("memory")
+    chosen = (item for each in samples for item in each.key.chosen)
+    values = map_reduce(chosen, itemgetter(0), itemgetter(1), _listed)
+    names = dict.fromkeys(name for each in samples for name in each.parameters if name in values)
     options = [
-        ("--variant", sample.variant),
-        ("--stack", sample.stack),
-        ("--ranks", sample.ranks),
-        ("--nodes", sample.asked_nodes),
-        ("--ppn", sample.asked_nodes and sample.layout.ppn),
+        *dict.fromkeys(("--variant", each.variant) for each in samples),
+        # Merging runs may have numbered a stack.
+        *dict.fromkeys(("--stack", re.sub(r" #\d+$", "", each.stack)) for each in samples),
+        ("--ranks", first.ranks),
+        ("--nodes", first.asked_nodes),
+        ("--ppn", first.asked_nodes and first.layout.ppn),
         ("--hosts", ",".join(hosts) or None),
         ("--platform", _platform(study.get("platform"), run)),
         ("--memory", f"{memory / 1e9:g}GB" if isinstance(memory, float) else None),
         ("--bind", study.get("bind") or None),
-        *(
-            ("--set", f"{name}={value}")
-            for name, value in sample.parameters.items()
-            if name not in sample.derived
-        ),
-        ("--seed", study.get("seed")),
-        ("--timeout", study.get("timeout")),
+        *(("--env" if is_variable(name) else "--set", f"{name}={values[name]}") for name in names),
+        *more,
     ]
     words = [str(word) for option in options if option[1] is not None for word in option]
-    return shlex.join(["pgasbench", "run", sample.pattern, *words, "--check-only"])
+    return shlex.join(["pgasbench", "run", first.pattern, *words])
+
+
+def _listed(values: Sequence[Value]) -> str:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow(dict.fromkeys(values))
+    return line.getvalue()
 
 
 def _platform(stored: object, run: str) -> str | None:

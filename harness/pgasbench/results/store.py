@@ -23,6 +23,7 @@ from pgasbench.results.records import FORMAT, SAMPLE_METRICS, LaunchInfo, Record
 INFO_FILE = "run.json"
 SAMPLES_FILE = "samples.jsonl"
 LAUNCHES_FILE = "launches.jsonl"
+PRIMITIVES_FILE = "primitives.jsonl"
 LOGS_FOLDER = "logs"
 RESERVE_FILE = ".reserve"
 RESERVE_BYTES = 2**16
@@ -41,6 +42,8 @@ class Run:
     info: RunInfo
     samples: tuple[Sample, ...]
     warnings: tuple[str, ...] = ()
+    primitives: tuple[Sample, ...] = ()
+    """The single operations that were timed on each stack, to explain the samples."""
 
     @cached_property
     def stack_marks(self) -> dict[str, tuple[str, ...]]:
@@ -123,7 +126,7 @@ class RunWriter:
         """Make the files end in a whole line, so that more can follow."""
         with self.adding():
             (self.folder / LOGS_FOLDER).mkdir(exist_ok=True)
-            for name in (SAMPLES_FILE, LAUNCHES_FILE):
+            for name in (SAMPLES_FILE, LAUNCHES_FILE, PRIMITIVES_FILE):
                 with (self.folder / name).open("a+b") as file:
                     file.seek(0)
                     last = file.read().rpartition(b"\n")[2]
@@ -136,9 +139,10 @@ class RunWriter:
     def adding(self) -> AbstractContextManager[None]:
         return refusing(f"add to the run in {self.folder}")
 
-    def append(self, record: Sample | LaunchInfo) -> None:
+    def append(self, record: Sample | LaunchInfo, name: str = "") -> None:
         """Hand a line to the operating system: all of it, or none."""
-        path = self.folder / (SAMPLES_FILE if isinstance(record, Sample) else LAUNCHES_FILE)
+        name = name or (SAMPLES_FILE if isinstance(record, Sample) else LAUNCHES_FILE)
+        path = self.folder / name
         size = path.stat().st_size if path.exists() else 0
         try:
             with path.open("a", encoding="utf-8") as file:
@@ -161,13 +165,17 @@ def read_run(folder: Path) -> Run:
     samples, warnings = _read_lines(folder / SAMPLES_FILE, _parse_sample)
     launches, cut_off = _read_launches(folder)
     warnings += cut_off
+    primitives: list[Sample] = []
+    if (folder / PRIMITIVES_FILE).exists():
+        primitives, cut_off = _read_lines(folder / PRIMITIVES_FILE, _parse_sample)
+        warnings += cut_off
     logs = defaultdict(list)
     for launch in launches:
         for warning in launch.warnings:
             logs[warning].append(launch.log)
     for warning, (first, *others) in logs.items():
         warnings.append(f"{warning} ({first}{f' and {len(others)} more' if others else ''})")
-    return Run(folder, info, tuple(samples), tuple(warnings))
+    return Run(folder, info, tuple(samples), tuple(warnings), tuple(primitives))
 
 
 def read_launches(folder: Path) -> list[LaunchInfo]:
@@ -261,6 +269,8 @@ def require_times(sample: Sample, place: str) -> None:
             raise Refused(f"{place}: {name}: must be finite and not negative. {REPAIR}")
     if not all(0 <= seconds < math.inf for seconds in sample.phases.values()):
         raise Refused(f"{place}: phases: a time must be finite and not negative. {REPAIR}")
+    if not 0 < sample.phase_scale < math.inf:
+        raise Refused(f"{place}: phase_scale: must be above zero and finite. {REPAIR}")
     if min(sample.ranks, sample.nodes, sample.layout.nodes) < 1:
         raise Refused(f"{place}: ranks and nodes: must be at least 1. {REPAIR}")
 

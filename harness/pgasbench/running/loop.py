@@ -15,7 +15,7 @@ from pgasbench.launch.watch import carry_out, sample_of
 from pgasbench.results import store
 from pgasbench.results.records import FAILURES, LaunchInfo, RunInfo, Sample
 from pgasbench.results.repeat import repeat_line, with_config
-from pgasbench.results.store import LOGS_FOLDER, Run, RunWriter
+from pgasbench.results.store import LOGS_FOLDER, PRIMITIVES_FILE, SAMPLES_FILE, Run, RunWriter
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.own_variants import RUN_COPY
 from pgasbench.stacks.redact import Redactor
@@ -92,20 +92,30 @@ class RunLoop:
         launch = replace(launch, cases=sound)
         while launch.cases and not self._write_error:
             launch = replace(launch, cases=self._attempt(replace(launch, log=self._log(launch))))
+            if launch.of_primitives:
+                break  # they are not worth another time limit
         if self._write_error:
             raise Unwritable(self._write_error, self._unstored)
+
+    def amend(self, **changes: object) -> None:
+        """Change these keys of run.json."""
+        self.info = self.info.but(**changes)
+        self._write(lambda: self.writer.update(self.info))
 
     def _log(self, launch: Launch) -> str:
         """A new log's name, numbered after those of the run's earlier commands too."""
         numbers = (path.name.split("-")[0] for path in (self.folder / LOGS_FOLDER).iterdir())
         number = 1 + max((int(text) for text in numbers if text.isdecimal()), default=0)
         stack = re.sub(r"[^\w.-]", "_", launch.stack.name)
-        return f"{LOGS_FOLDER}/{number:04}-{stack}-n{launch.cases[0].ranks}.log"
+        kind = "-primitives" * launch.of_primitives
+        return f"{LOGS_FOLDER}/{number:04}-{stack}-n{launch.cases[0].ranks}{kind}.log"
 
     def _attempt(self, launch: Launch) -> list[Case]:
         redact = Redactor([launch.stack])
 
         def note(header: dict[str, Any], *faults: str) -> None:
+            if launch.of_primitives:
+                return  # the study's own launches have said it all
             warnings = placement_warnings(launch, header) if header else []
             warnings += filter(None, [self._name_library(launch.stack.name, header)])
             warnings += [f"{launch.stack.name} {redact(fault)}" for fault in faults]
@@ -137,8 +147,7 @@ class RunLoop:
         """Keep run.json true to what ran, as a remembered probe may not be. Returns a warning."""
         stacks = tuple(as_loaded(s, header) if s.name == stack else s for s in self.info.stacks)
         if stacks != self.info.stacks:
-            self.info = self.info.but(stacks=stacks)
-            self._write(lambda: self.writer.update(self.info))
+            self.amend(stacks=stacks)
         return "".join(loading_warning(each) for each in stacks if each.name == stack)
 
     def _print(self, line: str, log: BinaryIO) -> None:
@@ -159,7 +168,8 @@ class RunLoop:
                 line += f" --variants-from {shlex.quote(str(place / RUN_COPY))}"
             changes["repeat"] = with_config(line, self._site.chosen, stored=True)
         stored = sample.but(**changes)
-        if not self._write(lambda: self.writer.append(stored)):
+        name = PRIMITIVES_FILE if launch.of_primitives else SAMPLES_FILE
+        if not self._write(lambda: self.writer.append(stored, name)) and name == SAMPLES_FILE:
             self._unstored.append(stored)
         self.observer.count(stored)
 

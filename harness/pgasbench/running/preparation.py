@@ -12,9 +12,11 @@ from typing import Any
 from more_itertools import flatten, map_reduce
 
 from pgasbench import __version__
+from pgasbench.analysis.baseline import Baseline
 from pgasbench.base.errors import Refused
 from pgasbench.base.paths import fingerprint
 from pgasbench.base.provenance import commit
+from pgasbench.launch.checks import inspect
 from pgasbench.launch.choice import Choice, choose
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.probe import Usable
@@ -50,6 +52,9 @@ def prepare(
             if why:
                 observer.warn(f"{stack.name} skips placement={placement}: {why}.")
     require_launches(study, one_round, found)
+    if study.baseline:
+        planned = ((case.variant, each.stack.name) for each in one_round for case in each.cases)
+        Baseline.read(study.baseline).require_among(planned)
     if planner.overlay:
         one_round = _with_verdicts(one_round, planner, observer, site)
     return one_round, describe_run(study, one_round, found, planner, resumable=resumable)
@@ -133,9 +138,15 @@ def describe_run(
             identity=identities.get(info.name, {}) if lines else {},
         )
 
+    launched = {launch.stack.name for launch in launches if not launch.stack.simulated}
+    timed = [] if study.check_only else [u for u in stacks.usable if u.stack.name in launched]
+    # The label stays out of the stored study, or a repetition of the run would inherit it.
+    stored = study.but(variants_from=planner.overlay and RUN_COPY)
     return started_now(
         seed=study.seed,
-        study=study.but(variants_from=planner.overlay and RUN_COPY).model_dump(mode="json"),
+        label=study.label,
+        study=stored.model_dump(mode="json", exclude={"label"}),
+        diagnoses=tuple(each.but(problem=redact(each.problem)) for each in inspect(timed) if timed),
         kernel_hash=kernel_hash(planner.tree),
         machine=describe_machine(),
         stacks=tuple(map(describe, stacks.infos)),
@@ -168,15 +179,16 @@ def started_now(**fields: Any) -> RunInfo:
 
 
 def assign(study: Study, cases: Sequence[Case], stacks: Sequence[Usable]) -> list[Launch]:
-    """One round: a launch per stack, layout and placement, with the cases that it can run."""
+    """One round: a launch per stack, layout, placement and environment, with its cases."""
     pool = Allocation(study.platform.hosts) if study.platform else available(study.hosts)
     launches = []
     for usable in stacks:
         own = (case for case in cases if case.runs_on(usable.stack))
-        sized = map_reduce(own, lambda case: (case.nodes, case.ranks, case.placement))
-        for (nodes, _, placement), chosen in sorted(sized.items()):
+        sized = map_reduce(own, lambda c: (c.nodes, c.ranks, c.placement, str(c.variables)))
+        for (nodes, _, placement, _), chosen in sorted(sized.items()):
             hosts = choose_hosts(pool.hosts, nodes, placement, study.seed) if pool else ()
-            launches.append(Launch(usable.stack, usable.binary, chosen, study, hosts=hosts))
+            stack = usable.stack.tuned(chosen[0].variables)
+            launches.append(Launch(stack, usable.binary, chosen, study, hosts=hosts))
     return launches
 
 

@@ -16,6 +16,7 @@ from pgasbench.launch.launch import Launch
 from pgasbench.results.records import RunInfo, Sample
 from pgasbench.results.repeat import resume_line
 from pgasbench.results.store import Run, read_run
+from pgasbench.running import evidence
 from pgasbench.running.loop import Observer, RunLoop, new_run, reopened, require_folder
 from pgasbench.running.preparation import prepare, schedule
 from pgasbench.stacks.build import kernel_hash
@@ -34,6 +35,7 @@ def run_study(
     one_round, info = prepare(study, planner, observer, site)
     with new_run(folder, info, planner, observer, site) as loop:
         _finish(loop, study, list(schedule(one_round, study.rounds, study.seed)), one_round, site)
+        evidence.measure_primitives(loop, one_round, planner)
     return loop.folder
 
 
@@ -63,12 +65,14 @@ def resume_study(
         one_round.sort(key=lambda launch: stacks.index(launch.stack.name))
         first = [each for each in run.samples if each.round < study.rounds or not study.precision]
         launches = _unfinished(schedule(one_round, study.rounds, study.seed), first)
-        if not launches and not study.precision:
+        if not (launches or study.precision or any(evidence.owed(run, one_round, planner))):
             site.say("The run is complete; there is nothing to launch.")
             return
         writer.mend(observer.warn)
         info = run.info.but(study=run.info.study | {"budget": study.budget})
-        _finish(RunLoop(writer, info, observer, site), study, launches, one_round, site)
+        loop = RunLoop(writer, info, observer, site)
+        _finish(loop, study, launches, one_round, site)
+        evidence.measure_primitives(loop, one_round, planner)
 
 
 def _finish(
@@ -166,7 +170,7 @@ def next_launches(
         rivals = [standing.outcome for standing in contest.timed]
         if contest.fastest and any(outcome.case.key in wanted for outcome in rivals):
             # That of every MPI, since further launches may change which is the fastest.
-            wanted.update(outcome.case.key for outcome in rivals if outcome.variant.baseline)
+            wanted.update(each.case.key for each in rivals if contest.baseline.admits(each))
     launches = (
         replace(each, cases=[c for c in each.cases if c.key_on(each.stack.name) in wanted])
         for each in one_round

@@ -3,11 +3,12 @@
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
+from pgasbench.results.records import Diagnosis
 from pgasbench.schedulers import SCHEDULERS
 from pgasbench.stacks.job import Job, LaunchLine, env_words
 from pgasbench.stacks.launchers import launcher_of
 from pgasbench.stacks.runtimes import library_of
-from pgasbench.stacks.stack import Diagnosis, Stack
+from pgasbench.stacks.stack import Stack
 
 LOOPBACK_ENVIRONMENT = {"UCX_NET_DEVICES": "lo", "FI_TCP_IFACE": "lo", "FI_SOCKETS_IFACE": "lo"}
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pydantic import Field
 
 from pgasbench.base.shell import Shell
-from pgasbench.results.records import SIMULATED, Record, StackInfo
+from pgasbench.results.records import SIMULATED, Diagnosis, Record, StackInfo, Value
 
 UNOPTIMISED = "unoptimised library"
 DEBUG = "debug library"
@@ -15,19 +15,6 @@ SLOW_KERNELS = "unoptimised kernels"
 UNPROBED = "built, not probed"
 PUT_SIGNAL = "put-with-signal"
 NEEDS_REAL_STACK = "This command needs a real stack. Only `run`, `plan` and `figure` simulate."
-
-
-class Diagnosis(Record):
-    """What would spoil a comparison, and its fix."""
-
-    stack: str = ""
-    """Empty for a fault of the machine."""
-    kind: str
-    problem: str
-    cure: str
-
-    def __str__(self) -> str:
-        return f"{self.problem} {self.cure}"
 
 
 class Stack(Record):
@@ -87,6 +74,15 @@ class Stack(Record):
 
     def with_variables(self, variables: Mapping[str, str]) -> "Stack":
         return self.but(environment={**self.environment, **variables})
+
+    def tuned(self, variables: Mapping[str, Value]) -> "Stack":
+        """With the variables of `--env`, of which an empty one is removed."""
+        removed = [name for name, value in variables.items() if value == ""]
+        given = self.environment | {name: str(value) for name, value in variables.items()}
+        return self.but(
+            environment={name: text for name, text in given.items() if name not in removed},
+            unset=(*self.unset, *removed),
+        )
 
     def info(self) -> StackInfo:
         """What a run or `doctor` tells of the stack."""

@@ -3,20 +3,20 @@
 import itertools
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pgasbench.base.errors import Refused, require_known
 from pgasbench.base.paths import kernel_tree
 from pgasbench.base.process import run_program
-from pgasbench.results.records import Layout, ParameterInfo, PatternInfo, Record, Resolved
+from pgasbench.results.records import Layout, ParameterInfo, PatternInfo, Record, Resolved, Value
 from pgasbench.stacks.build import build_planner
 from pgasbench.stacks.launch_line import cyclic_obstacle, spans_nodes
 from pgasbench.stacks.own_variants import Overlay, lay_over
 from pgasbench.stacks.runtimes import RUNTIMES
 from pgasbench.stacks.stack import Stack
-from pgasbench.study import placements, sweeps
+from pgasbench.study import environment, placements, sweeps
 from pgasbench.study.counts import MOST_CASES
 from pgasbench.study.study import Group, Study
 
@@ -63,6 +63,10 @@ class Case(Resolved):
     @property
     def placement(self) -> str:
         return str(self.parameters.get(placements.PARAMETER.name, placements.BLOCK))
+
+    def with_variables(self, variables: Mapping[str, Value]) -> "Case":
+        """They count as parameters, but like the placement they never reach a binary as such."""
+        return self.but(parameters={**self.parameters, **variables})
 
     def obstacle_on(self, stack: Stack) -> str:
         """Why a stack cannot place this case's ranks; empty if it can."""
@@ -174,10 +178,11 @@ def plan_cases(study: Study, planner: Planner) -> list[Case]:
 def resolve_cases(study: Study, planner: Planner) -> Iterator[Case | Refused]:
     """Each case that a composed study lists, or why it cannot run."""
     axes, count = [], 0
+    environments = math.prod(map(len, study.env.values()))
     for group in study.cases:
         for layouts, parts in _axes(group, planner.pattern(group.pattern)):
             axes.append((layouts, parts))
-            count += len(layouts) * math.prod(map(len, parts))
+            count += environments * len(layouts) * math.prod(map(len, parts))
         if count > MOST_CASES:
             raise Refused(
                 f"The study has at least {count:,} cases, above {MOST_CASES:,}. Shorten its sweeps."
@@ -197,7 +202,7 @@ def resolve_cases(study: Study, planner: Planner) -> Iterator[Case | Refused]:
         if placement:
             placed["parameters"] = answer.parameters | {placements.PARAMETER.name: placement}
             placed["derived"] = (*answer.derived, *["procs"] * (placement == placements.SLAB))
-        yield answer.but(**placed)
+        yield from map(answer.but(**placed).with_variables, environment.combinations(study.env))
 
 
 def _axes(group: Group, pattern: PatternInfo) -> Iterator[tuple[list[Layout], list[list[str]]]]:

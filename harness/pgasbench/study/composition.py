@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from more_itertools import unique_everseen
+
 from pgasbench.base.errors import Refused, require_known, unknown
 from pgasbench.base.typed import validated
 from pgasbench.results.platform import DEFAULT_PLATFORM, find_platform
@@ -154,7 +156,8 @@ def run_settings(studies: Sequence[Study], given: Study) -> dict[str, Any]:
     settings = {}
     for key in sorted(Study.model_fields.keys() - {"description", "cases", *GROUP_KEYS}):
         sources = [given] if key in given.model_fields_set else studies
-        values = {getattr(study, key) for study in sources if key in study.model_fields_set}
+        given_values = (getattr(study, key) for study in sources if key in study.model_fields_set)
+        values = list(unique_everseen(given_values, repr))
         if len(values) > 1:
             raise Refused(
                 f"The studies give different values for {key}. "

@@ -16,7 +16,7 @@ from pgasbench.base.errors import Refused
 from pgasbench.base.typed import Table, number, read_toml, respelt, validated, word
 from pgasbench.results.platform import Platform, find_platform
 from pgasbench.schedulers.hosts import read_hosts
-from pgasbench.study import sweeps
+from pgasbench.study import environment, sweeps
 from pgasbench.study.counts import Counts
 
 DEFAULT_LAUNCHES = 6  # the fewest that give a distribution-free 95% interval
@@ -45,6 +45,12 @@ def _counts(value: object) -> tuple[int, ...]:
     return tuple(units.whole_number(n, "count") for n in sweeps.expand(_names(value), "count"))
 
 
+def _label(value: object) -> str:
+    if isinstance(value, list | dict) or not (text := " ".join(str(value).split())).isprintable():
+        raise ValueError("give a line of text")
+    return text
+
+
 Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 CountSweep = Annotated[tuple[Annotated[int, Field(lt=2**31)], ...], BeforeValidator(_counts)]
 Sweep = Annotated[tuple[str, ...], BeforeValidator(sweeps.split)]
@@ -55,6 +61,8 @@ Duration = Annotated[float, Field(gt=0), BeforeValidator(units.seconds)]
 Bytes = Annotated[float, BeforeValidator(units.memory)]
 Seed = Annotated[int, Field(ge=0, lt=2**63), BeforeValidator(number)]
 Binding = Annotated[Literal["core", "none"], BeforeValidator(word)]
+Variables = Annotated[dict[str, tuple[str, ...]], BeforeValidator(environment.read)]
+Label = Annotated[str, Field(max_length=200), BeforeValidator(_label)]
 Folder = Annotated[str, Field(min_length=1)]
 
 
@@ -120,6 +128,18 @@ class Study(Counted):
     memory: Annotated[
         Bytes | None, Flag("The most that a simulation takes.", "8GB", metavar="SIZE")
     ] = None
+    env: Annotated[
+        Variables,
+        Flag(
+            "A variable's values, such as UCX_RNDV_THRESH=4k,64k.", "", list[str], "NAME=V[,V...]"
+        ),
+    ] = {}
+    baseline: Annotated[
+        str | None,
+        BeforeValidator(word),
+        Flag("What the others are compared with.", "two-sided MPI", metavar="VARIANT[@STACK]"),
+    ] = None
+    label: Annotated[Label, Flag("A name for the run, which `trend` shows.", metavar="TEXT")] = ""
     check_only: Annotated[bool, Flag("Check the results and time nothing.", kind=bool)] = False
     seconds: Seconds = 0.1
     timeout: Annotated[Seconds, Flag("Time limit of one case.", "120", float, "SECONDS")] = 120

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from pgasbench.base.plugins import load_plugins
 from pgasbench.base.shell import Shell
+from pgasbench.results.records import Diagnosis
 from pgasbench.stacks.job import Job
-from pgasbench.stacks.stack import Diagnosis, Stack
+from pgasbench.stacks.stack import Stack
 
 ONE_RANK_JOBS = "but this job has 1:"
 """From a binary whose ranks did not find each other."""

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Mapping
 
+from pgasbench.results.records import Diagnosis
 from pgasbench.stacks.job import Job
 from pgasbench.stacks.launchers import ONE_RANK_JOBS, Launcher, Told, effect_in, listed
-from pgasbench.stacks.stack import Diagnosis, Stack
+from pgasbench.stacks.stack import Stack
 
 
 class Srun(Launcher):

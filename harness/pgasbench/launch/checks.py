@@ -5,21 +5,20 @@ import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from pgasbench.analysis.primitives import BUSY_CASE, BUSY_SECONDS, stall
 from pgasbench.base.remains import SHARED_MEMORY
 from pgasbench.launch.choice import Choice
 from pgasbench.launch.probe import Usable, attempt, job_hosts, two_ranks
-from pgasbench.results.records import StackInfo
+from pgasbench.results.records import Diagnosis, Sample, StackInfo
 from pgasbench.stacks.compiling import slowing_flag
 from pgasbench.stacks.launch_line import wrong_launcher
 from pgasbench.stacks.runtimes import library_of
-from pgasbench.stacks.stack import DEBUG, PUT_SIGNAL, UNOPTIMISED, Diagnosis, Stack, compiler_flags
+from pgasbench.stacks.stack import DEBUG, PUT_SIGNAL, UNOPTIMISED, Stack, compiler_flags
 from pgasbench.study.cases import Planner
 from pgasbench.study.study import Study
 
 SYS = Path("/sys")
 ENOUGH_SHARED_BYTES = 2**30
-BUSY_SECONDS = 0.02
-BUSY_CASE = f"latency/fetch-add:busy={BUSY_SECONDS * 1e6:.0f}"
 BUSY_STUDY = Study(seconds=0.05, timeout=30)
 
 # For each variable that chooses transports: the values that cannot drive a fast network.
@@ -31,25 +30,34 @@ SLOW_CHOICES = {
 
 
 def check_up(found: Choice, planner: Planner) -> list[Diagnosis]:
-    networks = fast_networks()
-    results = [*small_shared_memory(), *found.diagnoses]
     real = [each for each in found.usable if not each.stack.simulated]
-    for stack in (*(each.stack for each in real), *found.unprobed):
-        results += slow_build(stack, compiler_flags())
-        results += slow_network(stack, networks)
+    results = [*found.diagnoses, *inspect(real)]
+    for stack in found.unprobed:
+        results += [*slow_build(stack, compiler_flags()), *slow_network(stack, fast_networks())]
     results += filter(None, map(wrong_launcher, found.unprobed))
-    for usable in real:
-        results += stubbed_put_signal(usable.info)
-        results += passive_target(usable, planner)
-    return results
+    return [*results, *(each for usable in real for each in passive_target(usable, planner))]
+
+
+def inspect(stacks: Sequence[Usable]) -> Iterator[Diagnosis]:
+    """What can be told of this machine and these stacks without a launch."""
+    networks = fast_networks()
+    yield from small_shared_memory()
+    for usable in stacks:
+        yield from slow_build(usable.stack, compiler_flags())
+        yield from slow_network(usable.stack, networks)
+        yield from stubbed_put_signal(usable.info)
 
 
 def passive_target(usable: Usable, planner: Planner) -> Iterator[Diagnosis]:
     """Time a fetch-add whose target computes: between two nodes, if this job has two."""
     stack = usable.stack
-    hosts = job_hosts(stack)
-    where = "between two nodes" if len(hosts) == 2 else "on one node"
-    sample = attempt(two_ranks(stack, usable.binary, planner, BUSY_CASE, BUSY_STUDY, hosts)).sample
+    launch = two_ranks(stack, usable.binary, planner, BUSY_CASE, BUSY_STUDY, job_hosts(stack))
+    yield from judge_busy_target(stack, attempt(launch).sample)
+
+
+def judge_busy_target(stack: Stack, sample: Sample) -> Iterator[Diagnosis]:
+    where = "between two nodes" if sample.layout.nodes > 1 else "on one node"
+    where += "".join(f" with {name}={value}" for name, value in sample.variables.items())
     if sample.status != "ok":
         yield Diagnosis(
             stack=stack.name,
@@ -57,9 +65,15 @@ def passive_target(usable: Usable, planner: Planner) -> Iterator[Diagnosis]:
             problem=f"A fetch-add {where} failed ({sample.status}): {sample.reason.rstrip('.')}.",
             cure=library_of(stack).one_sided_fix(stack),
         )
-    elif "oversubscribed" not in sample.marks:  # else the origin may only have waited for a CPU
-        # A phase is the mean of both ranks, and the target spends nothing in this one.
-        yield from stalled(stack, 2 * sample.phases["transfer"], where)
+    elif seconds := stall(sample):
+        yield Diagnosis(
+            stack=stack.name,
+            kind="passive-target",
+            problem=f"A fetch-add {where} took {seconds * 1e3:.0f} ms while its target computed "
+            f"for {BUSY_SECONDS * 1e3:.0f} ms: one-sided calls wait for the target to call in.",
+            cure="Expect little overlap, or add a second stack with "
+            f"{library_of(stack).progress_fix}.",
+        )
 
 
 def slow_build(stack: Stack, common_flags: Sequence[str]) -> Iterator[Diagnosis]:
@@ -88,19 +102,6 @@ def stubbed_put_signal(info: StackInfo) -> Iterator[Diagnosis]:
             problem=f"Its {PUT_SIGNAL} is missing or a stub: put, fence and flag stand in.",
             cure="To measure it, use Sandia OpenSHMEM 1.5. Open MPI, up to 5.0.11 at least, never "
             "raises the signal of a non-blocking put over UCX.",
-        )
-
-
-def stalled(stack: Stack, seconds: float, where: str) -> Iterator[Diagnosis]:
-    """Judge the time of a fetch-add whose target was computing."""
-    if seconds > BUSY_SECONDS / 2:
-        yield Diagnosis(
-            stack=stack.name,
-            kind="passive-target",
-            problem=f"A fetch-add {where} took {seconds * 1e3:.0f} ms while its target computed "
-            f"for {BUSY_SECONDS * 1e3:.0f} ms: one-sided calls wait for the target to call in.",
-            cure="Expect little overlap, or add a second stack with "
-            f"{library_of(stack).progress_fix}.",
         )
 
 

@@ -1,0 +1,55 @@
+"""A row of runs: each case's time in each, and what changed from one to the next."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import pairwise
+
+from pgasbench.analysis.outcomes import Outcome, gather
+from pgasbench.analysis.regression import Change, find_changes, setup_differences
+from pgasbench.base.errors import Refused
+from pgasbench.results import submission
+from pgasbench.results.store import Run
+
+
+@dataclass(frozen=True)
+class Point:
+    """One run, or several that count as one, beside the point before it."""
+
+    runs: Sequence[Run]
+    outcomes: Sequence[Outcome]
+    setup: Sequence[tuple[str, str, str]]
+    """What differs, with its value before and now."""
+    changes: Sequence[Change]
+    """The cases that got slower or faster, or failed."""
+
+    @property
+    def name(self) -> str:
+        """Its label, or else its folder's name."""
+        folder = self.runs[0].folder.resolve()
+        whole = folder.parent if submission.is_submission(folder.parent) else folder
+        return self.runs[0].info.label or whole.name
+
+    @property
+    def started(self) -> str:
+        return min(run.info.started for run in self.runs)
+
+
+def follow(history: Sequence[Sequence[Run]]) -> Iterator[Point]:
+    if len(history) < 2:
+        raise Refused("A trend needs two runs or more, or with --by label two labels. Name more.")
+    yield Point(history[0], gather(history[0]), (), ())
+    for before, after in pairwise(history):
+        changes = []
+        with suppress(Refused):  # runs with no case in common still have their place in the row
+            changes = find_changes(before, after).having("slower", "faster", "failed")
+        yield Point(after, gather(after), setup_differences(before, after), changes)
+
+
+def by_case(points: Sequence[Point]) -> list[dict[int, Outcome]]:
+    """Return for each case its outcomes, by the numbers of the points that have it."""
+    found: dict[object, dict[int, Outcome]] = {}
+    for number, point in enumerate(points):
+        for each in point.outcomes:
+            found.setdefault((each.case.key, each.world), {})[number] = each
+    return list(found.values())

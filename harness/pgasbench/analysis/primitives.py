@@ -1,0 +1,63 @@
+"""What a run found that single operations cost on each stack."""
+
+from dataclasses import dataclass
+from statistics import median
+
+from pgasbench.analysis.outcomes import Outcome
+from pgasbench.results.records import OVERSUBSCRIBED, Sample
+
+PATTERN = "latency"
+BUSY_SECONDS = 0.02
+BUSY_CASE = f"{PATTERN}/fetch-add:busy={BUSY_SECONDS * 1e6:.0f}"
+
+
+@dataclass(frozen=True)
+class Primitive:
+    """How to speak of one of the pattern's variants."""
+
+    noun: str
+    per_step: int = 1
+    """How many a step of that variant holds: two, where it is a round trip."""
+    per_message: bool = True
+    """Whether a pattern needs one for each message, and not only one for a step."""
+
+
+PRIMITIVES = {
+    "two-sided": Primitive("a two-sided message", 2),
+    "put": Primitive("a put"),
+    "get": Primitive("a get"),
+    "fetch-add": Primitive("a fetch-add"),
+    "flag": Primitive("a flag", 2, per_message=False),
+    "lock": Primitive("a lock and unlock"),
+    "barrier": Primitive("a barrier", per_message=False),
+}
+
+
+def is_busy(sample: Sample) -> bool:
+    """Whether its target was computing."""
+    return bool(sample.parameters.get("busy"))
+
+
+def cost(sample: Sample) -> float:
+    """Return the seconds of one operation, or 0 if the sample does not tell."""
+    if OVERSUBSCRIBED in sample.marks or sample.variant not in PRIMITIVES or not sample.batches:
+        return 0  # an oversubscribed origin may only have waited for a CPU
+    if is_busy(sample):  # a phase is the mean of all ranks, and targets spend nothing in this one
+        return 2 * sample.phases.get("transfer", 0)
+    return median(sample.batches) / PRIMITIVES[sample.variant].per_step
+
+
+def stall(sample: Sample) -> float:
+    """Return how long an operation waited for its busy target, or 0 if it did not."""
+    return cost(sample) if is_busy(sample) and cost(sample) > BUSY_SECONDS / 2 else 0
+
+
+def beside(outcome: Outcome) -> list[Sample]:
+    """Return those that were timed on a case's stack, with its layout and variables."""
+    case = outcome.case
+    return [
+        each
+        for each in outcome.worst.run.primitives
+        if (each.stack, each.layout, each.variables) == (case.stack, case.layout, case.variables)
+        and cost(each)
+    ]

@@ -1,0 +1,60 @@
+"""`pgasbench trend`."""
+
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from pgasbench.analysis.history import Point, by_case, follow
+from pgasbench.analysis.outcomes import Outcome
+from pgasbench.analysis.reading import read_history
+from pgasbench.cli import options
+from pgasbench.cli.output import print_json, results, table, tell, warn
+
+
+class Order(str, Enum):
+    time = "time"
+    label = "label"
+
+
+@options.app.command()
+def trend(
+    folders: Annotated[list[Path], Argument(metavar="DIR...", help="Runs, or folders of runs.")],
+    by: Annotated[
+        Order,
+        Option(help="In the order of their start, or side by side as given, pooled by label."),
+    ] = Order.time,
+    out: options.Out = None,
+    as_json: options.Json = False,
+) -> None:
+    """Draw runs over time or side by side, and mark where their set-up changed."""
+    from pgasbench.report.history import point_rows, write_page  # loads matplotlib
+
+    points = list(follow(read_history(folders, by_label=by is Order.label)))
+    for run in (run for point in points for run in point.runs):
+        for warning in run.warnings:
+            warn(f"{run.folder}: {warning}")
+    page = write_page(points, out or folders[0] / "trend")
+    if as_json:
+        cases = [_case(each, len(points)) for each in by_case(points)]
+        print_json({"runs": list(map(_run, points)), "cases": cases})
+        return
+    rows = table("run", "started", "set-up", "times")
+    for row in point_rows(points):
+        rows.add_row(*row)
+    results.print(rows)
+    tell(f"Page    {page}", f"Plots   {page.parent}")
+
+
+def _run(point: Point) -> dict[str, object]:
+    setup = [{"name": name, "a": old, "b": new} for name, old, new in point.setup]
+    return {"label": point.name, "started": point.started, "setup": setup}
+
+
+def _case(outcomes: dict[int, Outcome], points: int) -> dict[str, object]:
+    times = [outcomes[at].seconds if at in outcomes else None for at in range(points)]
+    return next(iter(outcomes.values())).case.model_dump(include=options.CASE_KEYS) | {
+        "seconds": [each and each.value for each in times],
+        "intervals": [each and each.interval for each in times],
+    }

@@ -1,0 +1,98 @@
+"""Pictures of several runs: a row of them, and the ratios between two."""
+
+import math
+import textwrap
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import matplotlib
+from matplotlib.figure import Figure
+from more_itertools import map_reduce
+
+from pgasbench.analysis import selection, wording
+from pgasbench.analysis.history import Point
+from pgasbench.analysis.ranking import Standing
+from pgasbench.analysis.regression import Changes
+from pgasbench.analysis.summary import summary_frame
+from pgasbench.plots.draw import draw_curves
+from pgasbench.plots.pictures import WIDTH, Drawing, Picture, explain, panel_grid, save
+from pgasbench.plots.style import GREY, METRICS, RC, Styles, label_log_axis, stack_styles
+
+MAX_PICTURES = 12
+MAX_RATIOS = 120
+NAME_WIDTH = 20
+VERDICT_COLOURS = {"slower": "#B00020", "faster": "#006B45"}
+
+_Placed = tuple[int, Standing]
+"""A case, with the number of its point."""
+
+
+def write_trend(points: Sequence[Point], folder: Path) -> list[Picture]:
+    """Save a picture for each setting: a panel per variant, with a curve for each stack."""
+    timed = [
+        (at, Standing(o)) for at, point in enumerate(points) for o in point.outcomes if o.seconds
+    ]
+    styles = stack_styles((each.outcome.case.runtime, each.outcome.case.stack) for _, each in timed)
+    settings = map_reduce(
+        timed, lambda e: (e[1].outcome.case.pattern, wording.setting(e[1].outcome))
+    )
+
+    def drawings() -> Iterator[Drawing]:
+        for group in selection.spread(list(settings.values()), MAX_PICTURES):
+            yield _trend(group, points, styles)
+
+    return save(drawings(), folder)
+
+
+def _trend(cases: Sequence[_Placed], points: Sequence[Point], styles: Styles) -> Drawing:
+    names = wording.varying(each.outcome for _, each in cases)
+    by_variant = map_reduce(cases, lambda each: wording.variant(each[1].outcome, names))
+    panels = dict(selection.spread(list(by_variant.items()), selection.MAX_PANELS))
+    ticks = [_tick(number, point) for number, point in enumerate(points)]
+    figure, grid = panel_grid(list(panels), height=2.9)
+    for axes, panel in zip(grid, panels.values(), strict=True):
+        frame = summary_frame([each for _, each in panel]).assign(run=[at for at, _ in panel])
+        values = list(range(len(points)))
+        draw_curves(axes, frame, "run", "seconds", styles, values=values, spell=ticks.__getitem__)
+        axes.set(xlabel="", xlim=(-0.4, len(points) - 0.6))
+        for number in (number for number, point in enumerate(points) if point.setup):
+            axes.axvline(number - 0.5, color=GREY, linestyle="--", linewidth=1)
+    label_log_axis(grid[0].yaxis, METRICS["seconds"].spell)
+    example = cases[0][1].outcome
+    title = f"{example.case.pattern}: {wording.brief_setting(example)}"
+    figure.suptitle(textwrap.fill(title, 100), x=0.01, horizontalalignment="left", fontsize=11)
+    standings = [each for _, each in cases]
+    method = wording.method([each.outcome for each in standings])
+    explain(figure, standings, styles, curves=True, method=f"{method} Dashed: the set-up changed.")
+    return figure, Picture(Path(f"trend-{example.case.pattern}"), title)
+
+
+def _tick(number: int, point: Point) -> str:
+    name = point.name if len(point.name) <= NAME_WIDTH else point.name[: NAME_WIDTH - 1] + "\u2026"
+    return f"{number + 1}. {name}, {point.started[:10]}"
+
+
+def write_changes(changes: Changes, path: Path) -> None:
+    """Save each case's time in B over that in A, with its interval. The largest changes stay."""
+    ratios = [(each, each.ratio) for each in changes.cases if each.ratio]
+    kept = sorted(ratios, key=lambda each: -abs(math.log(each[1].value)))[:MAX_RATIOS]
+    kept.sort(key=lambda each: -each[1].value)
+    styles = stack_styles((each.example.case.runtime, each.example.case.stack) for each, _ in kept)
+    with matplotlib.rc_context(RC):
+        figure = Figure((WIDTH, 0.19 * len(kept) + 1.4), layout="constrained")
+        axes = figure.add_subplot(xscale="log", ylim=(len(kept), -1))
+        axes.axvspan(1 / (1 + changes.margin), 1 + changes.margin, color="#eeeeee")
+        axes.axvline(1, color=GREY, linewidth=1)
+        for row, (change, ratio) in enumerate(kept):
+            style = styles[change.example.case.stack]
+            axes.plot(ratio.interval or [], [row] * len(ratio.interval or []), color=style.colour)
+            axes.plot(ratio.value, row, marker=style.marker, color=style.colour, markersize=5)
+        names = [f"{wording.case(each.example)[:90]}: {each.verdict}" for each, _ in kept]
+        axes.set_yticks(range(len(kept)), names, fontsize=7)
+        for label, (change, _) in zip(axes.get_yticklabels(), kept, strict=True):
+            label.set_color(VERDICT_COLOURS.get(change.verdict, "#222222"))
+        label_log_axis(axes.xaxis, METRICS["speedup"].spell)
+        axes.set_xlabel("time in B over time in A\n(to the right is slower)")
+        shown = f", for {len(kept)} of {len(ratios):,} cases" * (len(kept) < len(ratios))
+        figure.suptitle(f"B against A{shown}. Grey is the margin of {changes.margin:.0%}.")
+        figure.savefig(path)

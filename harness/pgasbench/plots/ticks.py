@@ -1,0 +1,58 @@
+"""Ticks whose labels do not collide, however narrow the axes turn out to be."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from matplotlib.axis import Axis
+from matplotlib.textpath import text_to_path
+from matplotlib.ticker import Locator
+
+GAP = 0.6
+"""Between two labels, in font sizes."""
+
+
+class Spaced(Locator):
+    """Keeps every n-th of another locator's ticks, for the least n at which their labels fit.
+
+    It is asked at each drawing, so it sees the size that the layout has given the axes.
+    """
+
+    def __init__(self, ticks: Locator) -> None:
+        self._ticks = ticks
+
+    def set_axis(self, axis: Any) -> None:
+        super().set_axis(axis)
+        self._ticks.set_axis(axis)
+
+    def nonsingular(self, v0: float, v1: float) -> tuple[float, float]:
+        return self._ticks.nonsingular(v0, v1)
+
+    def __call__(self) -> Sequence[float]:
+        axis = self.axis
+        assert isinstance(axis, Axis)
+        low, high = sorted(axis.get_view_interval())
+        ticks = [float(each) for each in self._ticks() if low <= each <= high]
+        spans = [_span(axis, each) for each in ticks]
+        for stride in range(1, len(ticks)):
+            kept = spans[(len(ticks) - 1) % stride :: stride]
+            if all(abs(b - a) >= (one + other) / 2 for (a, one), (b, other) in pairwise(kept)):
+                return ticks[(len(ticks) - 1) % stride :: stride]
+        return ticks[-1:]
+
+
+def _span(axis: Axis, tick: float) -> tuple[float, float]:
+    """Where a tick is along its axis, and the room that its label needs there, in points."""
+    axes, label = axis.axes, axis.majorTicks[0].label1
+    is_level = axis is axes.xaxis
+    to_screen = axes.get_xaxis_transform() if is_level else axes.get_yaxis_transform()
+    pixels = to_screen.transform((tick, 0) if is_level else (0, tick))[0 if is_level else 1]
+    font = label.get_fontproperties()
+    room = height = font.get_size_in_points()
+    if is_level and label.get_rotation():  # slanted labels are parallel, a line's height apart
+        room = height / math.sin(math.radians(label.get_rotation()))
+    elif is_level:
+        text = axis.get_major_formatter()(tick)
+        room = text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
+    return float(pixels) * 72 / axes.figure.dpi, room + GAP * height

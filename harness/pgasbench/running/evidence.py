@@ -1,0 +1,66 @@
+"""After a run's rounds: what single operations cost on its stacks, to explain its differences."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from more_itertools import unique_everseen
+
+from pgasbench.analysis.primitives import BUSY_CASE, PATTERN, is_busy
+from pgasbench.launch.checks import judge_busy_target
+from pgasbench.launch.launch import Launch
+from pgasbench.results.records import OVERSUBSCRIBED, Resolved
+from pgasbench.results.store import Run, read_run
+from pgasbench.running.loop import RunLoop
+from pgasbench.stacks.redact import Redactor
+from pgasbench.study.cases import Case, Planner
+
+SECONDS = 0.008
+TIMEOUT = 30
+
+
+def measure_primitives(loop: RunLoop, one_round: Sequence[Launch], planner: Planner) -> None:
+    """One brief launch for each stack and layout that was timed, and what `doctor` makes of it."""
+    launches = list(owed(read_run(loop.folder), one_round, planner))
+    if not launches:
+        return
+    loop.run(launches)
+    stacks = {launch.stack.name: launch.stack for launch in one_round}
+    redact = Redactor(stacks.values())
+    found = (
+        diagnosis.but(cure=redact(diagnosis.cure))
+        for sample in filter(is_busy, read_run(loop.folder).primitives)
+        for diagnosis in judge_busy_target(stacks[sample.stack], sample)
+    )
+    # Layouts that show the same fault differ only in the figure, and the first stands for all.
+    diagnoses = unique_everseen(
+        (*loop.info.diagnoses, *found), lambda d: (d.stack, d.kind, d.problem.split(" took ")[0])
+    )
+    loop.amend(diagnoses=tuple(diagnoses))
+
+
+def owed(run: Run, one_round: Sequence[Launch], planner: Planner) -> Iterator[Launch]:
+    """The launches of primitives that a run still lacks. A simulation's costs are its inputs."""
+    wanted = {
+        _place(each.stack, each)
+        for each in run.samples
+        if each.batches and OVERSUBSCRIBED not in each.marks
+    } - {_place(each.stack, each) for each in run.primitives}
+    for launch in one_round:
+        place = _place(launch.stack.name, launch.cases[0])
+        if place in wanted and not launch.stack.simulated:
+            wanted.remove(place)
+            study = launch.study.but(seconds=SECONDS, timeout=min(launch.study.timeout, TIMEOUT))
+            if cases := [c for c in _cases(launch.cases[0], planner) if c.runs_on(launch.stack)]:
+                yield replace(launch, cases=cases, study=study, condemned={}, of_primitives=True)
+
+
+def _place(stack: str, case: Resolved) -> tuple[object, ...]:
+    return stack, case.layout, *sorted(case.variables.items())
+
+
+def _cases(timed: Case, planner: Planner) -> list[Case]:
+    """The primitives pair the ranks, so an odd number of ranks has none."""
+    names = (each.name for each in planner.pattern(PATTERN).variants if not each.like)
+    texts = [*(f"{PATTERN}/{name}" for name in names), BUSY_CASE]
+    answers = planner.resolve([(timed.layout, text) for text in texts])
+    return [each.with_variables(timed.variables) for each in answers if isinstance(each, Case)]

@@ -1,0 +1,89 @@
+"""`trend`, and what `compare` draws and tells a CI."""
+
+import json
+from xml.etree import ElementTree
+
+import pytest
+from typer.testing import CliRunner
+
+from pgasbench.base.errors import Refused
+from pgasbench.cli import app
+from pgasbench.results.records import StackInfo
+from synthetic import launches, write_run
+
+
+def pgasbench(*words):
+    return CliRunner().invoke(app, list(map(str, words)))
+
+
+@pytest.fixture
+def nights(tmp_path):
+    """The folders' names are not in the order of time. The last run has a newer, slower MPICH."""
+    for name, day, label, version, time in [
+        ("c", 1, "old", "4.0", 1),
+        ("b", 2, "old", "4.0", 1),
+        ("a", 3, "<new> $x$", "4.3", 2),
+    ]:
+        stack = StackInfo(name="mpich", runtime="mpi", usable=True, version=version)
+        samples = launches("put", "mpich", [time] * 8) + launches("get", "mpich", [3] * 8)
+        started = f"2030-01-0{day}T00:00:00+00:00"
+        write_run(tmp_path / name, samples, started=started, label=label, stacks=[stack])
+    return tmp_path
+
+
+def test_runs_are_followed_in_time_and_the_change_of_set_up_is_marked(nights):
+    found = json.loads(pgasbench("trend", nights, "--json").stdout)
+    assert [len(each["setup"]) for each in found["runs"]] == [0, 0, 1]
+    assert [each["seconds"] for each in found["cases"]] == [[1, 1, 2], [3, 3, 3]]
+    page = (nights / "trend/trend.html").read_text(encoding="utf-8")
+    for text in ("mpich: version: 4.0 to 4.3", "1 slower: rate/put on mpich", "3. &lt;new&gt; $x$"):
+        assert text in page
+    assert (nights / "trend/trend-rate.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_by_label_runs_are_pooled_and_stand_as_given(nights):
+    done = pgasbench("trend", *(nights / each for each in "abc"), "--by", "label", "--json")
+    assert [each["label"] for each in json.loads(done.stdout)["runs"]] == ["<new> $x$", "old"]
+
+
+def test_one_run_is_no_trend(nights):
+    error = pgasbench("trend", nights / "a", nights / "a").exception
+    assert isinstance(error, Refused) and "two runs or more" in str(error)
+
+
+def test_compare_draws_and_writes_junit(tmp_path):
+    def cases(*times):
+        names = ("put", "get", "two-sided", "direct")
+        return [
+            s
+            for name, x in zip(names, times, strict=False)
+            for s in launches(name, "mpich", [x] * 8)
+        ]
+
+    crash = launches("two-sided", "mpich", [None], status="crashed", reason="\x1b[31m<oops>")
+    before = write_run(tmp_path / "a", cases(1, 1, 1, 1))
+    after = write_run(tmp_path / "b", cases(1, 2) + crash)
+    done = pgasbench("compare", before, after, "--junit", tmp_path / "ci/x.xml")
+    assert done.exit_code == 0
+    assert (after / "compare.png").read_bytes().startswith(b"\x89PNG")
+    (suite,) = ElementTree.parse(tmp_path / "ci/x.xml").getroot()
+    assert [suite.get(key) for key in ("tests", "failures", "skipped")] == ["4", "2", "1"]
+    results = {case.get("name").split()[0].rstrip("\N{DAGGER}"): case[0] for case in suite}
+    assert {name: each.tag for name, each in results.items()} == {
+        "put": "system-out",
+        "get": "failure",
+        "two-sided": "failure",
+        "direct": "skipped",
+    }
+    assert "<oops>" in results["two-sided"].get("message")
+
+
+@pytest.mark.parametrize(
+    ("after", "noted"), [([2] * 4 + [6] * 3, False), ([1] * 3 + [3] * 4, True)]
+)
+def test_a_ratio_that_is_not_that_of_the_printed_times_says_why(tmp_path, after, noted):
+    one = write_run(tmp_path / "a", launches("put", "mpich", [1] * 4 + [3] * 3))
+    other = write_run(tmp_path / "b", launches("put", "mpich", after))
+    assert (
+        "median over all pairs" in " ".join(pgasbench("compare", one, other).stdout.split())
+    ) == noted

@@ -1,0 +1,250 @@
+"""Each question gets the verdict that its interval supports, and a reason that the run supports."""
+
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from pgasbench.analysis.outcomes import gather
+from pgasbench.analysis.phases import MEANINGS
+from pgasbench.analysis.primitives import PRIMITIVES
+from pgasbench.analysis.questions import declarations
+from pgasbench.analysis.ranking import compare
+from pgasbench.analysis.statistics import Estimate, launches_to_decide
+from pgasbench.analysis.wording import TIMES
+from pgasbench.base.errors import Refused
+from pgasbench.cli import app
+from pgasbench.report.answers import document, opening
+from pgasbench.results.store import Run
+from synthetic import contests, info, launches, write_run
+
+US = 1e-6
+RECORDED = Path(__file__).parents[2] / "results" / "quick"
+
+
+def halo(variant, stack="mpich", count=6, phases=None, time=None, **changes):
+    """Phases are in microseconds, and make up the step unless `time` says otherwise."""
+    phases = {name: each * US for name, each in (phases or {}).items()}
+    times = time if isinstance(time, list) else [time or sum(phases.values()) / US] * count
+    fields = {"pattern": "halo", "parameters": {}, "phases": phases, "messages": 2} | changes
+    return launches(variant, stack, [each * US for each in times], **fields)
+
+
+def primitive(variant, microseconds, stack="mpich", **changes):
+    fields = {"pattern": "latency", "parameters": {"busy": 0}} | changes
+    return launches(variant, stack, [microseconds * US], **fields)
+
+
+def asked(samples, primitives=()):
+    run = Run(Path("run"), info(), tuple(samples), (), tuple(primitives))
+    return document(compare(gather([run])))["questions"]
+
+
+def sides(questions):
+    return [(*each["a"].values(), *each["b"].values()) for each in questions]
+
+
+@pytest.mark.parametrize(
+    ("interval", "verdict"),
+    [
+        ((1.02, 1.2), "faster"),
+        ((0.5, 0.99), "slower"),
+        ((0.96, 1.04), "equal"),
+        ((1.01, 1.04), "equal"),
+        ((0.99, 1.06), "undecided"),
+        ((0.9, 30), "undecided"),
+        (None, "undecided"),
+    ],
+)
+def test_verdicts(interval, verdict):
+    assert Estimate(1.03, interval).verdict() == verdict
+
+
+def test_each_stack_answers_for_itself_and_meets_every_other():
+    found = asked(
+        [
+            *(s for x in ("mpich", "openmpi", "sos") for s in halo("flags", x, time=2)),
+            *halo("barrier", "sos", time=4),
+            *halo("two-sided", "mpich", time=3),
+            *halo("two-sided", "openmpi", time=1),
+        ]
+    )
+    assert sides(found) == [
+        ("flags", "sos", "barrier", "sos"),
+        ("flags", "mpich", "two-sided", "mpich"),
+        ("flags", "openmpi", "two-sided", "openmpi"),
+        ("flags", "sos", "two-sided", "openmpi"),
+        ("flags", "mpich", "flags", "openmpi"),
+        ("flags", "sos", "flags", "openmpi"),
+        ("flags", "sos", "flags", "mpich"),
+        ("two-sided", "mpich", "two-sided", "openmpi"),
+    ]
+    assert [each["ratio"] for each in found] == pytest.approx([2, 1.5, 0.5, 0.5, 1, 1, 1, 1 / 3])
+    assert all((each["why"] is None) == (each["verdict"] == "equal") for each in found)
+
+
+def test_two_orders_are_compared_at_the_same_block():
+    samples = [
+        sample
+        for order, block, time in [("rotated", 0, 1), ("same", 0, 4), ("same", 64, 2)]
+        for sample in launches(
+            "get",
+            "sos",
+            [time] * 6,
+            pattern="transpose",
+            parameters={"order": order, "block": block},
+        )
+    ]
+    (found,) = asked(samples)
+    assert (found["ratio"], found["parameters"]) == (4, {"block": 0})
+    assert found["tuning"]["b"]["order"] == "same"
+
+
+@pytest.mark.parametrize("fault", [{"status": "crashed"}, {"marks": ["oversubscribed"]}])
+def test_a_failed_or_crowded_side_answers_nothing(fault):
+    assert asked(halo("flags", time=1, **fault) + halo("barrier", time=2)) == []
+
+
+def test_a_wide_gap_with_one_stray_launch_is_undecided_and_says_what_to_type():
+    (found,) = asked(halo("flags", time=[648] * 5 + [20_000]) + halo("barrier", time=15_000))
+    assert (found["verdict"], found["why"]) == ("undecided", None)
+    assert shlex.split(found["decide"]) == [
+        *("pgasbench", "run", "halo", "--variant", "flags", "--variant", "barrier"),
+        *("--stack", "mpich", "--ranks", "2", "--launches", "20"),
+    ]
+
+
+def test_a_ratio_near_the_margin_needs_more_launches_than_a_clear_one():
+    near, far = Estimate(1.025, (0.95, 1.1)), Estimate(1.3, (0.95, 1.7))
+    assert 500 >= launches_to_decide(near, 20) > launches_to_decide(far, 20) >= 40
+
+
+def test_a_noisy_leader_yields_to_a_sure_one_and_each_runtime_gets_its_own():
+    (contest,) = contests(
+        halo("flags", "sos", time=[1] * 5 + [11])
+        + halo("barrier", "sos", time=2)
+        + halo("flags", "mpich", time=9.8)
+        + halo("two-sided", time=10)
+    )
+    said = opening(contest)
+    assert said.choice == "barrier on sos"
+    assert f"5.00{TIMES} as fast as two-sided on mpich" in said.reason
+    assert "flags on sos has a lower median" in said.reason
+    assert [each.split(",")[0] for each in said.runtimes.values()] == [
+        *("two-sided on mpich", "barrier on sos")
+    ]
+
+
+SYNC = halo("flags", phases={"pack": 5, "sync": 3}) + halo(
+    "barrier", phases={"pack": 8, "sync": 14}
+)
+
+
+def test_primitives_that_fit_are_the_cause():
+    (found,) = asked(SYNC, primitive("barrier", 12) + primitive("flag", 0.8))
+    assert found["why"] == {
+        "phase": "sync",
+        "text": "flags saves 14 µs a step, of which 11 µs in `sync`: "
+        "a barrier costs 12 µs on mpich, and a flag 400 ns.",
+    }
+
+
+@pytest.mark.parametrize(("barrier", "flag"), [(0.5, 0.8), (12, 30)], ids=["small", "reversed"])
+def test_primitives_that_do_not_fit_are_not(barrier, flag):
+    (found,) = asked(SYNC, primitive("barrier", barrier) + primitive("flag", flag))
+    assert "Single operations do not account for that" in found["why"]["text"]
+
+
+@pytest.mark.parametrize(
+    "other", [{"stack": "sos"}, {"ranks": 4}, {"core_latency": 1e-7}, {"marks": ["oversubscribed"]}]
+)
+def test_primitives_from_other_conditions_are_not_quoted(other):
+    (found,) = asked(SYNC, primitive("barrier", 12, **other) + primitive("flag", 0.8))
+    assert found["why"]["text"].endswith("does not show what makes that phase shorter.")
+
+
+@pytest.mark.parametrize(("compute", "named"), [(100, True), (1, False)])
+def test_a_waiting_target_is_named_only_where_it_computes(compute, named):
+    busy = primitive("fetch-add", 20_000, parameters={"busy": 20_000}, phases={"transfer": 0.01})
+    (found,) = asked(
+        halo("flags", phases={"transfer": 90, "compute": compute})
+        + halo("two-sided", phases={"transfer": 10, "compute": compute}),
+        busy,
+    )
+    assert (found["verdict"], found["why"]["phase"]) == ("slower", "transfer")
+    assert ("one-sided calls wait for their target" in found["why"]["text"]) == named
+
+
+@pytest.mark.parametrize(
+    "slower",
+    [
+        halo("barrier", phases={"pack": 5, "sync": 5}, time=30),
+        halo("barrier", phases={"pack": 15, "sync": 15}, phase_scale=3),
+        halo("barrier", phases={"pack": 5, "sync": 5, "other": 20}),
+        halo("barrier", time=30),
+    ],
+    ids=["equal phases", "only scaled", "outside the phases", "no phases"],
+)
+def test_what_the_phases_do_not_show_is_not_explained(slower):
+    (found,) = asked(halo("flags", phases={"pack": 5, "sync": 5}) + slower)
+    assert (found["verdict"], found["why"]["phase"]) == ("faster", None)
+    assert "does not explain why" in found["why"]["text"]
+
+
+def test_a_cases_phases_add_up_though_their_medians_do_not():
+    splits = [(1, 1), (9, 1), (1, 9)] * 2
+    samples = [
+        halo("flags", count=1, phases={"pack": pack, "sync": sync}, round=turn)[0]
+        for turn, (pack, sync) in enumerate(splits)
+    ]
+    (outcome,) = gather([Run(Path("run"), info(), tuple(samples))])
+    assert sum(each.value for each in outcome.phases.values()) == pytest.approx(10 * US)
+    assert all(x.interval[0] <= x.value < x.interval[1] for x in outcome.phases.values())
+
+
+def test_the_floor_is_set_against_communication_alone():
+    (contest,) = contests(halo("flags", phases={"compute": 94, "pack": 2, "sync": 4}, floor=2 * US))
+    assert contest.example.times_floor.value == pytest.approx(3)
+
+
+def test_a_stored_run_answers_its_papers_questions(tmp_path):
+    done = CliRunner().invoke(app, ["report", str(RECORDED), "--out", str(tmp_path), "--json"])
+    found = json.loads(done.stdout)["questions"]
+    topics = {each["topic"] for each in found}
+    assert {"flags against barrier", "atomic against lock", "flags across stacks"} <= topics
+    for each in found:
+        assert each["interval"][0] <= each["ratio"] <= each["interval"][1]
+        assert bool(each["why"]) == (each["verdict"] in ("faster", "slower"))
+        assert bool(each["decide"]) == (each["verdict"] == "undecided")
+
+
+def test_a_chosen_baseline_is_the_reference_where_a_pattern_has_it(tmp_path):
+    rate = launches("put", "sos", [1] * 6) + launches("two-sided", "mpich", [3] * 6)
+    cases = halo("flags", time=1) + halo("barrier", time=2) + halo("barrier", "sos", time=4)
+    folder = str(write_run(tmp_path, cases + rate, study={"baseline": "barrier"}))
+
+    def told(*options):
+        return " ".join(CliRunner().invoke(app, ["report", folder, *options]).stdout.split())
+
+    assert f"2.00{TIMES} as fast as barrier on mpich" in told()
+    assert f"4.00{TIMES} as fast as barrier on sos" in told("--baseline", "Barrier@SOS")
+    assert f"3.00{TIMES} as fast as two-sided on mpich" in told()
+    for wrong, words in [("barier", "mean 'barrier'"), ("flags@sos", "mpich"), ("@sos", "VARIANT")]:
+        error = CliRunner().invoke(app, ["report", folder, "--baseline", wrong]).exception
+        assert isinstance(error, Refused) and words in str(error)
+
+
+def test_the_declarations_name_what_the_kernels_have(planner):
+    assert {each.name for each in planner.pattern("latency").variants} == set(PRIMITIVES)
+    for pattern in (each for each in planner.patterns if each.ranked):
+        declared, variants = declarations(pattern.name), {v.name: v for v in pattern.variants}
+        assert declared.questions
+        for side in filter(None, (x for each in declared.questions for x in (each.a, each.b))):
+            name, *settings = side.split(":")
+            choices = {f"{p.name}={c}" for p in variants[name].parameters for c in p.choices}
+            assert choices.issuperset(settings)
+        for name, phases in declared.primitives.items():
+            assert name in variants
+            assert set(phases) <= set(MEANINGS) and set(phases.values()) <= set(PRIMITIVES)
