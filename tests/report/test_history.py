@@ -36,7 +36,11 @@ def test_runs_are_followed_in_time_and_the_change_of_set_up_is_marked(nights):
     assert [len(each["setup"]) for each in found["runs"]] == [0, 0, 1]
     assert [each["seconds"] for each in found["cases"]] == [[1, 1, 2], [3, 3, 3]]
     page = (nights / "trend/trend.html").read_text(encoding="utf-8")
-    for text in ("mpich: version: 4.0 to 4.3", "1 slower: rate/put on mpich", "3. &lt;new&gt; $x$"):
+    for text in (
+        "mpich: version: 4.0 \N{RIGHTWARDS ARROW} 4.3",
+        "1 slower: rate/put on mpich",
+        "3. &lt;new&gt; $x$",
+    ):
         assert text in page
     assert (nights / "trend/trend-rate.png").read_bytes().startswith(b"\x89PNG")
 
@@ -44,6 +48,15 @@ def test_runs_are_followed_in_time_and_the_change_of_set_up_is_marked(nights):
 def test_by_label_runs_are_pooled_and_stand_as_given(nights):
     done = pgasbench("trend", *(nights / each for each in "abc"), "--by", "label", "--json")
     assert [each["label"] for each in json.loads(done.stdout)["runs"]] == ["<new> $x$", "old"]
+
+
+def test_runs_with_nothing_in_common_say_so_and_keep_their_failures(tmp_path):
+    write_run(tmp_path / "a", launches("put", "sos", [None], status="crashed"))
+    write_run(tmp_path / "b", launches("get", "sos", [1] * 6), started="2030")
+    pgasbench("trend", tmp_path)
+    page = (tmp_path / "trend/trend.html").read_text(encoding="utf-8")
+    assert "1 failed: rate/put on sos" in page and "nothing to compare" in page
+    assert "no clear change" not in page
 
 
 def test_one_run_is_no_trend(nights):

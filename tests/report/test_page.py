@@ -142,15 +142,16 @@ def test_a_sweep_that_flips_opens_with_the_flip_and_the_verdicts_on_both_sides(d
     card = desktop.inner_text(".answer")
     assert "The ranking flips between size=512B and size=4KiB" in card
     small, large = (desktop.locator(".answer .panels > div").nth(at).inner_text() for at in (0, -1))
-    assert "Use put block=whole on mpich" in small and "on mpich vs two-sided: faster" in small
-    assert "Use two-sided on mpich" in large and "on mpich vs two-sided: slower" in large
+    assert "Use put block=whole on mpich" in small and "vs two-sided on mpich: faster" in small
+    assert "Use two-sided on mpich" in large and "vs two-sided on mpich: slower" in large
     assert "all of it in transfer" in large
     for line in ("put: What put does", "Phase transfer: starting and completing"):
         assert line in card
 
 
 def test_a_sweep_has_its_best_values_and_the_values_of_its_curves(desktop):
-    assert set(desktop.locator("#best td:nth-child(2)").all_inner_texts()) == {"block=whole"}
+    best = desktop.locator("#best td:nth-child(2)").all_inner_texts()
+    assert [each.split(",")[0] for each in best] == ["block=whole"] * 24
     row = desktop.locator("#sweeps .values tr", has_text="size=4KiB").first
     assert "14.1 µs" in row.inner_text()
     assert "What get does" in desktop.inner_text("#sweeps")

@@ -131,10 +131,59 @@ def test_a_noisy_leader_yields_to_a_sure_one_and_each_runtime_gets_its_own():
     said = opening(contest)
     assert said.choice == "barrier on sos"
     assert f"5.00{TIMES} as fast as two-sided on mpich" in said.reason
-    assert "flags on sos has a lower median" in said.reason
+    assert "flags on sos has a lower median, but its lead is undecided" in said.reason
     assert [each.split(",")[0] for each in said.runtimes.values()] == [
         *("two-sided on mpich", "barrier on sos")
     ]
+
+
+def test_a_case_that_is_clearly_beaten_is_never_recommended():
+    old = Run(Path("old"), info(), (*halo("flags", "sos", time=2), *halo("two-sided", time=4)))
+    new = Run(
+        Path("new"),
+        info(),
+        (*halo("barrier", "sos", time=3), *halo("two-sided", "openmpi", time=30)),
+    )
+    (contest,) = compare(gather([old, new]))
+    assert opening(contest).choice == "flags on sos"
+
+
+def test_the_choice_has_its_reason_and_a_ratio_far_from_the_medians_says_so():
+    (contest,) = contests(
+        halo("barrier", phases={"sync": 1}, time=[1] * 5 + [3] * 4)
+        + halo("two-sided", phases={"sync": 2}, time=[2] * 4 + [6] * 5)
+    )
+    said = opening(contest)
+    assert f"2.00{TIMES} as fast" in said.reason and f"medians are 6.00{TIMES} apart" in said.reason
+    assert said.why.startswith("barrier saves")
+
+
+def test_each_side_has_its_best_variables_and_only_one_that_matters_is_named():
+    times = {("flags", 1): 2, ("flags", 2): 2.01, ("two-sided", 1): 9, ("two-sided", 2): 3}
+    cases = [s for (name, x), t in times.items() for s in halo(name, time=t, parameters={"X": x})]
+    (reply,) = opening(*contests(cases)).featured["one-sided against two-sided"]
+    assert (reply.sides, reply.ratio[:4]) == ("flags vs two-sided X=2 on mpich", "1.50")
+
+
+def test_the_gains_that_are_named_outweigh_the_losses():
+    (found,) = asked(
+        halo("flags", phases={"pack": 10, "sync": 80, "transfer": 5})
+        + halo("barrier", phases={"pack": 60, "sync": 10, "transfer": 50})
+    )
+    assert (
+        "loses 70 µs in `sync`, but gains 50 µs in `pack` and 45 µs in `transfer`"
+        in found["why"]["text"]
+    )
+
+
+def test_primitives_are_taken_from_launches_with_the_cases_core_latency():
+    cases = [each.but(core_latency=2e-7) for each in SYNC]
+    near = (
+        primitive("barrier", 3, core_latency=5e-8) * 2
+        + primitive("flag", 0.2, core_latency=5e-8) * 2
+    )
+    far = primitive("barrier", 12, core_latency=2e-7) + primitive("flag", 0.8, core_latency=2e-7)
+    assert "a barrier costs 12 µs" in asked(cases, near + far)[0]["why"]["text"]
 
 
 SYNC = halo("flags", phases={"pack": 5, "sync": 3}) + halo(
@@ -162,7 +211,7 @@ def test_primitives_that_do_not_fit_are_not(barrier, flag):
 )
 def test_primitives_from_other_conditions_are_not_quoted(other):
     (found,) = asked(SYNC, primitive("barrier", 12, **other) + primitive("flag", 0.8))
-    assert found["why"]["text"].endswith("does not show what makes that phase shorter.")
+    assert found["why"]["text"].endswith("does not show what makes `sync` shorter.")
 
 
 @pytest.mark.parametrize(("compute", "named"), [(100, True), (1, False)])

@@ -100,6 +100,7 @@ def test_a_run_keeps_primitives_and_its_advice_can_be_typed(tmp_path, run, pgasb
     assert len(read_run(tmp_path / "run").primitives) == len(stored.primitives)
 
     (question,) = json.loads(pgasbench("report", "run", "--json").stdout)["questions"]
+    assert "--seconds 0.01" in question["decide"]
     assert pgasbench(*shlex.split(question["decide"])[1:], "--out", "more").returncode == 0
     (again,) = json.loads(pgasbench("report", "more", "--json").stdout)["questions"]
     assert (again["parameters"], len(again["interval"])) == (question["parameters"], 2)

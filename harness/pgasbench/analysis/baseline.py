@@ -35,9 +35,12 @@ class Baseline:
         """Refuse unless it is one of these variants and stacks."""
         pairs = sorted(set(cases))
         require_known("variant", [self.variant], (name for name, _ in pairs), "for --baseline")
-        stacks = (stack for name, stack in pairs if name == self.variant)
-        place = f"for --baseline {self.variant}"
-        require_known("stack", filter(None, [self.stack]), stacks, place)
+        stacks = [stack for name, stack in pairs if name == self.variant]
+        if self.stack and self.stack not in stacks:
+            raise Refused(
+                f"--baseline: {self.variant} has no case on {self.stack!r}. "
+                f"Choose from: {', '.join(stacks)}."
+            )
 
 
 TWO_SIDED = Baseline()

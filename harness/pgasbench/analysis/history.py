@@ -21,7 +21,7 @@ class Point:
     setup: Sequence[tuple[str, str, str]]
     """What differs, with its value before and now."""
     changes: Sequence[Change]
-    """The cases that got slower or faster, or failed."""
+    """Empty for the first point, and where two have no case in common."""
 
     @property
     def name(self) -> str:
@@ -40,9 +40,9 @@ def follow(history: Sequence[Sequence[Run]]) -> Iterator[Point]:
         raise Refused("A trend needs two runs or more, or with --by label two labels. Name more.")
     yield Point(history[0], gather(history[0]), (), ())
     for before, after in pairwise(history):
-        changes = []
+        changes: Sequence[Change] = ()
         with suppress(Refused):  # runs with no case in common still have their place in the row
-            changes = find_changes(before, after).having("slower", "faster", "failed")
+            changes = find_changes(before, after).cases
         yield Point(after, gather(after), setup_differences(before, after), changes)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from pgasbench.analysis.outcomes import Outcome
+from pgasbench.analysis.regression import MOVED_FACTOR
 from pgasbench.results.records import OVERSUBSCRIBED, Sample
 
 PATTERN = "latency"
@@ -20,6 +21,13 @@ class Primitive:
     """How many a step of that variant holds: two, where it is a round trip."""
     per_message: bool = True
     """Whether a pattern needs one for each message, and not only one for a step."""
+
+
+@dataclass(frozen=True)
+class Cost:
+    primitive: Primitive
+    seconds: float
+    core_latency: float
 
 
 PRIMITIVES = {
@@ -61,3 +69,20 @@ def beside(outcome: Outcome) -> list[Sample]:
         if (each.stack, each.layout, each.variables) == (case.stack, case.layout, case.variables)
         and cost(each)
     ]
+
+
+def cost_beside(outcome: Outcome, variant: str) -> Cost | None:
+    """Return an operation's median, of the launches whose cores were as far apart as the case's.
+
+    A virtual machine moves them, which can change the cost severalfold. If none were, all serve.
+    """
+    every = [each for each in beside(outcome) if each.variant == variant and not is_busy(each)]
+    own = outcome.metric("core_latency")
+    if not (samples := [each for each in every if is_alike(each.core_latency, own)] or every):
+        return None
+    middle = sorted(samples, key=cost)[(len(samples) - 1) // 2]
+    return Cost(PRIMITIVES[variant], cost(middle), middle.core_latency)
+
+
+def is_alike(latency: float, other: float) -> bool:
+    return latency <= MOVED_FACTOR * other and other <= MOVED_FACTOR * latency

@@ -11,7 +11,8 @@ from more_itertools import map_reduce, unique_everseen
 
 from pgasbench.analysis.baseline import TWO_SIDED
 from pgasbench.analysis.outcomes import Outcome
-from pgasbench.analysis.ranking import Contest, lead
+from pgasbench.analysis.ranking import Contest, Standing, lead
+from pgasbench.analysis.recommendation import best_of_each, for_each_runtime, recommend
 from pgasbench.analysis.statistics import Estimate, Verdict
 from pgasbench.base.typed import Table
 
@@ -68,8 +69,8 @@ def ask(contest: Contest) -> list[Question]:
     ]
     found = [
         *(question for each in asked for question in _on_each_stack(each, cases)),
-        *_against_chosen_baseline(contest),
         *_across_stacks(contest, [each.a.partition(":")[0] for each in asked]),
+        *_against_baseline(contest),
     ]
     return list(unique_everseen(found, lambda each: (id(each.a), id(each.b))))
 
@@ -77,13 +78,13 @@ def ask(contest: Contest) -> list[Question]:
 def _on_each_stack(declared: Declared, fastest_first: Sequence[Outcome]) -> Iterator[Question]:
     """Each side is at its best tuning. Two tunings of one variant differ in nothing else."""
     for a in _best_of_each_stack([each for each in fastest_first if _is(each, declared.a)]):
-        alike = [each for each in fastest_first if each.case.variables == a.case.variables]
         if declared.b:
-            rivals = [b for b in alike if b.case.stack == a.case.stack and _is(b, declared.b)]
+            rivals = [
+                b for b in fastest_first if b.case.stack == a.case.stack and _is(b, declared.b)
+            ]
         else:  # an MPI has its own two-sided, and the other runtimes meet the fastest
-            rivals = sorted(
-                filter(TWO_SIDED.admits, alike), key=lambda b: b.case.stack != a.case.stack
-            )
+            rivals = list(filter(TWO_SIDED.admits, fastest_first))
+            rivals.sort(key=lambda b: b.case.stack != a.case.stack)
         for b in rivals:
             differences = len(a.tuning.items() - b.tuning.items())
             if b.case.variant != a.case.variant or differences == declared.b.count(":"):
@@ -91,38 +92,40 @@ def _on_each_stack(declared: Declared, fastest_first: Sequence[Outcome]) -> Iter
                 break
 
 
-def _against_chosen_baseline(contest: Contest) -> Iterator[Question]:
-    if contest.baseline != TWO_SIDED:
-        best = unique_everseen(
-            contest.ranking, lambda e: (e.outcome.case.variant, e.outcome.case.stack)
-        )
-        for each in best:
-            if each.baseline and not each.is_baseline:
-                yield Question("against the baseline", each.outcome, each.baseline, featured=False)
+def _against_baseline(contest: Contest) -> Iterator[Question]:
+    """What is recommended, and against a baseline that the user chose, everything."""
+    chosen = contest.baseline != TWO_SIDED
+    for each in best_of_each(contest) if chosen else for_each_runtime(contest).values():
+        yield from _beside_baseline(each)
+    yield from _beside_baseline(recommend(contest))
+
+
+def _beside_baseline(standing: Standing) -> Iterator[Question]:
+    if standing.baseline and not standing.is_baseline:
+        yield Question("against the baseline", standing.outcome, standing.baseline, featured=False)
 
 
 def _across_stacks(contest: Contest, preferred: Sequence[str]) -> Iterator[Question]:
-    """Every pair of stacks. The opening has one variant, against the baseline's stack."""
+    """Every pair of stacks. The opening has one variant, against the baseline's stack.
+
+    The variant's own parameters are the same on all, and each stack has its best variables.
+    """
     home = next((each.outcome.case.stack for each in contest.ranking if each.is_baseline), "")
     by_variant = map_reduce((each.outcome for each in contest.ranking), lambda o: o.case.variant)
     featured = ""
     for variant in dict.fromkeys([*filter(by_variant.__contains__, preferred), *by_variant]):
-        for group in map_reduce(by_variant[variant], lambda o: str(o.case.variables)).values():
-            cases = _best_of_each_stack([each for each in group if each.tuning == group[0].tuning])
-            cases.sort(key=lambda each: each.case.stack != home)
-            for b, a in combinations(cases, 2):
-                featured = featured or variant
-                yield Question(
-                    f"{variant} across stacks", a, b, variant == featured and b is cases[0]
-                )
+        group = by_variant[variant]
+        own = group[0].tuning.items() - group[0].case.variables.items()
+        cases = _best_of_each_stack([each for each in group if own <= each.tuning.items()])
+        cases.sort(key=lambda each: each.case.stack != home)
+        for b, a in combinations(cases, 2):
+            featured = featured or variant
+            yield Question(f"{variant} across stacks", a, b, variant == featured and b is cases[0])
 
 
 def _best_of_each_stack(fastest_first: Sequence[Outcome]) -> list[Outcome]:
-    """A stack counts once for each setting of the variables."""
-    best = unique_everseen(fastest_first, lambda each: (each.case.stack, str(each.case.variables)))
-    return sorted(
-        best, key=lambda o: (o.case.runtime, o.case.stack, [*map(o.order_along, o.case.variables)])
-    )
+    best = unique_everseen(fastest_first, lambda each: each.case.stack)
+    return sorted(best, key=lambda each: (each.case.runtime, each.case.stack))
 
 
 def _is(outcome: Outcome, side: str) -> bool:

@@ -1,9 +1,11 @@
 """What to use: the case that the intervals support best, and the best value of what was swept."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import filterfalse, takewhile
 
-from more_itertools import map_reduce
+from more_itertools import map_reduce, unique_everseen
 
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.ranking import Contest, Standing, lead
@@ -29,30 +31,49 @@ class BestValue:
         return lead(self.best, self.worst)
 
 
-def recommend(fastest_first: Sequence[Standing]) -> Standing:
+def recommend(contest: Contest, runtime: str = "") -> Standing:
     """Return the case whose interval promises most, so that a noisy leader yields to a sure one.
 
-    The baseline stays unless a case clearly beats it. Without intervals the lowest median serves.
+    It is at its best tuning, and none with a lower median clearly beats it. The baseline stays
+    unless a case is faster. Without intervals the lowest median serves.
     """
+    rivals = [each for each in best_of_each(contest) if runtime in ("", each.outcome.case.runtime)]
+    # Merged runs have a baseline each, and ratios to different ones say nothing of each other.
+    paired = len({id(each.baseline) for each in rivals}) == 1 and any(map(_sure_speedup, rivals))
+    promising = sorted(
+        rivals, key=lambda each: -_sure_speedup(each) if paired else _sure_time(each)
+    )
 
-    def sure_speedup(each: Standing) -> float:
-        if not each.speedup or not each.speedup.interval:
-            return 0
-        near_baseline = each.speedup.verdict() == "equal" and not each.is_baseline
-        return min(each.speedup.interval[0], 0.999) if near_baseline else each.speedup.interval[0]
+    def is_beaten(each: Standing) -> bool:
+        ahead = takewhile(lambda other: other is not each, rivals)
+        return any(lead(other.outcome, each.outcome).verdict() == "faster" for other in ahead)
 
-    def sure_time(each: Standing) -> float:
-        seconds = each.outcome.seconds
-        return seconds.interval[1] if seconds and seconds.interval else float("inf")
+    return next(filterfalse(is_beaten, promising))
 
-    if any(map(sure_speedup, fastest_first)):
-        return max(fastest_first, key=sure_speedup)
-    return min(fastest_first, key=sure_time)
+
+def best_of_each(contest: Contest) -> list[Standing]:
+    """Return each variant and stack at its best tuning, fastest first."""
+    return list(
+        unique_everseen(contest.ranking, lambda e: (e.outcome.case.variant, e.outcome.case.stack))
+    )
 
 
 def for_each_runtime(contest: Contest) -> dict[str, Standing]:
-    groups = map_reduce(contest.ranking, lambda each: each.outcome.case.runtime)
-    return {runtime: recommend(groups[runtime]) for runtime in sorted(groups)}
+    runtimes = sorted({each.outcome.case.runtime for each in contest.ranking})
+    return {runtime: recommend(contest, runtime) for runtime in runtimes}
+
+
+def _sure_speedup(standing: Standing) -> float:
+    speedup = standing.speedup
+    if not speedup or not speedup.interval:
+        return 0
+    is_no_gain = speedup.verdict() == "equal" and not standing.is_baseline
+    return min(speedup.interval[0], math.nextafter(1, 0)) if is_no_gain else speedup.interval[0]
+
+
+def _sure_time(standing: Standing) -> float:
+    seconds = standing.outcome.seconds
+    return seconds.interval[1] if seconds and seconds.interval else math.inf
 
 
 def best_values(contests: Iterable[Contest]) -> Iterator[BestValue]:

@@ -22,7 +22,8 @@ Verdict = Literal[
     "failed", "slower", "cores moved", "undecided", "missing", "faster", "no clear change", "new"
 ]
 Sides = tuple[Sequence[float], Sequence[float]]
-_MOVED_FACTOR = 2
+MOVED_FACTOR = 2
+"""Core latencies within this factor count as one placement."""
 _STRAYING = 0.02
 _STUDY_KEYS = ("seconds", "bind", "precision")
 
@@ -216,7 +217,7 @@ def _placed_alike(old: Outcome, new: Outcome) -> Sides | None:
 
     def within(least: float) -> Sides:
         one, other = (
-            [time for latency, time in side if least <= latency <= _MOVED_FACTOR * least]
+            [time for latency, time in side if least <= latency <= MOVED_FACTOR * least]
             for side in launches
         )
         return one, other
@@ -226,7 +227,7 @@ def _placed_alike(old: Outcome, new: Outcome) -> Sides | None:
     if latencies[0] and min(map(len, fullest)) >= MIN_LAUNCHES:
         return fullest
     near, far = sorted(side.metric("core_latency") for side in sides)
-    return None if _MOVED_FACTOR * near < far else everything
+    return None if MOVED_FACTOR * near < far else everything
 
 
 def _times(outcome: Outcome | None) -> list[float]:
@@ -259,7 +260,9 @@ def _facts(run: Run, stacks: Mapping[str, str]) -> Iterator[tuple[str, object]]:
     yield from [("pgasbench", info.version), ("pgasbench commit", info.commit)]
     yield "kernel sources", info.kernel_hash
     yield from [("seed", str(info.seed)), *((key, info.study.get(key)) for key in _STUDY_KEYS)]
-    yield from info.machine.model_dump().items()
+    # The kernel's share of the memory changes by a few pages from boot to boot.
+    machine = info.machine.but(memory_bytes=round(info.machine.memory_bytes, -8))
+    yield from machine.model_dump().items()
     for sample in run.samples:
         yield "vectors", sample.vectors
         yield from (("hosts", host) for host in sample.hosts)

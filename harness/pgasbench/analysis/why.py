@@ -7,6 +7,7 @@ from statistics import median
 from pgasbench.analysis import primitives, wording
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.phases import IN_THE_LIBRARY, MEANINGS
+from pgasbench.analysis.primitives import Cost
 from pgasbench.analysis.questions import Question, declarations
 from pgasbench.analysis.statistics import Estimate, median_estimate
 from pgasbench.analysis.wording import duration
@@ -19,8 +20,7 @@ TOGETHER = 2 / 3
 """Otherwise, up to three must hold this share."""
 ACCOUNTS = 0.25
 """Single operations are named as the cause if they predict this share of a phase's saving."""
-LIKE_CORES = 2
-"""Primitives of two launches are compared only if their core latencies are within this factor."""
+ALL = 0.97
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,11 @@ def explain(question: Question) -> Why | None:
         return None
     sides = question.a, question.b
     race = _Race(*(sides if question.verdict == "faster" else sides[::-1]))
+    phase, sentences = _reasons(race)
+    return Why(phase, " ".join([*sentences, *_handicaps(race)]))
+
+
+def _reasons(race: _Race) -> tuple[str | None, list[str]]:
     name = wording.apart(race.fast, race.slow)
     gap = race.saving(lambda each: median(each.batches)).value
     phases = dict.fromkeys(name for pair in race.pairs for each in pair for name in each.phases)
@@ -74,29 +79,33 @@ def explain(question: Question) -> Why | None:
     holders = _holders(savings, gap)
     if not holders:
         lack = "no phase clearly holds it" if phases else "it has no phases"
-        start = (
-            f"{name} saves {duration(abs(gap))} a step, and this run does not explain why: {lack}."
-        )
-        return Why(None, " ".join([start, *_circumstances(race, "", gap)]))
+        unknown = f"this run does not explain why: {lack}"
+        start = f"{name} saves {duration(abs(gap))} a step, and {unknown}."
+        return None, [start, *_circumstances(race, "", gap)]
     phase = holders[0]
     sentence = f"{name} saves {_where(savings, holders, gap)}"
     further = list(_circumstances(race, phase, savings[phase]))
     if phase not in ON_PRIMITIVES:
         meaning = f" ({MEANINGS[phase]})" if phase in MEANINGS and not holders[1:] else ""
-        return Why(phase, " ".join([f"{sentence}{meaning}.", *further]))
+        return phase, [f"{sentence}{meaning}.", *further]
     costs, accounts = _costs(race, phase, savings[phase])
     if accounts:
-        return Why(phase, " ".join([f"{sentence}: {costs}.", *further]))
-    unknown = "The run does not show what makes that phase shorter."
-    last = f"Single operations do not account for that: {costs}." if costs else unknown
-    return Why(phase, " ".join([f"{sentence}.", *(further or [last])]))
+        return phase, [f"{sentence}: {costs}.", *further]
+    if costs:
+        last = f"Single operations do not account for that: {costs}."
+    elif primitives.beside(race.slow):
+        last = f"The run does not show what makes `{phase}` shorter."
+    else:
+        last = "The run has no times of single operations to say more."
+    return phase, [f"{sentence}.", *(further or [last])]
 
 
 def _holders(savings: dict[str, float], gap: float) -> list[str]:
-    """The fewest phases that hold the difference, the largest first."""
+    """The fewest phases that hold the difference beyond what others lose, the largest first."""
     ordered = sorted((each for each in savings if savings[each] > 0), key=lambda x: -savings[x])
+    lost = -sum(each for each in savings.values() if each < 0)
     for count, share in ((1, MOST), (2, TOGETHER), (3, TOGETHER)):
-        if gap > 0 and sum(savings[each] for each in ordered[:count]) >= share * gap:
+        if gap > 0 and sum(savings[each] for each in ordered[:count]) - lost >= share * gap:
             return ordered[:count]
     return []
 
@@ -104,43 +113,40 @@ def _holders(savings: dict[str, float], gap: float) -> list[str]:
 def _where(savings: dict[str, float], holders: Sequence[str], gap: float) -> str:
     parts = wording.some([f"{duration(savings[each])} in `{each}`" for each in holders])
     held, worst = sum(savings[each] for each in holders), min(savings, key=savings.__getitem__)
-    if held < gap:
-        return f"{duration(gap)} a step, of which {parts}"
     if -savings[worst] > ACCOUNTS * gap:
         loss = f"{duration(-savings[worst])} in `{worst}`"
         return f"{duration(gap)} a step. It loses {loss}, but gains {parts}"
-    return f"{duration(gap)} a step, all of it in {wording.some([f'`{each}`' for each in holders])}"
+    if held < ALL * gap or holders[1:]:
+        return f"{duration(gap)} a step, {'of which' if held <= gap else 'by gaining'} {parts}"
+    return f"{duration(gap)} a step, all of it in `{holders[0]}`"
 
 
 def _costs(race: _Race, phase: str, saving: float) -> tuple[str, bool]:
     """Word what the two sides' operations cost alone, and say if that accounts for a saving."""
-    fast, slow = _primitive(race.fast, phase), _primitive(race.slow, phase)
-    if not slow or fast is slow:
+    fast, slow = _operation(race.fast, phase), _operation(race.slow, phase)
+    if not slow or fast == slow:
         return "", False
-    noun, dear = primitives.PRIMITIVES[slow.variant].noun, primitives.cost(slow)
-    text = f"{noun} costs {duration(dear)} on {slow.stack}"
-    predicted = _operations(race.slow, slow) * dear
+    text = f"{slow.primitive.noun} costs {duration(slow.seconds)} on {race.slow.case.stack}"
+    predicted = _count(race.slow, slow) * slow.seconds
     if phase not in race.fast.phases:
         return f"{text}, and {race.fast.case.variant} needs none", predicted >= ACCOUNTS * saving
-    near, far = sorted([fast.core_latency if fast else 0, slow.core_latency])
-    if not fast or far > LIKE_CORES * near:
+    if not fast or not primitives.is_alike(fast.core_latency, slow.core_latency):
         return "", False
-    other, cheap = primitives.PRIMITIVES[fast.variant].noun, primitives.cost(fast)
-    text += f", and {f'{other} ' * (other != noun)}{duration(cheap)}"
-    text += f" on {fast.stack}" * (fast.stack != slow.stack)
-    predicted -= _operations(race.fast, fast) * cheap
-    return text, predicted >= ACCOUNTS * saving and dear > cheap
+    other = f"{fast.primitive.noun} " * (fast.primitive != slow.primitive)
+    there = f" on {race.fast.case.stack}" * (race.fast.case.stack != race.slow.case.stack)
+    predicted -= _count(race.fast, fast) * fast.seconds
+    accounts = predicted >= ACCOUNTS * saving and slow.seconds > fast.seconds
+    return f"{text}, and {other}{duration(fast.seconds)}{there}", accounts
 
 
-def _primitive(outcome: Outcome, phase: str) -> Sample | None:
+def _operation(outcome: Outcome, phase: str) -> Cost | None:
     rests_on = declarations(outcome.case.pattern).primitives.get(outcome.case.variant, {})
-    idle = (each for each in primitives.beside(outcome) if not primitives.is_busy(each))
-    return next((each for each in idle if each.variant == rests_on.get(phase)), None)
+    return primitives.cost_beside(outcome, rests_on.get(phase, ""))
 
 
-def _operations(outcome: Outcome, primitive: Sample) -> float:
+def _count(outcome: Outcome, operation: Cost) -> float:
     """How many a rank makes in a step, at the least."""
-    return _messages(outcome) if primitives.PRIMITIVES[primitive.variant].per_message else 1
+    return _messages(outcome) if operation.primitive.per_message else 1
 
 
 def _messages(outcome: Outcome) -> float:
@@ -167,8 +173,13 @@ def _circumstances(race: _Race, phase: str, saving: float) -> Iterator[str]:
     few, many = _messages(fast), _messages(slow)
     if phase == "transfer" and many >= 2 * few > 0:
         yield f"A rank sends {wording.count(few)} in place of {wording.count(many)} messages."
-    if marks := [each for each in slow.marks if each not in (*fast.marks, *TRANSPORT_MARKS)]:
-        yield f"Only {slower} is marked: {', '.join(marks)}."
+
+
+def _handicaps(race: _Race) -> Iterator[str]:
+    """Marks may or may not matter, so they never stand in for a cause."""
+    if marks := [x for x in race.slow.marks if x not in (*race.fast.marks, *TRANSPORT_MARKS)]:
+        slower = wording.apart(race.slow, race.fast)
+        yield f"It may matter that only {slower} is marked: {', '.join(marks)}."
 
 
 def _stall(outcome: Outcome) -> float:

@@ -26,6 +26,7 @@ FLOOR_LEGEND = (
     "communicating, which leaves out the arithmetic."
 )
 WHOLE = "whole"
+UNSET = "(unset)"
 
 
 def scaled(value: float) -> tuple[str, str]:
@@ -247,7 +248,7 @@ def value_of(outcome: Outcome, name: str, value: Value) -> str:
     """Spell a value of one of a case's parameters."""
     if outcome.kind_of(name) == "bytes" and not isinstance(value, str):
         return size(value) if value else WHOLE
-    return str(value) or "(unset)"
+    return str(value) or UNSET
 
 
 def _factor(value: float) -> str:

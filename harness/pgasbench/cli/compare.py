@@ -15,6 +15,7 @@ from pgasbench.base import junit, units
 from pgasbench.base.errors import Refused, refusing
 from pgasbench.cli import options
 from pgasbench.cli.output import complain, print_json, results, say, table, warn
+from pgasbench.results.store import Run
 
 SLOWER, COULD_NOT_TELL = 1, 3
 FAILING: tuple[Verdict, ...] = ("slower", "failed")
@@ -71,7 +72,7 @@ def compare(
     if junit_file:
         junit.write(junit_file, "pgasbench compare", list(map(_check, changes.cases)))
     if changes.compared:
-        _draw(changes, out, second)
+        _draw(changes, f"A: {_name(first, before)}. B: {_name(second, after)}", out, second)
     doubts = changes.doubts()
     if fail_if_slower is None:
         for doubt in doubts:
@@ -86,7 +87,11 @@ def compare(
         raise Exit(COULD_NOT_TELL)
 
 
-def _draw(changes: Changes, out: Path | None, second: Path) -> None:
+def _name(folder: Path, runs: Sequence[Run]) -> str:
+    return ", ".join(dict.fromkeys(run.info.label or folder.resolve().name for run in runs))
+
+
+def _draw(changes: Changes, title: str, out: Path | None, second: Path) -> None:
     """B may be someone else's, or read-only. The comparison stands without its picture."""
     from pgasbench.plots.history import write_changes  # loads matplotlib
 
@@ -94,7 +99,7 @@ def _draw(changes: Changes, out: Path | None, second: Path) -> None:
     try:
         with refusing(f"write {path}", "Name another folder with --out."):
             path.parent.mkdir(parents=True, exist_ok=True)
-            write_changes(changes, path)
+            write_changes(changes, title, path)
     except Refused as refusal:
         if out:
             raise

@@ -37,7 +37,7 @@ SITE_FLAGS = {
 }
 # What a command may have no use for.
 SIMULATION = {"platform", "memory", "simulate"}
-TIMING = {"launches", "precision", "budget", "check_only"}
+TIMING = {"launches", "seconds", "precision", "budget", "check_only"}
 REPORTING = {"env", "baseline", "label"}
 
 app = Typer(

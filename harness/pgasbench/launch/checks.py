@@ -57,7 +57,8 @@ def passive_target(usable: Usable, planner: Planner) -> Iterator[Diagnosis]:
 
 def judge_busy_target(stack: Stack, sample: Sample) -> Iterator[Diagnosis]:
     where = "between two nodes" if sample.layout.nodes > 1 else "on one node"
-    where += "".join(f" with {name}={value}" for name, value in sample.variables.items())
+    for name, value in sample.variables.items():
+        where += f" without {name}" if value == "" else f" with {name}={value}"
     if sample.status != "ok":
         yield Diagnosis(
             stack=stack.name,

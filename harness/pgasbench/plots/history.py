@@ -2,8 +2,9 @@
 
 import math
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -23,6 +24,7 @@ MAX_RATIOS = 120
 NAME_WIDTH = 20
 VERDICT_COLOURS = {"slower": "#B00020", "faster": "#006B45"}
 
+Key = TypeVar("Key")
 _Placed = tuple[int, Standing]
 """A case, with the number of its point."""
 
@@ -38,28 +40,38 @@ def write_trend(points: Sequence[Point], folder: Path) -> list[Picture]:
     )
 
     def drawings() -> Iterator[Drawing]:
-        for group in selection.spread(list(settings.values()), MAX_PICTURES):
+        for group in _longest(settings, MAX_PICTURES).values():
             yield _trend(group, points, styles)
 
     return save(drawings(), folder)
 
 
+def _longest(groups: Mapping[Key, list[_Placed]], most: int) -> dict[Key, list[_Placed]]:
+    """Keep the groups that most runs have, in their order."""
+    kept = set(sorted(groups, key=lambda key: -len({at for at, _ in groups[key]}))[:most])
+    return {key: group for key, group in groups.items() if key in kept}
+
+
 def _trend(cases: Sequence[_Placed], points: Sequence[Point], styles: Styles) -> Drawing:
     names = wording.varying(each.outcome for _, each in cases)
     by_variant = map_reduce(cases, lambda each: wording.variant(each[1].outcome, names))
-    panels = dict(selection.spread(list(by_variant.items()), selection.MAX_PANELS))
+    panels = _longest(by_variant, selection.MAX_PANELS)
     ticks = [_tick(number, point) for number, point in enumerate(points)]
-    figure, grid = panel_grid(list(panels), height=2.9)
+    figure, grid = panel_grid(list(panels), height=2.9, same_scale=False)
     for axes, panel in zip(grid, panels.values(), strict=True):
         frame = summary_frame([each for _, each in panel]).assign(run=[at for at, _ in panel])
         values = list(range(len(points)))
         draw_curves(axes, frame, "run", "seconds", styles, values=values, spell=ticks.__getitem__)
-        axes.set(xlabel="", xlim=(-0.4, len(points) - 0.6))
+        low, high = axes.get_ylim()  # a flat curve is not blown up until its noise fills the panel
+        axes.set(xlabel="", xlim=(-0.4, len(points) - 0.6), ylim=(low / 1.2, high * 1.2))
+        label_log_axis(axes.yaxis, METRICS["seconds"].spell)
         for number in (number for number, point in enumerate(points) if point.setup):
             axes.axvline(number - 0.5, color=GREY, linestyle="--", linewidth=1)
-    label_log_axis(grid[0].yaxis, METRICS["seconds"].spell)
     example = cases[0][1].outcome
     title = f"{example.case.pattern}: {wording.brief_setting(example)}"
+    title += f" ({len(panels)} of {len(by_variant)} variants and tunings)" * (
+        len(panels) < len(by_variant)
+    )
     figure.suptitle(textwrap.fill(title, 100), x=0.01, horizontalalignment="left", fontsize=11)
     standings = [each for _, each in cases]
     method = wording.method([each.outcome for each in standings])
@@ -72,14 +84,14 @@ def _tick(number: int, point: Point) -> str:
     return f"{number + 1}. {name}, {point.started[:10]}"
 
 
-def write_changes(changes: Changes, path: Path) -> None:
+def write_changes(changes: Changes, title: str, path: Path) -> None:
     """Save each case's time in B over that in A, with its interval. The largest changes stay."""
     ratios = [(each, each.ratio) for each in changes.cases if each.ratio]
     kept = sorted(ratios, key=lambda each: -abs(math.log(each[1].value)))[:MAX_RATIOS]
     kept.sort(key=lambda each: -each[1].value)
     styles = stack_styles((each.example.case.runtime, each.example.case.stack) for each, _ in kept)
     with matplotlib.rc_context(RC):
-        figure = Figure((WIDTH, 0.19 * len(kept) + 1.4), layout="constrained")
+        figure = Figure((WIDTH, 0.19 * len(kept) + 1.6), layout="constrained")
         axes = figure.add_subplot(xscale="log", ylim=(len(kept), -1))
         axes.axvspan(1 / (1 + changes.margin), 1 + changes.margin, color="#eeeeee")
         axes.axvline(1, color=GREY, linewidth=1)
@@ -93,6 +105,7 @@ def write_changes(changes: Changes, path: Path) -> None:
             label.set_color(VERDICT_COLOURS.get(change.verdict, "#222222"))
         label_log_axis(axes.xaxis, METRICS["speedup"].spell)
         axes.set_xlabel("time in B over time in A\n(to the right is slower)")
-        shown = f", for {len(kept)} of {len(ratios):,} cases" * (len(kept) < len(ratios))
-        figure.suptitle(f"B against A{shown}. Grey is the margin of {changes.margin:.0%}.")
+        shown = f"{len(kept)} of {wording.plural(len(changes.cases), 'case')}"
+        margin = f"A change must clear the grey margin of {changes.margin:.0%}"
+        figure.suptitle(f"{textwrap.shorten(title, 110)}\n{shown}. {margin}.")
         figure.savefig(path)

@@ -173,18 +173,23 @@ def _title(axes: Axes, title: str, subtitle: str) -> None:
     )
 
 
-def panel_grid(titles: Sequence[str], height: float = 2.4) -> tuple[Figure, list[Axes]]:
-    """Lay out titled panels that share both axes."""
+def panel_grid(
+    titles: Sequence[str], height: float = 2.4, *, same_scale: bool = True
+) -> tuple[Figure, list[Axes]]:
+    """Lay out titled panels that share the horizontal axis, and with `same_scale` the other."""
     columns = 2 if len(titles) == 4 else min(len(titles), 3)
     rows = math.ceil(len(titles) / columns)
     figure = Figure((WIDTH, max(height * rows, 3) + 1.3), layout="constrained")
     for index, title in enumerate(titles):
         first = figure.axes[0] if index else None
-        axes = figure.add_subplot(rows, columns, index + 1, sharex=first, sharey=first)
-        axes.set_title(textwrap.fill(title, 66 // columns), fontsize=10)
+        shared = first if same_scale else None
+        axes = figure.add_subplot(rows, columns, index + 1, sharex=first, sharey=shared)
+        width = 66 // columns
+        size = 10 * min(1, width / max(map(len, title.split())))  # a variable's name stays whole
+        axes.set_title(textwrap.fill(title, width, break_long_words=False), fontsize=size)
         if index % columns:
             axes.yaxis.label.set_visible(False)
-            axes.tick_params(labelleft=False)
+            axes.tick_params(labelleft=not same_scale)
     return figure, figure.axes
 
 

@@ -1,6 +1,7 @@
 """The opening of a report in words: for each setting, what to use and the head-to-head verdicts."""
 
-from collections.abc import Collection, Sequence
+import shlex
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from more_itertools import map_reduce
@@ -9,15 +10,21 @@ from pgasbench.analysis import recommendation, wording
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.questions import Question, ask
 from pgasbench.analysis.ranking import Contest, Standing, lead
-from pgasbench.analysis.statistics import MIN_LAUNCHES, Verdict, launches_to_decide
+from pgasbench.analysis.selection import time_of
+from pgasbench.analysis.statistics import MIN_LAUNCHES, Estimate, Verdict, launches_to_decide
 from pgasbench.analysis.why import explain
 from pgasbench.report import findings
 from pgasbench.results.records import RUNTIME_NAMES
+from pgasbench.results.repeat import unnumbered
 
 LEGEND = (
     "A ratio above 1 means that the first side is faster. Equal: its whole interval is within 5% "
     "of 1. Undecided: neither that nor a clear difference."
 )
+STRAYING = 1.05
+"""A ratio of medians this far outside the paired ratio's interval needs a word."""
+
+Speller = Callable[[Outcome], str]
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,8 @@ class Opening:
     choice: str
     reason: str
     """Follows the choice."""
+    why: str
+    """It is faster than the baseline."""
     runtimes: dict[str, str]
     featured: dict[str, list[Reply]]
     further: dict[str, list[Reply]]
@@ -49,25 +58,21 @@ class Opening:
 
 def opening(contest: Contest) -> Opening:
     """Word a contest that has a ranking."""
-    names = wording.varying(each.outcome for each in contest.timed)
-    questions = ask(contest)
-    best, each_runtime = (
-        recommendation.recommend(contest.ranking),
-        recommendation.for_each_runtime(contest),
-    )
+    questions, best, spell = ask(contest), recommendation.recommend(contest), _speller(contest)
 
     def replies(featured: bool) -> dict[str, list[Reply]]:
         chosen = (each for each in questions if each.featured == featured)
-        return dict(map_reduce(chosen, lambda each: each.topic, lambda each: _reply(each, names)))
+        return dict(map_reduce(chosen, lambda each: each.topic, lambda each: _reply(each, spell)))
 
+    why = explain(Question("", best.outcome, best.baseline)) if best.baseline else None
     return Opening(
         title=wording.brief_setting(contest.example),
-        choice=wording.contender(best.outcome, names),
-        reason=_support(best, names) + _rival(best, contest, names),
+        choice=_on_stack(best.outcome, spell),
+        reason=_support(best, spell) + _rival(best, contest, spell),
+        why=why.text if why else "",
         runtimes={
-            RUNTIME_NAMES.get(runtime, runtime): wording.contender(each.outcome, names)
-            + (f", {verdict.removeprefix('is ')}" if (verdict := wording.verdict(each)) else "")
-            for runtime, each in each_runtime.items()
+            RUNTIME_NAMES.get(runtime, runtime): _runner_up(each, best, spell)
+            for runtime, each in recommendation.for_each_runtime(contest).items()
         },
         featured=replies(featured=True),
         further=replies(featured=False),
@@ -85,7 +90,7 @@ def document(contests: Sequence[Contest]) -> dict[str, object]:
             for contest in contests
             if contest.ranking
             for runtime, best in [
-                (None, recommendation.recommend(contest.ranking)),
+                (None, recommendation.recommend(contest)),
                 *recommendation.for_each_runtime(contest).items(),
             ]
         ],
@@ -96,25 +101,49 @@ def decider(question: Question) -> str:
     """Return the command that would decide an undecided question, and nothing for another."""
     if question.verdict != "undecided":
         return ""
-    made = len(question.a.times.keys() & question.b.times.keys())
-    launches = launches_to_decide(question.speedup, made or MIN_LAUNCHES)
-    return findings.again([question.a, question.b], launches)
-
-
-def _reply(question: Question, names: Collection[str]) -> Reply:
     a, b = question.a, question.b
-    why = explain(question)
-    sides = f"{wording.contender(a, names)} vs {wording.apart(b, a)}"
-    return Reply(
-        sides,
-        question.verdict,
-        wording.bounded(question.speedup),
-        why.text if why else "",
-        decider(question),
+    made = len(a.times.keys() & b.times.keys())
+    if not made and (a.case.variant, unnumbered(a.case.stack)) == (
+        b.case.variant,
+        unnumbered(b.case.stack),
+    ):
+        # One stack in two set-ups, which no single run can launch.
+        return shlex.join(["pgasbench", "compare", *(findings.folder_of(each) for each in (b, a))])
+    return findings.again([a, b], launches_to_decide(question.speedup, made or MIN_LAUNCHES))
+
+
+def _speller(contest: Contest) -> Speller:
+    """A case's tuning is named only if it clearly beats another, or noise would read as advice."""
+    names = wording.varying(each.outcome for each in contest.timed)
+    tunings = map_reduce(
+        (e.outcome for e in contest.ranking), lambda o: (o.case.variant, o.case.stack)
     )
 
+    def spell(outcome: Outcome) -> str:
+        worst = tunings[outcome.case.variant, outcome.case.stack][-1]
+        return wording.variant(outcome, names if lead(outcome, worst).verdict() == "faster" else ())
 
-def _support(best: Standing, names: Collection[str]) -> str:
+    return spell
+
+
+def _on_stack(outcome: Outcome, spell: Speller) -> str:
+    return f"{spell(outcome)} on {outcome.case.stack}"
+
+
+def _reply(question: Question, spell: Speller) -> Reply:
+    a, b = question.a, question.b
+    if a.case.stack != b.case.stack:
+        sides = f"{_on_stack(a, spell)} vs {_on_stack(b, spell)}"
+    elif a.case.variant != b.case.variant:
+        sides = f"{spell(a)} vs {_on_stack(b, spell)}"
+    else:
+        tunings = f"{wording.apart(a, b)} vs {wording.apart(b, a)}"
+        sides = f"{wording.variant_name(a)} {tunings} on {a.case.stack}"
+    why, ratio = explain(question), wording.bounded(question.speedup)
+    return Reply(sides, question.verdict, ratio, why.text if why else "", decider(question))
+
+
+def _support(best: Standing, spell: Speller) -> str:
     seconds, speedup = best.outcome.seconds, best.speedup
     assert seconds
     time = f"{wording.duration(seconds.value)} a step"
@@ -122,29 +151,39 @@ def _support(best: Standing, names: Collection[str]) -> str:
         return f"{time}. That is the lowest median, of too few launches to be sure."
     if best.is_baseline:
         return f"{time}. It is the baseline, and nothing is clearly faster."
-    if not best.baseline or not speedup:
+    if not best.baseline or not best.baseline.seconds or not speedup:
         return f"{time}. No two-sided MPI was timed beside it."
-    baseline = wording.contender(best.baseline, names)
-    return (
-        f"{time}, {wording.ratio(speedup)} as fast as {baseline} {wording.bounds(speedup)}".rstrip()
-        + "."
-    )
+    against = f"{_on_stack(best.baseline, spell)} {wording.bounds(speedup)}".rstrip()
+    text = f"{time}, {wording.ratio(speedup)} as fast as {against}."
+    medians = Estimate(best.baseline.seconds.value / seconds.value)
+    if (
+        speedup.side(medians.value / STRAYING) == "below"
+        or speedup.side(medians.value * STRAYING) == "above"
+    ):
+        text += (
+            f" The two medians are {wording.ratio(medians)} apart, since the machine's speed "
+            "changed during the run; the ratio compares within each round."
+        )
+    return text
 
 
-def _rival(best: Standing, contest: Contest, names: Collection[str]) -> str:
+def _runner_up(standing: Standing, best: Standing, spell: Speller) -> str:
+    text = f"{_on_stack(standing.outcome, spell)}, {wording.duration(time_of(standing))}"
+    if standing.is_baseline or not standing.baseline or not standing.speedup:
+        return text + ", the baseline" * standing.is_baseline
+    other = standing.baseline is not best.baseline
+    against = f" against {_on_stack(standing.baseline, spell)}" * other
+    return f"{text}: {standing.speedup.verdict()}, {wording.bounded(standing.speedup)}{against}"
+
+
+def _rival(best: Standing, contest: Contest, spell: Speller) -> str:
     """Name a lower median that was passed over, or else what is as good."""
-    if contest.fastest and contest.fastest is not best:
-        leader = contest.fastest.outcome
-        margin = wording.bounded(lead(leader, best.outcome))
-        name = wording.contender(leader, names)
-        if lead(leader, best.outcome).verdict() != "equal":
-            return f" {name} has a lower median, but a less certain lead: {margin} against it."
-    equals = [each.outcome for each in contest.ranking if each is not best]
-    equal = [
-        wording.contender(each, names)
-        for each in equals
-        if lead(each, best.outcome).verdict() == "equal"
-    ]
+    rivals = [each.outcome for each in recommendation.best_of_each(contest) if each is not best]
+    leads = [(_on_stack(each, spell), lead(each, best.outcome)) for each in rivals]
+    if contest.fastest is not best and leads[0][1].verdict() == "undecided":
+        name, margin = leads[0]
+        return f" {name} has a lower median, but its lead is undecided: {wording.bounded(margin)}."
+    equal = [name for name, margin in leads if margin.verdict() == "equal"]
     return f" Equal to it: {wording.some(equal)}." if equal else ""
 
 

@@ -12,6 +12,7 @@ from pgasbench.analysis import primitives, selection, wording
 from pgasbench.analysis.curves import GROWING, efficiencies, is_strong
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.ranking import Contest, Standing, by_pattern
+from pgasbench.analysis.statistics import Estimate
 from pgasbench.plots.style import OTHER_COLOUR, RUNTIME_COLOURS, phase_colours
 from pgasbench.results.records import Sample
 from pgasbench.results.store import Run
@@ -178,20 +179,31 @@ def primitive_maps(runs: Sequence[Run]) -> list[Map]:
     def place(sample: Sample) -> str:
         ranks, nodes = sample.layout
         layout = f"{wording.plural(ranks, 'rank')} on {wording.plural(nodes, 'node')}"
-        return ", ".join([layout, *(f"{name}={x}" for name, x in sample.variables.items())])
+        return ", ".join(
+            [
+                layout,
+                *(
+                    f"{name}={x if x != '' else wording.UNSET}"
+                    for name, x in sample.variables.items()
+                ),
+            ]
+        )
 
-    def cell(sample: Sample) -> tuple[tuple[str, str], Cell]:
+    def row_and_column(sample: Sample) -> tuple[str, str]:
         name = primitives.PRIMITIVES[sample.variant].noun
-        name += ", while the target computes" * primitives.is_busy(sample)
-        cost = primitives.cost(sample)
-        made = Cell(wording.duration(cost), order=cost) if cost else Cell(sample.status)
-        return (name, sample.stack), made
+        return name + ", while the target computes" * primitives.is_busy(sample), sample.stack
 
-    known = (
-        each for run in runs for each in run.primitives if each.variant in primitives.PRIMITIVES
-    )
-    groups = map_reduce(known, place, cell)
-    return [_grid(title, "", "Operation", dict(cells)) for title, cells in groups.items()]
+    def cell(samples: Sequence[Sample]) -> Cell:
+        if not (costs := sorted(filter(None, map(primitives.cost, samples)))):
+            return Cell(samples[0].status)
+        ends = wording.durations(Estimate(0, (costs[0], costs[-1]))) if costs[1:] else ""
+        return Cell(wording.duration(median(costs)), ends, median(costs))
+
+    known = (s for run in runs for s in run.primitives if s.variant in primitives.PRIMITIVES)
+    return [
+        _grid(title, "", "Operation", map_reduce(samples, row_and_column, reducefunc=cell))
+        for title, samples in map_reduce(known, place).items()
+    ]
 
 
 def _grid(title: str, caption: str, corner: str, cells: Mapping[tuple[str, str], Cell]) -> Map:

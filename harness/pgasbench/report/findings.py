@@ -1,4 +1,4 @@
-"""What a report says first: the winner of each contest, and what failed or was left out."""
+"""The choice for each contest, and what failed or was left out."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
@@ -10,7 +10,8 @@ from more_itertools import map_reduce, unique_everseen
 from pgasbench.analysis import wording
 from pgasbench.analysis.baseline import TWO_SIDED
 from pgasbench.analysis.outcomes import Outcome
-from pgasbench.analysis.ranking import Contest, lead
+from pgasbench.analysis.ranking import Contest, Standing, lead
+from pgasbench.analysis.recommendation import best_of_each, recommend
 from pgasbench.results.records import FAILURES, Diagnosis, Sample
 from pgasbench.results.repeat import repeat_line, run_line
 from pgasbench.results.store import Run, read_launches
@@ -30,6 +31,7 @@ class Answer:
     verdict: str = ""
     baseline: str = ""
     marks: tuple[str, ...] = ()
+    standing: Standing | None = None
 
 
 @dataclass(frozen=True)
@@ -136,11 +138,21 @@ def repeat(outcome: Outcome) -> str:
 def again(outcomes: Sequence[Outcome], launches: int) -> str:
     """Return the command that times these cases of one contest in more launches."""
     run = outcomes[0].worst.run
-    folder = "DIR" if run.folder.is_absolute() else str(run.folder)  # a page holds no absolute path
+    folder = folder_of(outcomes[0])
     own = run.info.study.get("variants_from") if any(o.variant.like for o in outcomes) else None
-    more = [("--variants-from", own and f"{folder}/{own}"), ("--launches", launches)]
+    more = [
+        ("--variants-from", own and f"{folder}/{own}"),
+        ("--seconds", run.info.study.get("seconds")),
+        ("--launches", launches),
+    ]
     cases = [each.case for each in outcomes]
     return run_line(cases, run.info.study, _named_hosts(outcomes[0]), folder, more)
+
+
+def folder_of(outcome: Outcome) -> str:
+    """Name a case's run for a command. A page holds no absolute path."""
+    folder = outcome.worst.run.folder
+    return folder.name if folder.is_absolute() else str(folder)
 
 
 def _named_hosts(outcome: Outcome) -> tuple[str, ...]:
@@ -184,12 +196,13 @@ def scope(outcomes: Sequence[Outcome]) -> str:
 
 def _answer(contest: Contest, names: Collection[str], said_once: Collection[str]) -> Answer:
     setting = wording.setting(contest.example, names)
-    best = contest.fastest
+    best = recommend(contest) if contest.ranking else None
     if best is None or best.outcome.seconds is None or best.outcome.rate is None:
         return Answer(setting, why_unranked(contest))
     outcome = best.outcome
     marks = dict.fromkeys([*outcome.marks, *(best.baseline.marks if best.baseline else ())])
     return Answer(
+        standing=best,
         setting=setting,
         fastest=wording.contender(outcome, names),
         close=_close(outcome, contest, names),
@@ -213,7 +226,7 @@ def _answer(contest: Contest, names: Collection[str], said_once: Collection[str]
 def _close(
     fastest: Outcome, contest: Contest, names: Collection[str]
 ) -> tuple[tuple[str, tuple[str, ...]], ...]:
-    rivals = (each.outcome for each in contest.ranking[1:] if each.outcome.seconds)
+    rivals = (each.outcome for each in best_of_each(contest) if each.outcome is not fastest)
     ratios = ((lead(fastest, each), wording.contender(each, names)) for each in rivals)
     judged = ((x.verdict(), name) for x, name in ratios if x.side() != "no interval")
     found = map_reduce(judged, itemgetter(0), itemgetter(1))

@@ -11,8 +11,10 @@ from pgasbench.analysis.outcomes import Outcome
 from pgasbench.base.errors import refusing
 from pgasbench.plots.history import write_trend
 from pgasbench.report.page import MAX_CASES, render
+from pgasbench.results.records import FAILURES
 
 PAGE = "trend.html"
+ARROW = "\N{RIGHTWARDS ARROW}"
 MAX_COLUMNS = 8
 """Of runs, in the table of cases."""
 
@@ -50,18 +52,26 @@ def write_page(points: Sequence[Point], folder: Path) -> Path:
 
 
 def _changed(point: Point, first: bool) -> tuple[str, str]:
+    failed = [wording.case(each) for each in point.outcomes if each.case.status in FAILURES]
+    times = [f"{len(failed)} failed: {wording.some(failed)}"] * bool(failed)
     if first:
-        return "", ""
-    setup = (f"{name}: {old or 'none'} to {new or 'none'}" for name, old, new in point.setup)
-    groups = map_reduce(
-        point.changes,
-        lambda each: each.verdict,
-        lambda each: (
-            wording.case(each.example) + (f" ({wording.ratio(each.ratio)})" if each.ratio else "")
-        ),
-    )
-    times = (f"{len(cases)} {verdict}: {wording.some(cases)}" for verdict, cases in groups.items())
-    return "\n".join(setup) or "the same", "\n".join(times) or "no clear change"
+        return "", "\n".join(times)
+    groups = map_reduce(point.changes, lambda each: each.verdict)
+    for verdict in (each for each in ("slower", "faster") if each in groups):
+        cases = [
+            f"{wording.case(x.example)} ({wording.ratio(x.ratio)})"
+            for x in groups[verdict]
+            if x.ratio
+        ]
+        times.append(f"{len(cases)} {verdict}: {wording.some(cases)}")
+    rest = [
+        f"{len(x)} {word}"
+        for word, x in groups.items()
+        if word not in ("failed", "slower", "faster")
+    ]
+    times += [", ".join(rest)] if point.changes else ["nothing to compare with the run before"]
+    setup = (f"{name}: {old or 'none'} {ARROW} {new or 'none'}" for name, old, new in point.setup)
+    return "\n".join(setup) or "the same", "\n".join(filter(None, times))
 
 
 def _time(outcome: Outcome | None) -> str:

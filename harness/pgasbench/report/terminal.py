@@ -85,6 +85,8 @@ def _print_answers(advice: Sequence[Advice], console: Console, config: Path | No
                 Text(f"{each.title.partition(',')[0]}: {opening.title}", "bold underline")
             )
             tell(2, Text.assemble("Use ", (opening.choice, "bold"), f": {opening.reason}"))
+            if opening.why:
+                tell(6, Text(opening.why, "dim"))
             for runtime, choice in opening.runtimes.items() if len(opening.runtimes) > 1 else ():
                 tell(4, Text(f"In {runtime}: {choice}"))
             for topic, replies in opening.featured.items():
@@ -108,9 +110,9 @@ def _print_best_values(contests: Sequence[Contest], console: Console) -> None:
     found = [each for each in best_values(contests) if not tuning.is_asked(each)]
     if not found:
         return
-    table = _table(*tuning.HEADINGS[:-1])
+    table = _table(*tuning.HEADINGS)
     for row in tuning.rows(found)[:MAX_ROWS]:
-        table.add_row(*map(Text, row[:-1]))
+        table.add_row(*map(Text, row))
     more = f"The report has {len(found) - MAX_ROWS:,} more.\n" * (len(found) > MAX_ROWS)
     console.print(table, Text(more, "dim"))
 

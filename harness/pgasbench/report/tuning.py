@@ -8,7 +8,8 @@ from pgasbench.analysis.questions import declarations
 from pgasbench.analysis.recommendation import BestValue
 from pgasbench.analysis.statistics import Estimate
 
-HEADINGS = ("Case", "Best value", "Per step", "Against the next best", "Against the worst")
+HEADINGS = ("Case", "Best value", "Against the next best", "Against the worst")
+LINKS = {"equal": "to", "undecided": "against"}
 
 
 def rows(found: Sequence[BestValue]) -> list[tuple[str, ...]]:
@@ -27,15 +28,16 @@ def is_asked(found: BestValue) -> bool:
 
 def _row(found: BestValue, names: set[str]) -> tuple[str, ...]:
     def against(other: Outcome, ratio: Estimate) -> str:
-        return f"{_values(other, found)}: {wording.judged(ratio)}"
+        word = ratio.verdict()
+        return f"{word} {LINKS.get(word, 'than')} {_values(other, found)}, {wording.bounded(ratio)}"
 
     best = found.best
     assert best.seconds
     case = f"{best.case.pattern}/{wording.contender(best, ())}", wording.setting(best, names)
     return (
         ", ".join(filter(None, case)),
-        _values(best, found),
-        wording.duration(best.seconds.value),
+        f"{_values(best, found)}, {wording.duration(best.seconds.value)}"
+        + " (no clear effect)" * (found.over_worst.verdict() != "faster"),
         against(found.second, found.over_second),
         against(found.worst, found.over_worst),
     )

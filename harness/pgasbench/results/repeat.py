@@ -36,8 +36,7 @@ def run_line(
     names = dict.fromkeys(name for each in samples for name in each.parameters if name in values)
     options = [
         *dict.fromkeys(("--variant", each.variant) for each in samples),
-        # Merging runs may have numbered a stack.
-        *dict.fromkeys(("--stack", re.sub(r" #\d+$", "", each.stack)) for each in samples),
+        *dict.fromkeys(("--stack", unnumbered(each.stack)) for each in samples),
         ("--ranks", first.ranks),
         ("--nodes", first.asked_nodes),
         ("--ppn", first.asked_nodes and first.layout.ppn),
@@ -50,6 +49,11 @@ def run_line(
     ]
     words = [str(word) for option in options if option[1] is not None for word in option]
     return shlex.join(["pgasbench", "run", first.pattern, *words])
+
+
+def unnumbered(stack: str) -> str:
+    """A stack's own name, without the number that merging runs may have given it."""
+    return re.sub(r" #\d+$", "", stack)
 
 
 def _listed(values: Sequence[Value]) -> str:

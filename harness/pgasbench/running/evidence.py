@@ -8,7 +8,7 @@ from more_itertools import unique_everseen
 from pgasbench.analysis.primitives import BUSY_CASE, PATTERN, is_busy
 from pgasbench.launch.checks import judge_busy_target
 from pgasbench.launch.launch import Launch
-from pgasbench.results.records import OVERSUBSCRIBED, Resolved
+from pgasbench.results.records import FAILURES, OVERSUBSCRIBED, Resolved
 from pgasbench.results.store import Run, read_run
 from pgasbench.running.loop import RunLoop
 from pgasbench.stacks.redact import Redactor
@@ -16,14 +16,17 @@ from pgasbench.study.cases import Case, Planner
 
 SECONDS = 0.008
 TIMEOUT = 30
+MOST_LAUNCHES = 3
+"""For a stack and layout. A run of under 5 launches gets fewer."""
 
 
 def measure_primitives(loop: RunLoop, one_round: Sequence[Launch], planner: Planner) -> None:
-    """One brief launch for each stack and layout that was timed, and what `doctor` makes of it."""
+    """Brief launches for each stack and layout that was timed, and what `doctor` makes of them."""
     launches = list(owed(read_run(loop.folder), one_round, planner))
     if not launches:
         return
-    loop.run(launches)
+    loop.run([each for each in launches if each.round == 0])
+    loop.run(list(owed(read_run(loop.folder), one_round, planner)))  # less those that have failed
     stacks = {launch.stack.name: launch.stack for launch in one_round}
     redact = Redactor(stacks.values())
     found = (
@@ -40,27 +43,32 @@ def measure_primitives(loop: RunLoop, one_round: Sequence[Launch], planner: Plan
 
 def owed(run: Run, one_round: Sequence[Launch], planner: Planner) -> Iterator[Launch]:
     """The launches of primitives that a run still lacks. A simulation's costs are its inputs."""
-    wanted = {
-        _place(each.stack, each)
-        for each in run.samples
-        if each.batches and OVERSUBSCRIBED not in each.marks
-    } - {_place(each.stack, each) for each in run.primitives}
-    for launch in one_round:
-        place = _place(launch.stack.name, launch.cases[0])
-        if place in wanted and not launch.stack.simulated:
-            wanted.remove(place)
-            study = launch.study.but(seconds=SECONDS, timeout=min(launch.study.timeout, TIMEOUT))
-            if cases := [c for c in _cases(launch.cases[0], planner) if c.runs_on(launch.stack)]:
-                yield replace(launch, cases=cases, study=study, condemned={}, of_primitives=True)
+    timed = (each for each in run.samples if each.batches and OVERSUBSCRIBED not in each.marks)
+    wanted = {_place(each.stack, each) for each in timed}
+    made = {(_place(each.stack, each), each.round) for each in run.primitives}
+    failed = {_place(each.stack, each) for each in run.primitives if each.status in FAILURES}
+    places = {_place(each.stack.name, each.cases[0]): each for each in one_round}
+    for turn in range(MOST_LAUNCHES):
+        for place, launch in places.items():
+            study, stack = launch.study, launch.stack
+            if turn and (2 * turn >= study.rounds or place in failed):
+                continue
+            if place not in wanted or (place, turn) in made or stack.simulated:
+                continue
+            study = study.but(seconds=SECONDS, timeout=min(study.timeout, TIMEOUT))
+            if cases := [c for c in _cases(launch.cases[0], planner, turn) if c.runs_on(stack)]:
+                yield replace(
+                    launch, cases=cases, study=study, round=turn, condemned={}, of_primitives=True
+                )
 
 
 def _place(stack: str, case: Resolved) -> tuple[object, ...]:
     return stack, case.layout, *sorted(case.variables.items())
 
 
-def _cases(timed: Case, planner: Planner) -> list[Case]:
+def _cases(timed: Case, planner: Planner, turn: int) -> list[Case]:
     """The primitives pair the ranks, so an odd number of ranks has none."""
     names = (each.name for each in planner.pattern(PATTERN).variants if not each.like)
-    texts = [*(f"{PATTERN}/{name}" for name in names), BUSY_CASE]
+    texts = [*(f"{PATTERN}/{name}" for name in names), *[BUSY_CASE] * (turn == 0)]
     answers = planner.resolve([(timed.layout, text) for text in texts])
     return [each.with_variables(timed.variables) for each in answers if isinstance(each, Case)]

@@ -141,7 +141,9 @@ class Study(Counted):
     ] = None
     label: Annotated[Label, Flag("A name for the run, which `trend` shows.", metavar="TEXT")] = ""
     check_only: Annotated[bool, Flag("Check the results and time nothing.", kind=bool)] = False
-    seconds: Seconds = 0.1
+    seconds: Annotated[
+        Seconds, Flag("Time in timed batches, per case and launch.", "0.1", float)
+    ] = 0.1
     timeout: Annotated[Seconds, Flag("Time limit of one case.", "120", float, "SECONDS")] = 120
     seed: Annotated[Seed, Flag("Decides data, delays and order.", "1", int)] = 1
 
