@@ -157,7 +157,7 @@ def _circumstances(race: _Race, phase: str, saving: float) -> Iterator[str]:
     """What else the run saw that bears on a saving in this phase, or in none in particular."""
     fast, slow = race.fast, race.slow
     slower, faster = wording.apart(slow, fast), wording.apart(fast, slow)
-    if phase in ("", *ON_PRIMITIVES, "idle"):
+    if phase in ("", *IN_THE_LIBRARY, "idle"):
         # A call can wait for its target only as long as that stays outside the library.
         away = sum(
             x.value for name, x in slow.phases.items() if name not in (*IN_THE_LIBRARY, "idle")
@@ -172,7 +172,8 @@ def _circumstances(race: _Race, phase: str, saving: float) -> Iterator[str]:
             yield f"The transport of {slower} was {ways[0]}, and that of {faster} {ways[1]}."
     few, many = _messages(fast), _messages(slow)
     if phase == "transfer" and many >= 2 * few > 0:
-        yield f"A rank sends {wording.count(few)} in place of {wording.count(many)} messages."
+        counts = f"{wording.count(few)} in place of {wording.count(many)}"
+        yield f"With {faster}, a rank sends {counts} messages."
 
 
 def _handicaps(race: _Race) -> Iterator[str]:
