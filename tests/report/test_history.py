@@ -59,6 +59,19 @@ def test_runs_with_nothing_in_common_say_so_and_keep_their_failures(tmp_path):
     assert "no clear change" not in page
 
 
+def test_cores_that_moved_count_as_a_change_of_set_up(tmp_path):
+    for day, latency in enumerate([5e-8, 6e-8, 2e-7]):
+        write_run(
+            tmp_path / str(day), launches("put", "sos", [1], core_latency=latency), started=str(day)
+        )
+    found = json.loads(pgasbench("trend", tmp_path, "--json").stdout)["runs"]
+    assert [x["setup"] for x in found] == [
+        [],
+        [],
+        [{"name": "core latency", "a": "60 ns", "b": "200 ns"}],
+    ]
+
+
 def test_one_run_is_no_trend(nights):
     error = pgasbench("trend", nights / "a", nights / "a").exception
     assert isinstance(error, Refused) and "two runs or more" in str(error)

@@ -4,9 +4,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import median
 
 from pgasbench.analysis.outcomes import Outcome, gather
+from pgasbench.analysis.primitives import is_alike
 from pgasbench.analysis.regression import Change, find_changes, setup_differences
+from pgasbench.analysis.wording import duration
 from pgasbench.base.errors import Refused
 from pgasbench.results import submission
 from pgasbench.results.store import Run
@@ -43,7 +46,18 @@ def follow(history: Sequence[Sequence[Run]]) -> Iterator[Point]:
         changes: Sequence[Change] = ()
         with suppress(Refused):  # runs with no case in common still have their place in the row
             changes = find_changes(before, after).cases
-        yield Point(after, gather(after), setup_differences(before, after), changes)
+        setup = [*setup_differences(before, after), *_moved_cores(before, after)]
+        yield Point(after, gather(after), setup, changes)
+
+
+def _moved_cores(*sides: Sequence[Run]) -> Iterator[tuple[str, str, str]]:
+    """A virtual machine's placement is set-up too: it changes the times in the pictures."""
+    measured = (
+        [s.core_latency for run in side for s in run.samples if s.core_latency] for side in sides
+    )
+    before, after = (median(each or [0]) for each in measured)
+    if before and after and not is_alike(before, after):
+        yield "core latency", duration(before), duration(after)
 
 
 def by_case(points: Sequence[Point]) -> list[dict[int, Outcome]]:

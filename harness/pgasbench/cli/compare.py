@@ -64,15 +64,15 @@ def compare(
             warn(f"{run.folder}: {warning}")
     changes = regression.find_changes(before, after, margin, renamed)
     setup = regression.setup_differences(before, after, renamed)
+    if junit_file:
+        junit.write(junit_file, "pgasbench compare", list(map(_check, changes.cases)))
+    if changes.compared:
+        _draw(changes, f"A: {_name(first, before)}. B: {_name(second, after)}", out, second)
     if as_json:
         _print_document(changes, setup)
     else:
         _print_setup(setup)
         _print_cases(changes)
-    if junit_file:
-        junit.write(junit_file, "pgasbench compare", list(map(_check, changes.cases)))
-    if changes.compared:
-        _draw(changes, f"A: {_name(first, before)}. B: {_name(second, after)}", out, second)
     doubts = changes.doubts()
     if fail_if_slower is None:
         for doubt in doubts:

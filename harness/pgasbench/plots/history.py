@@ -21,7 +21,7 @@ from pgasbench.plots.style import GREY, METRICS, RC, Styles, label_log_axis, sta
 
 MAX_PICTURES = 12
 MAX_RATIOS = 120
-NAME_WIDTH = 20
+NAME_WIDTH = 16
 VERDICT_COLOURS = {"slower": "#B00020", "faster": "#006B45"}
 
 Key = TypeVar("Key")
@@ -63,6 +63,9 @@ def _trend(cases: Sequence[_Placed], points: Sequence[Point], styles: Styles) ->
         values = list(range(len(points)))
         draw_curves(axes, frame, "run", "seconds", styles, values=values, spell=ticks.__getitem__)
         low, high = axes.get_ylim()  # a flat curve is not blown up until its noise fills the panel
+        axes.tick_params(axis="x", labelrotation=90, labelsize=8)
+        for label in axes.get_xticklabels():
+            label.set(horizontalalignment="center", rotation_mode="default")
         axes.set(xlabel="", xlim=(-0.4, len(points) - 0.6), ylim=(low / 1.2, high * 1.2))
         label_log_axis(axes.yaxis, METRICS["seconds"].spell)
         for number in (number for number, point in enumerate(points) if point.setup):
@@ -74,14 +77,22 @@ def _trend(cases: Sequence[_Placed], points: Sequence[Point], styles: Styles) ->
     )
     figure.suptitle(textwrap.fill(title, 100), x=0.01, horizontalalignment="left", fontsize=11)
     standings = [each for _, each in cases]
+    starts = sorted(point.started[:10] for point in points)
+    days = " to ".join(dict.fromkeys([starts[0], starts[-1]]))
     method = wording.method([each.outcome for each in standings])
-    explain(figure, standings, styles, curves=True, method=f"{method} Dashed: the set-up changed.")
+    explain(
+        figure,
+        standings,
+        styles,
+        curves=True,
+        method=f"Runs of {days}. {method} Dashed: the set-up changed.",
+    )
     return figure, Picture(Path(f"trend-{example.case.pattern}"), title)
 
 
 def _tick(number: int, point: Point) -> str:
     name = point.name if len(point.name) <= NAME_WIDTH else point.name[: NAME_WIDTH - 1] + "\u2026"
-    return f"{number + 1}. {name}, {point.started[:10]}"
+    return f"{number + 1}. {name}"
 
 
 def write_changes(changes: Changes, title: str, path: Path) -> None:

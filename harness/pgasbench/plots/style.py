@@ -33,7 +33,7 @@ PHASE_COLOURS = {
     "other": "#444444",
     "idle": "#BBAA99",
 }
-_SHADES = (0, -0.55, 0.5, -0.3, 0.25)
+_SHADES = (0, -0.45, 0.5, -0.7, 0.25)
 """For a runtime's stacks in turn: the share of white that is mixed in, or if negative of black."""
 _MARKERS = "osD^vPX<>p"
 _DASHES = ("-", "--", ":", "-.")
