@@ -1,4 +1,4 @@
-"""Variables as people type them, on the command line and in a study."""
+"""Variables and labels as people type them, on the command line and in a study."""
 
 import shlex
 
@@ -63,3 +63,10 @@ def test_the_line_that_repeats_a_case_gives_its_value_back(value):
     (sample,) = launches("put", "sos", [None], parameters={"size": 8, "UCX_X": value})
     words = shlex.split(repeat_line(sample, {}))
     assert read([words[words.index("--env") + 1]]) == {"UCX_X": (str(value),)}
+
+
+def test_a_label_is_any_line_of_text():
+    label = "Zo\u00eb's run \U0001f469\u200d\U0001f4bb"
+    assert validated(Study, {"label": f" {label}\n"}, "").label == label
+    with pytest.raises(Refused, match="control characters"):
+        validated(Study, {"label": "\x1b[2J"}, "")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from unicodedata import category
 
 from pydantic import (
     BeforeValidator,
@@ -46,8 +47,9 @@ def _counts(value: object) -> tuple[int, ...]:
 
 
 def _label(value: object) -> str:
-    if isinstance(value, list | dict) or not (text := " ".join(str(value).split())).isprintable():
-        raise ValueError("give a line of text")
+    text = " ".join(str(value).split())
+    if isinstance(value, list | dict) or any(category(each) in ("Cc", "Cs") for each in text):
+        raise ValueError("give a line of text, without control characters")
     return text
 
 
