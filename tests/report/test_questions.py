@@ -9,15 +9,20 @@ from typer.testing import CliRunner
 
 from pgasbench.analysis.outcomes import gather
 from pgasbench.analysis.phases import MEANINGS
-from pgasbench.analysis.primitives import PRIMITIVES
+from pgasbench.analysis.primitives import PRIMITIVES, beside
 from pgasbench.analysis.questions import declarations
 from pgasbench.analysis.ranking import compare
 from pgasbench.analysis.statistics import Estimate, launches_to_decide
 from pgasbench.analysis.wording import TIMES
 from pgasbench.base.errors import Refused
 from pgasbench.cli import app
+from pgasbench.launch.launch import Launch
 from pgasbench.report.answers import document, opening
+from pgasbench.results.records import Layout
 from pgasbench.results.store import Run
+from pgasbench.running.evidence import owed
+from pgasbench.stacks.stack import Stack
+from pgasbench.study.study import Study
 from synthetic import contests, info, launches, write_run
 
 US = 1e-6
@@ -184,6 +189,20 @@ def test_primitives_are_taken_from_launches_with_the_cases_core_latency():
     )
     far = primitive("barrier", 12, core_latency=2e-7) + primitive("flag", 0.8, core_latency=2e-7)
     assert "a barrier costs 12 µs" in asked(cases, near + far)[0]["why"]["text"]
+
+
+def test_an_odd_number_of_ranks_gets_the_primitives_of_two_but_not_their_barrier(planner):
+    stack = Stack(name="mpich", runtime="mpi")
+    launch = Launch(stack, Path(), [planner.case(Layout(3), "halo/flags")], Study(launches=6))
+    timed = [each.but(ranks=3) for each in SYNC]
+    launched = list(owed(Run(Path("run"), info(), tuple(timed)), [launch], planner))
+    assert [(each.round, {c.ranks for c in each.cases}) for each in launched] == [
+        (n, {2}) for n in range(3)
+    ]
+    run = Run(
+        Path("run"), info(), tuple(timed), (), (*primitive("barrier", 9), *primitive("flag", 1))
+    )
+    assert [each.variant for each in beside(gather([run])[0])] == ["flag"]
 
 
 SYNC = halo("flags", phases={"pack": 5, "sync": 3}) + halo(

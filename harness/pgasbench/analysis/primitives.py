@@ -5,7 +5,7 @@ from statistics import median
 
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.regression import MOVED_FACTOR
-from pgasbench.results.records import OVERSUBSCRIBED, Sample
+from pgasbench.results.records import OVERSUBSCRIBED, Layout, Sample
 
 PATTERN = "latency"
 BUSY_SECONDS = 0.02
@@ -60,13 +60,20 @@ def stall(sample: Sample) -> float:
     return cost(sample) if is_busy(sample) and cost(sample) > BUSY_SECONDS / 2 else 0
 
 
+def paired(layout: Layout) -> Layout:
+    """Return the layout whose primitives serve this one. They need pairs of ranks."""
+    return Layout(2, min(layout.nodes, 2)) if layout.ranks % 2 and layout.ranks > 1 else layout
+
+
 def beside(outcome: Outcome) -> list[Sample]:
-    """Return those that were timed on a case's stack, with its layout and variables."""
+    """Return those that were timed on a case's stack, for its layout and with its variables."""
     case = outcome.case
+    place = case.stack, paired(case.layout), case.variables
     return [
         each
         for each in outcome.worst.run.primitives
-        if (each.stack, each.layout, each.variables) == (case.stack, case.layout, case.variables)
+        if (each.stack, each.layout, each.variables) == place
+        and (each.variant != "barrier" or each.ranks == case.ranks)
         and cost(each)
     ]
 

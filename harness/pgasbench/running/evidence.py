@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from more_itertools import unique_everseen
 
-from pgasbench.analysis.primitives import BUSY_CASE, PATTERN, is_busy
+from pgasbench.analysis.primitives import BUSY_CASE, PATTERN, is_busy, paired
 from pgasbench.launch.checks import judge_busy_target
 from pgasbench.launch.launch import Launch
 from pgasbench.results.records import FAILURES, OVERSUBSCRIBED, Resolved
@@ -63,12 +63,12 @@ def owed(run: Run, one_round: Sequence[Launch], planner: Planner) -> Iterator[La
 
 
 def _place(stack: str, case: Resolved) -> tuple[object, ...]:
-    return stack, case.layout, *sorted(case.variables.items())
+    return stack, paired(case.layout), *sorted(case.variables.items())
 
 
 def _cases(timed: Case, planner: Planner, turn: int) -> list[Case]:
-    """The primitives pair the ranks, so an odd number of ranks has none."""
+    """The planner refuses them all on a single rank."""
     names = (each.name for each in planner.pattern(PATTERN).variants if not each.like)
     texts = [*(f"{PATTERN}/{name}" for name in names), *[BUSY_CASE] * (turn == 0)]
-    answers = planner.resolve([(timed.layout, text) for text in texts])
+    answers = planner.resolve([(paired(timed.layout), text) for text in texts])
     return [each.with_variables(timed.variables) for each in answers if isinstance(each, Case)]
