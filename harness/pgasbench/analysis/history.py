@@ -7,8 +7,7 @@ from itertools import pairwise
 from statistics import median
 
 from pgasbench.analysis.outcomes import Outcome, gather
-from pgasbench.analysis.primitives import is_alike
-from pgasbench.analysis.regression import Change, find_changes, setup_differences
+from pgasbench.analysis.regression import Change, cores_moved, find_changes, setup_differences
 from pgasbench.analysis.wording import duration
 from pgasbench.base.errors import Refused
 from pgasbench.results import submission
@@ -29,9 +28,7 @@ class Point:
     @property
     def name(self) -> str:
         """Its label, or else its folder's name."""
-        folder = self.runs[0].folder.resolve()
-        whole = folder.parent if submission.is_submission(folder.parent) else folder
-        return self.runs[0].info.label or whole.name
+        return self.runs[0].info.label or submission.whole_of(self.runs[0]).name
 
     @property
     def started(self) -> str:
@@ -56,7 +53,7 @@ def _moved_cores(*sides: Sequence[Run]) -> Iterator[tuple[str, str, str]]:
         [s.core_latency for run in side for s in run.samples if s.core_latency] for side in sides
     )
     before, after = (median(each or [0]) for each in measured)
-    if before and after and not is_alike(before, after):
+    if before and after and cores_moved(before, after):
         yield "core latency", duration(before), duration(after)
 
 

@@ -122,25 +122,21 @@ class Outcome:
         of_stack = set(self.worst.marks_of_stack)
         return tuple(sorted(of_stack.union(*(seen.sample.marks for seen in self.observations))))
 
-    @cached_property
+    @property
     def timed(self) -> dict[tuple[int, int], Sample]:
-        """The samples behind `times`."""
+        """The timed samples, by run and round. One failed launch voids them all."""
+        if self.case.status != "ok":
+            return {}
         return {
             (seen.run_number, seen.sample.round): seen.sample
             for seen in self.observations
-            if self.times and seen.sample.batches
+            if seen.sample.batches
         }
 
     @cached_property
     def times(self) -> dict[tuple[int, int], float]:
-        """Each launch's median batch, by run and round. One failed launch voids them all."""
-        if self.case.status != "ok":
-            return {}
-        return {
-            (seen.run_number, seen.sample.round): median(seen.sample.batches)
-            for seen in self.observations
-            if seen.sample.batches
-        }
+        """Each of those samples' median batch."""
+        return {turn: median(sample.batches) for turn, sample in self.timed.items()}
 
     @cached_property
     def seconds(self) -> Estimate | None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from pgasbench.analysis.outcomes import Outcome
-from pgasbench.analysis.regression import MOVED_FACTOR
+from pgasbench.analysis.regression import cores_moved
 from pgasbench.results.records import OVERSUBSCRIBED, Layout, Sample
 
 PATTERN = "latency"
@@ -85,11 +85,7 @@ def cost_beside(outcome: Outcome, variant: str) -> Cost | None:
     """
     every = [each for each in beside(outcome) if each.variant == variant and not is_busy(each)]
     own = outcome.metric("core_latency")
-    if not (samples := [each for each in every if is_alike(each.core_latency, own)] or every):
+    if not (samples := [s for s in every if not cores_moved(s.core_latency, own)] or every):
         return None
     middle = sorted(samples, key=cost)[(len(samples) - 1) // 2]
     return Cost(PRIMITIVES[variant], cost(middle), middle.core_latency)
-
-
-def is_alike(latency: float, other: float) -> bool:
-    return latency <= MOVED_FACTOR * other and other <= MOVED_FACTOR * latency

@@ -46,9 +46,7 @@ def read_history(folders: Sequence[Path], by_label: bool) -> list[list[Run]]:
     """Runs by their start, or with `by_label` as given and pooled. A submission counts as one."""
 
     def point(run: Run) -> object:
-        parent = run.folder.absolute().parent
-        place = parent if submission.is_submission(parent) else run.folder
-        return (by_label and run.info.label) or place
+        return (by_label and run.info.label) or submission.whole_of(run)
 
     runs = _distinct(folders)
     if not by_label:

@@ -226,8 +226,12 @@ def _placed_alike(old: Outcome, new: Outcome) -> Sides | None:
     fullest = max(map(within, latencies), key=lambda band: len(band[0]) * len(band[1]))
     if latencies[0] and min(map(len, fullest)) >= MIN_LAUNCHES:
         return fullest
-    near, far = sorted(side.metric("core_latency") for side in sides)
-    return None if MOVED_FACTOR * near < far else everything
+    return None if cores_moved(*(side.metric("core_latency") for side in sides)) else everything
+
+
+def cores_moved(latency: float, other: float) -> bool:
+    """Whether two core latencies are those of different placements."""
+    return latency > MOVED_FACTOR * other or other > MOVED_FACTOR * latency
 
 
 def _times(outcome: Outcome | None) -> list[float]:

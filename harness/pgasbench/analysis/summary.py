@@ -1,11 +1,9 @@
 """Runs as tables: summary.csv, and tidy pandas frames for plots and notebooks."""
 
-import csv
-import io
 import math
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -17,7 +15,7 @@ from pgasbench.analysis.outcomes import Observation, Outcome, gather
 from pgasbench.analysis.ranking import Standing, compare
 from pgasbench.analysis.reading import read_runs, without_collector
 from pgasbench.analysis.statistics import Estimate
-from pgasbench.base.files import inert
+from pgasbench.base.files import csv_record, inert
 from pgasbench.results.records import SAMPLE_METRICS, Sample
 
 CASE_COLUMNS = ("pattern", "variant", "runtime", "stack", "ranks", "nodes")
@@ -64,11 +62,9 @@ def write_summary(standings: Sequence[Standing], path: Path) -> None:
 def csv_lines(standings: Sequence[Standing]) -> Iterator[str]:
     """Yield the head of summary.csv, and then each case's record."""
     columns = _columns(standings)
-    head: dict[str, object] = {name: name for name in columns}
-    for row in chain([head], map(_row, standings)):
-        line = io.StringIO()
-        csv.writer(line).writerow([_cell(row.get(name, "")) for name in columns])
-        yield line.getvalue()
+    yield csv_record(map(_cell, columns))
+    for row in map(_row, standings):
+        yield csv_record(_cell(row.get(name, "")) for name in columns)
 
 
 def case_columns(outcome: Outcome, sample: Sample) -> dict[str, object]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import median
 
 from pgasbench.analysis import primitives, wording
@@ -9,6 +10,7 @@ from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.phases import IN_THE_LIBRARY, MEANINGS
 from pgasbench.analysis.primitives import Cost
 from pgasbench.analysis.questions import Question, declarations
+from pgasbench.analysis.regression import cores_moved
 from pgasbench.analysis.statistics import Estimate, median_estimate
 from pgasbench.analysis.wording import duration
 from pgasbench.results.records import TRANSPORT_MARKS, Sample
@@ -21,6 +23,7 @@ TOGETHER = 2 / 3
 ACCOUNTS = 0.25
 """Single operations are named as the cause if they predict this share of a phase's saving."""
 ALL = 0.97
+"""A phase that holds this share is said to hold all of the difference."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class _Race:
     fast: Outcome
     slow: Outcome
 
-    @property
+    @cached_property
     def pairs(self) -> list[tuple[Sample, Sample]]:
         """Launches of different runs are independent, so any pairing of them will do."""
         fast, slow = self.fast.timed, self.slow.timed
@@ -130,7 +133,7 @@ def _costs(race: _Race, phase: str, saving: float) -> tuple[str, bool]:
     predicted = _count(race.slow, slow) * slow.seconds
     if phase not in race.fast.phases:
         return f"{text}, and {race.fast.case.variant} needs none", predicted >= ACCOUNTS * saving
-    if not fast or not primitives.is_alike(fast.core_latency, slow.core_latency):
+    if not fast or cores_moved(fast.core_latency, slow.core_latency):
         return "", False
     other = f"{fast.primitive.noun} " * (fast.primitive != slow.primitive)
     there = f" on {race.fast.case.stack}" * (race.fast.case.stack != race.slow.case.stack)

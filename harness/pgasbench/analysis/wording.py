@@ -86,11 +86,6 @@ def verdict(standing: Standing) -> str:
         return ""
     if standing.is_baseline:
         return "is the baseline"
-    return judged(speedup)
-
-
-def judged(speedup: Estimate) -> str:
-    """Spell a speed-up with its verdict and interval."""
     if speedup.side() == "no interval":
         return f"{ratio(speedup)} (no interval)"
     if (word := speedup.verdict()) in ("equal", "undecided"):

@@ -1,8 +1,11 @@
 """Files that other processes and programs read: locks, whole replacements, and CSV cells."""
 
+import csv
 import errno
 import fcntl
+import io
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 from typing import BinaryIO
 
@@ -46,6 +49,13 @@ def replace_text(path: Path, text: str) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def csv_record(cells: Iterable[object]) -> str:
+    """A record of a CSV file, with its line end."""
+    record = io.StringIO()
+    csv.writer(record).writerow(cells)
+    return record.getvalue()
 
 
 def inert(cell: object) -> object:

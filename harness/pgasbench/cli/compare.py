@@ -14,7 +14,7 @@ from pgasbench.analysis.regression import DEFAULT_MARGIN, Change, Changes, Verdi
 from pgasbench.base import junit, units
 from pgasbench.base.errors import Refused, refusing
 from pgasbench.cli import options
-from pgasbench.cli.output import complain, print_json, results, say, table, warn
+from pgasbench.cli.output import complain, print_json, results, say, table, warn, warn_of
 from pgasbench.results.store import Run
 
 SLOWER, COULD_NOT_TELL = 1, 3
@@ -59,9 +59,7 @@ def compare(
     margin, renamed = _margin(fail_if_slower), _renamed(pairs or ())
     junit.require_writable(junit_file)
     before, after = read_sides(first, second)
-    for run in (*before, *after):
-        for warning in run.warnings:
-            warn(f"{run.folder}: {warning}")
+    warn_of([*before, *after])
     changes = regression.find_changes(before, after, margin, renamed)
     setup = regression.setup_differences(before, after, renamed)
     if junit_file:

@@ -1,10 +1,13 @@
 """Results go to standard output, everything else to standard error. Text is never markup."""
 
 import json
+from collections.abc import Iterable
 
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
+
+from pgasbench.results.store import Run
 
 results = Console(markup=False, emoji=False, highlight=False)
 messages = Console(markup=False, emoji=False, highlight=False, stderr=True)
@@ -21,6 +24,12 @@ def say(message: str) -> None:
 
 def warn(message: str) -> None:
     messages.print(f"warning: {message}", style="yellow", soft_wrap=True)
+
+
+def warn_of(runs: Iterable[Run]) -> None:
+    for run in runs:
+        for warning in run.warnings:
+            warn(f"{run.folder}: {warning}")
 
 
 def complain(message: str) -> None:

@@ -10,7 +10,7 @@ from pgasbench.analysis.history import Point, by_case, follow
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.reading import read_history
 from pgasbench.cli import options
-from pgasbench.cli.output import print_json, results, table, tell, warn
+from pgasbench.cli.output import print_json, results, table, tell, warn_of
 
 
 class Order(str, Enum):
@@ -32,9 +32,7 @@ def trend(
     from pgasbench.report.history import point_rows, write_page  # loads matplotlib
 
     points = list(follow(read_history(folders, by_label=by is Order.label)))
-    for run in (run for point in points for run in point.runs):
-        for warning in run.warnings:
-            warn(f"{run.folder}: {warning}")
+    warn_of(run for point in points for run in point.runs)
     page = write_page(points, out or folders[0] / "trend")
     if as_json:
         cases = [_case(each, len(points)) for each in by_case(points)]

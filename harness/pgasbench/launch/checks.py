@@ -31,21 +31,23 @@ SLOW_CHOICES = {
 
 def check_up(found: Choice, planner: Planner) -> list[Diagnosis]:
     real = [each for each in found.usable if not each.stack.simulated]
-    results = [*found.diagnoses, *inspect(real)]
-    for stack in found.unprobed:
-        results += [*slow_build(stack, compiler_flags()), *slow_network(stack, fast_networks())]
-    results += filter(None, map(wrong_launcher, found.unprobed))
-    return [*results, *(each for usable in real for each in passive_target(usable, planner))]
+    return [
+        *found.diagnoses,
+        *inspect(real, found.unprobed),
+        *filter(None, map(wrong_launcher, found.unprobed)),
+        *(each for usable in real for each in passive_target(usable, planner)),
+    ]
 
 
-def inspect(stacks: Sequence[Usable]) -> Iterator[Diagnosis]:
+def inspect(usable: Sequence[Usable], unprobed: Sequence[Stack] = ()) -> Iterator[Diagnosis]:
     """What can be told of this machine and these stacks without a launch."""
     networks = fast_networks()
     yield from small_shared_memory()
-    for usable in stacks:
-        yield from slow_build(usable.stack, compiler_flags())
-        yield from slow_network(usable.stack, networks)
-        yield from stubbed_put_signal(usable.info)
+    for stack in (*(each.stack for each in usable), *unprobed):
+        yield from slow_build(stack, compiler_flags())
+        yield from slow_network(stack, networks)
+    for each in usable:
+        yield from stubbed_put_signal(each.info)
 
 
 def passive_target(usable: Usable, planner: Planner) -> Iterator[Diagnosis]:

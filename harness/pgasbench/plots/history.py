@@ -16,7 +16,7 @@ from pgasbench.analysis.ranking import Standing
 from pgasbench.analysis.regression import Changes
 from pgasbench.analysis.summary import summary_frame
 from pgasbench.plots.draw import draw_curves
-from pgasbench.plots.pictures import WIDTH, Drawing, Picture, explain, panel_grid, save
+from pgasbench.plots.pictures import WIDTH, Drawing, Picture, explain, panel_grid, save, title_grid
 from pgasbench.plots.style import GREY, METRICS, RC, Styles, label_log_axis, stack_styles
 
 MAX_PICTURES = 12
@@ -72,10 +72,7 @@ def _trend(cases: Sequence[_Placed], points: Sequence[Point], styles: Styles) ->
             axes.axvline(number - 0.5, color=GREY, linestyle="--", linewidth=1)
     example = cases[0][1].outcome
     title = f"{example.case.pattern}: {wording.brief_setting(example)}"
-    title += f" ({len(panels)} of {len(by_variant)} variants and tunings)" * (
-        len(panels) < len(by_variant)
-    )
-    figure.suptitle(textwrap.fill(title, 100), x=0.01, horizontalalignment="left", fontsize=11)
+    title = title_grid(figure, title, len(by_variant))
     standings = [each for _, each in cases]
     starts = sorted(point.started[:10] for point in points)
     days = " to ".join(dict.fromkeys([starts[0], starts[-1]]))

@@ -193,6 +193,14 @@ def panel_grid(
     return figure, figure.axes
 
 
+def title_grid(figure: Figure, title: str, variants: int) -> str:
+    """Head the panels, saying so if they show only some of the variants. Returns the heading."""
+    if len(figure.axes) < variants:
+        title += f" ({len(figure.axes)} of {variants:,} variants and tunings)"
+    figure.suptitle(textwrap.fill(title, 100), x=0.01, horizontalalignment="left", fontsize=11)
+    return title
+
+
 def _curves(sweep: selection.Sweep, metric: str, styles: Styles) -> Drawing:
     """Draw a panel per variant on shared axes, with the baseline behind each."""
     along, example = sweep.along, sweep.standings[0].outcome
@@ -218,10 +226,7 @@ def _curves(sweep: selection.Sweep, metric: str, styles: Styles) -> Drawing:
     label_log_axis(figure.axes[0].yaxis, METRICS[metric].spell)  # now that the range is known
     fixed = wording.held_fixed([each.outcome for each in sweep.standings], along)
     pattern = example.case.pattern
-    title = f"{pattern} by {along}: {fixed}".removesuffix(": ")
-    if len(panels) < variants:
-        title += f" ({len(panels)} of {variants:,} variants and tunings)"
-    figure.suptitle(textwrap.fill(title, 100), x=0.01, horizontalalignment="left", fontsize=11)
+    title = title_grid(figure, f"{pattern} by {along}: {fixed}".removesuffix(": "), variants)
     explain(figure, sweep.standings, styles, curves=True, baselines=baselines)
     name = f"{pattern}-by-{along}" + ("" if metric == "rate" else f"-{metric}")
     return figure, Picture(Path(name), title, pattern, along, sweep)

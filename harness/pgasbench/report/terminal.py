@@ -74,36 +74,45 @@ def print_result(report: Report, console: Console, config: Path | None = None) -
 
 
 def _print_answers(advice: Sequence[Advice], console: Console, config: Path | None) -> None:
-    def tell(indent: int, text: Text) -> None:
-        for line in text.wrap(console, max(console.width - indent, 1)):
-            line.rstrip()
-            console.print(Text(" " * indent) + line)
-
     for each in (each for each in advice if each.openings):
         for opening in each.openings:
-            console.print(
-                Text(f"{each.title.partition(',')[0]}: {opening.title}", "bold underline")
-            )
-            tell(2, Text.assemble("Use ", (opening.choice, "bold"), f": {opening.reason}"))
-            if opening.why:
-                tell(6, Text(opening.why, "dim"))
-            for runtime, choice in opening.runtimes.items() if len(opening.runtimes) > 1 else ():
-                tell(4, Text(f"In {runtime}: {choice}"))
-            for topic, replies in opening.featured.items():
-                tell(2, Text(topic, "bold"))
-                for reply in replies[:MAX_REPLIES]:
-                    verdict = reply.verdict, VERDICT_STYLES[reply.verdict]
-                    tell(4, Text.assemble(f"{reply.sides}: ", verdict, f", {reply.ratio}"))
-                    if reply.why:
-                        tell(6, Text(reply.why, "dim"))
-                    if reply.command:
-                        line = f"      To decide it: {with_config(reply.command, config)}"
-                        console.print(Text(line, "dim"), soft_wrap=True)
-                if len(replies) > MAX_REPLIES:
-                    tell(4, Text(f"The report has {len(replies) - MAX_REPLIES} more.", "dim"))
+            title = f"{each.title.partition(',')[0]}: {opening.title}"
+            console.print(Text(title, "bold underline"))
+            _print_opening(opening, console, config)
             console.print()
         if each.settings > 2:
             console.print(Text(" ".join([f"{each.title}:", *map(str, each.sentences)]) + "\n"))
+
+
+def _print_opening(opening: answers.Opening, console: Console, config: Path | None) -> None:
+    _indent(console, 2, Text.assemble("Use ", (opening.choice, "bold"), f": {opening.reason}"))
+    if opening.why:
+        _indent(console, 6, Text(opening.why, "dim"))
+    if len(opening.runtimes) > 1:
+        for runtime, choice in opening.runtimes.items():
+            _indent(console, 4, Text(f"In {runtime}: {choice}"))
+    for topic, replies in opening.featured.items():
+        _indent(console, 2, Text(topic, "bold"))
+        for reply in replies[:MAX_REPLIES]:
+            _print_reply(reply, console, config)
+        if len(replies) > MAX_REPLIES:
+            _indent(console, 4, Text(f"The report has {len(replies) - MAX_REPLIES} more.", "dim"))
+
+
+def _print_reply(reply: answers.Reply, console: Console, config: Path | None) -> None:
+    verdict = reply.verdict, VERDICT_STYLES[reply.verdict]
+    _indent(console, 4, Text.assemble(f"{reply.sides}: ", verdict, f", {reply.ratio}"))
+    if reply.why:
+        _indent(console, 6, Text(reply.why, "dim"))
+    if reply.command:
+        line = f"      To decide it: {with_config(reply.command, config)}"
+        console.print(Text(line, "dim"), soft_wrap=True)
+
+
+def _indent(console: Console, columns: int, text: Text) -> None:
+    for line in text.wrap(console, max(console.width - columns, 1)):
+        line.rstrip()
+        console.print(Text(" " * columns) + line)
 
 
 def _print_best_values(contests: Sequence[Contest], console: Console) -> None:

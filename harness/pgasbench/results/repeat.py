@@ -1,7 +1,5 @@
 """The command lines that go on from a run: to check one case again, or to finish it."""
 
-import csv
-import io
 import re
 import shlex
 from collections.abc import Mapping, Sequence
@@ -10,6 +8,7 @@ from pathlib import Path
 
 from more_itertools import map_reduce
 
+from pgasbench.base.files import csv_record
 from pgasbench.results.platform import find_platform, shipped
 from pgasbench.results.records import Sample, Value, is_variable
 
@@ -57,9 +56,7 @@ def unnumbered(stack: str) -> str:
 
 
 def _listed(values: Sequence[Value]) -> str:
-    line = io.StringIO()
-    csv.writer(line, lineterminator="").writerow(dict.fromkeys(values))
-    return line.getvalue()
+    return csv_record(dict.fromkeys(values)).removesuffix("\r\n")
 
 
 def _platform(stored: object, run: str) -> str | None:

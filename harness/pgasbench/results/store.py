@@ -165,10 +165,8 @@ def read_run(folder: Path) -> Run:
     samples, warnings = _read_lines(folder / SAMPLES_FILE, _parse_sample)
     launches, cut_off = _read_launches(folder)
     warnings += cut_off
-    primitives: list[Sample] = []
-    if (folder / PRIMITIVES_FILE).exists():
-        primitives, cut_off = _read_lines(folder / PRIMITIVES_FILE, _parse_sample)
-        warnings += cut_off
+    primitives, cut_off = _read_primitives(folder)
+    warnings += cut_off
     logs = defaultdict(list)
     for launch in launches:
         for warning in launch.warnings:
@@ -176,6 +174,15 @@ def read_run(folder: Path) -> Run:
     for warning, (first, *others) in logs.items():
         warnings.append(f"{warning} ({first}{f' and {len(others)} more' if others else ''})")
     return Run(folder, info, tuple(samples), tuple(warnings), tuple(primitives))
+
+
+def read_primitives(folder: Path) -> tuple[Sample, ...]:
+    return tuple(_read_primitives(folder)[0])
+
+
+def _read_primitives(folder: Path) -> tuple[list[Sample], list[str]]:
+    path = folder / PRIMITIVES_FILE
+    return _read_lines(path, _parse_sample) if path.exists() else ([], [])
 
 
 def read_launches(folder: Path) -> list[LaunchInfo]:

@@ -58,6 +58,12 @@ def is_submission(folder: Path) -> bool:
     return os.path.isfile(folder / SUBMISSION_FILE)  # noqa: PTH113 (as in is_run)
 
 
+def whole_of(run: Run) -> Path:
+    """The folder of the submission that a run is a job of, or else its own."""
+    folder = run.folder.resolve()
+    return folder.parent if is_submission(folder.parent) else folder
+
+
 def load(folder: Path) -> Submission:
     path = folder / SUBMISSION_FILE
     try:

@@ -9,7 +9,7 @@ from pgasbench.analysis.primitives import BUSY_CASE, PATTERN, is_busy, paired
 from pgasbench.launch.checks import judge_busy_target
 from pgasbench.launch.launch import Launch
 from pgasbench.results.records import FAILURES, OVERSUBSCRIBED, Resolved
-from pgasbench.results.store import Run, read_run
+from pgasbench.results.store import Run, read_primitives, read_run
 from pgasbench.running.loop import RunLoop
 from pgasbench.stacks.redact import Redactor
 from pgasbench.study.cases import Case, Planner
@@ -22,16 +22,18 @@ MOST_LAUNCHES = 3
 
 def measure_primitives(loop: RunLoop, one_round: Sequence[Launch], planner: Planner) -> None:
     """Brief launches for each stack and layout that was timed, and what `doctor` makes of them."""
-    launches = list(owed(read_run(loop.folder), one_round, planner))
+    run = read_run(loop.folder)
+    launches = list(owed(run, one_round, planner))
     if not launches:
         return
     loop.run([each for each in launches if each.round == 0])
-    loop.run(list(owed(read_run(loop.folder), one_round, planner)))  # less those that have failed
+    run = replace(run, primitives=read_primitives(loop.folder))
+    loop.run(list(owed(run, one_round, planner)))  # less those that have failed
     stacks = {launch.stack.name: launch.stack for launch in one_round}
     redact = Redactor(stacks.values())
     found = (
         diagnosis.but(cure=redact(diagnosis.cure))
-        for sample in filter(is_busy, read_run(loop.folder).primitives)
+        for sample in filter(is_busy, read_primitives(loop.folder))
         for diagnosis in judge_busy_target(stacks[sample.stack], sample)
     )
     # Layouts that show the same fault differ only in the figure, and the first stands for all.

@@ -140,13 +140,14 @@ def describe_run(
 
     launched = {launch.stack.name for launch in launches if not launch.stack.simulated}
     timed = [] if study.check_only else [u for u in stacks.usable if u.stack.name in launched]
+    diagnoses = inspect(timed) if timed else ()
     # The label stays out of the stored study, or a repetition of the run would inherit it.
     stored = study.but(variants_from=planner.overlay and RUN_COPY)
     return started_now(
         seed=study.seed,
         label=study.label,
         study=stored.model_dump(mode="json", exclude={"label"}),
-        diagnoses=tuple(each.but(problem=redact(each.problem)) for each in inspect(timed) if timed),
+        diagnoses=tuple(each.but(problem=redact(each.problem)) for each in diagnoses),
         kernel_hash=kernel_hash(planner.tree),
         machine=describe_machine(),
         stacks=tuple(map(describe, stacks.infos)),
