@@ -17,6 +17,7 @@ from pgasbench.analysis.wording import TIMES
 from pgasbench.base.errors import Refused
 from pgasbench.cli import app
 from pgasbench.launch.launch import Launch
+from pgasbench.report import findings
 from pgasbench.report.answers import document, opening
 from pgasbench.results.records import Layout
 from pgasbench.results.store import Run
@@ -140,6 +141,17 @@ def test_a_noisy_leader_yields_to_a_sure_one_and_each_runtime_gets_its_own():
     assert [each.split(",")[0] for each in said.runtimes.values()] == [
         *("two-sided on mpich", "barrier on sos")
     ]
+
+
+def test_the_marks_under_the_table_are_those_of_the_cases_in_it():
+    found = contests(
+        halo("flags", "sos", time=[1] * 5 + [11], marks=["loopback"])
+        + halo("barrier", "oshmem", time=2)
+        + halo("two-sided", time=10, marks=["loopback"])
+    )
+    said_once = findings.headline_marks(found)
+    (row,) = findings.answers(found, said_once)
+    assert (row.fastest, row.marks, said_once) == ("barrier on oshmem", ("baseline: loopback",), [])
 
 
 def test_a_case_that_is_clearly_beaten_is_never_recommended():

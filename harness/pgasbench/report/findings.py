@@ -103,8 +103,8 @@ def baseline_of(contests: Sequence[Contest]) -> str:
 
 
 def headline_marks(contests: Sequence[Contest]) -> list[str]:
-    """Return the marks that all winners and their baselines share, which are said once."""
-    winners = [contest.fastest for contest in contests if contest.fastest]
+    """Return the marks that all recommended cases and their baselines share, to be said once."""
+    winners = [recommend(contest) for contest in contests if contest.ranking]
     baselines = [each.baseline for each in winners if each.baseline]
     return wording.common_marks([*(each.outcome for each in winners), *baselines])
 
