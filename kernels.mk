@@ -74,7 +74,9 @@ $(COMMON_BUILD)/%.o: %.cpp $(COMMON_BUILD)/inlining
 	@mkdir -p $(@D)
 	$(CXX) $(FLAGS) $$(cat $(COMMON_BUILD)/inlining) -MMD -MP -c $< -o $@
 
-LINK_COMMON = $(CXX) $(FLAGS) $(filter %.o,$^) -o $@ -pthread $$(cat $(COMMON_BUILD)/timers)
+# The planner runs without the module of its compiler, so it remembers where that keeps its C++ library.
+LINK_COMMON = $(CXX) $(FLAGS) $(filter %.o,$^) -o $@ -pthread $$(cat $(COMMON_BUILD)/timers) \
+  -Xlinker -rpath -Xlinker "$$(dirname "$$($(CXX) -print-file-name=libstdc++.so.6)" | sed 's|^[^/].*|/usr/lib|')"
 
 $(COMMON_BUILD)/pgasbench-plan: $(COMMON_BUILD)/common/planner.o $(COMMON_OBJECTS) $(COMMON_BUILD)/timers
 	$(LINK_COMMON)

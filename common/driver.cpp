@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
+#include <locale>
 #include <optional>
 #include <sstream>
 
@@ -12,6 +13,7 @@
 #include "common/environment.hpp"
 #include "common/options.hpp"
 #include "common/output.hpp"
+#include "common/pinning.hpp"
 #include "common/simulator.hpp"
 
 namespace pgasbench {
@@ -84,7 +86,7 @@ std::vector<std::vector<const Case*>> group_for_turns(const std::vector<Case>& c
 
 int run_cases(const Options& options, const char* runtime_name, Runtime& runtime) {
   const std::unique_ptr<Output> output = output_for(runtime.rank(), options.json, options.records_file);
-  Placement placement = locate_ranks(runtime, options.pin);
+  Placement placement = locate_ranks(runtime);
   std::vector<Case> cases;
   try {
     cases = accept_cases(options, static_cast<int>(placement.hosts.size()), runtime);
@@ -134,6 +136,7 @@ int run_cases(const Options& options, const char* runtime_name, Runtime& runtime
 
 int drive(int argc, char** argv, const char* runtime_name,
           const std::function<std::unique_ptr<Runtime>()>& start) {
+  std::locale::global(std::locale::classic());
   const Options options = parse_options(argc, argv);
   if (options.help) {
     std::printf("usage: LAUNCHER pgasbench-%s %s", runtime_name, kUsage);
@@ -154,8 +157,13 @@ int drive(int argc, char** argv, const char* runtime_name,
     std::abort();
   });
 
-  end_process_after(options.timeout);
+  end_process_after(options.timeout == 0 ? 0 : options.timeout + options.start_seconds);
+  std::optional<Pinning> pinning;
+  if (options.pin && simulator == nullptr)
+    pinning.emplace(options.spread).before_start(options.expected_ranks);
   const std::unique_ptr<Runtime> runtime = start();
+  std::locale::global(std::locale::classic());  // a library may have adopted the user's decimal comma
+  if (pinning) pinning->after_start(*runtime);
   const int status = run_cases(options, runtime_name, *runtime);
   end_process_after(options.timeout);
   runtime->barrier();  // rank 0 has printed everything before any rank exits

@@ -28,8 +28,10 @@ A CASE is PATTERN/VARIANT[:NAME=VALUE]..., such as halo/flags:local=8x8x8x8:work
   --json            print JSON Lines in place of a table
   --records FILE    append them to FILE, where no launcher can garble them
   --pin             give each rank a CPU of its own, where the launcher did not
+  --spread          the same, with a node's ranks shared evenly among its NUMA domains
   --expect-ranks N  refuse to run on any other number of ranks
   --timeout S       every rank ends when one case takes longer than S seconds
+  --start-time S    the runtime's start may take S seconds more
   --list            print the patterns, variants and parameters as JSON
   --help            print this text
 
@@ -63,10 +65,9 @@ void parse_into(Options& options, const std::vector<std::string>& words) {
   Tracing& tracing = options.settings.tracing;
   using Text = const std::string&;
   const std::map<std::string, bool*> switches = {
-      {"--help", &options.help}, {"-h", &options.help},
-      {"--list", &options.list}, {"--json", &options.json},
-      {"--pin", &options.pin},   {"--check-only", &options.settings.check_only},
-      {"--trace", &tracing.on},  {"--brief", &options.settings.brief}};
+      {"--help", &options.help},     {"-h", &options.help},    {"--list", &options.list},
+      {"--json", &options.json},     {"--pin", &options.pin},  {"--check-only", &options.settings.check_only},
+      {"--spread", &options.spread}, {"--trace", &tracing.on}, {"--brief", &options.settings.brief}};
   const std::map<std::string, std::function<void(Text)>> valued = {
       {"--cases", [&](Text value) { options.cases_file = value; }},
       {"--records", [&](Text value) { options.records_file = value, options.json = true; }},
@@ -75,6 +76,8 @@ void parse_into(Options& options, const std::vector<std::string>& words) {
       {"--round", [&](Text value) { options.settings.round = parse_count("--round", value, 0, INT_MAX); }},
       {"--seconds", [&](Text value) { options.settings.seconds = parse_seconds("--seconds", value); }},
       {"--timeout", [&](Text value) { options.timeout = std::ceil(parse_seconds("--timeout", value)); }},
+      {"--start-time",
+       [&](Text value) { options.start_seconds = parse_count("--start-time", value, 0, INT_MAX); }},
       {"--slow-rank", [&](Text value) { tracing.slow_rank = parse_count("--slow-rank", value, 0, INT_MAX); }},
       {"--slow-step",
        [&](Text value) { tracing.slow_step = parse_count("--slow-step", value, 1, kTracedSteps); }},
@@ -107,6 +110,7 @@ void parse_into(Options& options, const std::vector<std::string>& words) {
     throw Refusal("--slow-rank delays only traced steps: add --trace");
   if (tracing.on && !options.json)
     throw Refusal("a trace has no table: add --json, or use `pgasbench trace`");
+  if (options.spread) options.pin = true;
   if (tracing.on) options.settings.check_only = true;
 }
 

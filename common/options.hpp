@@ -18,9 +18,11 @@ struct Options {
   bool list = false;
   bool json = false;
   bool pin = false;
+  bool spread = false;
   int expected_ranks = 0;
   unsigned timeout = 0;
-  std::string error;  // kept for rank 0 to print once the runtime is up
+  unsigned start_seconds = 0;  // what the runtime's start may take beyond the timeout
+  std::string error;           // kept for rank 0 to print once the runtime is up
 };
 
 Options parse_options(int argc, char** argv);

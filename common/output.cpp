@@ -23,7 +23,10 @@ class JsonLines final : public Output {
     std::vector<Json> ranks;
     ranks.reserve(runtime.ranks());
     for (int rank = 0; rank < runtime.ranks(); ++rank)
-      ranks.push_back(Json().add("node", placement.node_of[rank]).add("cpus", placement.cpus[rank]));
+      ranks.push_back(Json()
+                          .add("node", placement.node_of[rank])
+                          .add("cpus", placement.cpus[rank])
+                          .add("domains", placement.domains[rank]));
     print(record("launch")
               .add("runtime", runtime_name)
               .add("implementation", runtime.implementation())

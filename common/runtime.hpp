@@ -34,6 +34,8 @@ class Runtime {
   uint64_t max(uint64_t word);
   std::string broadcast(const std::string& message, int root);
   std::vector<std::string> all_gather(const std::string& mine);
+  // Only rank 0 gets the texts. The others never hold more than a few of them.
+  std::vector<std::string> gather(const std::string& mine);
 };
 
 // The whole program but for the runtime, which `start` brings up. Returns the exit status.

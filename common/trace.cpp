@@ -95,7 +95,7 @@ std::vector<std::string> trace_steps(Problem& problem, const Settings& settings)
   job.watcher = nullptr;
   job.checked = false;
   problem.verify_totals();
-  return job.runtime.all_gather(recorder.json(first_on_node(left_barrier, job.runtime, settings)));
+  return job.runtime.gather(recorder.json(first_on_node(left_barrier, job.runtime, settings)));
 }
 
 }  // namespace pgasbench

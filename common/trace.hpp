@@ -9,7 +9,7 @@
 
 namespace pgasbench {
 
-// Collective. Returns for each rank a JSON list of its spans: name, step, start and end in nanoseconds.
+// Collective. Rank 0 gets for each rank a JSON list of its spans: name, step, start and end in nanoseconds.
 std::vector<std::string> trace_steps(Problem& problem, const Settings& settings);
 
 }  // namespace pgasbench

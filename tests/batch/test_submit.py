@@ -7,11 +7,12 @@ import sys
 import pytest
 
 from pgasbench.base.errors import Refused
-from pgasbench.batch.jobs import create, job_script, plan_jobs
+from pgasbench.batch.jobs import create, plan_jobs
+from pgasbench.batch.script import job_script
 from pgasbench.batch.status import job_statuses
 from pgasbench.report.report import write_report
 from pgasbench.results.submission import BatchJob, Submission, save
-from pgasbench.schedulers import slurm
+from pgasbench.schedulers.queue import parse_minutes
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
@@ -114,13 +115,13 @@ def test_paths_stay_text_in_a_job_script(tmp_path, monkeypatch):
     [("90", 90), ("1:30", 2), ("1:30:00", 90), ("1-2", 1560), ("1-0:30", 1470), ("0-0:0:1", 1)],
 )
 def test_time_limits_mean_what_they_mean_to_sbatch(text, minutes):
-    assert slurm.parse_minutes(text) == minutes
+    assert parse_minutes(text) == minutes
 
 
 @pytest.mark.parametrize("text", ["", "0", "-5", "soon", "1:2:3:4"])
 def test_other_time_limits_are_refused(text):
     with pytest.raises(Refused, match="not a time limit"):
-        slurm.parse_minutes(text)
+        parse_minutes(text)
 
 
 def test_a_folder_in_use_is_refused(pgasbench, tmp_path):

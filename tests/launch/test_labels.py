@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import pytest
 
-from pgasbench.launch.launch import Launch, placement_warnings
+from pgasbench.launch.launch import Launch
 from pgasbench.launch.loaded import loader_paths
+from pgasbench.launch.places import placement_warnings
 from pgasbench.launch.watch import carry_out
 from pgasbench.results import machine
 from pgasbench.results.records import Layout

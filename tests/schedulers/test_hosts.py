@@ -4,7 +4,8 @@ import pytest
 
 from pgasbench.base.errors import Refused
 from pgasbench.schedulers import allocation
-from pgasbench.schedulers.hosts import Allocation, read_hosts
+from pgasbench.schedulers.host_files import read_hosts
+from pgasbench.schedulers.hosts import Allocation
 
 
 def test_allocations_of_pbs_and_lsf(monkeypatch, tmp_path):

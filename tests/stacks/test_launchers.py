@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pgasbench.launch.launch import placement_warnings
+from pgasbench.launch.places import placement_warnings
 from pgasbench.launch.probe import Usable
 from pgasbench.launch.supervision import environment_for
 from pgasbench.results import machine

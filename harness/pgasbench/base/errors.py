@@ -1,12 +1,22 @@
-"""The one error that is meant for the user, and its common wordings."""
+"""The one error and the one warning that are meant for the user, and common wordings."""
 
 import difflib
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 
 class Refused(Exception):
     """A request that cannot be met. The message gives cause and fix; the exit status is 2."""
+
+
+class Notice(UserWarning):
+    """A part of the input that was passed over."""
+
+
+def notice(message: str) -> None:
+    """Told once, however often the input is read."""
+    warnings.warn(message, Notice, stacklevel=1)
 
 
 def unknown(kind: str, name: str, known: Iterable[str], place: str = "") -> Refused:

@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import os
+import platform
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,9 +18,15 @@ def kernel_tree() -> Path:
     return packaged if packaged.is_dir() else PACKAGE.parents[1]
 
 
-def cache_folder() -> Path:
+def cache_root() -> Path:
     chosen = os.environ.get("PGASBENCH_CACHE")
     return Path(chosen or platformdirs.user_cache_path("pgasbench")).expanduser().absolute()
+
+
+def cache_folder() -> Path:
+    """Machines of different architectures may share a home folder. x86-64 has the top of it."""
+    architecture = platform.machine()
+    return cache_root() if architecture == "x86_64" else cache_root() / architecture
 
 
 def fingerprint(*parts: object) -> str:

@@ -1,7 +1,6 @@
 """Run other programs, and leave none of their processes behind."""
 
 import os
-import re
 import selectors
 import signal
 import subprocess
@@ -19,9 +18,6 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 # Keeps the last line that it is sent, and passes it to a program once the sender is gone. A waiting
 # shell takes no time from the ranks, as a starting Python would.
 GUARD = 'while read -r line; do last=$line; done; printf %s "$last" | "$@"'
-COMPLAINT = re.compile(
-    r"error|fatal|abort|signal|fault|fail|undefined|cannot|not found|no such", re.IGNORECASE
-)
 
 
 def run_program(
@@ -43,13 +39,6 @@ def run_program(
         errors="replace",
         timeout=seconds,
     )
-
-
-def first_complaint(lines: Sequence[str]) -> str:
-    """The line of a failed program's output that most likely names the cause."""
-    worded = [line.strip() for line in lines if re.search(r"\w", line)]
-    own = [line for line in worded if line.startswith("pgasbench: ")]
-    return [*own, *filter(COMPLAINT.search, worded), *worded, "no output"][0][:300]
 
 
 class Supervised:

@@ -9,8 +9,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pgasbench.base.causes import first_complaint
 from pgasbench.base.errors import Refused
-from pgasbench.base.process import first_complaint, run_program
+from pgasbench.base.process import run_program
 
 ANSWER_SECONDS = 30
 SETUP_SECONDS = 120

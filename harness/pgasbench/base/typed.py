@@ -12,16 +12,17 @@ from typing_extensions import Self
 
 from pgasbench.base.errors import Refused, refusing, unknown
 
-LARGEST_FILE = 2**20
 TOO_DEEP = "nests its lists or tables too deeply."
 
 
-def read_typed(path: Path, kind: str) -> str:
+def read_typed(path: Path, kind: str, most_mib: int = 1) -> str:
     """A file's text with plain spaces and line ends, and without a byte-order mark."""
     with refusing(f"read the {kind} {path}"), path.open("rb") as file:
-        content = file.read(LARGEST_FILE + 1)
-    if len(content) > LARGEST_FILE:
-        raise Refused(f"The {kind} {path} is larger than 1 MiB. Write ranges in place of lists.")
+        content = file.read((most_mib << 20) + 1)
+    if len(content) > most_mib << 20:
+        raise Refused(
+            f"The {kind} {path} is larger than {most_mib} MiB. Write ranges in place of lists."
+        )
     try:
         text, _ = webencodings.decode(content, "utf-8", errors="strict")
     except UnicodeDecodeError as error:

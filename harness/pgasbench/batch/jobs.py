@@ -1,10 +1,10 @@
-"""A study as batch jobs, one per node count: planned and built on the login node, then sent."""
+"""A study as batch jobs, one per node count, planned and built on the login node."""
 
 import math
+import os
 import shlex
-import sys
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,18 +12,17 @@ import tomli_w
 
 from pgasbench.analysis.baseline import Baseline
 from pgasbench.base.errors import Refused, refusing
+from pgasbench.batch.script import job_script
 from pgasbench.launch.choice import candidates
-from pgasbench.results.store import INFO_FILE
 from pgasbench.results.submission import SUBMISSION_FILE, BatchJob, Submission, save
 from pgasbench.running.preparation import build_own_variants
-from pgasbench.schedulers import job_queue
-from pgasbench.schedulers.slurm import parse_minutes
 from pgasbench.stacks.build import build_all, build_dropin
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.own_variants import RUN_COPY
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.cases import Case
 from pgasbench.study.request import Plan, runtimes_for
+from pgasbench.study.room import bytes_per_node
 from pgasbench.study.study import Study
 
 # Guesses, on the slow side: a spare minute is not charged, and a missing one means queueing again.
@@ -35,6 +34,8 @@ TIMING_FACTOR = 3
 CHECKED_BYTES_PER_SECOND = 20e6
 """Of a rank's memory, which the checked steps fill, move and read several times."""
 MARGIN = 2
+MEMORY_FACTOR = 1.25
+HARNESS_BYTES = 2**30
 
 
 def plan_jobs(study: Study, cases: Sequence[Case], stacks: Sequence[Stack]) -> list[BatchJob]:
@@ -54,6 +55,7 @@ def plan_jobs(study: Study, cases: Sequence[Case], stacks: Sequence[Stack]) -> l
         refining = study.budget_seconds + one_round if study.precision else 0
         job = BatchJob(
             nodes=nodes,
+            memory_bytes=round(MEMORY_FACTOR * max(map(bytes_per_node, own))) + HARNESS_BYTES,
             ppn=max(case.layout.ppn for case in own),
             minutes=math.ceil((JOB_SECONDS + max(study.rounds * one_round, refining)) / 60),
             samples_per_stack={name: study.rounds * count for name, count in counts.items()},
@@ -77,25 +79,6 @@ def job_study(study: Study, nodes: int) -> Study:
     return study.but(cases=tuple(groups), hosts=(), slots=None)
 
 
-def job_script(job: BatchJob, folder: Path, config: Path | None) -> str:
-    """Starts the job's run, or finishes it if the job is sent or queued again."""
-    folder = folder.absolute()
-    out = folder / job.name
-    program = [sys.executable, "-m", "pgasbench"]
-    named = ["--config", str(config.absolute())] if config else []
-    run = ["run", f"{out}.toml", "--nodes", str(job.nodes), "--out", str(out)]
-    lines = [
-        "#!/bin/bash",
-        f"cd {shlex.quote(str(Path.cwd()))} || exit",
-        "# exec, so that the signal before the time limit reaches pgasbench and not this shell.",
-        f"if [ -e {shlex.quote(str(out / INFO_FILE))} ]; then",
-        f"  exec {shlex.join([*program, 'resume', str(out), *named])}",
-        "fi",
-        f"exec {shlex.join([*program, *run, '--offline', *named])}",
-    ]
-    return "\n".join(lines) + "\n"
-
-
 def require_unused(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise Refused(f"{folder} is in use. Name a new folder with --out.")
@@ -112,7 +95,7 @@ def create(folder: Path, submission: Submission, plan: Plan, config: Path | None
             document = job_study(study, job.nodes).model_dump(mode="json", exclude_defaults=True)
             document |= {"variants_from": RUN_COPY} if study.variants_from else {}
             (folder / f"{job.name}.toml").write_text(tomli_w.dumps(document), "utf-8")
-            (folder / f"{job.name}.sh").write_text(job_script(job, folder, config), "utf-8")
+            (folder / f"{job.name}.sh").write_bytes(os.fsencode(job_script(job, folder, config)))
     if plan.planner.overlay:
         plan.planner.overlay.copy_to(folder)
     save(folder, submission)
@@ -145,36 +128,3 @@ def build_for_jobs(
     build_own_variants(sound, plan.planner, site)
     for stack in (stack for stack in sound if stack.dropin):
         build_dropin(stack)
-
-
-def amended(submission: Submission, limit: str | None, options: Sequence[str]) -> Submission:
-    """With another time limit, if one is given, and more options for the scheduler."""
-    if bare := [option for option in options if not option.startswith("-")]:
-        # sbatch would take it for the script.
-        raise Refused(f"--sbatch {bare[0]} is not an option. Write --sbatch=--qos=debug.")
-    update = {} if limit is None else {"minutes": parse_minutes(limit)}
-    jobs = tuple(job.but(**update) for job in submission.jobs)
-    return Submission(jobs=jobs, sbatch_options=(*submission.sbatch_options, *options))
-
-
-def submit_line(folder: Path, submission: Submission, job: BatchJob) -> list[str]:
-    stem, options = folder / job.name, submission.sbatch_options
-    return job_queue().submit_line(stem, job.nodes, job.ppn, job.minutes, options)
-
-
-def send(folder: Path, submission: Submission, names: Collection[str]) -> Iterator[BatchJob]:
-    """Each number is stored at once, so that a refusal of the next job loses track of none."""
-    jobs = list(submission.jobs)
-    for index, job in enumerate(jobs):
-        if job.name not in names:
-            continue
-        try:
-            number = job_queue().send(submit_line(folder, submission, job))
-        except Refused as refusal:
-            raise Refused(
-                f"{job.name} was not sent. {refusal} Send what is left, with other --time or "
-                f"--sbatch options if need be: pgasbench resubmit {shlex.quote(str(folder))}"
-            ) from refusal
-        jobs[index] = job.but(number=number)
-        save(folder, submission.but(jobs=tuple(jobs)))
-        yield jobs[index]

@@ -9,12 +9,13 @@ from pgasbench.analysis.outcomes import gather
 from pgasbench.results.records import FAILURES
 from pgasbench.results.submission import BatchJob, load, run_of
 from pgasbench.running.studies import goes_on
-from pgasbench.schedulers import JobState, job_queue
+from pgasbench.schedulers import job_queue
+from pgasbench.schedulers.queue import JobState
 
 LONGEST_PAUSE = 30
 """Seconds between two questions to the scheduler, which all users share."""
 
-Stage = Literal["not sent", "waiting", "running", "stopped", "finished"]
+Stage = Literal["not sent", "waiting", "blocked", "running", "stopped", "finished"]
 
 
 @dataclass(frozen=True)
@@ -38,14 +39,16 @@ class JobStatus:
 
 
 def job_statuses(folder: Path) -> list[JobStatus]:
-    jobs = load(folder).jobs
+    stored = load(folder)
+    jobs, queue = stored.jobs, job_queue(stored.scheduler)
+    numbers = [job.number for job in jobs if job.number]
     # The queue first: a job that ends in between has then stored all that it ever will.
-    states = job_queue().states({job.number for job in jobs if job.number})
+    states = queue.states(numbers, stored.sbatch_options) if numbers else {}
     return [_status(job, states.get(job.number), folder) for job in jobs]
 
 
 def final_statuses(folder: Path) -> list[JobStatus]:
-    """Wait until no job is in the queue."""
+    """Wait until every job has ended or is blocked."""
     statuses, pause = job_statuses(folder), 1.0
     while any(each.active for each in statuses):
         time.sleep(pause)

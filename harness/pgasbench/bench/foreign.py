@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from pgasbench.base.process import first_complaint
+from pgasbench.base.causes import cause_of_crash
 from pgasbench.bench.peers import Peer
 from pgasbench.bench.workload import RANKS
 from pgasbench.launch.launch import local_job
@@ -44,7 +44,7 @@ def launch_peer(peer: Peer, turn: int, run_folder: Path) -> PeerSample:
     if process.expired:
         reason = f"no result within {LIMIT_SECONDS} s"
     elif process.exit_status != 0:
-        reason = f"exit status {process.exit_status}: {redact(first_complaint(output))}"
+        reason = f"exit status {process.exit_status}: {redact(cause_of_crash(output))}"
     elif seconds is None:
         reason = "its output holds no valid result"
     return PeerSample(

@@ -12,7 +12,7 @@ from pgasbench import __version__
 from pgasbench.base.errors import Refused
 from pgasbench.base.provenance import commit
 from pgasbench.cli.options import app
-from pgasbench.cli.output import complain
+from pgasbench.cli.output import complain, open_streams
 
 for _found in pkgutil.iter_modules(__path__):
     importlib.import_module(f"{__name__}.{_found.name}")
@@ -37,6 +37,7 @@ def _own_options(
 def main() -> None:
     # Unwind as for Ctrl-C, so that a running launch is ended with all its ranks.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    open_streams()
     try:
         app(prog_name="pgasbench")
     except Refused as refusal:

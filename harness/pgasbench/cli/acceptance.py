@@ -51,7 +51,7 @@ def acceptance(
         raise Refused("A threshold or tolerance of nan would pass every host. Give a number.")
     thresholds = {hosts.RATE: min_rate, hosts.BANDWIDTH: min_bandwidth}
     junit.require_writable(junit_file)
-    planner, progress = load_planner(), RunProgress(site)
+    planner, progress = load_planner(site), RunProgress(site)
     folder, measured = hosts.measure_pairs(request, rounds, out, planner, progress, site)
     verdicts = hosts.judge(measured, thresholds, tolerance / 100)
     _print_verdicts(verdicts)

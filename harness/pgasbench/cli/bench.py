@@ -39,7 +39,7 @@ def bench(
     """Measure ours beside FFTW, OSU, the Parallel Research Kernels and the project's targets."""
     if update:
         page.surroundings(update)
-    work = Bench.of(request, out or default_folder(), load_planner(), RunProgress(site), site)
+    work = Bench.of(request, out or default_folder(), load_planner(site), RunProgress(site), site)
     tables, headlines, failed = work.carry_out(osu or (), prk)
     print(tables)
     say(f"Tables  {work.folder / page.TABLE_FILE}")

@@ -1,6 +1,8 @@
 """The program, and the options that its commands share. A study's are declared with its keys."""
 
 import functools
+import os
+import shlex
 from collections.abc import Callable, Collection
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -8,9 +10,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
+from pgasbench.base.errors import Refused
 from pgasbench.cli.output import messages, say
 from pgasbench.figures.studies import FIGURE_FLAGS, find_figures
 from pgasbench.stacks.config import Site
+from pgasbench.stacks.discovery import discover
+from pgasbench.stacks.stack import compiler
 from pgasbench.study.cases import Planner
 from pgasbench.study.request import Request
 from pgasbench.study.study import FLAGS, Flag
@@ -89,6 +94,15 @@ def command(
     return decorate
 
 
-def load_planner() -> Planner:
+def load_planner(site: Site | None = None) -> Planner:
+    """Where the system's compiler cannot build it, a stack's stands in for this whole command."""
     with messages.status("Compiling the shared kernel code, if it changed"):
-        return Planner.load()
+        try:
+            return Planner.load()
+        except Refused:
+            others = (compiler(stack) for stack in discover(site or Site()))
+            other = next((each for each in others if each != compiler()), None)
+            if not other or "CXX" in os.environ:
+                raise
+            os.environ["CXX"] = shlex.join(other)
+            return Planner.load()

@@ -1,16 +1,49 @@
 """Results go to standard output, everything else to standard error. Text is never markup."""
 
+import io
 import json
+import sys
+import warnings
 from collections.abc import Iterable
 
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
+from typing_extensions import Buffer
 
+from pgasbench.base.errors import Notice
 from pgasbench.results.store import Run
 
 results = Console(markup=False, emoji=False, highlight=False)
 messages = Console(markup=False, emoji=False, highlight=False, stderr=True)
+
+
+class _Outlet(io.FileIO):
+    """When its reader has gone, as after `| head`, the command still finishes its work."""
+
+    def write(self, data: Buffer) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return memoryview(data).nbytes
+
+
+def open_streams() -> None:
+    """Before anything is printed. A character that the terminal lacks gets a substitute."""
+    for name in ("stdout", "stderr"):
+        if stream := getattr(sys, name):
+            outlet = io.BufferedWriter(_Outlet(stream.fileno(), "w", closefd=False))
+            text = io.TextIOWrapper(outlet, stream.encoding, "replace", line_buffering=True)
+            setattr(sys, name, text)
+    told: set[str] = set()
+
+    def show(message: Warning | str, *_: object) -> None:
+        if str(message) not in told:
+            told.add(str(message))
+            warn(str(message))
+
+    warnings.showwarning = show  # type: ignore[assignment]
+    warnings.simplefilter("always", Notice)
 
 
 def tell(*lines: object, style: str | None = None) -> None:

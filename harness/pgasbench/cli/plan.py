@@ -30,7 +30,7 @@ def plan(
     as_json: options.Json = False,
 ) -> None:
     """Show what `run` would do with the same arguments, at any rank count. Launches nothing."""
-    _, study, cases = make_plan(request.of(*what or ()), load_planner(), site, simulates=True)
+    _, study, cases = make_plan(request.of(*what or ()), load_planner(site), site, simulates=True)
     if as_json:
         told = [
             case.model_dump(include={"pattern", "variant", "ranks", "nodes"})

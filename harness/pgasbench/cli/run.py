@@ -31,7 +31,7 @@ def run(request: Request, site: Site, what: options.What = None, out: options.Ou
             raise Refused("This suite has its own options: `pgasbench acceptance --help`.")
         acceptance(Request((), given), site, rounds=rounds, out=out)
         return
-    planner, study, _ = make_plan(request.of(*what or ()), load_planner(), site, simulates=True)
+    planner, study, _ = make_plan(request.of(*what or ()), load_planner(site), site, simulates=True)
     print_report([run_study(study, out, planner, RunProgress(site), site)], None, site)
 
 
@@ -43,7 +43,7 @@ def resume(
 ) -> None:
     """Finish a run that was stopped, without repeating a finished sample."""
     given = {key: value for key, value in request.options.items() if value}
-    resume_study(folder, load_planner(), RunProgress(site), site, **given)
+    resume_study(folder, load_planner(site), RunProgress(site), site, **given)
     print_report([folder], None, site)
 
 

@@ -37,7 +37,7 @@ def doctor(request: Request, site: Site, as_json: options.Json = False) -> None:
     names = validated(Study, request.options, "").stacks
     if path := site.file:
         say(f"Reading stacks from {path}")
-    planner = load_planner()
+    planner = load_planner(site)
     found = choose(planner, site, names, reprobe=True, simulators=True)
     diagnoses = check_up(found, planner)
     if as_json:
@@ -91,7 +91,7 @@ def init(
 @options.command()
 def dropin(site: Site, stack: StackName = None, out: Out = Path()) -> None:
     """Build the library that replaces MPI_Alltoall and MPI_Alltoallv in an unchanged program."""
-    chosen = only_stack(load_planner(), site, stack, "mpi")
+    chosen = only_stack(load_planner(site), site, stack, "mpi")
     library = copy_dropin(chosen, out)
     first = "Run the stack's `setup` lines first.\n" * bool(chosen.hidden)
     print(

@@ -1,4 +1,4 @@
-"""`pgasbench submit`, `resubmit` and `status`."""
+"""`pgasbench submit`, `resubmit`, `status` and `cancel`."""
 
 import shlex
 from collections.abc import Collection, Sequence
@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from pgasbench.batch import jobs
+from pgasbench.batch import jobs, sending
 from pgasbench.batch.status import JobStatus, final_statuses, job_statuses
 from pgasbench.cli import options
 from pgasbench.cli.options import load_planner
@@ -15,7 +15,8 @@ from pgasbench.cli.output import results, say, table, tell, warn
 from pgasbench.results import submission
 from pgasbench.results.store import default_folder
 from pgasbench.results.submission import BatchJob, Submission
-from pgasbench.stacks.config import Site
+from pgasbench.schedulers import QUEUES, job_queue
+from pgasbench.stacks.config import Site, read_config
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.request import Request, make_plan
 
@@ -23,9 +24,14 @@ Folder = Annotated[Path, Argument(metavar="DIR", help="A folder that `submit` wr
 TimeLimit = Annotated[
     str | None, Option("--time", help="Each job's limit: minutes or H:MM:SS.", show_default=False)
 ]
-SbatchOptions = Annotated[
+SchedulerOptions = Annotated[
     list[str] | None,
-    Option("--sbatch", metavar="OPTION", help="For sbatch, as in --sbatch=--qos=debug."),
+    Option(
+        "--option",
+        "--sbatch",
+        metavar="OPTION",
+        help="For sbatch, qsub or flux batch, as in --option=--qos=debug.",
+    ),
 ]
 
 
@@ -35,27 +41,32 @@ def submit(
     site: Site,
     what: options.What = None,
     out: options.Out = None,
+    scheduler: Annotated[
+        str | None, Option(help=f"{', '.join(QUEUES)}.", show_default="this machine's")
+    ] = None,
     account: Annotated[str | None, Option(help="The account to charge.")] = None,
-    partition: Annotated[str | None, Option(help="The partition to queue in.")] = None,
+    queue: Annotated[
+        str | None, Option("--queue", "--partition", help="The queue or partition.")
+    ] = None,
     limit: TimeLimit = None,
-    sbatch: SbatchOptions = None,
+    more: SchedulerOptions = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the jobs and send none.")] = False,
 ) -> None:
-    """Build here, then send a study to Slurm: one job per node count, with an estimated limit."""
-    plan = make_plan(request.of(*what or ()), load_planner(), site)
+    """Build here, then queue a study: one job per node count, with an estimated limit."""
+    plan = make_plan(request.of(*what or ()), load_planner(site), site)
     folder = out or default_folder()
     jobs.require_unused(folder)
     if plan.study.hosts:
-        warn("Slurm chooses the hosts, not the study. Name some with --sbatch=--nodelist=HOSTS.")
-    named = {"account": account, "partition": partition}
-    extra = [*(f"--{key}={text}" for key, text in named.items() if text), *(sbatch or ())]
+        warn("The scheduler chooses the hosts, not the study. Name some with --option.")
+    given = {"name": scheduler, "account": account, "queue": queue}
+    wishes = read_config(site.file).scheduler.but(**{k: v for k, v in given.items() if v})
     stacks = jobs.stacks_for(plan, site, warn)
-    estimated = Submission(jobs=tuple(jobs.plan_jobs(plan.study, plan.cases, stacks)))
-    planned = jobs.amended(estimated, limit, extra)
+    estimated = sending.addressed(jobs.plan_jobs(plan.study, plan.cases, stacks), wishes)
+    planned = sending.fitted(sending.amended(estimated, limit, more or ()), plan, wishes.memory)
     _print_jobs(planned.jobs, stacks)
     if dry_run:
         for job in planned.jobs:
-            tell(shlex.join(jobs.submit_line(folder, planned, job)))
+            tell(shlex.join(sending.submit_line(folder, planned, job)))
         return
     jobs.build_for_jobs(plan, stacks, site, warn)
     jobs.create(folder, planned, plan, site.file)
@@ -63,30 +74,54 @@ def submit(
 
 
 @options.app.command()
-def resubmit(folder: Folder, limit: TimeLimit = None, sbatch: SbatchOptions = None) -> None:
-    """Send again the jobs that stopped early or were refused. They go on where they left off."""
-    stored = submission.load(folder)
-    names = {each.job.name for each in job_statuses(folder) if each.needs_sending}
-    if not names:
+def resubmit(folder: Folder, limit: TimeLimit = None, more: SchedulerOptions = None) -> None:
+    """Send again the jobs that stopped early or were refused. They go on where they left off.
+
+    With --time or --option, blocked jobs are cancelled and sent again too.
+    """
+    stored, statuses = submission.load(folder), job_statuses(folder)
+    changed = sending.amended(stored, limit, more or ())
+    blocked = [each.job for each in statuses if each.stage == "blocked" and (limit or more)]
+    _cancel(stored, blocked)
+    if due := [*blocked, *(each.job for each in statuses if each.needs_sending)]:
+        _send(folder, changed, {job.name for job in due})
+    else:
         say("Every job is finished or still in the queue; nothing was sent.")
-        return
-    _send(folder, jobs.amended(stored, limit, sbatch or ()), names)
 
 
 @options.app.command()
 def status(
     folder: Folder,
-    wait: Annotated[bool, Option("--wait", help="Return when every job has ended.")] = False,
+    wait: Annotated[
+        bool, Option("--wait", help="Return when every job has ended or is blocked.")
+    ] = False,
 ) -> None:
-    """Show how far a submission's jobs are. Exits with 1 if one stopped early or a case failed."""
+    """Show how far a submission's jobs are. Exits with 1 if a job or a case needs attention."""
     statuses = (final_statuses if wait else job_statuses)(folder)
     _print_statuses(statuses, folder)
-    if any(each.needs_sending or each.failed_cases for each in statuses):
+    if any(each.needs_sending or each.stage == "blocked" or each.failed_cases for each in statuses):
         raise Exit(1)
 
 
+@options.app.command()
+def cancel(folder: Folder) -> None:
+    """End a submission's jobs that wait or run. Their finished samples are kept."""
+    queued = [each.job for each in job_statuses(folder) if each.active or each.stage == "blocked"]
+    _cancel(submission.load(folder), queued)
+    if queued:
+        tell(f"Go on later with: pgasbench resubmit {shlex.quote(str(folder))}")
+    else:
+        say("No job is in the queue; nothing was cancelled.")
+
+
+def _cancel(stored: Submission, queued: Sequence[BatchJob]) -> None:
+    for job in queued:
+        sending.cancel(stored, job)
+        results.print(f"Cancelled {job.name}, job {job.number}.")
+
+
 def _send(folder: Path, planned: Submission, names: Collection[str]) -> None:
-    for job in jobs.send(folder, planned, names):
+    for job in sending.send(folder, planned, names):
         results.print(f"Sent {job.name} as job {job.number}.")
     tell(f"Follow them with: pgasbench status {shlex.quote(str(folder))}")
 
@@ -102,7 +137,8 @@ def _print_jobs(planned: Sequence[BatchJob], stacks: Sequence[Stack]) -> None:
 
 
 def _print_statuses(statuses: Sequence[JobStatus], folder: Path) -> None:
-    rows = table("job", "number", "state", "samples", "failed cases", "Slurm says")
+    scheduler = job_queue(submission.load(folder).scheduler).name
+    rows = table("job", "number", "state", "samples", "failed cases", f"{scheduler} says")
     for each in statuses:
         samples = "" if each.due is None else f"{each.samples}/{each.due}"
         rows.add_row(
@@ -113,7 +149,13 @@ def _print_statuses(statuses: Sequence[JobStatus], folder: Path) -> None:
     advice = [
         f"{each.job.name} stopped early; its output is in {folder / each.job.name}.log"
         for each in statuses
-        if each.stage == "stopped"
+        if each.stage == "stopped" and (folder / f"{each.job.name}.log").exists()
+    ]
+    advice += [
+        f"{each.job.name} cannot start: {each.detail}. Send it with another --time or --option: "
+        f"pgasbench resubmit {place}"
+        for each in statuses
+        if each.stage == "blocked"
     ]
     if any(each.needs_sending for each in statuses):
         advice.append(f"Finish with: pgasbench resubmit {place}")

@@ -47,7 +47,7 @@ def trace(
         raise Refused("--slow-step and --delay describe a slow rank. Name it with --slow-rank.")
     seconds = delay / 1e3 if delay else None
     slow = None if slow_rank is None else SlowRank(slow_rank, slow_step or STEPS, seconds)
-    launch = traced_launch(request.of(pattern), load_planner(), site)
+    launch = traced_launch(request.of(pattern), load_planner(site), site)
     try:
         timeline = record(launch, slow)
     except NotTraced as failure:

@@ -23,7 +23,7 @@ def verify(
     request: Request, site: Site, what: options.EveryPattern = None, as_json: options.Json = False
 ) -> None:
     """Look for races, with each runtime made as unforgiving as its standard allows."""
-    request, planner = request.of(*what or ()), load_planner()
+    request, planner = request.of(*what or ()), load_planner(site)
     own, cases = request.own_folder(planner), []
     for verdict in verification.verify(request, planner, site):
         if verdict.status in FAILURES:

@@ -23,6 +23,11 @@ PREFACE = """\
 
 # With false, the stacks on PATH are left out unless they are named here.
 discover = true
+
+# What `pgasbench submit` tells Slurm, PBS or Flux:
+# [scheduler]
+# account = "m123"
+# queue = "debug"
 """
 
 NOTHING_FOUND = """
@@ -65,7 +70,7 @@ def _table(stack: Stack, modules: Sequence[str]) -> str:
         "# flags = []  # added when compiling and linking",
         '# environment = { NAME = "value" }',
         f"launcher = {_toml(stack.launcher_kind)}"
-        "  # hydra, openmpi, srun, upcxx-run, pals or a path",
+        "  # hydra, openmpi, srun, upcxx-run, pals, flux or a path",
         "# launcher_arguments = []",
     ]
     return "\n".join(lines) + "\n"

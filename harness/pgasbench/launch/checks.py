@@ -46,6 +46,7 @@ def inspect(usable: Sequence[Usable], unprobed: Sequence[Stack] = ()) -> Iterato
     for stack in (*(each.stack for each in usable), *unprobed):
         yield from slow_build(stack, compiler_flags())
         yield from slow_network(stack, networks)
+    yield from mixed_compilers([each.info for each in usable])
     for each in usable:
         yield from stubbed_put_signal(each.info)
 
@@ -94,6 +95,18 @@ def slow_build(stack: Stack, common_flags: Sequence[str]) -> Iterator[Diagnosis]
             kind="slow-build",
             problem=f"The kernels are compiled with {flag}.",
             cure="Remove that from the stack's `flags` or from CXXFLAGS.",
+        )
+
+
+def mixed_compilers(stacks: Sequence[StackInfo]) -> Iterator[Diagnosis]:
+    for other in (each for each in stacks if each.compiler != stacks[0].compiler):
+        yield Diagnosis(
+            stack=other.name,
+            kind="mixed-compilers",
+            problem=f"Its packing and computing code was compiled by {other.compiler}, and that of "
+            f"{stacks[0].name} by {stacks[0].compiler}, so their times differ in more than "
+            "communication.",
+            cure="Load the same compiler in each stack's `setup`, or name one in CXX by its path.",
         )
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from pgasbench.base.process import COMPLAINT
+from pgasbench.base.causes import COMPLAINT
 
 TROUBLE = re.compile(rf"{COMPLAINT.pattern}|errno|warn|denied|not permitted|retry", re.IGNORECASE)
 DENIED_COPY = re.compile(r"(Read|Wrote) -1, expected|process_vm_(read|write)v")

@@ -1,6 +1,7 @@
 """Launch one small case, to see what a stack can really do."""
 
 import json
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,7 @@ from pgasbench.results.records import Layout, Sample, StackInfo
 from pgasbench.schedulers import allocation
 from pgasbench.stacks.build import compiler_version
 from pgasbench.stacks.launch_line import needs_allocation, spans_nodes, wrong_launcher
-from pgasbench.stacks.stack import PUT_SIGNAL, Stack, compiler, compiler_flags
+from pgasbench.stacks.stack import PUT_SIGNAL, Stack, compiler_flags
 from pgasbench.study.cases import Planner
 from pgasbench.study.study import Study
 
@@ -25,7 +26,9 @@ PROBE_STUDY = Study(check_only=True, timeout=30)
 # kernels use it only when told to, and only a launch can show whether they may be.
 PUT_SIGNAL_VARIABLE = "PGASBENCH_PUT_SIGNAL"
 PUT_SIGNAL_PROBE = "halo/push:local=4x4x4x4"
-PUT_SIGNAL_STUDY = Study(check_only=True, timeout=5)
+PUT_SIGNAL_SECONDS = 5
+"""From the ranks' start, and beyond what the first probe's case took."""
+LAUNCHER_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Trial:
     sample: Sample
     header: dict[str, Any]
     output: str
+    seconds: float
+    """From the ranks' start to their result."""
 
 
 def job_hosts(stack: Stack) -> tuple[str, ...]:
@@ -54,14 +59,20 @@ def two_ranks(
     stack: Stack, binary: Path, planner: Planner, text: str, study: Study, hosts: Sequence[str]
 ) -> Launch:
     case = planner.case(Layout(2, len(hosts) or 1), text)
-    return Launch(stack, binary, [case], study, hosts=tuple(hosts))
+    return Launch(stack, binary, [case], study, hosts=tuple(hosts), patience=LAUNCHER_SECONDS)
 
 
 def attempt(launch: Launch) -> Trial:
     samples: list[Sample] = []
     lines: list[str] = []
-    header = carry_out(launch, samples.append, lines.append).header
-    return Trial(samples[0], header, "\n".join(lines) + "\n")
+    times: list[float] = []
+
+    def finish(sample: Sample) -> None:
+        samples.append(sample)
+        times.append(time.monotonic())
+
+    reached = carry_out(launch, finish, lines.append, lambda _: times.append(time.monotonic()))
+    return Trial(samples[0], reached.header, "\n".join(lines) + "\n", times[-1] - times[0])
 
 
 def probe(stack: Stack, binary: Path, planner: Planner, again: bool = False) -> Usable | Stack:
@@ -79,8 +90,13 @@ def probe(stack: Stack, binary: Path, planner: Planner, again: bool = False) -> 
         if trial.sample.status != "ok":
             memory.unlink(missing_ok=True)
             return _failed(stack, trial, memory.with_suffix(".log"))
-        signals = stack.runtime == "shmem" and _signals(stack, binary, planner, hosts)
-        header = trial.header | {"capabilities": [PUT_SIGNAL] if signals else []}
+        header = trial.header | {"capabilities": []}
+        if stack.runtime == "shmem":
+            trial = _signalling(stack, binary, planner, hosts, trial.seconds)
+            if not trial.header:  # the ranks never came to the call, which tells nothing of it
+                memory.unlink(missing_ok=True)
+                return _failed(stack, trial, memory.with_suffix(".log"))
+            header["capabilities"] = [PUT_SIGNAL] * (trial.sample.status == "ok")
         memory.write_text(json.dumps(header))
     capabilities = tuple(header["capabilities"])
     if stack.runtime == "shmem":
@@ -89,14 +105,14 @@ def probe(stack: Stack, binary: Path, planner: Planner, again: bool = False) -> 
         capabilities=capabilities,
         implementation=stack.implementation or header.get("implementation", ""),
         version=stack.version or header.get("version", ""),
-        compiler=compiler_version(compiler()),
+        compiler=compiler_version(stack),
         flags=(*compiler_flags(), *stack.info().flags),
     )
     return Usable(stack, binary, as_loaded(info, header))
 
 
 def _failed(stack: Stack, trial: Trial, log: Path) -> Stack:
-    log.write_text(trial.output)
+    log.write_text(trial.output, "utf-8")
     diagnosis = wrong_launcher(stack, trial.output)
     reason = (
         f"It compiles, but a probe on 2 ranks failed ({trial.sample.status}): "
@@ -106,8 +122,10 @@ def _failed(stack: Stack, trial: Trial, log: Path) -> Stack:
     return stack.but(fault=reason, diagnosis=diagnosis)
 
 
-def _signals(stack: Stack, binary: Path, planner: Planner, hosts: Sequence[str]) -> bool:
-    """Whether OpenSHMEM's put-with-signal delivers a checked halo."""
+def _signalling(
+    stack: Stack, binary: Path, planner: Planner, hosts: Sequence[str], plain_seconds: float
+) -> Trial:
+    """A checked halo through OpenSHMEM's put-with-signal."""
     signalling = stack.with_variables({PUT_SIGNAL_VARIABLE: "1"})
-    launch = two_ranks(signalling, binary, planner, PUT_SIGNAL_PROBE, PUT_SIGNAL_STUDY, hosts)
-    return attempt(launch).sample.status == "ok"
+    study = PROBE_STUDY.but(timeout=PUT_SIGNAL_SECONDS + round(2 * plain_seconds))
+    return attempt(two_ranks(signalling, binary, planner, PUT_SIGNAL_PROBE, study, hosts))

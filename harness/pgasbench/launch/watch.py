@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from rich.filesize import decimal
 
-from pgasbench.base.process import first_complaint
+from pgasbench.base.causes import cause_of_crash, names_a_cause
 from pgasbench.launch.complaints import Complaints
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.supervision import RECORDS_FILE, NoLauncher, start
@@ -115,7 +115,9 @@ def carry_out(
     if reached.running is not None:
         blamed = [reached.running]
     elif len(reached.pending) == len(launch.cases):
-        blamed = list(reached.pending)  # it failed in start-up, and would do so again
+        # It failed in start-up. If that was for the size of its heap, smaller cases can still run.
+        gave_way = failure and failure[0] == "crashed" and not (reached.header or reached.error)
+        blamed = list({case.case: case for case in launch.largest} if gave_way else reached.pending)
     else:
         blamed = []
         if failure:
@@ -132,6 +134,7 @@ def carry_out(
 def _watch(launch: Launch, reached: Reached, listeners: _Listeners) -> tuple[Status, str] | None:
     """Follow the binary's output to its end, and say what went wrong with the launch."""
     limit = launch.study.timeout
+    starting = limit + launch.start_seconds
     token = f"cases-{uuid.uuid4().hex}"
     line = replace(launch, arguments=(*launch.arguments, "--records", RECORDS_FILE)).line(token)
     chatter: list[str] = []
@@ -145,7 +148,7 @@ def _watch(launch: Launch, reached: Reached, listeners: _Listeners) -> tuple[Sta
     except NoLauncher as error:
         return "crashed", str(error)
     with process:
-        process.allow(limit + GRACE_SECONDS)
+        process.allow(starting + GRACE_SECONDS)
         last_record = time.monotonic()
         for text in process.lines():
             record = parse_record(text)
@@ -153,7 +156,7 @@ def _watch(launch: Launch, reached: Reached, listeners: _Listeners) -> tuple[Sta
             gave_up |= TIMEOUT_WORDS in text
             out_of_memory |= bool(NO_MEMORY.search(text))
             if record is None:
-                chatter = [*chatter[:100], text]
+                chatter = [*chatter[:100], *filter(names_a_cause, chatter[100:200]), text]
                 if reached.header:
                     reached.complaints.hear(text)
             else:
@@ -178,8 +181,10 @@ def _watch(launch: Launch, reached: Reached, listeners: _Listeners) -> tuple[Sta
     if reached.error:
         return "crashed", reached.error
     # Not every launcher passes the ranks' exit status on.
-    overdue = process.exit_status != 0 and silence >= limit
+    overdue = process.exit_status != 0 and silence >= (limit if reached.header else starting)
     if process.expired or gave_up or process.exit_status == TIMEOUT_STATUS or overdue:
+        if launch.start_seconds and not reached.header:
+            return "timeout", f"the ranks did not start within {starting:g} s; see the launcher"
         return "timeout", f"no result within {limit:g} s; if it needs longer, raise --timeout"
     if any(DEADLOCK_WORDS in text for text in chatter):  # SimGrid then exits with 0
         return "crashed", "the simulated ranks are in a deadlock: each waits for another"
@@ -187,7 +192,7 @@ def _watch(launch: Launch, reached: Reached, listeners: _Listeners) -> tuple[Sta
         return None
     if cap := launch.job().memory_cap if out_of_memory else 0:
         return "crashed", f"the simulation reached its cap of {decimal(cap)}; raise --memory"
-    return "crashed", f"exit status {process.exit_status}: {first_complaint(chatter)}"
+    return "crashed", f"exit status {process.exit_status}: {cause_of_crash(chatter)}"
 
 
 def parse_record(line: str) -> dict[str, Any] | None:

@@ -9,10 +9,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from pgasbench.base.causes import cause_of_crash
 from pgasbench.base.errors import Refused
 from pgasbench.base.files import locked
 from pgasbench.base.paths import cache_folder, fingerprint, kernel_tree
-from pgasbench.base.process import first_complaint, run_program
+from pgasbench.base.process import run_program
 from pgasbench.launch.launch import local_job
 from pgasbench.launch.source_lines import with_lines
 from pgasbench.launch.supervision import run_foreign
@@ -178,7 +179,7 @@ def _launch(
     elif len(counts) > 1:
         trouble = "the ranks started as separate jobs: the launcher is not this library's"
     elif process.exit_status != 0:
-        trouble = f"it ended with status {process.exit_status}: {first_complaint(said['other'])}"
+        trouble = f"it ended with status {process.exit_status}: {cause_of_crash(said['other'])}"
     elif passes is None and not said["cost"]:
         trouble = "it ended without a result"
     else:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from pgasbench.base.process import first_complaint
+from pgasbench.base.causes import cause_of_crash
 from pgasbench.report.findings import Trouble
 from pgasbench.results.store import read_log
 
@@ -70,5 +70,5 @@ def _cause(lines: list[str], trouble: Trouble) -> int:
     if holding:
         return next((at for at in holding if lines[at].startswith(name)), holding[0])
     start = max((at for at, line in enumerate(lines) if line.endswith(": started")), default=0)
-    complaint = first_complaint(lines[start + 1 :])
+    complaint = cause_of_crash(lines[start + 1 :])
     return next((at for at in range(start, len(lines)) if complaint in lines[at]), start)

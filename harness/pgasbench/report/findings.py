@@ -176,7 +176,8 @@ def layouts(run: Run) -> list[Places]:
     for (stack, hosts, placement), launches in alike.items():
         places = defaultdict(list)
         for rank, place in enumerate(placement):
-            places[place.node].append(f"{rank}: {place.cpus or 'unknown'}")
+            domain = f" (NUMA {place.domains})" * bool(place.domains)
+            places[place.node].append(f"{rank}: {place.cpus or 'unknown'}{domain}")
         by_host = {host: "; ".join(places[node]) for node, host in enumerate(hosts)}
         found.append(Places(stack, launches, len(placement), by_host))
     return sorted(found, key=lambda layout: (layout.stack, layout.ranks))

@@ -31,6 +31,11 @@ def bindable_cores() -> int:
     return psutil.cpu_count(logical=False) or 0
 
 
+def threads_per_core() -> int:
+    cores = psutil.cpu_count(logical=False)
+    return max(1, (os.cpu_count() or 1) // cores) if cores else 1
+
+
 def core_of(cpu: int) -> str:
     """A name that the hardware threads of one core share."""
     return _read(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list") or str(cpu)
@@ -62,10 +67,14 @@ def spare_bytes() -> int:
     return room // 4
 
 
-def describe_machine() -> Machine:
+def processor() -> str:
     model = re.search(r"^model name\s*: (.*)$", _read("/proc/cpuinfo"), re.MULTILINE)
+    return model[1] if model else platform.machine()
+
+
+def describe_machine() -> Machine:
     return Machine(
-        cpu=model[1] if model else platform.machine(),
+        cpu=processor(),
         cores=allowed_cpus(),
         memory_bytes=memory_bytes(),
         system=f"{platform.system()} {platform.release()} {platform.machine()}",

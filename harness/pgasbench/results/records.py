@@ -285,6 +285,8 @@ class RankPlace(Record):
     """An index into the launch's hosts."""
     cpus: str
     """The hardware threads that it may run on, such as 0-3,8."""
+    domains: str = ""
+    """The NUMA domains of those, written alike."""
 
 
 class LaunchInfo(Record):

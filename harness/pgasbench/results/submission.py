@@ -21,6 +21,8 @@ class BatchJob(Record):
     minutes: int
     samples_per_stack: dict[str, int]
     """What a stack is to deliver: by its runtime, or by its name if it runs fewer cases."""
+    memory_bytes: int = 0
+    """What it asks for on each node, where the scheduler wants a figure."""
     number: str = ""
     """The scheduler's, for the latest time that the job was sent."""
 
@@ -45,12 +47,15 @@ class Submission(Record):
     """The content of submission.json."""
 
     jobs: tuple[BatchJob, ...]
+    scheduler: str = "slurm"
+    constraint: str = ""
     sbatch_options: tuple[str, ...] = ()
+    """For the scheduler's command that submits, whichever that is."""
 
 
 def save(folder: Path, submission: Submission) -> None:
     path = folder / SUBMISSION_FILE
-    with refusing(f"write {path}", "Jobs that were sent go on; `squeue` shows them."):
+    with refusing(f"write {path}", "Jobs that were sent go on; the scheduler lists them."):
         replace_text(path, submission.model_dump_json(indent=2) + "\n")
 
 

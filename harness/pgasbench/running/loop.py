@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from pgasbench.launch.complaints import complaint_warning
-from pgasbench.launch.launch import Launch, placement_warnings
+from pgasbench.launch.launch import Launch
 from pgasbench.launch.loaded import as_loaded, loading_warning
+from pgasbench.launch.places import SameCpus, placement_warnings
 from pgasbench.launch.watch import carry_out, sample_of
 from pgasbench.results import store
 from pgasbench.results.records import FAILURES, LaunchInfo, RunInfo, Sample
@@ -60,6 +61,7 @@ class RunLoop:
         self.folder, self.writer, self.info, self.observer = writer.folder, writer, info, observer
         self._site = site
         self._warned: set[str] = set()
+        self._cpus = SameCpus()
         self._complaints: dict[str, tuple[str, int]] = {}
         self._write_error: OSError | None = None
         self._unstored: list[Sample] = []
@@ -117,7 +119,8 @@ class RunLoop:
             if launch.of_primitives:
                 return  # the study's own launches have said it all
             warnings = placement_warnings(launch, header) if header else []
-            warnings += filter(None, [self._name_library(launch.stack.name, header)])
+            library = self._name_library(launch.stack.name, header)
+            warnings += filter(None, [self._cpus.warning(launch, header), library])
             warnings += [f"{launch.stack.name} {redact(fault)}" for fault in faults]
             for warning in warnings:
                 if warning not in self._warned:

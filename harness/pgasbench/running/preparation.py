@@ -20,6 +20,7 @@ from pgasbench.launch.checks import inspect
 from pgasbench.launch.choice import Choice, choose
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.probe import Usable
+from pgasbench.launch.shared_room import require_shared_room
 from pgasbench.results.machine import describe_machine
 from pgasbench.results.records import FAILURES, RunInfo, StackInfo
 from pgasbench.running.loop import Observer
@@ -101,7 +102,7 @@ def build_own_variants(stacks: Sequence[Stack], planner: Planner, site: Site) ->
 
 
 def require_launches(study: Study, launches: Sequence[Launch], stacks: Choice) -> None:
-    """Refuse a run that lacks a stack which it names, or that would measure nothing."""
+    """Refuse a run that lacks a stack which it names, would measure nothing, or cannot fit."""
     if study.stacks and stacks.unusable:
         raise Refused(f"A stack that was asked for cannot be used.{stacks.causes}")
     if not launches:
@@ -109,6 +110,8 @@ def require_launches(study: Study, launches: Sequence[Launch], stacks: Choice) -
             "No usable stack has any of these variants; `pgasbench list` shows each one's "
             f"runtimes.{stacks.causes}"
         )
+    for launch in launches:
+        require_shared_room(launch)
 
 
 def describe_run(

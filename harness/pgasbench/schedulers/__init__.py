@@ -2,18 +2,12 @@
 
 import os
 import shutil
-from collections.abc import Collection, Sequence
-from pathlib import Path
-from typing import Literal, NamedTuple
+from collections.abc import Mapping, Sequence
 
+from pgasbench.base.errors import Refused, unknown
 from pgasbench.base.plugins import load_plugins
-from pgasbench.schedulers.hosts import Allocation, short_name
-
-
-class JobState(NamedTuple):
-    stage: Literal["waiting", "running", "ended"]
-    words: str
-    """The scheduler's own."""
+from pgasbench.schedulers.hosts import Allocation, Spelling
+from pgasbench.schedulers.queue import Queue
 
 
 class Scheduler:
@@ -25,33 +19,26 @@ class Scheduler:
     launchers: tuple[str, ...] = ()
     """Programs that ask it for nodes when they are called outside a job."""
     order = 3
-    """Inside the jobs of two schedulers, the lower one's hosts count."""
+    """Where two seem to be at hand, the lower one counts."""
+    step_settings: Mapping[str, str] = {}
+    """For any launcher inside its jobs, since many start their ranks through the scheduler's."""
+    step_rivals: tuple[str, ...] = ()
+    """Variables of its jobs that would narrow a launch."""
+
+    def is_here(self) -> bool:
+        return bool(shutil.which(self.submitter))
+
+    def in_job(self) -> bool:
+        return bool(os.environ.get(self.job_variable))
 
     def allocation(self) -> Allocation | None:
         """The hosts of its job, if this process is in one that lists them."""
         return None
 
 
-class Queue:
-    """The second base of a scheduler to which `submit` can send jobs."""
-
-    def submit_line(
-        self, stem: Path, nodes: int, ppn: int, minutes: int, extra: Sequence[str]
-    ) -> list[str]:
-        """The command that submits STEM.sh, with its output in STEM.log."""
-        raise NotImplementedError
-
-    def send(self, line: Sequence[str]) -> str:
-        """Run that command, and return the job's number."""
-        raise NotImplementedError
-
-    def states(self, numbers: Collection[str]) -> dict[str, JobState]:
-        """The jobs that the queue still knows."""
-        raise NotImplementedError
-
-
 # The files import what stands above.
 SCHEDULERS = sorted(load_plugins(__name__, Scheduler), key=lambda each: each.order)
+QUEUES = {each.name.lower(): each for each in SCHEDULERS if isinstance(each, Queue)}
 
 
 def allocation() -> Allocation | None:
@@ -60,17 +47,30 @@ def allocation() -> Allocation | None:
 
 
 def in_job() -> bool:
-    return any(os.environ.get(each.job_variable) for each in SCHEDULERS) or bool(allocation())
+    return any(each.in_job() for each in SCHEDULERS) or bool(allocation())
+
+
+def scheduler_here() -> Scheduler | None:
+    return next((each for each in SCHEDULERS if each.is_here()), None)
 
 
 def has_scheduler() -> bool:
-    return in_job() or any(shutil.which(each.submitter) for each in SCHEDULERS)
+    return in_job() or bool(scheduler_here())
 
 
-def job_queue() -> Queue:
-    """That of this machine's scheduler, or else any, for a dry run."""
-    here_first = sorted(SCHEDULERS, key=lambda each: not shutil.which(each.submitter))
-    return next(each for each in here_first if isinstance(each, Queue))
+def job_queue(name: str = "") -> Queue:
+    """The named scheduler's, or else this machine's. Without any it is Slurm's, for a dry run."""
+    if name:
+        if name.lower() not in QUEUES:
+            raise unknown("scheduler", name, QUEUES)
+        return QUEUES[name.lower()]
+    here = scheduler_here() or QUEUES["slurm"]
+    if not isinstance(here, Queue):
+        raise Refused(
+            f"`submit` cannot send jobs to {here.name}. Put `pgasbench run` in a job script, "
+            f"or choose one of {', '.join(QUEUES)} with --scheduler."
+        )
+    return here
 
 
 def available(listed: Sequence[str], slots: int | None = None) -> Allocation | None:
@@ -80,6 +80,5 @@ def available(listed: Sequence[str], slots: int | None = None) -> Allocation | N
         return granted
     if granted is None:
         return Allocation(tuple(listed), slots)
-    spelling = {short_name(host): host for host in granted.hosts}
-    names = tuple(spelling.get(short_name(host), host) for host in listed)
-    return Allocation(names, slots or granted.ppn)
+    spelling = Spelling(granted.hosts)
+    return Allocation(tuple(spelling.of(host) or host for host in listed), slots or granted.ppn)

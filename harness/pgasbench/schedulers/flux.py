@@ -1,7 +1,85 @@
-"""Flux is recognised, so that its login nodes launch nothing. Its hosts go in --hosts."""
+"""Flux. A job is a Flux instance of its own, whose resources are the allocation."""
 
+import functools
+import json
+import os
+import re
+from collections.abc import Collection, Sequence
+
+from pgasbench.base.shell import Shell
+from pgasbench.results.machine import threads_per_core
 from pgasbench.schedulers import Scheduler
+from pgasbench.schedulers.hosts import Allocation, gather_hosts, host_entries
+from pgasbench.schedulers.queue import WARNING_SECONDS, JobState, Order, Queue
+
+_FIELDS = "{id.f58plain}|{state}|{status}|{urgency}|{exception.note}"
 
 
-class Flux(Scheduler):
+class Flux(Scheduler, Queue):
     name, submitter, job_variable, launchers = "Flux", "flux", "FLUX_URI", ("flux",)
+    order = 0  # it runs inside the jobs of others, and its machines have stand-ins for sbatch
+    lister, account_option, queue_option = "flux jobs", "--setattr=system.bank=", "--queue="
+    number_pattern = r"\S?[1-9A-HJ-NP-Za-km-z]+"
+
+    def is_here(self) -> bool:
+        """Many machines have the program and run no instance, and other programs share its name."""
+        return super().is_here() and _owner(os.environ.get("FLUX_URI")) is not None
+
+    def in_job(self) -> bool:
+        """The machine's own instance belongs to another user."""
+        return super().in_job() and _owner(os.environ["FLUX_URI"]) == os.getuid()
+
+    def allocation(self) -> Allocation | None:
+        return self._resources(os.environ["FLUX_URI"]) if self.in_job() else None
+
+    @functools.cache  # noqa: B019 (the one object lives as long as the process)
+    def _resources(self, instance: str) -> Allocation:
+        granted = json.loads(self.ask("flux", "kvs", "get", "resource.R"))["execution"]
+        place = "Flux's list of hosts"
+        hosts = gather_hosts(host_entries(",".join(granted["nodelist"]), place), place, self.name)
+        cores = min(_count(each["children"]["core"]) for each in granted["R_lite"])
+        return Allocation(hosts.hosts, cores, cores * threads_per_core(), scheduler=self.name)
+
+    def submit_line(self, order: Order) -> list[str]:
+        """Flux schedules no memory. It expands {{ in the output's name, but not in the folder's."""
+        return [
+            *("flux", "batch", f"--job-name={order.title}", f"--nodes={order.nodes}"),
+            *("--exclusive", f"--time-limit={order.minutes}m", f"--signal=TERM@{WARNING_SECONDS}"),
+            *(f"--cwd={order.stem.absolute().parent}", f"--output={order.stem.name}.out"),
+            *([f"--requires={order.constraint}"] if order.constraint else []),
+            *order.options,
+            order.file("sh"),
+        ]
+
+    def send(self, order: Order) -> str:
+        """In the plain spelling, whose first letter any terminal has."""
+        return f"f{super().send(order)[1:]}"
+
+    def states(self, numbers: Collection[str], options: Sequence[str]) -> dict[str, JobState]:
+        line = ("flux", "jobs", "--no-header", f"--format={_FIELDS}", *numbers)
+        rows = (row.split("|", 4) for row in self.ask(*line, harmless="unknown").splitlines())
+        return {row[0]: _state(*row[1:]) for row in rows if row[0] in numbers}
+
+    def cancel(self, number: str, options: Sequence[str]) -> None:
+        self.ask("flux", "cancel", number, harmless="inactive|unknown job")
+
+
+@functools.cache
+def _owner(instance: str | None) -> int | None:
+    found = re.fullmatch(r"\d+", Shell().ask("flux", "getattr", "security.owner").strip())
+    return int(found[0]) if found else None
+
+
+def _count(ids: str) -> int:
+    """Of a set such as "0-3,8"."""
+    spans = (span.split("-") for span in ids.split(","))
+    return sum(int(span[-1]) - int(span[0]) + 1 for span in spans)
+
+
+def _state(state: str, status: str, urgency: str, note: str) -> JobState:
+    """A job that no nodes could ever serve is ended at once, with a note."""
+    if state == "INACTIVE":
+        return JobState("ended", f"{status} {note}".strip())
+    if state in ("RUN", "CLEANUP"):
+        return JobState("running", state)
+    return JobState("blocked", "held") if urgency == "0" else JobState("waiting", state)

@@ -1,23 +1,22 @@
 """Lists of hosts as users and schedulers write them, in their own order."""
 
 import itertools
-import os
 import re
 import socket
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from operator import itemgetter
+
+from more_itertools import map_reduce
 
 from pgasbench.base.errors import Refused
-from pgasbench.base.typed import read_typed
 
 MOST_HOSTS = 100_000
-FILE_SUFFIXES = (".txt", ".hosts", ".list", ".lst")
 # Launchers hand names to a shell or to ssh, so nothing else may pass for one.
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}")
 ENTRY = re.compile(
-    r"""(?P<names> (?: [^\s,:\[\]] | \[ [^\[\]]* \] )+ )
-        (?: (?: \s*:\s* | \s+slots\s*=\s* ) (?P<slots> [0-9]{1,9} ) )?
+    r"""(?P<names> (?: [^\s,:*\[\]] | \[ [^\[\]]* \] )+ )
+        (?: (?: \s*:\s* | \* | \s+(?:slots|np|cpu|count)\s*=\s* ) (?P<slots> [0-9]{1,9} ) )?
         (?: \s+max[-_]slots\s*=\s*[0-9]+ )?
         (?: [\s,]+ | $ )""",
     re.VERBOSE | re.IGNORECASE,
@@ -39,23 +38,30 @@ class Allocation:
     """Empty for hosts that the user listed."""
 
 
-def read_hosts(given: object, place: str, folder: Path = Path()) -> Allocation:
-    """The hosts of a list such as `node[01-04]`, or of the file that a text names."""
-    if isinstance(given, str) and _names_a_file(given, folder):
-        path = folder / os.path.expanduser(given)  # noqa: PTH111 (Path's raises for "~nobody")
-        return gather_hosts(file_entries(path), str(path))
-    texts = given if isinstance(given, list | tuple) else [given]
-    if not all(isinstance(text, str) for text in texts):
-        raise Refused(f'{place}: give names such as "node[01-04]", or the name of a file.')
-    return gather_hosts((each for text in texts for each in host_entries(str(text), place)), place)
+class Spelling:
+    """Finds a host among known ones when only one of the two names has its domain."""
+
+    def __init__(self, hosts: Iterable[str]) -> None:
+        self._whole = {_plain(host): host for host in hosts}
+        pairs = ((form, host) for name, host in self._whole.items() for form in _shortened(name))
+        self._longer = map_reduce(pairs, itemgetter(0), itemgetter(1))
+
+    def of(self, host: str) -> str | None:
+        """The known name. A short one that fits several hosts has none."""
+        name = _plain(host)
+        if name not in self._whole and (longer := self._longer.get(name)):
+            return longer[0] if len(longer) == 1 else None
+        return next(filter(None, map(self._whole.get, [name, *_shortened(name)])), None)
 
 
-def short_name(host: str) -> str:
-    """What the spellings of one host's name have in common."""
-    if is_address(host):
-        return host
-    name = host.lower().partition(".")[0]
-    return socket.gethostname().lower().partition(".")[0] if name == "localhost" else name
+def _plain(host: str) -> str:
+    return (socket.gethostname() if host.lower() == "localhost" else host).lower()
+
+
+def _shortened(name: str) -> list[str]:
+    """Without its last part, its last two, and so on."""
+    dots = [] if is_address(name) else [at for at, letter in enumerate(name) if letter == "."]
+    return [name[:at] for at in reversed(dots)]
 
 
 def is_address(host: str) -> bool:
@@ -63,23 +69,13 @@ def is_address(host: str) -> bool:
 
 
 def is_this_host(host: str) -> bool:
-    return host == "127.0.0.1" or short_name(host) == short_name("localhost")
+    return host == "127.0.0.1" or bool(Spelling(["localhost"]).of(host))
 
 
 def abridged(hosts: Sequence[str]) -> str:
     """A few names, for a message."""
     more = f" and {len(hosts) - 4} more" if len(hosts) > 4 else ""
     return ", ".join(hosts[:4]) + more
-
-
-def _names_a_file(text: str, folder: Path) -> bool:
-    exists = os.path.isfile(folder / text)  # noqa: PTH113 (Path's raises for a long list)
-    return exists or "/" in text or text.lower().endswith(FILE_SUFFIXES)
-
-
-def file_entries(path: Path) -> Iterator[Entry]:
-    for number, line in enumerate(read_typed(path, "host file").split("\n"), start=1):
-        yield from host_entries(line.partition("#")[0], f"{path}, line {number}")
 
 
 def host_entries(text: str, place: str) -> Iterator[Entry]:
@@ -140,8 +136,18 @@ def gather_hosts(entries: Iterable[Entry], place: str, scheduler: str = "") -> A
             raise _too_many(place)
     if not slots:
         raise Refused(f"{place} names no host. Write names such as node01 or node[01-04].")
+    if not scheduler:
+        _require_one_name_each(slots, place)
     least = min((slots[name] for name in (slots if scheduler else stated)), default=None)
     return Allocation(tuple(slots), least, scheduler=scheduler)
+
+
+def _require_one_name_each(names: Iterable[str], place: str) -> None:
+    seen: dict[str, str] = {}
+    for name in sorted(names, key=lambda each: len(_plain(each))):
+        if twin := next(filter(None, map(seen.get, [_plain(name), *_shortened(_plain(name))])), ""):
+            raise Refused(f"{place}: {twin} and {name} are one host. Spell it one way.")
+        seen[_plain(name)] = name
 
 
 def _too_many(place: str) -> Refused:

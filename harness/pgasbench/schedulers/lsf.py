@@ -3,6 +3,7 @@
 import os
 import re
 
+from pgasbench.base.errors import notice
 from pgasbench.schedulers import Scheduler
 from pgasbench.schedulers.hosts import Allocation, gather_hosts, host_entries
 
@@ -14,4 +15,10 @@ class Lsf(Scheduler):
 
     def allocation(self) -> Allocation | None:
         listed = re.sub(r"(\S+)\s+(\S+)", r"\1:\2", os.environ.get(HOSTS, ""))
-        return gather_hosts(host_entries(listed, HOSTS), HOSTS, self.name) if listed else None
+        if not listed.strip():
+            return None
+        (first, slots), *others = entries = list(host_entries(listed, HOSTS))
+        if slots == 1 and others and all(count != 1 for _, count in others):
+            notice(f"{first} has one slot in {HOSTS}, so it is left out as the job's launch node.")
+            entries = others
+        return gather_hosts(entries, HOSTS, self.name)

@@ -1,82 +1,112 @@
 """Slurm: read its allocation, send it a job, and ask what became of that."""
 
+import functools
 import os
 import re
-import subprocess
 from collections.abc import Collection, Sequence
-from pathlib import Path
 
-from pgasbench.base.errors import Refused
-from pgasbench.base.process import run_program
-from pgasbench.schedulers import JobState, Queue, Scheduler
+from more_itertools import map_reduce
+
+from pgasbench.base.shell import Shell
+from pgasbench.schedulers import Scheduler
 from pgasbench.schedulers.hosts import Allocation, host_entries
-
-WARNING_SECONDS = 30
-"""SIGTERM comes at least this long before a job's limit. Slurm may send it a minute earlier."""
-
-PATIENCE_SECONDS = 120
+from pgasbench.schedulers.queue import WARNING_SECONDS, JobState, Order, Queue, value_of
 
 _ENDED = {
     *("BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED"),
     *("NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"),
 }
+_HELD = ("REQUEUE_HOLD", "RESV_DEL_HOLD", "SPECIAL_EXIT")
+# The reasons of a pending job that no other job's end removes.
+_HOPELESS = re.compile(
+    r"Partition(Config|NodeLimit|TimeLimit)|BadConstraints|Invalid(Account|QOS)|NotAllowed"
+    r"|DependencyNeverSatisfied|[Hh]eld|JobHold|(Assoc|QOS)Max\w*Per(Job|Node)|QOSMin|MaxMemPerLimit"
+)
 
 
 class Slurm(Scheduler, Queue):
     name, submitter, job_variable, launchers = "Slurm", "sbatch", "SLURM_JOB_ID", ("srun",)
     order = 1
+    # A step inside `srun --pty` must overlap that one, and not inherit its binding.
+    step_settings = {"SLURM_OVERLAP": "1", "SLURM_CPU_BIND": "none", "SLURM_EXPORT_ENV": "ALL"}  # noqa: RUF012
+    # With a count of CPUs per task, a step gets exactly so many, or fails for want of them.
+    step_rivals = (
+        *("SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK", "SLURM_TRES_PER_TASK"),
+        *("SLURM_EXACT", "SLURM_EXCLUSIVE", "SRUN_EXPORT_ENV"),
+    )
+    lister, account_option, queue_option = "squeue", "--account=", "--partition="
+    filters, number_pattern = ("SQUEUE_", "SINFO_", "SCANCEL_"), r"\d+(?:;\S+)?"
 
     def allocation(self) -> Allocation | None:
         nodes = os.environ.get("SLURM_JOB_NODELIST") or os.environ.get("SLURM_NODELIST")
         if not nodes:
             return None
-        cpus = _least("SLURM_JOB_CPUS_PER_NODE")
+        hosts, cpus = _hosts(nodes), _least("SLURM_JOB_CPUS_PER_NODE")
         mib = _least("SLURM_MEM_PER_NODE") or (_least("SLURM_MEM_PER_CPU") or 0) * (cpus or 0)
-        return Allocation(
-            hosts=tuple(dict.fromkeys(n for n, _ in host_entries(nodes, "SLURM_JOB_NODELIST"))),
-            ppn=_least("SLURM_NTASKS_PER_NODE") or _least("SLURM_TASKS_PER_NODE"),
-            cpus=cpus,
-            memory_bytes=mib * 2**20 or None,
-            scheduler=self.name,
-        )
+        ppn = _least("SLURM_NTASKS_PER_NODE")
+        if not ppn and (ppn := _least("SLURM_TASKS_PER_NODE")) and cpus and self.in_job():
+            threads = _least("SLURM_THREADS_PER_CORE") or _cpus_per_core(hosts[0])
+            ppn = min(ppn, max(1, cpus // threads))
+        return Allocation(hosts, ppn, cpus, mib * 2**20 or None, self.name)
 
-    def submit_line(
-        self, stem: Path, nodes: int, ppn: int, minutes: int, extra: Sequence[str]
-    ) -> list[str]:
-        """Options are arguments, not #SBATCH lines, so that no user's text is parsed again."""
+    def submit_line(self, order: Order) -> list[str]:
         # Slurm refuses more tasks per node than CPUs, even where it is asked to overcommit.
-        tasks = [] if "--overcommit" in extra else [f"--ntasks-per-node={ppn}"]
+        tasks = [] if "--overcommit" in order.options else [f"--ntasks-per-node={order.ppn}"]
+        # --exclusive grants no memory. Slurm refuses two ways of asking for it.
+        memory = [] if value_of(order.options, "--mem=", "--mem-per-") else ["--mem=0"]
         return [
-            *("sbatch", "--parsable", f"--job-name=pgasbench-{stem.name}"),
-            *(f"--nodes={nodes}", *tasks, "--exclusive"),
-            *(f"--time={minutes}", f"--signal=B:TERM@{WARNING_SECONDS}"),
-            *(f"--output={_literal(f'{stem.absolute()}.log')}", "--open-mode=append"),
-            *extra,
-            f"{stem.absolute()}.sh",
+            *("sbatch", "--parsable", f"--job-name={order.title}"),
+            *(f"--nodes={order.nodes}", *tasks, "--exclusive", *memory),
+            *(f"--time={order.minutes}", f"--signal=B:TERM@{WARNING_SECONDS}"),
+            *(f"--output={_literal(order.file('log'))}", "--open-mode=append"),
+            *([f"--constraint={order.constraint}"] if order.constraint else []),
+            *order.options,
+            order.file("sh"),
         ]
 
-    def send(self, line: Sequence[str]) -> str:
-        answer = _ask(line)
-        # A site's filter may print its own lines first, and a federation adds ";cluster".
-        numbers: list[str] = re.findall(r"^(\d+)(?:;.*)?$", answer, re.MULTILINE)
-        if not numbers:
-            raise Refused(f"sbatch gave no job number, but: {answer.strip()!r}. Look at `squeue`.")
-        return numbers[-1]
-
-    def states(self, numbers: Collection[str]) -> dict[str, JobState]:
+    def states(self, numbers: Collection[str], options: Sequence[str]) -> dict[str, JobState]:
         """Slurm forgets a job some minutes after its end."""
-        if not numbers:
-            return {}
         # Asking for a forgotten job by its number is an error, so ask for all of the user's.
-        line = [
-            "squeue",
-            "--noheader",
-            "--states=all",
-            f"--user={os.getuid()}",
-            "--format=%i|%T|%r",
-        ]
-        rows = (row.strip().split("|", 2) for row in _ask(line).splitlines())
-        return {row[0]: _state(*row[1:]) for row in rows if len(row) == 3 and row[0] in numbers}
+        line = ("squeue", "--noheader", "--all", "--states=all", f"--user={os.getuid()}")
+        states = {}
+        for cluster, own in map_reduce(numbers, lambda n: _cluster(options, n)).items():
+            wanted = {number.partition(";")[0]: number for number in own}
+            for row in self.ask(*line, *cluster, "--format=%i|%T|%r").splitlines():
+                number, *state = row.strip().split("|", 2)
+                if number in wanted:
+                    states[wanted[number]] = _state(*state)
+        return states
+
+    def cancel(self, number: str, options: Sequence[str]) -> None:
+        self.ask("scancel", *_cluster(options, number), number.partition(";")[0])
+
+    def node_bytes(self, options: Sequence[str]) -> int | None:
+        if asked := re.fullmatch(r"([1-9]\d*)([KMGT]?)B?", value_of(options, "--mem=").upper()):
+            return int(asked[1]) << 10 * " KMGT".index(asked[2] or "M")
+        named = value_of(options, "--partition=", "-p") or os.environ.get("SBATCH_PARTITION")
+        where = [*_cluster(options), *([f"--partition={named}"] if named else [])]
+        answer = self.ask("sinfo", "--noheader", "--exact", *where, "--format=%m")
+        most = max(map(int, re.findall(r"^\d+", answer, re.MULTILINE)), default=0)
+        return most << 20 if most > 1 else None  # 1 MB is the default of a site that states none
+
+
+def _cluster(options: Sequence[str], number: str = "") -> tuple[str, ...]:
+    """The option that leads to a job's cluster. A number may end in ";CLUSTER"."""
+    name = number.partition(";")[2] or value_of(options, "--clusters=", "--cluster=", "-M")
+    return (f"--clusters={name}",) if name else ()
+
+
+@functools.cache
+def _hosts(nodes: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for name, _ in host_entries(nodes, "SLURM_JOB_NODELIST")))
+
+
+@functools.cache
+def _cpus_per_core(host: str) -> int:
+    """As the site counts CPUs: they may be cores or hardware threads."""
+    answer = Shell().ask("sinfo", "--noheader", "--all", f"--nodes={host}", "--format=%c %X %Y")
+    found = re.search(r"^(\d+) ([1-9]\d*) ([1-9]\d*)", answer, re.MULTILINE)
+    return max(1, int(found[1]) // (int(found[2]) * int(found[3]))) if found else 1
 
 
 def _least(variable: str) -> int | None:
@@ -89,41 +119,11 @@ def _state(name: str, reason: str) -> JobState:
     words = name if reason == "None" else f"{name} {reason}".strip()
     if name in _ENDED:
         return JobState("ended", words)
-    return JobState("waiting" if name == "PENDING" else "running", words)
+    if name in _HELD or (name == "PENDING" and _HOPELESS.search(reason)):
+        return JobState("blocked", words)
+    return JobState("waiting" if name in ("PENDING", "REQUEUED") else "running", words)
 
 
 def _literal(path: str) -> str:
     """Slurm expands % in a path, unless the path has a backslash, which it then unescapes."""
     return path.replace("\\", "\\\\") if "\\" in path else path.replace("%", "%%")
-
-
-def parse_minutes(text: str) -> int:
-    """A time limit in any of sbatch's forms, rounded up to minutes as Slurm does."""
-    match = re.fullmatch(r"(?:(\d{1,4})-)?(\d{1,7}(?::\d{1,2}){0,2})", text.strip())
-    seconds = 0
-    if match:
-        days, parts = match[1], [int(part) for part in match[2].split(":")]
-        units = (3600, 60, 1) if days or len(parts) == 3 else (60, 1)
-        seconds = int(days or 0) * 86400 + sum(a * b for a, b in zip(parts, units, strict=False))
-    if not seconds:
-        raise Refused(f"--time {text} is not a time limit. Write minutes, H:MM:SS or D-H.")
-    return -(-seconds // 60)
-
-
-def _ask(line: Sequence[str]) -> str:
-    # SQUEUE_PARTITION and its like would hide jobs, which would then seem to have ended.
-    environment = {key: text for key, text in os.environ.items() if not key.startswith("SQUEUE_")}
-    try:
-        done = run_program(line, environment, seconds=PATIENCE_SECONDS)
-    except OSError as error:
-        raise Refused(
-            f"Cannot start {line[0]}: {error.strerror}. Use a login node of a Slurm cluster; "
-            "under another scheduler, put `pgasbench run` in a job script."
-        ) from error
-    except subprocess.TimeoutExpired as error:
-        raise Refused(
-            f"{line[0]} gave no answer in {PATIENCE_SECONDS} s. Look at `squeue` before you repeat."
-        ) from error
-    if done.returncode != 0:
-        raise Refused(f"Slurm refused: {' '.join(done.stderr.split()).rstrip('.')}.")
-    return done.stdout

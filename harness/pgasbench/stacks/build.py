@@ -11,6 +11,7 @@ import os
 import shlex
 import shutil
 import sys
+import threading
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -35,10 +36,13 @@ PRODUCTS = {
 }
 MAKEFILE = Path("kernels.mk")
 REFUSALS = Path("strict/refusals.sh")
+_COMMON_TURN = threading.Lock()
 
 
-def compiler_version(command: Sequence[str]) -> str:
-    return Shell().ask(*command, "--version").partition("\n")[0]
+def compiler_version(stack: Stack | None = None) -> str:
+    """Of the compiler of common/."""
+    shell = stack.shell if stack else Shell()
+    return shell.ask(*compiler(stack), "--version").partition("\n")[0]
 
 
 def kernel_hash(tree: Path | None = None) -> str:
@@ -49,7 +53,8 @@ def kernel_hash(tree: Path | None = None) -> str:
 def build_planner(tree: Path | None = None) -> Path:
     if _missing_tool():
         return _built_elsewhere(_latest(None, tree))
-    with _staged(tree) as (stage, common):
+    with _staged(tree) as stage:
+        common = _common(None)
         _make(stage, "planner", common)
         return _publish(stage / common["COMMON_BUILD"] / "pgasbench-plan", _latest(None, tree))
 
@@ -71,11 +76,10 @@ def build_all(stacks: Sequence[Stack], tree: Path | None = None) -> list[Path | 
         except Refused as refusal:
             return refusal
 
-    if _missing_tool():
-        return [attempt(stack, lambda _, latest: _built_elsewhere(latest)) for stack in stacks]
-    with _staged(tree) as (stage, common), ThreadPoolExecutor(compiling.build_jobs()) as pool:
-        _make(stage, "common", common)
-        make = partial(_build_stack, stage, common)
+    if all(map(_missing_tool, stacks)):
+        return [attempt(stack, lambda s, latest: _built_elsewhere(latest, s)) for stack in stacks]
+    with _staged(tree) as stage, ThreadPoolExecutor(compiling.build_jobs()) as pool:
+        make = partial(_build_stack, stage)
         return list(pool.map(lambda stack: attempt(stack, make), stacks))
 
 
@@ -95,20 +99,34 @@ def build_strict(stack: Stack, tree: Path | None = None, target: str = "strict")
 
 def _build_other(stack: Stack, target: str, tree: Path | None) -> Path:
     latest = Path(f"{_latest(stack, tree)}-{target}")
-    if _missing_tool():
-        return _built_elsewhere(latest)
-    with _staged(tree) as (stage, common):
+    if _missing_tool(stack):
+        return _built_elsewhere(latest, stack)
+    with _staged(tree) as stage:
         stack = stack if target == "dropin" else fftw.added_to(stack)
-        return _make_for(stage, common, stack, target, latest)
+        return _make_for(stage, stack, target, latest)
 
 
-def _build_stack(stage: Path, common: Mapping[str, str], stack: Stack, latest: Path) -> Path:
-    return _make_for(stage, common, fftw.added_to(stack), "binary", latest)
+def _build_stack(stage: Path, stack: Stack, latest: Path) -> Path:
+    if _missing_tool(stack):
+        return _built_elsewhere(latest, stack)
+    with _COMMON_TURN:  # stacks with one compiler share these objects
+        _make(stage, "common", _common(stack), stack)
+    return _make_for(stage, fftw.added_to(stack), "binary", latest)
 
 
-def _make_for(
-    stage: Path, common: Mapping[str, str], stack: Stack, target: str, latest: Path
-) -> Path:
+def _common(stack: Stack | None) -> dict[str, str]:
+    """make's variables for common/."""
+    command, flags = compiler(stack), compiler_flags()
+    key = fingerprint(command, compiler_version(stack), compiling.tuned_for([*command, *flags]))
+    return {
+        "CXX": shlex.join(command),
+        "CXXFLAGS": shlex.join(flags),
+        "COMMON_BUILD": f"build/{key}",
+    }
+
+
+def _make_for(stage: Path, stack: Stack, target: str, latest: Path) -> Path:
+    common = _common(stack)
     variables = {
         **common,
         "RUNTIME": stack.runtime,
@@ -130,23 +148,23 @@ def _latest(stack: Stack | None, tree: Path | None) -> Path:
     return cache_folder() / "binaries" / "latest" / key
 
 
-def _missing_tool() -> str | None:
-    return next((tool for tool in ("make", compiler()[0]) if not shutil.which(tool)), None)
+def _missing_tool(stack: Stack | None = None) -> str | None:
+    return next((tool for tool in ("make", compiler(stack)[0]) if not shutil.which(tool)), None)
 
 
-def _built_elsewhere(latest: Path) -> Path:
+def _built_elsewhere(latest: Path, stack: Stack | None = None) -> Path:
     if not latest.exists():
         raise Refused(
-            f"{_missing_tool()} is not on PATH, and the cache holds no binary with these settings. "
-            "Install make and g++, name a C++17 compiler in CXX, or run `pgasbench doctor` first "
-            "on a node that has them and shares the cache."
+            f"{_missing_tool(stack)} is not on PATH, and the cache holds no binary with these "
+            "settings. Install make and g++, name a C++17 compiler in CXX, or run `pgasbench "
+            "doctor` first on a node that has them and shares the cache."
         )
     return latest.resolve()
 
 
 @contextmanager
-def _staged(tree: Path | None) -> Iterator[tuple[Path, dict[str, str]]]:
-    """A locked stage that mirrors the tree, and make's variables for common/."""
+def _staged(tree: Path | None) -> Iterator[Path]:
+    """A locked stage that mirrors the tree."""
     own = cache_folder() / "stages" / fingerprint(str(kernel_tree()))
     tree = tree or kernel_tree()
     stage = own if tree == kernel_tree() else own.with_name(f"{own.name}-other")
@@ -158,12 +176,7 @@ def _staged(tree: Path | None) -> Iterator[tuple[Path, dict[str, str]]]:
                 if own.is_dir():
                     shutil.copytree(own, stage)
         _mirror(tree, stage)
-        common = {
-            "CXX": shlex.join(compiler()),
-            "CXXFLAGS": shlex.join(compiler_flags()),
-            "COMMON_BUILD": f"build/{fingerprint(compiler_version(compiler()))}",
-        }
-        yield stage, common
+        yield stage
 
 
 def read_sources(tree: Path) -> dict[Path, bytes]:
@@ -199,7 +212,7 @@ def _make(
         compiling.run_compiler([*make, target, *settings], stage, stack)
     except DoesNotCompile as failure:
         log = stage / f"failed-{fingerprint(settings)}.log"
-        log.write_text(failure.output)
+        log.write_text(failure.output, "utf-8")
         raise Refused(
             f"The kernels do not compile: {failure}. The whole output is in {log}"
         ) from failure

@@ -5,11 +5,12 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
+from pgasbench.base.causes import first_complaint
 from pgasbench.base.errors import Refused
 from pgasbench.base.paths import fingerprint
-from pgasbench.base.process import first_complaint, run_program
+from pgasbench.base.process import run_program
 from pgasbench.base.shell import Shell
-from pgasbench.results.machine import allowed_cpus
+from pgasbench.results.machine import allowed_cpus, processor
 from pgasbench.stacks.runtimes import BUILD_VARIABLES
 from pgasbench.stacks.stack import Stack
 
@@ -71,7 +72,13 @@ def install_key(stack: Stack) -> str:
     wrapper = stack.shell.which(stack.wrapper)
     if wrapper is None:
         raise Refused(f"There is no compiler at {stack.wrapper}. Correct the path.")
-    return fingerprint(wrapper, Path(wrapper).stat().st_mtime, stack.version, build_settings(stack))
+    install = wrapper, Path(wrapper).stat().st_mtime, stack.version
+    return fingerprint(*install, build_settings(stack), tuned_for(stack.flags))
+
+
+def tuned_for(flags: Sequence[str]) -> str:
+    """This processor, if the flags ask for code that another, as on a compute node, may not run."""
+    return processor() if any(re.search("=native$|^-xHost$", flag) for flag in flags) else ""
 
 
 def build_jobs() -> int:

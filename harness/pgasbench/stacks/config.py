@@ -1,4 +1,4 @@
-"""The stack file: where it is, what it may say, and the stack that each of its entries gives."""
+"""The stack file: where it is, and what it may say."""
 
 import os
 import re
@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import platformdirs
 from pydantic import (
@@ -14,20 +14,16 @@ from pydantic import (
     model_validator,
 )
 
-from pgasbench.base.errors import Refused, require_known
-from pgasbench.base.paths import fingerprint
-from pgasbench.base.shell import Shell, evaluate
+from pgasbench.base import units
 from pgasbench.base.typed import Table, one_of, read_toml, respelt, validated
-from pgasbench.stacks import runtimes
-from pgasbench.stacks.launchers import LAUNCHERS, kind_at, launcher_of
+from pgasbench.schedulers import QUEUES
+from pgasbench.stacks.launchers import LAUNCHERS
 from pgasbench.stacks.launchers.template import PLACEHOLDERS
-from pgasbench.stacks.redact import SECRET_NAME
 from pgasbench.stacks.runtimes import RUNTIMES, libraries_of
-from pgasbench.stacks.stack import Stack
 
 FILE_NAME = "pgasbench.toml"
 SPELLINGS = {"openshmem": "shmem", "upc++": "upcxx", "open mpi": "openmpi"}
-ALSO_SHOWN = ("LOADEDMODULES", "LD_LIBRARY_PATH", "SLURM_MPI_TYPE", "OMP_NUM_THREADS")
+SPELLINGS |= dict.fromkeys(("pbs pro", "pbspro", "openpbs"), "pbs")
 
 
 def _text(value: object) -> str:
@@ -115,9 +111,22 @@ class Entry(Table):
         return self
 
 
+class SchedulerTable(Table):
+    """The `[scheduler]` table: what every job at a site needs."""
+
+    name: Annotated[str, BeforeValidator(lambda v: one_of("scheduler", _choice(v), QUEUES))] = ""
+    account: Name = ""
+    queue: Name = ""
+    constraint: Name = ""
+    options: Words = ()
+    memory: Annotated[float | None, BeforeValidator(units.memory)] = None
+    """Of a compute node, where the scheduler does not tell."""
+
+
 class Config(Table):
     discover: bool = True
     """Whether the stacks that the environment offers join those named here."""
+    scheduler: SchedulerTable = SchedulerTable()
     stacks: Annotated[dict[str, Entry], BeforeValidator(_stacks)] = {}
 
 
@@ -144,102 +153,3 @@ class Site:
     def file(self) -> Path | None:
         usual = (Path(FILE_NAME).absolute(), platformdirs.user_config_path("pgasbench") / FILE_NAME)
         return self.chosen or next(filter(os.path.lexists, usual), None)
-
-
-def configured(name: str, entry: Entry, file: Path) -> Stack:
-    """An entry that does not work gives a stack with a fault, so that the others still run."""
-    try:
-        return _resolve(name, entry, file.parent)
-    except Refused as refusal:
-        return Stack(
-            name=name, runtime=entry.runtime, fault=f"{refusal} See [stacks.{name}] in {file}"
-        )
-
-
-def _resolve(name: str, entry: Entry, folder: Path) -> Stack:
-    shell = evaluate(entry.setup, folder).with_variables(entry.environment)
-    usual = (each.usual_wrapper(shell) for each in libraries_of(entry.runtime))
-    wrapper = _program(entry.wrapper or next(filter(None, usual)), shell, folder)
-    found = _identify(entry, Path(wrapper), shell)
-    # Of the found stack's variables, only the library path was built on the set-up lines' value.
-    extended = {key: text for key, text in found.environment.items() if key == "LD_LIBRARY_PATH"}
-    shell = Shell(found.environment | dict(shell.added) | extended, shell.unset)
-    environment = {key: text for key, text in shell.added.items() if key not in shell.unset}
-    stack = found.but(
-        name=name,
-        transport=entry.transport or found.transport,
-        flags=(*found.flags, *entry.flags),
-        libraries=entry.libraries,
-        environment=environment,
-        unset=shell.unset,
-        hidden=tuple(sorted(key for key in environment if not _may_be_shown(key, entry, found))),
-        recipe=fingerprint(entry.setup, entry.environment),
-        needs_allocation=entry.needs_allocation,
-        **_launching(entry, found, shell, folder),
-    )
-    if stack.simulated != (stack.launcher_kind == "smpirun"):
-        raise Refused("smpirun and smpicxx work only with each other. Leave out the launcher.")
-    library = runtimes.library_of(stack)
-    return launcher_of(stack).speaking(library.adjusted(stack), library.pmi)
-
-
-def _may_be_shown(variable: str, entry: Entry, found: Stack) -> bool:
-    """Set-up lines may export anything, so only what is known to matter to a run is shown."""
-    named = (*entry.environment, *ALSO_SHOWN, found.compiler_variable)
-    matters = variable in named or variable.startswith(runtimes.TUNING_PREFIXES)
-    return matters and not SECRET_NAME.search(variable)
-
-
-def _program(name: str, shell: Shell, folder: Path) -> str:
-    """A bare name is sought on the stack's PATH; a relative path starts at the stack file."""
-    try:
-        path = shell.which(str(folder / Path(name).expanduser()) if "/" in name else name)
-    except RuntimeError:  # ~ of an unknown user
-        path = None
-    if path is None:
-        raise Refused(f"There is no program {name!r}. Correct it, or load its module in `setup`.")
-    return path
-
-
-def _identify(entry: Entry, wrapper: Path, shell: Shell) -> Stack:
-    libraries = libraries_of(entry.runtime)
-    offered = runtimes.identify(wrapper, libraries, shell)
-    if not offered:
-        modules = " or ".join(module for each in libraries for module in each.modules)
-        raise Refused(f"{wrapper.name} has no {entry.runtime} library. Load {modules} in `setup`.")
-    if not runtimes.library_of(offered[0]).transport_rule:
-        return offered[0]
-    transports = {stack.transport: stack for stack in offered}
-    require_known("transport", [entry.transport], transports, f"of {wrapper.name}")
-    return transports[entry.transport]
-
-
-def _launching(entry: Entry, found: Stack, shell: Shell, folder: Path) -> dict[str, Any]:
-    if entry.launcher_template:
-        launcher = _program(entry.launcher_template[0], shell, folder)
-        template = (launcher, *entry.launcher_template[1:])
-        return {"launcher_kind": "template", "launcher": launcher, "launcher_template": template}
-    kind: str | None = entry.launcher_kind
-    name, usual = entry.launcher, [each.kind for each in LAUNCHERS.values() if each.programs]
-    if name.lower() in usual:
-        kind, name = kind or name.lower(), ""
-    if name:
-        launcher = _program(name, shell, folder)
-        kind = kind or kind_at(launcher, shell)
-    elif not kind or kind == found.launcher_kind:
-        kind, launcher = found.launcher_kind, found.launcher
-    else:
-        names = LAUNCHERS[kind].programs
-        own = None if LAUNCHERS[kind].of_scheduler else runtimes.beside(Path(found.wrapper), names)
-        # A login node may lack the launcher that the job's nodes have.
-        launcher = own or shell.which(*names) or names[0]
-    if not kind:
-        raise Refused(
-            f"It is not known which options {name!r} takes. "
-            f"Set launcher_kind to one of {', '.join(usual)}, or write a launcher_template."
-        )
-    return {
-        "launcher_kind": kind,
-        "launcher": launcher,
-        "launcher_arguments": entry.launcher_arguments,
-    }

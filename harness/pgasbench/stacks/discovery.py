@@ -11,7 +11,8 @@ from pgasbench.base.paths import numbered
 from pgasbench.base.shell import Shell
 from pgasbench.results.records import DROPIN_SUFFIX
 from pgasbench.stacks import runtimes
-from pgasbench.stacks.config import Site, configured, read_config
+from pgasbench.stacks.config import Site, read_config
+from pgasbench.stacks.configured import configured
 from pgasbench.stacks.runtimes import LIBRARIES, RUNTIMES
 from pgasbench.stacks.stack import Stack
 

@@ -12,8 +12,8 @@ MIB = 2**20
 HEAP_SLACK = 32 * MIB
 """For the runtime's own use of the heap, the driver's collectives and alignment."""
 
-# core: the launcher binds a rank to each core. cpu: the binary pins a rank to each CPU that it may
-# use, whole cores first. free: the ranks fit, but are to stay unbound. none: they do not fit.
+# core: the launcher binds a rank to each core, for a program that cannot pin. cpu: the program pins
+# its ranks. free: the ranks fit, but are to stay unbound. none: they do not fit.
 Binding = Literal["core", "cpu", "free", "none"]
 
 
@@ -34,6 +34,10 @@ class Job:
     """Whose allocation the job is in, if any."""
     hostfile: str = ""
     """A file that lists `rank_hosts`, for the launchers that read one."""
+    nodefile: str = ""
+    """A file that lists `hosts`. No command line could hold 10,000 of them."""
+    spread: bool = False
+    """Whether pinned ranks are shared among a node's NUMA domains. Otherwise they fill each."""
     inherited: Mapping[str, str] = field(default_factory=dict)
     """The user's own variables that ranks on other hosts need too."""
     platform: Platform | None = None

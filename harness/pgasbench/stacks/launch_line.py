@@ -1,5 +1,6 @@
 """How a stack's library and its launcher together start a job. These functions launch nothing."""
 
+import os
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
@@ -14,8 +15,9 @@ LOOPBACK_ENVIRONMENT = {"UCX_NET_DEVICES": "lo", "FI_TCP_IFACE": "lo", "FI_SOCKE
 
 
 def launch_line(stack: Stack, job: Job, program: Sequence[str]) -> LaunchLine:
-    """Start a stack's binary, which pins the ranks that its launcher did not."""
-    return foreign_line(stack, job, [*program, *["--pin"] * (job.binding in ("core", "cpu"))])
+    """Start a stack's binary, which pins its own ranks."""
+    pinning = ["--spread" if job.spread else "--pin"] * (job.binding in ("core", "cpu"))
+    return foreign_line(stack, job, [*program, *pinning])
 
 
 def foreign_line(stack: Stack, job: Job, program: Sequence[str]) -> LaunchLine:
@@ -35,6 +37,9 @@ def foreign_line(stack: Stack, job: Job, program: Sequence[str]) -> LaunchLine:
         program = [*env_words(unset, without(stack.hidden, told.carried)), *program]
     command = launcher.command(stack, job, told.options, program)
     environment = without(unset, settings | told.settings) | stack.environment
+    for scheduler in (each for each in SCHEDULERS if each.name == job.scheduler):
+        environment = without(unset, scheduler.step_settings) | environment
+        unset += tuple(sorted((os.environ.keys() & scheduler.step_rivals) - environment.keys()))
     if job.platform:  # what a simulator needs is no matter of tuning
         environment |= told.settings
     return LaunchLine(tuple(command), environment, unset, frozenset(stack.hidden))

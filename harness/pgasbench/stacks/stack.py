@@ -100,9 +100,16 @@ class Stack(Record):
         )
 
 
-def compiler() -> list[str]:
-    """The command that compiles common/."""
-    return shlex.split(os.environ.get("CXX", "")) or ["g++"]
+def compiler(stack: Stack | None = None) -> list[str]:
+    """The command that compiles common/: the user's, unless a stack's set-up brings another."""
+    users = shlex.split(os.environ.get("CXX", "")) or ["g++"]
+    if stack is None:
+        return users
+    name, *flags = shlex.split(stack.shell.variables.get("CXX", "")) or ["g++"]
+    path = stack.shell.which(name)
+    if [name, *flags] == users and path in (None, Shell().which(name)):
+        return users
+    return [path or name, *flags]
 
 
 def compiler_flags() -> list[str]:

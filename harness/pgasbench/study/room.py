@@ -49,23 +49,26 @@ def require_room(cases: Sequence[Case], study: Study) -> None:
                 f"{ppn} ranks per node are more than the hosts' {study.slots} slots. "
                 "Lower --ppn, or give the hosts more slots."
             )
-        if study.bind == "core" and cpus and ppn > cpus:
+        if study.bind in ("core", "spread") and cpus and ppn > cpus:
             raise Refused(
-                f"--bind core needs a CPU for each of {ppn} ranks, and a node has {cpus}. "
+                f"--bind {study.bind} needs a CPU for each of {ppn} ranks, and a node has {cpus}. "
                 "Choose fewer ranks per node, or leave out --bind."
             )
     require_memory(cases, memory, study.variants_from)
 
 
 def require_memory(
-    cases: Sequence[Case], node_bytes: int | None = None, variants_from: str | None = None
+    cases: Sequence[Case],
+    node_bytes: int | None = None,
+    variants_from: str | None = None,
+    owner: str = "the allocation gives",
 ) -> None:
     """Refuse cases that overfill a node, which is like this machine unless its memory is given."""
     here = "this process's control group allows" if machine.is_limited() else "this machine has"
-    owner = "the allocation gives" if node_bytes else here
+    owner = owner if node_bytes else here
     node_bytes = node_bytes or machine.memory_bytes()
     for case in cases:
-        needed = _node_bytes(case)
+        needed = bytes_per_node(case)
         if needed > node_bytes:
             raise Refused(
                 f"{case.case} with --ranks {case.ranks} needs {needed / 1e9:,.1f} GB of memory "
@@ -74,7 +77,7 @@ def require_memory(
             )
 
 
-def _node_bytes(case: Case) -> int:
+def bytes_per_node(case: Case) -> int:
     return case.layout.ppn * (case.memory_bytes + RUNTIME_BYTES)
 
 

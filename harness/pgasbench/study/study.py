@@ -16,7 +16,7 @@ from pgasbench.base import units
 from pgasbench.base.errors import Refused
 from pgasbench.base.typed import Table, number, read_toml, respelt, validated, word
 from pgasbench.results.platform import Platform, find_platform
-from pgasbench.schedulers.hosts import read_hosts
+from pgasbench.schedulers.host_files import read_hosts
 from pgasbench.study import environment, sweeps
 from pgasbench.study.counts import Counts
 
@@ -57,12 +57,14 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_names)]
 CountSweep = Annotated[tuple[Annotated[int, Field(lt=2**31)], ...], BeforeValidator(_counts)]
 Sweep = Annotated[tuple[str, ...], BeforeValidator(sweeps.split)]
 Count = Annotated[int, Field(gt=0, lt=2**31), BeforeValidator(number)]
-Seconds = Annotated[float, Field(gt=0, le=1e6), BeforeValidator(number)]
+Launches = Annotated[int, Field(gt=0, le=100_000), BeforeValidator(number)]
+Seconds = Annotated[float, Field(ge=1e-6, le=1e6), BeforeValidator(number)]
+Limit = Annotated[float, Field(ge=0.01, le=1e6), BeforeValidator(number)]
 Share = Annotated[float, Field(gt=0), BeforeValidator(units.share)]
 Duration = Annotated[float, Field(gt=0), BeforeValidator(units.seconds)]
 Bytes = Annotated[float, BeforeValidator(units.memory)]
 Seed = Annotated[int, Field(ge=0, lt=2**63), BeforeValidator(number)]
-Binding = Annotated[Literal["core", "none"], BeforeValidator(word)]
+Binding = Annotated[Literal["core", "spread", "none"], BeforeValidator(word)]
 Variables = Annotated[dict[str, tuple[str, ...]], BeforeValidator(environment.read)]
 Label = Annotated[str, Field(max_length=200), BeforeValidator(_label)]
 Folder = Annotated[str, Field(min_length=1)]
@@ -111,8 +113,12 @@ class Study(Counted):
     ] = ()
     slots: Count | None = None
     """The most ranks that each of the hosts takes, as `host:4` states it."""
-    bind: Annotated[Binding | None, Flag("core or none.", "core, if the ranks fit")] = None
-    launches: Annotated[Count | None, Flag("Launches of each case.", "6; quick has 20", int)] = None
+    bind: Annotated[
+        Binding | None, Flag("core, spread (over NUMA domains) or none.", "core, if the ranks fit")
+    ] = None
+    launches: Annotated[Launches | None, Flag("Launches of each case.", "6; quick has 20", int)] = (
+        None
+    )
     precision: Annotated[
         Share | None, Flag("Launch again the cases whose interval is wider.", metavar="5%")
     ] = None
@@ -146,7 +152,7 @@ class Study(Counted):
     seconds: Annotated[
         Seconds, Flag("Time in timed batches, per case and launch.", "0.1", float)
     ] = 0.1
-    timeout: Annotated[Seconds, Flag("Time limit of one case.", "120", float, "SECONDS")] = 120
+    timeout: Annotated[Limit, Flag("Time limit of one case.", "120", float, "SECONDS")] = 120
     seed: Annotated[Seed, Flag("Decides data, delays and order.", "1", int)] = 1
 
     @model_validator(mode="before")

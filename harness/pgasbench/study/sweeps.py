@@ -1,8 +1,12 @@
 """Lists of values as people write them: `8,64,512`, `8..1MiB`, or a TOML array."""
 
+import re
 from collections.abc import Iterable
 
 from pgasbench.base.units import whole_number
+
+# No value of a list begins with a zero, so this is one number with its thousands set off.
+THOUSANDS = re.compile(r"(?<![^,.\s])[1-9]\d{0,2}(,\d{3})*,0\d\d(,\d{3})*(?!\d|\.\d)")
 
 
 def split(sweep: object) -> tuple[str, ...]:
@@ -10,6 +14,9 @@ def split(sweep: object) -> tuple[str, ...]:
     items = sweep if isinstance(sweep, list | tuple) else [sweep]
     if not items or any(not isinstance(item, str | int | float) for item in items):
         raise ValueError('give a value, a list such as "8,64" or a range such as "8..1MiB"')
+    for grouped in filter(None, (THOUSANDS.search(str(item)) for item in items)):
+        plain = grouped[0].replace(",", "")
+        raise ValueError(f"a comma parts two values, so write {grouped[0]} as {plain}")
     texts = [text.strip() for item in items for text in str(item).split(",")]
     # A colon or a line break would end the value in the case that a binary reads.
     if any(not text or ":" in text or not text.isprintable() for text in texts):

@@ -88,6 +88,11 @@ def listed(option: str, values: Sequence[str]) -> list[str]:
     return [option, ",".join(values)] if values else []
 
 
+def naming(option: str, job: Job) -> list[str]:
+    """An option that takes a file of the job's nodes, if those are chosen."""
+    return [option, job.nodefile] if job.hosts else []
+
+
 # The files import what stands above.
 LAUNCHERS = {each.kind: each for each in load_plugins(__name__, Launcher)}
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from pgasbench.stacks.job import Job
-from pgasbench.stacks.launchers import Launcher, Told, listed
+from pgasbench.stacks.launchers import Launcher, Told, naming
 from pgasbench.stacks.stack import Stack
 
 HYDRA_NAMES = ("mpiexec.hydra", "mpiexec.mpich")
@@ -18,5 +18,5 @@ class Hydra(Launcher):
             where = ["-launcher", "fork", "-hosts", "localhost", "-iface", "lo"]
         else:
             in_a_row = 1 if job.cyclic else job.ppn  # it goes round the hosts until all are placed
-            where = [*listed("-hosts", job.hosts), "-ppn", str(in_a_row), "-genvall"]
+            where = [*naming("-f", job), "-ppn", str(in_a_row), "-genvall"]
         return Told([*where, "-bind-to", "core" if job.binding == "core" else "none"])

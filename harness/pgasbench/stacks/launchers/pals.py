@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from pgasbench.stacks.job import Job
-from pgasbench.stacks.launchers import Launcher, Told, listed
+from pgasbench.stacks.launchers import Launcher, Told, naming
 from pgasbench.stacks.stack import Stack
 
 
@@ -12,7 +12,7 @@ class Pals(Launcher):
     kind, programs, of_scheduler = "pals", ("mpiexec",), True
 
     def tell(self, stack: Stack, job: Job, needed: Mapping[str, str]) -> Told:
-        where = ["--ppn", str(job.ppn), *listed("--hosts", job.hosts)]
+        where = ["--ppn", str(job.ppn), *naming("--hostfile", job)]
         return Told([*where, "--cpu-bind", "none", "--envall"])
 
     def is_at(self, path: Path) -> bool:

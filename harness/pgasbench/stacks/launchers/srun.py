@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from pgasbench.results.records import Diagnosis
 from pgasbench.stacks.job import Job
-from pgasbench.stacks.launchers import ONE_RANK_JOBS, Launcher, Told, effect_in, listed
+from pgasbench.stacks.launchers import ONE_RANK_JOBS, Launcher, Told, effect_in, naming
 from pgasbench.stacks.stack import Stack
 
 
@@ -21,7 +21,7 @@ class Srun(Launcher):
             return Told(["--distribution=arbitrary", *options], {"SLURM_HOSTFILE": job.hostfile})
         order = "cyclic" if job.cyclic else "block"
         where = ["-N", str(job.nodes), f"--ntasks-per-node={job.ppn}", f"--distribution={order}"]
-        return Told([*where, *listed("--nodelist", job.hosts), *options])
+        return Told([*where, *naming("--nodelist", job), *options])
 
     def speaking(self, stack: Stack, pmi: str) -> Stack:
         if not pmi or _asked_pmi(stack):

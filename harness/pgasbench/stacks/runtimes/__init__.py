@@ -10,6 +10,7 @@ from typing import Any
 
 from pgasbench.base.plugins import load_plugins
 from pgasbench.base.shell import Shell
+from pgasbench.schedulers import scheduler_here
 from pgasbench.stacks.conda import Default
 from pgasbench.stacks.job import Job
 from pgasbench.stacks.launchers import LAUNCHERS
@@ -58,6 +59,10 @@ class Library:
     """The value of `srun --mpi` that it speaks; empty for the site's default."""
     transfers_from_heap = False
     """Whether the local ends of transfers over a network lie in the shared heap too."""
+    shares_files = True
+    """Whether the memory that ranks of one node share lies in /dev/shm."""
+    unbinding: tuple[str, ...] = ()
+    """The variables that, set to 0, keep the library from binding its ranks."""
     cyclic_obstacle = ""
     """Why its ranks cannot be dealt to the nodes in turn."""
 
@@ -91,10 +96,11 @@ class Library:
         return stack
 
     def settings(self, stack: Stack, job: Job) -> dict[str, str]:
-        """The variables that give a job its heap, and keep oversubscribed ranks from spinning."""
+        """The variables that give a job its heap and binding, and calm oversubscribed ranks."""
         names = ("SHMEM_SYMMETRIC_SIZE", "SHMEM_SYMMETRIC_HEAP_SIZE") * (self.runtime == "shmem")
         calm = {"FI_SOCKETS_PE_WAITTIME": "0"} if job.binding == "none" else {}
-        return dict.fromkeys(names, f"{job.heap_mib}M") | calm
+        unbound = {} if job.binding == "core" else dict.fromkeys(self.unbinding, "0")
+        return dict.fromkeys(names, f"{job.heap_mib}M") | calm | unbound
 
     def spans_nodes(self, stack: Stack) -> bool:
         return True
@@ -124,6 +130,17 @@ def version_in(text: str) -> str:
 def loading_from(folder: str, shell: Shell) -> dict[str, str]:
     folders = [folder, *shell.variables.get("LD_LIBRARY_PATH", "").split(":")]
     return {"LD_LIBRARY_PATH": ":".join(dict.fromkeys(filter(None, folders)))}
+
+
+def sites_launcher(shell: Shell) -> dict[str, str]:
+    """A stack's keys for Flux or PALS where they start the machine's jobs; otherwise none."""
+    if (here := scheduler_here()) and here.name == "Flux":
+        return {"launcher_kind": "flux", "launcher": shell.which("flux") or "flux"}
+    mpiexec = shell.which("mpiexec")
+    # A login node may have the module and lack its program.
+    if LAUNCHERS["pals"].is_at(Path(mpiexec)) if mpiexec else "cray-pals" in shell.modules:
+        return {"launcher_kind": "pals", "launcher": mpiexec or "mpiexec"}
+    return {}
 
 
 def with_a_compiler(stack: Stack, shell: Shell) -> Stack:

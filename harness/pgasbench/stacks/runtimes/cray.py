@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pgasbench.base.shell import Shell
-from pgasbench.stacks.runtimes import PROGRESS_THREAD, Library, loading_from
+from pgasbench.stacks.runtimes import PROGRESS_THREAD, Library, loading_from, sites_launcher
 from pgasbench.stacks.stack import Stack
 
 
@@ -11,6 +11,7 @@ class CrayMpich(Library):
     runtime, implementation, order = "mpi", "Cray MPICH", 1
     wrappers, build_variables = ("CC",), ("PE_ENV",)
     modules: tuple[str, ...] = ("cray-mpich", "cray-mpich-ucx")
+    shares_files = False  # XPMEM maps the other ranks' memory
     progress_fix = f"MPICH_ASYNC_PROGRESS=1 {PROGRESS_THREAD}"
 
     def stacks(self, wrapper: Path, shell: Shell) -> list[Stack] | None:
@@ -29,7 +30,7 @@ class CrayMpich(Library):
                 transport="ucx" if module.endswith("ucx") else "libfabric",
                 environment=self.environment(shell),
                 launcher=shell.which(launcher) or launcher,
-            )
+            ).but(**sites_launcher(shell))
             for module in self.modules
             if module in shell.modules
         ]

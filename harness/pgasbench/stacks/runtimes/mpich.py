@@ -1,11 +1,18 @@
-"""MPICH. Every MPI that no other file claims descends from it, as MVAPICH does, and has Hydra."""
+"""MPICH. Every MPI that no other file claims descends from it, as MVAPICH does."""
 
 import re
 from pathlib import Path
 
 from pgasbench.base.shell import Shell
 from pgasbench.stacks.conda import Default
-from pgasbench.stacks.runtimes import PROGRESS_THREAD, Library, beside, version_in, with_a_compiler
+from pgasbench.stacks.runtimes import (
+    PROGRESS_THREAD,
+    Library,
+    beside,
+    sites_launcher,
+    version_in,
+    with_a_compiler,
+)
 from pgasbench.stacks.stack import DEBUG, UNOPTIMISED, Stack
 
 # conda-forge's MPICH 5.0 is built without optimisation, and would flatter every ratio.
@@ -62,13 +69,14 @@ class Mpich(Library):
             marks=tuple(mark for mark, applies in marks.items() if applies),
             tcp_only=f"it was built with the device {device}" if sockets else "",
         )
-        return [with_a_compiler(stack, shell)]
+        return [with_a_compiler(stack.but(**sites_launcher(shell)), shell)]
 
 
 class Mvapich(Mpich):
     implementation, names, title, standard = "MVAPICH", ("mvapich",), "", False
     wrappers, common_wrapper, missing, default = (), "", Library.missing, None
     tuning = (*Mpich.tuning, "MV2_", "MVP_")
+    unbinding = ("MV2_ENABLE_AFFINITY", "MVP_ENABLE_AFFINITY")
 
     def stacks(self, wrapper: Path, shell: Shell) -> None:
         """One question to the wrapper tells MPICH and MVAPICH apart, so it is asked only once."""

@@ -15,6 +15,9 @@ QUESTION = ("--parsable", "--config", "--param", "all", "all", "--level", "9")
 
 # With its memory patcher, Open MPI 4.1's OSHMEM crashes in shmem_finalize.
 OSHMEM_ENVIRONMENT = {"OMPI_MCA_memory": "^patcher"}
+# Under `ulimit -s unlimited`, as in most jobs, Linux puts the libraries below a relocatable program.
+# OSHMEM then takes their data for the program's own, and crashes in shmem_init.
+FIXED_ADDRESS = "-no-pie"
 # The components that can drive InfiniBand or Slingshot, by framework.
 FAST_COMPONENTS = {
     "pml": ("ucx",),
@@ -144,12 +147,17 @@ class Oshmem(OpenMpi):
         implementation=implementation,
         spec="openmpi >=5.0.8,<6",
         transport="ucx",
-        libraries="-loshmem -lmpi",
+        libraries=f"-loshmem -lmpi {FIXED_ADDRESS}",
         launcher_kind="openmpi",
         launcher="mpirun",
         environment=OSHMEM_ENVIRONMENT,
     )
     build_variables, progress_fix = ("OSHMEM_CXX",), Library.progress_fix
+    shares_files = False
 
     def network(self, info: OmpiInfo, version: str, shell: Shell) -> dict[str, Any]:
-        return {"transport": "ucx", "environment": OSHMEM_ENVIRONMENT}
+        return {
+            "transport": "ucx",
+            "environment": OSHMEM_ENVIRONMENT,
+            "libraries": (FIXED_ADDRESS,),
+        }

@@ -5,7 +5,7 @@ from pathlib import Path
 from pgasbench.base.shell import Shell
 from pgasbench.stacks.job import Job
 from pgasbench.stacks.launchers.hydra import HYDRA_NAMES
-from pgasbench.stacks.runtimes import Library, beside
+from pgasbench.stacks.runtimes import Library, beside, sites_launcher
 from pgasbench.stacks.runtimes.mpich import CONDA_MPICH
 from pgasbench.stacks.stack import Stack
 
@@ -33,7 +33,7 @@ class Sandia(Library):
             transport=", ".join(name for flag, name in transports.items() if flag in libraries),
             launcher=hydra or CONDA_MPICH.stack().launcher,
             shared_memory=False,
-        )
+        ).but(**sites_launcher(shell))
         if "-lsma" in libraries:
             return [stack.but(compiler_variable="SHMEM_CXX")]
         return [stack.but(name="shmem", implementation="")]

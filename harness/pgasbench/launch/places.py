@@ -1,0 +1,107 @@
+"""Where a launch's ranks ran, against what was asked and against the other stacks."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from operator import itemgetter
+from typing import Any
+
+from more_itertools import map_reduce
+
+from pgasbench.launch.launch import Launch
+from pgasbench.results import machine
+from pgasbench.schedulers.hosts import Spelling, abridged, is_address, is_this_host
+from pgasbench.stacks.job import Job
+
+
+class SameCpus:
+    """Holds each launch against the first of its layout that ran on the same host."""
+
+    def __init__(self) -> None:
+        self._first: dict[Hashable, tuple[str, list[str]]] = {}
+
+    def warning(self, launch: Launch, header: Mapping[str, Any]) -> str:
+        places = header.get("placement", ())
+        name = launch.stack.name
+        for node, cpus in map_reduce(places, itemgetter("node"), itemgetter("cpus")).items():
+            host = header["hosts"][node]
+            other, theirs = self._first.setdefault((host, len(cpus)), (name, cpus))
+            if other != name and cpus != theirs:
+                return (
+                    f"on {host}, {name} ran on CPUs {abridged(cpus)} and {other} on "
+                    f"{abridged(theirs)}, so their times differ in more than communication: "
+                    "remove the binding from the launcher's arguments and variables"
+                )
+        return ""
+
+
+def placement_warnings(launch: Launch, header: Mapping[str, Any]) -> list[str]:
+    """How the places in the binary's "launch" record differ from what was asked."""
+    if not header.get("placement") or not header.get("hosts"):
+        return []
+    job = launch.job()
+    asked = job.hosts or launch.hosts
+    found = [header["hosts"][rank["node"]] for rank in header["placement"]]
+    cpus = [rank["cpus"] for rank in header["placement"]]
+    warnings = [_wrong_nodes(job, asked, found)]
+    if header.get("mixed_libraries"):
+        warnings.append(
+            "the ranks loaded different communication libraries: give all nodes the same modules"
+        )
+    if quota := header.get("cpu_quota"):
+        warnings.append(
+            f"a control group allows the ranks only {quota:g} CPUs, so the times are not the "
+            "runtime's: raise its quota (Docker's --cpus), or use fewer ranks"
+        )
+    elif header.get("oversubscribed"):
+        # On this host alone the user knows the CPUs, and the samples' mark says enough.
+        if not (job.local and job.binding == "none"):
+            warnings.append(
+                "some ranks share a CPU, so the times are not the runtime's: "
+                "lower --ppn, or ask the scheduler for more CPUs"
+            )
+    elif job.binding in ("core", "cpu"):
+        warnings.append(next(_wrong_cores(job, found, cpus), ""))
+    elif job.binding == "free" and job.ppn > 1 and all(map(str.isdigit, cpus)):
+        warnings.append("the launcher bound the ranks despite --bind none: see its arguments")
+    return [warning for warning in warnings if warning]
+
+
+def _wrong_nodes(job: Job, asked: Sequence[str], found: Sequence[str]) -> str:
+    fix = "check the stack's launcher and its arguments"
+    ranks_on = Counter(found)
+    hosts = list(ranks_on)
+    if len(hosts) != job.nodes:
+        nodes = f"{len(hosts)} node{'s' * (len(hosts) > 1)} ({abridged(hosts)})"
+        return f"ran on {nodes} in place of {job.nodes}: {fix}"
+    if set(ranks_on.values()) != {job.ppn}:
+        counts = abridged([f"{count} on {host}" for host, count in ranks_on.items()])
+        return f"the ranks were {counts}, in place of {job.ppn} on each: {fix}"
+    named = bool(asked) and not any(map(is_address, asked))
+    # A host may call itself node01.site where the scheduler says node01.fabric.site.
+    spelling = Spelling(asked if named else hosts)
+    spelt = {h: spelling.of(h) or spelling.of(h.partition(".")[0]) for h in hosts}
+    if named and set(spelt.values()) != set(asked):
+        return f"ran on {abridged(hosts)} in place of {abridged(asked)}: {fix}"
+    expected = (job if named else replace(job, hosts=tuple(hosts))).rank_hosts
+    for rank, (host, wanted) in enumerate(zip(found, expected, strict=False)):
+        if spelt[host] != wanted:
+            return f"rank {rank} ran on {host} in place of {wanted}: {fix}"
+    return ""
+
+
+def _wrong_cores(job: Job, found: Sequence[str], cpus: Sequence[str]) -> Iterator[str]:
+    owners: dict[tuple[str, str], int] = {}
+    here = set(filter(is_this_host, set(found)))
+    for rank, (host, allowed) in enumerate(zip(found, cpus, strict=True)):
+        if not allowed:
+            continue  # the system does not tell
+        if not allowed.isdigit():
+            yield f"rank {rank} was not bound, and could move among CPUs {allowed} of {host}"
+            continue
+        core = machine.core_of(int(allowed)) if host in here else allowed
+        if (other := owners.setdefault((host, core), rank)) != rank:
+            yield (
+                f"ranks {other} and {rank} share a core of {host}: "
+                f"lower --ppn from {job.ppn}, or ask the scheduler for whole cores"
+            )

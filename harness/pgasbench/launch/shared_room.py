@@ -1,0 +1,42 @@
+"""Refuse a launch whose shared memory cannot fit, before its ranks die of a bus error."""
+
+import resource
+import shutil
+
+from rich.filesize import decimal
+
+from pgasbench.base.errors import Refused
+from pgasbench.base.remains import SHARED_MEMORY
+from pgasbench.launch.launch import Launch
+from pgasbench.schedulers.hosts import is_this_host
+from pgasbench.stacks.runtimes import library_of
+from pgasbench.study.room import RUNTIME_BYTES
+
+
+def require_shared_room(launch: Launch) -> None:
+    """Only this host can be asked. If it is one of the launch's, it stands for all."""
+    stack = launch.stack
+    if stack.simulated or (launch.hosts and not any(map(is_this_host, launch.hosts))):
+        return
+    case = max(launch.cases, key=lambda each: each.shared_bytes)
+    ppn = case.layout.ppn
+    subject = f"{case.case} on {stack.name}, with {ppn} ranks on a node,"
+    in_files = stack.shared_memory and ppn > 1 and library_of(stack).shares_files
+    if in_files and SHARED_MEMORY.is_dir():
+        needed, free = ppn * case.shared_bytes, shutil.disk_usage(SHARED_MEMORY).free
+        if needed > free:
+            raise Refused(
+                f"{subject} needs {decimal(needed)} in {SHARED_MEMORY}, which has {decimal(free)} "
+                "free. Choose a smaller size or fewer ranks, remove your old files from it, or "
+                "give a container more: --shm-size=4g."
+            )
+    limit = resource.getrlimit(resource.RLIMIT_AS)[0]
+    for case in launch.cases if limit != resource.RLIM_INFINITY else ():
+        # A rank maps the windows or heaps of all that share its node.
+        needed = RUNTIME_BYTES + case.memory_bytes + (ppn - 1) * case.shared_bytes * in_files
+        if needed > limit:
+            raise Refused(
+                f"{case.case} on {stack.name} needs {decimal(needed)} of address space in each "
+                f"rank, and `ulimit -v` allows {decimal(limit)}. Raise that limit, or choose a "
+                "smaller size or fewer ranks."
+            )

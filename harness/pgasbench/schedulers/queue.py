@@ -1,0 +1,144 @@
+"""What `submit`, `status` and `cancel` need of a scheduler."""
+
+import os
+import re
+import subprocess
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from pgasbench.base.errors import Refused
+from pgasbench.base.process import run_program
+
+WARNING_SECONDS = 30
+"""SIGTERM comes at least this long before a job's limit, where the scheduler can send it early."""
+
+PATIENCE_SECONDS = 120
+
+
+class JobState(NamedTuple):
+    stage: Literal["waiting", "blocked", "running", "ended"]
+    """A blocked job does not start until somebody acts."""
+    words: str
+    """The scheduler's own."""
+
+
+@dataclass(frozen=True)
+class Order:
+    """A job that runs STEM.sh on nodes of its own."""
+
+    stem: Path
+    nodes: int
+    ppn: int
+    minutes: int
+    memory_bytes: int = 0
+    """On each node."""
+    constraint: str = ""
+    options: Sequence[str] = ()
+    """The user's, one word each. They override ours."""
+
+    @property
+    def title(self) -> str:
+        return f"pgasbench-{self.stem.name}"
+
+    def file(self, suffix: str) -> str:
+        return f"{self.stem.absolute()}.{suffix}"
+
+
+class Queue:
+    """The second base of a scheduler to which `submit` can send jobs."""
+
+    name: str
+    lister: str
+    """The command that shows a user their jobs."""
+    account_option: str
+    queue_option: str
+    """Each is followed at once by its value."""
+    filters: tuple[str, ...] = ()
+    """How the variables begin that would hide jobs, which would then seem to have ended."""
+
+    def submit_line(self, order: Order) -> list[str]:
+        """Options are arguments, not directives, so that no user's text is parsed again."""
+        raise NotImplementedError
+
+    number_pattern: str
+    """The line of that command's output which names the job."""
+
+    def states(self, numbers: Collection[str], options: Sequence[str]) -> dict[str, JobState]:
+        """The jobs that the queue still knows. `options` are those that they were sent with."""
+        raise NotImplementedError
+
+    def cancel(self, number: str, options: Sequence[str]) -> None:
+        raise NotImplementedError
+
+    def node_bytes(self, options: Sequence[str]) -> int | None:
+        """The most memory that a job with these options can get on a node, if that is known."""
+        return None
+
+    def send(self, order: Order) -> str:
+        """Submit, and return the job's number. A site's filter may print its own lines first."""
+        answer = self.ask(*self.submit_line(order))
+        numbers: list[str] = re.findall(rf"^{self.number_pattern}$", answer, re.MULTILINE)
+        if not numbers:
+            raise Refused(
+                f"{self.name} gave no job number, but: {answer.strip()!r}. Look at `{self.lister}`."
+            )
+        return numbers[-1]
+
+    def ask(self, *line: str, harmless: str = "") -> str:
+        """A command's output. It may fail if all its complaints match the pattern `harmless`."""
+        environment = {k: text for k, text in os.environ.items() if not k.startswith(self.filters)}
+        try:
+            done = run_program(line, environment, seconds=PATIENCE_SECONDS)
+        except OSError as error:
+            raise Refused(
+                f"Cannot start {line[0]}: {error.strerror}. Use a login node of a {self.name} "
+                "cluster; without a scheduler, give `pgasbench run` the --hosts."
+            ) from error
+        except subprocess.TimeoutExpired as error:
+            raise Refused(
+                f"{line[0]} gave no answer in {PATIENCE_SECONDS} s. "
+                f"Look at `{self.lister}` before you repeat."
+            ) from error
+        complaints = done.stderr.strip().splitlines()
+        excused = harmless and complaints and all(re.search(harmless, each) for each in complaints)
+        if done.returncode != 0 and not excused:
+            said = " ".join((done.stderr or done.stdout).split()).rstrip(".")
+            raise Refused(f"{self.name} refused: {said}.")
+        return done.stdout
+
+
+def value_of(options: Sequence[str], *beginnings: str) -> str:
+    """What follows one of these beginnings in the last option that has any."""
+    values = [o.removeprefix(b) for o in options for b in beginnings if o.startswith(b)]
+    return values[-1] if values else ""
+
+
+def one_word_each(given: Iterable[str]) -> list[str]:
+    """`-l x=y`, in one word or two, becomes `-lx=y`."""
+    options: list[str] = []
+    for word in given:
+        if word.startswith("-"):
+            options.append(re.sub(r"^(--[\w-]+)\s+", r"\1=", re.sub(r"^(-\w)\s+", r"\1", word)))
+        elif options and re.fullmatch(r"-\w", options[-1]):
+            options[-1] += word
+        else:  # the scheduler would take it for the script
+            raise Refused(
+                f"{word!r} is not an option for the scheduler. Give an option and its value as one "
+                "word, as in --option=--qos=debug."
+            )
+    return options
+
+
+def parse_minutes(text: str) -> int:
+    """A time limit in any of sbatch's forms, rounded up to minutes as Slurm does."""
+    match = re.fullmatch(r"(?:(\d{1,4})-)?(\d{1,7}(?::\d{1,2}){0,2})", text.strip())
+    seconds = 0
+    if match:
+        days, parts = match[1], [int(part) for part in match[2].split(":")]
+        units = (3600, 60, 1) if days or len(parts) == 3 else (60, 1)
+        seconds = int(days or 0) * 86400 + sum(a * b for a, b in zip(parts, units, strict=False))
+    if not seconds:
+        raise Refused(f"--time {text} is not a time limit. Write minutes, H:MM:SS or D-H.")
+    return -(-seconds // 60)
