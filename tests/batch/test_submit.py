@@ -42,7 +42,7 @@ def test_a_dry_run_shows_each_job_with_its_cost_and_writes_nothing(pgasbench, tm
     assert "At most 7.50 node-hours" in done.stdout
     one, four = (line for line in done.stdout.splitlines() if line.startswith("sbatch"))
     assert "--nodes=1 " in one
-    assert "--nodes=4 --ntasks-per-node=8 --exclusive --time=90 " in four
+    assert "--nodes=4 --ntasks-per-node=8 --exclusive --mem=0 --time=90 " in four
     assert "'--account=a b' --partition=debug" in four
     assert list(tmp_path.iterdir()) == []
 
@@ -90,7 +90,8 @@ def test_paths_stay_text_in_a_job_script(tmp_path, monkeypatch):
     script = job_script(job(2), folder, folder / "stacks.toml")
 
     def arguments():
-        return json.loads(subprocess.check_output(["bash", "-c", script], cwd=tmp_path, timeout=60))
+        subprocess.run(["bash", "-c", script], cwd=tmp_path, timeout=60, check=True)
+        return json.loads((folder / "nodes-2.log").read_text().splitlines()[-1])
 
     config, out = ["--config", str(folder / "stacks.toml")], str(folder / "nodes-2")
     study = str(folder / "nodes-2.toml")
@@ -179,3 +180,24 @@ def test_a_stack_that_runs_fewer_cases_is_due_fewer_samples(planner):
     twin = MPI.but(name="mpich+dropin", dropin=True)
     (one,) = plan_jobs(study, cases, [MPI, twin])
     assert [one.samples_on(stack.info()) for stack in (MPI, twin)] == [6 * len(cases), 6]
+
+
+@pytest.mark.parametrize("later", [{}, {"CXX": "icpx", "CXXFLAGS": "-O0", "HOME": "/elsewhere"}])
+def test_a_job_has_the_submitting_shells_settings_in_any_other(tmp_path, monkeypatch, later):
+    show = tmp_path / "python"
+    show.write_text("#!/bin/sh\nexec /usr/bin/env -0\n")
+    show.chmod(0o755)
+    monkeypatch.setattr(sys, "executable", str(show))
+    kept = {"CXXFLAGS": "-DA='b c' $(date)", "UCX_TLS": "rc", "CRAY_MPICH_DIR": "/m", "PATH": "/p"}
+    private = {"UCX_AUTH_TOKEN": "hunter22", "SITE_DB": "hunter33", "SLURM_SUBMIT_DIR": "/hunter"}
+    for name, value in (kept | private | {"XDG_CACHE_HOME": "/cache"}).items():
+        monkeypatch.setenv(name, value)
+    for name in ("CXX", "PGASBENCH_CACHE"):
+        monkeypatch.delenv(name, raising=False)
+    script = job_script(job(1), tmp_path, None)
+    subprocess.run(["/bin/bash", "-c", script], env=later, timeout=60, check=True)
+    seen = (tmp_path / "nodes-1.log").read_text().split("\0")
+    wanted = kept | {"PGASBENCH_CACHE": "/cache/pgasbench"}
+    assert {f"{name}={value}" for name, value in wanted.items()} <= set(seen)
+    assert "CXX=icpx" not in seen
+    assert "hunter" not in script

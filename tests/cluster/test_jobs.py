@@ -2,7 +2,11 @@
 
 import csv
 import shlex
+import shutil
+import sys
 from xml.etree import ElementTree
+
+import pytest
 
 from pgasbench.results import submission
 from pgasbench.results.store import read_run
@@ -95,3 +99,65 @@ def test_acceptance_passes_above_its_thresholds_and_fails_below(cluster):
     failing = ElementTree.parse(cluster.folder / "hosts.xml").findall(".//testcase[failure]")
     assert [each.get("classname") for each in failing] == ["node1", "node2"]
     assert "Below a threshold: node1, node2." in failed
+
+
+def test_a_job_that_can_never_start_ends_the_wait_and_is_cancelled(cluster):
+    cluster.pgasbench(
+        "submit", *SMALL, "--nodes", "3", "--ppn", "2", "--sbatch=--overcommit", "--out", "never"
+    )
+    assert "cannot start: PENDING Partition" in cluster.pgasbench(
+        "status", "--wait", "never", status=1
+    )
+    assert "nothing was sent" in cluster.pgasbench("resubmit", "never")
+    assert "Cancelled nodes-3" in cluster.pgasbench("cancel", "never")
+    assert "CANCELLED" in cluster.pgasbench("status", "never", status=1)
+
+
+def test_a_job_needs_nothing_of_the_schedulers_environment(cluster):
+    study = ("submit", *SMALL, "--stack", "mpich", "--nodes", "2", "--ppn", "1", "--check-only")
+    too_large = cluster.pgasbench(*study, "--set", "size=64MiB", status=2)
+    assert "a job can get 4.2 GB" in too_large
+    cluster.pgasbench(
+        *study, "--sbatch=--export=NONE", "--out", "bare", within=("env", "UCX_RNDV_THRESH=4k")
+    )
+    assert "finished" in cluster.pgasbench("status", "--wait", "bare")
+    stacks = read_run(cluster.folder / "bare/nodes-2").info.stacks
+    assert [stack.environment["UCX_RNDV_THRESH"] for stack in stacks] == ["4k", "4k"]
+
+
+def test_a_run_inside_a_step_that_holds_the_nodes(cluster):
+    (cluster.folder / "srun.toml").write_text(
+        '[stacks.srun]\nruntime = "mpi"\nwrapper = "mpicxx.mpich"\nlauncher = "srun"'
+    )
+    on_first = ("sh", "-c", '[ "$SLURM_PROCID" = 1 ] || exec "$@"', "sh")
+    cluster.pgasbench(
+        *("run", *SMALL, "--stack", "mpich,srun", "--config", "srun.toml", "--check-only"),
+        *("--ppn", "1,2", "--out", "nested"),
+        within=("srun", "--nodes=2", "--cpus-per-task=1", "--mem=0", "--wait=0", *on_first),
+    )
+    samples = read_run(cluster.folder / "nested").samples
+    assert [(sample.status, sample.nodes) for sample in samples] == [("ok", 2)] * 6
+
+
+@pytest.mark.skipif(not shutil.which("flux"), reason="Flux is not installed")
+def test_jobs_under_flux(cluster):
+    program = f"{shlex.quote(sys.executable)} -m pgasbench"
+    script = f"""
+        {program} submit rate --variant put --check-only --nodes 2,3 --ppn 2 --out flux
+        {program} status --wait flux
+        {program} submit rate --stack mpich --nodes 1 --ppn 2 --launches 99 --out ended
+        until [ -s ended/nodes-1/samples.jsonl ]; do sleep 1; done
+        {program} cancel ended && {program} status --wait ended
+    """
+    done = cluster.on(
+        "node1", "srun", "--nodes=2", "--mpi=pmi2", "flux", "start", "sh", "-c", script
+    )
+    assert "unsatisfiable" in done.stdout, done.stdout + done.stderr
+    run = read_run(cluster.folder / "flux/nodes-2")
+    assert {(sample.status, sample.hosts) for sample in run.samples} == {("ok", ("node1", "node2"))}
+    assert any("flux run" in line for stack in run.info.stacks for line in stack.launch_lines)
+    assert "CANCELED" in done.stdout
+    assert {sample.status for sample in read_run(cluster.folder / "ended/nodes-1").samples} == {
+        "ok"
+    }
+    assert cluster.leftovers() == ""

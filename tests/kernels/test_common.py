@@ -289,3 +289,51 @@ def test_progress_is_paced_and_has_a_phase_unless_the_step_is_checked(timing):
     paced = timing["timed_progress"]
     assert 1 <= paced["calls"] == paced["as_phase"] < 500
     assert timing["checked_progress"] == {"calls": 1000, "as_phase": 0}
+
+
+@pytest.fixture
+def node(tmp_path, monkeypatch):
+    """Describes a node whose domains have these CPUs. Its second threads follow all first ones."""
+
+    def describe(*domains):
+        system, cores = tmp_path / "devices/system", sum(map(len, domains))
+        files = {"node/online": f"0-{len(domains) - 1}"}
+        for number, own in enumerate(domains):
+            files[f"node/node{number}/cpulist"] = ",".join(f"{c},{c + cores}" for c in own)
+        for cpu in range(2 * cores):
+            siblings = f"{cpu % cores},{cpu % cores + cores}"
+            files[f"cpu/cpu{cpu}/topology/thread_siblings_list"] = siblings
+        for name, text in files.items():
+            (system / name).parent.mkdir(parents=True, exist_ok=True)
+            (system / name).write_text(f"{text}\n")
+        monkeypatch.setenv("PGASBENCH_SYSFS", str(tmp_path))
+
+    return describe
+
+
+def test_32_ranks_on_128_cores(program, node):
+    node(*(range(16 * domain, 16 * domain + 16) for domain in range(8)))
+    assert program("cpus", "0-255", 32, "compact") == {"cpus": list(range(32)), "domains": "0-1"}
+    spread = [16 * domain + core for domain in range(8) for core in range(4)]
+    assert program("cpus", "0-255", 32, "spread") == {"cpus": spread, "domains": "0-7"}
+
+
+@pytest.mark.parametrize(
+    ("allowed", "ranks", "how", "cpus"),
+    [
+        ("0-7", 2, "compact", [0, 2]),
+        ("0-7", 3, "spread", [0, 2, 1]),
+        ("0-7", 6, "spread", [0, 2, 4, 1, 3, 5]),
+        ("0,4,6", 2, "compact", [0, 6]),
+        ("0-1", 3, "compact", []),
+    ],
+)
+def test_cpus_that_are_numbered_across_the_sockets(program, node, allowed, ranks, how, cpus):
+    node([0, 2], [1, 3])
+    assert program("cpus", allowed, ranks, how)["cpus"] == cpus
+
+
+def test_only_rank_0_holds_the_spans_of_all(program):
+    gathered = program("gather", 31, 180_000)
+    assert gathered["whole"]
+    assert gathered["held"] <= 2**20

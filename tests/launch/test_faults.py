@@ -23,12 +23,7 @@ from pgasbench.stacks.stack import Stack
 from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
 from pgasbench.study.study import Study
-
-
-def script(path, body):
-    path.write_text(f"#!/bin/sh\n{body}\n")
-    path.chmod(0o755)
-    return str(path)
+from stand_ins import program
 
 
 def is_gone(pid):
@@ -43,9 +38,7 @@ def run_with(tmp_path, planner):
     """Runs halo's three variants under a faulty launcher; `flags` is the victim."""
 
     def run(fault, timeout=60):
-        program = shlex.join(
-            [sys.executable, str(Path(__file__).parents[1] / "faulty_launcher.py")]
-        )
+        faulty = shlex.join([sys.executable, str(Path(__file__).parents[1] / "faulty_launcher.py")])
         stack = Stack(
             name="faulty",
             runtime="mpi",
@@ -53,7 +46,7 @@ def run_with(tmp_path, planner):
             wrapper="c++",
             environment={"FAULT": fault, "VICTIM": "/flags", "RANK_FILE": str(tmp_path / "rank")},
             launcher_kind="hydra",
-            launcher=script(tmp_path / "mpiexec", f'exec {program} "$@"'),
+            launcher=program(tmp_path / "mpiexec", f'exec {faulty} "$@"'),
         )
         study = compose(["halo"], {"timeout": timeout}, [], planner.patterns)
         cases = {case.variant: case for case in plan_cases(study, planner)}
@@ -178,7 +171,7 @@ def real(stacks):
 
 def test_a_launcher_that_starts_one_rank_jobs_is_caught(real, planner, tmp_path):
     body = f'shift 2; for rank in 0 1; do {shlex.quote(real.stack.launcher)} -n 1 "$@"; done; true'
-    stack = real.stack.model_copy(update={"launcher": script(tmp_path / "mpiexec", body)})
+    stack = real.stack.model_copy(update={"launcher": program(tmp_path / "mpiexec", body)})
     info = probe(stack, real.binary, planner).info()
     assert not info.usable
     assert "rank" in info.reason.partition("(crashed)")[2]
@@ -206,3 +199,26 @@ def test_real_ranks_are_gone_after_the_time_limit(usable, planner):
     assert [sample.status for sample in samples] == ["timeout"]
     assert len(ranks) >= 2
     assert all(map(is_gone, ranks))
+
+
+def test_a_start_that_one_large_case_spoils_is_not_charged_to_the_others(planner, tmp_path):
+    faulty = shlex.join([sys.executable, str(Path(__file__).parents[1] / "faulty_launcher.py")])
+    small_heap = '[ "${SHMEM_SYMMETRIC_SIZE%M}" -lt 200 ] || { echo cannot map the heap; exit 1; }'
+    stack = Stack(
+        name="faulty",
+        runtime="shmem",
+        environment={"FAULT": "", "VICTIM": ""},
+        launcher_kind="hydra",
+        launcher=program(tmp_path / "mpiexec", f'{small_heap}\nexec {faulty} "$@"'),
+    )
+    cases = [planner.case(Layout(2), f"rate/put:size={size}") for size in ("8", "4MiB", "512KiB")]
+    launch = Launch(stack, tmp_path / "pgasbench-shmem", cases, Study())
+    found = Choice((Usable(stack, launch.binary, stack.info()),), ())
+    info = describe_run(launch.study, [launch], found, planner)
+    with new_run(tmp_path / "run", info, planner, Observer(), Site()) as loop:
+        loop.run([launch])
+    assert {s.parameters["size"]: s.reason for s in read_run(tmp_path / "run").samples} == {
+        8: "",
+        2**19: "",
+        2**22: "exit status 1: cannot map the heap",
+    }

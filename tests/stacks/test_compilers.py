@@ -1,13 +1,20 @@
 """Compilers that are missing, too old or short of an option. The real ones are in sites/."""
 
+import json
+import os
+import platform
 import shutil
 
 import pytest
 
 from pgasbench.base.errors import Refused
+from pgasbench.base.paths import cache_folder
+from pgasbench.launch.checks import mixed_compilers
+from pgasbench.stacks import compiling
 from pgasbench.stacks.build import build, build_planner
 from pgasbench.stacks.compiling import cause_of_failure
 from pgasbench.stacks.stack import Stack, compiler
+from stand_ins import program
 
 WRAPPER = Stack(
     name="mpich",
@@ -72,3 +79,43 @@ def test_options_that_a_compiler_lacks_are_left_out(stacks, tmp_path):
         pytest.skip("this C library keeps its timers in librt")
     binary = build(stack.model_copy(update={"wrapper": wrapper, "flags": (*stack.flags, "-O0")}))
     assert b"halo" in binary.read_bytes()
+
+
+def test_common_is_compiled_by_the_compiler_that_a_stack_loads(stacks, pgasbench, tmp_path):
+    stack = next(each.stack for each in stacks.values() if each.stack.runtime == "mpi")
+    real = shutil.which(compiler()[0])
+    newer = f'[ "$1" = --version ] && echo "g++ (site) 99" && exit\nexec {real} "$@"'
+    program(tmp_path / "module/g++", newer)
+    program(tmp_path / "system/g++", "echo unrecognized option -std=c++17 >&2; exit 1")
+    (tmp_path / "pgasbench.toml").write_text(f"""
+        discover = false
+        [stacks.loaded]
+        runtime = "mpi"
+        setup = 'PATH={tmp_path}/module:$PATH'
+        wrapper = "{stack.wrapper}"
+        flags = {json.dumps(stack.flags)}
+        libraries = {json.dumps(stack.libraries)}
+        launcher = "{stack.launcher}"
+    """)
+    check = ("run", "rate", "--variant", "put", "--check-only", "--out", "run")
+    path = f"{tmp_path}/system:{os.environ['PATH']}"
+    done = pgasbench(*check, PATH=path, CXXFLAGS="-O0", PGASBENCH_CACHE=str(tmp_path))
+    assert done.returncode == 0, done.stdout + done.stderr
+    (found,) = json.loads((tmp_path / "run/run.json").read_text())["stacks"]
+    assert (found["usable"], found["compiler"]) == (True, "g++ (site) 99")
+
+
+def test_stacks_whose_compilers_differ_are_told():
+    one = Stack(name="a", runtime="mpi").info().but(compiler="g++ 8")
+    infos = [one, one.but(name="b"), one.but(name="c", compiler="g++ 13")]
+    assert [each.stack for each in mixed_compilers(infos)] == ["c"]
+
+
+def test_caches_are_apart_by_architecture_and_native_code_by_processor(monkeypatch):
+    keys = set()
+    for machine in ("x86_64", "aarch64", "ppc64le"):
+        monkeypatch.setattr(platform, "machine", lambda machine=machine: machine)
+        monkeypatch.setattr(compiling, "processor", platform.machine)
+        keys |= {cache_folder(), compiling.tuned_for(["-march=native"])}
+        assert compiling.tuned_for(["-O3"]) == ""
+    assert len(keys) == 6

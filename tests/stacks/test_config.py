@@ -181,7 +181,7 @@ def test_a_broken_entry_spares_the_others(site, lines, fault):
 def test_a_sites_script_may_fail_commands(tmp_path):
     (tmp_path / "site.sh").write_text("false\nexport FOUND=1\n")
     shell = evaluate(". ./site.sh\n[ -d /absent ] && export NEVER=1", tmp_path)
-    assert shell.added == {"FOUND": "1"}
+    assert (shell.added["FOUND"], "NEVER" in shell.added) == ("1", False)
 
 
 @pytest.mark.parametrize(

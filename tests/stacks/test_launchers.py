@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pgasbench.launch.places import placement_warnings
+from pgasbench.launch.places import SameCpus, placement_warnings
 from pgasbench.launch.probe import Usable
 from pgasbench.launch.supervision import environment_for
 from pgasbench.results import machine
@@ -18,7 +18,7 @@ from pgasbench.stacks.stack import Stack
 from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
 
-JOB = Job(4, "cpu", 64, nodes=2, hosts=("n9", "n10"), hostfile="HOSTS")
+JOB = Job(4, "cpu", 64, nodes=2, hosts=("n9", "n10"), hostfile="HOSTS", nodefile="NODES")
 TEMPLATE = ("go", "{ranks}={nodes}x{ppn}", "{hosts}", "-f={hostfile}", "{program}")
 
 
@@ -41,12 +41,14 @@ def launches(planner):
 @pytest.mark.parametrize(
     ("kind", "transport", "parts"),
     [
-        ("hydra", "", ["-n 4 -hosts n9,n10 -ppn 2 -genvall -bind-to none"]),
+        ("hydra", "", ["-n 4 -f NODES -ppn 2 -genvall -bind-to none"]),
         ("openmpi", "", ["--hostfile HOSTS --map-by seq", "--bind-to none", "-x A"]),
-        ("srun", "", ["-n 4 -N 2 --ntasks-per-node=2", "--nodelist n9,n10", "--export=ALL"]),
-        ("pals", "", ["-n 4 --ppn 2 --hosts n9,n10 --cpu-bind none --envall"]),
+        ("srun", "", ["-n 4 -N 2 --ntasks-per-node=2", "--nodelist NODES", "--export=ALL"]),
+        ("pals", "", ["-n 4 --ppn 2 --hostfile NODES --cpu-bind none --envall"]),
         ("upcxx-run", "udp", ["-ssh-servers n9,n9,n10,n10", "GASNET_ENV_CMD='env A=1'"]),
-        ("upcxx-run", "ibv", ["GASNET_SSH_SERVERS=n9,n10", "-N 2 -E A"]),
+        ("upcxx-run", "ibv", ["GASNET_SSH_NODEFILE=NODES", "SLURM_HOSTFILE=HOSTS", "-N 2 -E A"]),
+        ("upcxx-run", "ofi", ["HYDRA_BINDING=none", "binding_policy=none", "PALS_CPU_BIND=none"]),
+        ("flux", "", ["go run --nodes=2 --tasks-per-node=2 --taskmap=hostfile:HOSTS", "y=off"]),
         ("template", "", ["go 4=2x2 n9,n10 -f=HOSTS env A=1 ./x"]),
     ],
 )
@@ -149,3 +151,57 @@ def test_ranks_that_share_a_cpu_or_a_core_are_told(launches, monkeypatch):
     assert "share a CPU" in placement_warnings(launch, header | {"oversubscribed": True})[0]
     monkeypatch.setattr(machine, "core_of", lambda cpu: "0-1")
     assert "ranks 0 and 1 share a core" in placement_warnings(launch, header)[0]
+
+
+def test_hosts_that_differ_after_the_first_dot_are_told_apart(launches):
+    (launch,) = launches(hosts="w.1.example,w.2.example", ppn=1)
+    assert placement_warnings(launch, header_of("w.1:0 w.2.example:0")) == []
+    assert "rank 0 ran on w.2" in placement_warnings(launch, header_of("w.2:0 w.1:0"))[0]
+
+
+def test_a_host_may_have_another_domain_on_the_fabric(launches):
+    (launch,) = launches(hosts="a.fabric.site,b.fabric.site", ppn=1)
+    assert placement_warnings(launch, header_of("a.site:0 b.site:0")) == []
+
+
+def test_stacks_on_different_cpus_are_told(launches):
+    one, two = (launches(stack_of(kind), hosts="a,b", ppn=2)[0] for kind in ("hydra", "srun"))
+    same = SameCpus()
+    assert same.warning(one, header_of("a:0 a:1 b:0 b:1")) == ""
+    assert same.warning(two, header_of("b:0 b:1 a:0 a:1")) == ""
+    warning = same.warning(two, header_of("a:0 a:1 b:0 b:64"))
+    assert "on b, srun ran on CPUs 0, 64 and hydra on 0, 1" in warning
+
+
+@pytest.mark.parametrize("kind", ["hydra", "openmpi", "srun", "pals", "upcxx-run", "flux"])
+def test_ten_thousand_hosts_go_by_file(launches, kind):
+    (launch,) = launches(stack_of(kind, transport="ibv"), hosts="nid[00001-10000]", ppn=2)
+    line = launch.line()
+    assert len(str(line)) < 2000
+    words = (word.rpartition(":")[2] for word in (*line.command, *line.environment.values()))
+    files = [Path(word) for word in words if "/hosts/" in word]
+    assert {len(set(file.read_text().split())) for file in files} == {10_000}
+
+
+@pytest.mark.parametrize("kind", ["srun", "hydra", "openmpi", "upcxx-run"])
+def test_a_step_escapes_the_shape_of_the_step_around_it(launches, monkeypatch, kind):
+    inside = {"SLURM_JOB_NODELIST": "n[1-2]", "SLURM_CPU_BIND": "quiet,mask_cpu:0x1"}
+    narrowing = {"SLURM_CPUS_PER_TASK": "64", "SRUN_CPUS_PER_TASK": "64"}
+    for name, value in (inside | narrowing | {"SLURM_EXPORT_ENV": "NONE"}).items():
+        monkeypatch.setenv(name, value)
+    (launch,) = launches(stack_of(kind, transport="ibv"), ppn=4)
+    seen = environment_for(launch.line())
+    assert not narrowing.keys() & seen.keys()
+    wanted = {"SLURM_OVERLAP": "1", "SLURM_CPU_BIND": "none", "SLURM_EXPORT_ENV": "ALL"}
+    assert {name: seen[name] for name in wanted} == wanted
+
+
+@pytest.mark.parametrize(
+    ("library", "variable"), [("Intel MPI", "I_MPI_PIN"), ("MVAPICH2", "MV2_ENABLE_AFFINITY")]
+)
+@pytest.mark.parametrize("bind", ["core", "spread", "none"])
+def test_a_library_that_binds_is_told_not_to(launches, monkeypatch, library, variable, bind):
+    monkeypatch.setenv(variable, "1")
+    line = launches(stack_of("hydra", implementation=library), hosts="a,b", bind=bind)[0].line()
+    assert environment_for(line)[variable] == "0"
+    assert ("--spread" in line.command) == (bind == "spread")

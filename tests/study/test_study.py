@@ -92,7 +92,7 @@ def test_a_study_file_as_people_type_it(plan, tmp_path, ranks):
         ('[[cases]]\npattern = "halo"\nset.work = []', "cases #1 set.work"),
         ('seed = 1\nSeed = 2\n[[cases]]\npattern = "halo"', "'seed' is given twice"),
         ('hosts = 4\n[[cases]]\npattern = "halo"', "bad.toml, hosts"),
-        ('bind = "socket"\n[[cases]]\npattern = "halo"', "'core' or 'none'"),
+        ('bind = "socket"\n[[cases]]\npattern = "halo"', "'spread' or 'none'"),
         pytest.param("ranks = " + "[" * 5000, "bad.toml", id="nested"),
         ("launches = true", "launches: give a number"),
         ("ranks = 2", "lists no case"),

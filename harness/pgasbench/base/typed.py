@@ -37,6 +37,8 @@ def read_toml(path: Path, kind: str) -> dict[str, Any]:
     except RecursionError as error:
         raise Refused(f"{path} {TOO_DEEP}") from error
     except ValueError as error:
+        if not isinstance(error, tomli.TOMLDecodeError):  # it is Python's own limit on integers
+            raise Refused(f"{path} has a number of thousands of digits. Correct it.") from error
         fix = ' Text needs straight quotes: key = "text".' * ("Invalid value" in str(error))
         raise Refused(f"{path} is not valid TOML: {error}.{fix}") from error
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import sys
 import warnings
 from collections.abc import Iterable
@@ -66,6 +67,7 @@ def warn_of(runs: Iterable[Run]) -> None:
 
 
 def complain(message: str) -> None:
+    message = re.sub(r"(\d{20})\d{20,}", r"\1...", message)  # a refused number may fill a screen
     messages.print(f"error: {message}", style="red", soft_wrap=True)
 
 

@@ -15,8 +15,8 @@ QUESTION = ("--parsable", "--config", "--param", "all", "all", "--level", "9")
 
 # With its memory patcher, Open MPI 4.1's OSHMEM crashes in shmem_finalize.
 OSHMEM_ENVIRONMENT = {"OMPI_MCA_memory": "^patcher"}
-# Under `ulimit -s unlimited`, as in most jobs, Linux puts the libraries below a relocatable program.
-# OSHMEM then takes their data for the program's own, and crashes in shmem_init.
+# Under `ulimit -s unlimited`, as in most jobs, Linux puts the libraries below a relocatable
+# program. OSHMEM then takes their data for the program's own, and crashes in shmem_init.
 FIXED_ADDRESS = "-no-pie"
 # The components that can drive InfiniBand or Slingshot, by framework.
 FAST_COMPONENTS = {
