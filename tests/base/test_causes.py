@@ -36,3 +36,14 @@ def test_the_end_of_an_error_stack_and_not_its_head():
 
 def test_a_report_alone_is_better_than_nothing():
     assert cause_of_crash(HYDRA) == HYDRA[1]
+
+
+def test_a_box_of_open_mpi_gives_its_first_sentence_and_its_facts():
+    box = ["A requested component was not found.  This", "means little.", "", "Component: ucxx"]
+    cause = cause_of_crash(["-" * 74, *box, "-" * 74, "*** An error occurred in MPI_Init"])
+    assert cause == "A requested component was not found; Component: ucxx"
+
+
+def test_a_warning_of_a_missing_device_comes_before_the_errors_that_follow_from_it():
+    warning = "UCX  WARN  network device 'mlx5_0:1' is not available, please use 'eth0'(tcp)"
+    assert cause_of_crash([warning, "UCX  ERROR no active messages transport"]) == warning

@@ -15,6 +15,7 @@ from pgasbench.results.submission import BatchJob, Submission, load, save
 from pgasbench.schedulers import allocation, flux, job_queue, slurm
 from pgasbench.schedulers.hosts import Allocation
 from pgasbench.schedulers.queue import one_word_each
+from pgasbench.stacks.config import read_config
 from stand_ins import program, saying
 
 NEVER = "Can Never Run: Not enough total nodes available"
@@ -66,7 +67,7 @@ def qstat(state, comment):
         ("pbs", "7.node1", {"qstat": saying("", "qstat: Unknown Job Id 7.node1", 153)}, "stopped"),
         ("flux", "fM1a", {"flux": saying("fM1a|SCHED|SCHED|16|\n")}, "waiting"),
         ("flux", "fM1a", {"flux": saying("fM1a|SCHED|SCHED|0|\n")}, "blocked"),
-        ("flux", "fM1a", {"flux": saying("fM1a|INACTIVE|FAILED|16|unsatisfiable\n")}, "stopped"),
+        ("flux", "fM1a", {"flux": saying("fM1a|INACTIVE|FAILED|16|unsatisfiable\n")}, "blocked"),
         ("flux", "fM1a", {"flux": saying("", "JobID fM1a unknown", 1)}, "stopped"),
     ],
 )
@@ -78,11 +79,24 @@ def test_the_stage_of_a_job(answers, tmp_path, scheduler, number, programs, stag
         assert final_statuses(tmp_path) == job_statuses(tmp_path)
 
 
-def test_a_server_that_is_down_does_not_make_its_jobs_seem_ended(answers, tmp_path):
+def test_a_server_that_is_down_does_not_make_its_jobs_seem_ended(answers, pgasbench, tmp_path):
     answers(qstat=saying("", "Connection refused\nqstat: cannot connect to server", 1))
     stored(tmp_path, "pbs", "7.node1")
-    with pytest.raises(Refused, match="cannot connect"):
-        job_statuses(tmp_path)
+    for command in ("resubmit", "cancel", "status"):
+        done = pgasbench(command, ".")
+        assert (done.returncode, "cannot connect" in done.stderr) == (2, True)
+    assert "unknown" in done.stdout
+
+
+def test_a_mistyped_option_is_shown_and_can_be_dropped(answers, pgasbench, tmp_path):
+    refusing = saying("", "unrecognized option", 1)
+    calls = answers(sbatch=f'case "$*" in *partiton*) {refusing};; esac\n{saying("8")}')
+    stored(tmp_path, "slurm", "", "--partiton=a", "--qos=b")
+    assert "options are: --partiton=a --qos=b." in pgasbench("resubmit", ".").stderr
+    assert "No option begins with -x" in pgasbench("resubmit", ".", "--drop=-x").stderr
+    done = pgasbench("resubmit", ".", "--drop=--parti", "--queue", "a", "--option=--time=99")
+    assert (done.returncode, "do not count --time=99" in done.stderr) == (0, True)
+    assert "=append --qos=b --time=99 --partition=a " in calls()[-1]
 
 
 def test_a_blocked_job_is_explained_and_replaced_only_on_request(answers, pgasbench, tmp_path):
@@ -163,6 +177,12 @@ def test_what_no_node_holds_is_refused(answers, pgasbench, tmp_path, table, opti
     assert pgasbench(*SMALL, f"--option={option}").returncode == 0
     done = pgasbench(*SMALL[:-1], f"--option={option}", "--set", "size=16MiB")
     assert (done.returncode, "a job can get 2.1 GB" in done.stderr) == (2, True)
+
+
+def test_a_faulty_option_of_the_table_is_refused_with_its_place(tmp_path):
+    (tmp_path / "s.toml").write_text('[scheduler]\npartition = "a"\noptions = ["--qos", "debug"]')
+    with pytest.raises(Refused, match=r"s\.toml, scheduler\.options: 'debug' is not an option"):
+        read_config(tmp_path / "s.toml")
 
 
 def test_an_option_and_its_value_become_one_word():

@@ -1,6 +1,7 @@
 """Jobs that Slurm refuses or ends, and the acceptance of the two hosts."""
 
 import csv
+import re
 import shlex
 import shutil
 import sys
@@ -129,12 +130,13 @@ def test_a_run_inside_a_step_that_holds_the_nodes(cluster):
     (cluster.folder / "srun.toml").write_text(
         '[stacks.srun]\nruntime = "mpi"\nwrapper = "mpicxx.mpich"\nlauncher = "srun"'
     )
-    on_first = ("sh", "-c", '[ "$SLURM_PROCID" = 1 ] || exec "$@"', "sh")
-    cluster.pgasbench(
+    output = cluster.pgasbench(
         *("run", *SMALL, "--stack", "mpich,srun", "--config", "srun.toml", "--check-only"),
         *("--ppn", "1,2", "--out", "nested"),
-        within=("srun", "--nodes=2", "--cpus-per-task=1", "--mem=0", "--wait=0", *on_first),
+        within=("srun", "--nodes=2", "--cpus-per-task=1", "--mem=0", "--wait=0"),
+        status=2,
     )
+    assert output.count("srun started pgasbench more than once") == 1
     samples = read_run(cluster.folder / "nested").samples
     assert [(sample.status, sample.nodes) for sample in samples] == [("ok", 2)] * 6
 
@@ -161,3 +163,12 @@ def test_jobs_under_flux(cluster):
         "ok"
     }
     assert cluster.leftovers() == ""
+
+
+def test_doctor_names_the_device_that_keeps_a_stack_on_one_node(cluster):
+    (cluster.folder / "device.toml").write_text(
+        '[stacks.openmpi]\nruntime = "mpi"\nenvironment = { OMPI_MCA_btl_tcp_if_include = "ib9" }'
+    )
+    doctor = ("doctor", "--config", "device.toml", "--stack", "openmpi")
+    output = cluster.pgasbench(*doctor, within=("salloc", "--nodes=2"))
+    assert re.search("not between two: .*ib9", output), output

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -160,3 +161,8 @@ def test_a_stack_named_openmpi_is_never_crays(login, tmp_path):
     lines = json.loads(login("perlmutter", config, "-c", LINES, more_modules=more))
     assert [lines[name].partition(":")[0] for name in ("openmpi", "mine")] == ["Open MPI"] * 2
     assert "No compiler wrapper of Open MPI" in lines["openmpi-ucx"]
+
+
+def test_a_module_that_the_site_lacks_is_named(login):
+    lines = json.loads(login("flux", EXAMPLES / "aurora.toml", "-c", LINES))
+    assert re.search('unknown: "(mpich|cray-pals)"', lines["mpich"])

@@ -1,7 +1,10 @@
 """Find the line that holds the cause in the output of a program that failed."""
 
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+
+from more_itertools import split_at
 
 COMPLAINT = re.compile(
     r"error|fatal|abort|signal|(?<!de)fault|fail|undefined|cannot|not found|no such", re.IGNORECASE
@@ -18,6 +21,9 @@ CAUSES = tuple(
         rf"{COMPLAINT.pattern}|Illegal instruction|Killed",
     )
 )
+# A library warns of these and goes on, to fail later with a message that hides them.
+BAD_SETTING = re.compile(r"device .* is not available|invalid value was given")
+RULE = re.compile(r"-{40,}")
 # Printed by a launch that works too, or by every launch that fails.
 NO_CAUSE = re.compile(
     r"\bwarn(ing)?\b|Primary job|non-zero (exit|status)|BAD TERMINATION|Process received signal"
@@ -39,6 +45,27 @@ def names_a_cause(line: str) -> bool:
 
 def cause_of_crash(lines: Sequence[str]) -> str:
     """For a launch."""
-    telling = [line.strip() for line in lines if not NO_CAUSE.search(line.strip())]
-    named = [line for cause in CAUSES for line in telling if cause.search(line)]
+    lines = list(_unboxed(lines))
+    telling = [line for line in lines if not NO_CAUSE.search(line)]
+    named = [line for cause in CAUSES[:-1] for line in telling if cause.search(line)]
+    named += [*filter(BAD_SETTING.search, lines), *filter(CAUSES[-1].search, telling)]
     return first_complaint(named[:1] or (telling if re.search(r"\w", "".join(telling)) else lines))
+
+
+def _unboxed(lines: Sequence[str]) -> Iterator[str]:
+    """Open MPI prints prose between two rules. That becomes its first sentence and its facts."""
+    parts = list(split_at((line.strip() for line in lines), RULE.fullmatch))
+    for index, part in enumerate(parts):
+        if index % 2 == 0 or index == len(parts) - 1:
+            yield from part
+        else:
+            facts = [line for line in part[1:] if re.fullmatch(r"\w+( \w+)?: +.{1,60}", line)]
+            opening = " ".join(part).partition(". ")[0]
+            yield " ".join("; ".join([opening, *facts]).split())
+
+
+def first_paragraph(lines: Sequence[str]) -> str:
+    """The first complaint and the lines that go on from it, as where Lmod names a module."""
+    first = first_complaint(lines)
+    rest = itertools.dropwhile(lambda line: not line.strip().startswith(first), lines)
+    return " ".join(" ".join(itertools.takewhile(str.strip, rest)).split())[:300] or first

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pgasbench.base.causes import first_complaint
+from pgasbench.base.causes import first_paragraph
 from pgasbench.base.errors import Refused
 from pgasbench.base.process import run_program
 
@@ -103,7 +103,7 @@ def _evaluate(lines: str, folder: Path, inherited: frozenset[tuple[str, str]]) -
         for value in sorted(added.values(), key=len, reverse=True):  # any may be a secret
             output = output.replace(value, "<value>") if len(value) >= SHORTEST_HIDDEN else output
         place = f"Line {failed_line} of its set-up" if failed_line else "Its set-up"
-        cause = first_complaint(output.splitlines()).rstrip(".")
+        cause = first_paragraph(output.splitlines()).rstrip(".")
         raise Refused(f"{place} failed: {cause}. Try the lines in bash.")
     return Shell(added, tuple(sorted(before.keys() - after.keys())))
 

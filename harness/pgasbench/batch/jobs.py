@@ -2,7 +2,6 @@
 
 import math
 import os
-import shlex
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -104,13 +103,14 @@ def create(folder: Path, submission: Submission, plan: Plan, config: Path | None
 def stacks_for(plan: Plan, site: Site, warn: Callable[[str], None]) -> list[Stack]:
     """Those that a job will find. It fetches nothing, but may use a default that is installed."""
     found = candidates(replace(site, offline=True), plan.study.stacks, runtimes_for(plan.cases))
-    if faulty := ",".join(stack.name for stack in found if stack.fault):
-        fix = f"`pgasbench doctor --stack {shlex.quote(faulty)}` gives the fix."
-        if plan.study.stacks:
-            raise Refused(f"Not installed, or not set up: {faulty}. {fix}")
-        warn(f"The jobs will leave out {faulty}. {fix}")
-    if not (sound := [s for s in found if not s.fault and s.runtime in runtimes_for(plan.cases)]):
+    sound = [s for s in found if not s.fault and s.runtime in runtimes_for(plan.cases)]
+    faults = [f"{stack.name}: {stack.fault}" for stack in found if stack.fault]
+    if faults and (plan.study.stacks or not sound):
+        raise Refused("\n".join(["Not installed, or not set up:", *faults]))
+    if not sound:
         raise Refused("No stack here has these variants. `pgasbench doctor` shows what is missing.")
+    for fault in faults:
+        warn(f"The jobs will leave out {fault}")
     return sound
 
 

@@ -16,7 +16,7 @@ DECIDING = {"CXX", "CXXFLAGS", "PGASBENCH_CONFIG", *BUILD_VARIABLES}
 """One that the submitting shell lacks must not come from a later shell either."""
 # What environment modules set, and their own records.
 OF_MODULES = re.compile(
-    r"\w*PATH|\w+_(DIR|ROOT|HOME|PREFIX|INSTALL|VERSION)|EB(ROOT|VERSION)\w+|LD_\w+"
+    r"\w*PATH|\w+_(DIR|ROOT|HOME|PREFIX)|EB(ROOT|VERSION)\w+|LD_\w+"
     r"|(CRAY|PE_|OMP_|PGASBENCH_|_*LMOD_|_*MODULE|_ModuleTable|_LMFILES_)\w*",
     re.ASCII,
 )

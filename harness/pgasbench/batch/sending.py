@@ -1,8 +1,10 @@
 """Hand a submission's jobs to the scheduler, and take them back."""
 
+import re
 import shlex
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from pgasbench.base.errors import Refused, notice
 from pgasbench.results.submission import BatchJob, Submission, save
@@ -12,29 +14,45 @@ from pgasbench.stacks.config import SchedulerTable
 from pgasbench.study.request import Plan
 from pgasbench.study.room import require_memory
 
+# Each scheduler's options for a job's time limit and its count of nodes.
+OVERRIDING = re.compile(r"--time(-limit)?=|-t|--nodes=|-N\d|-l(.*,)?walltime=")
+
 
 def addressed(jobs: Sequence[BatchJob], table: SchedulerTable) -> Submission:
     """The jobs with their scheduler, and what the site wants to know of them."""
-    queue = job_queue(table.name)
-    named = {queue.account_option: table.account, queue.queue_option: table.queue}
-    return Submission(
-        jobs=tuple(jobs),
-        scheduler=queue.name.lower(),
-        constraint=table.constraint,
-        sbatch_options=(
-            *one_word_each(table.options),
-            *(option + text for option, text in named.items() if text),
-        ),
-    )
+    scheduler = job_queue(table.name).name.lower()
+    bare = Submission(jobs=tuple(jobs), scheduler=scheduler, constraint=table.constraint)
+    return Changes(None, table.account, table.queue or table.partition, table.options).to(bare)
 
 
-def amended(submission: Submission, limit: str | None, options: Sequence[str]) -> Submission:
-    """With another time limit, if one is given, and more options for the scheduler."""
-    update = {} if limit is None else {"minutes": parse_minutes(limit)}
-    return submission.but(
-        jobs=tuple(job.but(**update) for job in submission.jobs),
-        sbatch_options=(*submission.sbatch_options, *one_word_each(options)),
-    )
+class Changes(NamedTuple):
+    """To what the scheduler is asked for. A later option overrides an earlier one."""
+
+    limit: str | None = None
+    account: str | None = None
+    queue: str | None = None
+    options: Sequence[str] = ()
+    dropped: Sequence[str] = ()
+    """How the earlier options begin that are to go."""
+
+    def to(self, submission: Submission) -> Submission:
+        scheduler, kept = job_queue(submission.scheduler), list(submission.sbatch_options)
+        for start in self.dropped:
+            if not any(option.startswith(start) for option in kept):
+                raise Refused(f"No option begins with {start}. {_options_of(submission)}")
+            kept = [option for option in kept if not option.startswith(start)]
+        added = one_word_each(self.options)
+        for option in filter(OVERRIDING.match, added):
+            notice(f"The plan and its node-hours do not count {option}. Use --time and --nodes.")
+        named = {scheduler.account_option: self.account, scheduler.queue_option: self.queue}
+        added += [option + text for option, text in named.items() if text]
+        update = {} if self.limit is None else {"minutes": parse_minutes(self.limit)}
+        jobs = tuple(job.but(**update) for job in submission.jobs)
+        return submission.but(jobs=jobs, sbatch_options=(*kept, *added))
+
+
+def _options_of(submission: Submission) -> str:
+    return f"The jobs' options are: {shlex.join(submission.sbatch_options) or 'none'}."
 
 
 def fitted(submission: Submission, plan: Plan, stated_bytes: float | None) -> Submission:
@@ -72,8 +90,9 @@ def send(folder: Path, submission: Submission, names: Collection[str]) -> Iterat
             number = job_queue(submission.scheduler).send(_order(folder, submission, job))
         except Refused as refusal:
             raise Refused(
-                f"{job.name} was not sent. {refusal} Send what is left, with another --time or "
-                f"--option if need be: pgasbench resubmit {shlex.quote(str(folder))}"
+                f"{job.name} was not sent. {refusal} {_options_of(submission)} Send what is left, "
+                "with --time, --queue, --account, --option or --drop if need be: "
+                f"pgasbench resubmit {shlex.quote(str(folder))}"
             ) from refusal
         jobs[index] = job.but(number=number)
         save(folder, submission.but(jobs=tuple(jobs)))

@@ -1,11 +1,13 @@
 """How far the jobs of a submission are, from the queue and from what they stored."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from pgasbench.analysis.outcomes import gather
+from pgasbench.base.errors import Refused
 from pgasbench.results.records import FAILURES
 from pgasbench.results.submission import BatchJob, load, run_of
 from pgasbench.running.studies import goes_on
@@ -15,7 +17,7 @@ from pgasbench.schedulers.queue import JobState
 LONGEST_PAUSE = 30
 """Seconds between two questions to the scheduler, which all users share."""
 
-Stage = Literal["not sent", "waiting", "blocked", "running", "stopped", "finished"]
+Stage = Literal["not sent", "waiting", "blocked", "running", "stopped", "finished", "unknown"]
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,22 @@ def job_statuses(folder: Path) -> list[JobStatus]:
     jobs, queue = stored.jobs, job_queue(stored.scheduler)
     numbers = [job.number for job in jobs if job.number]
     # The queue first: a job that ends in between has then stored all that it ever will.
-    states = queue.states(numbers, stored.sbatch_options) if numbers else {}
+    try:
+        states = queue.states(numbers, stored.sbatch_options) if numbers else {}
+    except Refused as silence:
+        found = (_status(job, None, folder) for job in jobs)
+        return [
+            replace(each, stage="unknown", detail=str(silence)) if each.stage == "stopped" else each
+            for each in found
+        ]
     return [_status(job, states.get(job.number), folder) for job in jobs]
+
+
+def require_known_stages(statuses: Sequence[JobStatus]) -> None:
+    """A job may still wait or run while its scheduler gives no answer."""
+    for each in statuses:
+        if each.stage == "unknown":
+            raise Refused(each.detail)
 
 
 def final_statuses(folder: Path) -> list[JobStatus]:

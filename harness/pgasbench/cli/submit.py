@@ -8,7 +8,8 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from pgasbench.batch import jobs, sending
-from pgasbench.batch.status import JobStatus, final_statuses, job_statuses
+from pgasbench.batch.sending import Changes
+from pgasbench.batch.status import JobStatus, final_statuses, job_statuses, require_known_stages
 from pgasbench.cli import options
 from pgasbench.cli.options import load_planner
 from pgasbench.cli.output import results, say, table, tell, warn
@@ -24,6 +25,8 @@ Folder = Annotated[Path, Argument(metavar="DIR", help="A folder that `submit` wr
 TimeLimit = Annotated[
     str | None, Option("--time", help="Each job's limit: minutes or H:MM:SS.", show_default=False)
 ]
+Account = Annotated[str | None, Option(help="The account to charge.")]
+QueueName = Annotated[str | None, Option("--queue", "--partition", help="The queue or partition.")]
 SchedulerOptions = Annotated[
     list[str] | None,
     Option(
@@ -44,10 +47,8 @@ def submit(
     scheduler: Annotated[
         str | None, Option(help=f"{', '.join(QUEUES)}.", show_default="this machine's")
     ] = None,
-    account: Annotated[str | None, Option(help="The account to charge.")] = None,
-    queue: Annotated[
-        str | None, Option("--queue", "--partition", help="The queue or partition.")
-    ] = None,
+    account: Account = None,
+    queue: QueueName = None,
     limit: TimeLimit = None,
     more: SchedulerOptions = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the jobs and send none.")] = False,
@@ -62,7 +63,7 @@ def submit(
     wishes = read_config(site.file).scheduler.but(**{k: v for k, v in given.items() if v})
     stacks = jobs.stacks_for(plan, site, warn)
     estimated = sending.addressed(jobs.plan_jobs(plan.study, plan.cases, stacks), wishes)
-    planned = sending.fitted(sending.amended(estimated, limit, more or ()), plan, wishes.memory)
+    planned = sending.fitted(Changes(limit, options=more or ()).to(estimated), plan, wishes.memory)
     _print_jobs(planned.jobs, stacks)
     if dry_run:
         for job in planned.jobs:
@@ -74,19 +75,34 @@ def submit(
 
 
 @options.app.command()
-def resubmit(folder: Folder, limit: TimeLimit = None, more: SchedulerOptions = None) -> None:
+def resubmit(
+    folder: Folder,
+    account: Account = None,
+    queue: QueueName = None,
+    limit: TimeLimit = None,
+    more: SchedulerOptions = None,
+    drop: Annotated[
+        list[str] | None,
+        Option(metavar="OPTION", help="Remove the earlier options that begin so: --drop=--qos."),
+    ] = None,
+) -> None:
     """Send again the jobs that stopped early or were refused. They go on where they left off.
 
-    With --time or --option, blocked jobs are cancelled and sent again too.
+    With any option, blocked jobs are cancelled and sent again too.
     """
     stored, statuses = submission.load(folder), job_statuses(folder)
-    changed = sending.amended(stored, limit, more or ())
-    blocked = [each.job for each in statuses if each.stage == "blocked" and (limit or more)]
-    _cancel(stored, blocked)
-    if due := [*blocked, *(each.job for each in statuses if each.needs_sending)]:
+    require_known_stages(statuses)
+    changes = Changes(limit, account, queue, more or (), drop or ())
+    changed = changes.to(stored)
+    blocked = [each for each in statuses if each.stage == "blocked"]
+    replaced = [each.job for each in blocked if any(changes)]
+    _cancel(stored, replaced)
+    if due := [*replaced, *(each.job for each in statuses if each.needs_sending)]:
         _send(folder, changed, {job.name for job in due})
     else:
-        say("Every job is finished or still in the queue; nothing was sent.")
+        say("No job is stopped or unsent; nothing was sent.")
+    for each in () if replaced else blocked:
+        warn(_why_blocked(each, folder))
 
 
 @options.app.command()
@@ -99,6 +115,7 @@ def status(
     """Show how far a submission's jobs are. Exits with 1 if a job or a case needs attention."""
     statuses = (final_statuses if wait else job_statuses)(folder)
     _print_statuses(statuses, folder)
+    require_known_stages(statuses)
     if any(each.needs_sending or each.stage == "blocked" or each.failed_cases for each in statuses):
         raise Exit(1)
 
@@ -106,7 +123,9 @@ def status(
 @options.app.command()
 def cancel(folder: Folder) -> None:
     """End a submission's jobs that wait or run. Their finished samples are kept."""
-    queued = [each.job for each in job_statuses(folder) if each.active or each.stage == "blocked"]
+    statuses = job_statuses(folder)
+    require_known_stages(statuses)
+    queued = [each.job for each in statuses if each.active or each.stage == "blocked"]
     _cancel(submission.load(folder), queued)
     if queued:
         tell(f"Go on later with: pgasbench resubmit {shlex.quote(str(folder))}")
@@ -141,8 +160,9 @@ def _print_statuses(statuses: Sequence[JobStatus], folder: Path) -> None:
     rows = table("job", "number", "state", "samples", "failed cases", f"{scheduler} says")
     for each in statuses:
         samples = "" if each.due is None else f"{each.samples}/{each.due}"
+        said = "" if each.stage == "unknown" else each.detail
         rows.add_row(
-            each.job.name, each.job.number, each.stage, samples, str(each.failed_cases), each.detail
+            each.job.name, each.job.number, each.stage, samples, str(each.failed_cases), said
         )
     results.print(rows)
     place = shlex.quote(str(folder))
@@ -151,15 +171,17 @@ def _print_statuses(statuses: Sequence[JobStatus], folder: Path) -> None:
         for each in statuses
         if each.stage == "stopped" and (folder / f"{each.job.name}.log").exists()
     ]
-    advice += [
-        f"{each.job.name} cannot start: {each.detail}. Send it with another --time or --option: "
-        f"pgasbench resubmit {place}"
-        for each in statuses
-        if each.stage == "blocked"
-    ]
+    advice += [_why_blocked(each, folder) for each in statuses if each.stage == "blocked"]
     if any(each.needs_sending for each in statuses):
         advice.append(f"Finish with: pgasbench resubmit {place}")
     if any(each.samples for each in statuses):
         advice.append(f"Compare with: pgasbench report {place}")
     for line in advice:
         tell(line)
+
+
+def _why_blocked(status: JobStatus, folder: Path) -> str:
+    return (
+        f"{status.job.name} cannot start: {status.detail}. To replace it, add --time, --queue, "
+        f"--account, --option or --drop to: pgasbench resubmit {shlex.quote(str(folder))}"
+    )

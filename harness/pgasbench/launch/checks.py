@@ -8,7 +8,7 @@ from pathlib import Path
 from pgasbench.analysis.primitives import BUSY_CASE, BUSY_SECONDS, stall
 from pgasbench.base.remains import SHARED_MEMORY
 from pgasbench.launch.choice import Choice
-from pgasbench.launch.probe import Usable, attempt, job_hosts, two_ranks
+from pgasbench.launch.probe import PROBE, PROBE_STUDY, Usable, attempt, job_hosts, two_ranks
 from pgasbench.results.records import Diagnosis, Sample, StackInfo
 from pgasbench.stacks.compiling import slowing_flag
 from pgasbench.stacks.launch_line import wrong_launcher
@@ -55,7 +55,18 @@ def passive_target(usable: Usable, planner: Planner) -> Iterator[Diagnosis]:
     """Time a fetch-add whose target computes: between two nodes, if this job has two."""
     stack = usable.stack
     launch = two_ranks(stack, usable.binary, planner, BUSY_CASE, BUSY_STUDY, job_hosts(stack))
-    yield from judge_busy_target(stack, attempt(launch).sample)
+    sample = attempt(launch).sample
+    if sample.status != "ok" and len(launch.hosts) > 1:
+        plain = two_ranks(stack, usable.binary, planner, PROBE, PROBE_STUDY, launch.hosts)
+        if (failed := attempt(plain).sample).status != "ok":
+            yield Diagnosis(
+                stack=stack.name,
+                kind="between-nodes",
+                problem=f"It works on one node, and not between two: {failed.reason.rstrip('.')}.",
+                cure="Check the devices that its variables name, and its launcher.",
+            )
+            return
+    yield from judge_busy_target(stack, sample)
 
 
 def judge_busy_target(stack: Stack, sample: Sample) -> Iterator[Diagnosis]:

@@ -77,7 +77,8 @@ def _count(ids: str) -> int:
 
 
 def _state(state: str, status: str, urgency: str, note: str) -> JobState:
-    """A job that no nodes could ever serve is ended at once, with a note."""
+    if "unsatisfiable" in note:  # it has ended at once, and would do so again
+        return JobState("blocked", note)
     if state == "INACTIVE":
         return JobState("ended", f"{status} {note}".strip())
     if state in ("RUN", "CLEANUP"):

@@ -36,6 +36,8 @@ class Allocation:
     memory_bytes: int | None = None
     scheduler: str = ""
     """Empty for hosts that the user listed."""
+    is_extra_task: bool = False
+    """Whether the scheduler started this process several times, and this is not the first."""
 
 
 class Spelling:

@@ -104,7 +104,7 @@ class Queue:
         complaints = done.stderr.strip().splitlines()
         excused = harmless and complaints and all(re.search(harmless, each) for each in complaints)
         if done.returncode != 0 and not excused:
-            said = " ".join((done.stderr or done.stdout).split()).rstrip(".")
+            said = " ".join((done.stderr or done.stdout).split())[:400].rstrip(".")
             raise Refused(f"{self.name} refused: {said}.")
         return done.stdout
 
@@ -126,7 +126,7 @@ def one_word_each(given: Iterable[str]) -> list[str]:
         else:  # the scheduler would take it for the script
             raise Refused(
                 f"{word!r} is not an option for the scheduler. Give an option and its value as one "
-                "word, as in --option=--qos=debug."
+                "word, as in --qos=debug."
             )
     return options
 

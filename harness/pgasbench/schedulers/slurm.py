@@ -47,7 +47,9 @@ class Slurm(Scheduler, Queue):
         if not ppn and (ppn := _least("SLURM_TASKS_PER_NODE")) and cpus and self.in_job():
             threads = _least("SLURM_THREADS_PER_CORE") or _cpus_per_core(hosts[0])
             ppn = min(ppn, max(1, cpus // threads))
-        return Allocation(hosts, ppn, cpus, mib * 2**20 or None, self.name)
+        return Allocation(
+            hosts, ppn, cpus, mib * 2**20 or None, self.name, bool(_least("SLURM_PROCID"))
+        )
 
     def submit_line(self, order: Order) -> list[str]:
         # Slurm refuses more tasks per node than CPUs, even where it is asked to overcommit.

@@ -10,13 +10,16 @@ from typing import Annotated
 
 import platformdirs
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     model_validator,
 )
 
 from pgasbench.base import units
+from pgasbench.base.errors import Refused
 from pgasbench.base.typed import Table, one_of, read_toml, respelt, validated
 from pgasbench.schedulers import QUEUES
+from pgasbench.schedulers.queue import one_word_each
 from pgasbench.stacks.launchers import LAUNCHERS
 from pgasbench.stacks.launchers.template import PLACEHOLDERS
 from pgasbench.stacks.runtimes import RUNTIMES, libraries_of
@@ -42,6 +45,13 @@ def _choice(value: object) -> str:
 def _words(value: object) -> list[str]:
     """A list's items are words as they stand. One string is split as a shell would split it."""
     return list(map(_text, value)) if isinstance(value, list) else shlex.split(_text(value))
+
+
+def _options(words: tuple[str, ...]) -> tuple[str, ...]:
+    try:
+        return tuple(one_word_each(words))
+    except Refused as refusal:
+        raise ValueError(refusal) from refusal
 
 
 def _lines(value: object) -> str:
@@ -117,8 +127,10 @@ class SchedulerTable(Table):
     name: Annotated[str, BeforeValidator(lambda v: one_of("scheduler", _choice(v), QUEUES))] = ""
     account: Name = ""
     queue: Name = ""
+    partition: Name = ""
+    """Slurm's word for the queue."""
     constraint: Name = ""
-    options: Words = ()
+    options: Annotated[Words, AfterValidator(_options)] = ()
     memory: Annotated[float | None, BeforeValidator(units.memory)] = None
     """Of a compute node, where the scheduler does not tell."""
 

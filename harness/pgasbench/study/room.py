@@ -33,6 +33,11 @@ def require_room(cases: Sequence[Case], study: Study) -> None:
             f"--hosts names {abridged(outside)}, outside this allocation of "
             f"{abridged(granted.hosts)}. Choose among those, or leave out --hosts."
         )
+    if granted and granted.is_extra_task and not study.hosts:
+        raise Refused(
+            "srun started pgasbench more than once, and only its first task runs the study. "
+            "Leave out srun: pgasbench launches its own ranks."
+        )
     here = granted is None and all(map(is_this_host, hosts))
     cpus = granted.cpus if granted else machine.allowed_cpus() if here else None
     memory = granted.memory_bytes if granted else None
