@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <iostream>
+#include <locale>
 #include <optional>
 #include <sstream>
 #include <string>
@@ -113,6 +114,7 @@ Json answer(const std::string& line, std::optional<double> fit_bytes) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  std::locale::global(std::locale::classic());  // a preloaded library may have adopted a decimal comma
   try {
     pgasbench::check_environment();
   } catch (const pgasbench::Refusal& refusal) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <locale>
 #include <random>
 #include <string>
 #include <vector>
@@ -16,6 +17,7 @@ class Run {
   Run(int argc, char** argv) {
     prepare_layer();
     runtime::start(argc, argv);
+    std::locale::global(std::locale::classic());  // a library may have adopted a decimal comma
     for (int i = 1; i < argc; ++i) {
       const std::string option = argv[i];
       if (option == "--seed") {

@@ -23,17 +23,22 @@ from pgasbench.study.study import Study
 from stand_ins import program
 
 CHECK = ("rate", "--variant", "put", "--check-only", "--out", "run")
-# Tells where it starts, then binds its rank and adopts a decimal comma, as libraries do.
-MEDDLING_LIBRARY = r"""
-#include <mpi.h>
-#include <sched.h>
-#include <cstdio>
+COMMA = r"""
 #include <locale>
 struct Comma : std::numpunct<char> {
   char do_decimal_point() const override { return ','; }
   char do_thousands_sep() const override { return '.'; }
   std::string do_grouping() const override { return "\3"; }
 };
+std::locale adopt_comma() {
+  return std::locale::global(std::locale(std::locale::classic(), new Comma));
+}
+"""
+# Tells where it starts, then binds its rank and adopts a decimal comma, as libraries do.
+MEDDLING_LIBRARY = r"""
+#include <mpi.h>
+#include <sched.h>
+#include <cstdio>
 extern "C" int MPI_Init(int* argc, char*** argv) {
   cpu_set_t mask;
   sched_getaffinity(0, sizeof mask, &mask);
@@ -42,7 +47,7 @@ extern "C" int MPI_Init(int* argc, char*** argv) {
   CPU_ZERO(&mask);
   CPU_SET(FIRST, &mask);
   sched_setaffinity(0, sizeof mask, &mask);
-  std::locale::global(std::locale(std::locale::classic(), new Comma));
+  adopt_comma();
   return status;
 }
 """
@@ -57,7 +62,7 @@ def test_ranks_start_pinned_and_a_library_changes_neither_that_nor_numbers(
     if name not in stacks:
         pytest.skip(f"{name} is left out")
     usable, first = stacks[name], min(os.sched_getaffinity(0))
-    (tmp_path / "meddle.cpp").write_text(MEDDLING_LIBRARY)
+    (tmp_path / "meddle.cpp").write_text(COMMA + MEDDLING_LIBRARY)
     flags = ["-shared", "-fPIC", f"-DFIRST={first}", "meddle.cpp", "-o", "meddle.so"]
     compile_in(tmp_path, usable.stack, flags)
     wrapped = program(
@@ -69,6 +74,17 @@ def test_ranks_start_pinned_and_a_library_changes_neither_that_nor_numbers(
     cpus = [place["cpus"] for place in trial.header["placement"]]
     assert len(set(cpus)) == 2
     assert [cpu for cpu in cpus if f"starts on 1: {cpu}\n" not in trial.output] == []
+
+
+def test_a_preloaded_decimal_comma_changes_no_plan(planner, tmp_path, monkeypatch):
+    (tmp_path / "comma.cpp").write_text(f"{COMMA}const auto before = adopt_comma();")
+    subprocess.run(
+        ["c++", "-shared", "-fPIC", "comma.cpp", "-o", "comma.so"], cwd=tmp_path, check=True
+    )
+    request = (Layout(2), "shift/single-stage:particles=2000:drift=0.25")
+    plain = planner.case(*request)
+    monkeypatch.setenv("LD_PRELOAD", str(tmp_path / "comma.so"))
+    assert planner.case(*request) == plain
 
 
 @two_cpus

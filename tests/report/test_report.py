@@ -134,3 +134,16 @@ def test_an_unwritable_destination_is_refused(report):
 )
 def test_durations_keep_three_digits(seconds, text):
     assert wording.duration(seconds) == text
+
+
+def test_among_several_runs_a_warning_names_its_own(tmp_path):
+    folders = [
+        write_run(tmp_path / name, launches("put", name, [1e-6] * 3)) for name in ("whole", "cut")
+    ]
+    with (folders[1] / "samples.jsonl").open("a") as file:
+        file.write('{"pattern": "ra')
+    merged = write_report(folders, tmp_path / "merged")
+    warning = "Warning: cut: samples.jsonl, line 4 is cut off"
+    assert warning in shown(merged)
+    assert warning in (merged.folder / "report.html").read_text(encoding="utf-8")
+    assert "Warning: samples.jsonl, line 4" in shown(write_report(folders[1:]))

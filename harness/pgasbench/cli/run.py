@@ -73,13 +73,14 @@ def print_report(
     as_json: bool = False,
 ) -> None:
     # pandas and matplotlib take seconds to load, which no other command should pay.
+    from pgasbench.report import findings
     from pgasbench.report.answers import document
     from pgasbench.report.report import write_report
     from pgasbench.report.terminal import print_result
 
     written = write_report(folders, out, baseline)
     if as_json:
-        for warning in (warning for run in written.runs for warning in run.warnings):
+        for warning in findings.warnings(written.runs):
             warn(warning)
         print_json(document(written.contests))
     else:

@@ -165,6 +165,15 @@ def diagnoses(runs: Sequence[Run]) -> list[Diagnosis]:
     return list(unique_everseen(found, lambda each: (each.stack, each.kind)))
 
 
+def warnings(runs: Sequence[Run]) -> list[str]:
+    """A warning cites a log inside its run, so among several runs it names that one."""
+    return [
+        f"{run.folder.resolve().name}: {warning}" if len(runs) > 1 else warning
+        for run in runs
+        for warning in run.warnings
+    ]
+
+
 def layouts(run: Run) -> list[Places]:
     """Say where every rank of a run's launches ran."""
     alike = Counter(

@@ -65,7 +65,7 @@ def print_result(report: Report, console: Console, config: Path | None = None) -
     _print_troubles(findings.troubles(report.runs, report.outcomes), console, config)
     for found in findings.diagnoses(report.runs):
         console.print(Text(f"Note on {found.stack or 'this machine'}: {found}", "yellow"))
-    for warning in (warning for run in report.runs for warning in run.warnings):
+    for warning in findings.warnings(report.runs):
         console.print(Text(f"Warning: {warning}", "yellow"), soft_wrap=True)
     console.print()
     console.print(Text(f"Report  {report.folder / 'report.html'}"), soft_wrap=True)
