@@ -89,6 +89,12 @@ Parameter Parameter::as_size(Text small_value) const {
   return size;
 }
 
+Parameter Parameter::derived() const {
+  Parameter copy = *this;
+  copy.fallback.clear();
+  return copy;
+}
+
 Parameter Parameter::verified_at(const std::vector<std::string>& values) const {
   Parameter tried = *this;
   tried.tiny = values;

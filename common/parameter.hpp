@@ -34,6 +34,8 @@ struct Parameter {
 
   // The same, as one with which the problem's memory grows.
   Parameter as_size(Text small_value = "") const;
+  // The same, without its fallback.
+  Parameter derived() const;
   // The same, with the values that `pgasbench verify` tries.
   Parameter verified_at(const std::vector<std::string>& values) const;
 

@@ -12,6 +12,18 @@ std::string tuple(const Numbers& numbers) {
   return "(" + join(numbers, ", ") + ")";
 }
 
+// With split=all, the site of another rank that stands in for one of this rank's own.
+Point stand_in(const Lattice& lattice, int rank, int g, const Point& site, int parity) {
+  for (const Slab& slab : lattice.slabs) {
+    if (slab.gather != g || !lattice.wraps_to_itself(slab)) continue;
+    const Box own = lattice.place(slab, rank);
+    if (!own.contains(site)) continue;
+    const int other = lattice.rank_at(rank, gather(g).axis, slab.hops);
+    return lattice.place(slab, other).site_at(own.half_index_of(site), parity);
+  }
+  return site;
+}
+
 }  // namespace
 
 Site Halo::expected_site(int f, const Point& site) const {
@@ -58,6 +70,7 @@ void Halo::verify_sums(int f) {
       const auto [axis, reach] = gather(g);
       Point neighbour = site;
       neighbour[axis] = wrap(site[axis] + reach, whole_.extent[axis]);
+      if (lattice_.split_all) neighbour = stand_in(lattice_, job.rank, g, neighbour, parity());
       const Site term = expected_site(f, neighbour);
       for (size_t i = 0; i < term.size(); ++i) expected[i] += term[i];
     }

@@ -69,6 +69,15 @@ std::map<int64_t, double> faces_by_size(const Lattice& lattice, double fields) {
   return counts;
 }
 
+void require_splittable(const Case& request) {
+  if (request.ranks() == 1) throw WrongRankCount("split=all sends to other ranks: use 2 or more");
+  // Otherwise a face has an odd number of sites, and two ranks' faces may differ in size.
+  const Point local = point_of(request, "local");
+  if (std::count_if(local.begin(), local.end(), [](int64_t extent) { return extent % 2 == 0; }) < 2)
+    throw Refusal("split=all needs two even extents in a rank's share, which is ", request.word("local"),
+                  ": choose another shape");
+}
+
 void resolve(Case& request, Plan& plan) {
   if (request.has("lattice") && request.has("local"))
     throw Refusal(
@@ -79,14 +88,17 @@ void resolve(Case& request, Plan& plan) {
     if (!request.has("local")) request.assume("local", "8x8x8x8");
     tile_given_local(request);
   }
+  request.derive("split", "grid");
 
   const Lattice lattice = lattice_of(request);
+  if (lattice.split_all) require_splittable(request);
   const double fields = request.real("fields");
   const double sites = static_cast<double>(volume_of(request.shape("local")));
   if (fields * std::max(sites + 1, 2 * static_cast<double>(lattice.slab_sites)) > INT_MAX)
     throw Refusal("a rank's share, ", request.word("local"), " in ", fields,
                   " fields, needs more than 2^31 sites or ghosts: use more ranks or a smaller lattice");
   plan.problem = text("lattice=", request.word("lattice"), " fields=", fields);
+  if (lattice.split_all) plan.problem += " split=all local=" + request.word("local");
   plan.local_shape = request.word("local");
   plan.items = sites / 2 * request.ranks();
   for (const auto& [size, count] : faces_by_size(lattice, fields))
@@ -166,7 +178,10 @@ const AddPattern kHalo({
          .verified_at({"2x2x2x4"}),
      Parameter::shape("lattice", "", kAxes, "The whole lattice, for strong scaling; even extents").as_size(),
      Parameter::count("fields", "2", 1, 1024, "Fields gathered at once").verified_at({"1"}),
-     Parameter::count("work", "1", 0, 1 << 20, "Times that a step sums the neighbours; 0 only communicates")},
+     Parameter::count("work", "1", 0, 1 << 20, "Times that a step sums the neighbours; 0 only communicates"),
+     Parameter::choice("split", {"grid", "all"},
+                       "Which faces travel: those between ranks (grid), or all, as on a large machine")
+         .derived()},
     resolve,
     off_node_bytes,
     {{"two-sided", "Persistent sends and receives", kShan, kAllPrivate},
@@ -188,7 +203,7 @@ Lattice lattice_of(const Case& request) {
   const Point local = point_of(request, "local");
   Point grid = point_of(request, "lattice");
   for (int axis = 0; axis < kAxes; ++axis) grid[axis] /= local[axis];
-  return {local, grid};
+  return {local, grid, request.word("split") == "all"};
 }
 
 }  // namespace pgasbench::halo

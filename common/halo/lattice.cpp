@@ -25,19 +25,33 @@ int64_t Box::index_of(const Point& site) const {
   return index;
 }
 
+Point Box::site_at(int64_t k, int parity) const {
+  const auto numbered = [this](int64_t index) {
+    Point site;
+    for (int axis = 0; axis < kAxes; ++axis) {
+      site[axis] = start[axis] + index % extent[axis];
+      index /= extent[axis];
+    }
+    return site;
+  };
+  const Point first = numbered(2 * k);
+  return (first[0] + first[1] + first[2] + first[3]) % 2 == parity ? first : numbered(2 * k + 1);
+}
+
 int64_t Box::count_sites(int parity) const {
   const bool starts_with_parity = (start[0] + start[1] + start[2] + start[3]) % 2 == parity;
   return starts_with_parity ? half_volume() : volume() / 2;
 }
 
-Lattice::Lattice(const Point& local, const Point& grid) : local(local), grid(grid) {
+Lattice::Lattice(const Point& local, const Point& grid, bool split_all)
+    : local(local), grid(grid), split_all(split_all) {
   for (int g = 0; g < kGathers; ++g) {
     const auto [axis, reach] = gather(g);
     for (int hops = -kFarthest; hops <= kFarthest; ++hops) {
       // The layers wanted are [reach, reach + extent); that rank holds [hops, hops + 1) * extent.
       const int64_t first = std::max<int64_t>(reach - hops * local[axis], 0);
       const int64_t end = std::min(reach + (1 - hops) * local[axis], local[axis]);
-      if (first >= end || wrap(hops, grid[axis]) == 0) continue;
+      if (first >= end || hops == 0 || (!split_all && wrap(hops, grid[axis]) == 0)) continue;
       Box layers = {{}, local};
       layers.start[axis] = first;
       layers.extent[axis] = end - first;
@@ -63,10 +77,16 @@ Box Lattice::box_of(int rank) const {
 }
 
 int Lattice::rank_at(int rank, int axis, int64_t hops) const {
+  if (split_all && wrap(hops, grid[axis]) == 0)
+    return static_cast<int>(wrap(rank + std::clamp<int64_t>(hops, -1, 1), Box{{}, grid}.volume()));
   int64_t stride = 1;
   for (int lower = 0; lower < axis; ++lower) stride *= grid[lower];
   const int64_t here = rank / stride % grid[axis];
   return static_cast<int>(rank + (wrap(here + hops, grid[axis]) - here) * stride);
+}
+
+bool Lattice::wraps_to_itself(const Slab& slab) const {
+  return wrap(slab.hops, grid[gather(slab.gather).axis]) == 0;
 }
 
 Box Lattice::place(const Slab& slab, int owner) const {
@@ -78,7 +98,7 @@ Box Lattice::place(const Slab& slab, int owner) const {
 
 bool Lattice::in_shell(const Point& site) const {
   for (int axis = 0; axis < kAxes; ++axis) {
-    if (grid[axis] == 1) continue;
+    if (grid[axis] == 1 && !split_all) continue;
     const int64_t depth = site[axis] % local[axis];
     if (depth < kFarthest || depth >= local[axis] - kFarthest) return true;
   }
@@ -88,7 +108,7 @@ bool Lattice::in_shell(const Point& site) const {
 int64_t Lattice::shell_volume() const {
   Box core = {{}, local};
   for (int axis = 0; axis < kAxes; ++axis)
-    if (grid[axis] > 1) core.extent[axis] = std::max<int64_t>(local[axis] - 2 * kFarthest, 0);
+    if (grid[axis] > 1 || split_all) core.extent[axis] = std::max<int64_t>(local[axis] - 2 * kFarthest, 0);
   return Box{{}, local}.volume() - core.volume();
 }
 

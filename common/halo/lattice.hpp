@@ -33,6 +33,8 @@ struct Box {
   bool contains(const Point& site) const;
   int64_t index_of(const Point& site) const;
   int64_t half_index_of(const Point& site) const { return index_of(site) / 2; }
+  // The site of that parity among numbers 2k and 2k + 1.
+  Point site_at(int64_t k, int parity) const;
 
   template <class Visit>
   void for_each_site(int parity, Visit visit) const {
@@ -61,12 +63,14 @@ struct Slab {
 
 class Lattice {
  public:
-  // `grid` is the number of ranks along each axis.
-  Lattice(const Point& local, const Point& grid);
+  // `grid` is the number of ranks along each axis. With `split_all`, a slab that would wrap around to the
+  // rank itself comes from the next or the previous rank instead, site k of a parity for site k.
+  Lattice(const Point& local, const Point& grid, bool split_all = false);
 
   Point global() const;
   Box box_of(int rank) const;
   int rank_at(int rank, int axis, int64_t hops) const;
+  bool wraps_to_itself(const Slab& slab) const;
   // The sites of `slab` that `owner` holds, in global coordinates.
   Box place(const Slab& slab, int owner) const;
   // Whether a site lies so near the edge of its rank's box that it may be sent, or need a ghost.
@@ -75,7 +79,8 @@ class Lattice {
 
   const Point local;
   const Point grid;
-  std::vector<Slab> slabs;  // without those that wrap around to the rank itself
+  const bool split_all;
+  std::vector<Slab> slabs;  // those that travel
   int64_t slab_sites = 0;   // the room for all slabs of one field
 };
 

@@ -53,11 +53,12 @@ void Halo::set_up() {
 }
 
 // On a short axis several hop counts name one rank. Directions (axis, hops modulo the axis) name each
-// neighbour once, and come in the same order on every rank, so they number the flags.
+// neighbour once, and come in the same order on every rank, so they number the flags. With split=all
+// each hop count is a neighbour of its own, as on a long axis, though several are the same rank.
 void Halo::find_neighbours(int of_parity) {
   std::vector<std::pair<int, int64_t>> directions;
   const auto slot_of = [&](int axis, int64_t hops) {
-    const std::pair direction(axis, wrap(hops, lattice_.grid[axis]));
+    const std::pair direction(axis, lattice_.split_all ? hops : wrap(hops, lattice_.grid[axis]));
     if (std::find(directions.begin(), directions.end(), direction) == directions.end())
       directions.push_back(direction);
     return static_cast<int>(std::find(directions.begin(), directions.end(), direction) - directions.begin());
@@ -83,7 +84,8 @@ void Halo::add_slab(const Slab& slab, int owner, int of_parity, std::vector<Face
   if (bytes == 0) return;
   for (int f = 0; f < fields_; ++f) {
     const size_t offset = slab_offset(f, of_parity) + slab.offset;
-    faces.push_back({offset, bytes, f * kGathers + slab.gather});
+    faces.push_back(
+        {offset, bytes, static_cast<int>(f * lattice_.slabs.size() + (&slab - lattice_.slabs.data()))});
     layers.for_each_site(of_parity, [&](const Point& site) {
       extend(runs, field_offset(f, of_parity) + owned.half_index_of(site),
              offset + layers.half_index_of(site));
@@ -94,7 +96,9 @@ void Halo::add_slab(const Slab& slab, int owner, int of_parity, std::vector<Face
 void Halo::build_stencils(int of_parity) {
   std::array<std::vector<std::pair<Box, int64_t>>, kGathers> sources;
   for (const Slab& slab : lattice_.slabs) {
-    const int owner = lattice_.rank_at(job.rank, gather(slab.gather).axis, slab.hops);
+    const int owner = lattice_.wraps_to_itself(slab)
+                          ? job.rank
+                          : lattice_.rank_at(job.rank, gather(slab.gather).axis, slab.hops);
     sources[slab.gather].emplace_back(lattice_.place(slab, owner), slab.offset);
   }
   const auto locate = [&](int g, Point site) {

@@ -7,6 +7,7 @@
 #include <mpi.h>
 
 #include <array>
+#include <map>
 #include <vector>
 
 #include "common/halo/halo.hpp"
@@ -18,10 +19,8 @@ class Neighbor final : public Variant {
   explicit Neighbor(Halo& halo) : Variant(halo), halo_(halo), faces_(halo.ghosts.size()) {
     for (const int parity : {0, 1}) {
       auto& [graph, in, out] = calls_[parity];
-      for (const Neighbour& neighbour : halo.neighbours(parity)) {
-        in.add(neighbour.rank, neighbour.incoming);
-        out.add(neighbour.rank, neighbour.outgoing);
-      }
+      in.add_all(halo.neighbours(parity), &Neighbour::incoming);
+      out.add_all(halo.neighbours(parity), &Neighbour::outgoing);
       MPI_Dist_graph_create_adjacent(MPI_COMM_WORLD, in.degree(), in.ranks.data(), MPI_UNWEIGHTED,
                                      out.degree(), out.ranks.data(), MPI_UNWEIGHTED, MPI_INFO_NULL, 0,
                                      &graph);
@@ -51,7 +50,7 @@ class Neighbor final : public Variant {
   }
 
  private:
-  // One edge for each neighbour, with a type that gathers its faces. The standard allows an edge for each
+  // One edge for each rank, with a type that gathers its faces. The standard allows an edge for each
   // face, but MPICH 4.1 to 5.0.1 and MVAPICH 4.1 match the edges between two ranks in reverse.
   struct Edges {
     Edges() {  // a library may refuse null arrays
@@ -61,13 +60,20 @@ class Neighbor final : public Variant {
       types.reserve(1);
     }
 
-    void add(int rank, const std::vector<Face>& faces) {
-      if (faces.empty()) return;
+    // Several neighbours may be one rank. Both ends list its faces by their offsets.
+    void add_all(const std::vector<Neighbour>& neighbours, std::vector<Face> Neighbour::*side) {
+      std::map<int, std::map<size_t, int>> by_rank;
+      for (const Neighbour& neighbour : neighbours)
+        for (const Face& face : neighbour.*side) by_rank[neighbour.rank][face.offset] = face.bytes;
+      for (const auto& [rank, faces] : by_rank) add(rank, faces);
+    }
+
+    void add(int rank, const std::map<size_t, int>& faces) {
       std::vector<int> lengths;
       std::vector<MPI_Aint> starts;
-      for (const Face& face : faces) {
-        lengths.push_back(face.bytes);
-        starts.push_back(static_cast<MPI_Aint>(face.offset * sizeof(Site)));
+      for (const auto& [offset, bytes] : faces) {
+        lengths.push_back(bytes);
+        starts.push_back(static_cast<MPI_Aint>(offset * sizeof(Site)));
       }
       MPI_Type_create_hindexed(static_cast<int>(faces.size()), lengths.data(), starts.data(), MPI_BYTE,
                                &types.emplace_back());

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from pgasbench.base.errors import Refused
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.watch import carry_out
 from pgasbench.results.records import Layout
@@ -26,6 +27,9 @@ PROBLEMS = {
     ],
     "transpose": ["grid=7x5x11", "grid=2x3x2:fields=2:fft=on", "grid=9x10x13:skew=0.5"],
 }
+
+# By rank count. An odd extent gives neighbouring ranks opposite checkerboards.
+SHARES = {2: "2x2x2x9", 3: "2x4x6x8", 4: "3x2x1x8", 6: "1x2x2x2", 8: "2x2x5x3"}
 
 # Values for a variant's own parameters. Every value of a choice is added to these.
 TUNINGS = {"block": ["0", "48"], "chunk": ["7"], "chunks": ["1"], "buffers": ["2"]}
@@ -60,6 +64,8 @@ def matrix(planner, ranks):
             if variant.name in ("atomic", "multi-stage") and ranks > 1:
                 shells = 3 if ranks % 3 == 0 else 2
                 chosen = [*chosen, f"particles=150:near=0.4:far=0.3:radial={shells}"]
+            if pattern.name == "halo" and ranks > 1:
+                chosen = [*chosen, f"local={SHARES[ranks]}:split=all"]
             tried = ["", *tuned] if ranks <= 4 else [""]
             texts += [f"{name}:{first}{tuning}".rstrip(":") for tuning in tried]
             texts += [f"{name}:{problem}{tuned[-1]}" for problem in chosen]
@@ -132,6 +138,24 @@ def test_a_shift_in_sections_ends_like_one_in_a_single_pass(usable, planner):
 def test_the_matrix_holds_every_registered_variant(planner):
     covered = {(case.pattern, case.variant) for case in matrix(planner, 2) if case.runtimes}
     assert covered == {(p.name, v.name) for p in planner.patterns for v in p.variants}
+
+
+@pytest.mark.parametrize("ranks", [2, 4, 6])
+def test_with_every_axis_split_a_rank_sends_what_one_of_many_does(planner, ranks):
+    large = planner.case(Layout(32768), "halo/flags:lattice=32x32x32x72")
+    small = planner.case(Layout(ranks), f"halo/flags:local={large.local_shape}:split=all")
+    plain = planner.case(Layout(ranks), f"halo/flags:local={large.local_shape}")
+    assert small.step.messages_by_size == large.step.messages_by_size
+    assert plain.messages < small.messages
+    assert plain.problem != small.problem
+
+
+@pytest.mark.parametrize(
+    ("ranks", "local", "words"), [(1, "4x4x4x4", "2 or more"), (8, "3x3x3x2", "two even extents")]
+)
+def test_a_lattice_that_cannot_be_split_so_is_refused(planner, ranks, local, words):
+    with pytest.raises(Refused, match=words):
+        planner.case(Layout(ranks), f"halo/flags:local={local}:split=all")
 
 
 def test_one_global_shape_is_one_problem_on_any_rank_count(planner):
