@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "common/simulator.hpp"
+#include "simgrid/noise.hpp"
 
 namespace pgasbench {
 namespace {
@@ -31,7 +32,7 @@ class SimGrid final : public Simulator {
 
   // The platform gives a core's speed in bytes per second.
   void work_through(size_t bytes) override {
-    if (bytes > 0) sg_actor_sleep_for(static_cast<double>(bytes) / sg_host_get_speed(sg_host_self()));
+    if (bytes > 0) spend(static_cast<double>(bytes) / sg_host_get_speed(sg_host_self()));
   }
 
   std::string host_name() override { return sg_host_self_get_name(); }

@@ -3,9 +3,10 @@
 
 #include <simgrid/actor.h>
 #include <simgrid/link.h>
-#include <simgrid/zone.h>
 
 #include <cstdlib>
+
+#include "simgrid/property.hpp"
 
 namespace {
 
@@ -14,8 +15,7 @@ namespace {
   if (sg_actor_self_get_pid() != 1) return;
   sg_link_t* links = sg_link_list();
   for (size_t i = 0, count = sg_link_count(); i < count; ++i)
-    if (const char* speed = sg_zone_get_property_value(sg_zone_get_root(), sg_link_get_name(links[i])))
-      sg_link_set_bandwidth(links[i], std::strtod(speed, nullptr));
+    if (const double speed = property(sg_link_get_name(links[i]))) sg_link_set_bandwidth(links[i], speed);
   std::free(links);
 }
 

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "simgrid/nic.hpp"
 #include "simgrid/require.hpp"
 
 namespace {
@@ -94,6 +95,18 @@ int MPI_Win_unlock_all(MPI_Win window) { return MPI_Win_fence(MPI_MODE_NOSUCCEED
 int MPI_Win_fence(int assertions, MPI_Win window) {
   MPI_Win_flush_local_all(window);
   return require(PMPI_Win_fence(assertions, window));
+}
+
+int MPI_Put(const void* from, int count, MPI_Datatype type, int target, MPI_Aint offset, int its_count,
+            MPI_Datatype its_type, MPI_Win window) {
+  nic::transfer(nic::Way::put, nic::bytes_of(count, type), target, window);
+  return require(PMPI_Put(from, count, type, target, offset, its_count, its_type, window));
+}
+
+int MPI_Rget(void* into, int count, MPI_Datatype type, int target, MPI_Aint offset, int its_count,
+             MPI_Datatype its_type, MPI_Win window, MPI_Request* request) {
+  nic::transfer(nic::Way::get, nic::bytes_of(count, type), target, window);
+  return require(PMPI_Rget(into, count, type, target, offset, its_count, its_type, window, request));
 }
 
 int MPI_Get(void* into, int count, MPI_Datatype type, int target, MPI_Aint offset, int its_count,

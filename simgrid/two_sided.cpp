@@ -5,6 +5,7 @@
 #include <map>
 #include <vector>
 
+#include "simgrid/nic.hpp"
 #include "simgrid/require.hpp"
 
 namespace {
@@ -13,7 +14,14 @@ struct Graph {
   std::vector<int> sources, destinations;
 };
 
+struct Send {
+  double bytes;
+  int target;
+  MPI_Comm among;
+};
+
 std::map<MPI_Comm, Graph> graphs;
+std::map<MPI_Request, Send> persistent;
 // The sends and receives behind each neighbourhood collective, by the place of the caller's request.
 std::map<const MPI_Request*, std::vector<MPI_Request>> parts;
 
@@ -35,7 +43,31 @@ std::vector<MPI_Aint> in_bytes(const int* offsets, const std::vector<MPI_Datatyp
 // SMPI charges a message's overhead only if its send is buffered, synchronous or immediate.
 int MPI_Send_init(const void* from, int count, MPI_Datatype type, int target, int tag, MPI_Comm among,
                   MPI_Request* request) {
-  return MPI_Ssend_init(from, count, type, target, tag, among, request);
+  MPI_Ssend_init(from, count, type, target, tag, among, request);
+  persistent[*request] = {nic::bytes_of(count, type), target, among};
+  return MPI_SUCCESS;
+}
+
+int MPI_Start(MPI_Request* request) {
+  if (const auto found = persistent.find(*request); found != persistent.end())
+    nic::send(found->second.bytes, found->second.target, found->second.among);
+  return require(PMPI_Start(request));
+}
+
+int MPI_Startall(int count, MPI_Request* requests) {
+  for (int i = 0; i < count; ++i) MPI_Start(&requests[i]);
+  return MPI_SUCCESS;
+}
+
+int MPI_Request_free(MPI_Request* request) {
+  persistent.erase(*request);
+  return require(PMPI_Request_free(request));
+}
+
+int MPI_Isend(const void* from, int count, MPI_Datatype type, int target, int tag, MPI_Comm among,
+              MPI_Request* request) {
+  nic::send(nic::bytes_of(count, type), target, among);
+  return require(PMPI_Isend(from, count, type, target, tag, among, request));
 }
 
 int MPI_Send(const void* from, int count, MPI_Datatype type, int target, int tag, MPI_Comm among) {
@@ -65,6 +97,23 @@ int MPI_Alltoallv(const void* from, const int* send_counts, const int* send_offs
       MPI_Isend(static_cast<const char*>(from) + send_offsets[i] * extent_of(send_type), send_counts[i],
                 send_type, i, kTag, among, &requests.emplace_back());
   return MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
+}
+
+// SMPI's own would not pass the network card.
+int MPI_Alltoall(const void* from, int send_count, MPI_Datatype send_type, void* into, int count,
+                 MPI_Datatype type, MPI_Comm among) {
+  int members = 0;
+  MPI_Comm_size(among, &members);
+  const std::vector<int> send_counts(members, send_count);
+  const std::vector<int> counts(members, count);
+  std::vector<int> send_offsets;
+  std::vector<int> offsets;
+  for (int i = 0; i < members; ++i) {
+    send_offsets.push_back(i * send_count);
+    offsets.push_back(i * count);
+  }
+  return MPI_Alltoallv(from, send_counts.data(), send_offsets.data(), send_type, into, counts.data(),
+                       offsets.data(), type, among);
 }
 
 int MPI_Dist_graph_create_adjacent(MPI_Comm old, int in, const int* sources, const int* /*weights*/, int out,

@@ -42,10 +42,16 @@ def measure(names: Sequence[str], simulate: bool) -> Iterator[str]:
             if subprocess.run(command, stdout=subprocess.DEVNULL).returncode != 0:
                 yield figure.name
                 continue
-            stored = RESULTS / "figures" / study
-            stored.mkdir(parents=True, exist_ok=True)
-            for name in (INFO_FILE, SAMPLES_FILE):
-                shutil.copyfile(Path(scratch, name), stored / name)
+            store(Path(scratch), RESULTS / "figures" / study)
+
+
+def store(run: Path, stored: Path) -> None:
+    """With the runs inside it, and without logs."""
+    shutil.rmtree(stored, ignore_errors=True)
+    for file in (*run.rglob(INFO_FILE), *run.rglob(SAMPLES_FILE)):
+        copy = stored / file.relative_to(run)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
 
 
 def redraw() -> None:
@@ -75,11 +81,17 @@ def _sheet(figure: catalog.Figure) -> sheets.Sheet:
 
 
 def _gallery(drawn: Sequence[sheets.Sheet]) -> Iterator[str]:
-    yield "\n| Figure | Claim | Verdict | Seen |\n|---|---|---|---|"
+    scale = "Verdict" if drawn[0].figure.is_simulated else "Verdict here"
+    yield f"\n| Figure | Claim | {scale} | Why |\n|---|---|---|---|"
     for sheet in drawn:
         link = f"[{sheet.figure.name}](#{sheet.figure.name})"
         for each in sheet.verdicts:
-            yield f"| {link} | {each.claim.text} | {each.word} | {each.seen} |"
+            word, why = (
+                (each.here.word, each.here.reason)
+                if each.here
+                else (each.word, f"{each.reason} {each.seen}")
+            )
+            yield f"| {link} | {each.claim.text} | {word} | {why} |"
     for sheet in drawn:
         figure = sheet.figure
         yield f"\n### {figure.name}\n\n![{figure.described.title}](../plots/{figure.stem}.png)"

@@ -9,9 +9,9 @@ import pytest
 import synthetic
 from pgasbench.base.errors import Refused
 from pgasbench.figures import catalog, sheets
+from pgasbench.figures.evidence import outside
 from pgasbench.figures.files import write_sheet
 from pgasbench.figures.studies import find_figures, ladder
-from pgasbench.figures.verdicts import outside
 from pgasbench.results.records import Layout
 from pgasbench.results.store import read_run
 from pgasbench.running.loop import Observer
@@ -73,7 +73,7 @@ def test_a_claim_is_judged_only_where_it_applies(samples, word, reason):
 
 def test_what_was_seen_stands_beside_a_claim_that_cannot_be_tested():
     seen = verdict("shan-4", rates([0.5] * 6, ranks=2, nodes=1)).seen
-    assert seen.startswith("CAF on oshmem, 32B, 1 pair: 4.00")
+    assert seen.startswith("OpenSHMEM put on oshmem, 32B, 1 pair: 4.00")
 
 
 def test_a_claim_may_compare_the_launches_of_two_jobs():
@@ -94,7 +94,7 @@ def test_a_failed_case_is_named_and_not_drawn():
 
 def test_the_files_hold_the_points(tmp_path):
     run = synthetic.run(rates([0.5] * 6, stack="=$x^$"))
-    pdf, png, data = write_sheet(sheets.measured(FIGURES["shan-4"], [run]), tmp_path)
+    pdf, png, data, *_ = write_sheet(sheets.measured(FIGURES["shan-4"], [run]), tmp_path)
     assert pdf.read_bytes().startswith(b"%PDF")
     assert png.read_bytes().startswith(b"\x89PNG")
     rows = csv.DictReader(data.read_text().splitlines())
@@ -105,12 +105,19 @@ def test_the_files_hold_the_points(tmp_path):
 
 
 @pytest.mark.parametrize("name", MEASURED)
-def test_each_figure_has_a_stored_run_on_which_its_claims_are_out_of_reach(name):
+def test_each_figure_has_a_stored_run_at_its_message_sizes_but_not_at_its_scale(name):
     sheet = stored(name)
     assert not sheet.failed
     assert all(row.y.value >= 0 for row in sheet.rows)
     assert {each.word for each in sheet.verdicts} == {"cannot be tested here"}
     assert all(each.seen != "Nothing." for each in sheet.verdicts)
+    assert "cannot show" in sheet.unseen
+    for each in sheet.verdicts:
+        assert (
+            each.here.reason[0].isdigit()
+            or each.claim.nodes_needed
+            or "depends" in each.here.reason
+        )
 
 
 @pytest.mark.parametrize("name", ["tang-3", "tang-6", "tang-table-4", "fiedler-alltoall"])
@@ -121,9 +128,14 @@ def test_each_kind_is_drawn(name, tmp_path):
 
 def test_the_model_is_drawn_beside_the_scaling_and_tested_on_other_sizes():
     rows = [row for row in stored("tang-3").rows if row.series == "Two-sided"]
-    assert [row.outcome.case.parameters["particles"] for row in rows] == [200_000, 100_000]
+    assert [row.outcome.case.parameters["particles"] for row in rows] == [
+        981_225,
+        490_612,
+        245_306,
+        163_537,
+    ]
     assert all(row.model > 0 for row in rows)
-    assert {row.x for row in stored("tang-table-4").rows} == {50_000, 200_000}
+    assert {row.x for row in stored("tang-table-4").rows} == {1_969_812}
 
 
 @pytest.mark.parametrize("study", sorted({each.described.study for each in FIGURES.values()}))
@@ -146,7 +158,9 @@ def test_the_default_grows_with_the_hosts(planner):
     assert ladder("pairs", 5, 64) == [Layout(2, 2), Layout(12, 2), Layout(48, 2)]
     for name in MEASURED:
         cases = planned(planner, name, hosts="node[1-8]:24")
-        most = (2, 48) if cases[0].pattern == "rate" else (8, 128)
+        paper_ppn = {"rate": 24, "shift-franklin": 4, "shift-strong": 1, "shift-weak": 1}
+        nodes = 2 if cases[0].pattern == "rate" else 8
+        most = nodes, nodes * paper_ppn.get(FIGURES[name].described.study, 16)
         assert max((case.nodes, case.ranks) for case in cases) == most
 
 

@@ -6,6 +6,7 @@ import subprocess
 from dataclasses import replace
 
 import pytest
+import tomli_w
 
 from pgasbench.analysis import wording
 from pgasbench.analysis.outcomes import gather
@@ -15,6 +16,7 @@ from pgasbench.base.paths import kernel_tree
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.supervision import environment_for
 from pgasbench.launch.watch import carry_out
+from pgasbench.results.platform import find_platform
 from pgasbench.results.store import read_launches, read_run
 from pgasbench.running.preparation import assign
 from pgasbench.stacks import fftw
@@ -143,9 +145,62 @@ def test_a_message_costs_its_sender_the_overhead(step_time):
     assert step_time(RING | {"overhead": "1ms"}, window=3) == 3e-3 + LATENCY + WIRE
 
 
-@pytest.mark.parametrize("pattern", ["rate", "halo", "shift", "transpose"])
-def test_no_variant_escapes_the_overhead(launch_of, pattern):
+def test_each_kind_of_message_has_its_own_overhead(step_time):
+    cheap = RING | {"overhead": "1s", "one_sided_overhead": "100ms"}
+    assert step_time(cheap, window=3) == 3 + LATENCY + WIRE
+    assert step_time(cheap | {"overhead": "10ms"}, window=3) == 3e-2 + LATENCY + WIRE
+    assert 0.4 <= step_time(cheap, window=3, variant="put").expected < 0.42  # with its flag
+
+
+def test_the_ranks_of_a_node_queue_at_its_card(step_time):
+    busy = RING | {"two_sided_nic": {"2": "1ms", "4": "2ms"}, "one_sided_nic": "1s"}
+    assert step_time(busy, ppn=2, window=100) == 2 * 100 * 1e-3
+    assert step_time(busy, ppn=4, window=100) == 4 * 100 * 2e-3
+    assert step_time(busy, nodes=(0,), ppn=2) == step_time(RING, nodes=(0,), ppn=2).expected
+
+
+@pytest.mark.parametrize("variant", ["two-sided", "put", "get"])
+def test_a_node_injects_no_faster_than_its_limit(step_time, variant):
+    seconds = step_time(RING | {"injection": "10MB/s"}, ppn=2, window=50, variant=variant)
+    assert seconds.expected == pytest.approx(100 * SIZE / 1e7, rel=0.02)
+
+
+def test_a_long_message_is_announced(step_time):
     slow = RING | {"overhead": "1ms"}
+    assert step_time(slow | {"rendezvous": SIZE}) == 1e-3 + LATENCY + WIRE
+    assert step_time(slow | {"rendezvous": SIZE - 1}) == 2e-3 + LATENCY + WIRE
+
+
+def test_noise_takes_its_share_and_follows_its_seed(launch_of):
+    def scan(**noise):
+        options = {"platform": RING | noise, "variants": "single-stage"}
+        return samples_of(launch_of("shift", "particles=100000", **options))[0].phases["detect"]
+
+    noise = {"noise_every": "10us", "noise_lasts": "5us"}
+    assert scan(**noise) == pytest.approx(1.5 * scan(), rel=0.05)
+    assert scan(**noise) == scan(**noise) != scan(**noise, noise_seed=2)
+
+
+def test_calibrating_finds_the_platform_that_a_run_had(simgrid, pgasbench, tmp_path):
+    known = RING | {"overhead": "5us", "one_sided_overhead": "2us", "two_sided_nic": "3us"}
+    (tmp_path / "known.toml").write_text(tomli_w.dumps(known))
+    sweep = "--nodes", "2", "--ppn", "1,4", "--set", "size=8,256KiB", "--variant", "two-sided,put"
+    pgasbench("run", "rate", "latency", *sweep, "--platform", "known.toml", "--out", "run")
+    done = pgasbench("calibrate", "run", "--like", "known.toml", "--out", "found.toml")
+    assert done.returncode == 0, done.stderr
+    found = find_platform(str(tmp_path / "found.toml"))
+    costs = found.overhead, found.one_sided_overhead, found.nic_seconds(False, 4), found.latency
+    assert (*costs, found.injection) == pytest.approx((5e-6, 2e-6, 3e-6, LATENCY, SPEED), rel=0.05)
+    again = pgasbench("calibrate", "run", "--out", "found.toml")
+    assert (again.returncode, "exists already" in again.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("pattern", ["rate", "halo", "shift", "transpose"])
+@pytest.mark.parametrize("keys", [["overhead"], ["two_sided_nic", "one_sided_nic"]], ids="-".join)
+def test_no_variant_escapes_a_messages_cost(launch_of, pattern, keys):
+    slow = RING | dict.fromkeys(
+        keys, "1.5ms" if keys[1:] else "1ms"
+    )  # a step's last is not awaited
     for sample in samples_of(launch_of(pattern, *SMALL[pattern], platform=slow, ranks=8)):
         assert sample.batches[0] >= 1e-3 * sample.messages / 8, sample.variant
 
@@ -300,6 +355,8 @@ def test_a_figure_is_simulated_judged_and_carried_on(simgrid, pgasbench, tmp_pat
         mark: {int(row["ranks"]) for row in rows if row["marks"] == mark}
         for mark in ("simulated", "modelled")
     }
-    assert (ranks["simulated"], max(ranks["modelled"])) == ({32, 64}, 32768)
+    assert ranks["simulated"] == {32, 64}
+    assert max(ranks["modelled"], default=0) == 32768 * ("no dashed" not in figure["caption"])
+    assert "Across the ranges" in figure["verdicts"][1]["reason"]
     again = pgasbench("figure", "shan-6", "--from", "run", "--json")
     assert json.loads(again.stdout) == json.loads(done.stdout)

@@ -81,6 +81,14 @@ def test_size_sweep_has_log_axes_and_units():
     assert axes.lines[0].get_xydata().tolist() == frame[["size", "rate"]].to_numpy().tolist()
 
 
+def test_each_variant_has_its_own_curve():
+    axes = Figure().add_subplot()
+    draw_curves(axes, frame_of(noisy_sweep(["sos"], [512, 8, 64])), "size")
+    assert sorted(axes.get_legend_handles_labels()[1]) == ["get on sos", "put on sos"]
+    assert [line.get_xdata().tolist() for line in axes.lines] == [[8, 64, 512]] * 2
+    assert len({line.get_linestyle() for line in axes.lines}) == 2
+
+
 def test_a_sweep_through_zero_keeps_its_first_point():
     samples = [
         sample

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <vector>
 
+#include "simgrid/noise.cpp"
 #include "simgrid/one_sided.cpp"
 #include "simgrid/two_sided.cpp"
 

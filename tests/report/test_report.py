@@ -4,10 +4,12 @@ import csv
 import io
 
 import pytest
+from markupsafe import escape
 from rich.console import Console
 
 from pgasbench.analysis import wording
 from pgasbench.base.errors import Refused
+from pgasbench.report import method
 from pgasbench.report.report import write_report
 from pgasbench.report.terminal import print_result
 from pgasbench.results.records import StackInfo
@@ -147,3 +149,10 @@ def test_among_several_runs_a_warning_names_its_own(tmp_path):
     assert warning in shown(merged)
     assert warning in (merged.folder / "report.html").read_text(encoding="utf-8")
     assert "Warning: samples.jsonl, line 4" in shown(write_report(folders[1:]))
+
+
+def test_the_method_paragraph_tells_of_this_run(report):
+    text = method.paragraph(report.runs, report.outcomes)
+    for words in ("2 ranks on 1 node", "Invented (4 cores", "5 to 6 launches", "unoptimised: sos"):
+        assert words in text
+    assert str(escape(text)) in (report.folder / "report.html").read_text(encoding="utf-8")

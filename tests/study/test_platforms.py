@@ -12,6 +12,7 @@ from pgasbench.base.errors import Refused
 from pgasbench.figures import catalog, sheets
 from pgasbench.figures.simulated import simulated
 from pgasbench.figures.studies import find_figures
+from pgasbench.models import network
 from pgasbench.results import machine
 from pgasbench.results.platform import find_platform, shipped
 from pgasbench.results.store import read_run
@@ -65,6 +66,11 @@ def test_values_are_read_as_people_write_them(key, typed, value):
         (RING | {"shape": "1x1"}, "give it 2 to"),
         (RING | {"shape": "1000x1000"}, "give it 2 to"),
         (RING | {"cores": True}, "cores"),
+        (RING | {"noise_every": "1ms"}, "both noise_every"),
+        (RING | {"two_sided_nic": {"six": "1us"}}, "two_sided_nic"),
+        (RING | {"ranges": {"latency": ["1us"]}}, "ranges"),
+        (RING | {"ranges": {"latency": ["1us", 2]}}, "like 100ns"),
+        (RING | {"ranges": {"cores": [1, 2]}}, "key with a range"),
         (RING | {"links": "2"}, "leave out links"),
         (RING | {"latncy": "1us"}, "Did you mean 'latency'"),
         (RING | {"topology": "mesh"}, "'torus', 'fat-tree' or 'dragonfly'"),
@@ -85,6 +91,20 @@ def test_a_bad_platform_is_refused_with_the_fix(table, words):
 def test_a_stored_platform_is_read_back_unchanged(name):
     platform = find_platform(name)
     assert find_platform(json.loads(platform.model_dump_json())) == platform
+
+
+@pytest.mark.parametrize(("ppn", "cost"), [(1, 200), (6, 200), (15, 420), (24, 640), (64, 640)])
+def test_the_cards_cost_follows_the_ranks_on_a_node(ppn, cost):
+    assert find_platform("hopper").nic_seconds(False, ppn) == pytest.approx(cost * 1e-9)
+
+
+def test_a_model_that_misses_the_simulation_is_not_drawn(monkeypatch):
+    (figure,) = catalog.find(["shan-6"], simulated=True)
+    run = read_run(Path(__file__).parents[2] / "results" / "figures" / figure.folder)
+    monkeypatch.setattr(network, "network_seconds", lambda case, platform: case.ranks**2)
+    sheet = simulated(figure, [run])
+    assert not any(row.planned for row in sheet.rows)
+    assert "misses the simulated points by up to" in sheet.caption[-1]
 
 
 def test_a_study_finds_its_platform_beside_itself(planner, tmp_path):
@@ -191,7 +211,11 @@ def test_a_simulated_figure_fits_its_caps_and_is_judged(planner, monkeypatch, fi
     sheet = simulated(figure, [run])
     assert "cannot be tested here" not in {verdict.word for verdict in sheet.verdicts}
     carried_on = {row.series for row in sheet.rows if row.planned and row.x >= 32768}
-    assert carried_on == {series.name for series in figure.described.series}
+    dropped = figure.is_calibration or "misses the simulated points" in sheet.caption[-1]
+    assert carried_on == (set() if dropped else {each.name for each in figure.described.series})
+    assert (
+        {verdict.word for verdict in sheet.verdicts} == {"calibration"}
+    ) == figure.is_calibration
 
 
 def test_a_measured_figure_takes_no_simulated_point():

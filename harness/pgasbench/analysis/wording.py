@@ -1,5 +1,6 @@
 """How numbers, cases and comparisons are put into words, alike in tables, plots and the page."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from operator import itemgetter
@@ -18,7 +19,7 @@ DASH = "\N{EN DASH}"
 DAGGER = "\N{DAGGER}"
 DAGGER_LEGEND = f"{DAGGER} This project's own variant; the others are the papers'."
 NO_NOISE = (
-    "Simulated times have no noise and no interval; "
+    "Simulated times repeat exactly and have no interval; "
     f"those within {SIMULATED_MARGIN - 1:.0%} count as equal."
 )
 FLOOR_LEGEND = (
@@ -67,6 +68,14 @@ def plural(number: int, noun: str) -> str:
     """Spell a number with its noun: 1 rank, 2 ranks, 6 launches."""
     ending = "" if number == 1 else "es" if noun.endswith("ch") else "s"
     return f"{number:,} {noun}{ending}"
+
+
+def span(ends: tuple[float, float], noun: str) -> str:
+    """Spell a range of counts: 2 ranks, 2 to 8 ranks, 64 or more ranks."""
+    low, high = ends
+    if math.isinf(high):
+        return f"{low:,.0f} or more {noun}s"
+    return ("" if low == high else f"{low:,.0f} to ") + plural(round(high), noun)
 
 
 def ratio(estimate: Estimate) -> str:

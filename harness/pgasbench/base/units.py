@@ -18,6 +18,7 @@ _FRACTIONS["u"] = 10**6
 _COUNT_UNITS = {prefix: _PREFIXES[prefix] for prefix in ("", "k", "m")}
 _BYTE_UNITS = {f"{prefix}b": factor for prefix, factor in _PREFIXES.items()}
 _BYTE_UNITS |= {"": 1} | {prefix: _PREFIXES[f"{prefix}i"] for prefix in "kmg"}
+_PER_INCH = {"": 1, "in": 1, "cm": 2.54, "mm": 25.4, "pt": 72.27}
 
 
 def share(value: object) -> float:
@@ -68,6 +69,14 @@ def delay(value: object) -> float:
     if not found or found[2] not in _FRACTIONS or float(found[1]) > _FRACTIONS[found[2]]:
         raise ValueError(f"{value!r} is no time from 0 to 1s; write it like 100ns or 1.5us")
     return float(found[1]) / _FRACTIONS[found[2]]
+
+
+def inches(value: object) -> float:
+    """Read 3.4in, 8.6cm, 86mm or TeX's 246pt. A bare number is in inches."""
+    found = re.fullmatch(rf"{_REAL}([a-z]*)", _plain(value))
+    if not found or found[2] not in _PER_INCH:
+        raise ValueError(f"{value!r} is no length; write it like 3.4in, 8.6cm, 86mm or 246pt")
+    return float(found[1]) / _PER_INCH[found[2]]
 
 
 def _plain(value: object) -> str:

@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 
 from pgasbench.base.errors import Refused
 from pgasbench.cli import options
-from pgasbench.cli.output import print_json, results, table, tell
+from pgasbench.cli.output import print_json, results, table, tell, warn
 from pgasbench.cli.progress import RunProgress
 from pgasbench.figures import catalog
 from pgasbench.figures.catalog import Figure
@@ -23,7 +23,18 @@ Names = Annotated[
     list[str] | None, Argument(metavar="ID...", help="Figures, or `all`.", show_default=False)
 ]
 Existing = Annotated[
-    Path | None, Option("--from", metavar="DIR", help="Draw from this run or submission.")
+    list[Path] | None,
+    Option("--from", metavar="DIR", help="Draw from this run or submission; may be repeated."),
+]
+Bare = Annotated[bool, Option("--bare", help="Draw no title, caption or verdict.")]
+Width = Annotated[
+    str | None,
+    Option(metavar="LENGTH", help="Of the picture: 3.4in, 8.6cm, 246pt.", show_default="9in"),
+]
+Style = Annotated[str | None, Option(metavar="NAME|FILE", help="A matplotlib style.")]
+Labels = Annotated[
+    list[str] | None,
+    Option("--label", metavar="'OLD = NEW'", help="Rename a label; may be repeated."),
 ]
 
 
@@ -39,6 +50,10 @@ def figure(
     listing: Annotated[bool, Option("--list", help="Name the papers' figures.")] = False,
     existing: Existing = None,
     out: options.Out = None,
+    bare: Bare = False,
+    width: Width = None,
+    style: Style = None,
+    labels: Labels = None,
     as_json: options.Json = False,
 ) -> None:
     """Run a paper's figure here, draw it, and say whether the paper's claim holds."""
@@ -53,7 +68,10 @@ def figure(
     if not names:
         raise Refused("Name a figure, as in `pgasbench figure shan-6`. --list shows them all.")
     # matplotlib takes seconds to load, which no other command should pay.
+    from pgasbench.figures.look import look_of
     from pgasbench.figures.measure import make_figures
+
+    look = look_of(bare, width, style, labels or ())
 
     def progress(own: str, later: str) -> RunProgress:
         draw = f"\nThen draw it with: pgasbench figure {own} --from "
@@ -61,10 +79,12 @@ def figure(
         return RunProgress(site, lambda folder: draw + folder + rest * bool(later))
 
     drawn = []
-    for sheet, paths in make_figures(request.of(*names), existing, out, site, progress):
+    for sheet, paths in make_figures(request.of(*names), existing or (), out, look, site, progress):
         drawn.append((sheet, paths))
         if not as_json:
             _print_sheet(sheet, paths)
+    for warning in look.unused_labels():
+        warn(warning)
     if as_json:
         print_json({"figures": [_told(sheet, paths) for sheet, paths in drawn]})
     if any(sheet.failed for sheet, _ in drawn):
@@ -72,22 +92,21 @@ def figure(
 
 
 def _print_sheet(sheet: "Sheet", paths: Sequence[Path]) -> None:
-    from pgasbench.figures.sheets import statements
+    from pgasbench.figures.sheets import paragraphs
 
     results.print(sheet.figure.heading, style="bold")
-    results.print(" ".join(sheet.caption), end="\n\n")
-    for verdict in sheet.verdicts:
-        told = statements(verdict, sheet.figure).items()
-        results.print("\n".join(f"{head}: {text}" for head, text in told), end="\n\n")
+    results.print("\n\n".join(paragraphs(sheet)), end="\n\n")
     tell(*paths, "")
 
 
 def _told(sheet: "Sheet", paths: Sequence[Path]) -> dict[str, object]:
     verdicts = [
         {"claim": each.claim.text, "verdict": each.word, "reason": each.reason, "seen": each.seen}
+        | {"verdict_here": each.here and each.here.word}
+        | {"reason_here": each.here and each.here.reason}
         for each in sheet.verdicts
     ]
-    told = {"caption": " ".join(sheet.caption), "verdicts": verdicts}
+    told = {"caption": " ".join(sheet.caption), "cannot_show": sheet.unseen, "verdicts": verdicts}
     return _entry(sheet.figure) | told | {"files": list(map(str, paths))}
 
 

@@ -13,7 +13,7 @@ from pgasbench.base.typed import Frozen, read_toml
 from pgasbench.results.records import Value
 
 PAPERS = ("shan", "preissl", "tang", "anton", "fiedler")
-SCALES = ("machine", "paper")
+SCALES = ("share", "machine", "paper")
 EVERY_FIGURE = "all"
 SIMULATED_SUFFIX = "-simulated"
 
@@ -57,6 +57,26 @@ class MachineProblem(Problem):
     ladder: Literal["doubling", "pairs", "largest"] = "doubling"
 
 
+class Share(Described):
+    """What one rank has of the paper's problem, at one count on the paper's axis or a range."""
+
+    of: int | tuple[int, int]
+    set: Settings
+    """R stands for the ranks at hand, as in 4Rx2Rx1 or R/2."""
+
+    @property
+    def counts(self) -> tuple[int, int]:
+        return self.of if isinstance(self.of, tuple) else (self.of, self.of)
+
+
+class ShareProblem(Problem):
+    shares: tuple[Share, ...]
+    unit: Literal["core", "node"] = "core"
+    """What a rank is in the paper."""
+    kept: str
+    """What a rank has as in the paper, and what not, in words."""
+
+
 class SimulatedProblem(PaperProblem):
     platform: str
     scaled: str
@@ -67,7 +87,7 @@ class SimulatedProblem(PaperProblem):
 
 
 class Experiment(Described):
-    """A study at both scales. Several figures may be drawn from one run of it."""
+    """A study at every scale. Several figures may be drawn from one run of it."""
 
     pattern: str
     cases: tuple[Cases, ...]
@@ -75,6 +95,12 @@ class Experiment(Described):
     """What the paper ran, in words."""
     paper: PaperProblem
     machine: MachineProblem
+    share: ShareProblem | None = None
+    """Without one, the share scale is the machine's."""
+    launches: int = 6
+    """At the share scale, as many as the study's cost allows."""
+    unseen: str = ""
+    """What few ranks cannot show, in words."""
     simulated: SimulatedProblem | None = None
     domains: int | None = None
     """The most toroidal domains of a shift. Further ranks split them into radial shells."""
@@ -127,6 +153,10 @@ class Claim(Described):
     phases: tuple[str, ...] = ()
     side: Literal["above", "below"] = "above"
     bound: float = 1
+    nodes_needed: int = 0
+    """For a claim that is about scale alone: the fewest nodes that test it."""
+    missing: str = ""
+    """For a simulated one: the cause that the paper names, where the model lacks it."""
 
 
 class Simulated(Described):
@@ -135,7 +165,8 @@ class Simulated(Described):
     Its claims are the paper's trends, at the sizes that a simulation reaches.
     """
 
-    claims: tuple[Claim, ...]
+    claims: tuple[Claim, ...] = ()
+    """Without any, the figure is among the platform's inputs, and is drawn as its calibration."""
     title: str = ""
     kind: Literal["curves"] = "curves"
     x_label: str = "Cores"
@@ -193,7 +224,12 @@ class Figure:
 
     @property
     def heading(self) -> str:
-        return f"{self.name}{', simulated' * self.is_simulated}: {self.described.title}"
+        kind = ", simulated" * self.is_simulated + " as the calibration" * self.is_calibration
+        return f"{self.name}{kind}: {self.described.title}"
+
+    @property
+    def is_calibration(self) -> bool:
+        return self.is_simulated and not self._simulation()[0].claims
 
     @property
     def stem(self) -> str:

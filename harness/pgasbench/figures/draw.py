@@ -1,231 +1,126 @@
-"""Draw a sheet: a panel of one of a few kinds for each group of rows, above the caption."""
+"""Lay out a sheet: its verdicts, a panel for each group of rows, the legend and the caption."""
 
 import math
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
+import matplotlib
 from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
-from matplotlib.ticker import NullLocator, PercentFormatter
+from matplotlib.font_manager import FontProperties
 from more_itertools import map_reduce
 
-from pgasbench.analysis import wording
-from pgasbench.figures.sheets import Row, Sheet, statements
-from pgasbench.plots.style import GREY, label_log_axis
-from pgasbench.results.records import OVERSUBSCRIBED
+from pgasbench.figures.look import Look
+from pgasbench.figures.panels import KINDS, Pen
+from pgasbench.figures.sheets import Sheet, source, statements
+from pgasbench.plots.style import GREY
 
-# From Okabe and Ito, "Color Universal Design". Colour is the series here, as in the papers.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
-MARKERS = "osD^vPX<>p"
-DASHES = ("-", "--", "-.")
-WIDTH, PANEL_HEIGHT, LINE_HEIGHT = 9.0, 3.3, 0.15
+TWO_COLUMNS, TALLEST_PANEL, BAR_HEIGHT = 6, 3.3, 0.33
 """In inches."""
-CAPTION_COLUMNS = 142
-MOST_TICKS = 8
-LEAST_SPAN = 1.5
-"""Of a vertical axis, top over bottom, so that a slight difference looks slight."""
+CAPTION_POINTS = 7.8
+LINE_SPACING = 1.4
+LETTER_WIDTH = {"normal": 0.565, "bold": 0.64}
+"""On average, as a share of the font's size."""
 
 
-def draw_sheet(sheet: Sheet) -> Figure:
+class Line(NamedTuple):
+    text: str
+    colour: str = "black"
+    weight: str = "normal"
+    points: float = CAPTION_POINTS
+
+    @property
+    def inches(self) -> float:
+        return LINE_SPACING * self.points / 72
+
+
+def draw_sheet(sheet: Sheet, look: Look) -> Figure:
     panels = map_reduce(sheet.rows, lambda row: (row.quantity, row.panel))
-    columns = min(len(panels), 2)
-    lines = _caption_lines(sheet)
-    top = 0.9 + PANEL_HEIGHT * math.ceil(len(panels) / columns)
-    bottom = LINE_HEIGHT * (len(lines) + 1)
-    figure = Figure((WIDTH, top + bottom), layout="constrained")
-    above, below = figure.subfigures(2, height_ratios=[top, bottom], squeeze=False).flat
-    for index, ((_, title), rows) in enumerate(panels.items(), start=1):
-        axes = above.add_subplot(math.ceil(len(panels) / columns), columns, index)
-        draw_panel(axes, sheet, rows)
-        axes.set_title(title, fontsize=9, fontweight="normal")
-    above.suptitle(
-        sheet.figure.heading, x=0.01, horizontalalignment="left", fontweight="bold", fontsize=11
-    )
-    _legend(above)
-    for number, (text, colour, weight) in enumerate(lines, start=1):
-        height = 1 - number * LINE_HEIGHT / bottom
-        below.text(0.012, height, text, color=colour, fontweight=weight, fontsize=7.8)
+    columns = min(len(panels), 2 if look.width >= TWO_COLUMNS else 1)
+    height = min(TALLEST_PANEL, 0.75 * look.width / columns)
+    if sheet.kind in ("bars", "stacked"):
+        columns, bars = 1, max(len({id(row.outcome) for row in rows}) for rows in panels.values())
+        height = 0.8 + BAR_HEIGHT * bars * max(1, TWO_COLUMNS / look.width)
+    elif sheet.kind == "table":
+        height = max(height, 0.2 * (len(sheet.rows) + 2))
+    rows = math.ceil(len(panels) / columns)
+    head = [] if look.bare else _wrapped(_head(sheet, look), look.width)
+    foot = [] if look.bare else _wrapped(_foot(sheet), look.width)
+
+    figure = Figure(layout="constrained")
+    grid = figure.add_gridspec(1 + bool(head) + bool(foot), 1)
+    body = figure.add_subfigure(grid[bool(head)])
+    pen = Pen(sheet, look, _letters(look.width / columns, _points("medium")))
+    for index, ((_, title), drawn) in enumerate(panels.items(), start=1):
+        axes = body.add_subplot(rows, columns, index)
+        KINDS[sheet.kind](axes, pen, drawn)
+        axes.set_title(look.label(title), fontsize="medium", fontweight="normal")
+    heights = [_height(head), rows * height + _legend(body, look), _height(foot)]
+    grid.set_height_ratios([each for each in heights if each])
+    figure.set_size_inches(look.width, sum(heights))
+    for place, lines in ((0, head), (-1, foot)) if head else ():
+        _write(figure.add_subfigure(grid[place]), lines)
     return figure
 
 
-def draw_panel(axes: Axes, sheet: Sheet, rows: Sequence[Row]) -> None:
-    """Draw rows of one quantity, in the figure's kind."""
-    KINDS[sheet.figure.described.kind](axes, sheet, rows)
-
-
-def _curves(axes: Axes, sheet: Sheet, rows: Sequence[Row]) -> None:
-    ran = [row for row in sheet.rows if not row.planned]
-    stacks = list(dict.fromkeys(map(_stack, ran)))
-    shapes = list(dict.fromkeys((_stack(row), row.curve) for row in ran))
-    curves = map_reduce(rows, lambda row: (row.series, _stack(row), row.curve))
-    for (series, *shape), curve in curves.items():
-        colour, x, first = _colour(sheet, series), [row.x for row in curve], curve[0]
-        if first.planned:
-            y = [row.y.value for row in curve]
-            axes.plot(x, y, "--", color=colour, linewidth=1.4, label=f"{series} (model)")
-            continue
-        crowded = any(row.outcome and OVERSUBSCRIBED in row.outcome.marks for row in curve)
-        axes.plot(
-            x,
-            [row.y.value for row in curve],
-            color=colour,
-            linestyle="-"
-            if sheet.figure.is_simulated
-            else DASHES[stacks.index(shape[0]) % len(DASHES)],
-            linewidth=1.2,
-            marker=MARKERS[shapes.index((shape[0], shape[1])) % len(MARKERS)],
-            markersize=4.5,
-            markerfacecolor="white" if crowded else colour,
-            label=_label(first),
-        )
-        for row in (row for row in curve if row.y.interval):
-            axes.plot([row.x] * 2, row.y.interval or (), color=colour, linewidth=0.8)
-        if first.model is not None:
-            model = [row.model or math.nan for row in curve]
-            style = {"color": colour, "linewidth": 5, "alpha": 0.25}
-            axes.plot(x, model, label=f"model of {series} on {shape[0]}", **style)  # type: ignore[arg-type]
-    _lay_out_x(axes, sheet, [row.x for row in rows])
-    axes.set_ylabel(textwrap.fill(rows[0].quantity, 45))
-    panel = next(each for each in sheet.figure.described.panels if each.label == rows[0].quantity)
-    if panel.metric == "share":
-        axes.set_ylim(0, 1)
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-    else:
-        axes.set_yscale("log", nonpositive="mask")
-        low, high = axes.get_ylim()
-        if (widening := math.sqrt(LEAST_SPAN * low / high)) > 1:
-            axes.set_ylim(low / widening, high * widening)
-        label_log_axis(axes.yaxis, wording.count)
-
-
-def _distribution(axes: Axes, sheet: Sheet, rows: Sequence[Row]) -> None:
-    for index, curve in enumerate(map_reduce(rows, lambda row: (row.series, row.curve)).values()):
-        x, y = [row.x for row in curve], [row.y.value for row in curve]
-        colour = COLOURS[index % len(COLOURS)]
-        axes.step([x[0], *x], [0, *y], where="post", color=colour, label=_label(curve[0]))
-        axes.plot(x, y, "o", color=colour, markersize=4)
-    axes.set(xscale="log", xlabel=sheet.figure.described.x_label, ylabel=rows[0].quantity)
-    label_log_axis(axes.xaxis, lambda size: f"{size:,.0f}")
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.grid()
-
-
-def _bars(axes: Axes, sheet: Sheet, rows: Sequence[Row]) -> None:
-    for position, row in enumerate(rows):
-        low, high = row.y.interval or (row.y.value, row.y.value)
-        axes.barh(position, row.y.value, 0.6, color=_colour(sheet, row.series))
-        axes.hlines(position, low, high, "black", linewidth=1)
-        offset = {"xytext": (5, 0), "textcoords": "offset points", "va": "center"}
-        axes.annotate(f"{row.y.value:.2f}", (high, position), **offset)  # type: ignore[arg-type]
-    _lay_out_bars(axes, [_label(row) for row in rows], rows[0].quantity)
-
-
-def _stacked(axes: Axes, sheet: Sheet, rows: Sequence[Row]) -> None:
-    bars = map_reduce(rows, lambda row: f"{_variant(row)} on {_stack(row)}{_besides(row)}")
-    for position, parts in enumerate(bars.values()):
-        left = 0.0
-        for row in parts:
-            colour = _colour(sheet, row.series)
-            axes.barh(position, row.y.value, 0.6, left, color=colour, label=row.series)
-            left += row.y.value
-    _lay_out_bars(axes, list(bars), rows[0].quantity)
-
-
-def _table(axes: Axes, sheet: Sheet, rows: Sequence[Row]) -> None:
-    """The last series is the total. Each size is a block of lines."""
-    cells = []
-    for (stack, size), block in map_reduce(rows, lambda row: (_stack(row), row.x)).items():
-        for row in block:
-            predicted, time = row.model or math.nan, row.y.value
-            case = f"{size:,.0f} on {stack}" if row is block[0] else ""
-            numbers = f"{time / block[-1].y.value:.0%}", f"{predicted:.3g}", f"{time:.3g}"
-            cells.append([case, row.series, *numbers, f"{predicted / time:.2f}"])
-    headers = [sheet.figure.described.x_label, "kernel", "%time", "pred.", "measured", "ratio"]
-    table = axes.table(cells, colLabels=headers, edges="", bbox=axes.dataLim.unit())
-    table.auto_set_font_size(False)
-    table.set_fontsize(min(9, 130 / len(cells)))
-    for (line, _), cell in table.get_celld().items():
-        cell.set_text_props(ha="right", fontweight="normal" if line else "bold")
-        cell.visible_edges = "B" if line % len(sheet.figure.described.series) == 0 else ""
-    axes.text(1, -0.06, rows[0].quantity, ha="right", color=GREY, transform=axes.transAxes)
-    axes.axis("off")
-
-
-KINDS: dict[str, Callable[[Axes, Sheet, Sequence[Row]], None]] = {
-    "curves": _curves,
-    "distribution": _distribution,
-    "bars": _bars,
-    "stacked": _stacked,
-    "table": _table,
-}
-
-
-def _lay_out_x(axes: Axes, sheet: Sheet, values: Iterable[float]) -> None:
-    described, ticks = sheet.figure.described, sorted(set(values))
-    axes.set_xscale("log")
-    axes.set_xlim(ticks[0] / 1.2, ticks[-1] * 1.2)
-    ticks = ticks[:: math.ceil(len(ticks) / MOST_TICKS)]
-    spell = wording.size if sheet.x_name == "size" else "{:,.0f}".format
-    axes.set_xticks(ticks, map(spell, ticks))
-    axes.xaxis.set_minor_locator(NullLocator())
-    axes.set_xlabel(described.x_label if sheet.x_name == described.x else sheet.x_name.capitalize())
-    axes.grid()
-
-
-def _lay_out_bars(axes: Axes, labels: Sequence[str], quantity: str) -> None:
-    axes.set_yticks(range(len(labels)), [textwrap.fill(label, 42) for label in labels])
-    axes.margins(x=0.1)
-    axes.invert_yaxis()
-    axes.set_xlabel(quantity)
-    axes.grid(axis="x")
-
-
-def _legend(figure: SubFigure) -> None:
+def _legend(figure: SubFigure, look: Look) -> float:
+    """Return its height in inches."""
     entries: dict[str, Artist] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    if entries:
-        columns = max(1, 140 // (max(map(len, entries)) + 9))
-        figure.legend(
-            entries.values(), entries.keys(), loc="outside lower center", ncols=columns, fontsize=8
-        )
+    if not entries:
+        return 0
+    size = matplotlib.rcParams["legend.fontsize"]
+    letters = _letters(look.width, _points(size))
+    texts = [textwrap.fill(text, max(letters - 8, 8)) for text in entries]
+    columns = max(1, letters // (max(map(len, entries)) + 8))
+    figure.legend(entries.values(), texts, loc="outside lower center", ncols=columns)
+    lines = math.ceil(sum(text.count("\n") + 1 for text in texts) / columns)
+    return 0.25 + 1.6 * lines * _points(size) / 72
 
 
-def _caption_lines(sheet: Sheet) -> list[tuple[str, str, str]]:
-    """Each line with its colour and weight."""
-    paragraphs = [(f"After {sheet.figure.citation}. {' '.join(sheet.caption)}", GREY)]
+def _head(sheet: Sheet, look: Look) -> Iterator[Line]:
+    yield Line(look.label(sheet.figure.heading), weight="bold", points=11)
+    for each in sheet.verdicts:
+        if each.here:
+            yield Line(f"Here, {each.here.word}: {each.claim.text}", weight="bold", points=8.5)
+    if sheet.unseen:
+        yield Line(sheet.unseen, GREY, points=8.5)
+
+
+def _foot(sheet: Sheet) -> Iterator[Line]:
     for verdict in sheet.verdicts:
-        told = statements(verdict, sheet.figure)
-        paragraphs += [(" ", GREY), *((f"{head}: {text}", "black") for head, text in told.items())]
-    lines = []
-    for text, colour in paragraphs:
-        bold = text.startswith("Verdict")
-        wrapped = textwrap.wrap(text, CAPTION_COLUMNS - 16 * bold) or [""]
-        lines += [(line, colour, "bold" if bold else "normal") for line in wrapped]
-    return lines
+        for head, text in statements(verdict, sheet.figure).items():
+            yield Line(f"{head}: {text}", weight="bold" if "Verdict" in head else "normal")
+        yield Line("")
+    yield Line(source(sheet), GREY)
 
 
-def _colour(sheet: Sheet, series: str) -> str:
-    names = [each.name for each in sheet.figure.described.series]
-    return COLOURS[names.index(series) % len(COLOURS)]
+def _wrapped(paragraphs: Iterator[Line], width: float) -> list[Line]:
+    return [
+        each._replace(text=text)
+        for each in paragraphs
+        for text in textwrap.wrap(each.text, _letters(width, each.points, each.weight)) or [""]
+    ]
 
 
-def _stack(row: Row) -> str:
-    return row.outcome.case.stack if row.outcome else ""
+def _write(figure: SubFigure, lines: Sequence[Line]) -> None:
+    top, whole = 1.0, _height(lines)
+    for line in lines:
+        top -= line.inches / whole
+        style = {"color": line.colour, "fontweight": line.weight, "fontsize": line.points}
+        figure.text(0.012, top, line.text, style)
 
 
-def _variant(row: Row) -> str:
-    return row.outcome.case.variant if row.outcome else ""
+def _height(lines: Sequence[Line]) -> float:
+    return sum(line.inches for line in lines) + 0.12 if lines else 0
 
 
-def _besides(row: Row) -> str:
-    others = [part for part in row.curve.split(", ") if part not in ("", _variant(row))]
-    return "".join(f", {part}" for part in others)
+def _letters(inches: float, points: float, weight: str = "normal") -> int:
+    return max(8, int(72 * (inches - 0.25) / (LETTER_WIDTH[weight] * points)))
 
 
-def _label(row: Row) -> str:
-    """The paper's name, and what stands for it here."""
-    ours = f" ({_variant(row)} on {_stack(row)})" if row.outcome else ""
-    return f"{row.series}{_besides(row)}{ours}"
+def _points(size: float | str) -> float:
+    return FontProperties(size=size).get_size_in_points()

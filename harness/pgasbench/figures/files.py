@@ -1,35 +1,43 @@
-"""Write a sheet as PDF and PNG, with its data as CSV."""
+"""Write a sheet as a picture, with its points as tables."""
 
 import csv
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import matplotlib
-
 from pgasbench.base.errors import refusing
 from pgasbench.base.files import inert
+from pgasbench.figures import tables
 from pgasbench.figures.draw import draw_sheet
-from pgasbench.figures.sheets import Row, Sheet
-from pgasbench.plots.style import RC
+from pgasbench.figures.look import Look
+from pgasbench.figures.sheets import Row, Sheet, paragraphs
 from pgasbench.results.records import Value
 
-SUFFIXES = (".pdf", ".png", ".csv")
+SUFFIXES = (".pdf", ".png", ".csv", ".svg", ".md", ".tex", ".txt")
 MODELLED = "modelled"
 
 
-def write_sheet(sheet: Sheet, folder: Path, suffixes: Sequence[str] = SUFFIXES) -> list[Path]:
+def write_sheet(
+    sheet: Sheet, folder: Path, suffixes: Sequence[str] = SUFFIXES, look: Look | None = None
+) -> list[Path]:
+    look = look or Look()
     paths = [folder / f"{sheet.figure.stem}{suffix}" for suffix in suffixes]
+    texts = {".md": tables.markdown, ".tex": tables.latex, ".txt": _caption}
     with refusing(f"write a figure to {folder}", "Draw it elsewhere with --from and --out."):
         folder.mkdir(parents=True, exist_ok=True)
-        # Journals refuse matplotlib's default Type 3 fonts.
-        with matplotlib.rc_context({**RC, "pdf.fonttype": 42}):
-            picture = draw_sheet(sheet)
+        with look.styled():
+            picture = draw_sheet(sheet, look)
             for path in paths:
                 if path.suffix == ".csv":
                     _write_rows(sheet, path)
+                elif path.suffix in texts:
+                    path.write_text(texts[path.suffix](sheet, look), encoding="utf-8")
                 else:
                     picture.savefig(path)
     return paths
+
+
+def _caption(sheet: Sheet, look: Look) -> str:
+    return "\n\n".join([look.label(sheet.figure.heading), *paragraphs(sheet)]) + "\n"
 
 
 def _write_rows(sheet: Sheet, path: Path) -> None:

@@ -1,19 +1,22 @@
 """Pick a figure's points from the outcomes of any run."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
-from pgasbench.analysis import wording
 from pgasbench.analysis.outcomes import Outcome, natural_order
 from pgasbench.analysis.statistics import Estimate, median_estimate
 from pgasbench.base.errors import Refused
-from pgasbench.figures.catalog import Description, Figure, Panel, Series, Settings
+from pgasbench.figures.catalog import Description, Figure, Panel, Series, Settings, Share
+from pgasbench.figures.shares import following_ranks, share_of
 from pgasbench.figures.studies import MODELLED_SHIFT, ROUND_TRIP
 from pgasbench.models import shift, shift_study
-from pgasbench.results.records import DROPIN_SUFFIX, Sample, Value
+from pgasbench.results.records import DROPIN_SUFFIX, Layout, Sample, Value
 from pgasbench.study.cases import Case
+
+SHARE_AXIS = "share of"
+"""In place of the ranks: the paper's count whose share each rank has."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,9 @@ class Point:
     outcome: Outcome
     predicted: float | None = None
     """The model's seconds."""
+    share: Share | None = None
+    unit: str = "core"
+    """Of the share."""
 
     @property
     def x_name(self) -> str:
@@ -78,17 +84,20 @@ def select(figure: Figure, outcomes: Sequence[Outcome]) -> list[Point]:
     if described.kind == "table":
         outcomes = [each for fit in fits.values() for each in fit.held_out]
     members = [
-        (series, each)
+        Member(series, each, share_of(figure.experiment, coordinates(each)))
         for series in described.series
         for each in outcomes
         if each.seconds and belongs(each, figure, series)
     ]
-    members = _shown(described, members)
-    names = _place_names(described, members)
+    by_share = _goes_by_share(described, members)
+    members = [each for each in members if each.share] if by_share else _shown(described, members)
+    names = _place_names(described, members, by_share)
+    unit = figure.experiment.share.unit if figure.experiment.share else "core"
     points = []
-    for series, outcome in members:
-        found = coordinates(outcome)
-        point = Point(series, {name: found[name] for name in names if name in found}, outcome)
+    for member in members:
+        series, found = member.series, member.coordinates
+        place = {name: found[name] for name in names if name in found}
+        point = Point(series, place, member.outcome, None, member.share, unit)
         fit = fits.get(point.stack)
         if fit and series.name in described.modelled:
             point = replace(point, predicted=_predict(fit, point))
@@ -100,7 +109,7 @@ def estimate(point: Point, panel: Panel, points: Sequence[Point]) -> Estimate:
     """A point's height in a panel. Times are relative to the first of `points` at its x."""
     outcome = point.outcome
     if panel.metric == "share":
-        return share(outcome, panel.phases)
+        return median_estimate(phase_shares(outcome, panel.phases))
     times = [_seconds(sample, point.series.phases) for sample in outcome.timed_samples]
     if panel.metric in ("rate", "bandwidth"):
         amount = outcome.case.items if panel.metric == "rate" else outcome.case.bytes
@@ -112,57 +121,61 @@ def estimate(point: Point, panel: Panel, points: Sequence[Point]) -> Estimate:
     return median_estimate(time * factor for time in times)
 
 
-def share(outcome: Outcome, phases: Sequence[str]) -> Estimate:
-    """These phases' part of all that a step does, without rewriting data or lying idle."""
-    return median_estimate(
+def phase_shares(outcome: Outcome, phases: Sequence[str]) -> list[float]:
+    """In each launch, these phases' part of a step, without rewriting data or lying idle."""
+    return [
         _seconds(sample, phases) / (_seconds(sample, [*sample.phases.keys() - {"rewrite", "idle"}]))
         for sample in outcome.timed_samples
-    )
+    ]
 
 
-def spell(name: str, value: Value) -> str:
-    """A coordinate in words, such as `6 pairs`."""
-    if name in ("ranks", "nodes", "pairs", "particles"):
-        return wording.plural(int(value), name.removesuffix("s"))
-    if name == "size":
-        return wording.size(float(value))
-    return str(value) if name == "variant" else f"{name}={value}"
+@dataclass(frozen=True)
+class Member:
+    series: Series
+    outcome: Outcome
+    share: Share | None
+
+    @property
+    def coordinates(self) -> Settings:
+        counts = {SHARE_AXIS: self.share.counts[0]} if self.share else {}
+        return coordinates(self.outcome) | counts
 
 
-def spell_place(place: Settings, without: Iterable[str] = ()) -> str:
-    hidden = set(without)
-    return ", ".join(spell(name, value) for name, value in place.items() if name not in hidden)
+def _goes_by_share(described: Description, members: Sequence[Member]) -> bool:
+    """Whether the run varies the share at least as much as it does the ranks."""
+    shares: dict[Layout, set[tuple[int, int]]] = defaultdict(set)
+    for each in members:
+        shares[each.outcome.layout] |= {each.share.counts} if each.share else set()
+    most = max(map(len, shares.values()), default=0)
+    return described.x in ("ranks", "nodes") and most >= max(len(shares), 1)
 
 
-Members = list[tuple[Series, Outcome]]
-
-
-def _shown(described: Description, members: Members) -> Members:
+def _shown(described: Description, members: list[Member]) -> list[Member]:
     """Leave out what the same run holds for other figures."""
     if described.constant:
         launches = defaultdict(set)
-        for series, outcome in members:
-            value = coordinates(outcome)[described.constant]
-            launches[value].add((series.name, outcome.case.variant, outcome.case.ranks))
+        for each in members:
+            case, value = each.outcome.case, each.coordinates[described.constant]
+            launches[value].add((each.series.name, case.variant, case.ranks))
         most = max(map(len, launches.values()), default=0)
         kept = {value for value, found in launches.items() if len(found) == most}
-        members = [each for each in members if coordinates(each[1])[described.constant] in kept]
+        members = [each for each in members if each.coordinates[described.constant] in kept]
     return members
 
 
-def _place_names(described: Description, members: Members) -> list[str]:
+def _place_names(described: Description, members: Sequence[Member], by_share: bool) -> list[str]:
     """The x axis, the panels' coordinates, and whatever else would put two cases on one point."""
-    x = described.x
-    if x == "nodes" and all(outcome.layout.nodes == 1 for _, outcome in members):
+    x = SHARE_AXIS if by_share else described.x
+    if x == "nodes" and all(each.outcome.layout.nodes == 1 for each in members):
         x = "ranks"
     names = [x, *described.panel_by, *(["pairs"] if x == "size" else [])]
     rivals = defaultdict(list)
-    for series, outcome in members:
-        found = coordinates(outcome)
-        spot = (series.name, outcome.case.stack, *map(found.get, names))
-        rivals[spot].append(
-            {name: found[name] for name in ("variant", "ranks", "nodes", *outcome.chosen)}
-        )
+    for member in members:
+        found, outcome = member.coordinates, member.outcome
+        spot = (member.series.name, outcome.case.stack, *map(found.get, names))
+        free = outcome.chosen.keys() - (following_ranks(member.share) if member.share else set())
+        chosen = [name for name in outcome.chosen if name in free]
+        rivals[spot].append({name: found[name] for name in ("variant", "ranks", "nodes", *chosen)})
     for first, *others in rivals.values():
         names += [name for name in first if any(first[name] != each.get(name) for each in others)]
     if "pairs" in names:

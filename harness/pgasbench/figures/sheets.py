@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from pgasbench.analysis import wording
@@ -11,8 +11,9 @@ from pgasbench.analysis.statistics import MIN_LAUNCHES, Estimate
 from pgasbench.base.errors import Refused
 from pgasbench.figures import verdicts
 from pgasbench.figures.catalog import Figure
-from pgasbench.figures.points import Point, belongs, estimate, select, spell, spell_place
-from pgasbench.figures.verdicts import Verdict, spell_span
+from pgasbench.figures.names import legend_entry, spell, spell_place, spell_share
+from pgasbench.figures.points import SHARE_AXIS, Point, belongs, estimate, select
+from pgasbench.figures.verdicts import Ruling, Verdict
 from pgasbench.results.records import FAILURES, OVERSUBSCRIBED, Value
 from pgasbench.results.store import Run
 from pgasbench.study.cases import Case
@@ -32,6 +33,8 @@ class Row:
     """What tells it from the other curves of its series and stack."""
     x: float
     y: Estimate
+    label: str
+    """Of its curve or bar."""
     model: float | None = None
     outcome: Outcome | None = None
     planned: Case | None = None
@@ -47,6 +50,30 @@ class Sheet:
     verdicts: Sequence[Verdict]
     failed: bool = False
     """Whether one of its cases was wrong, crashed or timed out."""
+    unseen: str = ""
+    """A sentence on what a run of this size cannot show."""
+
+    @property
+    def kind(self) -> str:
+        """One share alone makes no curve."""
+        kind = self.figure.described.kind
+        alone = self.x_name == SHARE_AXIS and len({row.x for row in self.rows}) == 1
+        return "bars" if kind == "curves" and alone else kind
+
+    @property
+    def x_label(self) -> str:
+        described, share = self.figure.described, self.figure.experiment.share
+        if share and self.x_name == SHARE_AXIS:
+            return f"Share of one of N {share.unit}s"
+        return (self.x_name == described.x and described.x_label) or self.x_name.capitalize()
+
+    def spell_x(self, value: float) -> str:
+        return wording.size(value) if self.x_name == "size" else f"{value:,.0f}"
+
+    def is_fraction(self, quantity: str) -> bool:
+        return any(
+            p.label == quantity and p.metric == "share" for p in self.figure.described.panels
+        )
 
 
 def measured(figure: Figure, runs: Sequence[Run]) -> Sheet:
@@ -57,7 +84,8 @@ def measured(figure: Figure, runs: Sequence[Run]) -> Sheet:
     gaps = list(dict.fromkeys(_gap(each) for each in own if each.case.status != "ok"))
     if not points:
         needs = ["The model needs its calibration, with a CPU for each rank."]
-        fault = f"{runs[0].folder} holds no timed case for {figure.name}."
+        folders = wording.some([str(run.folder) for run in runs])
+        fault = f"{folders} hold{'s' * (len(runs) == 1)} no timed case for {figure.name}."
         fix = f"Make a run for it with: pgasbench figure {figure.name}"
         fix += " --simulate" * figure.is_simulated
         raise Refused(" ".join([fault, *gaps, *needs * (described.kind == "table"), fix]))
@@ -71,7 +99,10 @@ def measured(figure: Figure, runs: Sequence[Run]) -> Sheet:
     ]
     judged = [verdicts.judge(claim, points) for claim in described.claims]
     failed = any(each.case.status in FAILURES for each in own)
-    return Sheet(figure, points[0].x_name, list(_rows(figure, points)), caption, judged, failed)
+    small = not figure.is_simulated and any(each.word == verdicts.UNTESTABLE for each in judged)
+    unseen = f"This scale cannot show {figure.experiment.unseen}." * small
+    rows = list(_rows(figure, points))
+    return Sheet(figure, points[0].x_name, rows, caption, judged, failed, unseen)
 
 
 def computed(figure: Figure, cases: Sequence[Case]) -> Sheet:
@@ -87,8 +118,8 @@ def computed(figure: Figure, cases: Sequence[Case]) -> Sheet:
         curve = f"{case.local_shape} sites each"
         for size, so_far in zip(counts, accumulate(counts.values()), strict=True):
             fraction = Estimate(so_far / sum(counts.values()))
-            rows.append(Row("", panel.label, cores, curve, size, fraction))
-        ranges.append(f"{spell_span((min(counts), max(counts)), 'byte')} on {cores}")
+            rows.append(Row("", panel.label, cores, curve, size, fraction, f"{cores}, {curve}"))
+        ranges.append(f"{wording.span((min(counts), max(counts)), 'byte')} on {cores}")
     lattices = {str(case.parameters["lattice"]) for case in sending}
     first, last = sending[0].message_bytes, sending[-1].message_bytes
     seen = f"{'; '.join(ranges)}."
@@ -98,12 +129,14 @@ def computed(figure: Figure, cases: Sequence[Case]) -> Sheet:
     else:
         reason = f"The claim compares the two ends of runs {verdicts.scope(claim)}."
         verdict = Verdict(claim, verdicts.UNTESTABLE, reason, seen)
+    word = verdict.word if verdict.word in (verdicts.HOLDS, verdicts.REVERSED) else None
+    here = Ruling(word, "It is computed.") if word else Ruling(verdicts.UNDECIDED, verdict.reason)
     caption = [
         f"The paper: {figure.experiment.published}.",
         f"Here: computed for lattice={', '.join(sorted(lattices))}; nothing is launched.",
         *described.notes,
     ]
-    return Sheet(figure, "size", rows, caption, [verdict])
+    return Sheet(figure, "size", rows, caption, [replace(verdict, here=here)])
 
 
 def statements(verdict: Verdict, figure: Figure) -> dict[str, str]:
@@ -111,13 +144,23 @@ def statements(verdict: Verdict, figure: Figure) -> dict[str, str]:
     claim = verdict.claim
     numbers = "; ".join(f"{name}: {value:,.12g}" for name, value in claim.numbers.items())
     given = f" {numbers}." if numbers else ""
-    return {
-        "Claim": f"{claim.text} ({figure.paper.authors}, {claim.cited}.){given}",
-        "Verdict, simulated"
-        if figure.is_simulated
-        else "Verdict": f"{verdict.word}. {verdict.reason}",
-        "Seen": verdict.seen,
-    }
+    told = {"Claim": f"{claim.text} ({figure.paper.authors}, {claim.cited}.){given}"}
+    if verdict.here:
+        told["Verdict here"] = f"{verdict.here.word}. {verdict.here.reason}"
+    told["Seen"] = verdict.seen
+    scale = "Verdict, simulated" if figure.is_simulated else "At the paper's scale"
+    return told | {scale: f"{verdict.word}. {verdict.reason}"}
+
+
+def paragraphs(sheet: Sheet) -> list[str]:
+    """All that a sheet says in words, with its verdicts first."""
+    told = (statements(each, sheet.figure).items() for each in sheet.verdicts)
+    claims = ["\n".join(f"{head}: {text}" for head, text in each) for each in told]
+    return [*claims, *filter(None, [sheet.unseen]), source(sheet)]
+
+
+def source(sheet: Sheet) -> str:
+    return f"After {sheet.figure.citation}. {' '.join(sheet.caption)}"
 
 
 def _rows(figure: Figure, points: Sequence[Point]) -> Iterator[Row]:
@@ -130,6 +173,7 @@ def _rows(figure: Figure, points: Sequence[Point]) -> Iterator[Row]:
             if panel.series and point.series.name not in panel.series:
                 continue
             title = {name: point.place[name] for name in described.panel_by if name in point.place}
+            besides = spell_place(point.place, without=[point.x_name, *title, "variant"])
             yield Row(
                 panel=spell_place(title),
                 quantity=panel.label,
@@ -137,6 +181,7 @@ def _rows(figure: Figure, points: Sequence[Point]) -> Iterator[Row]:
                 curve=spell_place(point.place, without=[point.x_name, *title]),
                 x=float(point.x),
                 y=estimate(point, panel, points),
+                label=legend_entry(point, besides),
                 model=None if point.predicted is None else point.predicted * panel.factor,
                 outcome=point.outcome,
             )
@@ -147,12 +192,17 @@ def _setting(figure: Figure, points: Sequence[Point]) -> str:
     outcomes = [point.outcome for point in points]
     ranks, nodes = [each.case.ranks for each in outcomes], [each.layout.nodes for each in outcomes]
     parts = [
-        f"{spell_span((min(ranks), max(ranks)), 'rank')} on "
-        f"{spell_span((min(nodes), max(nodes)), 'node')}"
+        f"{wording.span((min(ranks), max(ranks)), 'rank')} on "
+        f"{wording.span((min(nodes), max(nodes)), 'node')}"
     ]
+    names = ["particles", *figure.experiment.paper.set, *figure.experiment.machine.set]
+    if (problem := figure.experiment.share) and points[0].x_name == SHARE_AXIS:
+        counts = [count for point in points if point.share for count in point.share.counts]
+        parts.append(f"each with the {spell_share((min(counts), max(counts)), problem.unit)}")
+        names = [*problem.shares[0].set, *problem.set]
     values: dict[str, set[Value]] = defaultdict(set)
     for outcome in outcomes:
-        for name in ("particles", *figure.experiment.paper.set, *figure.experiment.machine.set):
+        for name in names:
             if name in outcome.case.parameters:
                 values[name].add(outcome.case.parameters[name])
     for name, found in values.items():
@@ -176,7 +226,9 @@ def _setting(figure: Figure, points: Sequence[Point]) -> str:
 
 def _remarks(figure: Figure, points: Sequence[Point]) -> Iterator[str]:
     described, outcomes = figure.described, [point.outcome for point in points]
-    if points[0].x_name != described.x:
+    if figure.experiment.share and points[0].x_name == SHARE_AXIS:
+        yield figure.experiment.share.kept
+    elif points[0].x_name != described.x:
         yield "On one node, ranks take the place of the paper's nodes."
     if described.kind == "curves" and any(each.case.ranks == 1 for each in outcomes):
         yield "One rank alone sends nothing."
@@ -191,7 +243,9 @@ def _remarks(figure: Figure, points: Sequence[Point]) -> Iterator[str]:
     launches = min(len(each.times) for each in outcomes)
     spread = "too few for an interval" if launches < MIN_LAUNCHES else "with 95% intervals"
     spread += " in the CSV file" * (launches >= MIN_LAUNCHES and described.kind in NO_WHISKERS)
-    yield f"Medians of {wording.plural(launches, 'launch')}, {spread}."
+    pooled = max(len({seen.run_number for seen in each.observations}) for each in outcomes)
+    of_runs = f" from {pooled} runs with the same set-up" * (pooled > 1)
+    yield f"Medians of {wording.plural(launches, 'launch')}{of_runs}, {spread}."
     for mark, stacks in sorted(wording.stacks_by_mark(outcomes).items()):
         hollow = " (hollow markers)" * (mark == OVERSUBSCRIBED and described.kind == "curves")
         yield f"{mark.capitalize()}{hollow}: {stacks}."

@@ -9,6 +9,7 @@ from pgasbench.analysis.statistics import Estimate
 from pgasbench.base.errors import Refused
 from pgasbench.figures.catalog import Figure, Panel, Series
 from pgasbench.figures.points import coordinates_of
+from pgasbench.figures.ranges import across_ranges
 from pgasbench.figures.sheets import Row, Sheet, measured
 from pgasbench.figures.studies import beyond
 from pgasbench.models import network
@@ -18,7 +19,9 @@ from pgasbench.study.cases import Case, Planner
 from pgasbench.study.placements import PARAMETER
 
 SIMULATED_PANEL, MODEL_PANEL = "Simulated", "Model, at the paper's sizes"
-ONE_SIDED = "One-sided MPI stands for the paper's PGAS language, at two-sided MPI's cost a message."
+MOST_ERROR = 0.25
+"""Of the model at a simulated point, beyond which it is not drawn."""
+ONE_SIDED = "One-sided MPI stands for the paper's PGAS language, at the platform's one-sided costs."
 
 
 @dataclass(frozen=True)
@@ -37,9 +40,12 @@ class Tie:
 
 def simulated(figure: Figure, runs: Sequence[Run]) -> Sheet:
     sheet = measured(figure, runs)
+    sheet = replace(sheet, verdicts=[across_ranges(each, figure, runs) for each in sheet.verdicts])
     caption = [*sheet.caption[:2], f"By default, {figure.simulated_problem.scaled}."]
     caption += [ONE_SIDED] * any(each.runtime == "pgas" for each in figure.described.series)
     caption += sheet.caption[2:]
+    if figure.is_calibration:
+        return replace(sheet, caption=caption)
     if not all(row.outcome and row.outcome.platform for row in sheet.rows):
         return replace(
             sheet, caption=[*caption, "There are no dashed lines: the run names no platform."]
@@ -61,6 +67,9 @@ def simulated(figure: Figure, runs: Sequence[Run]) -> Sheet:
         tie = _tie(curves[series.name], ranks, planner)
         rows += _modelled(figure, series, panel, tie, cases)
         errors += tie.errors
+    if max(errors) > MOST_ERROR:
+        missed = f"the model misses the simulated points by up to {max(errors):.0%}"
+        return replace(sheet, caption=[*caption, f"There are no dashed lines: {missed}."])
     rows.sort(key=lambda row: row.quantity != panel.label)  # the model stands beside its panel
     tested = f", and misses the others by up to {max(errors):.0%}" if errors[1:] else ""
     tested += ". Close lines may be in either order"
@@ -108,5 +117,6 @@ def _modelled(
                 "",
                 case.ranks,
                 Estimate(height),
+                f"Model of {series.name}",
                 planned=case,
             )

@@ -2,12 +2,21 @@
 
 import math
 from collections.abc import Collection, Iterator, Sequence
+from itertools import product
 from typing import Any
 
 from pgasbench.base.errors import Refused, require_known
 from pgasbench.base.typed import validated
-from pgasbench.figures import catalog
-from pgasbench.figures.catalog import SCALES, Experiment, Figure, PaperProblem, Problem, Settings
+from pgasbench.figures import catalog, shares
+from pgasbench.figures.catalog import (
+    SCALES,
+    Experiment,
+    Figure,
+    PaperProblem,
+    Problem,
+    Settings,
+    ShareProblem,
+)
 from pgasbench.results import machine
 from pgasbench.results.records import Layout
 from pgasbench.schedulers import available
@@ -20,6 +29,7 @@ from pgasbench.study.counts import DEFAULT_RANKS, Counts
 from pgasbench.study.study import Flag, Study
 
 TIMING: dict[str, dict[str, float]] = {
+    "share": {"seconds": 0.03},
     "machine": {"seconds": 0.03},
     "paper": {"seconds": 1, "timeout": 1800},
 }
@@ -30,7 +40,10 @@ PAIRS = (1, 6, 24)
 MODELLED_SHIFT, ROUND_TRIP = "single-stage", "two-sided"
 
 FIGURE_FLAGS = {
-    "scale": Flag("A figure's sizes: machine, or paper for the published.", "machine"),
+    "scale": Flag(
+        "A figure's sizes: share (a rank's part of the paper's), machine (small ones) or paper.",
+        "share",
+    ),
     "simulate": Flag("A figure on a simulated machine.", kind=bool),
 }
 
@@ -41,7 +54,7 @@ def find_figures(
     targets: Sequence[str], options: Options, patterns: Collection[str]
 ) -> tuple[list[Study], Study]:
     """As `find_studies`, but figures too. ./ marks a run that is named after one."""
-    keys = {key: options[key] for key in options if key not in FIGURE_FLAGS}
+    keys = {key: options[key] for key in options if key not in (*FIGURE_FLAGS, "set")}
     named = [target for target in targets if target.lower() in catalog.figures()]
     if not named or (others := [target for target in targets if target not in named]):
         # Figures are many, so a misspelt one is offered only its paper's.
@@ -60,16 +73,17 @@ def find_figures(
     given = validated(Study, keys, "")
     if simulates(options) and "scale" in options:
         raise Refused("A simulated figure has its own sizes. Leave out --scale.")
-    scale = str(options.get("scale", SCALES[0])).strip().lower()
     pool, counts = available(given.hosts, given.slots), given.counts
     studies = []
     for figure in catalog.find(named):
-        own = (
-            _simulated(figure, counts)
-            if simulates(options)
-            else _document(figure, scale, counts, pool)
-        )
+        if simulates(options):
+            own = _simulated(figure, counts)
+        else:
+            own = _document(figure, _scale(figure.experiment, options, counts, pool), counts, pool)
         studies.append(validated(Study, own, figure.name))
+    if launches := [each.launches for each in studies if each.launches]:
+        pace = None if given.check_only else min(launches)  # figures in one run share its rounds
+        studies = [each.but(launches=pace) for each in studies]
     # A figure's parameters follow its counts, so those are applied already.
     return studies, given.but(**Counts()._asdict())
 
@@ -79,23 +93,59 @@ def simulates(options: Options) -> bool:
     return "simulate" in options or "platform" in options or SIMGRID in stacks
 
 
+def _scale(experiment: Experiment, options: Options, given: Counts, pool: Allocation | None) -> str:
+    """A sweep of counts, or a size of the user's own, asks for real scaling."""
+    if "scale" in options:
+        scale = str(options["scale"]).strip().lower()
+        require_known("scale", [scale], SCALES)
+        return scale
+    assignments = options.get("set")
+    texts = assignments if isinstance(assignments, list | tuple) else ()
+    assigned = {str(each).partition("=")[0].strip().lower() for each in texts}
+    sizes = {"particles", "local", *experiment.machine.set}
+    if assigned & sizes or any(len(counts) > 1 for counts in given):
+        return "machine"
+    largest = max(_counts(experiment.paper).layouts())
+    fits = pool and len(pool.hosts) >= largest.nodes and _slots(pool) >= largest.ppn
+    return "paper" if fits and not any(given) else "share"
+
+
 def _document(figure: Figure, scale: str, given: Counts, pool: Allocation | None) -> Document:
     """Counts that are given replace the figure's own, and its problem follows them."""
-    require_known("scale", [scale], SCALES)
     experiment = figure.experiment
-    problem = experiment.paper if scale == "paper" else experiment.machine
+    shared = experiment.share if scale == "share" else None
+    problem = experiment.paper if scale == "paper" else shared or experiment.machine
     if scale == "paper" or figure.is_computed:
         layouts = given.over(_counts(experiment.paper)).layouts()
     elif given.ranks or given.nodes:
         layouts = [layout for counts in given.completed(pool) for layout in counts.layouts()]
     else:
-        nodes = len(pool.hosts) if pool else 1
-        layouts = ladder(experiment.machine.ladder, nodes, max(given.ppn or [_slots(pool)]))
-    groups = [*_measured(experiment, scale, problem, layouts)]
+        nodes, slots = len(pool.hosts) if pool else 1, _slots(pool)
+        if shared:
+            slots = min(slots, max(_counts(experiment.paper).ppn))
+        kind = "largest" if shared else experiment.machine.ladder
+        layouts = ladder(kind, nodes, max(given.ppn or [slots]))
+    if shared:
+        groups = [*_shared(experiment, shared, layouts)]
+    else:
+        groups = [*_measured(experiment, scale.replace("share", "machine"), problem, layouts)]
     if not groups:
-        raise Refused(f"No case of {figure.name} fits these ranks and nodes. Give other counts.")
+        other = ", or --scale machine" * bool(shared)
+        raise Refused(
+            f"No case of {figure.name} fits these ranks and nodes. Give other counts{other}."
+        )
     groups += _calibrating(experiment, problem, layouts[:2][-1])
-    return {"description": f"{figure.citation}.", "cases": groups, **TIMING[scale]}
+    pace = {"launches": experiment.launches} if scale == "share" else {}
+    return {"description": f"{figure.citation}.", "cases": groups, **TIMING[scale], **pace}
+
+
+def _shared(
+    experiment: Experiment, problem: ShareProblem, layouts: Sequence[Layout]
+) -> Iterator[Document]:
+    for layout, share in product(layouts, problem.shares):
+        if settings := shares.settings_of(share, layout.ranks):
+            for group in _measured(experiment, "machine", problem, [layout]):
+                yield group | {"set": group["set"] | settings}
 
 
 def _simulated(figure: Figure, given: Counts) -> Document:

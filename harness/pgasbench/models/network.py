@@ -31,7 +31,12 @@ def network_seconds(case: Case, platform: Platform) -> float:
     links_per_node = 2 * len(platform.shape) if platform.topology == "torus" else distance
     capacity = case.nodes * links_per_node * harmonic_mean(platform.bandwidth)
     carrying = case.leaving_bytes * distance / capacity
-    starting = case.messages / case.ranks * platform.overhead
-    one_way = platform.overhead + distance * platform.latency
+    carrying = max(carrying, case.leaving_bytes / case.nodes / (platform.injection or math.inf))
+    one_sided, ppn = case.shared_bytes > 0, case.layout.ppn
+    at_the_card = (
+        ppn * platform.nic_seconds(one_sided, ppn) * case.leaving_bytes / (case.bytes or 1)
+    )
+    starting = case.messages / case.ranks * max(platform.overhead_of(one_sided), at_the_card)
+    one_way = platform.overhead_of(one_sided) + distance * platform.latency
     synchronizing = case.step.flags_per_message * starting + case.step.waits * one_way
     return max(starting, carrying) + synchronizing

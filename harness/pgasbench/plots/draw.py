@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from statistics import median
 from typing import Any
 
@@ -13,7 +14,16 @@ from pgasbench.analysis.baseline import TWO_SIDED
 from pgasbench.analysis.outcomes import Outcome, natural_order
 from pgasbench.analysis.wording import WHOLE
 from pgasbench.base.errors import Refused
-from pgasbench.plots.style import GREY, METRICS, Styles, label_log_axis, stack_styles
+from pgasbench.plots.style import (
+    DASHES,
+    GREY,
+    MARKERS,
+    METRICS,
+    StackStyle,
+    Styles,
+    label_log_axis,
+    stack_styles,
+)
 from pgasbench.plots.ticks import Spaced
 from pgasbench.results.records import OVERSUBSCRIBED
 
@@ -45,7 +55,7 @@ def draw_comparison(
         style = styles[str(stack)]
         lines = position[points.index]
         axes.hlines(lines, points[f"{metric}_low"], points[f"{metric}_high"], style.colour)
-        _draw_markers(axes, points, points[metric], lines, style.colour, style.marker)
+        _draw_markers(axes, points, points[metric], lines, style, str(stack))
     axes.set_xscale("log")
     if metric == "speedup":
         axes.axvline(1, color=GREY, linewidth=1, zorder=1)
@@ -71,7 +81,7 @@ def draw_curves(
     values: list[Any] | None = None,
     spell: Callable[[Any], str] = str,
 ) -> None:
-    """Draw one variant along a parameter or the layout: a curve with its interval for each stack.
+    """Draw along a parameter or the layout: a curve with its interval for each variant and stack.
 
     `reference` is drawn behind in grey. `values` are those of the axis, where panels share one.
     A value that `spell` calls "whole" goes to the right of all sizes.
@@ -87,13 +97,20 @@ def draw_curves(
     if reference is not None:
         x = reference[along].map(place).sort_values()
         axes.plot(x, reference[metric][x.index], color=REFERENCE_COLOUR, linewidth=3.5, zorder=1)
-    for stack, curve in frame.groupby("stack"):
-        style = styles[str(stack)]
+    frame = frame.assign(variant=frame.get("variant", ""))
+    variants = list(frame["variant"].unique())
+    for (stack, variant), curve in frame.groupby(["stack", "variant"]):
+        style, label = styles[str(stack)], str(stack)
+        if variants[1:]:  # the colour is left to name the stack
+            index, label = variants.index(variant), f"{variant} on {stack}"
+            style = replace(
+                style, marker=MARKERS[index % len(MARKERS)], dashes=DASHES[index % len(DASHES)]
+            )
         x = curve[along].map(place).sort_values()
         points = curve.loc[x.index]
         axes.plot(x, points[metric], color=style.colour, linestyle=style.dashes, linewidth=1.2)
         axes.vlines(x, points[f"{metric}_low"], points[f"{metric}_high"], style.colour, linewidth=1)
-        _draw_markers(axes, points, x, points[metric], style.colour, style.marker, area=14)
+        _draw_markers(axes, points, x, points[metric], style, label, area=14)
     axes.set_yscale("log")
     label_log_axis(axes.yaxis, METRICS[metric].spell)
     axes.set_xlabel(along)
@@ -147,12 +164,12 @@ def _draw_markers(
     points: pd.DataFrame,
     x: "pd.Series[float]",
     y: "pd.Series[float]",
-    colour: str,
-    marker: str,
+    style: StackStyle,
+    label: str,
     area: float = 30,
 ) -> None:
+    colour, marker = style.colour, style.marker
     faces = ["white" if OVERSUBSCRIBED in marks else colour for marks in points["marks"]]
-    label = points["stack"].iloc[0]  # for axes.legend()
     axes.scatter(
         x, y, s=area, marker=marker, facecolors=faces, edgecolors=colour, zorder=3, label=label
     )

@@ -35,8 +35,8 @@ PHASE_COLOURS = {
 }
 _SHADES = (0, -0.45, 0.5, -0.7, 0.25)
 """For a runtime's stacks in turn: the share of white that is mixed in, or if negative of black."""
-_MARKERS = "osD^vPX<>p"
-_DASHES = ("-", "--", ":", "-.")
+MARKERS = "osD^vPX<>p"
+DASHES = ("-", "--", ":", "-.")
 
 RC: dict[Any, Any] = {
     "font.size": 9,
@@ -101,8 +101,8 @@ def stack_styles(stacks: Iterable[tuple[str, str]]) -> Styles:
     for index, (runtime, stack) in enumerate(sorted(set(stacks))):
         styles[stack] = StackStyle(
             colour=_shade(RUNTIME_COLOURS.get(runtime, OTHER_COLOUR), earlier[runtime]),
-            marker=_MARKERS[index % len(_MARKERS)],
-            dashes=_DASHES[earlier[runtime] % len(_DASHES)],
+            marker=MARKERS[index % len(MARKERS)],
+            dashes=DASHES[earlier[runtime] % len(DASHES)],
         )
         earlier[runtime] += 1
     return styles

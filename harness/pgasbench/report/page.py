@@ -14,7 +14,7 @@ from pgasbench.analysis.ranking import Contest, by_pattern
 from pgasbench.analysis.recommendation import best_values
 from pgasbench.analysis.summary import csv_lines
 from pgasbench.plots import Picture
-from pgasbench.report import answers, charts, findings, tuning
+from pgasbench.report import answers, charts, findings, method, tuning
 from pgasbench.report.advice import Advice
 from pgasbench.report.excerpt import log_excerpt
 from pgasbench.results.records import RUNTIME_NAMES, SAMPLE_METRICS
@@ -70,6 +70,7 @@ def render_page(
         "report.html",
         runs=runs,
         outcomes=outcomes,
+        method=method.paragraph(runs, outcomes),
         marks=marks,
         advice=advice,
         legend=answers.LEGEND,

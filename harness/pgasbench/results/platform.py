@@ -2,19 +2,21 @@
 
 import math
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import (
     BeforeValidator,
     Field,
+    JsonValue,
     PlainSerializer,
     model_validator,
 )
 
 from pgasbench.base import units
 from pgasbench.base.errors import Refused, unknown
-from pgasbench.base.typed import Table, number, read_toml, validated
+from pgasbench.base.typed import Table, number, one_of, read_toml, respelt, validated
 from pgasbench.results.store import read_run
 
 DEFAULT_PLATFORM = "hopper"
@@ -41,6 +43,17 @@ def _spell_delay(seconds: float) -> str:
 Extents = Annotated[tuple[int, ...], BeforeValidator(units.shape)]
 Speed = Annotated[float, BeforeValidator(units.bandwidth), PlainSerializer(_spell_speed)]
 Delay = Annotated[float, BeforeValidator(units.delay), PlainSerializer(_spell_delay)]
+Bytes = Annotated[int, BeforeValidator(lambda value: units.whole_number(str(value), "bytes"))]
+Ppn = Annotated[int, Field(gt=0, le=4096), BeforeValidator(number)]
+ByPpn = Annotated[dict[Ppn, Delay], BeforeValidator(lambda v: v if isinstance(v, dict) else {1: v})]
+Ranges = Annotated[
+    dict[str, tuple[JsonValue, JsonValue]], BeforeValidator(lambda table: respelt(table))
+]
+ROUGH = (
+    *("bandwidth", "injection", "latency", "overhead", "one_sided_overhead", "two_sided_nic"),
+    *("one_sided_nic", "rendezvous", "memory_bandwidth", "noise_every", "noise_lasts"),
+)
+"""The keys that may have a range."""
 
 
 class Platform(Table):
@@ -60,9 +73,23 @@ class Platform(Table):
     """Of a link, in each direction. A torus may have one for each axis."""
     latency: Delay
     """Of a link."""
-    cores: Annotated[int, Field(gt=0, le=4096), BeforeValidator(number)]
+    cores: Ppn
     overhead: Delay = 0
     """What each message costs the rank that starts it."""
+    one_sided_overhead: Delay | None = None
+    two_sided_nic: ByPpn = Field(default={})
+    """How long a message occupies its node's network card, by the ranks on that node."""
+    one_sided_nic: ByPpn = Field(default={})
+    injection: Speed | None = None
+    """Of all that leaves a node."""
+    rendezvous: Bytes | None = None
+    """Longer two-sided messages between nodes are announced by one of their own."""
+    noise_every: Delay = 0
+    """The mean time between two interruptions of a core."""
+    noise_lasts: Delay = 0
+    noise_seed: Annotated[int, Field(ge=0, lt=2**31), BeforeValidator(number)] = 1
+    ranges: Ranges = Field(default={})
+    """For an input that is known only roughly, its two ends."""
     memory_bandwidth: Speed = 10e9
     """Of a core that packs, scans or sums, and of a message inside a node."""
 
@@ -90,7 +117,45 @@ class Platform(Table):
                     f"SimGrid needs a router in a chassis for each group: "
                     f"give the shape at least {self.shape[0]} routers, or fewer groups"
                 )
+        if bool(self.noise_every) != bool(self.noise_lasts) or 0 < self.noise_every < 1e-6:
+            raise ValueError("noise needs both noise_every, of 1us or more, and noise_lasts")
+        for key, ends in self.ranges.items():
+            one_of("key with a range", key, ROUGH)
+            for end in ends:
+                self._with(key, end)
         return self
+
+    def _with(self, key: str, value: JsonValue) -> "Platform":
+        table = self.model_dump(mode="json") | {key: value, "ranges": {}}
+        return validated(Platform, table, f"ranges.{key}")
+
+    def ends(self) -> list[tuple[str, "Platform"]]:
+        """With each input in turn at an end of its range, where that is not its usual value."""
+        named = (
+            (f"{key}-{number}", self._with(key, end))
+            for key, ends in self.ranges.items()
+            for number, end in enumerate(ends, start=1)
+        )
+        return [(name, each) for name, each in named if str(each) != str(self)]
+
+    def overhead_of(self, one_sided: bool) -> float:
+        own = self.one_sided_overhead
+        return own if one_sided and own is not None else self.overhead
+
+    def nic_seconds(self, one_sided: bool, ppn: int) -> float:
+        """Straight lines join the given counts, and the nearest holds beyond them."""
+        given = sorted((self.one_sided_nic if one_sided else self.two_sided_nic).items())
+        below = [each for each in given if each[0] <= ppn] or given[:1]
+        above = [each for each in given if each[0] > ppn] or given[-1:]
+        if not given:
+            return 0
+        (few, first), (many, last) = below[-1], above[0]
+        return first + (last - first) * (ppn - few) / (many - few) if many > few else first
+
+    @property
+    def nearest_hops(self) -> int:
+        """The links between the first two nodes."""
+        return 1 if self.topology == "torus" else 2
 
     @property
     def nodes(self) -> int:
@@ -112,7 +177,26 @@ class Platform(Table):
             f"{self.title}{links}: {', '.join(map(_spell_speed, self.bandwidth))} and "
             f"{_spell_delay(self.latency)} a link, {_spell_delay(self.overhead)} a message, "
             f"{self.cores} cores of {_spell_speed(self.memory_bandwidth)} a node"
+            + "".join(f", {text}" for text in self._refinements())
         )
+
+    def _refinements(self) -> Iterator[str]:
+        if self.one_sided_overhead is not None:
+            yield f"{_spell_delay(self.one_sided_overhead)} a one-sided message"
+        for kind, table in (("two", self.two_sided_nic), ("one", self.one_sided_nic)):
+            costs = [
+                _spell_delay(cost) + f" with {ppn} ranks" * (len(table) > 1)
+                for ppn, cost in sorted(table.items())
+            ]
+            if costs:
+                yield f"{' and '.join(costs)} a {kind}-sided message at the NIC"
+        if self.injection:
+            yield f"{_spell_speed(self.injection)} out of a node"
+        if self.rendezvous:
+            yield f"rendezvous above {self.rendezvous} bytes"
+        if self.noise_every:
+            lasts, every = _spell_delay(self.noise_lasts), _spell_delay(self.noise_every)
+            yield f"noise of {lasts} every {every} with seed {self.noise_seed}"
 
 
 def shipped() -> dict[str, Path]:

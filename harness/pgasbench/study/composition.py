@@ -33,7 +33,7 @@ def find_studies(
     others: Collection[str] = (),
 ) -> tuple[list[Study], Study]:
     """`others` are further names that a misspelt target may have meant."""
-    given = validated(Study, options, "")
+    given = validated(Study, {key: options[key] for key in options if key != "set"}, "")
     return [_find(target, patterns, others) for target in targets or [DEFAULT_SUITE]], given
 
 
@@ -46,7 +46,7 @@ def compose(
 ) -> Study:
     """One study from the command line: its targets joined, then overridden by its options."""
     known = {pattern.name: pattern for pattern in patterns}
-    studies, given = find(targets, options, known)
+    studies, given = find(targets, {**options, "set": assignments}, known)
     groups = [group for study in studies for group in _complete_groups(study, known)]
     if given.variants:
         groups = _choose_variants(groups, given.variants)

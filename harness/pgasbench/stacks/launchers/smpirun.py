@@ -38,7 +38,7 @@ class Smpirun(Launcher):
 
     def tell(self, stack: Stack, job: Job, needed: Mapping[str, str]) -> Told:
         assert job.platform
-        overhead = f"0:{job.platform.overhead:.12g}:0"
+        overhead = f"0:{_least_overhead(job.platform):.12g}:0"
         settings = SETTINGS | {"smpi/os": overhead, "smpi/ois": overhead}
         # SMPI copies the program for each rank. In the launch's folder, no copy outlives a kill.
         return Told(
@@ -57,12 +57,28 @@ class Smpirun(Launcher):
     def files(self, job: Job) -> dict[str, str]:
         assert job.platform
         return {
-            PLATFORM_FILE: "".join(f"{line}\n" for line in _xml(job.platform)),
+            PLATFORM_FILE: "".join(f"{line}\n" for line in _xml(job.platform, job.ppn)),
             HOSTS_FILE: "".join(f"{host}\n" for host in job.rank_hosts),
         }
 
 
-def _xml(platform: Platform) -> Iterator[str]:
+def _least_overhead(platform: Platform) -> float:
+    """What SMPI charges for every message, those inside its collectives too."""
+    return min(platform.overhead_of(one_sided) for one_sided in (False, True))
+
+
+def _properties(platform: Platform, ppn: int) -> Iterator[tuple[str, float]]:
+    """For simgrid/nic.hpp, noise.cpp and links.cpp."""
+    for kind, one_sided in (("two_sided", False), ("one_sided", True)):
+        yield f"{kind}_overhead", platform.overhead_of(one_sided) - _least_overhead(platform)
+        yield f"{kind}_nic", platform.nic_seconds(one_sided, ppn)
+    yield "handshake", platform.overhead
+    for key in ("injection", "rendezvous", "noise_every", "noise_lasts", "noise_seed"):
+        yield key, getattr(platform, key) or 0
+    yield from _other_speeds(platform)
+
+
+def _xml(platform: Platform, ppn: int) -> Iterator[str]:
     topology, parameters = _topology(platform)
     attributes = {
         "id": "machine",
@@ -81,8 +97,8 @@ def _xml(platform: Platform) -> Iterator[str]:
     yield '<?xml version="1.0"?>'
     yield '<!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">'
     yield '<platform version="4.1"><zone id="world" routing="Full">'
-    for link, speed in _other_speeds(platform):  # for simgrid/links.cpp
-        yield f'<prop id="{link}" value="{speed!r}"/>'
+    for name, value in _properties(platform, ppn):
+        yield f'<prop id="{name}" value="{value!r}"/>'
     yield " ".join(["<cluster", *(f'{name}="{text}"' for name, text in attributes.items()), "/>"])
     yield "</zone></platform>"
 

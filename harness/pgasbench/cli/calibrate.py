@@ -1,0 +1,40 @@
+"""`pgasbench calibrate`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import tomli_w
+from typer import Argument, Option
+
+from pgasbench.analysis.outcomes import gather
+from pgasbench.analysis.reading import read_runs
+from pgasbench.base.errors import Refused, refusing
+from pgasbench.cli import options
+from pgasbench.cli.output import tell, warn_of
+from pgasbench.models import calibration
+from pgasbench.results.platform import find_platform
+
+
+@options.app.command()
+def calibrate(
+    run: Annotated[Path, Argument(help="A run of rate and latency on two nodes.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The platform file to write.")],
+    stack: Annotated[str | None, Option(help="The MPI, where the run has several.")] = None,
+    like: Annotated[
+        str, Option(metavar="NAME|FILE", help="The platform whose topology is taken.")
+    ] = "fat-tree",
+) -> None:
+    """Make a platform from a run on two nodes, to simulate hundreds."""
+    runs = read_runs([run])
+    warn_of(runs)
+    platform = calibration.calibrate(gather(runs), find_platform(like, "--like"), stack)
+    platform = platform.but(name=out.stem)
+    if out.exists():
+        raise Refused(f"{out} exists already. Remove it, or name another file with --out.")
+    with refusing(f"write {out}", "Name another file with --out."):
+        out.parent.mkdir(parents=True, exist_ok=True)
+        table = platform.model_dump(mode="json", exclude={"name"}, exclude_defaults=True)
+        out.write_text(tomli_w.dumps(table), encoding="utf-8")
+    later = f"pgasbench run halo --platform {shlex.quote(str(out))} --nodes 2..64 --ppn 1"
+    tell(str(platform), f"Look ahead with: {later}")

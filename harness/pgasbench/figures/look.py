@@ -1,0 +1,101 @@
+"""What an author chooses of a picture: its width, style and labels, and whether it is bare."""
+
+import io
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+from pgasbench.base import units
+from pgasbench.base.errors import Refused, unknown
+from pgasbench.base.typed import read_typed
+from pgasbench.plots.style import RC
+
+WIDTH = 9.0
+WIDTHS = (2, 30)
+"""In inches."""
+OWN = {"lines.linewidth": 1.2, "lines.markersize": 4.5, "legend.fontsize": "small"}
+# Journals refuse matplotlib's default Type 3 fonts, and ask for the width that they name.
+FIXED = {"pdf.fonttype": 42, "savefig.bbox": "standard"}
+
+
+@dataclass(frozen=True)
+class Look:
+    bare: bool = False
+    width: float = WIDTH
+    style: Mapping[Any, Any] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict)
+    asked: dict[str, None] = field(default_factory=dict)
+    """Every label that was drawn with it so far."""
+
+    def label(self, text: str) -> str:
+        self.asked[text] = None
+        return self.labels.get(text, text)
+
+    def styled(self) -> AbstractContextManager[None]:
+        sharp = {"savefig.dpi": 300} if self.bare else {}
+        return matplotlib.style.context([RC, OWN, sharp, dict(self.style), FIXED])
+
+    def unused_labels(self) -> list[str]:
+        """A warning for each. Which labels there are is known only once the run is made."""
+        known = "; ".join(filter(None, self.asked))
+        unused = (old for old in self.labels if old not in self.asked)
+        return [f"No label reads {old!r}. These were drawn: {known}." for old in unused]
+
+
+def look_of(bare: bool, width: str | None, style: str | None, labels: Sequence[str]) -> Look:
+    look = Look(bare, _inches(width), _style(style), dict(map(_renaming, labels)))
+    if style:  # one that needs LaTeX would fail after the run
+        try:
+            with look.styled():
+                trial = Figure()
+                trial.suptitle("trial")
+                trial.savefig(io.BytesIO(), format="pdf")
+        except RuntimeError as error:
+            cause = str(error).splitlines()[0]
+            raise Refused(f"--style {style} cannot draw here: {cause}. Change it.") from error
+    return look
+
+
+def _inches(width: str | None) -> float:
+    try:
+        inches = WIDTH if width is None else units.inches(width)
+    except ValueError as error:
+        raise Refused(f"--width: {error}.") from error
+    if not WIDTHS[0] <= inches <= WIDTHS[1]:
+        raise Refused(f"--width {width} is {inches:.3g}in. Give {WIDTHS[0]} to {WIDTHS[1]}in.")
+    return inches
+
+
+def _style(name: str | None) -> Mapping[Any, Any]:
+    if name is None:
+        return {}
+    if name in matplotlib.style.library:
+        return matplotlib.style.library[name]
+    if not Path(name).is_file():
+        raise unknown("matplotlib style or file", name, matplotlib.style.available)
+    return _read_style(Path(name))
+
+
+def _read_style(path: Path) -> Mapping[Any, Any]:
+    with tempfile.TemporaryDirectory() as folder:  # matplotlib reads files, and only plain UTF-8
+        plain = Path(folder, path.name)
+        plain.write_text(read_typed(path, "style"), encoding="utf-8")
+        try:
+            return matplotlib.rc_params_from_file(plain, True, use_default_template=False)
+        except ValueError as error:
+            raise Refused(f"{path} is no matplotlib style: {error}") from error
+
+
+def _renaming(assignment: str) -> tuple[str, str]:
+    """Labels hold signs of equality too, so the one that parts them may be set off by spaces."""
+    parts = assignment.split(" = ", 1)
+    old, *new = parts if parts[1:] else assignment.rsplit("=", 1)
+    if not new or not old.strip():
+        raise Refused(f"--label {assignment} renames nothing. Write 'OLD = NEW'.")
+    return old.strip(), new[0].strip()

@@ -1,0 +1,48 @@
+"""A sheet's points as a table for a paper, in Markdown or LaTeX."""
+
+import re
+from collections.abc import Callable
+
+import pandas as pd
+from more_itertools import map_reduce
+
+from pgasbench.analysis import wording
+from pgasbench.figures.look import Look
+from pgasbench.figures.sheets import Row, Sheet
+
+
+def markdown(sheet: Sheet, look: Look) -> str:
+    table = _table(sheet, look)
+    rule = ["---"] * len(table.columns)
+    head, *body = (
+        [re.sub(r"[\\|*_`<>\[\]$&~]", r"\\\g<0>", cell) for cell in line]
+        for line in (table.columns, *table.to_numpy())
+    )
+    return "".join(f"| {' | '.join(line)} |\n" for line in (head, rule, *body))
+
+
+def latex(sheet: Sheet, look: Look) -> str:
+    """A `tabular`, which needs the package booktabs."""
+    return _table(sheet, look).to_latex(index=False, escape=True).replace(wording.DASH, "--")
+
+
+def _table(sheet: Sheet, look: Look) -> pd.DataFrame:
+    lines = []
+    for (panel, label, x), rows in map_reduce(
+        sheet.rows, lambda r: (r.panel, r.label, r.x)
+    ).items():
+        line = {"Panel": look.label(panel), "Series": look.label(label)}
+        line[look.label(sheet.x_label)] = sheet.spell_x(x)
+        for row in rows:
+            spell, heading = _speller(sheet, row), look.label(row.quantity)
+            ends = wording.DASH.join(map(spell, row.y.interval or ()))
+            line[heading] = spell(row.y.value) + (ends and f" ({ends})")
+            if row.model is not None:
+                line["Model"] = spell(row.model)
+        lines.append(line)
+    table = pd.DataFrame(lines).fillna("")
+    return table.loc[:, (table != "").any()]
+
+
+def _speller(sheet: Sheet, row: Row) -> Callable[[float], str]:
+    return "{:.0%}".format if sheet.is_fraction(row.quantity) else wording.count

@@ -1,0 +1,70 @@
+"""A simulated verdict must hold across the inputs that are known only roughly."""
+
+import pytest
+
+import synthetic
+from pgasbench.figures import catalog
+from pgasbench.figures.ranges import across_ranges, further_studies
+from pgasbench.figures.sheets import measured
+from pgasbench.results.platform import find_platform
+from pgasbench.results.store import read_run
+from pgasbench.study.study import Study
+
+(FIGURE,) = catalog.find(["shan-6"], simulated=True)
+HOPPER = find_platform("hopper")
+ENDS = ["two_sided_nic-1", "two_sided_nic-2", "bandwidth-1"]
+
+
+def stored(folder, speed):
+    """Flags have this speed, relative to two-sided MPI and to the barrier."""
+    case = {"pattern": "halo", "parameters": {"work": 0}, "marks": ["simulated"]}
+    samples = [
+        sample
+        for variant, time in (("two-sided", speed), ("barrier", speed), ("flags", 1))
+        for ranks in (64, 128)
+        for sample in synthetic.launches(variant, "simgrid", [time], ranks=ranks, nodes=4, **case)
+    ]
+    study = {"platform": HOPPER.model_dump(mode="json")}
+    return read_run(synthetic.write_run(folder, samples, study=study))
+
+
+def verdicts(folder, nominal, *ends):
+    run = stored(folder, nominal)
+    for name, speed in zip(ENDS, ends, strict=False):
+        stored(folder / "ranges" / name, speed)
+    return [across_ranges(each, FIGURE, [run]) for each in measured(FIGURE, [run]).verdicts]
+
+
+@pytest.mark.parametrize(
+    ("speeds", "word"),
+    [
+        ((1.5, 1.2, 1.9, 1.4), "holds"),
+        ((0.7, 0.6, 0.9, 0.7), "reversed"),
+        ((1.0, 0.99, 1.01, 1.0), "no clear difference"),
+        ((1.3, 0.94, 1.59, 1.3), "depends on two_sided_nic"),
+        ((1.3, 1.3, 1.3, 1.0), "depends on bandwidth"),
+        ((1.3, 1.15, 1.3, 1.12), "depends on bandwidth"),  # only with both at an end
+        ((1.5, 1.2, 1.9), "cannot be tested here"),
+    ],
+)
+def test_a_verdict_spans_the_ranges(tmp_path, speeds, word):
+    assert verdicts(tmp_path, *speeds)[1].word == word
+
+
+@pytest.mark.parametrize("speed", [0.5, 2])
+def test_without_the_papers_cause_there_is_no_verdict(tmp_path, speed):
+    verdict = verdicts(tmp_path, *[speed] * 4)[0]
+    assert verdict.word == "outside the model"
+    assert "whole torus" in verdict.reason
+    assert f"{speed:.2f}" in verdict.seen
+
+
+def test_only_the_cases_behind_a_verdict_are_simulated_again(tmp_path):
+    further = list(further_studies([FIGURE], Study().but(platform=HOPPER), stored(tmp_path, 1)))
+    assert [folder.name for _, folder in further] == ENDS
+    study = further[0][0]
+    assert {(g.variants, g.ppn) for g in study.cases} == {
+        (("flags",), (32,)),
+        (("two-sided",), (32,)),
+    }
+    assert (study.platform.nic_seconds(False, 16), study.platform.ranges) == (200e-9, {})
