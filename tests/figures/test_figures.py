@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -112,12 +113,8 @@ def test_each_figure_has_a_stored_run_at_its_message_sizes_but_not_at_its_scale(
     assert {each.word for each in sheet.verdicts} == {"cannot be tested here"}
     assert all(each.seen != "Nothing." for each in sheet.verdicts)
     assert "cannot show" in sheet.unseen
-    for each in sheet.verdicts:
-        assert (
-            each.here.reason[0].isdigit()
-            or each.claim.nodes_needed
-            or "depends" in each.here.reason
-        )
+    for each in (each for each in sheet.verdicts if not each.claim.nodes_needed):
+        assert re.search(r" on \S+: \d", each.here.reason)  # it gives a measurement
 
 
 @pytest.mark.parametrize("name", ["tang-3", "tang-6", "tang-table-4", "fiedler-alltoall"])
@@ -158,7 +155,13 @@ def test_the_default_grows_with_the_hosts(planner):
     assert ladder("pairs", 5, 64) == [Layout(2, 2), Layout(12, 2), Layout(48, 2)]
     for name in MEASURED:
         cases = planned(planner, name, hosts="node[1-8]:24")
-        paper_ppn = {"rate": 24, "shift-franklin": 4, "shift-strong": 1, "shift-weak": 1}
+        paper_ppn = {
+            "rate": 24,
+            "fft-shared": 24,
+            "shift-franklin": 4,
+            "shift-strong": 1,
+            "shift-weak": 1,
+        }
         nodes = 2 if cases[0].pattern == "rate" else 8
         most = nodes, nodes * paper_ppn.get(FIGURES[name].described.study, 16)
         assert max((case.nodes, case.ranks) for case in cases) == most

@@ -85,6 +85,14 @@ def test_a_style_file_applies_as_windows_saves_it_but_keeps_the_fonts(tmp_path):
     assert b"/Type3" not in pdf.read_bytes()
 
 
+def test_text_shows_in_a_dark_style():
+    look = look_of(False, None, "dark_background", ())
+    with look.styled():
+        picture = draw_sheet(SHEET, look)
+        texts = [picture.subfigs[1].texts[0], *picture.axes[0].get_xticklabels()]
+    assert {to_hex(text.get_color()) for text in texts} == {"#ffffff"}
+
+
 def test_labels_are_renamed_in_pictures_and_tables_and_stay_text():
     renamed = ["MPI put on mpich, 1 pair (for CAF) = 50% a_b | $x$", "Message size=Bytes", "no=pe"]
     look = look_of(True, None, "grayscale", renamed)

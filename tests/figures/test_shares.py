@@ -82,6 +82,12 @@ def test_a_sweep_a_size_or_the_papers_machine_gives_real_scaling(planner, option
     assert {(c.parameters["lattice"], c.parameters["split"]) for c in cases} == {(lattice, "grid")}
 
 
+@pytest.mark.parametrize(("ppn", "layout"), [(24, (72, 3)), (None, (48, 3)), (1, (2, 2))])
+def test_shares_take_all_the_hosts_that_give_an_even_count(planner, ppn, layout):
+    cases = plan(planner, "shan-6", hosts="n[1-3]:64", ppn=ppn).cases
+    assert {(case.ranks, case.nodes) for case in cases} == {layout}
+
+
 def test_one_rank_has_no_share(planner):
     with pytest.raises(Refused, match="--scale machine"):
         plan(planner, "shan-6", ranks=1)
@@ -89,7 +95,9 @@ def test_one_rank_has_no_share(planner):
 
 def test_figures_with_different_launches_share_a_run(planner):
     request = Request(["shan-6", "preissl-5"], {}, find_figures)
-    assert make_plan(request, planner, Site()).study.rounds == 6
+    assert (
+        make_plan(request, planner, Site()).study.rounds == FIGURES["preissl-5"].experiment.launches
+    )
 
 
 def test_shares_beyond_the_memory_are_left_out(planner, monkeypatch):

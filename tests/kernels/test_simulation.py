@@ -154,8 +154,9 @@ def test_each_kind_of_message_has_its_own_overhead(step_time):
 
 def test_the_ranks_of_a_node_queue_at_its_card(step_time):
     busy = RING | {"two_sided_nic": {"2": "1ms", "4": "2ms"}, "one_sided_nic": "1s"}
-    assert step_time(busy, ppn=2, window=100) == 2 * 100 * 1e-3
-    assert step_time(busy, ppn=4, window=100) == 4 * 100 * 2e-3
+    for ppn, turn in ((2, 1e-3), (4, 2e-3)):  # a batch does not wait for its last turn to end
+        seconds = step_time(busy, ppn=ppn, window=100).expected
+        assert seconds == pytest.approx(ppn * 100 * turn, abs=turn)
     assert step_time(busy, nodes=(0,), ppn=2) == step_time(RING, nodes=(0,), ppn=2).expected
 
 

@@ -153,6 +153,12 @@ def test_among_several_runs_a_warning_names_its_own(tmp_path):
 
 def test_the_method_paragraph_tells_of_this_run(report):
     text = method.paragraph(report.runs, report.outcomes)
-    for words in ("2 ranks on 1 node", "Invented (4 cores", "5 to 6 launches", "unoptimised: sos"):
+    for words in (
+        "2 ranks on 1 node",
+        "Invented (4 cores",
+        "5 to 6 launches",
+        "with size 8B",
+        "of sos carry",
+    ):
         assert words in text
     assert str(escape(text)) in (report.folder / "report.html").read_text(encoding="utf-8")

@@ -67,6 +67,7 @@ def test_values_are_read_as_people_write_them(key, typed, value):
         (RING | {"shape": "1000x1000"}, "give it 2 to"),
         (RING | {"cores": True}, "cores"),
         (RING | {"noise_every": "1ms"}, "both noise_every"),
+        (RING | {"noise_every": "1us", "noise_lasts": "1ms"}, "swap them"),
         (RING | {"two_sided_nic": {"six": "1us"}}, "two_sided_nic"),
         (RING | {"ranges": {"latency": ["1us"]}}, "ranges"),
         (RING | {"ranges": {"latency": ["1us", 2]}}, "like 100ns"),
@@ -98,7 +99,7 @@ def test_the_cards_cost_follows_the_ranks_on_a_node(ppn, cost):
     assert find_platform("hopper").nic_seconds(False, ppn) == pytest.approx(cost * 1e-9)
 
 
-def test_a_model_that_misses_the_simulation_is_not_drawn(monkeypatch):
+def test_a_model_that_misses_the_simulation_is_not_drawn(planner, monkeypatch):
     (figure,) = catalog.find(["shan-6"], simulated=True)
     run = read_run(Path(__file__).parents[2] / "results" / "figures" / figure.folder)
     monkeypatch.setattr(network, "network_seconds", lambda case, platform: case.ranks**2)

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.font_manager import FontProperties
 from more_itertools import map_reduce
 
-from pgasbench.figures.look import Look
+from pgasbench.figures.look import Look, ink
 from pgasbench.figures.panels import KINDS, Pen
 from pgasbench.figures.sheets import Sheet, source, statements
 from pgasbench.plots.style import GREY
@@ -26,7 +26,8 @@ LETTER_WIDTH = {"normal": 0.565, "bold": 0.64}
 
 class Line(NamedTuple):
     text: str
-    colour: str = "black"
+    colour: str | None = None
+    """By default the style's."""
     weight: str = "normal"
     points: float = CAPTION_POINTS
 
@@ -110,7 +111,7 @@ def _write(figure: SubFigure, lines: Sequence[Line]) -> None:
     top, whole = 1.0, _height(lines)
     for line in lines:
         top -= line.inches / whole
-        style = {"color": line.colour, "fontweight": line.weight, "fontsize": line.points}
+        style = {"color": line.colour or ink(), "fontweight": line.weight, "fontsize": line.points}
         figure.text(0.012, top, line.text, style)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.style
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 from pgasbench.base import units
@@ -39,13 +40,20 @@ class Look:
 
     def styled(self) -> AbstractContextManager[None]:
         sharp = {"savefig.dpi": 300} if self.bare else {}
-        return matplotlib.style.context([RC, OWN, sharp, dict(self.style), FIXED])
+        coloured = (axis for axis in "xy" if f"{axis}tick.color" in self.style)
+        ticks = {f"{axis}tick.labelcolor": "inherit" for axis in coloured}
+        return matplotlib.style.context([RC, OWN, sharp, ticks, dict(self.style), FIXED])
 
     def unused_labels(self) -> list[str]:
         """A warning for each. Which labels there are is known only once the run is made."""
         known = "; ".join(filter(None, self.asked))
         unused = (old for old in self.labels if old not in self.asked)
         return [f"No label reads {old!r}. These were drawn: {known}." for old in unused]
+
+
+def ink() -> str:
+    """The colour of text in the style that applies."""
+    return to_hex(matplotlib.rcParams["text.color"])
 
 
 def look_of(bare: bool, width: str | None, style: str | None, labels: Sequence[str]) -> Look:

@@ -11,7 +11,7 @@ from matplotlib.ticker import FixedLocator, NullLocator, PercentFormatter
 from more_itertools import map_reduce
 
 from pgasbench.analysis import wording
-from pgasbench.figures.look import Look
+from pgasbench.figures.look import Look, ink
 from pgasbench.figures.sheets import Row, Sheet
 from pgasbench.plots.style import (
     DASHES,
@@ -104,8 +104,8 @@ def _distribution(axes: Axes, pen: Pen, rows: Sequence[Row]) -> None:
     for label, curve in map_reduce(rows, lambda row: row.label).items():
         x, y = [row.x for row in curve], [row.y.value for row in curve]
         marker, dashes = pen.shape(curve[0])
-        axes.step([x[0], *x], [0, *y], dashes, where="post", color="black", label=pen.label(label))
-        axes.plot(x, y, marker, color="black")
+        axes.step([x[0], *x], [0, *y], dashes, where="post", color=ink(), label=pen.label(label))
+        axes.plot(x, y, marker, color=ink())
     axes.set(xscale="log", xlabel=pen.label(pen.sheet.x_label, 0.9))
     axes.set_ylabel(pen.label(rows[0].quantity, 0.65))
     label_log_axis(axes.xaxis, lambda size: f"{size:,.0f}")
@@ -117,9 +117,16 @@ def _bars(axes: Axes, pen: Pen, rows: Sequence[Row]) -> None:
     for position, row in enumerate(rows):
         low, high = row.y.interval or (row.y.value, row.y.value)
         axes.barh(position, row.y.value, 0.6, color=pen.colour(row))
-        axes.hlines(position, low, high, "black", linewidth=1)
+        axes.hlines(position, low, high, ink(), linewidth=1)
         if row.model is not None:
-            axes.plot(row.model, position, "kD", markerfacecolor="white", label=pen.label("Model"))
+            axes.plot(
+                row.model,
+                position,
+                "D",
+                color=ink(),
+                markerfacecolor="white",
+                label=pen.label("Model"),
+            )
         axes.annotate(
             wording.count(row.y.value),
             (max(high, row.model or 0), position),

@@ -245,7 +245,8 @@ def _remarks(figure: Figure, points: Sequence[Point]) -> Iterator[str]:
     spread += " in the CSV file" * (launches >= MIN_LAUNCHES and described.kind in NO_WHISKERS)
     pooled = max(len({seen.run_number for seen in each.observations}) for each in outcomes)
     of_runs = f" from {pooled} runs with the same set-up" * (pooled > 1)
-    yield f"Medians of {wording.plural(launches, 'launch')}{of_runs}, {spread}."
+    most = max(len(each.times) for each in outcomes)
+    yield f"Medians of {wording.span((launches, most), 'launch')}{of_runs}, {spread}."
     for mark, stacks in sorted(wording.stacks_by_mark(outcomes).items()):
         hollow = " (hollow markers)" * (mark == OVERSUBSCRIBED and described.kind == "curves")
         yield f"{mark.capitalize()}{hollow}: {stacks}."

@@ -18,7 +18,7 @@ from pgasbench.results.store import Run
 from pgasbench.study.cases import Case, Planner
 from pgasbench.study.placements import PARAMETER
 
-SIMULATED_PANEL, MODEL_PANEL = "Simulated", "Model, at the paper's sizes"
+SIMULATED_PANEL, MODEL_PANEL = "Simulated, on a smaller problem", "Model, at the paper's sizes"
 MOST_ERROR = 0.25
 """Of the model at a simulated point, beyond which it is not drawn."""
 ONE_SIDED = "One-sided MPI stands for the paper's PGAS language, at the platform's one-sided costs."

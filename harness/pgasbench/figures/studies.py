@@ -123,7 +123,7 @@ def _document(figure: Figure, scale: str, given: Counts, pool: Allocation | None
         nodes, slots = len(pool.hosts) if pool else 1, _slots(pool)
         if shared:
             slots = min(slots, max(_counts(experiment.paper).ppn))
-        kind = "largest" if shared else experiment.machine.ladder
+        kind = "whole" if shared else experiment.machine.ladder
         layouts = ladder(kind, nodes, max(given.ppn or [slots]))
     if shared:
         groups = [*_shared(experiment, shared, layouts)]
@@ -181,6 +181,11 @@ def ladder(kind: str, nodes: int, slots: int) -> list[Layout]:
     """Layouts for a machine. Powers of two divide every problem here evenly."""
     if nodes == 1:
         slots = max(slots, DEFAULT_RANKS)
+    if kind == "whole":  # a share needs an even count alone
+        if nodes == 1:
+            return [Layout(slots - slots % 2, 1)]
+        nodes -= nodes * slots % 2
+        return [Layout(nodes * slots, nodes)]
     if kind == "pairs":
         ends = min(nodes, 2)
         most = slots * ends // 2

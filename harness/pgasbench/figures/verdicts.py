@@ -118,12 +118,15 @@ def _here(claim: Claim, counting: Sequence[Evidence]) -> Ruling:
     pooled = median_estimate(rounds) if counting[1:] else counting[0].value
     word, words = _word(claim, pooled), [_word(claim, each.value) for each in counting]
     phrases = " or ".join(dict.fromkeys(each.phrase for each in counting))
-    reason = f"{_amount(claim, pooled)} {phrases}"
+    subjects = wording.some(list(dict.fromkeys(contender(each.point) for each in counting)))
+    reason = f"{subjects}: {_amount(claim, pooled)} {phrases}"
     if counting[1:]:
         agree, disagree = words.count(HOLDS), words.count(REVERSED)
-        reason += f", over {len(counting)} points; {agree} clearly for, {disagree} against"
+        reason += (
+            f", as the mean of {len(counting)} points ({agree} clearly for, {disagree} against)"
+        )
         if len({word, *words} & {HOLDS, REVERSED}) > 1 or (word == EQUAL and agree + disagree):
-            return Ruling(UNDECIDED, f"It depends on the case: {reason}.")
+            return Ruling(UNDECIDED, f"It depends on the case. {reason}.")
     if word == UNDECIDED and claim.measure not in FRACTIONS:
         more = launches_to_decide(pooled.times(1 / claim.bound), len(rounds))
         return Ruling(word, f"{reason}. Try --launches {more}.")

@@ -1,12 +1,17 @@
 """A paragraph on method and set-up, for pasting into a paper."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+
+from more_itertools import map_reduce
 
 from pgasbench.analysis import wording
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.statistics import EQUAL_WITHIN, MIN_LAUNCHES
 from pgasbench.results.records import RUNTIME_NAMES, StackInfo
-from pgasbench.results.store import Run
+from pgasbench.results.store import Run, read_launches
+
+MOST_VALUES = 8
 
 
 def paragraph(runs: Sequence[Run], outcomes: Sequence[Outcome]) -> str:
@@ -20,8 +25,17 @@ def _set_up(runs: Sequence[Run], timed: Sequence[Outcome]) -> Iterator[str]:
     ranks = _span([each.layout.ranks for each in timed], "rank")
     nodes = _span([each.layout.nodes for each in timed], "node")
     versions = _listed(run.info.version for run in runs)
-    yield f"We ran {patterns} from pgasbench {versions}, with {ranks} on {nodes}."
-    hosts = (run.info.machine for run in runs if run.info.machine.cpu)
+    real = [each for each in timed if not each.simulated]
+    verb = "ran" if len(real) == len(timed) else "ran or simulated" if real else "simulated"
+    yield f"We {verb} {patterns} from pgasbench {versions}, with {ranks} on {nodes}."
+    for pattern, cases in map_reduce(timed, lambda each: each.case.pattern).items():
+        variants = _listed(each.case.variant for each in cases)
+        yield f"The variants of {pattern} were {variants}, with {_parameters(cases)}."
+    places = [p for run in runs for launch in read_launches(run.folder) for p in launch.placement]
+    if real and places:
+        pinned = all(place.cpus.isdigit() for place in places)
+        yield "Each rank was pinned to a CPU." if pinned else "Not all ranks were pinned."
+    hosts = (run.info.machine for run in runs if run.info.machine.cpu and real)
     if machines := _listed(
         f"{m.cpu} ({wording.plural(m.cores, 'core')}, {m.system})" for m in hosts
     ):
@@ -30,8 +44,17 @@ def _set_up(runs: Sequence[Run], timed: Sequence[Outcome]) -> Iterator[str]:
     stacks = (stack for run in runs for stack in run.info.stacks if stack.name in used)
     if described := "; ".join(dict.fromkeys(map(_stack, stacks))):
         yield f"The runtimes were: {described}."
-    if marks := wording.marks_by_stack(timed):
-        yield f"The times are marked: {marks}."
+    for mark, marked in wording.stacks_by_mark(real).items():
+        yield f'The times of {marked} carry the caveat "{mark}".'
+
+
+def _parameters(cases: Sequence[Outcome]) -> str:
+    values: dict[str, dict[str, None]] = defaultdict(dict)
+    for case in cases:
+        for name, value in case.chosen.items():
+            values[name][wording.value_of(case, name, value)] = None
+    settings = (f"{name} {wording.some(list(each), MOST_VALUES)}" for name, each in values.items())
+    return "; ".join(settings) or "no parameters"
 
 
 def _method(timed: Sequence[Outcome]) -> Iterator[str]:

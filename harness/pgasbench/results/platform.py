@@ -119,6 +119,8 @@ class Platform(Table):
                 )
         if bool(self.noise_every) != bool(self.noise_lasts) or 0 < self.noise_every < 1e-6:
             raise ValueError("noise needs both noise_every, of 1us or more, and noise_lasts")
+        if self.noise_lasts > self.noise_every:
+            raise ValueError("noise_lasts is longer than noise_every; swap them, or shorten it")
         for key, ends in self.ranges.items():
             one_of("key with a range", key, ROUGH)
             for end in ends:
@@ -185,11 +187,11 @@ class Platform(Table):
             yield f"{_spell_delay(self.one_sided_overhead)} a one-sided message"
         for kind, table in (("two", self.two_sided_nic), ("one", self.one_sided_nic)):
             costs = [
-                _spell_delay(cost) + f" with {ppn} ranks" * (len(table) > 1)
+                _spell_delay(cost) + f" at ppn={ppn}" * (len(table) > 1)
                 for ppn, cost in sorted(table.items())
             ]
             if costs:
-                yield f"{' and '.join(costs)} a {kind}-sided message at the NIC"
+                yield f"a {kind}-sided message holds the NIC for {' and '.join(costs)}"
         if self.injection:
             yield f"{_spell_speed(self.injection)} out of a node"
         if self.rendezvous:
