@@ -15,7 +15,7 @@ HOPPER = find_platform("hopper")
 ENDS = ["two_sided_nic-1", "two_sided_nic-2", "bandwidth-1"]
 
 
-def stored(folder, speed):
+def stored(folder, speed, platform=HOPPER):
     """Flags have this speed, relative to two-sided MPI and to the barrier."""
     case = {"pattern": "halo", "parameters": {"work": 0}, "marks": ["simulated"]}
     samples = [
@@ -24,7 +24,7 @@ def stored(folder, speed):
         for ranks in (64, 128)
         for sample in synthetic.launches(variant, "simgrid", [time], ranks=ranks, nodes=4, **case)
     ]
-    study = {"platform": HOPPER.model_dump(mode="json")}
+    study = {"platform": platform.model_dump(mode="json")}
     return read_run(synthetic.write_run(folder, samples, study=study))
 
 
@@ -57,6 +57,12 @@ def test_without_the_papers_cause_there_is_no_verdict(tmp_path, speed):
     assert verdict.word == "outside the model"
     assert "whole torus" in verdict.reason
     assert f"{speed:.2f}" in verdict.seen
+
+
+def test_a_platform_with_one_cost_a_message_does_not_judge_between_runtimes(tmp_path):
+    run = stored(tmp_path, 0.8, find_platform("fat-tree"))
+    verdict = across_ranges(measured(FIGURE, [run]).verdicts[1], FIGURE, [run])
+    assert (verdict.word, "cost the same" in verdict.reason) == ("outside the model", True)
 
 
 def test_only_the_cases_behind_a_verdict_are_simulated_again(tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -217,6 +218,15 @@ def test_a_simulated_figure_fits_its_caps_and_is_judged(planner, monkeypatch, fi
     assert (
         {verdict.word for verdict in sheet.verdicts} == {"calibration"}
     ) == figure.is_calibration
+
+
+def test_all_figures_are_drawn_from_runs_without_a_calibration(planner, pgasbench, tmp_path):
+    stored = Path(__file__).parents[2] / "results" / "figures"
+    for folder in set(stored.glob("*-simulated")) - {stored / "rate-simulated"}:
+        shutil.copytree(folder, tmp_path / "runs" / folder.name)
+    done = pgasbench("figure", "all", "--simulate", "--from", "runs", "--json")
+    assert done.returncode == 0, done.stderr
+    assert len(json.loads(done.stdout)["figures"]) == 8
 
 
 def test_a_measured_figure_takes_no_simulated_point():

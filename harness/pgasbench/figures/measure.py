@@ -59,6 +59,12 @@ def make_figures(
         site.say(f"{existing[0]} is a simulated run, so its figures are simulated too.")
         simulate = True
     by_study = map_reduce(catalog.find(request.targets, simulated=simulate), lambda f: f.folder)
+    if existing and catalog.EVERY_FIGURE in request.targets:  # stored runs may lack a calibration
+        by_study = {
+            study: figures
+            for study, figures in by_study.items()
+            if not figures[0].is_calibration or any((each / study).is_dir() for each in existing)
+        }
     root = existing[0] if existing else out or default_folder()
     target = out if existing and out else root / ("merged" if existing[1:] else "") / "figures"
 

@@ -52,6 +52,10 @@ def across_ranges(verdict: Verdict, figure: Figure, runs: Sequence[Run]) -> Verd
     if not judged or not judged[0].point.outcome.platform:
         return verdict
     platform = find_platform(judged[0].point.outcome.platform)
+    alike = platform.one_sided_overhead is None and not platform.two_sided_nic
+    if alike and judged[0].point.series.runtime and judged[0].compared[-1].variant.baseline:
+        reason = "On this platform, one-sided and two-sided messages cost the same."
+        return replace(verdict, word=OUTSIDE, reason=reason)
     if not platform.ranges:
         return verdict
     spans = [_spans(each, figure, verdict, platform) for each in judged]
