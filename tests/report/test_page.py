@@ -122,7 +122,7 @@ def test_the_answer_comes_first_and_all_fits_a_phone(page):
     sections = page.eval_on_selector_all("section", "all => all.map(each => each.id)")
     assert sections == [
         *("answer", "ratios", "scaling", "phases", "floor", "spread"),
-        *("failures", "cases", "machine"),
+        *("failures", "cases", "machine", "method"),
     ]
     assert page.evaluate("document.documentElement.scrollWidth") <= WIDTH
     assert page.evaluate("[...document.images].every(each => each.naturalWidth > 0)")
