@@ -84,15 +84,6 @@ def test_refused_jobs_are_sent_again_and_reported_together(cluster):
     assert rows == [("1", "2", "ok"), ("2", "2", "ok")]
 
 
-def test_a_job_with_more_ranks_than_cpus_is_told_how_to_share_them(cluster):
-    crowded = ("--nodes", "1", "--ppn", "6", "--check-only", "--out", "crowded")
-    refusal = " ".join(cluster.pgasbench("submit", *SMALL, *crowded, status=2).split())
-    assert "has 6 ranks per node" in refusal
-    (option,) = re.findall(r"--option=--\w+", refusal)
-    cluster.pgasbench("resubmit", "crowded", option)
-    assert "finished" in cluster.pgasbench("status", "--wait", "crowded")
-
-
 def test_acceptance_passes_above_its_thresholds_and_fails_below(cluster):
     common = ("acceptance", "--stack", "openmpi", "--rounds", "1")
     passed = cluster.pgasbench(

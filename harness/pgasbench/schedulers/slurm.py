@@ -7,7 +7,6 @@ from collections.abc import Collection, Sequence
 
 from more_itertools import map_reduce
 
-from pgasbench.base.errors import Refused
 from pgasbench.base.shell import Shell
 from pgasbench.schedulers import Scheduler
 from pgasbench.schedulers.hosts import Allocation, host_entries
@@ -66,17 +65,6 @@ class Slurm(Scheduler, Queue):
             *order.options,
             order.file("sh"),
         ]
-
-    def send(self, order: Order) -> str:
-        try:
-            return super().send(order)
-        except Refused as refusal:
-            if "CPU count per node" not in str(refusal):
-                raise
-            raise Refused(
-                f"{refusal} The job has {order.ppn} ranks per node: give a smaller --ppn, "
-                "or let ranks share CPUs with --option=--overcommit."
-            ) from refusal
 
     def states(self, numbers: Collection[str], options: Sequence[str]) -> dict[str, JobState]:
         """Slurm forgets a job some minutes after its end."""
