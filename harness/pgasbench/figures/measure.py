@@ -88,11 +88,7 @@ def make_figures(
             later = " ".join(each.name for others, *_ in work[done:] for each in others)
             watcher = observer(" ".join(each.name for each in figures), later)
             if plan:
-                study_here = _on_stacks(figures[0], plan, site)
-                run_study(study_here, folders[0], plan.planner, watcher, site)
-                for other, folder in further_studies(figures, study_here, read_run(folders[0])):
-                    site.say(f"Simulating the verdicts' cases again, for {folder.name}.")
-                    run_study(other, folder, plan.planner, watcher, site)
+                _run(figures, plan, folders[0], watcher, site)
             runs = read_runs(folders)
             for warning in (warning for run in runs for warning in run.warnings):
                 watcher.warn(warning)
@@ -102,6 +98,17 @@ def make_figures(
                     watcher.warn(f"{sheet.figure.name} has no point from {folder}.")
         for sheet in made:
             yield sheet, write_sheet(sheet, target, look=look)
+
+
+def _run(
+    figures: Sequence[Figure], plan: Plan, folder: Path, watcher: Observer, site: Site
+) -> None:
+    study = _on_stacks(figures[0], plan, site)
+    run_study(study, folder, plan.planner, watcher, site)
+    if study.platform:
+        for other, inside in further_studies(figures, study, read_run(folder)):
+            site.say(f"Simulating the verdicts' cases again, for {inside.name}.")
+            run_study(other, inside, plan.planner, watcher, site)
 
 
 def _is_simulated(folder: Path) -> bool:

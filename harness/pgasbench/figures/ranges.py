@@ -24,7 +24,8 @@ def further_studies(
     figures: Sequence[Figure], study: Study, run: Run
 ) -> Iterator[tuple[Study, Path]]:
     """The cases on which the verdicts rest, with one input at a time at an end of its range."""
-    outcomes = gather([run]) if study.platform else []
+    assert study.platform
+    outcomes = gather([run])
     judged = {
         outcome.case.key: outcome
         for figure in figures
@@ -33,15 +34,14 @@ def further_studies(
         for each in judged_points(gather_evidence(claim, select(figure, outcomes)))
         for outcome in each.compared
     }
-    for name, platform in study.platform.ends() if study.platform and judged else ():
-        groups = tuple(map(_group, judged.values()))
+    groups = tuple(map(_group, judged.values()))
+    for name, platform in study.platform.ends() if groups else ():
         yield study.but(cases=groups, platform=platform), run.folder / FOLDER / name
 
 
 def across_ranges(verdict: Verdict, figure: Figure, runs: Sequence[Run]) -> Verdict:
     """The inputs' effects on the ratio are taken to multiply."""
-    claim, outcomes = verdict.claim, gather(runs)
-    judged = judged_points(gather_evidence(claim, select(figure, outcomes)))
+    claim = verdict.claim
     if figure.is_calibration:
         reason = "Such rates are the platform's inputs, so the figure tests nothing."
         return replace(verdict, word=CALIBRATION, reason=reason)
@@ -49,6 +49,7 @@ def across_ranges(verdict: Verdict, figure: Figure, runs: Sequence[Run]) -> Verd
         return replace(
             verdict, word=OUTSIDE, reason=f"It lacks the paper's cause: {claim.missing}."
         )
+    judged = judged_points(gather_evidence(claim, select(figure, gather(runs))))
     if not judged or not judged[0].point.outcome.platform:
         return verdict
     platform = find_platform(judged[0].point.outcome.platform)
@@ -58,23 +59,21 @@ def across_ranges(verdict: Verdict, figure: Figure, runs: Sequence[Run]) -> Verd
         return replace(verdict, word=OUTSIDE, reason=reason)
     if not platform.ranges:
         return verdict
-    spans = [_spans(each, figure, verdict, platform) for each in judged]
-    if None in spans:
+    spans = [span for each in judged if (span := _spans(each, figure, verdict, platform))]
+    if len(spans) < len(judged):
         reason = (
             "The platform's ranges were not simulated to their end; `figure --simulate` does so."
         )
         return replace(verdict, word=UNTESTABLE, reason=reason)
     ends: list[float] = []
     for each, span in zip(judged, spans, strict=True):
-        ends += [
-            each.value.value * math.prod(map(end, (span or {}).values())) for end in (min, max)
-        ]
+        ends += [each.value.value * math.prod(map(end, span.values())) for end in (min, max)]
     low, high = (Estimate(end(ends), simulated=True) for end in (min, max))
     names = wording.some(list(platform.ranges), len(platform.ranges))
     reason = f"Across the ranges of {names}: {wording.ratio(low)} to {wording.ratio(high)}."
     if low.side(claim.bound) == high.side(claim.bound):
         return replace(verdict, word=decide(claim, [low], "").word, reason=reason)
-    widths = {key: max(f) / min(f) for span in spans for key, f in (span or {}).items()}
+    widths = {key: max(f) / min(f) for span in spans for key, f in span.items()}
     return replace(verdict, word=f"depends on {max(widths, key=widths.__getitem__)}", reason=reason)
 
 

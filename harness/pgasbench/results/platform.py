@@ -147,10 +147,10 @@ class Platform(Table):
     def nic_seconds(self, one_sided: bool, ppn: int) -> float:
         """Straight lines join the given counts, and the nearest holds beyond them."""
         given = sorted((self.one_sided_nic if one_sided else self.two_sided_nic).items())
-        below = [each for each in given if each[0] <= ppn] or given[:1]
-        above = [each for each in given if each[0] > ppn] or given[-1:]
         if not given:
             return 0
+        below = [each for each in given if each[0] <= ppn] or given[:1]
+        above = [each for each in given if each[0] > ppn] or given[-1:]
         (few, first), (many, last) = below[-1], above[0]
         return first + (last - first) * (ppn - few) / (many - few) if many > few else first
 
