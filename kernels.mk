@@ -56,7 +56,7 @@ planner: $(COMMON_BUILD)/pgasbench-plan
 dropin: $(BUILD)/libpgasbench-alltoall.so
 common: $(COMMON_OBJECTS)
 strict: $(BUILD)/pgasbench-strict
-layer: $(BUILD)/strict-layer.o
+layer: $(BUILD)/strict-watcher.o
 
 $(COMMON_BUILD)/flags: always
 	$(call remember,$(call quote,$(CXX) $(FLAGS)))
@@ -115,6 +115,10 @@ $(BUILD)/strict-calls.o: strict/$(RUNTIME)/layer.cpp $(STRICT_HEADERS) $(BUILD)/
 	$(COMPILE_STRICT) -g0 -c $< -o $@
 
 $(BUILD)/strict-layer.o: $(BUILD)/strict-calls.o $(COMMON_BUILD)/strict/core.o
+	$(LD) -r $^ -o $@
+
+# For a lesson or a user's own program, whose loads and stores are watched.
+$(BUILD)/strict-watcher.o: $(BUILD)/strict-layer.o $(COMMON_BUILD)/strict/program.o
 	$(LD) -r $^ -o $@
 
 $(BUILD)/strict-variants.o: $(BUILD)/variants.cpp $(STACK_SOURCES) $(STACK_HEADERS) $(STRICT_HEADERS) $(BUILD)/flags

@@ -70,6 +70,8 @@ struct Pattern {
   std::vector<Algorithm> algorithms;
   bool ranked = true;  // false where the algorithms do different jobs, so that none is the fastest
   std::function<StepDetail(const Case&)> detail = {};
+  // For a timeline: ranks whose data a rank gets in every step, whatever the algorithm.
+  std::function<std::vector<int>(const Case&, int rank)> senders = {};
 };
 
 // A static object of this type puts a pattern in the catalog.

@@ -14,6 +14,14 @@
 namespace pgasbench {
 namespace {
 
+std::string senders_to(const Case& request, int rank) {
+  constexpr int kMostRanks = 256;  // a transpose of more has too many arrows for any viewer
+  std::vector<std::string> all;
+  if (request.pattern().senders && request.ranks() <= kMostRanks)
+    for (const int each : request.pattern().senders(request, rank)) all.push_back(text(each));
+  return "[" + join(all, ",") + "]";
+}
+
 class JsonLines final : public Output {
  public:
   explicit JsonLines(std::string path) : path_(std::move(path)) {}
@@ -49,7 +57,7 @@ class JsonLines final : public Output {
 
   void sample(const Case& request, const Result& result) override {
     for (size_t rank = 0; rank < result.spans.size(); ++rank)
-      print(record("spans").add("rank", rank).raw("spans", result.spans[rank]));
+      print(record("spans").add("rank", rank).raw("senders", senders_to(request, static_cast<int>(rank))).raw("spans", result.spans[rank]));
     Json phases;
     for (const auto& [name, seconds] : result.phases) phases.add(name, seconds);
     Json line = record("sample");

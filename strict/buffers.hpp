@@ -1,6 +1,9 @@
 // A program's buffers while an operation holds them.
 #pragma once
 
+#include <memory>
+
+#include "strict/holds.hpp"
 #include "strict/memory.hpp"
 #include "strict/report.hpp"
 
@@ -10,7 +13,7 @@ namespace strict {
 class Source {
  public:
   Source() = default;
-  explicit Source(Runs runs) : runs_(std::move(runs)), data_(runs_.gather()), call_(current_call()) {}
+  explicit Source(Runs runs);
   // Of a call that has taken its own copy.
   explicit Source(Bytes copy) : data_(std::move(copy)) {}
 
@@ -24,6 +27,7 @@ class Source {
   Runs runs_;
   Bytes data_;
   Call call_;
+  std::shared_ptr<Hold> hold_;
 };
 
 // The library may write a destination at any time until it delivers, so it is poisoned meanwhile.
@@ -42,6 +46,7 @@ class Destination {
   Runs runs_;
   Bytes before_;
   Call call_;
+  std::shared_ptr<Hold> hold_;
 };
 
 }  // namespace strict

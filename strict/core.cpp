@@ -1,8 +1,15 @@
 // The part of the layer that knows no runtime, as one unit. docs/strict.md argues its rules.
 
+#include "strict/accesses.cpp"
 #include "strict/buffers.cpp"
+#include "strict/clocks.cpp"
+#include "strict/history.cpp"
+#include "strict/holds.cpp"
 #include "strict/letters.cpp"
+#include "strict/loops.cpp"
 #include "strict/memory.cpp"
+#include "strict/races.cpp"
+#include "strict/reach.cpp"
 #include "strict/report.cpp"
 #include "strict/schedule.cpp"
 #include "strict/stage.cpp"

@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "strict/clocks.hpp"
 #include "strict/report.hpp"
 
 namespace strict {
@@ -22,7 +23,9 @@ Bytes take_meanwhile(Label label, const Meanwhile& meanwhile) {
   Bytes content = std::move(found->second.front());
   found->second.pop_front();
   if (found->second.empty()) letters.erase(found);
-  return content;
+  acquire(value_of<Clock>(content));
+  ++traffic;
+  return content.substr(sizeof(Clock));
 }
 
 }  // namespace
@@ -34,7 +37,8 @@ void post(int to, Label label, const Bytes& content) {
     letters[{label.topic, label.from}].push_back(std::move(arrived));
     return Bytes();
   };
-  at(to, file, content);
+  at(to, file, bytes_of(release()) + content);
+  ++traffic;
   changed(to);
 }
 
@@ -43,6 +47,7 @@ bool has_letter(Label label) { return letters.count({label.topic, label.from}) !
 Bytes take(Label label) { return take_meanwhile(label, {}); }
 
 std::vector<Bytes> meet(const Ranks& members, uint64_t topic, const Bytes& mine, const Meanwhile& meanwhile) {
+  const Inside layer(false);
   for (const int rank : members) post(rank, {topic, me}, mine);
   std::vector<Bytes> all;
   all.reserve(members.size());

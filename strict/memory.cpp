@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "strict/history.hpp"
+#include "strict/reach.hpp"
 #include "strict/report.hpp"
 
 namespace strict {
@@ -37,34 +39,30 @@ intptr_t base_of(RegionId id) {
   return id == kProgram ? reinterpret_cast<intptr_t>(&stage) : regions.at(id).base();
 }
 
-Bytes encode(const Runs& runs) {
-  return bytes_of(runs.size()) + Bytes(reinterpret_cast<const char*>(runs.data()), runs.size() * sizeof(Run));
-}
-
-// Takes the runs off the front of `bytes`.
-Runs decode(Bytes& bytes) {
-  Runs runs;
-  runs.resize(value_of<size_t>(bytes));
-  bytes.copy(reinterpret_cast<char*>(runs.data()), runs.size() * sizeof(Run), sizeof(size_t));
-  bytes.erase(0, sizeof(size_t) + runs.size() * sizeof(Run));
-  return runs;
-}
-
 Region* with_copies(RegionId id) {
   const auto found = regions.find(id);
   return found == regions.end() || found->second.views.empty() ? nullptr : &found->second;
 }
 
+const View* view_of(RegionId id, int owner) {
+  if (const Region* region = with_copies(id))
+    for (const View& view : region->views)
+      if (view.owner == owner) return &view;
+  return nullptr;
+}
+
+Bytes part_of(const char* copy, const Runs& runs) { return runs.gather(reinterpret_cast<intptr_t>(copy)); }
+
 // Where transfers land at once, the copies are one, as on most hardware.
-bool is_coherent() { return schedule().landing == Landing::early; }
+bool is_coherent() { return coherent || schedule().landing == Landing::early; }
 
 // With `own`, a transfer keeps in step with this rank's loads and stores, as its transfers to itself do.
 Bytes read_here(RegionId id, const Runs& runs, bool own) {
   Region* region = with_copies(id);
   if (region == nullptr) return runs.gather(base_of(id));
   const View& view = region->views.front();
-  const Bytes mine = runs.gather(reinterpret_cast<intptr_t>(view.memory));
-  const Bytes synced = runs.gather(reinterpret_cast<intptr_t>(view.as_synced.data()));
+  const Bytes mine = part_of(view.memory, runs);
+  const Bytes synced = part_of(view.as_synced.data(), runs);
   Bytes found = runs.gather(region->base());
   region->read_stale |= !own && mine != synced;
   for (size_t i = 0; own && i < found.size(); ++i)
@@ -122,8 +120,9 @@ bool sync_view(int rank, ViewName name, bool publishes = true) {
   Bytes shown = at(name.owner, publish, copies);
   if (shown.back() != 0)
     report("Rank " + std::to_string(rank) + " and another rank wrote the same bytes in the memory of " +
-           at(rank, [name] { return regions.at(name.id).made.text(); }) +
-           ", with no synchronization of that memory in between.");
+               at(rank, [name] { return regions.at(name.id).made.text(); }) +
+               ", with no synchronization of that memory in between.",
+           Kind::stale);
   shown.pop_back();
   if (!value_of<bool>(at(rank, refresh, shown))) return false;
   changed(name.owner);
@@ -168,20 +167,67 @@ void Runs::scatter(const Bytes& data, intptr_t base) const {
   for (const Run& run : *this) done += data.copy(reinterpret_cast<char*>(base + run.start), run.bytes, done);
 }
 
+Bytes encode(const Runs& runs) {
+  return bytes_of(runs.size()) + Bytes(reinterpret_cast<const char*>(runs.data()), runs.size() * sizeof(Run));
+}
+
+Runs decode(Bytes& bytes) {
+  Runs runs;
+  runs.resize(value_of<size_t>(bytes));
+  bytes.copy(reinterpret_cast<char*>(runs.data()), runs.size() * sizeof(Run), sizeof(size_t));
+  bytes.erase(0, sizeof(size_t) + runs.size() * sizeof(Run));
+  return runs;
+}
+
+Runs addresses_of(RegionId id, Runs runs) {
+  if (id != kAddresses && id != kProgram && regions.count(id) == 0) return {};  // it has been freed
+  const intptr_t base =
+      id == kAddresses || id == kProgram ? base_of(id) : reinterpret_cast<intptr_t>(regions.at(id).memory);
+  for (Run& run : runs) run.start += base;
+  return runs;
+}
+
 void open_region(RegionId id, char* memory, size_t bytes, Visibility visibility) {
   const Bytes content(memory, bytes);
   regions[id] = {memory, bytes, visibility, content, {{me, memory, content}}, current_call()};
+  open_reach(memory, {me, id, {intptr_t{0}, bytes}});
+  forget_accesses({memory, bytes});
 }
 
 void open_view(RegionId id, int owner, char* memory, size_t bytes) {
   regions.at(id).views.push_back({owner, memory, Bytes(memory, bytes)});
+  open_reach(memory, {owner, id, {intptr_t{0}, bytes}});
 }
 
 void merge_copies(RegionId id) {
   if (Region* region = with_copies(id)) region->views.clear();
 }
 
-void close_region(RegionId id) { regions.erase(id); }
+void close_region(RegionId id) {
+  close_reach(id);
+  regions.erase(id);
+}
+
+bool is_shared_window(RegionId id) {
+  const Region* region = with_copies(id);
+  return region != nullptr && region->views.size() > 1;
+}
+
+bool has_private_stores(int rank, const Place& place) {
+  const auto task = [id = place.region, owner = place.rank](Bytes encoded) {
+    const Runs runs = decode(encoded);
+    const View* view = view_of(id, owner);
+    return bytes_of(view != nullptr && part_of(view->memory, runs) != part_of(view->as_synced.data(), runs));
+  };
+  return value_of<bool>(at(rank, task, encode(place.runs)));
+}
+
+bool is_behind(const Place& place) {
+  const View* view = view_of(place.region, place.rank);
+  const auto shown = [id = place.region](Bytes encoded) { return decode(encoded).gather(base_of(id)); };
+  return view != nullptr &&
+         part_of(view->as_synced.data(), place.runs) != at(place.rank, shown, encode(place.runs));
+}
 
 void sync_region(RegionId id) {
   if (Region* region = with_copies(id))

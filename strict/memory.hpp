@@ -28,6 +28,10 @@ struct Runs : std::vector<Run> {
   void scatter(const Bytes& data, intptr_t base = 0) const;  // as far as the data go
 };
 
+// For an errand. The second takes the runs off the front of `bytes`.
+Bytes encode(const Runs& runs);
+Runs decode(Bytes& bytes);
+
 using RegionId = uint64_t;
 constexpr RegionId kAddresses = 0;  // a rank's memory as it is, by its own addresses
 constexpr RegionId kProgram = 1;    // its static data, by their distance from `stage`
@@ -37,6 +41,9 @@ struct Place {
   RegionId region = kAddresses;
   Runs runs;
 };
+
+// This rank's addresses for runs of its part of a region.
+Runs addresses_of(RegionId id, Runs runs);
 
 // What fresh memory is filled with, since no standard says that it is zero.
 constexpr int kUninitialized = 0x5a;
@@ -53,6 +60,11 @@ void open_view(RegionId id, int owner, char* memory, size_t bytes);
 // From now on the region has one copy, as when other ranks hold real pointers to it.
 void merge_copies(RegionId id);
 void close_region(RegionId id);
+bool is_shared_window(RegionId id);
+// Whether `rank` has stored to the place since its last sync.
+bool has_private_stores(int rank, const Place& place);
+// Whether this rank's private copy of the place lacks what has been written to the public one.
+bool is_behind(const Place& place);
 // Exchanges what is new between this rank's private copies and the public ones.
 void sync_region(RegionId id);
 void sync_all_regions();
@@ -72,6 +84,9 @@ void write(const Place& place, const Bytes& data, const Call& call);
 std::string unseen_memory();
 std::string last_arrival();
 void forget_arrival();
+
+// With `coherent`, the private and the public copies are one in every schedule.
+inline bool coherent = false;
 
 // With `apart`, no rank gets a pointer into another's memory, as if each had a node to itself.
 inline bool apart = false;

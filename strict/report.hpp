@@ -6,6 +6,8 @@
 #include <functional>
 #include <string>
 
+#include "strict/stage.hpp"
+
 namespace strict {
 
 // A call of the runtime. It is the same on every rank, and may be copied between them.
@@ -20,31 +22,58 @@ struct Call {
 
 Call call_here(const char* name);
 
+inline uint64_t calls_made = 0;
+// How often this rank has sent, written or received. A loop that polls does none of that.
+inline uint64_t traffic = 0;
+
 // Lasts for one call of the runtime, which is a point of communication.
 class Entry {
  public:
   explicit Entry(const char* name);
+  // For a loop of the program's own, where the layer steps in.
+  explicit Entry(const Call& loop);
   ~Entry();
   Entry(const Entry&) = delete;
   Entry& operator=(const Entry&) = delete;
 
  private:
+  Inside layer_{false};
   Call outer_;
 };
 
 // The call that this rank is in; one with no name if there is none.
 const Call& current_call();
 
-enum class Kind { wrong, deadlock, crash, unmodelled };
+// docs/strict.md describes each.
+enum class Kind {
+  wrong,
+  buffer,
+  race,
+  incomplete,
+  stale,
+  spin,
+  deadlock,
+  assertion,
+  exit,
+  crash,
+  unmodelled
+};
 
-// The program that the layer is built into may set these: the line for a finding that ends the job, and
-// what `report` does in place of ending it.
+const char* name_of(Kind kind);
+
+// The program that the layer is built into may set these: the line for a finding, and whether the job goes
+// on after one that `report` tells of.
 inline std::function<std::string(Kind, const std::string&)> word_finding;
-inline std::function<void(const std::string&)> on_wrong;
+inline bool goes_on = false;
 
-void report(const std::string& text);
+// Whether this rank has not yet had this to say in this schedule.
+bool is_news(const std::string& text);
+void report(const std::string& text, Kind kind = Kind::wrong);
 [[noreturn]] void report_and_end(Kind kind, const std::string& text);
-[[noreturn]] void report_deadlock();
+// Unless it `is_certain`, the job ends without a verdict.
+[[noreturn]] void report_deadlock(bool is_certain = true);
+// From now on a signal that ends a rank is a finding.
+void report_crashes();
 // `what` completes "the strict layer does not model ...".
 [[noreturn]] void refuse(const std::string& what);
 [[noreturn]] void refuse_call(const char* name);
@@ -54,6 +83,7 @@ std::string circumstances();
 // A sentence for each other rank that waits.
 std::string waits_of_others();
 
+std::string capitalized(std::string text);
 std::string name_rank(int rank);
 std::string name_ranks(uint64_t mask, const std::string& joint);
 

@@ -1,8 +1,12 @@
 #include "strict/schedule.hpp"
 
+#include <algorithm>
 #include <map>
 
+#include "strict/loops.hpp"
 #include "strict/memory.hpp"
+#include "strict/races.hpp"
+#include "strict/records.hpp"
 #include "strict/report.hpp"
 #include "strict/stage.hpp"
 #include "strict/transfers.hpp"
@@ -12,6 +16,8 @@ namespace {
 
 constexpr uint64_t kLeastPatience = 4;
 constexpr uint64_t kMostPatience = 4096;
+constexpr uint64_t kMostLessonPatience = 1 << 15;
+constexpr uint64_t kMostRestlessPatience = 1 << 19;
 constexpr uint64_t kLongestSnub = 4096;  // turns, so that a busy loop cannot starve the rank that it needs
 constexpr uint64_t kLongestInStep =
     20000;  // turns, so that ranks that retry alike get out of step in the end
@@ -63,7 +69,12 @@ void try_harder() {
   const uint64_t before = changes_at(~uint64_t{0});
   settle_memory();
   if (changes_at(~uint64_t{0}) == before) {
-    if (patience >= kMostPatience) report_deadlock();
+    const bool restless = std::any_of(stage->seats, stage->seats + ranks, [](const Seat& seat) {
+      return seat.state == State::polling && seat.restless;
+    });
+    if (patience >= kMostPatience && !restless) report_deadlock();
+    if (patience >= (proves_deadlocks ? kMostRestlessPatience : kMostLessonPatience))
+      report_deadlock(!proves_deadlocks);
     stage->patience = 2 * patience;
   }
   for (int rank = 0; rank < ranks; ++rank) stage->seats[rank].state = State::ready;
@@ -88,6 +99,7 @@ std::pair<int, Order> choose() {
 }
 
 void rest(State state, uint64_t watched) {
+  const Inside layer(false);
   Seat& seat = stage->seats[me];
   seat.state = state;
   seat.watched = watched;
@@ -131,6 +143,8 @@ std::string describe(const Schedule& schedule) {
 }
 
 void begin(const Schedule& schedule) {
+  if (finds_races || records_events)
+    record({"schedule", describe(schedule), std::to_string(schedules_in_sweep()), std::to_string(ranks)});
   stage->schedule = schedule;
   stage->random = schedule.seed;
   stage->patience = kLeastPatience;
@@ -178,7 +192,14 @@ void look(int rank, uint64_t what) {
   if (is_stale) looks.clear(), looked_at = 0;
   looked_at |= uint64_t{1} << rank;
   changes_at_look = changes_at(looked_at);
-  if (++looks[mix(what) + rank] < stage->patience) return;
+  const uint64_t count = ++looks[mix(what) + rank];
+  // Only the last tries before a deadlock need say where the loop is going.
+  constexpr uint64_t kSampled = 256;
+  const bool is_sampled =
+      finds_races && stage->patience >= kMostPatience && count + kSampled > stage->patience;
+  const bool is_new = is_sampled && is_in_new_state();
+  stage->seats[me].restless = is_new;
+  if (count < stage->patience) return;
   waits_for = looked_at == uint64_t{1} << me ? "another rank to write or send to it"
                                              : "a change at " + name_ranks(looked_at, "or");
   rest(State::polling, looked_at);

@@ -23,6 +23,10 @@ struct Schedule {
   Landing landing = Landing::late;
 };
 
+// Whether a deadlock is declared only of loops that repeat their state. The others get far more tries, and
+// then end the job without a verdict.
+inline bool proves_deadlocks = false;
+
 // The schedules that make one sweep: every rank lags in two of them.
 int schedules_in_sweep();
 Schedule schedule_of(uint64_t seed, int number);

@@ -12,6 +12,7 @@
 #include <random>
 
 #include "strict/letters.hpp"
+#include "strict/records.hpp"
 #include "strict/report.hpp"
 #include "strict/watchdog.hpp"
 
@@ -22,6 +23,7 @@ constexpr size_t kStageBytes = size_t{1} << 30;  // only the pages that errands 
 
 Library real_library;
 bool in_library = false;
+thread_local bool started_the_runtime = false;
 
 char* mailbox() { return reinterpret_cast<char*>(stage + 1); }
 Bytes read_mailbox() { return {mailbox(), stage->length}; }
@@ -69,6 +71,7 @@ void await_bell() {
 }
 
 Order park() {
+  const Inside layer(false);
   for (;; ring(stage->caller)) {
     await_bell();
     const Order order = stage->seats[me].order;
@@ -113,6 +116,8 @@ void (*local(intptr_t function))() {
 }
 
 void open_stage(int rank, int count, Library library) {
+  const Inside layer(false);
+  started_the_runtime = true;
   me = rank;
   ranks = count;
   real_library = std::move(library);
@@ -133,11 +138,13 @@ void open_stage(int rank, int count, Library library) {
   move_to_cpu(stage->cpu);
   mask_timers(SIG_BLOCK);
   start_watchdog();
-  if (me == 0) return begin(Schedule{});
+  on_open();
+  if (me == 0) return begin(first_schedule());
   park();
 }
 
 void close_stage() {
+  const Inside layer(false);
   meet(all_ranks(), kLayer);
   if (me == 0) {
     for (int rank = 1; rank < ranks; ++rank) take({kLayer, rank});
@@ -150,16 +157,17 @@ void close_stage() {
 }
 
 void end_job(int status, const std::string& line) {
-  std::FILE* kept = fdopen(open("records", O_WRONLY | O_APPEND), "a");
-  std::fputs((line + "\n").c_str(), kept != nullptr ? kept : stdout);
-  if (kept != nullptr) std::fclose(kept);
+  in_program = false;
   std::fflush(nullptr);
+  record_line(line);
   for (int rank = 0; is_directing() && rank < ranks; ++rank) at(rank, [] { std::fflush(nullptr); });
   for (int rank = 0; is_directing() && rank < ranks; ++rank) tell(rank, Order::end);
   std::_Exit(status);
 }
 
 bool is_directing() { return stage != nullptr && !in_library; }
+
+bool is_main_thread() { return started_the_runtime; }
 
 Ranks all_ranks() {
   Ranks all(ranks);

@@ -10,6 +10,7 @@
 #include <functional>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "strict/schedule.hpp"
@@ -36,7 +37,9 @@ struct Seat {
   uint64_t seen;     // the sum of those when the wait began
   uint64_t last_turn;
   uint64_t priority;
-  bool has_due;  // a transfer that must land some time, even if nobody completes it
+  bool has_due;         // a transfer that must land some time, even if nobody completes it
+  bool restless;        // it polls, but its loop may be counting towards an end
+  uint64_t deliveries;  // how often the runtime has brought it data
 };
 
 struct Stage {
@@ -55,11 +58,32 @@ struct Stage {
 
 inline Stage* stage = nullptr;
 
+// Whether this thread runs the program's own code, and neither the layer nor the real library.
+inline thread_local bool in_program = false;
+
+class Inside {
+ public:
+  explicit Inside(bool program) : before_(std::exchange(in_program, program)) {}
+  ~Inside() { in_program = before_; }
+  Inside(const Inside&) = delete;
+  Inside& operator=(const Inside&) = delete;
+
+ private:
+  bool before_;
+};
+
+// The program that the layer is built into may set these before it starts the runtime.
+inline Schedule (*first_schedule)() = [] { return Schedule{}; };
+inline void (*on_open)() = [] {};
+
 // What a runtime's part of the layer supplies.
 struct Library {
   std::function<long(long)> from_rank_0;  // a real broadcast
   std::function<void()> drive;            // real progress
 };
+
+// For a runtime whose programs may end without a last call.
+inline void (*finalize_at_exit)() = nullptr;
 
 // Collective. Each rank returns when it is first given its turn.
 void open_stage(int rank, int count, Library library);
@@ -67,13 +91,14 @@ void open_stage(int rank, int count, Library library);
 void close_stage();
 // False before start-up, after shut-down and inside the real library: calls then go straight through.
 bool is_directing();
+// Whether this thread is the one that started the runtime.
+bool is_main_thread();
 Ranks all_ranks();
 
 // Gives `rank` the turn, and returns with the order that ends this one's rest.
 Order hand_over(int rank, Order order);
 
-// Ends every rank where it stands. Launchers drop the output that they have not forwarded by then, so the
-// line goes to the file `records` if the harness has made one, and is printed only otherwise.
+// Records the line, and ends every rank where it stands.
 [[noreturn]] void end_job(int status, const std::string& line);
 
 template <class T>

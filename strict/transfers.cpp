@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "strict/events.hpp"
 #include "strict/letters.hpp"
+#include "strict/races.hpp"
 
 namespace strict {
 namespace {
@@ -32,9 +34,19 @@ void tidy() {
   stage->seats[me].has_due = std::any_of(transfers.begin(), transfers.end(), is_due);
 }
 
+// For a timeline.
+const char* kind_of(const Transfer& transfer) {
+  if (transfer.atomic) return transfer.target.runs.empty() ? "call" : "flag";
+  return transfer.writes ? "put" : "get";
+}
+
 void apply(Transfer& transfer) {
   transfer.landed = true;
   const Place& target = transfer.target;
+  record_landing(kind_of(transfer), transfer.number, me);
+  note_landing(transfer);
+  if (target.rank != me && transfer.writes) ++stage->seats[target.rank].deliveries;
+  if (target.rank != me && (!transfer.writes || transfer.fetches)) ++stage->seats[me].deliveries;
   if (!transfer.writes || transfer.update) transfer.fetched = read(target);
   if (transfer.writes) {
     const Bytes& operand = transfer.source.data();
@@ -75,6 +87,7 @@ std::string own_in_flight(int rank) {
 }  // namespace
 
 Held start(Transfer transfer) {
+  transfer.fetches |= transfer.destination.is_held();
   Held made = std::make_shared<Transfer>(std::move(transfer));
   const Place& target = made->target;
   if (target.rank < 0 || target.rank >= ranks || !is_inside(target)) {
@@ -87,6 +100,9 @@ Held start(Transfer transfer) {
   if (on_start != nullptr) on_start(*made);
   made->number = ++started;
   made->born = points;
+  traffic += made->writes;
+  note_start(made);
+  record_sending(kind_of(*made), made->number, target.rank);
   transfers.push_back(made);
   tidy();
   if (can_land(*made) && lands_at_once(*made)) land(made);
@@ -114,6 +130,7 @@ void complete_locally(const Held& transfer) {
   transfer->due = true;
   if (transfer->destination.is_held()) {
     land(transfer);
+    note_completion(*transfer);
     transfer->destination.deliver(transfer->fetched);
   }
   tidy();
@@ -122,6 +139,7 @@ void complete_locally(const Held& transfer) {
 void complete(const Held& transfer) {
   land(transfer);
   complete_locally(transfer);
+  note_completion(*transfer);
 }
 
 void complete(const Filter& filter) {
@@ -129,6 +147,7 @@ void complete(const Filter& filter) {
   if (schedule().landing == Landing::random)
     for (size_t i = all.size(); i > 1; --i) std::swap(all[i - 1], all[draw(i)]);
   for (const Held& transfer : all) complete(transfer);
+  note_completion(filter);  // also of those that had landed by themselves
 }
 
 bool is_overdue(const Transfer& transfer) { return points - transfer.born > kLongestHold; }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "strict/buffers.hpp"
+#include "strict/clocks.hpp"
 
 namespace strict {
 
@@ -23,9 +24,11 @@ struct Transfer : std::enable_shared_from_this<Transfer> {
   bool writes = false;
   Update update;  // none for a plain put
   bool atomic = false;
-  bool may_start = true;  // false while its epoch has not reached the target
-  bool due = true;        // whether it lands in the end, even if no call completes it
-  Filter follows;         // the earlier transfers that must land before it
+  bool fetches = false;              // of an atomic
+  uint64_t type = 0, operation = 0;  // of an atomic; see Access
+  bool may_start = true;             // false while its epoch has not reached the target
+  bool due = true;                   // whether it lands in the end, even if no call completes it
+  Filter follows;                    // the earlier transfers that must land before it
   std::function<void(Transfer&)> on_landing;
 
   Call call = current_call();
@@ -33,6 +36,10 @@ struct Transfer : std::enable_shared_from_this<Transfer> {
   uint64_t born = 0;  // in its origin's points
   bool landed = false;
   Bytes fetched;
+
+  Clock begun, learned;  // what comes before it, and what its origin knows once it has the fetched bytes
+  Time started = 0;
+  std::vector<uint64_t> after;  // the numbers of those that it follows
 };
 
 using Held = std::shared_ptr<Transfer>;

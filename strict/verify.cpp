@@ -1,7 +1,5 @@
 // Takes one case through the layer's schedules. A strict binary has this in place of common/measure.cpp.
 
-#include <csignal>
-#include <cstring>
 #include <iomanip>
 
 #include "common/measure.hpp"
@@ -32,7 +30,7 @@ class Directions final : public PhaseWatcher {
 };
 
 // After a finding the ranks' state means nothing, so the launch ends with this case.
-std::string record_of(const Case& request, strict::Kind kind, const std::string& text) {
+std::string sample_of(const Case& request, strict::Kind kind, const std::string& text) {
   const bool refused = kind == strict::Kind::unmodelled;
   const std::string schedule =
       " Schedule: " + describe(strict::schedule()) + (strict::apart ? "; ranks share no memory." : ".");
@@ -41,15 +39,6 @@ std::string record_of(const Case& request, strict::Kind kind, const std::string&
   line.add("status", refused ? "unsupported" : kind == strict::Kind::crash ? "crashed" : "wrong");
   line.add("reason", refused ? text : text + schedule);
   return line.str();
-}
-
-// A rank that has not got the turn cannot report, and leaves that to the launcher.
-void on_crash(int number) {
-  std::signal(number, SIG_DFL);
-  if (strict::is_directing() && strict::stage->running == strict::me)
-    strict::report_and_end(strict::Kind::crash, "Rank " + std::to_string(strict::me) + " ended with " +
-                                                    strict::call_here(strsignal(number)).text() + ".");
-  std::raise(number);
 }
 
 // The others are waiting when it begins, so what follows does not depend on how they got there.
@@ -96,9 +85,9 @@ Result measure(const Case& request, Runtime& runtime, const Settings& settings) 
   Result result;
   const Factory* make = find_variant(request.pattern().name, request.algorithm().name);
   strict::word_finding = [request](strict::Kind kind, const std::string& text) {
-    return record_of(request, kind, text);
+    return sample_of(request, kind, text);
   };
-  for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) std::signal(number, on_crash);
+  strict::report_crashes();
   strict::forget_arrival();
   strict::apart = strict::gave_pointer = false;
   try {

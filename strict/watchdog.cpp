@@ -18,8 +18,8 @@ void on_tick(int /*signal*/) {
   turns_then = stage->turns;
   random_then = stage->random;
   if (moved) return;
-  report_and_end(Kind::deadlock, "Rank " + std::to_string(me) + " spins without entering the runtime, in " +
-                                     call_here("a loop").text() + "." + waits_of_others());
+  report_and_end(Kind::spin, "Rank " + std::to_string(me) + " spins without entering the runtime, in " +
+                                 call_here("a loop").text() + "." + waits_of_others());
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 namespace strict {
 
-inline double longest_spin_seconds = 10;
+inline double longest_spin_seconds = 10;  // 0 for no watchdog
 
 void start_watchdog();
 

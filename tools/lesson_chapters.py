@@ -26,8 +26,8 @@ def link(lesson: Lesson, runtime: str, program: str) -> str:
 def chapter(lesson: Lesson) -> Iterator[str]:
     """Its paragraphs."""
     yield f"<!-- Written by tools/lesson_chapters.py from lessons/{lesson.name}/. -->"
-    yield f"# `{lesson.name}`: {lesson.title}"
-    yield f"- **The bug:** {lesson.bug}\n- **The fix:** {lesson.fix}\n- **Hint:** {lesson.hint}"
+    yield f"# `{lesson.name}`: {lesson.about.title}"
+    yield f"- **The bug:** {lesson.about.bug}\n- **The fix:** {lesson.about.fix}\n- **Hint:** {lesson.about.hint}"
     command = f"pgasbench lesson {lesson.name}"
     yield fenced("sh", [command, f"{command} --start lab", f"{command} --check lab"])
     yield "[The overview](README.md) says how to read the runs below, and how they were made."
@@ -36,7 +36,7 @@ def chapter(lesson: Lesson) -> Iterator[str]:
         if runtime in lesson.runtimes:
             yield from section(lesson, runtime)
         else:
-            yield lesson.absent[runtime]
+            yield lesson.about.absent[runtime]
 
 
 def section(lesson: Lesson, runtime: str) -> Iterator[str]:

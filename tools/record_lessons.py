@@ -7,10 +7,11 @@ import argparse
 import sys
 
 from pgasbench.base.errors import Refused
+from pgasbench.launch.first_stacks import choose_stacks
 from pgasbench.lessons.catalog import all_lessons, find_lesson
-from pgasbench.lessons.choice import choose_stacks
 from pgasbench.lessons.programs import compile_all
 from pgasbench.lessons.transcripts import MOST_EVIDENCE, perform, recording_path, sources_of
+from pgasbench.running.own_program import Trial
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.redact import Redactor
 
@@ -33,7 +34,7 @@ def record(names: list[str], stack_names: list[str]) -> list[str]:
     redact = Redactor(stacks)
     faults = []
     for lesson, stack in pairs:
-        transcript = perform(lesson, stack, SCHEDULES)
+        transcript = perform(lesson, stack, Trial(schedules=SCHEDULES))
         if transcript.surprises:
             faults += [
                 f"{lesson.name}/{name} on {stack.name}: {transcript.runs[name]}"
@@ -41,10 +42,11 @@ def record(names: list[str], stack_names: list[str]) -> list[str]:
             ]
             continue
         runs = {
-            name: run.model_copy(update={"evidence": run.evidence[:MOST_EVIDENCE]})
+            name: run.but(evidence=run.evidence[:MOST_EVIDENCE])
             for name, run in transcript.runs.items()
         }
-        text = transcript.model_copy(update={"runs": runs}).model_dump_json(indent=2)
+        unshown = {"runs": {"__all__": {"findings", "output", "slept"}}}
+        text = transcript.but(runs=runs).model_dump_json(indent=2, exclude=unshown)
         recording_path(lesson, stack.runtime).write_text(redact(text) + "\n", encoding="utf-8")
         print(f"Recorded {lesson.name} on {stack.name}", flush=True)
     return faults

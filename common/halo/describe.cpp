@@ -118,6 +118,14 @@ double off_node_bytes(const Case& request, const NodeOf& node_of) {
   return sites * request.real("fields") * sizeof(Site);
 }
 
+std::vector<int> senders(const Case& request, int rank) {
+  const Lattice lattice = lattice_of(request);
+  std::vector<int> all;
+  all.reserve(lattice.slabs.size());
+  for (const Slab& slab : lattice.slabs) all.push_back(lattice.rank_at(rank, gather(slab.gather).axis, slab.hops));
+  return all;
+}
+
 StepDetail detail(const Case& request) {
   const Plan& plan = request.plan();
   const std::string& kind = request.algorithm().kind();
@@ -195,6 +203,7 @@ const AddPattern kHalo({
      {"direct", "Flags, then ghosts copied straight from the neighbour's field", "", plan_direct}},
     true,
     detail,
+    senders,
 });
 
 }  // namespace

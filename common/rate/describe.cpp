@@ -40,6 +40,9 @@ const AddPattern kRate({
      {"put", "Non-blocking puts, completion, then a flag", kShan, slot_sets(1, 2)},
      {"get", "A ready flag, then non-blocking gets and completion", kShan, slot_sets(1, 2)},
      {"put-fence", "Puts between window fences", kShan, slot_sets(1, 2)}},
+    true,
+    {},
+    [](const Case& request, int rank) { return std::vector{(rank + request.ranks() / 2) % request.ranks()}; },
 });
 
 }  // namespace

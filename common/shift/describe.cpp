@@ -197,6 +197,11 @@ double off_node_bytes(const Case& request, const NodeOf& node_of) {
   return bytes_of(fraction * request.real("particles"));
 }
 
+std::vector<int> senders(const Case& request, int rank) {
+  const Ring ring(request);
+  return {ring.rank_at(rank, -1), ring.rank_at(rank, 1)};
+}
+
 StepDetail detail(const Case& request) {
   const Plan& plan = request.plan();
   const std::string& kind = request.algorithm().kind();
@@ -261,6 +266,7 @@ const AddPattern kShift({
      {"rpc", "Chunks travel as views in remote procedure calls", "", plan_calls, {kChunk}}},
     true,
     detail,
+    senders,
 });
 
 }  // namespace

@@ -144,6 +144,13 @@ double off_node_bytes(const Case& request, const NodeOf& node_of) {
   return elements * bytes_of(pencils.fields);
 }
 
+std::vector<int> senders(const Case& request, int rank) {
+  std::vector<int> all;
+  for (const Stage& stage : Pencils(request).stages(rank))
+    for (int member = 0; member < stage.members; ++member) all.push_back(stage.rank_of(member));
+  return all;
+}
+
 StepDetail detail(const Case& request) {
   const Pencils pencils(request);
   const std::string& kind = request.algorithm().kind();
@@ -190,6 +197,7 @@ const AddPattern kTranspose({
      {"direct", "Tiles transposed straight out of each member's array", "", plan_direct}},
     true,
     detail,
+    senders,
 });
 
 }  // namespace

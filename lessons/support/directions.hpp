@@ -1,7 +1,12 @@
 // What a lesson asks of the strict layer, and what stands in for that in a build that is timed.
 #pragma once
 
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <csignal>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <utility>
 #include <vector>
@@ -16,37 +21,52 @@
 
 namespace lesson {
 
-inline std::vector<int> sources;  // The ranks that this step's gets have read, in order.
+inline std::vector<int> targets;  // The ranks that this step's transfers have gone to, each once, in order.
 
 #ifdef LESSON_STRICT
 constexpr bool directed = true;
 
 // Call before the runtime starts.
 inline void prepare_layer() {
-  strict::longest_spin_seconds = 0.25;
+  strict::longest_spin_seconds = 5;
   strict::on_start = [](const strict::Transfer& transfer) {
-    if (!transfer.writes && !transfer.atomic) sources.push_back(transfer.target.rank);
-  };
-  strict::on_wrong = [](const std::string& text) {
-    stage == nullptr ? say("error: " + text) : fail(me, self().step, text);
-  };
-  strict::word_finding = [](strict::Kind kind, const std::string& text) {
-    const bool judged = stage != nullptr && kind != strict::Kind::unmodelled;
-    return judged ? evidence_line(me, self().step, text) : "error: " + text;
+    const int rank = transfer.target.rank;
+    const bool is_reply = std::strstr(transfer.call.name.data(), "reply") != nullptr;
+    if (!is_reply && std::count(targets.begin(), targets.end(), rank) == 0) targets.push_back(rank);
   };
 }
 
-// On rank 0, while the others wait. Transfers land as late as they may.
-inline void direct(uint64_t seed, bool in_step) {
-  const auto turns = in_step ? strict::Turns::in_step : strict::Turns::laggard;
-  strict::begin({seed, turns, static_cast<int>(seed % ranks), strict::Landing::late});
+// An answer that allocates or prints without end must not take the machine with it.
+inline void limit_resources() {
+  const auto limit = [](auto resource, rlim_t most) {
+    const rlimit both = {most, most};
+    setrlimit(resource, &both);
+  };
+  limit(RLIMIT_DATA, rlim_t{4} << 30);
+  limit(RLIMIT_FSIZE, rlim_t{256} << 20);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+// On rank 0, while the others wait.
+inline void direct(uint64_t seed, long number) {
+  const strict::Inside layer(false);
+  strict::hold();
+  strict::begin(strict::schedule_of(seed, static_cast<int>(number)));
 }
 
 // Lasts until the others can go no further. What they have put meanwhile is then visible.
 inline void give_way() {
+  const strict::Inside layer(false);
   strict::hold();
   strict::sync_all_regions();
 }
+
+// How often the runtime has brought this rank data.
+inline long deliveries() { return static_cast<long>(strict::stage->seats[me].deliveries); }
+
+// A moment of this rank's, and whether this rank's calls put it after such a moment of another's.
+inline long moment() { return strict::release()[me] + 1; }
+inline bool is_after(int rank, long its_moment) { return strict::clock_now()[rank] >= its_moment; }
 
 // A barrier that completes nothing.
 inline void meet() { strict::meet(strict::all_ranks(), strict::kLayer, {}, runtime::serve); }
@@ -54,8 +74,12 @@ inline void meet() { strict::meet(strict::all_ranks(), strict::kLayer, {}, runti
 constexpr bool directed = false;
 
 inline void prepare_layer() {}
-inline void direct(uint64_t /*seed*/, bool /*in_step*/) {}
+inline void limit_resources() {}
+inline void direct(uint64_t /*seed*/, long /*number*/) {}
 inline void give_way() {}
+inline long deliveries() { return 0; }
+inline long moment() { return 0; }
+inline bool is_after(int /*rank*/, long /*its_moment*/) { return true; }
 
 inline void meet() {
   const long meeting = ++self().meetings;

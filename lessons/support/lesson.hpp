@@ -12,9 +12,25 @@
 
 namespace lesson {
 
-class Arrival : public Run {
+// The lessons in which each rank hands a word to its right neighbour.
+class Ring : public Run {
  public:
-  Arrival(int argc, char** argv) : Run(argc, argv) {
+  using Run::Run;
+
+ private:
+  std::vector<long> words_to_check(long step) const override {
+    return {plain_value((me + ranks - 1) % ranks, step)};
+  }
+};
+
+class Deadlock : public Ring {
+ public:
+  using Ring::Ring;
+};
+
+class Arrival : public Ring {
+ public:
+  Arrival(int argc, char** argv) : Ring(argc, argv) {
     // Ranks that share cores would time the operating system, so they count instead.
     crowded_ = cost_ && !slow_rank_ && directed;
     slow_rank_ |= crowded_;
@@ -23,6 +39,7 @@ class Arrival : public Run {
 
   // This step's word. One rank takes long over it.
   long compute() {
+    ++computed_;
     if (slow_rank_ && me == 0) count_stalled();
     if (!slow_rank_ && late()) give_way();
     return value(me, step_);
@@ -30,6 +47,10 @@ class Arrival : public Run {
 
  private:
   void after_step() override { self().notes[0][0] = 1; }
+
+  void require_work() override {
+    if (computed_ < step_) dropped("it has not called run.compute in every step");
+  }
 
   void count_stalled() {
     give_way();
@@ -45,6 +66,7 @@ class Arrival : public Run {
   }
 
   int stalled_ = 0;
+  long computed_ = 0;
   bool crowded_ = false;
 };
 
@@ -65,40 +87,69 @@ class Reuse : public Pair {
     if (late() && turn() + 1 < length_) give_way();
     return *word;
   }
+
+ private:
+  std::vector<long> words_to_check(long step) const override { return {plain_value(1 - me, step)}; }
 };
 
-class Ordering : public Pair {
+// The lessons in which two ranks take turns to send a word.
+class Alternating : public Pair {
  public:
   using Pair::Pair;
+
+ private:
+  std::vector<long> words_to_check(long step) const override {
+    return std::vector<long>(step % 2 != me, plain_value(1 - me, step));
+  }
 };
 
-class Completion : public Pair {
+class Ordering : public Alternating {
  public:
-  using Pair::Pair;
+  using Alternating::Alternating;
+};
+
+class Completion : public Alternating {
+ public:
+  using Alternating::Alternating;
 };
 
 class LostUpdate : public Run {
  public:
-  LostUpdate(int argc, char** argv) : Run(argc, argv) { in_step_ = true; }
+  using Run::Run;
 
   // Records the place in the queue that this rank takes for its own.
-  void claim(long place) const { self().notes[turn()][0] = place; }
+  void claim(long place) const {
+    self().notes[turn()][0] = place;
+    self().notes[turn()][1] = 1;
+  }
 
  private:
+  // Places that follow from a formula, and not from the queue, then leave gaps.
+  bool sits_out() const override { return probing_ && me == ranks - 1; }
+
+  void require_work() override {
+    if (me != 0 && !probing_ && delivered() < step_)
+      dropped("its places did not come from the queue on rank 0");
+  }
+
   void before_step() override {
-    claim(-1);
+    self().notes[turn()][1] = 0;
     if (directed) meet();
   }
 
   void judge() override {
     std::vector<std::tuple<long, long, int>> claims;
     for (long i = 0; i < length_; ++i) {
-      for (int rank = 0; rank < ranks; ++rank) {
-        claims.emplace_back(stage->actors[rank].notes[i][0], first_step() + i, rank);
+      for (int rank = 0; rank < ranks - probing_; ++rank) {
+        const long* notes = stage->actors[rank].notes[i];
+        if (notes[1] == 0) return fail("dropped", rank, first_step() + i, "it did not call run.claim");
+        claims.emplace_back(notes[0], first_step() + i, rank);
       }
     }
     std::sort(claims.begin(), claims.end());
     for (const auto& [place, step, rank] : claims) {
+      if (place != next_place_ && probing_)
+        return fail("dropped", rank, step, "its place did not come from the queue");
       if (place != next_place_) misread(rank, step, place, next_place_, "the queue's tail");
       next_place_ = place + 1;
     }
@@ -115,6 +166,18 @@ class Progress : public Pair {
   void imitate_software_transport() const {
     announce("a flag lands only while its target is inside the runtime, as on a software transport");
   }
+
+ private:
+  void before_step() override { self().notes[turn()][0] = moment(); }
+
+  void after_step() override {
+    if (!directed || step_ % 2 == me) return;
+    const Actor& other = stage->actors[1 - me];
+    if (other.step < step_ || !is_after(1 - me, other.notes[turn()][0]) || delivered() < ++waits_)
+      fail("early", me, step_, "it went on before its flag had been raised");
+  }
+
+  long waits_ = 0;
 };
 
 class HotSpot : public Run {
@@ -136,9 +199,20 @@ class HotSpot : public Run {
   }
 
  private:
+  std::vector<long> words_to_check(long /*step*/) const override {
+    std::vector<long> words;
+    for (int rank = 0; rank < ranks; ++rank)
+      if (rank != me) words.push_back(plain_value(rank, 1));
+    return words;
+  }
+
+  void require_work() override {
+    if (delivered() < step_) dropped("it has not read the other ranks' words in every step");
+  }
+
   void after_step() override {
-    sources.resize(ranks, me);
-    std::copy(sources.begin(), sources.end(), self().notes[turn()]);
+    targets.resize(ranks, me);
+    std::copy(targets.begin(), targets.end(), self().notes[turn()]);
   }
 
   // How many other ranks aim their get number `get` at the busiest rank, and which rank that is.
@@ -168,7 +242,7 @@ class HotSpot : public Run {
     }
     if (2 * static_cast<long>(piles.size()) <= length_ * ranks && first_piles < length_) return;
     for (const auto& [step, get, rank] : piles) {
-      fail(rank, step,
+      fail("hot-spot", rank, step,
            "had " + std::to_string(ranks - 1) + " readers at once in turn " + std::to_string(get + 1) +
                ", and it could have had 1");
     }
@@ -184,11 +258,3 @@ class HotSpot : public Run {
 };
 
 }  // namespace lesson
-
-// A sleep orders nothing, so a lesson's program does not get one.
-#define sleep(...) lesson::skip_sleep()
-#define usleep(...) lesson::skip_sleep()
-#define nanosleep(...) lesson::skip_sleep()
-#define clock_nanosleep(...) lesson::skip_sleep()
-#define sleep_for(...) yield(), lesson::skip_sleep()
-#define sleep_until(...) yield(), lesson::skip_sleep()

@@ -1,4 +1,4 @@
-// MPI for the lessons: start-up and windows.
+// MPI for the lessons: start-up, and windows for a program that does not make its own.
 #pragma once
 
 #include <mpi.h>

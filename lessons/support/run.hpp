@@ -1,10 +1,12 @@
-// A run: the command line, the seeded schedules, the verdict and the cost.
+// A run: the command line, the seeded schedules, the checks and the cost.
 #pragma once
 
 #include <algorithm>
 #include <charconv>
 #include <locale>
+#include <map>
 #include <random>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -28,12 +30,15 @@ class Run {
         cost_ = true;
       } else if (option == "--slow-rank") {
         cost_ = slow_rank_ = true;
+      } else if (option == "--probe") {
+        probing_ = true;
       } else {
-        refuse("Unknown option " + option + ". Use --seed N, --schedules K, --cost or --slow-rank.");
+        refuse("Unknown option " + option + ". Use --seed N, --schedules K, --cost, --slow-rank or --probe.");
       }
     }
     if (ranks < 2 || ranks > kMostRanks) refuse("Start a lesson on 2 to 16 ranks.");
     open_stage();
+    limit_resources();
     if (!directed && !cost_) refuse("This build is for timing. Give it --cost.");
     announce("the strict layer holds ranks and transfers back, as far as the standard allows");
     if (cost_) {
@@ -52,35 +57,53 @@ class Run {
   };
   Steps begin() {
     runtime::barrier();
-    if (stage->failed) refuse("The program broke a rule before its first step.");
+    for (long step = 1; directed && step <= schedules_ * length_; ++step)
+      for (const long word : words_to_check(step)) ++unchecked_[word], foreseen_.insert(word);
     begin_schedule();
+    delivered_before_ = deliveries();
     enter_step();
+    while (sits_out() && !over_) advance();
     return {*this};
   }
   Steps end() { return {*this}; }
 
-  // The length of an array that every step can index.
-  long slots() const { return schedules_ * length_ + 1; }
+  // The length of an array that every step can index. Some MPICH releases misplace a window of odd length.
+  long slots() const { return schedules_ * length_ + 2; }
 
-  // Prints the verdict or the cost, shuts the runtime down and gives the exit status.
+  // Says what was left undone, or the cost, and shuts the runtime down. Returns main's status.
   int finish() {
-    if (!over_) refuse("The program left its loop early. Let it run every step.");
-    if (me == 0 && cost_) say("cost: " + cost());
-    if (me == 0 && !cost_) {
-      say("verdict: passed " + std::to_string(passed_) + " of " + std::to_string(finished_) + " schedules");
-    }
+    if (!over_) dropped("the program left its loop early"), std::exit(1);
+    if (me == 0 && cost_) strict::record({"cost", cost()});
+    const auto unchecked =
+        std::find_if(unchecked_.begin(), unchecked_.end(), [](auto each) { return each.second > 0; });
+    if (!cost_ && unchecked != unchecked_.end())
+      fail("dropped", me, unchecked->first / 100,
+           "no run.check asked for " + std::to_string(unchecked->first));
+    if (!cost_ && directed) require_work();
     runtime::stop();
-    return passed_ == finished_ ? 0 : 1;
+    return 0;
   }
 
-  // The word that `rank` has to offer in `step`.
-  static long value(int rank, long step) { return 100 * step + rank; }
+  // The word that `rank` has to offer in `step`. In a probe a rank's own words differ from what the others
+  // take them for, so a check that still passes has not read what was sent.
+  static long value(int rank, long step) {
+    const long word = plain_value(rank, step);
+    if (probing_ && rank != me) foreseen_.insert(word);
+    return probing_ && rank == me ? word + 50 : word;
+  }
 
   void check(long seen, long wanted, const std::string& where) const {
-    if (seen != wanted) misread(me, step_, seen, wanted, where);
+    if (directed) --unchecked_[wanted];
+    if (probing_ && seen == wanted && foreseen_.count(wanted) != 0)
+      dropped("the word that it checked as " + where + " did not come from the rank that makes it");
+    if (!probing_ && seen != wanted) misread(me, step_, seen, wanted, where);
   }
 
  protected:
+  // What this rank must ask for in its checks, for one step.
+  virtual std::vector<long> words_to_check(long /*step*/) const { return {}; }
+  virtual void require_work() {}  // After the last step.
+  virtual bool sits_out() const { return false; }
   virtual void before_step() {}
   virtual void after_step() {}
   virtual void judge() {}  // On rank 0, once every rank has finished a schedule.
@@ -96,13 +119,20 @@ class Run {
   }
 
   static void misread(int rank, long step, long seen, long wanted, const std::string& where) {
-    fail(rank, step,
+    const bool is_later =
+        wanted >= 100 && seen > wanted && (seen - wanted) % 100 == 0 && seen - wanted <= 100 * kMostSteps;
+    fail(is_later ? "overwritten" : "misread", rank, step,
          "read " + std::to_string(seen) + " from " + where + ", and it should have been " +
              std::to_string(wanted));
   }
 
+  void dropped(const std::string& text) const { fail("dropped", me, step_, text); }
+
+  static long plain_value(int rank, long step) { return 100 * step + rank; }
+  long delivered() const { return deliveries() - delivered_before_; }
+
   static void announce(const std::string& shim) {
-    if (me == 0 && directed) say("shim: " + shim);
+    if (me == 0 && directed) strict::record({"shim", shim});
   }
 
   long turn() const { return (step_ - 1) % length_; }  // The step's place in its schedule.
@@ -114,7 +144,7 @@ class Run {
 
   long step_ = 1, length_ = 4, schedules_ = 1;
   bool cost_ = false, slow_rank_ = false;
-  bool in_step_ = false;  // Ranks take turns call by call, where otherwise one lags.
+  static inline bool probing_ = false;
 
  private:
   static long number(const std::string& option, const char* argument, long least, long most) {
@@ -129,7 +159,7 @@ class Run {
   }
 
   void enter_step() {
-    sources.clear();
+    if (directed) targets.clear();
     before_step();
     if (turn() == 0) started_ = now();
     self().step.store(step_, std::memory_order_release);
@@ -150,10 +180,10 @@ class Run {
     spent_ += seconds_.back();
     if (me == 0) {
       judge();
+      strict::record({"complete"});
       stage->enough = cost_ && spent_ > kSecondsOfTiming;
     }
     meet();
-    passed_ += !stage->failed;
     const bool last = ++finished_ == schedules_ || stage->enough;
     meet();
     begin_schedule();
@@ -161,14 +191,13 @@ class Run {
   }
 
   void begin_schedule() {
-    if (me == 0) {
-      stage->failed = false;
-      direct(seed_ + finished_, in_step_);
-    }
+    if (me == 0) direct(seed_, finished_);
     meet();
   }
 
-  long seed_ = 1, passed_ = 0, finished_ = 0;
+  long seed_ = 1, finished_ = 0, delivered_before_ = 0;
+  mutable std::map<long, long> unchecked_;  // How often each word has yet to be.
+  static inline std::set<long> foreseen_;   // The words that this rank can know without being sent them.
   double started_ = 0, spent_ = 0;
   std::vector<double> seconds_;
   bool over_ = false;

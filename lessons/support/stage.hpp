@@ -1,4 +1,4 @@
-// What a lesson's ranks share behind the runtime's back: the notes that rank 0 judges, and the verdict.
+// What a lesson's ranks share behind the runtime's back: the notes that rank 0 judges.
 // A checked build has LESSON_STRICT and runs on the strict layer. A build that is timed has neither.
 #pragma once
 
@@ -12,6 +12,8 @@
 #include <cstdlib>
 #include <string>
 #include <thread>
+
+#include "strict/records.hpp"
 
 namespace lesson {
 
@@ -38,8 +40,7 @@ struct Actor {
 
 struct Stage {
   Actor actors[kMostRanks];
-  std::atomic<int> evidence_lines;
-  std::atomic<bool> failed, enough, slept;
+  std::atomic<bool> enough;
 };
 
 inline Stage* stage = nullptr;
@@ -55,19 +56,14 @@ inline void say(const std::string& line) {
   std::fflush(stdout);
 }
 
-inline std::string evidence_line(int rank, long step, const std::string& text) {
-  return "evidence: rank " + std::to_string(rank) + ", step " + std::to_string(step) + ": " + text;
-}
-
-inline void evidence(int rank, long step, const std::string& text) { say(evidence_line(rank, step, text)); }
-
-inline void fail(int rank, long step, const std::string& text) {
-  stage->failed = true;
-  if (stage->evidence_lines++ < 3) evidence(rank, step, text);
+// docs/lessons/README.md lists the kinds.
+inline void fail(const std::string& kind, int rank, long step, const std::string& text) {
+  strict::record({"finding", kind,
+                  "Rank " + std::to_string(rank) + ", step " + std::to_string(step) + ": " + text + "."});
 }
 
 [[noreturn]] inline void refuse(const std::string& reason) {
-  std::fprintf(stderr, "error: %s\n", reason.c_str());
+  strict::record({"refused", reason});
   std::_Exit(2);
 }
 
@@ -87,13 +83,6 @@ inline void open_stage() {
   if (memory == MAP_FAILED) refuse("This rank shares no memory with rank 0. Start all ranks on one host.");
   close(file);
   stage = static_cast<Stage*>(memory);
-}
-
-inline int skip_sleep() {
-  if (stage != nullptr && !stage->slept.exchange(true)) {
-    evidence(me, self().step, "a sleep was skipped, because another rank can always be later than that");
-  }
-  return 0;
 }
 
 }  // namespace lesson

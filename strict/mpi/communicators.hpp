@@ -6,7 +6,7 @@
 #include <map>
 
 #include "strict/letters.hpp"
-#include "strict/memory.hpp"
+#include "strict/races.hpp"
 
 namespace strict::mpi {
 
@@ -72,6 +72,7 @@ inline int started(int status) {
     int found = 0;
     PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
   };
+  loads_may_poll = true;
   open_stage(rank, count, {from_rank_0, drive});
   return status;
 }
@@ -129,10 +130,8 @@ int MPI_Comm_free(MPI_Comm* comm) {
 
 int MPI_Init(int* argc, char*** argv) { return strict::mpi::started(PMPI_Init(argc, argv)); }
 
-// Only one thread may call the layer.
 int MPI_Init_thread(int* argc, char*** argv, int wanted, int* provided) {
-  return strict::mpi::started(
-      PMPI_Init_thread(argc, argv, std::min<int>(wanted, MPI_THREAD_FUNNELED), provided));
+  return strict::mpi::started(PMPI_Init_thread(argc, argv, wanted, provided));
 }
 
 int MPI_Finalize() {

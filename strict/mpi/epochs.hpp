@@ -33,11 +33,16 @@ inline void reach(Window& window, int rank) {
     };
     await([=] { return "the window's lock at " + name_rank(rank); },
           [&] { return value_of<bool>(at(rank, acquire)); }, rank);
+    acquire_from(rank, window.id + MPI_LOCK_EXCLUSIVE);
+    if (lock.kind == MPI_LOCK_EXCLUSIVE) acquire_from(rank, window.id + MPI_LOCK_SHARED);
   }
   window.reached.insert(rank);
   for (const Held& each :
-       held([&](const Transfer& any) { return any.scope == window.id && any.target.rank == rank; }))
+       held([&](const Transfer& any) { return any.scope == window.id && any.target.rank == rank; })) {
     each->may_start = true;
+    each->begun.join(clock_now());
+    each->begun[me] = each->started;
+  }
 }
 
 // A library may put that off until it has something to complete.
@@ -102,8 +107,9 @@ inline int unlock(Window& window, const Ranks& targets) {
   complete(to_ranks(window, targets));
   sync_region(window.id);
   for (const int rank : targets) {
-    const bool checks = window.locks.extract(rank).mapped().checks;
-    if (window.reached.erase(rank) == 0 || !checks) continue;
+    const Lock lock = window.locks.extract(rank).mapped();
+    if (window.reached.erase(rank) == 0 || !lock.checks) continue;
+    release_to(rank, window.id + lock.kind);
     at(rank, [id = window.id] { holders[id] = std::max(holders[id] - 1, 0); });
     wake(rank);
   }
@@ -149,6 +155,7 @@ int MPI_Win_sync(MPI_Win handle) {
 int MPI_Win_fence(int assertions, MPI_Win handle) {
   STRICT_ENTER;
   Window& window = known_window(handle);
+  if (!window.locks.empty() || !window.accessed.empty()) misuse("inside another epoch");
   const Filter all = to_ranks(window, window.group.members);
   if ((assertions & MPI_MODE_NOPRECEDE) != 0 && !held(all).empty()) misuse("with MPI_MODE_NOPRECEDE");
   complete(all);

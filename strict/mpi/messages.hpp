@@ -5,7 +5,9 @@
 
 #include <list>
 
+#include "strict/accesses.hpp"
 #include "strict/buffers.hpp"
+#include "strict/events.hpp"
 #include "strict/mpi/communicators.hpp"
 #include "strict/mpi/requests.hpp"
 #include "strict/mpi/types.hpp"
@@ -18,6 +20,7 @@ struct Envelope {
   int source, tag;
   int sender = 0;  // in the whole job
   uint64_t number = 0;
+  Clock sent = {};
 
   bool accepts(const Envelope& sent) const {
     return topic == sent.topic && (source == MPI_ANY_SOURCE || source == sent.source) &&
@@ -33,12 +36,14 @@ struct Message {
 struct Send {
   Source source;
   bool matched = false;
+  Clock posted = {};  // of its receive
 };
 
 struct Receive {
   Envelope wanted;
   Destination destination;
   std::optional<Message> message;
+  Clock posted = release();
 };
 
 inline std::map<uint64_t, std::shared_ptr<Send>> sends;  // until their receives complete
@@ -51,24 +56,26 @@ inline Operation with_nobody() {
   return {[] { return true; }, [](MPI_Status& status) { fill(status, MPI_PROC_NULL, MPI_ANY_TAG, 0); }, {}};
 }
 
-inline bool match_on_arrival(Message message) {
+// Returns the clock of the receive that takes it, if there is one.
+inline Bytes match_on_arrival(Message message) {
   for (const auto& receive : receives)
     if (!receive->message && receive->wanted.accepts(message.envelope))
-      return receive->message = std::move(message), true;
+      return receive->message = std::move(message), bytes_of(receive->posted);
   unexpected.push_back(std::move(message));
-  return false;
+  return {};
 }
 
 inline Operation send(Runs from, int member, int tag, const Communicator& group, Mode mode) {
   static uint64_t sent = 0;
   if (member == MPI_PROC_NULL) return with_nobody();
   const int rank = group.rank_of(member);
-  const Envelope envelope = {group.topic, group.me, tag, me, ++sent};
-  const auto made = sends[sent] = std::make_shared<Send>(Send{Source(std::move(from))});
-  const auto arrive = [envelope](Bytes data) {
-    return bytes_of(match_on_arrival({envelope, std::move(data)}));
-  };
-  made->matched = value_of<bool>(at(rank, arrive, made->source.data()));
+  const auto made = sends[++sent] = std::make_shared<Send>(Send{Source(std::move(from))});
+  const Envelope envelope = {group.topic, group.me, tag, me, sent, release()};
+  const auto arrive = [envelope](Bytes data) { return match_on_arrival({envelope, std::move(data)}); };
+  record_sending("message", sent, rank);
+  ++traffic;
+  if (const Bytes posted = at(rank, arrive, made->source.data()); !posted.empty())
+    made->matched = true, made->posted = value_of<Clock>(posted);
   changed(rank);
   if (mode == Mode::ready && !made->matched)
     report("Rank " + std::to_string(me) + " called " + current_call().text() + " before " + name_rank(rank) +
@@ -76,7 +83,11 @@ inline Operation send(Runs from, int member, int tag, const Communicator& group,
   // A standard send may wait for its receive, or may not.
   const bool waits =
       mode == Mode::synchronous || (mode == Mode::standard && schedule().landing == Landing::late);
-  return {[=] { return made->matched || !waits; }, [=](MPI_Status&) { made->source.release(); },
+  const auto finish = [=](MPI_Status&) {
+    made->source.release();
+    if (mode == Mode::synchronous) acquire(made->posted);
+  };
+  return {[=] { return made->matched || !waits; }, finish,
           [=] { return name_rank(rank) + " to post a receive"; }};
 }
 
@@ -98,7 +109,10 @@ inline void finish_receive(const std::shared_ptr<Receive>& receive, MPI_Status& 
   const Bytes fault = at(envelope.sender, [number = envelope.number] {
     return sends.extract(number).mapped()->source.give_back();
   });
-  if (!fault.empty()) report(fault);
+  if (!fault.empty()) report(fault, Kind::buffer);
+  record_landing("message", envelope.number, envelope.sender);
+  acquire(envelope.sent);
+  ++traffic;
   receive->destination.deliver(data);
   receives.remove(receive);
   fill(status, envelope.source, envelope.tag, data.size());
@@ -118,7 +132,10 @@ inline Operation receive(Runs into, int member, int tag, const Communicator& gro
     const Envelope envelope = found->envelope;
     made->message = std::move(*found);
     unexpected.erase(found);
-    at(envelope.sender, [envelope] { sends.at(envelope.number)->matched = true; });
+    at(envelope.sender, [number = envelope.number, posted = made->posted] {
+      sends.at(number)->matched = true;
+      sends.at(number)->posted = posted;
+    });
     changed(envelope.sender);
   }
   return {[=] { return made->message.has_value(); },
@@ -129,6 +146,7 @@ inline Operation receive(Runs into, int member, int tag, const Communicator& gro
 inline bool probe(int member, int tag, MPI_Comm comm, MPI_Status* status) {
   const auto found = find_unexpected({known(comm).topic, member, tag});
   if (found == unexpected.end() && member != MPI_PROC_NULL) return false;
+  if (member != MPI_PROC_NULL) acquire(found->envelope.sent);
   if (status == MPI_STATUS_IGNORE) return true;
   if (member == MPI_PROC_NULL) return fill(*status, member, MPI_ANY_TAG, 0), true;
   return fill(*status, found->envelope.source, found->envelope.tag, found->data.size()), true;
@@ -191,7 +209,7 @@ int MPI_Sendrecv(const void* out, int out_count, MPI_Datatype out_type, int to, 
 int MPI_Sendrecv_replace(void* buffer, int count, MPI_Datatype type, int to, int out_tag, int from,
                          int in_tag, MPI_Comm comm, MPI_Status* status) {
   STRICT_ENTER;
-  const Bytes copy = runs_in(buffer, count, type).gather();
+  const Bytes copy = load(runs_in(buffer, count, type));
   const Operation sent = send({copy.data(), copy.size()}, to, out_tag, known(comm), Mode::standard);
   wait_for(receive(runs_in(buffer, count, type), from, in_tag, known(comm)), status);
   return wait_for(sent);

@@ -3,6 +3,7 @@
 
 #include <mpi.h>
 
+#include "strict/accesses.hpp"
 #include "strict/mpi/epochs.hpp"
 #include "strict/mpi/types.hpp"
 
@@ -31,9 +32,11 @@ inline Held aim(Transfer transfer, const Target& target) {
   transfer.scope = window.id;
   transfer.due = false;
   transfer.may_start = !awaits_target || window.reached.count(rank) != 0;
+  if (transfer.atomic && !runs.empty())  // elements that overlap in part do not agree either
+    transfer.type += runs.front().start % extent_of(element_of(target.type));
   if (transfer.atomic && window.ordered)
-    transfer.follows = [=, id = window.id](const Transfer& earlier) {
-      return earlier.atomic && earlier.scope == id && earlier.target.rank == rank &&
+    transfer.follows = [=, id = window.id, type = transfer.type](const Transfer& earlier) {
+      return earlier.type == type && earlier.scope == id && earlier.target.rank == rank &&
              earlier.target.runs.overlap(runs);
     };
   return start(std::move(transfer));
@@ -52,8 +55,11 @@ inline Held get(Runs into, const Target& target) {
   return aim(std::move(transfer), target);
 }
 
-inline Held atomic(Runs from, Runs into, const Target& target, bool writes, Update update) {
+inline Held atomic(Runs from, Runs into, const Target& target, bool writes, Update update,
+                   MPI_Op op = MPI_NO_OP) {
   Transfer transfer;
+  transfer.type = identity_of(element_of(target.type));
+  transfer.operation = identity_of_operation(op);
   transfer.source = Source(std::move(from));
   if (target.member != MPI_PROC_NULL) transfer.destination = Destination(std::move(into));
   transfer.atomic = true;
@@ -68,7 +74,7 @@ inline Held accumulate(const void* from, int count, MPI_Datatype type, Runs into
   const auto update = [op, element = element_of(target.type)](const Bytes& old, const Bytes& operand) {
     return op == MPI_REPLACE ? operand : combine(operand, old, element, op);
   };
-  return atomic(runs_in(from, count, type), std::move(into), target, true, update);
+  return atomic(runs_in(from, count, type), std::move(into), target, true, update, op);
 }
 
 // Waiting for it completes the transfer at the origin alone.
@@ -116,7 +122,7 @@ int MPI_Fetch_and_op(const void* from, void* into, MPI_Datatype type, int member
 int MPI_Compare_and_swap(const void* from, const void* expected, void* into, MPI_Datatype type, int member,
                          MPI_Aint offset, MPI_Win handle) {
   STRICT_ENTER;
-  const auto swap = [wanted = runs_in(expected, 1, type).gather()](const Bytes& old, const Bytes& operand) {
+  const auto swap = [wanted = load(runs_in(expected, 1, type))](const Bytes& old, const Bytes& operand) {
     return old == wanted ? operand : old;
   };
   atomic(runs_in(from, 1, type), runs_in(into, 1, type), {member, offset, 1, type, handle}, true, swap);

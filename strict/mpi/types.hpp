@@ -81,6 +81,21 @@ inline MPI_Datatype element_of(MPI_Datatype type) {
   return element_of(types.at(0));
 }
 
+// Handles may differ from rank to rank, and these do not.
+inline uint64_t identity_of(MPI_Datatype predefined) {
+  char name[MPI_MAX_OBJECT_NAME] = {};
+  int length = 0;
+  PMPI_Type_get_name(predefined, name, &length);
+  return std::hash<std::string>()(name);
+}
+
+// 0 for MPI_NO_OP, which may meet any other.
+inline uint64_t identity_of_operation(MPI_Op op) {
+  const MPI_Op all[] = {MPI_NO_OP, MPI_REPLACE, MPI_SUM,  MPI_PROD, MPI_MAX,  MPI_MIN,    MPI_LAND,
+                        MPI_LOR,   MPI_LXOR,    MPI_BAND, MPI_BOR,  MPI_BXOR, MPI_MAXLOC, MPI_MINLOC};
+  return std::find(std::begin(all), std::end(all), op) - all;
+}
+
 // left `op` right, on packed elements.
 inline Bytes combine(const Bytes& left, const Bytes& right, MPI_Datatype type, MPI_Op op) {
   if (left.empty()) return left;

@@ -8,6 +8,7 @@
 
 #include "strict/mpi/communicators.hpp"
 #include "strict/mpi/requests.hpp"
+#include "strict/reach.hpp"
 #include "strict/transfers.hpp"
 
 namespace strict::mpi {
@@ -133,9 +134,13 @@ int MPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win* handle) {
   return status;
 }
 
-// A dynamic window's targets are addresses, so the layer needs no list of them.
-int MPI_Win_attach(MPI_Win /*handle*/, void* /*base*/, MPI_Aint /*bytes*/) { return MPI_SUCCESS; }
-int MPI_Win_detach(MPI_Win /*handle*/, const void* /*base*/) { return MPI_SUCCESS; }
+// A dynamic window's targets are addresses, and its memory has one copy.
+int MPI_Win_attach(MPI_Win /*handle*/, void* base, MPI_Aint bytes) {
+  strict::open_reach(base, {strict::me, strict::kAddresses, {base, static_cast<size_t>(bytes)}});
+  return MPI_SUCCESS;
+}
+
+int MPI_Win_detach(MPI_Win /*handle*/, const void* base) { return strict::close_reach(base), MPI_SUCCESS; }
 
 int MPI_Win_shared_query(MPI_Win handle, int member, MPI_Aint* bytes, int* unit, void* base) {
   const auto& segments = strict::mpi::known_window(handle).segments;

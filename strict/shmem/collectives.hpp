@@ -14,9 +14,9 @@ struct Set {
 
   size_t mine() const { return std::find(members.begin(), members.end(), me) - members.begin(); }
 
-  std::vector<Bytes> share(const Bytes& data = {}) const {
+  void synchronize() const {
     const Entry entry(name);
-    return sync(members, data);
+    sync(members);
   }
 };
 
@@ -36,20 +36,24 @@ inline void barrier(const Set& set) {
 
 // A result is as visible to other PEs as if it had been put there.
 inline int store(const Elements& to, const Bytes& data) {
+  access(to.here(), Use::store);
+  ++stage->seats[me].deliveries;
   to.here().scatter(data);
   sync_all_regions();
   return 0;
 }
 
 inline int broadcast(const Set& set, void* to, const void* from, size_t bytes, int root, bool to_root_too) {
+  const Entry entry(set.name);
   const bool is_root = set.mine() == static_cast<size_t>(root);
-  const Bytes data = set.share(is_root ? Runs(from, bytes).gather() : Bytes()).at(root);
+  const Bytes data = sync(set.members, is_root ? load({from, bytes}) : Bytes()).at(root);
   return is_root && !to_root_too ? 0 : store({to, bytes, 1}, data);
 }
 
 inline int collect(const Set& set, void* to, const void* from, size_t bytes) {
+  const Entry entry(set.name);
   Bytes all;
-  for (const Bytes& part : set.share(Runs(from, bytes).gather())) all += part;
+  for (const Bytes& part : sync(set.members, load({from, bytes}))) all += part;
   return store({to, all.size(), 1}, all);
 }
 
@@ -70,7 +74,8 @@ inline int all_to_all(const Set& set, const Elements& to, const Elements& from) 
 
 inline int reduce(const Set& set, void* to, const void* from, size_t count, size_t size,
                   const Update& combine) {
-  const std::vector<Bytes> all = set.share(Runs(from, count * size).gather());
+  const Entry entry(set.name);
+  const std::vector<Bytes> all = sync(set.members, load({from, count * size}));
   Bytes result = all.front();
   for (size_t member = 1; member < all.size(); ++member)
     for (size_t at = 0; at < result.size(); at += size)
@@ -98,9 +103,9 @@ struct Most {
 STRICT_DEFINE(void, shmem_barrier_all) {
   is_directing() ? barrier({STRICT_NAME, all_ranks()}) : STRICT_REAL(shmem_barrier_all)();
 }
-STRICT_DEFINE(void, shmem_sync_all) { Set{STRICT_NAME, all_ranks()}.share(); }
+STRICT_DEFINE(void, shmem_sync_all) { Set{STRICT_NAME, all_ranks()}.synchronize(); }
 STRICT_DEFINE(void, shmem_barrier, STRICT_SET_PARAMETERS, long* work) { barrier(STRICT_SET); }
-STRICT_DEFINE(void, shmem_sync, STRICT_SET_PARAMETERS, long* work) { STRICT_SET.share(); }
+STRICT_DEFINE(void, shmem_sync, STRICT_SET_PARAMETERS, long* work) { STRICT_SET.synchronize(); }
 
 #define STRICT_ON_SET(name, body, ...)                                                                    \
   STRICT_DEFINE(void, name, void* to, const void* from, __VA_ARGS__, STRICT_SET_PARAMETERS, long* work) { \
@@ -136,7 +141,7 @@ STRICT_SET_COLLECTIVES(64)
                  ptrdiff_t to_stride, ptrdiff_t from_stride, size_t n)
 #define STRICT_TYPED_COLLECTIVES(NAME, T) STRICT_TEAM_COLLECTIVES(shmem_##NAME##_, , sizeof(T))
 
-STRICT_DEFINE(int, shmem_team_sync, shmem_team_t team) { return STRICT_TEAM.share(), 0; }
+STRICT_DEFINE(int, shmem_team_sync, shmem_team_t team) { return STRICT_TEAM.synchronize(), 0; }
 STRICT_TEAM_COLLECTIVES(shmem_, mem, 1)
 STRICT_ALL_TYPES(STRICT_TYPED_COLLECTIVES)
 #else

@@ -6,7 +6,10 @@
 
 #include <map>
 
+#include "strict/accesses.hpp"
 #include "strict/letters.hpp"
+#include "strict/races.hpp"
+#include "strict/reach.hpp"
 #include "strict/transfers.hpp"
 
 // Headers differ in the qualifiers of their prototypes, so each call is defined under its linker name alone.
@@ -19,6 +22,8 @@
 #if SHMEM_MAJOR_VERSION * 100 + SHMEM_MINOR_VERSION >= 105
 #define STRICT_HAS_TEAMS
 #endif
+
+extern char data_start, end;  // of the static data, by the linker
 
 namespace strict::shmem {
 
@@ -118,6 +123,9 @@ inline void started() {
     test(&zero, SHMEM_CMP_NE, 0);
     if (open_mpi != nullptr) open_mpi();
   };
+  const intptr_t offset = &data_start - reinterpret_cast<const char*>(&stage);
+  open_reach(&data_start, {shmem_my_pe(), kProgram, {offset, static_cast<size_t>(&end - &data_start)}});
+  finalize_at_exit = shmem_finalize;
   open_stage(shmem_my_pe(), shmem_n_pes(), {from_rank_0, drive});
 }
 
@@ -127,7 +135,7 @@ STRICT_DEFINE(void, shmem_init) {
 }
 
 STRICT_DEFINE(int, shmem_init_thread, int wanted, int* provided) {
-  const int status = STRICT_REAL(shmem_init_thread)(std::min<int>(wanted, SHMEM_THREAD_FUNNELED), provided);
+  const int status = STRICT_REAL(shmem_init_thread)(wanted, provided);
   return started(), status;
 }
 
@@ -173,7 +181,9 @@ STRICT_DEFINE(void*, shmem_ptr, const void* address, int rank) {
   if (rank == me) return const_cast<void*>(address);
   void* pointer = apart ? nullptr : STRICT_REAL(shmem_ptr)(address, rank);
   if (pointer == nullptr || !is_directing()) return pointer;
+  const Inside layer(false);
   gave_pointer = true;
+  mirror_reach(address, pointer, rank);
   at(rank, [id = place_of(address, rank, 1).region] { merge_copies(id); });
   return pointer;
 }

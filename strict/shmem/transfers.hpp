@@ -35,11 +35,16 @@ struct Elements {
   Runs here() const { return from(reinterpret_cast<intptr_t>(start)); }
 };
 
+inline int rank_of(const Aim& aim) {
+  const Ranks& members = contexts[aim.context].members;
+  const bool in_team = aim.pe >= 0 && static_cast<size_t>(aim.pe) < members.size();
+  return members.empty() ? aim.pe : in_team ? members[aim.pe] : -1;
+}
+
 // A fence orders updates and fetching atomics to one PE, and no get. A signal also follows its `payload`.
 inline Held launch(Transfer transfer, const Aim& aim, const Elements& there, uint64_t payload = 0) {
   const Context& context = contexts[aim.context];
-  const bool in_team = aim.pe >= 0 && static_cast<size_t>(aim.pe) < context.members.size();
-  const int rank = context.members.empty() ? aim.pe : in_team ? context.members[aim.pe] : -1;
+  const int rank = rank_of(aim);
   transfer.target = place_of(there.start, rank, there.count > 0 ? 1 : 0);
   if (there.count > 0) transfer.target.runs = there.from(transfer.target.runs.front().start);
   transfer.scope = scope_of(aim.context);
@@ -53,7 +58,7 @@ inline Held launch(Transfer transfer, const Aim& aim, const Elements& there, uin
 
 inline Held send(const Aim& aim, const Elements& to, const Elements& from, bool blocks) {
   Transfer transfer;
-  transfer.source = blocks ? Source(from.here().gather()) : Source(from.here());
+  transfer.source = blocks ? Source(load(from.here())) : Source(from.here());
   transfer.writes = true;
   return launch(std::move(transfer), aim, to);
 }
@@ -65,10 +70,16 @@ inline void put(const Aim& aim, const Elements& to, const Elements& from, bool b
 
 inline void get(const Aim& aim, const Elements& into, const Elements& from, bool blocks) {
   const Entry entry(aim.name);
+  if (into.start == from.start && into.stride == from.stride && rank_of(aim) == me) return;
   Transfer transfer;
   transfer.destination = Destination(into.here());
   const Held started = launch(std::move(transfer), aim, from);
-  if (blocks) complete(started);
+  if (!blocks) return;
+  complete(started);
+  // What a call has delivered needs no fence to be seen, as a store would.
+  for (const Run& run : into.here())
+    if (const auto place = place_at(run.start, run.bytes); place && place->rank == me)
+      write(*place, Runs(run.start, run.bytes).gather(), current_call());
 }
 
 template <class T, class Op>
@@ -78,9 +89,11 @@ Update update_by(Op op) {
   };
 }
 
-inline Transfer atomic_transfer(Bytes operand, Update update) {
+template <class T>
+Transfer atomic_transfer(T operand, Update update) {
   Transfer transfer;
-  transfer.source = Source(std::move(operand));
+  transfer.type = 2 * sizeof(T) + std::is_floating_point_v<T>;
+  transfer.source = Source(bytes_of(operand));
   transfer.atomic = true;
   transfer.writes = static_cast<bool>(update);
   transfer.update = std::move(update);
@@ -88,19 +101,19 @@ inline Transfer atomic_transfer(Bytes operand, Update update) {
 }
 
 // With no `into` it fetches nothing, and with no `update` it only fetches.
-inline void atomic(const Aim& aim, const void* word, Bytes operand, Update update, void* into, bool blocks) {
+template <class T>
+void atomic(const Aim& aim, const T* word, T operand, Update update, void* into, bool blocks) {
   const Entry entry(aim.name);
-  const size_t size = operand.size();
-  Transfer transfer = atomic_transfer(std::move(operand), std::move(update));
-  if (into != nullptr) transfer.destination = Destination({into, size});
-  const Held started = launch(std::move(transfer), aim, {word, 1, size});
+  Transfer transfer = atomic_transfer(operand, std::move(update));
+  if (into != nullptr) transfer.destination = Destination({into, sizeof(T)});
+  const Held started = launch(std::move(transfer), aim, {word, 1, sizeof(T)});
   if (blocks) complete(started);
 }
 
 template <class T>
 T fetching(const Aim& aim, const T* word, T operand, Update update) {
   T old;
-  atomic(aim, word, bytes_of(operand), std::move(update), &old, true);
+  atomic(aim, word, operand, std::move(update), &old, true);
   return old;
 }
 
@@ -117,7 +130,7 @@ inline void put_signal(const Aim& aim, const Elements& to, const Elements& from,
   const Entry entry(aim.name);
   const Held payload = send(aim, to, from, blocks);
   const Update update = op == STRICT_SIGNAL_ADD ? update_by<uint64_t>(std::plus<>()) : replace();
-  launch(atomic_transfer(bytes_of(signal), update), aim, {word, 1, sizeof signal}, payload->number);
+  launch(atomic_transfer(signal, update), aim, {word, 1, sizeof signal}, payload->number);
 }
 
 inline void fence(const char* name, Handle context) {
@@ -198,12 +211,11 @@ STRICT_SIZED(128)
 STRICT_ALL_TYPES(STRICT_TYPED)
 
 // The trailing arguments are the parameters, of which one is `word`.
-#define STRICT_FETCHING(name, T, operand, update, ...)                                                 \
-  STRICT_BOTH(T, name, fetching<T>(aim, word, operand, update), __VA_ARGS__)                           \
-  STRICT_BOTH(void, name##_nbi, atomic(aim, word, bytes_of<T>(operand), update, into, false), T* into, \
-              __VA_ARGS__)
+#define STRICT_FETCHING(name, T, operand, update, ...)                       \
+  STRICT_BOTH(T, name, fetching<T>(aim, word, operand, update), __VA_ARGS__) \
+  STRICT_BOTH(void, name##_nbi, atomic<T>(aim, word, operand, update, into, false), T* into, __VA_ARGS__)
 #define STRICT_POSTED(name, T, operand, update, ...) \
-  STRICT_BOTH(void, name, atomic(aim, word, bytes_of<T>(operand), update, nullptr, false), __VA_ARGS__)
+  STRICT_BOTH(void, name, atomic<T>(aim, word, operand, update, nullptr, false), __VA_ARGS__)
 #define STRICT_OPERATOR(NAME, T, suffix, Op)                                                   \
   STRICT_FETCHING(NAME##_atomic_fetch##suffix, T, value, update_by<T>(Op()), T* word, T value) \
   STRICT_POSTED(NAME##_atomic##suffix, T, value, update_by<T>(Op()), T* word, T value)

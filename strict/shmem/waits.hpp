@@ -18,7 +18,7 @@ bool compares(T word, int how, T value) {
 struct Words {
   const char* name;
   const void* start;
-  size_t count;
+  size_t count, size;
   const int* skipped;
   std::function<bool(size_t)> passes;
 };
@@ -27,8 +27,9 @@ struct Words {
 template <class T>
 Words words_of(const char* name, const volatile T* words, size_t count, const int* skipped, int how,
                const T* values, size_t stride) {
-  return {name, const_cast<const T*>(words), count, skipped,
-          [=](size_t i) { return compares<T>(words[i], how, values[i * stride]); }};
+  return {name,    const_cast<const T*>(words),
+          count,   sizeof(T),
+          skipped, [=](size_t i) { return compares<T>(words[i], how, values[i * stride]); }};
 }
 
 struct Found {
@@ -53,9 +54,9 @@ inline Found watch(const Words& words, Need need) {
     }
     return found.failing == 0 || (need == Need::one && !found.passing.empty());
   };
-  if (need == Need::nothing) return suffices(), found;
-  await([] { return "another rank to set its word"; }, suffices);
-  point();
+  need == Need::nothing ? void(suffices()) : await([] { return "another rank to set its word"; }, suffices);
+  note_wait({words.start, words.count * words.size});
+  if (need != Need::nothing) point();
   return found;
 }
 
@@ -102,23 +103,26 @@ STRICT_WAIT_TYPES(STRICT_WAITS)
 
 STRICT_DEFINE(uint64_t, shmem_signal_wait_until, uint64_t* word, int how, uint64_t value) {
   uint64_t seen = 0;
-  watch({STRICT_NAME, word, 1, nullptr, [&](size_t) { return compares(seen = *word, how, value); }},
+  watch({STRICT_NAME, word, 1, sizeof *word, nullptr,
+         [&](size_t) { return compares(seen = *word, how, value); }},
         Need::all);
   return seen;
 }
 
 STRICT_DEFINE(uint64_t, shmem_signal_fetch, const uint64_t* word) {
-  watch({STRICT_NAME, word, 0, nullptr, {}}, Need::nothing);
+  watch({STRICT_NAME, word, 1, sizeof *word, nullptr, [](size_t) { return true; }}, Need::nothing);
   return *word;
 }
 
-inline std::set<std::pair<RegionId, intptr_t>> taken_locks;  // on PE 0
+inline std::set<uint64_t> taken_locks;  // on PE 0
 
 inline bool set_lock_to(bool taken, const void* lock) {
   const Place place = place_of(lock, 0, 1);
-  return value_of<bool>(at(0, [taken, id = place.region, offset = place.runs.front().start] {
-    return taken ? taken_locks.insert({id, offset}).second : taken_locks.erase({id, offset}) != 0;
-  }));
+  const uint64_t key = topic_of(bytes_of(place.region) + bytes_of(place.runs.front().start));
+  const bool changes = value_of<bool>(
+      at(0, [=] { return taken ? taken_locks.insert(key).second : taken_locks.erase(key) != 0; }));
+  if (changes) taken ? acquire_from(0, key) : release_to(0, key);
+  return changes;
 }
 
 STRICT_DEFINE(void, shmem_set_lock, long* lock) {

@@ -13,8 +13,7 @@ using ::upcxx::initialized, ::upcxx::rank_me, ::upcxx::rank_n, ::upcxx::intrank_
 using ::upcxx::future, ::upcxx::promise, ::upcxx::make_future, ::upcxx::to_future, ::upcxx::when_all;
 using ::upcxx::global_ptr, ::upcxx::to_global_ptr, ::upcxx::try_global_ptr, ::upcxx::reinterpret_pointer_cast,
       ::upcxx::static_pointer_cast, ::upcxx::const_pointer_cast, ::upcxx::memory_kind;
-using ::upcxx::allocate, ::upcxx::deallocate, ::upcxx::new_, ::upcxx::new_array, ::upcxx::delete_,
-      ::upcxx::delete_array, ::upcxx::bad_shared_alloc;
+using ::upcxx::deallocate, ::upcxx::delete_, ::upcxx::delete_array, ::upcxx::bad_shared_alloc;
 using ::upcxx::view, ::upcxx::make_view, ::upcxx::is_serializable, ::upcxx::is_trivially_serializable,
       ::upcxx::deserialized_type_t, ::upcxx::serialization_traits;
 using ::upcxx::persona, ::upcxx::current_persona, ::upcxx::master_persona, ::upcxx::default_persona;

@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "strict/races.hpp"
 #include "strict/upcxx/progress.hpp"
 
 namespace strict::upcxx_layer {
@@ -26,6 +27,12 @@ std::map<uint64_t, std::pair<Held, Notice>> untold;
 const std::function<void(uint64_t)>* sender = nullptr;
 bool in_callback = false;
 
+template <class Callback>
+void as_program(const Callback& callback) {
+  const Inside program(true);
+  callback();
+}
+
 bool tell_of_source(const Transfer& transfer) {
   const auto found = source_listeners.extract(&transfer);
   if (!found) return false;
@@ -45,14 +52,21 @@ void launch(Transfer transfer, Listeners listeners) {
   if (listeners.buffered) transfer.source.release();
   transfer.on_landing = [listeners](Transfer& landed) {
     landed.source.release();  // a remote completion may be all that the program hears of
+    if (!listeners.remote.empty()) note_remote_completion(landed);
     for (const uint64_t number : listeners.remote) {
-      at(landed.target.rank, [number] { notify(std::move(kept_calls.extract(number).mapped())); });
+      at(landed.target.rank, [number, sent = landed.begun] {
+        notify([sent, run = std::move(kept_calls.extract(number).mapped())] { acquire(sent), run(); });
+      });
       changed(landed.target.rank);
     }
     tell_of_source(landed);
     const Held held = landed.shared_from_this();
     const Notice of_completion = [told = listeners.operation, held] {
-      complete_locally(held);
+      {
+        const Inside layer(false);
+        complete_locally(held);
+        if (!told.empty()) note_completion(*held);
+      }
       for (const auto& listener : told) listener(held->fetched);
     };
     untold[landed.number] = {held, of_completion};
@@ -73,10 +87,11 @@ void notify_when(std::function<bool()> is_ready, Notice notice) {
 
 bool run_notices() {
   if (in_callback) return false;
+  const Inside layer(false);
   in_callback = true;
   bool any = false;
   for (int round = 0; round < kMostRounds; ++round, any = true) {
-    real_progress();
+    as_program(real_progress);
     if (!untold.empty() && is_overdue(*untold.begin()->second.first)) tell(untold.begin()->first);
     if (schedule().landing != Landing::late || is_stuck()) tell_all();
     std::list<Watch> due;
@@ -86,7 +101,7 @@ bool run_notices() {
         due.splice(schedule().landing == Landing::early ? due.end() : due.begin(), watches, watch);
     }
     if (due.empty()) break;
-    for (const Watch& watch : due) watch.notice();
+    for (const Watch& watch : due) as_program(watch.notice);
   }
   in_callback = false;
   return any;

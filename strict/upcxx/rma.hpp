@@ -23,6 +23,16 @@ strict::Place place_of(::upcxx::global_ptr<T> pointer, size_t count) {
       rank, strict::kAddresses, {anchors[rank].second + (start - anchors[rank].first), count * sizeof(T)}};
 }
 
+template <class T>
+strict::Source source_of(const T* from, size_t count) {
+  return strict::Source(strict::Runs(from, count * sizeof(T)));
+}
+
+template <class T>
+strict::Source copy_of(const T& value) {
+  return strict::Source(strict::load({&value, sizeof value}));
+}
+
 template <class Value = void, class Chosen>
 auto put(strict::Source source, strict::Place target, const Chosen& chosen) {
   strict::Transfer transfer;
@@ -164,6 +174,8 @@ class atomic_domain {
     transfer.source = copy_of(operand);
     transfer.destination = strict::Destination({into, into != nullptr ? sizeof(T) : 0});
     transfer.atomic = true;
+    transfer.fetches = !std::is_void_v<Value>;
+    transfer.type = scope_;
     transfer.writes = op != Op::load;
     transfer.update = folding<T>(change);
     return carry_out<Value>(std::move(transfer), chosen);

@@ -5,7 +5,9 @@
 #include <map>
 #include <optional>
 
+#include "strict/accesses.hpp"
 #include "strict/upcxx/completions.hpp"
+#include "strict/upcxx/segments.hpp"
 
 namespace strict_upcxx {
 
@@ -60,7 +62,9 @@ inline void init() {
   ::upcxx::init();
   const auto from_rank_0 = [](long value) { return ::upcxx::broadcast(value, 0).wait(); };
   const auto drive = [] { ::upcxx::progress(::upcxx::progress_level::internal); };
-  if (first) strict::open_stage(::upcxx::rank_me(), ::upcxx::rank_n(), {from_rank_0, drive});
+  if (!first) return;
+  if (strict::finds_races) open_segments();
+  strict::open_stage(::upcxx::rank_me(), ::upcxx::rank_n(), {from_rank_0, drive});
 }
 
 inline void finalize() {
@@ -87,11 +91,20 @@ inline void barrier(const ::upcxx::team& group = world()) {
 
 constexpr int kEveryMember = -1;
 
+// A value is copied by the call, and a buffer is held.
+struct Given {
+  const void* start = nullptr;
+  size_t bytes = 0;
+  bool is_value = false;
+};
+
 // The members `from` send their bytes to the members `to`, who get them folded in the members' order.
 template <class Value, class Chosen>
-auto collective(const char* name, const ::upcxx::team& group, int from, int to, strict::Source source,
-                void* into, strict::Update fold, const Chosen& chosen) {
+auto collective(const char* name, const ::upcxx::team& group, int from, int to, Given given, void* into,
+                strict::Update fold, const Chosen& chosen) {
   const strict::Entry entry(name);
+  const strict::Runs runs(given.start, given.bytes);
+  strict::Source source = given.is_value ? strict::Source(strict::load(runs)) : strict::Source(runs);
   const uint64_t topic = next_topic(group);
   const auto among = [&](int one) {
     return one == kEveryMember ? members_of(group) : strict::Ranks{group[one]};
@@ -102,6 +115,10 @@ auto collective(const char* name, const ::upcxx::team& group, int from, int to, 
     strict::post(rank, {topic, strict::me}, source.data());
   Listeners listeners;
   auto futures = chosen.template attach<Value>(listeners, strict::me);
+  // The root of a broadcast keeps what it has, and may read it meanwhile.
+  const bool fills = receives && into != nullptr && from != group.rank_me();
+  if (fills && given.start == into) source.release();
+  strict::Destination destination({into, fills ? source.data().size() : 0});
   const strict::Ranks senders = receives ? among(from) : strict::Ranks{};
   const auto all_came = [=] {
     return std::all_of(senders.begin(), senders.end(), [=](int rank) {
@@ -109,10 +126,15 @@ auto collective(const char* name, const ::upcxx::team& group, int from, int to, 
     });
   };
   strict::upcxx_layer::notify_when(all_came, [=]() mutable {
-    source.release();
-    strict::Bytes result = receives ? strict::take({topic, senders.front()}) : source.data();
-    for (size_t i = 1; i < senders.size(); ++i) result = fold(result, strict::take({topic, senders[i]}));
-    if (receives && into != nullptr) result.copy(static_cast<char*>(into), result.size());
+    strict::Bytes result;
+    {
+      const strict::Inside layer(false);
+      source.release();
+      result = receives ? strict::take({topic, senders.front()}) : source.data();
+      for (size_t i = 1; i < senders.size(); ++i) result = fold(result, strict::take({topic, senders[i]}));
+      if (receives && !result.empty()) ++strict::stage->seats[strict::me].deliveries;
+      destination.deliver(result);
+    }
     for (const auto& listener : listeners.operation) listener(result);
   });
   return returned(std::move(futures));
@@ -128,16 +150,6 @@ strict::Update folding(Op op) {
   };
 }
 
-template <class T>
-strict::Source source_of(const T* from, size_t count) {
-  return strict::Source(strict::Runs(from, count * sizeof(T)));
-}
-
-template <class T>
-strict::Source copy_of(const T& value) {
-  return strict::Source(strict::bytes_of(value));
-}
-
 #define STRICT_ON_TEAM const ::upcxx::team &group = world(), const Chosen &chosen = operation_cx::as_future()
 
 template <class Chosen = OneFuture>
@@ -148,36 +160,37 @@ auto barrier_async(STRICT_ON_TEAM) {
 
 template <class T, class Chosen = OneFuture>
 auto broadcast(const T& value, int root, STRICT_ON_TEAM) {
-  return collective<T>("upcxx::broadcast", group, root, kEveryMember, copy_of(value), nullptr, {}, chosen);
+  return collective<T>("upcxx::broadcast", group, root, kEveryMember, {&value, sizeof value, true}, nullptr,
+                       {}, chosen);
 }
 
 template <class T, class Chosen = OneFuture>
 auto broadcast(T* buffer, size_t count, int root, STRICT_ON_TEAM) {
-  return collective<void>("upcxx::broadcast", group, root, kEveryMember, source_of(buffer, count), buffer, {},
-                          chosen);
+  return collective<void>("upcxx::broadcast", group, root, kEveryMember, {buffer, count * sizeof(T)}, buffer,
+                          {}, chosen);
 }
 
 template <class T, class Op, class Chosen = OneFuture>
 auto reduce_all(const T& value, Op op, STRICT_ON_TEAM) {
-  return collective<T>("upcxx::reduce_all", group, kEveryMember, kEveryMember, copy_of(value), nullptr,
-                       folding<T>(op), chosen);
+  return collective<T>("upcxx::reduce_all", group, kEveryMember, kEveryMember, {&value, sizeof value, true},
+                       nullptr, folding<T>(op), chosen);
 }
 
 template <class T, class Op, class Chosen = OneFuture>
 auto reduce_one(const T& value, Op op, int root, STRICT_ON_TEAM) {
-  return collective<T>("upcxx::reduce_one", group, kEveryMember, root, copy_of(value), nullptr,
+  return collective<T>("upcxx::reduce_one", group, kEveryMember, root, {&value, sizeof value, true}, nullptr,
                        folding<T>(op), chosen);
 }
 
 template <class T, class Op, class Chosen = OneFuture>
 auto reduce_all(const T* from, T* into, size_t count, Op op, STRICT_ON_TEAM) {
-  return collective<void>("upcxx::reduce_all", group, kEveryMember, kEveryMember, source_of(from, count),
+  return collective<void>("upcxx::reduce_all", group, kEveryMember, kEveryMember, {from, count * sizeof(T)},
                           into, folding<T>(op), chosen);
 }
 
 template <class T, class Op, class Chosen = OneFuture>
 auto reduce_one(const T* from, T* into, size_t count, Op op, int root, STRICT_ON_TEAM) {
-  return collective<void>("upcxx::reduce_one", group, kEveryMember, root, source_of(from, count), into,
+  return collective<void>("upcxx::reduce_one", group, kEveryMember, root, {from, count * sizeof(T)}, into,
                           folding<T>(op), chosen);
 }
 

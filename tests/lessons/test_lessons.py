@@ -14,9 +14,9 @@ from pathlib import Path
 
 import pytest
 
+from pgasbench.launch.first_stacks import choose_stacks, lacking
 from pgasbench.lessons import programs, screen
 from pgasbench.lessons.catalog import all_lessons, find_lesson
-from pgasbench.lessons.choice import choose_stacks, lacking
 from pgasbench.lessons.programs import Source, compile_all, compile_program, run_schedules
 from pgasbench.lessons.transcripts import recorded, recording_path, sources_of
 from pgasbench.results.records import RUNTIME_NAMES

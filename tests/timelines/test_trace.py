@@ -19,7 +19,8 @@ from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
 from pgasbench.survey import survey
 from pgasbench.timelines.effort import count_code, spellings
-from pgasbench.timelines.events import STEPS, read_trace, write_trace
+from pgasbench.timelines.events import STEPS
+from pgasbench.timelines.files import read_trace, write_trace
 from pgasbench.timelines.record import SlowRank, record
 
 STORED = Path(__file__).parents[2] / "results" / "timelines"

@@ -69,3 +69,8 @@ def first_paragraph(lines: Sequence[str]) -> str:
     first = first_complaint(lines)
     rest = itertools.dropwhile(lambda line: not line.strip().startswith(first), lines)
     return " ".join(" ".join(itertools.takewhile(str.strip, rest)).split())[:300] or first
+
+
+def printable(text: str) -> str:
+    """Another program's output cannot steer the terminal."""
+    return re.sub(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]", "?", text)

@@ -3,24 +3,33 @@
 import os
 import shlex
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from rich.text import Text
 from typer import Argument, Exit, Option
 
 from pgasbench.base.errors import Refused
-from pgasbench.cli import options
+from pgasbench.cli import marking, options
+from pgasbench.cli.drawing import TimelineFolder, draw_schedule
 from pgasbench.cli.output import complain, print_json, results, say, table, tell
+from pgasbench.launch.first_stacks import choose_stacks, lacking
 from pgasbench.lessons import exercises, screen, transcripts
-from pgasbench.lessons.catalog import Lesson, all_lessons, find_lesson
-from pgasbench.lessons.choice import choose_stacks, lacking
+from pgasbench.lessons.catalog import MARKED, Lesson, all_lessons, lessons_named, no_such_lesson
 from pgasbench.results.records import RUNTIME_NAMES
+from pgasbench.results.repeat import with_config
+from pgasbench.running.own_program import Trial
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.stack import Stack
 
 Name = Annotated[
-    str | None, Argument(metavar="[NAME]", help="A lesson.", show_default="list the lessons")
+    str | None,
+    Argument(
+        metavar="[NAME]",
+        help="A lesson, or a folder with your own.",
+        show_default="list the lessons, or with --check mark them all",
+    ),
 ]
 Folders = Annotated[
     list[Path] | None, Argument(metavar="[DIR]...", help="More folders for --check.")
@@ -44,8 +53,21 @@ Schedules = Annotated[
         show_default=f"{transcripts.SCHEDULES}, and {exercises.SCHEDULES} for --check",
     ),
 ]
-Seed = Annotated[int, Option(min=0, max=10**9, help="The first schedule's seed.")]
+Seed = Annotated[int, Option(min=0, max=10**9, help="Chooses the schedules.")]
+Csv = Annotated[Path | None, Option(metavar="FILE", help="Write the marks of --check there.")]
 Json = Annotated[bool, Option("--json", help="Print the list, or the marks of --check, as JSON.")]
+
+
+class Commands(NamedTuple):
+    """Those that a lesson prints keep the student's choices."""
+
+    stack: str | None
+    site: Site
+
+    def line(self, lesson: Lesson, *words: str) -> str:
+        chosen = ["--stack", self.stack] if self.stack else []
+        line = shlex.join(["pgasbench", "lesson", lesson.spelling, *words, *chosen])
+        return with_config(line + " --offline" * self.site.offline, self.site.chosen)
 
 
 @options.command()
@@ -58,119 +80,133 @@ def lesson(
     check: Check = None,
     schedules: Schedules = None,
     seed: Seed = 1,
+    csv: Csv = None,
+    timeline: TimelineFolder = None,
     as_json: Json = False,
 ) -> None:
     """See a synchronization bug happen, fix it, and see what the fix costs."""
-    if name is None:
-        if start or check or stack:
-            names = ", ".join(each.name for each in all_lessons())
-            raise Refused(f"Name a lesson first: {names}.")
-        _list(as_json)
-        return
-    chosen = find_lesson(name)
-    for option, folder in (("--start", start), *(("--check", each) for each in check or ())):
-        if folder and str(folder).startswith("--"):
-            raise Refused(f"{option} needs a folder before {folder}, as in {option} lab.")
+    paths = [("--start", start), ("--csv", csv), ("--timeline", timeline)]
+    for option, path in (*paths, *(("--check", each) for each in check or ())):
+        if path and str(path).startswith("--"):
+            what = "file" if option == "--csv" else "folder"
+            raise Refused(f"{option} needs a {what} before {path}, as in {option} lab.")
     if start and check:
         raise Refused("Give --start or --check, not both: edit the program in between.")
-    if folders and not check:
+    lessons = lessons_named(name) if name else []
+    if name and not lessons:
+        if not (check and os.path.lexists(name)):
+            raise no_such_lesson(name)
+        folders = [Path(name), *(folders or ())]
+    trial, commands = (
+        Trial(seed=seed, schedules=schedules, events=bool(timeline)),
+        Commands(stack, site),
+    )
+    if check:
+        handed_in = marking.HandedIn(lessons or all_lessons(), [*check, *(folders or ())], stack)
+        raise Exit(marking.mark(handed_in, site, trial, marking.Outputs(csv, timeline, as_json)))
+    if folders:
         raise Refused(f"Unexpected {folders[0]}. Name one lesson; folders follow --check.")
-    if as_json and not check:
-        raise Refused("--json is for the list of lessons and for --check.")
-
-    handed_in = [*(check or ()), *(folders or ())]
-    needed = {each for folder in handed_in for each in exercises.runtimes_in(chosen, folder)}
-    stacks = choose_stacks(needed if check else chosen.runtimes, stack, site)
-    runtimes = list(stacks) if stack else chosen.runtimes
-    if runtimes[0] not in chosen.runtimes:
-        reason = chosen.absent.get(runtimes[0], "")
-        raise Refused(
-            f"{chosen.name} has no {RUNTIME_NAMES[runtimes[0]]} program. {reason} "
-            "Choose another stack, or leave --stack out."
-        )
-    if start:
-        _start(chosen, next((each for each in runtimes if each in stacks), ""), start, stack)
-    elif check:
-        count = schedules or exercises.SCHEDULES
-        marks = []
-        for mark in exercises.check(chosen, handed_in, stacks, runtimes, count, seed):
-            marks.append(mark)
-            if not as_json:
-                _show_mark(mark)
-        if as_json:
-            listed = [mark.model_dump(mode="json") for mark in marks]
-            print_json({"lesson": chosen.name, "seed": seed, "schedules": count, "marks": listed})
-        raise Exit(any(mark.status != "passed" for mark in marks))
-    else:
-        _introduce(chosen)
-        _walk(chosen, stacks, runtimes, schedules or transcripts.SCHEDULES, seed)
-
-
-def _list(as_json: bool) -> None:
-    if as_json:
-        told = {"name", "title", "bug", "fix", "ranks"}
-        print_json([e.model_dump(include=told) | {"runtimes": e.runtimes} for e in all_lessons()])
+    if csv:
+        raise Refused("--csv is for the marks of --check.")
+    if len(lessons) != 1:
+        lessons = lessons or all_lessons()
+        if start or timeline:
+            raise Refused(f"Name a lesson first: {', '.join(each.spelling for each in lessons)}.")
+        _list(lessons, commands, as_json)
         return
-    listing = table("Lesson", "The bug", "The fix", "Runtimes")
+    if as_json:
+        raise Refused("--json is for the list of lessons and for --check.")
+    (chosen,) = lessons
+    stacks = choose_stacks(chosen.runtimes, stack, site)
+    runtimes = marking.runtimes_for(chosen, stacks, stack)
+    if start:
+        _start(chosen, next((each for each in runtimes if each in stacks), ""), start, commands)
+        return
+    _introduce(chosen)
+    trial = replace(trial, schedules=schedules or transcripts.SCHEDULES)
+    faults = _walk(chosen, stacks, runtimes, trial, timeline)
+    tell(f"\nFix it yourself: {commands.line(chosen, '--start', 'lab')}")
+    for fault in faults:
+        complain(f"{fault} `pgasbench doctor` tests the stack, and --stack chooses another.")
+    raise Exit(bool(faults))
+
+
+def _list(lessons: Sequence[Lesson], commands: Commands, as_json: bool) -> None:
+    if as_json:
+        told = {"title", "task", "bug", "fix", "ranks"}
+        print_json(
+            [
+                {
+                    "name": each.name,
+                    **each.about.model_dump(include=told),
+                    "runtimes": each.runtimes,
+                }
+                for each in lessons
+            ]
+        )
+        return
+    listing = table("Lesson", "The program", "Runtimes")
     listing.columns[0].no_wrap = True
-    for each in all_lessons():
+    for each in lessons:
         runtimes = ", ".join(RUNTIME_NAMES[runtime] for runtime in each.runtimes)
-        listing.add_row(each.name, each.bug, each.fix, runtimes)
+        listing.add_row(each.name, each.about.task, runtimes)
     results.print(listing)
-    results.print(f"Begin with: pgasbench lesson {all_lessons()[0].name}")
+    tell(f"Each program has one bug. Begin with: {commands.line(lessons[0], '--start', 'lab')}")
 
 
 def _introduce(lesson: Lesson) -> None:
-    results.print(f"{lesson.name}: {lesson.title}", style="bold")
-    results.print(f"The bug: {lesson.bug}\nThe fix: {lesson.fix}\n")
+    about = lesson.about
+    results.print(f"{lesson.name}: {about.title}", style="bold")
+    told = {"The bug": about.bug, "The fix": about.fix}
+    results.print("".join(f"{label}: {text}\n" for label, text in told.items() if text))
     usual = results.width
     if not results.is_terminal and "COLUMNS" not in os.environ:
         results.width = max(usual, screen.natural_width(lesson), 3 * screen.NARROWEST_COLUMN)
     for part in screen.spellings(lesson, results.width):
         results.print(part)
     results.width = usual
-    for runtime, reason in lesson.absent.items():
+    for runtime, reason in about.absent.items():
         results.print(f"Not in {RUNTIME_NAMES[runtime]}: {reason}\n")
 
 
 def _walk(
-    lesson: Lesson, stacks: Mapping[str, Stack], runtimes: Sequence[str], schedules: int, seed: int
-) -> None:
+    lesson: Lesson,
+    stacks: Mapping[str, Stack],
+    runtimes: Sequence[str],
+    trial: Trial,
+    timeline: Path | None,
+) -> list[str]:
+    """Returns what did not go as the lesson says."""
     if stacks:
         say(f"Building for {', '.join(stack.name for stack in stacks.values())}")
     faults: list[str] = []
-    showings = transcripts.walk(lesson, stacks, runtimes, schedules, seed)
-    for runtime, transcript, why_recorded, found in showings:
+    for runtime, transcript, why_not, found in transcripts.walk(lesson, stacks, runtimes, trial):
         faults += found
-        label = "RECORDED from a real run, not run here" if why_recorded else "run just now"
+        label = "RECORDED from a real run, not run here" if transcript else "not run"
         results.print()
-        results.rule(Text(f"{RUNTIME_NAMES[runtime]}: {label}", "bold"), align="left")
-        if why_recorded:
-            tell(f"{why_recorded}\nThe source is in {lesson.path(runtime)}")
+        heading = f"{RUNTIME_NAMES[runtime]}: {label if why_not else 'run just now'}"
+        results.rule(Text(heading, "bold"), align="left")
+        if why_not:
+            tell(f"{why_not}\nThe source is in {lesson.path(runtime)}")
+        if not transcript:
+            continue
         tell(f"On {transcript.setting}\n")
         for part in screen.story(lesson, runtime, transcript):
             tell(part)
-    results.print(f"\nFix it yourself: pgasbench lesson {lesson.name} --start lab")
-    for fault in faults:
-        complain(f"{fault} `pgasbench doctor` tests the stack, and --stack chooses another.")
-    raise Exit(bool(faults))
+        for program, run in transcript.runs.items() if timeline and not why_not else ():
+            title = f"{lesson.name}/{program} on {transcript.stack}"
+            draw_schedule(run.seen, title, f"{lesson.name}-{runtime}-{program}", timeline or Path())
+    return faults
 
 
-def _start(lesson: Lesson, runtime: str, folder: Path, stack: str | None) -> None:
+def _start(lesson: Lesson, runtime: str, folder: Path, commands: Commands) -> None:
     path = exercises.start(lesson, runtime or lesson.runtimes[0], folder)
     if not runtime:
         say(lacking(lesson.runtimes[0]))
-    words = ["pgasbench", "lesson", lesson.name, "--check", str(folder)]
-    print(
-        f"Wrote {path}\nThe bug: {lesson.bug}\n"
-        "It lies between `// lesson: begin` and `// lesson: end`. When you have fixed it:\n"
-        f"  {shlex.join([*words, *(['--stack', stack] if stack else [])])}"
+    is_marked = MARKED.search(lesson.source(runtime or lesson.runtimes[0]))
+    where = " between `// lesson: begin` and `// lesson: end`" * bool(is_marked)
+    tell(
+        *filter(None, [f"Wrote {path}", lesson.about.task]),
+        f"Find its bug{where}. To see it fail, and later to check your fix:",
+        f"  {commands.line(lesson, '--check', str(folder))}",
     )
-
-
-def _show_mark(mark: exercises.Mark) -> None:
-    where = f"{Path(mark.folder, mark.file)}{f' on {mark.stack}' if mark.stack else ''}"
-    style = "bold green" if mark.status == "passed" else "bold red"
-    tell(f"{where}: {mark.status.replace('-', ' ')}", style=style)
-    lines = list(transcripts.report(mark.run)) if mark.run else [mark.message]
-    tell(screen.styled(lines + [f"hint: {mark.hint}"] * bool(mark.hint)))

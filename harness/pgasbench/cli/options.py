@@ -24,9 +24,6 @@ What = Annotated[
     list[str] | None,
     Argument(help="Patterns, suites, figures, study files or runs.", show_default="quick"),
 ]
-EveryPattern = Annotated[
-    list[str] | None, Argument(help="Patterns, suites or study files.", show_default="all patterns")
-]
 Out = Annotated[Path | None, Option(metavar="DIR", help="The folder to write.")]
 Junit = Annotated[
     Path | None, Option("--junit", metavar="FILE", help="Write the verdicts as JUnit XML too.")

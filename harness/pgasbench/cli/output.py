@@ -78,3 +78,8 @@ def print_json(document: object) -> None:
 def table(*headers: str) -> Table:
     columns = (Column(header, overflow="fold") for header in headers)
     return Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+
+
+def tell_sentences(text: str) -> None:
+    for sentence in filter(None, text.replace(". ", ".\n").split("\n")):
+        tell(f"    {sentence}")

@@ -12,8 +12,10 @@ from pgasbench.cli.output import complain, tell
 from pgasbench.results.store import default_folder
 from pgasbench.stacks.config import Site
 from pgasbench.study.request import Request
-from pgasbench.timelines.events import CLOCKS, STEPS, Timeline, read_trace, store_trace
+from pgasbench.timelines.events import CLOCKS, STEPS, Timeline
+from pgasbench.timelines.files import read_trace, store_trace, write_pictures
 from pgasbench.timelines.record import RANKS, NotTraced, SlowRank, record, traced_launch
+from pgasbench.timelines.sequence import Ordering
 
 
 @options.command(
@@ -41,7 +43,7 @@ def trace(
         if any((request.options, slow_rank is not None, slow_step, delay)):
             raise Refused("A stored trace is only drawn again. Give it no option but --out.")
         path = Path(pattern)
-        _draw(read_trace(path), (out or path.parent) / f"{path.stem}.png")
+        _draw(read_trace(path), path, out or path.parent)
         return
     if slow_rank is None and (slow_step or delay):
         raise Refused("--slow-step and --delay describe a slow rank. Name it with --slow-rank.")
@@ -53,15 +55,14 @@ def trace(
     except NotTraced as failure:
         complain(str(failure))
         raise Exit(1) from failure
-    path = store_trace(timeline, out or default_folder())
-    _draw(timeline, path.with_suffix(".png"))
+    path = store_trace(timeline, out or default_folder(), timeline.name)
+    _draw(timeline, path, path.parent)
     tell(f"Trace:   {path} (open it at https://ui.perfetto.dev)")
 
 
-def _draw(timeline: Timeline, path: Path) -> None:
-    from pgasbench.timelines.picture import write_picture  # matplotlib is slow to load
-
-    write_picture(timeline, path)
-    checked = f"{timeline.title}: all {STEPS} steps passed their check."
-    for line in filter(None, (checked, timeline.finding(), CLOCKS, f"Picture: {path}")):
-        tell(line)
+def _draw(timeline: Timeline | Ordering, trace: Path, folder: Path) -> None:
+    pictures = write_pictures(timeline, trace, folder)
+    if isinstance(timeline, Timeline):
+        checked = f"{timeline.title}: all {STEPS} steps passed their check."
+        tell(*filter(None, (checked, timeline.finding(), CLOCKS)))
+    tell(*(f"Picture: {path}" for path in pictures))

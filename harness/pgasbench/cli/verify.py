@@ -1,41 +1,114 @@
 """`pgasbench verify`."""
 
+import shlex
+import sys
 from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
 
-from typer import Exit
+from typer import Argument, Exit, Option
 
-from pgasbench.cli import options
+from pgasbench.base.errors import Refused
+from pgasbench.cli import options, verify_program
+from pgasbench.cli.drawing import TimelineFolder, draw_schedule
 from pgasbench.cli.options import load_planner
-from pgasbench.cli.output import print_json, tell
+from pgasbench.cli.output import print_json, tell, tell_sentences
 from pgasbench.results.records import FAILURES
 from pgasbench.results.repeat import with_config
-from pgasbench.running import verification
+from pgasbench.running import own_program, verification
 from pgasbench.stacks.config import Site
+from pgasbench.stacks.watched import SUFFIXES
 from pgasbench.study.request import Request
 
 KEPT = {"stacks", "variants", "variants_from", "ranks", "set", "seed", "timeout"}
+What = Annotated[
+    list[str] | None,
+    Argument(
+        help="Patterns, suites or study files; or a program's C or C++ files, then -- and its "
+        "arguments.",
+        show_default="all patterns",
+    ),
+]
+Flags = Annotated[
+    str | None, Option(metavar="TEXT", help="A program's compiler options, as in '-DN=8 -lz'.")
+]
+Coherent = Annotated[
+    bool,
+    Option(
+        "--coherent", help="Do not ask a program for MPI_Win_sync, which most hardware forgives."
+    ),
+]
+Schedules = Annotated[
+    int | None,
+    Option(min=1, max=10_000, help="How many a program must pass.", show_default="2 x ranks + 8"),
+]
 
 
 @options.command(
-    without=options.STUDY_FLAGS.keys() - KEPT, ranks=",".join(map(str, verification.RANKS))
+    without=options.STUDY_FLAGS.keys() - KEPT,
+    ranks=f"{','.join(map(str, verification.RANKS))}, and {own_program.RANKS} for a program",
+    timeout=f"120, and {own_program.SECONDS} for a program's schedule",
 )
 def verify(
-    request: Request, site: Site, what: options.EveryPattern = None, as_json: options.Json = False
+    request: Request,
+    site: Site,
+    what: What = None,
+    flags: Flags = None,
+    schedules: Schedules = None,
+    coherent: Coherent = False,
+    timeline: TimelineFolder = None,
+    as_json: options.Json = False,
 ) -> None:
-    """Look for races, with each runtime made as unforgiving as its standard allows."""
-    request, planner = request.of(*what or ()), load_planner(site)
+    """Look for races and deadlocks, in the variants or in a program of your own."""
+    words = what or []
+    arguments = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
+    named = words[: len(words) - len(arguments)]
+    if any(word.endswith(SUFFIXES) for word in named):
+        if other := [word for word in named if not word.endswith(SUFFIXES)]:
+            raise Refused(f"{other[0]} is no C or C++ file. A program's arguments follow --.")
+        sources = [Path(word) for word in named]
+        trial = own_program.Trial(
+            arguments=arguments, schedules=schedules, events=bool(timeline), coherent=coherent
+        )
+        asked = verify_program.Asked(sources, _split(flags or ""), trial, timeline)
+        raise Exit(verify_program.verify(asked, request, site, as_json))
+    if flags or schedules or coherent:
+        raise Refused("--flags, --schedules and --coherent are for a program. Name its source.")
+    for word in words:
+        if Path(word).is_file() and Path(word).suffix.lower() != ".toml":
+            raise Refused(f"{word} is no study file and no source. Name a .c or .cpp file.")
+    _verify_variants(request, words, site, timeline, as_json)
+
+
+def _split(flags: str) -> list[str]:
+    try:
+        return shlex.split(flags)
+    except ValueError as error:
+        raise Refused(f"--flags: {error}. Write them as for a shell.") from error
+
+
+def _verify_variants(
+    request: Request, what: Sequence[str], site: Site, timeline: Path | None, as_json: bool
+) -> None:
+    request, planner = request.of(*what), load_planner(site)
     own, cases = request.own_folder(planner), []
-    for verdict in verification.verify(request, planner, site):
+    for verdict, schedules in verification.verify(request, planner, site, events=bool(timeline)):
         if verdict.status in FAILURES:
             line = with_config(verdict.repeat_line(own), site.chosen)
             verdict = verdict.but(reason=f"{verdict.reason.removesuffix('.')}. To repeat: {line}")
         cases.append(verdict)
+        title = (
+            f"{verdict.name} on {verdict.stack}, {verdict.ranks} rank{'s' * (verdict.ranks > 1)}"
+        )
         if not as_json:
-            ranks = f"{verdict.ranks} rank{'s' * (verdict.ranks > 1)}"
-            failed = "red" if verdict.status in FAILURES else None
-            tell(f"{verdict.status:<12}{verdict.name} on {verdict.stack}, {ranks}", style=failed)
-            for sentence in filter(None, verdict.reason.replace(". ", ".\n").split("\n")):
-                tell(f"    {sentence}")
+            tell(
+                f"{verdict.status:<12}{title}", style="red" if verdict.status in FAILURES else None
+            )
+            tell_sentences(verdict.reason)
+        if timeline and schedules:
+            name = f"{verdict.name}-{verdict.stack}-{verdict.ranks}"
+            draw_schedule(schedules, title, name, timeline)
     counts = Counter(each.status for each in cases)
     if as_json:
         print_json({"cases": [each.model_dump() for each in cases]})

@@ -60,6 +60,8 @@ class Launch:
     """Whether it measures evidence, which is stored apart from the study's samples."""
     patience: int = 0
     """Seconds for a slow launcher, where the study's limit is too short to allow for one."""
+    files: Mapping[str, str] = field(default_factory=dict)
+    """More files for the folder in which the ranks start."""
 
     def job(self) -> Job:
         ranks, nodes = self.cases[0].layout

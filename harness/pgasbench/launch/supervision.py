@@ -16,7 +16,7 @@ from pgasbench.stacks.runtimes import RIVAL_HEAP_VARIABLES
 from pgasbench.stacks.stack import Stack
 
 RECORDS_FILE = "records"
-"""In the folder where the ranks start. strict/stage.cpp knows it by this name."""
+"""In the folder where the ranks start. strict/records.hpp knows it by this name."""
 
 
 class NoLauncher(Refused):
@@ -31,6 +31,10 @@ def environment_for(line: LaunchLine) -> dict[str, str]:
     return inherited | dict(line.environment)
 
 
+def _scratch(token: str) -> Path:
+    return cache_folder() / "launches" / Path(token).name
+
+
 def start(
     line: LaunchLine, token: str, program: Path, name: str, files: Mapping[str, str]
 ) -> Supervised:
@@ -38,7 +42,7 @@ def start(
 
     Launchers differ in how they quote, so the ranks are given only plain, relative names.
     """
-    scratch = cache_folder() / "launches" / Path(token).name
+    scratch = _scratch(token)
     records = scratch / RECORDS_FILE
     fix = "Make room there, or set PGASBENCH_CACHE to a folder that all nodes see."
     with refusing(f"prepare a launch in {scratch.parent}", fix):
@@ -47,7 +51,7 @@ def start(
             (scratch / name).symlink_to(program)
             records.touch()
             for file, text in files.items():
-                (scratch / file).write_text(text)
+                (scratch / file).write_bytes(os.fsencode(text))
         except OSError:
             shutil.rmtree(scratch, ignore_errors=True)
             raise
@@ -70,12 +74,18 @@ def run_foreign(
     seconds: float,
     on_line: Callable[[str], None],
     prefix: Sequence[str] = (),
+    files: Mapping[str, str] | None = None,
+    on_end: Callable[[Path], None] = lambda folder: None,
 ) -> tuple[str, Supervised]:
-    """Run a program that knows nothing of cases. Returns its line as typed, and how it ended."""
+    """Run a program that knows nothing of cases. Returns its line as typed, and how it ended.
+
+    It starts in a folder with these files, which `on_end` sees last.
+    """
     program, token = Path(command[0]), f"./program-{uuid.uuid4().hex}"
     line = foreign_line(stack, job, [*prefix, token, *command[1:]])
-    with start(line, token, program, token, {}) as process:
+    with start(line, token, program, token, files or {}) as process:
         process.allow(seconds)
         for text in process.lines():
             on_line(text)
+        on_end(_scratch(token))
     return str(line).replace(token, f"./{program.name}"), process

@@ -141,7 +141,7 @@ def _watch(launch: Launch, reached: Reached, listeners: _Listeners) -> tuple[Sta
     log = _Log(listeners.on_line)
     any_wrong = gave_up = out_of_memory = False
     listeners.on_line(f"$ {launch.line()}")
-    files = launcher_of(launch.stack).files(launch.job())
+    files = {**launcher_of(launch.stack).files(launch.job()), **launch.files}
     files[token] = "".join(f"{case.case}\n" for case in launch.cases)
     try:
         process = start(line, token, launch.binary, launch.binary.name, files)

@@ -1,19 +1,31 @@
 """Hand a student the broken program, and mark what comes back."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pgasbench.base.errors import Refused
-from pgasbench.lessons import programs
+from pgasbench.base.files import csv_record, inert
+from pgasbench.launch.findings import ADVICE, Finding
+from pgasbench.launch.first_stacks import lacking
+from pgasbench.lessons import runs
 from pgasbench.lessons.catalog import Lesson
-from pgasbench.lessons.choice import lacking
-from pgasbench.lessons.programs import Run, Source, compile_all
+from pgasbench.lessons.programs import Source, compile_all
+from pgasbench.lessons.runs import Run
 from pgasbench.results.records import Record
+from pgasbench.running.own_program import Trial, without_comments
 from pgasbench.stacks.compiling import DoesNotCompile
 from pgasbench.stacks.stack import Stack
 
 SCHEDULES = 40
+SLEEP_HINT = " Sleeps are skipped here, because another rank can always be later than that."
+HOPED_TO_OUTWAIT = {"buffer", "incomplete", "misread", "overwritten", "race", "early"}
+CSV_COLUMNS = (
+    *("folder", "lesson", "status", "file", "stack"),
+    *("passes", "schedules", "message", "evidence", "hint"),
+)
 
 Status = Literal["passed", "failed", "does-not-compile", "missing", "not-checked"]
 
@@ -21,6 +33,7 @@ Status = Literal["passed", "failed", "does-not-compile", "missing", "not-checked
 class Mark(Record):
     """The result of one file, or of a folder that holds none."""
 
+    lesson: str
     folder: str
     file: str = ""
     stack: str = ""
@@ -33,7 +46,7 @@ class Mark(Record):
 
 
 def exercise_path(lesson: Lesson, runtime: str, folder: Path) -> Path:
-    return folder / f"{lesson.name}-{runtime}.cpp"
+    return folder / f"{lesson.name}-{runtime}{lesson.path(runtime).suffix}"
 
 
 def start(lesson: Lesson, runtime: str, folder: Path) -> Path:
@@ -66,8 +79,7 @@ def check(
     folders: Sequence[Path],
     stacks: Mapping[str, Stack],
     runtimes: Sequence[str],
-    schedules: int,
-    seed: int,
+    trial: Trial,
 ) -> Iterator[Mark]:
     """Mark each folder's files of these runtimes. No folder's fault keeps the next from a mark."""
     work: list[Mark | tuple[Path, Source]] = []
@@ -77,10 +89,14 @@ def check(
         if not present:
             names = " or ".join(exercise_path(lesson, each, folder).name for each in runtimes)
             message = f"Found no {names} there. --start writes one."
-            work.append(Mark(folder=str(folder), status="missing", message=message))
+            work.append(_marked(lesson, folder, status="missing", message=message))
     compile_all([each[1] for each in work if not isinstance(each, Mark)])
     for each in work:
-        yield each if isinstance(each, Mark) else _mark(lesson, *each, schedules, seed)
+        yield each if isinstance(each, Mark) else _mark(lesson, *each, trial)
+
+
+def _marked(lesson: Lesson, folder: Path, **fields: Any) -> Mark:
+    return Mark(lesson=lesson.name, folder=str(folder), **fields)
 
 
 def _collect(
@@ -89,31 +105,57 @@ def _collect(
     path = exercise_path(lesson, runtime, folder)
     try:
         if stack:
-            return folder, Source(stack, path.name, path.read_bytes())
+            return folder, Source.of(lesson, stack, path)
         message = lacking(runtime)
     except OSError as error:
         message = f"Cannot read it: {error.strerror}."
-    return Mark(folder=str(folder), file=path.name, status="not-checked", message=message)
+    return _marked(lesson, folder, file=path.name, status="not-checked", message=message)
 
 
-def _mark(lesson: Lesson, folder: Path, source: Source, schedules: int, seed: int) -> Mark:
-    def mark(status: Status, message: str, run: Run | None = None) -> Mark:
-        return Mark(
-            folder=str(folder),
-            file=source.name,
-            stack=source.stack.name,
-            status=status,
-            message=message,
-            hint=lesson.hint if status == "failed" else "",
-            run=run,
-            diff=lesson.diff(source.stack.runtime, source.text.decode(errors="replace")),
-        )
-
+def _mark(lesson: Lesson, folder: Path, source: Source, trial: Trial) -> Mark:
+    runtime = source.stack.runtime
+    diff = lesson.diff(runtime, source.text.decode(errors="replace"))
+    mark = partial(_marked, lesson, folder, file=source.name, stack=source.stack.name, diff=diff)
     try:
-        program = programs.compile_program(source)
-        run = programs.run_schedules(source.stack, program, lesson.ranks, schedules, seed)
+        run = runs.run_schedules(source, replace(trial, ranks=lesson.ranks))
+        if run.passed and (dropped := _dropped(lesson, source) or runs.probe(source, lesson.ranks)):
+            run = run.failing_for(dropped)
     except DoesNotCompile as refusal:
-        return mark("does-not-compile", str(refusal))
+        return mark(status="does-not-compile", message=str(refusal))
     except Refused as refusal:
-        return mark("not-checked", str(refusal))
-    return mark("passed" if run.passed else "failed", run.verdict, run)
+        return mark(status="not-checked", message=str(refusal))
+    if run.passed:
+        return mark(status="passed", message=run.verdict, run=run)
+    return mark(status="failed", message=run.verdict, run=run, hint=_hint(lesson, run, runtime))
+
+
+def _dropped(lesson: Lesson, source: Source) -> list[Finding]:
+    def squeezed(code: bytes) -> bytes:
+        return b"".join(without_comments(code).split())
+
+    lost = [
+        kept for kept in lesson.about.keep if squeezed(kept.encode()) not in squeezed(source.text)
+    ]
+    return [
+        Finding(kind="dropped", message=f"The program no longer has `{kept}`.") for kept in lost
+    ]
+
+
+def _hint(lesson: Lesson, run: Run, runtime: str) -> str:
+    """For the finding that is likeliest to have caused the others."""
+    if not run.findings:
+        return "Run the program's loop to its end, and return run.finish()."
+    cause, about = min(run.findings, key=lambda finding: finding.depth), lesson.about
+    is_the_bug = cause.kind in (about.shows or ADVICE.keys() - {"dropped"})
+    hint = about.hint * (is_the_bug and not cause.is_blocked_send) or cause.advice(runtime)
+    return hint + SLEEP_HINT * (run.slept and cause.kind in HOPED_TO_OUTWAIT)
+
+
+def csv_lines(marks: Iterable[Mark]) -> Iterator[str]:
+    yield csv_record(CSV_COLUMNS)
+    for mark in marks:
+        run = mark.run or Run()
+        evidence = next(iter(run.evidence), run.trouble)
+        counts = {"passes": run.passes, "schedules": run.schedules or None}
+        cells = mark.model_dump() | counts | {"evidence": evidence}
+        yield csv_record(inert(cells[column]) for column in CSV_COLUMNS)

@@ -7,6 +7,7 @@ from rich.console import RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
+from pgasbench.base.causes import printable
 from pgasbench.lessons.catalog import BROKEN, Lesson
 from pgasbench.lessons.transcripts import Transcript, report
 from pgasbench.results.records import RUNTIME_NAMES
@@ -16,6 +17,7 @@ STYLES = {
     "+": "green",
     "-": "red",
     "shim:": "yellow",
+    "output:": "dim",
     "evidence:": "red",
     "trouble:": "red",
     "cost:": "bold",
@@ -26,7 +28,7 @@ def styled(lines: Iterable[str]) -> Text:
     def style(line: str) -> str:
         return next((name for start, name in STYLES.items() if line.startswith(start)), "")
 
-    return Text("\n").join(Text(f"  {line}".rstrip(), style(line)) for line in lines)
+    return Text("\n").join(Text(f"  {printable(line)}".rstrip(), style(line)) for line in lines)
 
 
 def natural_width(lesson: Lesson) -> int:

@@ -7,17 +7,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pgasbench.base.errors import Refused
-from pgasbench.lessons import programs
+from pgasbench.launch.first_stacks import lacking
+from pgasbench.lessons import runs
 from pgasbench.lessons.catalog import BROKEN, Lesson
-from pgasbench.lessons.choice import lacking
-from pgasbench.lessons.programs import Run, Source, compile_all
+from pgasbench.lessons.programs import Source, compile_all
+from pgasbench.lessons.runs import Run
 from pgasbench.results.machine import allowed_cpus
 from pgasbench.results.records import Record
+from pgasbench.running.own_program import Trial
 from pgasbench.stacks.stack import Stack
 
 RECORDED = Path(__file__).parent / "recorded"
 SCHEDULES = 5
 MOST_EVIDENCE = 3
+MOST_OUTPUT = 12
 
 
 class Transcript(Record):
@@ -42,22 +45,21 @@ class Transcript(Record):
         return [
             program
             for program, run in self.runs.items()
-            if not (run.evidence if program == BROKEN else run.passed and run.costs)
+            if not (run.evidence if program == BROKEN else run.passed)
         ]
 
 
 def sources_of(lesson: Lesson, stack: Stack) -> list[Source]:
     paths = [lesson.path(stack.runtime, each) for each in lesson.programs(stack.runtime)]
-    return [Source(stack, path.name, path.read_bytes()) for path in paths]
+    return [Source.of(lesson, stack, path) for path in paths]
 
 
-def perform(lesson: Lesson, stack: Stack, schedules: int = SCHEDULES, seed: int = 1) -> Transcript:
+def perform(lesson: Lesson, stack: Stack, trial: Trial) -> Transcript:
     """Run the broken program and each fix, one at a time, and measure what the fixes cost."""
-    runs = {}
+    done = {}
     for name, source in zip(lesson.programs(stack.runtime), sources_of(lesson, stack), strict=True):
-        program = programs.compile_program(source)
-        run = programs.run_schedules(stack, program, lesson.ranks, schedules, seed)
-        runs[name] = run if name == BROKEN else _with_costs(run, lesson, source)
+        run = runs.run_schedules(source, replace(trial, ranks=lesson.ranks))
+        done[name] = run if name == BROKEN or source.plain else _with_costs(run, lesson, source)
     return Transcript(
         stack=stack.name,
         implementation=f"{stack.implementation} {stack.version}".strip(),
@@ -65,7 +67,7 @@ def perform(lesson: Lesson, stack: Stack, schedules: int = SCHEDULES, seed: int 
         cpus=allowed_cpus(),
         busy=os.getloadavg()[0] > (os.cpu_count() or 1) + 1,
         source_hash=lesson.source_hash(stack.runtime),
-        runs=runs,
+        runs=done,
     )
 
 
@@ -73,35 +75,39 @@ class Showing(NamedTuple):
     """One runtime's part of a lesson."""
 
     runtime: str
-    transcript: Transcript
+    transcript: Transcript | None
+    """None for a lecturer's own lesson that cannot be run."""
     why_recorded: str = ""
     faults: Sequence[str] = ()
 
 
 def walk(
-    lesson: Lesson, stacks: Mapping[str, Stack], runtimes: Sequence[str], schedules: int, seed: int
+    lesson: Lesson, stacks: Mapping[str, Stack], runtimes: Sequence[str], trial: Trial
 ) -> Iterator[Showing]:
     """Perform a lesson in each runtime. Where that cannot be done, its recording stands in."""
     compile_all([each for s in stacks.values() for each in sources_of(lesson, s)])
     for runtime in runtimes:
+        stand_in = None if lesson.is_own else recorded(lesson, runtime)
         if not (stack := stacks.get(runtime)):
-            yield Showing(runtime, recorded(lesson, runtime), lacking(runtime))
+            yield Showing(runtime, stand_in, lacking(runtime))
             continue
         try:
-            done = perform(lesson, stack, schedules, seed)
+            done = perform(lesson, stack, trial)
         except Refused as refusal:
-            yield Showing(runtime, recorded(lesson, runtime), str(refusal), [str(refusal)])
+            yield Showing(runtime, stand_in, str(refusal), [str(refusal)])
         else:
+            names = [lesson.path(runtime, each).name for each in done.surprises]
             unlike = f"did not do on {stack.name} what the lesson says of it."
-            yield Showing(runtime, done, faults=[f"{each}.cpp {unlike}" for each in done.surprises])
+            yield Showing(runtime, done, faults=[f"{name} {unlike}" for name in names])
 
 
 def _with_costs(run: Run, lesson: Lesson, source: Source) -> Run:
-    for slow_rank in (False, True) if lesson.has_slow_rank else (False,):
+    for slow_rank in (False, True) if lesson.about.slow_rank else (False,):
         if run.passed:
             timed = lesson.is_timed and not slow_rank
-            program = programs.compile_program(replace(source, timed=timed))
-            cost = programs.measure_cost(source.stack, program, lesson.ranks, slow_rank=slow_rank)
+            cost = runs.measure_cost(
+                replace(source, timed=timed), lesson.ranks, slow_rank=slow_rank
+            )
             shims = tuple(dict.fromkeys(run.shims + cost.shims))
             run = run.but(costs=run.costs + cost.costs, shims=shims)
             run = run.but(evidence=cost.evidence, trouble=cost.trouble)
@@ -119,6 +125,8 @@ def recorded(lesson: Lesson, runtime: str) -> Transcript:
 def report(run: Run, known_shims: Sequence[str] = ()) -> Iterator[str]:
     """A run in lines. A shim that was described before is only mentioned."""
     yield from dict.fromkeys(f"shim: {'as above' if s in known_shims else s}" for s in run.shims)
+    yield from (f"output: {line}" for line in run.output[:MOST_OUTPUT])
+    yield from ["output: ..."] * (len(run.output) > MOST_OUTPUT)
     yield from (f"evidence: {text}" for text in run.evidence[:MOST_EVIDENCE])
     if run.trouble:
         yield f"trouble: {run.trouble}"

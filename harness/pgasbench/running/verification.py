@@ -13,6 +13,7 @@ from pgasbench.base.paths import cache_folder, fingerprint
 from pgasbench.launch.choice import choose
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.source_lines import with_lines
+from pgasbench.launch.strict_records import EVENTS_FILE, Noted, Records, Schedule
 from pgasbench.launch.watch import carry_out
 from pgasbench.results.records import FAILURES, CaseKey, Sample
 from pgasbench.results.verdict import Verdict
@@ -61,8 +62,14 @@ def tiny_cases(
     return list(cases.values())
 
 
-def verify(request: Request, planner: Planner, site: Site) -> Iterator[Verdict]:
-    """With no target, every pattern. Of a suite or a study, only its variants count."""
+def verify(
+    request: Request, planner: Planner, site: Site, *, events: bool = False
+) -> Iterator[tuple[Verdict, list[Schedule]]]:
+    """With no target, every pattern. Of a suite or a study, only its variants count.
+
+    With `events`, a verdict comes with the schedules of its case: each failure does, and a pass
+    where variants were named.
+    """
     request = request.of(*request.targets or [each.name for each in planner.patterns])
     planner = request.planner(planner)
     study = request.study(planner)
@@ -81,14 +88,40 @@ def verify(request: Request, planner: Planner, site: Site) -> Iterator[Verdict]:
         raise Refused(f"No usable stack has these variants; see `pgasbench list`.{found.causes}")
     for stack in stacks:
         site.say(f"Verifying on {stack.name}")
-        yield from verify_on(stack, build_strict(stack, planner.tree), cases, study)
+        binary = build_strict(stack, planner.tree)
+        for verdict in verify_on(stack, binary, cases, study):
+            wanted = verdict.status == "wrong" or "variants" in request.options
+            yield (
+                verdict,
+                _replay(verdict, stack, binary, cases, study) if events and wanted else [],
+            )
+
+
+def _replay(
+    verdict: Verdict, stack: Stack, binary: Path, cases: Sequence[Case], study: Study
+) -> list[Schedule]:
+    """The same seed gives the same schedules again."""
+    named = verdict.pattern, verdict.variant, verdict.ranks
+    own = [c for c in cases if (c.pattern, c.variant, c.ranks) == named and c.runs_on(stack)]
+    failed = [c for c in own if dict(c.key_on("").chosen) == verdict.parameters]
+    records = Records(binary)
+    launch = Launch(stack, binary, (failed or own)[:1], _settings(study), files={EVENTS_FILE: ""})
+    carry_out(launch, lambda sample: None, records.hear)
+    for last in records.schedules[-1:] * (verdict.status in FAILURES):
+        last.noted.append(
+            Noted("wrong", verdict.reason.partition(" Schedule:")[0], len(last.events))
+        )
+    return records.schedules[1:]  # the first is the runtime's start
+
+
+def _settings(study: Study) -> Study:
+    return Study(check_only=True, bind="none", seed=study.seed, timeout=study.timeout)
 
 
 def verify_on(stack: Stack, binary: Path, cases: Sequence[Case], study: Study) -> Iterator[Verdict]:
-    settings = Study(check_only=True, bind="none", seed=study.seed, timeout=study.timeout)
     own = (case for case in cases if case.runs_on(stack))
     for _, of_ranks in sorted(map_reduce(own, lambda case: case.ranks).items()):
-        samples = _launch_all(Launch(stack, binary, of_ranks, settings))
+        samples = _launch_all(Launch(stack, binary, of_ranks, _settings(study)))
         for of_variant in map_reduce(samples, lambda s: (s.pattern, s.variant)).values():
             yield _verdict(of_variant, binary, study.seed)
 

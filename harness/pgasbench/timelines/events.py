@@ -1,18 +1,17 @@
-"""A timeline, and its file in the Trace Event format, which Perfetto opens."""
+"""A timeline of phases in real time, and its events in the Trace Event format."""
 
-import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
-from pathlib import Path
+from itertools import groupby, product
 from typing import Any, NamedTuple
 
-from pgasbench.base.errors import Refused, refusing
-from pgasbench.base.paths import numbered
+from more_itertools import map_reduce
+
 from pgasbench.results.records import Record
 
 STEPS = 4
 DELAY, CHECK = "delay", "check"
+COMMUNICATING = ("sync", "transfer")
 CLOCKS = "Times count from a barrier, because the clocks of different nodes do not agree."
 
 
@@ -38,6 +37,17 @@ class Origin(Record):
     marks: tuple[str, ...]
     digest: str
     clocks: str = CLOCKS
+    senders: tuple[tuple[int, ...], ...] = ()
+    """Per rank, those whose data it gets in every step."""
+
+
+class Message(NamedTuple):
+    """All that one rank sends another in a step, flags too. It travels within these two spans."""
+
+    first: Span
+    """The sender's first communication."""
+    last: Span
+    """The receiver's last."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +75,17 @@ class Timeline:
     def delay(self) -> Span | None:
         return next((span for span in self.spans if span.name == DELAY), None)
 
+    def messages(self) -> list[Message]:
+        talks = (span for span in self.spans if span.name in COMMUNICATING)
+        spans = map_reduce(talks, lambda span: (span.rank, span.step))
+        found = [
+            Message(spans[sender, step][0], spans[rank, step][-1])
+            for rank, senders in enumerate(self.origin.senders)
+            for sender, step in product(senders, range(1, STEPS + 1))
+            if (sender, step) in spans and (rank, step) in spans
+        ]
+        return [each for each in found if each.first.start < each.last.end]  # clocks may differ
+
     def held_up(self) -> list[int]:
         """The other ranks that had not finished the delayed step when the delay ended."""
         if not (delay := self.delay):
@@ -85,31 +106,17 @@ class Timeline:
         )
 
 
-def write_trace(timeline: Timeline, path: Path) -> None:
-    """One event to a line. A node is a process, and a rank one of its threads."""
-    events = ",\n".join(json.dumps(event, separators=(",", ":")) for event in _events(timeline))
-    origin = timeline.origin.model_dump_json()
-    path.write_text(f'{{"otherData":{origin},\n"traceEvents":[\n{events}\n]}}\n', "utf-8")
-
-
-def read_trace(path: Path) -> Timeline:
-    try:
-        document = json.loads(path.read_bytes())
-        origin = Origin.model_validate(document["otherData"])
-        spans = tuple(_span(each) for each in document["traceEvents"] if each.get("cat") == "phase")
-        if not spans or {span.rank for span in spans} != set(range(len(origin.node_of))):
-            raise ValueError("the events are not those of its ranks")
-    except OSError as error:
-        raise Refused(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
-        raise Refused(
-            f"{path} is no whole trace. Name one that `pgasbench trace` wrote."
-        ) from error
+def timeline_of(about: object, events: Sequence[dict[str, Any]]) -> Timeline:
+    origin = Origin.model_validate(about)
+    spans = tuple(_span(each) for each in events if each.get("cat") == "phase")
+    if not spans or {span.rank for span in spans} != set(range(len(origin.node_of))):
+        raise ValueError("the events are not those of its ranks")
     return Timeline(origin, tuple(sorted(spans, key=lambda span: (span.rank, span.start))))
 
 
 # Perfetto takes the ID 0 for the system's idle task, so processes and threads count from 1.
-def _events(timeline: Timeline) -> Iterator[dict[str, Any]]:
+def trace_events(timeline: Timeline) -> Iterator[dict[str, Any]]:
+    """A node is a process, and a rank one of its threads."""
     node_of = timeline.origin.node_of
     for node in sorted(set(node_of)):
         name = f"node {node}: {timeline.title}"
@@ -122,6 +129,11 @@ def _events(timeline: Timeline) -> Iterator[dict[str, Any]]:
             whole = Span(rank, f"step {step}", step, spans[0].start, spans[-1].end)
             yield _event(whole, "step") | track
             yield from (_event(span, "phase") | track for span in spans)
+    for number, (first, last) in enumerate(timeline.messages(), 1):
+        flow = {"cat": "arrow", "name": "data and flags", "id": number, "bp": "e"}
+        for phase, span, time in (("s", first, first.start + 1), ("f", last, last.end - 1)):
+            track = {"pid": node_of[span.rank] + 1, "tid": span.rank + 1}
+            yield {"ph": phase, **flow, **track, "ts": time / 1e3}
 
 
 def _event(span: Span, category: str) -> dict[str, Any]:
@@ -133,13 +145,3 @@ def _span(event: dict[str, Any]) -> Span:
     start = round(1e3 * event["ts"])
     end = start + round(1e3 * event["dur"])
     return Span(int(event["tid"]) - 1, str(event["name"]), int(event["args"]["step"]), start, end)
-
-
-def store_trace(timeline: Timeline, folder: Path) -> Path:
-    """An earlier trace in the folder is kept."""
-    with refusing(f"write a trace to {folder}", "Choose another --out."):
-        folder.mkdir(parents=True, exist_ok=True)
-        paths = (folder / f"{name}.json" for name in numbered(timeline.name))
-        path = next(p for p in paths if not (p.exists() or p.with_suffix(".png").exists()))
-        write_trace(timeline, path)
-    return path

@@ -1,15 +1,13 @@
 """Draw a timeline: a row for each rank, and a colour for each phase."""
 
 from collections import defaultdict
-from pathlib import Path
 
-import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
+from more_itertools import map_reduce
 
-from pgasbench.base.errors import refusing
-from pgasbench.plots.style import GREY, RC, phase_colours
+from pgasbench.plots.style import GREY, phase_colours
 from pgasbench.timelines.events import CHECK, DELAY, Timeline
 
 OWN_COLOURS = {CHECK: "#AAAAAA", "other": "#777777", DELAY: "#111111"}
@@ -19,31 +17,31 @@ MOST_LABELLED_RANKS = 32
 BAR = 0.72
 
 
-def write_picture(timeline: Timeline, path: Path) -> None:
+def draw_timeline(timeline: Timeline) -> Figure:
     names = {span.name for span in timeline.spans}
     colours = phase_colours(names - OWN_COLOURS.keys())
     colours |= {name: colour for name, colour in OWN_COLOURS.items() if name in names}
-    with matplotlib.rc_context(RC):
-        height = 2 + 0.32 * min(timeline.ranks, MOST_LABELLED_RANKS)
-        figure = Figure((10, height), layout="constrained")
-        axes = figure.subplots()
-        _draw_bars(axes, timeline, colours)
-        if timeline.ranks <= MOST_LABELLED_RANKS:
-            axes.set_yticks(range(timeline.ranks))
-            _label_long_spans(axes, timeline)
-        figure.suptitle(timeline.title, x=0.01, ha="left", size=11, weight="bold")
-        axes.set_title(timeline.finding(), size=10, weight="normal")
-        axes.set_ylabel("rank")
-        axes.set_xlabel(f"milliseconds\n{_caption(timeline)}")
-        keys = [Patch(color=shade, label=LABELS.get(name, name)) for name, shade in colours.items()]
-        figure.legend(handles=keys, loc="outside lower center", ncols=min(len(keys), 9))
-        with refusing(f"write {path}", "Choose another --out."):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            figure.savefig(path)
+    height = 2 + 0.32 * min(timeline.ranks, MOST_LABELLED_RANKS)
+    figure = Figure((10, height), layout="constrained")
+    axes = figure.subplots()
+    _draw_bars(axes, timeline, colours)
+    if timeline.ranks <= MOST_LABELLED_RANKS:
+        axes.set_yticks(range(timeline.ranks))
+        _label_long_spans(axes, timeline)
+        _draw_arrows(axes, timeline)
+    figure.suptitle(timeline.title, x=0.01, ha="left", size=11, weight="bold")
+    axes.set_title(timeline.finding(), size=10, weight="normal")
+    axes.set_ylabel("rank")
+    axes.set_xlabel(f"milliseconds\n{_caption(timeline)}")
+    keys = [Patch(color=shade, label=LABELS.get(name, name)) for name, shade in colours.items()]
+    figure.legend(handles=keys, loc="outside lower center", ncols=min(len(keys), 9))
+    return figure
 
 
 def _caption(timeline: Timeline) -> str:
     caption = f"A tick starts each step. {timeline.origin.clocks}"
+    if timeline.messages():
+        caption += "\nArrows: from a step's last sender, as it begins, to the end of the waits for it."
     if "oversubscribed" in timeline.origin.marks:
         caption += "\nOversubscribed: a bar includes time without a core. Trust order, not lengths."
     return caption
@@ -64,6 +62,16 @@ def _draw_bars(axes: Axes, timeline: Timeline, colours: dict[str, str]) -> None:
         axes.axvline(delay.end / MILLISECOND, color=GREY, linestyle="--", linewidth=1)
     axes.set_xlim(left=0)
     axes.set_ylim(timeline.ranks - 0.4, -0.6)
+
+
+def _draw_arrows(axes: Axes, timeline: Timeline) -> None:
+    """All of them would hide the bars. The trace has them all."""
+    for of_step in map_reduce(timeline.messages(), lambda each: each.first.step).values():
+        latest = max((each.first for each in of_step), key=lambda span: span.start)
+        for first, last in (each for each in of_step if each.first == latest):
+            ends = (last.end / MILLISECOND, last.rank), (first.start / MILLISECOND, first.rank)
+            look = {"arrowstyle": "-|>", "color": "#E69F00", "shrinkA": 0, "shrinkB": 0}
+            axes.annotate("", *ends, arrowprops=look | {"connectionstyle": "arc3,rad=-0.15"})
 
 
 def _label_long_spans(axes: Axes, timeline: Timeline) -> None:

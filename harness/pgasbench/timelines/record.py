@@ -73,10 +73,12 @@ def record(launch: Launch, slow: SlowRank | None = None) -> Timeline:
         arguments += [f"--delay={slow.seconds or _plain_delay(launch)}"]
     samples: list[Sample] = []
     spans: list[Span] = []
+    senders: dict[int, set[int]] = {}
 
     def collect(line: str) -> None:
         if (found := parse_record(line)) and found["record"] == "spans":
             spans.extend(Span(found["rank"], *each) for each in found["spans"])
+            senders[found["rank"]] = set(found["senders"]) - {found["rank"]}
 
     outcome = carry_out(replace(launch, arguments=tuple(arguments)), samples.append, collect)
     (sample,), (case,) = samples, launch.cases
@@ -92,6 +94,7 @@ def record(launch: Launch, slow: SlowRank | None = None) -> Timeline:
         node_of=tuple(place["node"] for place in outcome.header["placement"]),
         marks=sample.marks,
         digest=sample.digest,
+        senders=tuple(tuple(sorted(senders[rank])) for rank in range(case.ranks)),
     )
     return Timeline(origin, tuple(spans))
 

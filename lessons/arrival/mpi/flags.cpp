@@ -1,12 +1,30 @@
 // In every step, each rank of a ring hands one word to its right neighbour.
 #include "support/mpi.hpp"
 
+// Zeroed words on every rank, and an epoch in which every rank may reach them.
+MPI_Win open_window(long count, long** words) {
+  MPI_Win window;
+  MPI_Win_allocate(count * sizeof(long), sizeof(long), MPI_INFO_NULL, MPI_COMM_WORLD, words, &window);
+  MPI_Win_lock_all(0, window);
+  std::fill_n(*words, count, 0);
+  MPI_Win_sync(window);
+  MPI_Barrier(MPI_COMM_WORLD);
+  return window;
+}
+
+void close_window(MPI_Win window) {
+  MPI_Win_unlock_all(window);
+  MPI_Win_free(&window);
+}
+
 int main(int argc, char** argv) {
-  lesson::Arrival run(argc, argv);
+  lesson::Arrival run(argc, argv);  // Calls MPI_Init.
   const int me = lesson::me, ranks = lesson::ranks;
   const int left = (me + ranks - 1) % ranks, right = (me + 1) % ranks;
-  const auto [inbox, window] = lesson::window(run.slots());
-  [[maybe_unused]] const MPI_Win flags = lesson::window(1).window;
+  long* inbox;
+  const MPI_Win window = open_window(run.slots(), &inbox);
+  long* flag;
+  const MPI_Win flags = open_window(2, &flag);
 
   for (const long step : run) {
     // lesson: begin
@@ -23,5 +41,7 @@ int main(int argc, char** argv) {
     run.check(inbox[step], run.value(left, step), "its inbox");
     // lesson: end
   }
+  close_window(window);
+  close_window(flags);
   return run.finish();
 }

@@ -2,11 +2,11 @@
 #include "support/shmem.hpp"
 
 int main(int argc, char** argv) {
-  lesson::Arrival run(argc, argv);
+  lesson::Arrival run(argc, argv);  // Calls shmem_init.
   const int me = lesson::me, ranks = lesson::ranks;
   const int left = (me + ranks - 1) % ranks, right = (me + 1) % ranks;
-  long* inbox = lesson::symmetric(run.slots());
-  [[maybe_unused]] long* flag = lesson::symmetric(1);
+  long* inbox = static_cast<long*>(shmem_calloc(run.slots(), sizeof(long)));
+  long* flag = static_cast<long*>(shmem_calloc(1, sizeof(long)));
 
   for (const long step : run) {
     // lesson: begin

@@ -1,14 +1,21 @@
 // In every step, each rank of a ring hands one word to its right neighbour.
 #include "support/upcxx.hpp"
 
+// Zeroed words in every rank's shared segment. Element R points to rank R's.
+std::vector<upcxx::global_ptr<long>> share(long count) {
+  const upcxx::global_ptr<long> mine = upcxx::new_array<long>(count);
+  std::fill_n(mine.local(), count, 0);
+  std::vector<upcxx::global_ptr<long>> all;
+  for (int rank = 0; rank < upcxx::rank_n(); ++rank) all.push_back(upcxx::broadcast(mine, rank).wait());
+  return all;
+}
+
 int main(int argc, char** argv) {
-  lesson::Arrival run(argc, argv);
+  lesson::Arrival run(argc, argv);  // Calls upcxx::init.
   const int me = lesson::me, ranks = lesson::ranks;
   const int left = (me + ranks - 1) % ranks, right = (me + 1) % ranks;
-  const auto inboxes = lesson::shared(run.slots());
+  const auto inboxes = share(run.slots());
   const long* inbox = inboxes[me].local();
-  const auto flags = lesson::shared(1);
-  [[maybe_unused]] upcxx::atomic_domain<long>& atomics = lesson::atomics();
 
   for (const long step : run) {
     // lesson: begin

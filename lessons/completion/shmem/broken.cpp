@@ -2,9 +2,9 @@
 #include "support/shmem.hpp"
 
 int main(int argc, char** argv) {
-  lesson::Completion run(argc, argv);
+  lesson::Completion run(argc, argv);  // Calls shmem_init.
   const int me = lesson::me, other = 1 - me;
-  long* inbox = lesson::symmetric(run.slots());
+  long* inbox = static_cast<long*>(shmem_calloc(run.slots(), sizeof(long)));
   long buffer;
 
   for (const long step : run) {
@@ -13,7 +13,7 @@ int main(int argc, char** argv) {
     buffer = run.value(me, step);
     if (sending) {
       shmem_long_put_nbi(&inbox[step], &buffer, 1, other);
-      buffer = -1;  // The buffer's next use.
+      buffer = -1;  // The buffer's next use. Keep this line.
     }
     shmem_sync_all();
     if (!sending) run.check(inbox[step], run.value(other, step), "its inbox");

@@ -1,10 +1,19 @@
 // Two ranks take turns to send a word from a buffer that has other uses too.
 #include "support/upcxx.hpp"
 
+// Zeroed words in every rank's shared segment. Element R points to rank R's.
+std::vector<upcxx::global_ptr<long>> share(long count) {
+  const upcxx::global_ptr<long> mine = upcxx::new_array<long>(count);
+  std::fill_n(mine.local(), count, 0);
+  std::vector<upcxx::global_ptr<long>> all;
+  for (int rank = 0; rank < upcxx::rank_n(); ++rank) all.push_back(upcxx::broadcast(mine, rank).wait());
+  return all;
+}
+
 int main(int argc, char** argv) {
-  lesson::Completion run(argc, argv);
+  lesson::Completion run(argc, argv);  // Calls upcxx::init.
   const int me = lesson::me, other = 1 - me;
-  const auto inboxes = lesson::shared(run.slots());
+  const auto inboxes = share(run.slots());
   const long* inbox = inboxes[me].local();
   long buffer;
 
@@ -17,7 +26,7 @@ int main(int argc, char** argv) {
           upcxx::rput(&buffer, inboxes[other] + step, 1,
                       upcxx::source_cx::as_future() | upcxx::operation_cx::as_future());
       sent.wait();
-      buffer = -1;  // The buffer's next use.
+      buffer = -1;  // The buffer's next use. Keep this line.
       landed.wait();
     }
     upcxx::barrier();

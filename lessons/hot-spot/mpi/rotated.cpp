@@ -1,11 +1,30 @@
 // In every step, each rank reads one word from every rank.
 #include "support/mpi.hpp"
 
+// Zeroed words on every rank, and an epoch in which every rank may reach them.
+MPI_Win open_window(long count, long** words) {
+  MPI_Win window;
+  MPI_Win_allocate(count * sizeof(long), sizeof(long), MPI_INFO_NULL, MPI_COMM_WORLD, words, &window);
+  MPI_Win_lock_all(0, window);
+  std::fill_n(*words, count, 0);
+  MPI_Win_sync(window);
+  MPI_Barrier(MPI_COMM_WORLD);
+  return window;
+}
+
+void close_window(MPI_Win window) {
+  MPI_Win_unlock_all(window);
+  MPI_Win_free(&window);
+}
+
 int main(int argc, char** argv) {
-  lesson::HotSpot run(argc, argv);
+  lesson::HotSpot run(argc, argv);  // Calls MPI_Init.
   const int me = lesson::me, ranks = lesson::ranks;
-  const auto [word, window] = lesson::window(1);
+  long* word;
+  const MPI_Win window = open_window(2, &word);
   *word = run.value(me, 1);
+  MPI_Win_sync(window);
+  MPI_Barrier(MPI_COMM_WORLD);
 
   for ([[maybe_unused]] const long step : run) {
     // lesson: begin
@@ -18,5 +37,6 @@ int main(int argc, char** argv) {
     run.check_all(words);
     // lesson: end
   }
+  close_window(window);
   return run.finish();
 }

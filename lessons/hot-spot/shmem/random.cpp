@@ -2,10 +2,11 @@
 #include "support/shmem.hpp"
 
 int main(int argc, char** argv) {
-  lesson::HotSpot run(argc, argv);
+  lesson::HotSpot run(argc, argv);  // Calls shmem_init.
   const int me = lesson::me, ranks = lesson::ranks;
-  long* word = lesson::symmetric(1);
+  long* word = static_cast<long*>(shmem_calloc(1, sizeof(long)));
   *word = run.value(me, 1);
+  shmem_barrier_all();
 
   for ([[maybe_unused]] const long step : run) {
     // lesson: begin

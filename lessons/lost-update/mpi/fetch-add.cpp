@@ -2,8 +2,14 @@
 #include "support/mpi.hpp"
 
 int main(int argc, char** argv) {
-  lesson::LostUpdate run(argc, argv);
-  const MPI_Win tail = lesson::unlocked_window(1).window;
+  lesson::LostUpdate run(argc, argv);  // Calls MPI_Init.
+  long* word;
+  MPI_Win tail;
+  MPI_Win_allocate(2 * sizeof(long), sizeof(long), MPI_INFO_NULL, MPI_COMM_WORLD, &word, &tail);
+  MPI_Win_lock(MPI_LOCK_SHARED, lesson::me, 0, tail);  // A lock opens an epoch, and an unlock ends it.
+  *word = 0;
+  MPI_Win_unlock(lesson::me, tail);
+  MPI_Barrier(MPI_COMM_WORLD);
 
   for ([[maybe_unused]] const long step : run) {
     // lesson: begin
@@ -15,5 +21,6 @@ int main(int argc, char** argv) {
     run.claim(place);
     // lesson: end
   }
+  MPI_Win_free(&tail);
   return run.finish();
 }

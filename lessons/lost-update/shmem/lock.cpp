@@ -2,9 +2,9 @@
 #include "support/shmem.hpp"
 
 int main(int argc, char** argv) {
-  lesson::LostUpdate run(argc, argv);
-  long* tail = lesson::symmetric(1);
-  [[maybe_unused]] long* lock = lesson::symmetric(1);
+  lesson::LostUpdate run(argc, argv);  // Calls shmem_init.
+  long* tail = static_cast<long*>(shmem_calloc(1, sizeof(long)));
+  long* lock = static_cast<long*>(shmem_calloc(1, sizeof(long)));
 
   for ([[maybe_unused]] const long step : run) {
     // lesson: begin

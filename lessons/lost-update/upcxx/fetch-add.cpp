@@ -1,11 +1,19 @@
 // In every step, each rank claims the next place in a queue whose tail is on rank 0.
 #include "support/upcxx.hpp"
 
+// Zeroed words in every rank's shared segment. Element R points to rank R's.
+std::vector<upcxx::global_ptr<long>> share(long count) {
+  const upcxx::global_ptr<long> mine = upcxx::new_array<long>(count);
+  std::fill_n(mine.local(), count, 0);
+  std::vector<upcxx::global_ptr<long>> all;
+  for (int rank = 0; rank < upcxx::rank_n(); ++rank) all.push_back(upcxx::broadcast(mine, rank).wait());
+  return all;
+}
+
 int main(int argc, char** argv) {
-  lesson::LostUpdate run(argc, argv);
-  const upcxx::global_ptr<long> tail = lesson::shared(1)[0];
-  [[maybe_unused]] const upcxx::global_ptr<long> lock = lesson::shared(1)[0];
-  [[maybe_unused]] upcxx::atomic_domain<long>& atomics = lesson::atomics();
+  lesson::LostUpdate run(argc, argv);  // Calls upcxx::init.
+  const upcxx::global_ptr<long> tail = share(1)[0];
+  upcxx::atomic_domain<long> atomics({upcxx::atomic_op::fetch_add});
 
   for ([[maybe_unused]] const long step : run) {
     // lesson: begin
@@ -13,5 +21,6 @@ int main(int argc, char** argv) {
     run.claim(place);
     // lesson: end
   }
+  atomics.destroy();
   return run.finish();
 }

@@ -2,10 +2,10 @@
 #include "support/shmem.hpp"
 
 int main(int argc, char** argv) {
-  lesson::Ordering run(argc, argv);
+  lesson::Ordering run(argc, argv);  // Calls shmem_init.
   const int me = lesson::me, other = 1 - me;
-  long* inbox = lesson::symmetric(run.slots());
-  unsigned long* flag = lesson::symmetric<unsigned long>(1);
+  long* inbox = static_cast<long*>(shmem_calloc(run.slots(), sizeof(long)));
+  unsigned long* flag = static_cast<unsigned long*>(shmem_calloc(1, sizeof(long)));
 
   for (const long step : run) {
     // lesson: begin

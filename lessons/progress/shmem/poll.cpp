@@ -2,10 +2,10 @@
 #include "support/shmem.hpp"
 
 int main(int argc, char** argv) {
-  lesson::Progress run(argc, argv);
+  lesson::Progress run(argc, argv);  // Calls shmem_init.
   run.imitate_software_transport();
   const int me = lesson::me, other = 1 - me;
-  long* flag = lesson::symmetric(1);
+  long* flag = static_cast<long*>(shmem_calloc(1, sizeof(long)));
 
   for (const long step : run) {
     // lesson: begin

@@ -2,7 +2,7 @@
 #include "support/upcxx.hpp"
 
 int main(int argc, char** argv) {
-  lesson::Progress run(argc, argv);
+  lesson::Progress run(argc, argv);  // Calls upcxx::init.
   const int me = lesson::me, other = 1 - me;
   static volatile long flag = 0;
 

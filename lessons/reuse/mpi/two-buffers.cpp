@@ -1,6 +1,22 @@
 // In every step, two ranks swap one word, and a flag says that it has arrived.
 #include "support/mpi.hpp"
 
+// Zeroed words on every rank, and an epoch in which every rank may reach them.
+MPI_Win open_window(long count, long** words) {
+  MPI_Win window;
+  MPI_Win_allocate(count * sizeof(long), sizeof(long), MPI_INFO_NULL, MPI_COMM_WORLD, words, &window);
+  MPI_Win_lock_all(0, window);
+  std::fill_n(*words, count, 0);
+  MPI_Win_sync(window);
+  MPI_Barrier(MPI_COMM_WORLD);
+  return window;
+}
+
+void close_window(MPI_Win window) {
+  MPI_Win_unlock_all(window);
+  MPI_Win_free(&window);
+}
+
 void raise_flag(MPI_Win flags, int rank, long step) {
   MPI_Accumulate(&step, 1, MPI_LONG, rank, 0, 1, MPI_LONG, MPI_REPLACE, flags);
   MPI_Win_flush(rank, flags);
@@ -14,11 +30,12 @@ void await_flag(MPI_Win flags, long step) {
 }
 
 int main(int argc, char** argv) {
-  lesson::Reuse run(argc, argv);
+  lesson::Reuse run(argc, argv);  // Calls MPI_Init.
   const int me = lesson::me, other = 1 - me;
-  const auto [inbox, window] = lesson::window(2);
-  const MPI_Win flags = lesson::window(1).window;
-  [[maybe_unused]] const MPI_Win acks = lesson::window(1).window;
+  long* inbox;
+  const MPI_Win window = open_window(2, &inbox);
+  long* flag;
+  const MPI_Win flags = open_window(2, &flag);
 
   for (const long step : run) {
     // lesson: begin
@@ -32,5 +49,7 @@ int main(int argc, char** argv) {
     run.check(run.read(&inbox[slot]), run.value(other, step), "its inbox");
     // lesson: end
   }
+  close_window(window);
+  close_window(flags);
   return run.finish();
 }

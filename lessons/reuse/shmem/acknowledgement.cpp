@@ -2,11 +2,11 @@
 #include "support/shmem.hpp"
 
 int main(int argc, char** argv) {
-  lesson::Reuse run(argc, argv);
+  lesson::Reuse run(argc, argv);  // Calls shmem_init.
   const int me = lesson::me, other = 1 - me;
-  long* inbox = lesson::symmetric(2);
-  long* flag = lesson::symmetric(1);
-  [[maybe_unused]] long* ack = lesson::symmetric(1);
+  long* inbox = static_cast<long*>(shmem_calloc(2, sizeof(long)));
+  long* flag = static_cast<long*>(shmem_calloc(1, sizeof(long)));
+  long* ack = static_cast<long*>(shmem_calloc(1, sizeof(long)));
 
   for (const long step : run) {
     // lesson: begin

@@ -1,13 +1,22 @@
 // In every step, two ranks swap one word, and a flag says that it has arrived.
 #include "support/upcxx.hpp"
 
+// Zeroed words in every rank's shared segment. Element R points to rank R's.
+std::vector<upcxx::global_ptr<long>> share(long count) {
+  const upcxx::global_ptr<long> mine = upcxx::new_array<long>(count);
+  std::fill_n(mine.local(), count, 0);
+  std::vector<upcxx::global_ptr<long>> all;
+  for (int rank = 0; rank < upcxx::rank_n(); ++rank) all.push_back(upcxx::broadcast(mine, rank).wait());
+  return all;
+}
+
 int main(int argc, char** argv) {
-  lesson::Reuse run(argc, argv);
+  lesson::Reuse run(argc, argv);  // Calls upcxx::init.
   const int me = lesson::me, other = 1 - me;
-  const auto inboxes = lesson::shared(2);
+  const auto inboxes = share(2);
   const long* inbox = inboxes[me].local();
-  const auto flags = lesson::shared(1), acks = lesson::shared(1);
-  upcxx::atomic_domain<long>& atomics = lesson::atomics();
+  const auto flags = share(1);
+  upcxx::atomic_domain<long> atomics({upcxx::atomic_op::load, upcxx::atomic_op::store});
 
   for (const long step : run) {
     // lesson: begin
@@ -18,5 +27,6 @@ int main(int argc, char** argv) {
     run.check(run.read(&inbox[slot]), run.value(other, step), "its inbox");
     // lesson: end
   }
+  atomics.destroy();
   return run.finish();
 }

@@ -1,4 +1,4 @@
-"""Which stacks a lesson runs on. Nothing is built or probed to find out."""
+"""Which stacks a lesson or a user's program runs on. Nothing is built or probed to find out."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -20,8 +20,7 @@ def choose_stacks(runtimes: Collection[str], name: str | None, site: Site) -> di
     if name:
         (stack,) = candidates(site, [name.lower()])
         if obstacle := _obstacle(stack):
-            recorded = "Without --stack, a lesson shows a recorded run."
-            raise Refused(f"{name} cannot be used. {obstacle.rstrip('.')}. {recorded}")
+            raise Refused(f"{name} cannot be used. {obstacle.rstrip('.')}. Leave --stack out.")
         return {stack.runtime: stack}
     found = candidates(replace(site, offline=True), (), runtimes)
     if all(map(_obstacle, found)) and not site.offline:
@@ -42,5 +41,5 @@ def lacking(runtime: str) -> str:
 
 
 def _obstacle(stack: Stack) -> str:
-    waits = "Its launcher needs an allocation. Run the lesson inside one."
+    waits = "Its launcher needs an allocation. Run this inside one."
     return stack.fault or waits * must_wait(stack)

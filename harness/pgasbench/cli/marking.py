@@ -1,0 +1,111 @@
+"""`pgasbench lesson --check`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from more_itertools import map_reduce
+
+from pgasbench.base.errors import Refused, refusing
+from pgasbench.cli.drawing import draw_schedule
+from pgasbench.cli.output import print_json, results, say, table, tell
+from pgasbench.launch.first_stacks import choose_stacks
+from pgasbench.lessons import exercises, screen, transcripts
+from pgasbench.lessons.catalog import Lesson
+from pgasbench.lessons.exercises import Mark
+from pgasbench.results.records import RUNTIME_NAMES
+from pgasbench.running.own_program import Trial
+from pgasbench.stacks.config import Site
+from pgasbench.stacks.stack import Stack
+
+
+class HandedIn(NamedTuple):
+    lessons: Sequence[Lesson]
+    folders: Sequence[Path]
+    stack: str | None
+
+
+class Outputs(NamedTuple):
+    csv: Path | None
+    timeline: Path | None
+    as_json: bool
+
+
+def runtimes_for(lesson: Lesson, stacks: Mapping[str, Stack], named: str | None) -> list[str]:
+    runtimes = list(stacks) if named else lesson.runtimes
+    if runtimes[0] not in lesson.runtimes:
+        lacks = f"{lesson.name} has no {RUNTIME_NAMES[runtimes[0]]} program."
+        fix = "Choose another stack, or leave --stack out."
+        raise Refused(" ".join(filter(None, [lacks, lesson.about.absent.get(runtimes[0]), fix])))
+    return runtimes
+
+
+def mark(handed_in: HandedIn, site: Site, trial: Trial, outputs: Outputs) -> int:
+    """Returns the exit status."""
+    lessons, several = handed_in.lessons, len(handed_in.lessons) > 1
+    # A glob of a class's folders may match a list of names, or earlier marks.
+    folders = [each for each in dict.fromkeys(handed_in.folders) if not each.is_file()]
+    if not folders:
+        raise Refused(f"{handed_in.folders[0]} is a file. Give --check the folder that holds it.")
+    for path in sorted(set(handed_in.folders) - set(folders)):
+        say(f"Skipping {path}, which is no folder.")
+    if outputs.csv:
+        _write_csv(outputs.csv, None)
+    needed = {r for each in lessons for f in folders for r in exercises.runtimes_in(each, f)}
+    stacks = choose_stacks(needed, handed_in.stack, site)
+    trial = replace(trial, schedules=trial.schedules or exercises.SCHEDULES)
+    marks: list[Mark] = []
+    for lesson in lessons:
+        if several and handed_in.stack and stacks.keys().isdisjoint(lesson.runtimes):
+            continue
+        runtimes = runtimes_for(lesson, stacks, handed_in.stack)
+        for each in exercises.check(lesson, folders, stacks, runtimes, trial):
+            if not outputs.as_json and not (several and each.status == "missing"):
+                _show(each)
+            if outputs.timeline and each.run:
+                path = Path(each.folder, each.file)
+                name = f"{path.resolve().parent.name}-{path.stem}"
+                draw_schedule(each.run.seen, f"{path} on {each.stack}", name, outputs.timeline)
+            marks.append(each.but(run=each.run and each.run.but(seen=())))
+            if outputs.csv:  # an interruption loses nothing
+                _write_csv(outputs.csv, sorted(marks, key=lambda m: folders.index(Path(m.folder))))
+    if outputs.as_json:
+        listed = [each.model_dump(mode="json") for each in marks]
+        asked = {"seed": trial.seed, "schedules": trial.schedules}
+        print_json({"lesson": None if several else lessons[0].name, **asked, "marks": listed})
+    elif several:
+        _sum_up(marks)
+    if outputs.csv:
+        say(f"Wrote {outputs.csv}")
+    return int(any(each.status != "passed" for each in marks))
+
+
+def _write_csv(path: Path, marks: Sequence[Mark] | None) -> None:
+    """With no marks, it only finds out whether it can."""
+    with refusing(f"write {path}", "Choose another --csv."):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        mode = "a" if marks is None else "w"
+        with path.open(mode, encoding="utf-8", errors="replace", newline="") as file:
+            file.writelines(exercises.csv_lines(marks) if marks else ())
+
+
+def _show(mark: Mark) -> None:
+    where = f"{Path(mark.folder, mark.file)}{f' on {mark.stack}' if mark.stack else ''}"
+    style = "bold green" if mark.status == "passed" else "bold red"
+    tell(f"{where}: {mark.status.replace('-', ' ')}", style=style)
+    lines = list(transcripts.report(mark.run)) if mark.run else [mark.message]
+    tell(screen.styled(lines + [f"hint: {mark.hint}"] * bool(mark.hint)))
+
+
+def _sum_up(marks: Sequence[Mark]) -> None:
+    """A lesson counts as passed if one of its files does."""
+    summary = table("Folder", "Passed", "Not passed", "Missing")
+    for folder, own in map_reduce(marks, lambda each: each.folder).items():
+        statuses = map_reduce(own, lambda each: each.lesson, lambda each: each.status)
+        passed = [name for name, found in statuses.items() if "passed" in found]
+        missing = [name for name, found in statuses.items() if found == ["missing"]]
+        failed = [name for name in statuses if name not in (*passed, *missing)]
+        count = f"{len(passed)} of {len(statuses)}"
+        summary.add_row(folder, count, ", ".join(failed), ", ".join(missing))
+    results.print(summary)

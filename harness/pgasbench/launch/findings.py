@@ -1,0 +1,97 @@
+"""What the strict layer finds in a program, and what to do about each kind."""
+
+import re
+from pathlib import Path
+
+from pgasbench.launch.source_lines import lines_in, with_lines
+from pgasbench.results.records import Record
+
+COMPLETING = {
+    "mpi": "MPI_Win_flush, an unlock or a fence does; MPI_Barrier and MPI_Win_flush_local do not "
+    "complete a put, and a flush covers one window",
+    "shmem": "shmem_quiet or shmem_barrier_all does, and shmem_fence keeps it ahead of later puts "
+    "and atomics to the same PE; shmem_sync_all does neither",
+    "upcxx": "a wait on its future does; upcxx::barrier does not",
+}
+FREEING = {
+    "mpi": "a wait for its request, a flush, an unlock or a fence",
+    "shmem": "shmem_quiet or shmem_barrier_all; shmem_fence is not enough",
+    "upcxx": "a wait on its future",
+}
+PUBLISHING = {
+    "mpi": "Call MPI_Win_sync between your stores and telling another rank, and between being told "
+    "and your loads. It needs an epoch. A fence, or a lock around the loads and stores, serves too.",
+    "shmem": "Call shmem_fence or shmem_quiet between the stores and the flag.",
+    "upcxx": "",
+}
+POLLING = {
+    "mpi": "MPI_Fetch_and_op with MPI_NO_OP, and a flush",
+    "shmem": "shmem_wait_until or shmem_test",
+    "upcxx": "upcxx::progress, and an atomic load for a flag in shared memory",
+}
+ADVICE = {
+    "dropped": "Keep the program's work and its checks, and change only how the ranks synchronize.",
+    "misuse": "The standard does not allow this call here. Read what its manual page requires.",
+    "crash": "Look at the pointers and the indices on that line.",
+    "spin": "The runtime may deliver only while this rank is inside it. Poll with {polling}.",
+    "buffer": "Leave a buffer alone, and in scope, until its transfer gives it back: in {freeing}.",
+    "incomplete": "To issue a transfer is not to complete it: {completing}.",
+    "stale": "{publishing}",
+    "misread": "The value was read before it had arrived. What does the reader wait for?",
+    "overwritten": "A later step's value replaced this one. How does the writer know that the "
+    "reader has finished?",
+    "race": "One access must wait for the other, by a flag, a message, a lock or a barrier. A word "
+    "that ranks use at once needs atomics, for reading it too.",
+    "deadlock": "Follow who waits for whom. Either the waits form a circle, or what one waits for "
+    "is never sent.",
+    "early": "A rank went on before the other had told it to. Wait for this step's value.",
+    "hot-spot": "Spread the ranks over their targets.",
+    "assertion": "The condition does not hold under every schedule that the standard allows.",
+    "exit": "The program failed its own check under this schedule.",
+}
+"""By kind. The earlier of two kinds is the likelier cause of the later."""
+BLOCKED_SEND = (
+    "MPI_Send may wait for its receive, however short the message. Post the receive first with "
+    "MPI_Irecv, or use MPI_Sendrecv."
+)
+
+
+class Finding(Record):
+    kind: str
+    message: str
+    ranks: tuple[int, ...] = ()
+    lines: tuple[str, ...] = ()
+    """Each as FILE:LINE."""
+
+    @classmethod
+    def read(cls, kind: str, text: str, program: Path) -> "Finding":
+        ranks = sorted({int(each) for each in re.findall(r"\b[Rr]ank (\d+)", text)})
+        message, lines = with_lines(text, program), lines_in(text, program)
+        return cls(kind=kind, message=message, ranks=tuple(ranks), lines=lines)
+
+    @property
+    def fault(self) -> tuple[str, frozenset[str]]:
+        """Equal for one mistake, whichever ranks make it."""
+        kind = "race" if self.kind == "incomplete" else self.kind
+        return kind, frozenset(self.lines or [self.message])
+
+    @property
+    def depth(self) -> int:
+        """The less, the likelier it is the cause of other findings."""
+        return [*ADVICE, self.kind].index(self.kind)
+
+    @property
+    def is_blocked_send(self) -> bool:
+        return self.kind == "deadlock" and bool(
+            re.search(r"in MPI_Send .*? to post a receive", self.message)
+        )
+
+    def advice(self, runtime: str) -> str:
+        if self.is_blocked_send:
+            return BLOCKED_SEND
+        return ADVICE.get(self.kind, "").format(
+            completing=COMPLETING[runtime],
+            freeing=FREEING[runtime],
+            publishing=PUBLISHING[runtime],
+            polling=POLLING[runtime],
+        )

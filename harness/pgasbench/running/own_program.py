@@ -1,0 +1,168 @@
+"""Take a user's own program through the strict layer's schedules, one launch for each."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from typing import Literal
+
+from more_itertools import unique_everseen
+
+from pgasbench.base.errors import Refused, refusing
+from pgasbench.base.paths import cache_folder
+from pgasbench.launch.findings import Finding
+from pgasbench.launch.strict_records import UNMODELLED, Records, Schedule, launch_strict
+from pgasbench.stacks import compiling, watched
+from pgasbench.stacks.build import build_strict
+from pgasbench.stacks.compiling import DoesNotCompile
+from pgasbench.stacks.stack import Stack
+
+RANKS = 4
+MOST_RANKS = 64
+SECONDS = 60
+COMMENTS = re.compile(rb'"(?:\\.|[^"\\\n])*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
+SIGNS = {"upcxx": rb"\bupcxx\b", "shmem": rb"\bshmem(_|\.h)", "mpi": rb"\bMPI_|\bmpi\.h"}
+"""In this order, since a program of a PGAS runtime may call MPI too."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How a program is to be run."""
+
+    ranks: int = RANKS
+    seed: int = 1
+    arguments: Sequence[str] = ()
+    schedules: int | None = None
+    """None for all that the layer has."""
+    seconds: float = SECONDS
+    events: bool = False
+    coherent: bool = False
+    """Whether stores and landed transfers are seen with no call to synchronize the memory."""
+
+
+@dataclass
+class Outcome:
+    launches: list[Records] = field(default_factory=list)
+    reason: str = ""
+    """Why there is no verdict."""
+
+    @property
+    def schedules(self) -> list[Schedule]:
+        return [each for launch in self.launches for each in launch.schedules]
+
+    @property
+    def faults(self) -> list[tuple[Finding, Schedule]]:
+        """Each mistake once, with the first schedule that shows it."""
+        found = [(f, each) for each in self.schedules for f in each.findings]
+        kinds = {finding.kind for finding, _ in found}
+        # A program that fails in every schedule with nothing else amiss may just refuse its input.
+        aside = {UNMODELLED, *["exit"] * (bool(self.reason) and kinds <= {"exit", UNMODELLED})}
+        kept = (pair for pair in found if pair[0].kind not in aside)
+        return list(unique_everseen(kept, lambda pair: pair[0].fault))
+
+    @property
+    def status(self) -> Literal["ok", "wrong", "refused"]:
+        return "wrong" if self.faults else "refused" if self.reason else "ok"
+
+    @property
+    def shown(self) -> Records:
+        """The launch that says most."""
+        failing = (x for x in self.launches if x.has_findings)
+        return next(failing, self.launches[-1 if self.reason else 0])
+
+
+def without_comments(code: bytes) -> bytes:
+    """And without the text of its strings."""
+    return COMMENTS.sub(b" ", code)
+
+
+def runtime_of(sources: Sequence[Path]) -> str | None:
+    texts = []
+    for path in sources:
+        with refusing(f"read {path}", "Check the path."):
+            texts.append(without_comments(path.read_bytes()))
+    return next((name for name, sign in SIGNS.items() if re.search(sign, b" ".join(texts))), None)
+
+
+@contextmanager
+def built(sources: Sequence[Path], stack: Stack, flags: Sequence[str] = ()) -> Iterator[Path]:
+    """Sources are compiled where they are, so they find their own headers. Nothing is left there."""
+    layer = build_strict(stack, target="layer")
+    with tempfile.TemporaryDirectory(prefix="program-", dir=cache_folder()) as name:
+        folder, objects = Path(name), [f"{number}.o" for number in range(len(sources))]
+        try:
+            for source, made in zip(sources, objects, strict=True):
+                options = [*watched.language_flags(source.name, stack), *flags]
+                options += [*watched.WATCHING_FLAGS, "-c", f"./{os.path.relpath(source)}"]
+                compiling.compile_in(Path.cwd(), stack, [*options, "-o", folder / made])
+            program = watched.link_watched(stack, folder, objects, layer, _from_anywhere(flags))
+        except DoesNotCompile as failure:
+            raise DoesNotCompile(
+                f"{', '.join(map(str, sources))} does not compile on {stack.name}: {failure}. "
+                "Name all its source files, and give its options as in --flags '-DN=8 -Iinclude'."
+            ) from failure
+        yield program
+
+
+def _from_anywhere(flags: Sequence[str]) -> list[str]:
+    """The link runs in another folder."""
+
+    def absolute(flag: str) -> str:
+        option, path = ("-L", flag[2:]) if flag.startswith("-L") else ("", flag)
+        return f"{option}{Path(path).absolute()}" if path and os.path.lexists(path) else flag
+
+    return [absolute(flag) for flag in flags]
+
+
+def try_program(stack: Stack, program: Path, trial: Trial) -> Outcome:
+    """Stops at the first schedule with a finding that no other schedule can take back."""
+    if not 1 <= trial.ranks <= MOST_RANKS:
+        raise Refused(f"The strict layer takes 1 to {MOST_RANKS} ranks. Give fewer with --ranks.")
+    outcome, polled = Outcome(), set[str]()
+    for number in count():
+        words = [str(trial.seed), str(number), str(int(trial.coherent)), str(Path.cwd())]
+        words += trial.arguments
+        launch = launch_strict(
+            stack,
+            [str(program)],
+            trial.ranks,
+            trial.seconds,
+            files={"request": "".join(f"{word}\0" for word in words)},
+            events=trial.events,
+            polled=polled,
+        )
+        outcome.launches.append(launch)
+        outcome.reason = _why_unjudged(launch)
+        standing = [noted for each in outcome.schedules for noted in each.standing]
+        exits = [each.kind == "exit" for each in standing]
+        always_exits = all(
+            any(noted.kind == "exit" for noted in each.noted) for each in outcome.schedules
+        )
+        is_open = any(each.unless_polled for each in standing) or (all(exits) and always_exits)
+        if outcome.reason or (standing and not is_open):
+            break
+        if number + 1 >= (trial.schedules or launch.sweep):
+            if always_exits and all(exits):
+                outcome.reason = (
+                    f"{outcome.schedules[0].findings[0].message} It fails under every schedule, "
+                    "with no race to explain that. Check its arguments, which follow --, and --ranks."
+                )
+            break
+    return outcome
+
+
+def _why_unjudged(launch: Records) -> str:
+    findings = [finding for each in launch.schedules for finding in each.findings]
+    if refused := [each.message for each in findings if each.kind == UNMODELLED]:
+        return refused[0]
+    if "hung" in launch.trouble:
+        return f"The program did not end: {launch.trouble}. Make it smaller, or raise --timeout."
+    if launch.trouble and not findings:
+        return f"The program did not run: {launch.trouble}."
+    if not launch.sweep:
+        return "The program ended before it had started its runtime. Its arguments follow --."
+    return ""

@@ -1,0 +1,67 @@
+"""A timeline's files: a trace in the Trace Event format, which Perfetto opens, and two pictures."""
+
+import json
+from pathlib import Path
+
+from pgasbench.base.errors import Refused, refusing
+from pgasbench.base.paths import numbered
+from pgasbench.timelines import events, sequence
+from pgasbench.timelines.events import Timeline
+from pgasbench.timelines.sequence import Ordering
+
+PICTURES = (".png", ".svg")
+
+
+def write_trace(timeline: Timeline | Ordering, path: Path) -> None:
+    """One event to a line."""
+    if isinstance(timeline, Ordering):
+        about, listed = timeline.model_dump_json(), sequence.trace_events(timeline)
+    else:
+        about, listed = timeline.origin.model_dump_json(), events.trace_events(timeline)
+    lines = ",\n".join(json.dumps(event, separators=(",", ":")) for event in listed)
+    path.write_text(f'{{"otherData":{about},\n"traceEvents":[\n{lines}\n]}}\n', "utf-8")
+
+
+def read_trace(path: Path) -> Timeline | Ordering:
+    try:
+        document = json.loads(path.read_bytes())
+        if "moments" in document["otherData"]:
+            return Ordering.model_validate(document["otherData"])
+        return events.timeline_of(document["otherData"], document["traceEvents"])
+    except OSError as error:
+        raise Refused(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
+        raise Refused(
+            f"{path} is no whole trace. Name one that `pgasbench trace` wrote."
+        ) from error
+
+
+def store_trace(timeline: Timeline | Ordering, folder: Path, name: str) -> Path:
+    """An earlier trace in the folder is kept."""
+    with refusing(f"write a trace to {folder}", "Choose another folder."):
+        folder.mkdir(parents=True, exist_ok=True)
+        paths = (folder / f"{each}.json" for each in numbered(name))
+        suffixes = (".json", *PICTURES)
+        path = next(p for p in paths if not any(p.with_suffix(s).exists() for s in suffixes))
+        write_trace(timeline, path)
+    return path
+
+
+def write_pictures(timeline: Timeline | Ordering, trace: Path, folder: Path) -> list[Path]:
+    import matplotlib  # it is slow to load
+
+    from pgasbench.plots.style import RC
+    from pgasbench.timelines.picture import draw_timeline
+    from pgasbench.timelines.sequence_picture import draw_ordering
+
+    paths = [folder / f"{trace.stem}{suffix}" for suffix in PICTURES]
+    with matplotlib.rc_context(RC | {"svg.fonttype": "none", "svg.hashsalt": "pgasbench"}):
+        if isinstance(timeline, Ordering):
+            figure = draw_ordering(timeline)
+        else:
+            figure = draw_timeline(timeline)
+        for path in paths:
+            with refusing(f"write {path}", "Choose another folder."):
+                folder.mkdir(parents=True, exist_ok=True)
+                figure.savefig(path, metadata={"Date": None})
+    return paths

@@ -1,0 +1,19 @@
+// Tells a loop that can never end from one that is only long. Without optimization a program keeps its state
+// in memory, so a loop whose stack and stores come back to what they were is waiting for another rank.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace strict {
+
+constexpr const char* kSpinning = "a loop that never enters the runtime";
+
+// Call before the store.
+void note_store(const void* address, size_t bytes);
+// True now and then, for a load that keeps meeting one address with no call of the runtime in between.
+bool may_be_spinning(uintptr_t address);
+// Whether the program is in a state that it has not been in at an earlier call.
+bool is_in_new_state();
+
+}  // namespace strict

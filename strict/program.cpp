@@ -1,0 +1,120 @@
+// The start and the end of a watched program, whose calls of `name` are renamed to `strict_in_place_of_name`.
+// Its own main is called from here.
+
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "strict/hooks.cpp"
+#include "strict/races.hpp"
+#include "strict/records.hpp"
+#include "strict/watchdog.hpp"
+
+extern "C" int strict_in_place_of_main(int argc, char** argv, char** environment);
+
+namespace strict {
+namespace {
+
+std::string rank_here() { return "Rank " + std::to_string(me); }
+
+// What the program prints goes to one file, in the order of the schedule. A launcher might drop it.
+void keep_output() {
+  const int file = open("output", O_WRONLY | O_APPEND);
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
+    if (file >= 0) dup2(file, stream);
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+}
+
+// The harness's file has the seed, the schedule's number, whether memory is coherent, the folder and the
+// arguments, each ended by a NUL.
+std::vector<std::string> read_request() {
+  std::vector<std::string> words;
+  std::ifstream file("request");
+  for (std::string word; std::getline(file, word, '\0');) words.push_back(word);
+  return words;
+}
+
+std::string record_of_end(int status, const char* how) {
+  in_program = false;
+  if (status == 0) return record_of({"ended"});
+  const std::string text =
+      rank_here() + " " + call_here(how).text() + " with status " + std::to_string(status) + ".";
+  return record_of({"finding", name_of(Kind::exit), text});
+}
+
+[[noreturn]] void leave(int status, const char* how) {
+  const std::string ending = record_of_end(status, how);
+  if (status != 0 && is_directing()) end_job(1, ending);
+  if (is_directing() && finalize_at_exit == nullptr)
+    report_and_end(Kind::wrong, rank_here() + " ended without finalizing the runtime.");
+  if (is_directing()) finalize_at_exit();
+  record_line(ending);
+  std::exit(0);  // or the launcher would end the ranks that have more to say
+}
+
+// The others go on as far as they can, which often shows the race behind it.
+[[noreturn]] void fail(const std::string& text) {
+  const Inside layer(false);
+  const bool directs = is_directing() && stage->running == me;
+  record({"finding", name_of(Kind::assertion), text + (directs ? in_flight(me) : "")});
+  if (directs) hold();
+  end_job(1, record_of({"ended"}));
+}
+
+int skip_sleep() {
+  static bool told = false;
+  if (!std::exchange(told, true)) record({"slept"});
+  return 0;
+}
+
+}  // namespace
+}  // namespace strict
+
+extern "C" {
+
+// A sleep orders nothing, since another rank can always be later than that.
+int strict_in_place_of_sleep() { return strict::skip_sleep(); }
+int strict_in_place_of_usleep() { return strict::skip_sleep(); }
+int strict_in_place_of_nanosleep() { return strict::skip_sleep(); }
+int strict_in_place_of_clock_nanosleep() { return strict::skip_sleep(); }
+
+void strict_in_place_of_exit(int status) { strict::leave(status, "called exit"); }
+
+void strict_in_place_of_shmem_global_exit(int status) {
+  strict::end_job(1, strict::record_of_end(status, "called shmem_global_exit"));
+}
+
+// The communicator is a pointer or an integer, and comes in a register of its own either way.
+void strict_in_place_of_MPI_Abort(intptr_t /*communicator*/, int status) {
+  strict::end_job(1, strict::record_of_end(status, "called MPI_Abort"));
+}
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier): glibc's name
+void strict_in_place_of___assert_fail(const char* condition) {
+  strict::fail(strict::rank_here() + "'s " + strict::call_here("assertion").text() + " failed: " + condition +
+               ".");
+}
+}
+
+int main(int argc, char** argv, char** environment) {
+  using namespace strict;
+  finds_races = goes_on = in_program = true;
+  keep_output();
+  static std::vector<std::string> request = read_request();
+  std::vector<char*> arguments(argv, argv + argc);
+  if (request.size() >= 4) {
+    first_schedule = [] { return schedule_of(std::stoull(request[0]), std::stoi(request[1])); };
+    if (chdir(request[3].c_str()) != 0) std::perror(request[3].c_str());
+    for (size_t i = 4; i < request.size(); ++i) arguments.push_back(request[i].data());
+    longest_spin_seconds = 0;
+    proves_deadlocks = true;
+    coherent = request[2] == "1";
+  }
+  on_open = report_crashes;
+  arguments.push_back(nullptr);
+  leave(strict_in_place_of_main(static_cast<int>(arguments.size()) - 1, arguments.data(), environment),
+        "returned from main");
+}

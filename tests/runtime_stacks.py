@@ -1,0 +1,34 @@
+"""The stacks for tests of lessons and of users' programs, which build nothing to choose them."""
+
+import os
+from functools import cache
+
+import pytest
+
+from pgasbench.launch.first_stacks import choose_stacks, lacking
+from pgasbench.results.records import RUNTIME_NAMES
+from pgasbench.stacks.config import Site
+from pgasbench.stacks.discovery import discover
+from pgasbench.stacks.runtimes import STANDARD
+
+
+@cache
+def first_stacks():
+    return choose_stacks(RUNTIME_NAMES, None, Site(offline=True, say=print))
+
+
+def stack_of(runtime):
+    return first_stacks().get(runtime) or pytest.skip(lacking(runtime))
+
+
+def stacks_to_try():
+    """Name, runtime, stack and a visible skip: of the first of each runtime, or else of all."""
+    if os.environ.get("PGASBENCH_ALL_STACKS") == "1":
+        found = {stack.name: stack for stack in (*first_stacks().values(), *discover(Site()))}
+        places = [(name, s.runtime, found.get(name)) for name, s in (STANDARD | found).items()]
+    else:
+        places = [(runtime, runtime, first_stacks().get(runtime)) for runtime in RUNTIME_NAMES]
+    return [
+        (name, runtime, stack, pytest.mark.skipif(not stack, reason=f"{name} is not installed"))
+        for name, runtime, stack in places
+    ]

@@ -1,0 +1,54 @@
+"""Ordinary programs under `verify`: no right twin is accused, and each racy one is, at its line."""
+
+import re
+from pathlib import Path
+
+import pytest
+from runtime_stacks import stacks_to_try
+
+from pgasbench.running.own_program import Trial, built, try_program
+
+ROOT = Path(__file__).parents[2]
+CORPUS = {path.stem: path for path in (Path(__file__).parent / "corpus").glob("*.c*")}
+TWIN = re.compile(r"^// (\w+)\nstatic void (\w+).*?// here", re.MULTILINE | re.DOTALL)
+STACKS = [pytest.param(stack, id=name, marks=skip) for name, _, stack, skip in stacks_to_try()]
+
+
+def twins(path):
+    text = path.read_text()
+    return {m[2]: (m[1], text.count("\n", 0, m.end()) + 1) for m in TWIN.finditer(text)}
+
+
+@pytest.mark.launches
+@pytest.mark.parametrize("stack", STACKS)
+def test_the_twins(stack, monkeypatch):
+    path = CORPUS[stack.runtime]
+    monkeypatch.chdir(path.parent)
+    with built([path], stack) as program:
+        right = try_program(stack, program, Trial(ranks=3))
+        assert ([f.message for f, _ in right.faults], right.reason) == ([], "")
+        assert len(right.launches) == 14
+        missed = {}
+        for name, (kind, line) in twins(path).items():
+            outcome = try_program(stack, program, Trial(ranks=3, arguments=[name]))
+            found = [finding for finding, _ in outcome.faults]
+            if not any(f.kind == kind and f"{path.name}:{line}" in f.lines for f in found):
+                missed[name] = outcome.reason, [(f.kind, f.message) for f in found]
+    assert not missed, "\n".join(map(str, missed.items()))
+
+
+@pytest.mark.parametrize("path", CORPUS.values(), ids=CORPUS)
+def test_every_twin_is_run_and_counted(path):
+    assert re.findall(r"RUN\((\w+)\);", path.read_text()) == list(twins(path))
+    name = {"mpi": "MPI", "shmem": "OpenSHMEM", "upcxx": "UPC++"}[path.stem]
+    assert f"| Our twins in {name} | {len(twins(path))} |" in (ROOT / "docs/verify.md").read_text()
+
+
+@pytest.mark.launches
+@pytest.mark.parametrize("stack", STACKS)
+def test_the_primers_program_is_right(stack):
+    (path,) = (ROOT / "examples" / "primer").glob(f"ring-{stack.runtime}.c*")
+    assert path.read_text() in (ROOT / "docs/lessons/primer.md").read_text()
+    with built([path], stack) as program:
+        outcome = try_program(stack, program, Trial(ranks=3, schedules=4))
+    assert (outcome.status, len(outcome.shown.output)) == ("ok", 3), outcome
