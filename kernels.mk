@@ -122,7 +122,8 @@ $(BUILD)/strict-watcher.o: $(BUILD)/strict-layer.o $(COMMON_BUILD)/strict/progra
 	$(LD) -r $^ -o $@
 
 $(BUILD)/strict-variants.o: $(BUILD)/variants.cpp $(STACK_SOURCES) $(STACK_HEADERS) $(STRICT_HEADERS) $(BUILD)/flags
-	$(COMPILE_STRICT) -g1 $(addprefix -include ,$(wildcard strict/$(RUNTIME)/interface.hpp)) -c $< -o $@
+	$(COMPILE_STRICT) -g1 -DSTRICT_VARIANTS \
+	  $(addprefix -include ,$(wildcard strict/$(RUNTIME)/interface.hpp)) -c $< -o $@
 
 $(BUILD)/strict-refusals.cpp: $(BUILD)/strict-variants.o $(BUILD)/strict-layer.o strict/refusals.sh
 	sh strict/refusals.sh $(filter %.o,$^) > $@

@@ -57,7 +57,10 @@ class JsonLines final : public Output {
 
   void sample(const Case& request, const Result& result) override {
     for (size_t rank = 0; rank < result.spans.size(); ++rank)
-      print(record("spans").add("rank", rank).raw("senders", senders_to(request, static_cast<int>(rank))).raw("spans", result.spans[rank]));
+      print(record("spans")
+                .add("rank", rank)
+                .raw("senders", senders_to(request, static_cast<int>(rank)))
+                .raw("spans", result.spans[rank]));
     Json phases;
     for (const auto& [name, seconds] : result.phases) phases.add(name, seconds);
     Json line = record("sample");

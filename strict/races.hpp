@@ -1,5 +1,5 @@
 // Finds the accesses to one place that nothing orders, in a program whose loads and stores are watched.
-// docs/strict.md says what orders them.
+// docs/verify.md says what orders them.
 #pragma once
 
 #include <cstdint>

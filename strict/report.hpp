@@ -44,7 +44,7 @@ class Entry {
 // The call that this rank is in; one with no name if there is none.
 const Call& current_call();
 
-// docs/strict.md describes each.
+// docs/verify.md describes each.
 enum class Kind {
   wrong,
   buffer,

@@ -27,7 +27,8 @@ def chapter(lesson: Lesson) -> Iterator[str]:
     """Its paragraphs."""
     yield f"<!-- Written by tools/lesson_chapters.py from lessons/{lesson.name}/. -->"
     yield f"# `{lesson.name}`: {lesson.about.title}"
-    yield f"- **The bug:** {lesson.about.bug}\n- **The fix:** {lesson.about.fix}\n- **Hint:** {lesson.about.hint}"
+    about = lesson.about
+    yield f"- **The bug:** {about.bug}\n- **The fix:** {about.fix}\n- **Hint:** {about.hint}"
     command = f"pgasbench lesson {lesson.name}"
     yield fenced("sh", [command, f"{command} --start lab", f"{command} --check lab"])
     yield "[The overview](README.md) says how to read the runs below, and how they were made."

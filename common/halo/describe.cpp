@@ -122,7 +122,8 @@ std::vector<int> senders(const Case& request, int rank) {
   const Lattice lattice = lattice_of(request);
   std::vector<int> all;
   all.reserve(lattice.slabs.size());
-  for (const Slab& slab : lattice.slabs) all.push_back(lattice.rank_at(rank, gather(slab.gather).axis, slab.hops));
+  for (const Slab& slab : lattice.slabs)
+    all.push_back(lattice.rank_at(rank, gather(slab.gather).axis, slab.hops));
   return all;
 }
 

@@ -2,6 +2,10 @@
 // the real library is here only if it communicates nothing, so any other call is refused by the compiler.
 #pragma once
 
+#ifdef STRICT_VARIANTS  // their Runtime has a member of that name, which no macro may rename
+#define held_broadcast broadcast
+#endif
+
 #include "strict/upcxx/rma.hpp"
 #include "strict/upcxx/rpc.hpp"
 
@@ -16,7 +20,8 @@ using ::upcxx::global_ptr, ::upcxx::to_global_ptr, ::upcxx::try_global_ptr, ::up
 using ::upcxx::deallocate, ::upcxx::delete_, ::upcxx::delete_array, ::upcxx::bad_shared_alloc;
 using ::upcxx::view, ::upcxx::make_view, ::upcxx::is_serializable, ::upcxx::is_trivially_serializable,
       ::upcxx::deserialized_type_t, ::upcxx::serialization_traits;
-using ::upcxx::persona, ::upcxx::current_persona, ::upcxx::master_persona, ::upcxx::default_persona;
+using ::upcxx::persona, ::upcxx::current_persona, ::upcxx::master_persona, ::upcxx::default_persona,
+      ::upcxx::persona_scope, ::upcxx::top_persona_scope, ::upcxx::default_persona_scope;
 using ::upcxx::op_fast_add, ::upcxx::op_fast_mul, ::upcxx::op_fast_min, ::upcxx::op_fast_max,
       ::upcxx::op_fast_bit_and, ::upcxx::op_fast_bit_or, ::upcxx::op_fast_bit_xor;
 // clang-format on
@@ -41,3 +46,12 @@ STRICT_REFUSED(rget_regular)
 #define rget held_rget
 #define rput_irregular held_rput_irregular
 #define rget_irregular held_rget_irregular
+#define rput_strided held_rput_strided
+#define rget_strided held_rget_strided
+#define rpc held_rpc
+#define rpc_ff held_rpc_ff
+#ifndef STRICT_VARIANTS
+#define broadcast held_broadcast
+#endif
+#define reduce_all held_reduce_all
+#define reduce_one held_reduce_one

@@ -93,8 +93,8 @@ inline strict::Runs strided(const strict::Runs& first, size_t axes, const ptrdif
 }
 
 template <size_t axes, class T, class Chosen = OneFuture>
-auto rput_strided(const T* from, const ptrdiff_t* from_strides, ::upcxx::global_ptr<T> to,
-                  const ptrdiff_t* to_strides, const size_t* extents, STRICT_CHOSEN) {
+auto held_rput_strided(const T* from, const ptrdiff_t* from_strides, ::upcxx::global_ptr<T> to,
+                       const ptrdiff_t* to_strides, const size_t* extents, STRICT_CHOSEN) {
   const strict::Entry entry("upcxx::rput_strided");
   strict::Place target = place_of(to, 1);
   target.runs = strided(target.runs, axes, to_strides, extents);
@@ -102,8 +102,8 @@ auto rput_strided(const T* from, const ptrdiff_t* from_strides, ::upcxx::global_
 }
 
 template <size_t axes, class T, class Chosen = OneFuture>
-auto rget_strided(::upcxx::global_ptr<T> from, const ptrdiff_t* from_strides, std::remove_const_t<T>* to,
-                  const ptrdiff_t* to_strides, const size_t* extents, STRICT_CHOSEN) {
+auto held_rget_strided(::upcxx::global_ptr<T> from, const ptrdiff_t* from_strides, std::remove_const_t<T>* to,
+                       const ptrdiff_t* to_strides, const size_t* extents, STRICT_CHOSEN) {
   const strict::Entry entry("upcxx::rget_strided");
   strict::Place target = place_of(from, 1);
   target.runs = strided(target.runs, axes, from_strides, extents);
@@ -119,8 +119,8 @@ auto rget_strided(::upcxx::global_ptr<T> from, const ptrdiff_t* from_strides, st
                                     chosen);                                                          \
   }
 
-STRICT_WITH_ARRAYS(rput_strided)
-STRICT_WITH_ARRAYS(rget_strided)
+STRICT_WITH_ARRAYS(held_rput_strided)
+STRICT_WITH_ARRAYS(held_rget_strided)
 
 // Each piece is a pointer and a count. The global ones are all on one rank.
 template <class Piece>

@@ -127,7 +127,7 @@ auto send(const char* name, int rank, const Chosen& chosen, const Sent&... sent)
 }
 
 template <class First, class... Rest>
-auto rpc_ff(int rank, const First& first, const Rest&... rest) {
+auto held_rpc_ff(int rank, const First& first, const Rest&... rest) {
   if constexpr (is_completions<First>) {
     return send("upcxx::rpc_ff", rank, first, rest...);
   } else {
@@ -136,8 +136,8 @@ auto rpc_ff(int rank, const First& first, const Rest&... rest) {
 }
 
 template <class... Sent>
-auto rpc_ff(const ::upcxx::team& group, int member, const Sent&... sent) {
-  return strict_upcxx::rpc_ff(group[member], sent...);
+auto held_rpc_ff(const ::upcxx::team& group, int member, const Sent&... sent) {
+  return strict_upcxx::held_rpc_ff(group[member], sent...);
 }
 
 template <class... Results>
@@ -161,7 +161,7 @@ struct Ask {
     return ::upcxx::make_future()
         .then([&] { return function(std::forward<Arguments>(arguments)...); })
         .then([*this](const auto&... results) {
-          send("the reply to upcxx::rpc", caller, Completions<>{}, reply, results...);
+          send("reply to upcxx::rpc", caller, Completions<>{}, reply, results...);
         });
   }
 };
@@ -179,8 +179,7 @@ struct Yielding {
 };
 
 template <class Function, class... Arguments>
-auto rpc(int rank, const Function& function, const Arguments&... arguments) {
-  static_assert(!is_completions<Function>, "The strict layer does not model upcxx::rpc with completions");
+auto ask(int rank, const Function& function, const Arguments&... arguments) {
   using Result = std::decay_t<std::invoke_result_t<Arrived<const Function&>, Arrived<const Arguments&>...>>;
   using Reply = decltype(answer_for(::upcxx::promise<>().get_future().then(Yielding<Result>())));
   const Reply reply = {new std::remove_pointer_t<decltype(Reply::promise)>};
@@ -189,18 +188,46 @@ auto rpc(int rank, const Function& function, const Arguments&... arguments) {
   return future;
 }
 
+template <class Chosen, class... Results>
+auto completing(const Chosen& chosen, int rank, ::upcxx::future<Results...> answer) {
+  static_assert(sizeof...(Results) <= 1 && (std::is_trivially_copyable_v<Results> && ...),
+                "The strict layer does not model upcxx::rpc with completions and such a result");
+  Listeners listeners;
+  auto futures =
+      chosen.template attach<std::tuple_element_t<0, std::tuple<Results..., void>>>(listeners, rank);
+  for (const auto& notice : listeners.source) strict::upcxx_layer::notify(notice);
+  answer.then([told = listeners.operation](const Results&... results) {
+    for (const auto& listener : told) listener((strict::Bytes() + ... + strict::bytes_of(results)));
+  });
+  return returned(std::move(futures));
+}
+
+template <class First, class... Rest>
+auto held_rpc(int rank, const First& first, const Rest&... rest) {
+  if constexpr (is_completions<First>) {
+    return completing(first, rank, ask(rank, rest...));
+  } else {
+    return ask(rank, first, rest...);
+  }
+}
+
 template <class... Sent>
-auto rpc(const ::upcxx::team& group, int member, const Sent&... sent) {
-  return strict_upcxx::rpc(group[member], sent...);
+auto held_rpc(const ::upcxx::team& group, int member, const Sent&... sent) {
+  return strict_upcxx::held_rpc(group[member], sent...);
 }
 
 template <class T>
 class dist_object : public ::upcxx::dist_object<T> {
  public:
   using ::upcxx::dist_object<T>::dist_object;
+  dist_object(dist_object&&) noexcept = default;
+
+  strict_upcxx::team& team() const {
+    return static_cast<strict_upcxx::team&>(const_cast<::upcxx::team&>(::upcxx::dist_object<T>::team()));
+  }
 
   auto fetch(int member) const {
-    return strict_upcxx::rpc(
+    return strict_upcxx::held_rpc(
         this->team(), member, [](dist_object& there) { return *there; }, *this);
   }
 };

@@ -27,7 +27,8 @@ inline uint64_t next_topic(const ::upcxx::team& group) {
 
 inline void run_callbacks() { strict::upcxx_layer::run_notices(); }
 
-// It has no data of its own, so the library's teams pass for these.
+// It has no data of its own, so the library's teams pass for these. A call that takes one is then a better
+// match here than in the library.
 class team : public ::upcxx::team {
  public:
   explicit team(::upcxx::team&& real) : ::upcxx::team(std::move(real)) {}
@@ -83,7 +84,7 @@ inline void progress(::upcxx::progress_level level = ::upcxx::progress_level::us
 inline void discharge() {}
 inline bool progress_required() { return false; }
 
-inline void barrier(const ::upcxx::team& group = world()) {
+inline void barrier(const team& group = world()) {
   const strict::Entry entry("upcxx::barrier");
   strict::meet(members_of(group), next_topic(group), {}, run_callbacks);
   strict::point();
@@ -150,7 +151,7 @@ strict::Update folding(Op op) {
   };
 }
 
-#define STRICT_ON_TEAM const ::upcxx::team &group = world(), const Chosen &chosen = operation_cx::as_future()
+#define STRICT_ON_TEAM const team &group = world(), const Chosen &chosen = operation_cx::as_future()
 
 template <class Chosen = OneFuture>
 auto barrier_async(STRICT_ON_TEAM) {
@@ -159,37 +160,37 @@ auto barrier_async(STRICT_ON_TEAM) {
 }
 
 template <class T, class Chosen = OneFuture>
-auto broadcast(const T& value, int root, STRICT_ON_TEAM) {
+auto held_broadcast(const T& value, int root, STRICT_ON_TEAM) {
   return collective<T>("upcxx::broadcast", group, root, kEveryMember, {&value, sizeof value, true}, nullptr,
                        {}, chosen);
 }
 
 template <class T, class Chosen = OneFuture>
-auto broadcast(T* buffer, size_t count, int root, STRICT_ON_TEAM) {
+auto held_broadcast(T* buffer, size_t count, int root, STRICT_ON_TEAM) {
   return collective<void>("upcxx::broadcast", group, root, kEveryMember, {buffer, count * sizeof(T)}, buffer,
                           {}, chosen);
 }
 
 template <class T, class Op, class Chosen = OneFuture>
-auto reduce_all(const T& value, Op op, STRICT_ON_TEAM) {
+auto held_reduce_all(const T& value, Op op, STRICT_ON_TEAM) {
   return collective<T>("upcxx::reduce_all", group, kEveryMember, kEveryMember, {&value, sizeof value, true},
                        nullptr, folding<T>(op), chosen);
 }
 
 template <class T, class Op, class Chosen = OneFuture>
-auto reduce_one(const T& value, Op op, int root, STRICT_ON_TEAM) {
+auto held_reduce_one(const T& value, Op op, int root, STRICT_ON_TEAM) {
   return collective<T>("upcxx::reduce_one", group, kEveryMember, root, {&value, sizeof value, true}, nullptr,
                        folding<T>(op), chosen);
 }
 
 template <class T, class Op, class Chosen = OneFuture>
-auto reduce_all(const T* from, T* into, size_t count, Op op, STRICT_ON_TEAM) {
+auto held_reduce_all(const T* from, T* into, size_t count, Op op, STRICT_ON_TEAM) {
   return collective<void>("upcxx::reduce_all", group, kEveryMember, kEveryMember, {from, count * sizeof(T)},
                           into, folding<T>(op), chosen);
 }
 
 template <class T, class Op, class Chosen = OneFuture>
-auto reduce_one(const T* from, T* into, size_t count, Op op, int root, STRICT_ON_TEAM) {
+auto held_reduce_one(const T* from, T* into, size_t count, Op op, int root, STRICT_ON_TEAM) {
   return collective<void>("upcxx::reduce_one", group, kEveryMember, root, {from, count * sizeof(T)}, into,
                           folding<T>(op), chosen);
 }

@@ -4,62 +4,37 @@ They run on one stack of each runtime, and on every stack with PGASBENCH_ALL_STA
 """
 
 import json
-import os
 import re
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from pathlib import Path
 
 import pytest
 
-from pgasbench.launch.first_stacks import choose_stacks, lacking
-from pgasbench.lessons import programs, screen
+from pgasbench.lessons import runs, screen
 from pgasbench.lessons.catalog import all_lessons, find_lesson
-from pgasbench.lessons.programs import Source, compile_all, compile_program, run_schedules
+from pgasbench.lessons.programs import Source, compile_all
+from pgasbench.lessons.runs import run_schedules
 from pgasbench.lessons.transcripts import recorded, recording_path, sources_of
 from pgasbench.results.records import RUNTIME_NAMES
+from pgasbench.running.own_program import Trial
 from pgasbench.stacks.build import read_sources
-from pgasbench.stacks.config import Site
-from pgasbench.stacks.discovery import discover
-from pgasbench.stacks.runtimes import STANDARD
+from runtime_stacks import stack_of, stacks_to_try
 
 ROOT = Path(__file__).parents[2]
 LESSONS = all_lessons()
-NAMES = ["arrival", "reuse", "ordering", "completion", "lost-update", "progress", "hot-spot"]
+NAMES = ["arrival", "reuse", "ordering", "completion", "lost-update", "deadlock"]
+NAMES += ["progress", "hot-spot"]
 TIMES = 20
 SLEEP_HEADERS = "#include <unistd.h>\n#include <chrono>\n#include <thread>\n"
 SLEEPS = "usleep(300000); sleep(1); std::this_thread::sleep_for(std::chrono::seconds(1));"
 
 
-@cache
-def first_stacks():
-    return choose_stacks(RUNTIME_NAMES, None, Site(offline=True, say=print))
-
-
-def stack_of(runtime):
-    return first_stacks().get(runtime) or pytest.skip(lacking(runtime))
-
-
 def pairs():
-    """Each lesson with each stack to run it on, or with a visible skip."""
-    if os.environ.get("PGASBENCH_ALL_STACKS") == "1":
-        found = {stack.name: stack for stack in (*first_stacks().values(), *discover(Site()))}
-        places = [
-            (name, each.runtime, found.get(name)) for name, each in (STANDARD | found).items()
-        ]
-    else:
-        places = [(runtime, runtime, first_stacks().get(runtime)) for runtime in RUNTIME_NAMES]
     return [
-        pytest.param(
-            lesson,
-            stack,
-            id=f"{lesson.name}-{name}",
-            marks=pytest.mark.skipif(not stack, reason=f"{name} is not installed"),
-        )
+        pytest.param(lesson, stack, id=f"{lesson.name}-{name}", marks=skip)
         for lesson in LESSONS
-        for name, runtime, stack in places
+        for name, runtime, stack, skip in stacks_to_try()
         if runtime in lesson.runtimes
     ]
 
@@ -72,32 +47,36 @@ def hand_in(folder, lesson, runtime, text):
 @pytest.mark.launches
 @pytest.mark.parametrize(("lesson", "stack"), pairs())
 def test_the_bug_shows_every_time_and_no_fix_ever_fails(lesson, stack):
-    futures = compile_all(sources_of(lesson, stack))
-    broken, *fixes = (future.result() for future in futures)
+    compile_all(sources := sources_of(lesson, stack))
+    broken, *fixes = sources
+    trial = Trial(ranks=lesson.ranks, schedules=TIMES)
 
-    run = run_schedules(stack, broken, lesson.ranks, TIMES)
-    assert run.evidence, run
-    if run.passes is None:  # the watchdog ends a launch at its first hang
-        with ThreadPoolExecutor(5) as pool:
-            seeds = range(2, TIMES + 1)
-            runs = pool.map(lambda seed: run_schedules(stack, broken, lesson.ranks, 1, seed), seeds)
-            assert [each for each in runs if each.passes or not each.evidence] == []
-    else:
-        assert run.passes == 0, run
+    run = run_schedules(broken, trial)
+    assert not run.passes, run
+    assert min(run.findings, key=lambda each: each.depth).kind in lesson.about.shows, run
+    assert run_schedules(broken, trial).model_dump() == run.model_dump()
 
-    for fix, program in zip(lesson.fixes_in(stack.runtime), fixes, strict=True):
-        run = run_schedules(stack, program, lesson.ranks, TIMES)
-        assert (run.passes, run.evidence, run.trouble) == (TIMES, (), ""), fix.file
+    for source in fixes:
+        run = run_schedules(source, trial)
+        assert (run.passes, run.evidence, run.trouble) == (TIMES, (), ""), source.name
 
 
-def test_the_list(pgasbench):
+def test_the_list_and_the_start_give_nothing_away(pgasbench):
     assert [each["name"] for each in json.loads(pgasbench("lesson", "--json").stdout)] == NAMES
-    assert set(NAMES) <= set(pgasbench("lesson").stdout.split())
+    stack = stack_of("mpi").name
+    listed = pgasbench("lesson", "--stack", stack, COLUMNS="300").stdout
+    assert set(NAMES) <= set(listed.split())
+    assert f"pgasbench lesson arrival --start lab --stack {stack}" in listed
+    started = pgasbench("lesson", "ordering", "--start", "lab", "--stack", stack).stdout
+    assert f"pgasbench lesson ordering --check lab --stack {stack}" in started
+    for about in (each.about for each in LESSONS):
+        assert about.task in listed
+        assert not any(text in listed + started for text in (about.title, about.bug, about.fix))
 
 
 @pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.name)
 def test_a_lesson_is_complete(lesson):
-    assert sorted([*lesson.runtimes, *lesson.absent]) == list(RUNTIME_NAMES)
+    assert sorted([*lesson.runtimes, *lesson.about.absent]) == list(RUNTIME_NAMES)
     for runtime in lesson.runtimes:
         files = {path.stem for path in lesson.path(runtime).parent.glob("*.cpp")}
         assert files == set(lesson.programs(runtime))
@@ -106,6 +85,7 @@ def test_a_lesson_is_complete(lesson):
         transcript = recorded(lesson, runtime)
         assert transcript.source_hash == lesson.source_hash(runtime), "run tools/record_lessons.py"
         assert (set(transcript.runs), transcript.surprises) == (files, [])
+        assert all(transcript.runs[fix].costs for fix in files - {"broken"})
         assert not re.search(r'[\s"]/\w', recording_path(lesson, runtime).read_text())
 
 
@@ -142,12 +122,13 @@ def test_a_walk_through(pgasbench):
     done = pgasbench("lesson", "arrival", "--stack", stack.name)
     assert done.returncode == 0, done.stdout + done.stderr
     assert re.search(r"MPI .* OpenSHMEM .* UPC\+\+", done.stdout)
-    assert re.search(r"evidence: rank \d, step \d+: read .* should have been", done.stdout)
+    assert re.search(r"evidence: Rank \d, step \d+: read .* should have been", done.stdout)
     fixes = len(lesson.fixes_in("mpi"))
     assert done.stdout.count("passed 0 of 5") == 1
     assert done.stdout.count("passed 5 of 5") == fixes
     assert done.stdout.count("stalled by one slow rank") == fixes
     assert "RECORDED" not in done.stdout
+    assert f"--start lab --stack {stack.name}" in done.stdout
 
 
 def test_without_a_runtime_the_recordings_are_shown_as_such(pgasbench, tmp_path):
@@ -200,7 +181,7 @@ def test_marking_a_class(pgasbench, tmp_path):
         ("typo", "does-not-compile"),
         ("empty", "failed"),
     ]
-    assert (marks["untouched"]["hint"], marks["[right] one"]["hint"]) == (lesson.hint, "")
+    assert (marks["untouched"]["hint"], marks["[right] one"]["hint"]) == (lesson.about.hint, "")
     assert "typo" not in marks["typo"]["message"] and "nought" in marks["typo"]["message"]
 
     done = pgasbench("lesson", "arrival", "--check", "[right] one")
@@ -219,15 +200,15 @@ def test_a_sleep_in_place_of_the_barrier_does_not_pass(runtime, pgasbench, tmp_p
     hand_in(tmp_path / "lab", lesson, runtime, SLEEP_HEADERS + head + mark + rest)
     done = pgasbench("lesson", "arrival", "--check", "lab", "--stack", stack.name, "--schedules", 3)
     assert (done.returncode, "passed 0 of 3" in done.stdout) == (1, True), done.stdout
-    assert f"hint: {lesson.hint}" in done.stdout
+    assert f"hint: {lesson.about.hint} Sleeps are skipped" in done.stdout
 
 
 @pytest.mark.launches
 def test_a_program_that_never_ends_is_stopped(monkeypatch):
     stack = stack_of("mpi")
     source = Source(stack, "hang.cpp", b"#include <unistd.h>\nint main() { pause(); }")
-    monkeypatch.setattr(programs, "START_SECONDS", 0)
-    run = run_schedules(stack, compile_program(source), 2, 1)
+    monkeypatch.setattr(runs, "START_SECONDS", 0)
+    run = run_schedules(source, Trial(ranks=2, schedules=1))
     assert (run.passed, run.trouble) == (False, "it hung, and was stopped after 1 s")
 
 
@@ -239,6 +220,8 @@ def test_a_program_that_never_ends_is_stopped(monkeypatch):
         ("arrival --stack mpch", "Did you mean 'mpich'?"),
         ("arrival reuse", "Name one lesson"),
         ("arrival --start a --check a", "not both"),
+        ("arrival --csv marks.csv", "--csv is for the marks"),
+        ("arival --check lab", "Did you mean 'arrival'?"),
     ],
 )
 def test_bad_requests(pgasbench, arguments, message):

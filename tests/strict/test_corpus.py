@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 import pytest
-from runtime_stacks import stacks_to_try
 
 from pgasbench.running.own_program import Trial, built, try_program
+from runtime_stacks import stacks_to_try
 
 ROOT = Path(__file__).parents[2]
 CORPUS = {path.stem: path for path in (Path(__file__).parent / "corpus").glob("*.c*")}

@@ -52,6 +52,9 @@ def test_a_dropped_flush_is_found_explained_and_never_timed(pgasbench, ideas, tm
     again = pgasbench(*repeat[1:], "--json")
     assert json.loads(again.stdout)["cases"] == [cases["hasty"]]
     assert pgasbench("verify", *ideas, "--variant", "odd").returncode == 2
+    pgasbench("verify", *ideas, "--variant", "hasty", "--timeline", "drawn")
+    (picture,) = (tmp_path / "drawn").glob("rate-hasty-*.svg")
+    assert "still in flight" in picture.read_text()
     [crash] = json.loads(pgasbench("verify", *ideas, "--variant", "wild", "--json").stdout)["cases"]
     assert crash["status"] == "crashed"
     assert f"fault at mpi/rate/wild.cpp:{line_of(FLUSH)}." in crash["reason"]

@@ -104,6 +104,20 @@ def test_the_stored_traces_show_what_the_docs_say(command, tmp_path, variant, he
     assert all({"name", "ts", "dur", "pid", "tid"} <= each.keys() for each in slices)
     assert "oversubscribed" in command("trace", "again.json").output
     assert (tmp_path / "again.png").exists()
+    assert "<svg" in (tmp_path / "again.svg").read_text()
+
+
+def test_arrows_join_the_neighbours_and_a_trace_without_them_still_opens(tmp_path):
+    document = json.loads((STORED / "timeline-halo-flags.json").read_text())
+    starts, ends = ({e["id"]: e for e in document["traceEvents"] if e["ph"] == ph} for ph in "sf")
+    assert all(start["ts"] < ends[number]["ts"] for number, start in starts.items())
+    from_first = [ends[number]["tid"] - 1 for number, start in starts.items() if start["tid"] == 1]
+    assert sorted(from_first) == sorted(NEIGHBOURS * STEPS)
+
+    del document["otherData"]["senders"]
+    (tmp_path / "released.json").write_text(json.dumps(document))
+    timeline = read_trace(tmp_path / "released.json")
+    assert (timeline.held_up(), timeline.messages()) == (NEIGHBOURS, [])
 
 
 @pytest.mark.compiles

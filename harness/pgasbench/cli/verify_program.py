@@ -112,6 +112,8 @@ def _show(case: dict[str, Any], title: str, *, chose_ranks: bool) -> None:
         tell(f"  and {len(findings) - MOST_FINDINGS} more, which --json lists")
     tell_sentences(case["reason"])
     if any(each["kind"] == "stale" for each in findings):
-        tell("Most hardware forgives a stale read, and the standard does not. --coherent lets it pass.")
+        tell(
+            "Most hardware forgives `stale`, and the standard does not. --coherent lets it pass."
+        )
     if findings and not chose_ranks and {each["kind"] for each in findings} <= MAY_BE_THE_RANKS:
         tell("If the program is written for another number of ranks, give that with --ranks.")

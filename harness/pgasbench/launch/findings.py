@@ -20,7 +20,7 @@ FREEING = {
 }
 PUBLISHING = {
     "mpi": "Call MPI_Win_sync between your stores and telling another rank, and between being told "
-    "and your loads. It needs an epoch. A fence, or a lock around the loads and stores, serves too.",
+    "and your loads. It needs an epoch. A fence serves too, or a lock around the accesses.",
     "shmem": "Call shmem_fence or shmem_quiet between the stores and the flag.",
     "upcxx": "",
 }

@@ -164,7 +164,7 @@ def all_lessons(tree: Path | None = None) -> list[Lesson]:
 
 
 def lessons_named(name: str) -> list[Lesson]:
-    """One of ours, or those of a folder: a lesson's own, or one that holds several. Or else none."""
+    """One of ours, or a folder's own, or all that a folder holds, which may be none."""
     if ours := [lesson for lesson in all_lessons() if lesson.name == name]:
         return ours
     folder = Path(name)

@@ -25,6 +25,9 @@ RANKS = 4
 MOST_RANKS = 64
 SECONDS = 60
 COMMENTS = re.compile(rb'"(?:\\.|[^"\\\n])*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
+NOT_IN_INTERFACE = re.compile(
+    r"\W(\w+)\W (?:is not a member of|in namespace) \Wstrict_upcxx|strict_upcxx::(\w+)\W has not"
+)
 SIGNS = {"upcxx": rb"\bupcxx\b", "shmem": rb"\bshmem(_|\.h)", "mpi": rb"\bMPI_|\bmpi\.h"}
 """In this order, since a program of a PGAS runtime may call MPI too."""
 
@@ -90,7 +93,7 @@ def runtime_of(sources: Sequence[Path]) -> str | None:
 
 @contextmanager
 def built(sources: Sequence[Path], stack: Stack, flags: Sequence[str] = ()) -> Iterator[Path]:
-    """Sources are compiled where they are, so they find their own headers. Nothing is left there."""
+    """Sources are compiled where they are, to find their headers. Nothing is left there."""
     layer = build_strict(stack, target="layer")
     with tempfile.TemporaryDirectory(prefix="program-", dir=cache_folder()) as name:
         folder, objects = Path(name), [f"{number}.o" for number in range(len(sources))]
@@ -101,9 +104,14 @@ def built(sources: Sequence[Path], stack: Stack, flags: Sequence[str] = ()) -> I
                 compiling.compile_in(Path.cwd(), stack, [*options, "-o", folder / made])
             program = watched.link_watched(stack, folder, objects, layer, _from_anywhere(flags))
         except DoesNotCompile as failure:
+            if lacked := NOT_IN_INTERFACE.search(str(failure)):
+                name = f"upcxx::{lacked[1] or lacked[2]}"
+                raise Refused(
+                    f"The strict layer does not model {name}, or UPC++ has none."
+                ) from failure
             raise DoesNotCompile(
-                f"{', '.join(map(str, sources))} does not compile on {stack.name}: {failure}. "
-                "Name all its source files, and give its options as in --flags '-DN=8 -Iinclude'."
+                f"{sources[0]} does not compile on {stack.name}: {failure}. "
+                "If it needs more sources, name them too; options go in --flags '-DN=8 -Iinclude'."
             ) from failure
         yield program
 
@@ -149,7 +157,7 @@ def try_program(stack: Stack, program: Path, trial: Trial) -> Outcome:
             if always_exits and all(exits):
                 outcome.reason = (
                     f"{outcome.schedules[0].findings[0].message} It fails under every schedule, "
-                    "with no race to explain that. Check its arguments, which follow --, and --ranks."
+                    "with no race to explain that. Check --ranks, and its arguments after --."
                 )
             break
     return outcome

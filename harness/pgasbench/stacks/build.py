@@ -89,7 +89,7 @@ def build_dropin(stack: Stack) -> Path:
 
 
 def build_strict(stack: Stack, tree: Path | None = None, target: str = "strict") -> Path:
-    """The variants on the strict layer, or with the target "layer" its object file for a program."""
+    """The variants on the strict layer, or with the target "layer" that alone, for a program."""
     if stack.simulated or sys.platform != "linux":
         raise Refused("The strict layer needs real ranks on Linux. Verify on such a stack.")
     if tree and tree != kernel_tree():  # so that each edit of that tree starts from these objects

@@ -12,7 +12,7 @@ from pgasbench.stacks import compiling
 from pgasbench.stacks.build import REFUSALS
 from pgasbench.stacks.stack import Stack
 
-# The sanitizer's calls are answered by strict/hooks.cpp. Unoptimised code keeps every line and load.
+# strict/hooks.cpp answers the sanitizer's calls. Unoptimised code keeps every line and load.
 WATCHING_FLAGS = ("-O0", "-g1", "-fsanitize=thread", "-fno-builtin")
 # glibc before 2.34 keeps dlsym and shm_open in libraries of their own.
 SYSTEM_LIBRARIES = ("-pthread", "-ldl", "-lrt") if sys.platform == "linux" else ()

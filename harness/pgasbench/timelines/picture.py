@@ -41,7 +41,9 @@ def draw_timeline(timeline: Timeline) -> Figure:
 def _caption(timeline: Timeline) -> str:
     caption = f"A tick starts each step. {timeline.origin.clocks}"
     if timeline.messages():
-        caption += "\nArrows: from a step's last sender, as it begins, to the end of the waits for it."
+        caption += (
+            "\nArrows: from a step's last sender, as it begins, to the end of the waits for it."
+        )
     if "oversubscribed" in timeline.origin.marks:
         caption += "\nOversubscribed: a bar includes time without a core. Trust order, not lengths."
     return caption

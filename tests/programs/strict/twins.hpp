@@ -7,6 +7,7 @@
 #include <string>
 
 #include "strict/letters.hpp"
+#include "strict/races.hpp"
 #include "strict/report.hpp"
 
 inline bool racy = false;
@@ -24,6 +25,7 @@ inline void long_finding() {
 // With no argument all are run, with a name its racy twin, and with a further word the right one.
 inline void run_twins(int argc, char** argv, std::map<std::string, std::function<void()>> twins,
                       void (*barrier)()) {
+  strict::finds_races = strict::goes_on = false;  // as for variants, which are judged by their values
   strict::word_finding = [](strict::Kind, const std::string& text) { return "finding: " + text; };
   twins["long_finding"] = long_finding;
   racy = argc == 2;

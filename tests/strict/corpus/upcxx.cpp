@@ -154,6 +154,22 @@ static void no_progress() {
   while (!*static_cast<volatile bool*>(&told)) continue;  // here
 }
 
+// race
+static void unqualified_calls() {
+  using namespace upcxx;
+  dist_object<std::vector<long>> lists({});
+  const global_ptr<long> first = broadcast(at[me], 0).wait();
+  promise<> done;
+  const auto add = [](dist_object<std::vector<long>>& list, global_ptr<long> word) {
+    list->push_back(++*word.local());  // here
+  };
+  rpc(0, operation_cx::as_promise(done), add, lists, first);
+  done.finalize().wait();
+  if (!racy) barrier(world());
+  EXPECT(rget(first).wait(), 3);
+  barrier_async(lists.team()).wait();
+}
+
 // deadlock
 static void barrier_on_one_rank() {
   if (!racy || me == 0) upcxx::barrier_async().wait();  // here
@@ -194,6 +210,7 @@ int main(int argc, char** argv) {
   RUN(broadcast_is_no_barrier);
   RUN(barrier_runs_no_call);
   RUN(no_progress);
+  RUN(unqualified_calls);
   RUN(barrier_on_one_rank);
   upcxx::finalize();
 }

@@ -1,0 +1,126 @@
+"""A lecturer's work: a class in one CSV, pictures of answers, and lessons of their own."""
+
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from pgasbench.lessons.catalog import all_lessons, find_lesson
+from runtime_stacks import stack_of
+
+TOKEN = Path(__file__).parents[2] / "examples" / "lessons" / "token"
+# As a student of the first release wrote it, with the windows that support/ makes.
+RELEASED = """#include "support/mpi.hpp"
+int main(int argc, char** argv) {
+  lesson::Arrival run(argc, argv);
+  const int left = (lesson::me + 2) % 3, right = (lesson::me + 1) % 3;
+  const auto [inbox, window] = lesson::window(run.slots());
+  for (const long step : run) {
+    const long word = run.compute();
+    MPI_Put(&word, 1, MPI_LONG, right, step, 1, MPI_LONG, window);
+    MPI_Win_flush_all(window), MPI_Barrier(MPI_COMM_WORLD), MPI_Win_sync(window);
+    if (step == 1 && left == 0) printf("I have \\033[2J%ld [bold]\\n", inbox[step]);
+    run.check(inbox[step], run.value(left, step), "its inbox");
+  }
+  return run.finish();
+}"""
+
+
+def hand_in(folder, **files):
+    folder.mkdir(parents=True)
+    for name, text in files.items():
+        (folder / f"{name}-mpi.cpp").write_bytes(text.encode())
+
+
+@pytest.mark.launches
+def test_a_class_on_all_lessons(pgasbench, tmp_path):
+    stack_of("mpi")
+    deadlock = find_lesson("deadlock")
+    from_windows = "\ufeff" + deadlock.source("mpi", "one-leads").replace("\n", "\r\n")
+    unmodelled = deadlock.source("mpi").replace("long inbox = 0;", "long inbox; MPI_Cancel(0);")
+    sends_first = (
+        deadlock.source("mpi", "one-leads").replace("me != 0", "0").replace("me == 0", "1")
+    )
+    hand_in(tmp_path / "=ann, b", arrival=RELEASED, deadlock=from_windows)
+    hand_in(tmp_path / "bo", deadlock=sends_first)
+    hand_in(tmp_path / "cy", deadlock=unmodelled)
+    (tmp_path / "names.txt").touch()
+    done = pgasbench("lesson", "--check", "=ann, b", "bo", "cy", "names.txt", "--csv", "marks.csv")
+    assert done.returncode == 1, done.stderr
+    assert "output: I have ?[2J100 [bold]" in done.stdout
+    with (tmp_path / "marks.csv").open(newline="") as file:
+        rows = {(row["folder"], row["lesson"]): row for row in csv.DictReader(file)}
+    assert len(rows) == 3 * len(all_lessons())
+    assert {key: row["status"] for key, row in rows.items() if row["status"] != "missing"} == {
+        ("'=ann, b", "arrival"): "passed",
+        ("'=ann, b", "deadlock"): "passed",
+        ("bo", "deadlock"): "failed",
+        ("cy", "deadlock"): "not-checked",
+    }
+    assert "waits in MPI_Send at deadlock-mpi.cpp:" in rows["bo", "deadlock"]["evidence"]
+    assert "MPI_Send may wait" in rows["bo", "deadlock"]["hint"]
+    assert "does not model MPI_Cancel" in rows["cy", "deadlock"]["message"]
+
+
+@pytest.mark.launches
+def test_the_picture_of_an_answer_has_the_flag_overtake_the_data(pgasbench, tmp_path):
+    stack_of("mpi")
+    hand_in(tmp_path / "lab", ordering=find_lesson("ordering").source("mpi"))
+    pgasbench("lesson", "ordering", "--check", "lab", "--timeline", "drawn", "--schedules", 4)
+    trace = tmp_path / "drawn" / "lab-ordering-mpi.json"
+    events = json.loads(trace.read_text())["traceEvents"]
+    starts, ends = ({e["id"]: e for e in events if e["ph"] == ph} for ph in "sf")
+    put, flag = (
+        [n for n, e in starts.items() if e["name"] == kind][-1] for kind in ("put", "flag")
+    )
+    (misread,) = (e for e in events if e["name"].startswith("read 0"))
+    assert (
+        starts[put]["ts"] < starts[flag]["ts"] < ends[flag]["ts"] < misread["ts"] < ends[put]["ts"]
+    )
+    picture = trace.with_suffix(".svg").read_text()
+    assert "MPI_Put at ordering-mpi.cpp:" in picture
+    assert pgasbench("trace", trace, "--out", "again").returncode == 0
+    assert (tmp_path / "again" / "lab-ordering-mpi.svg").read_text() == picture
+
+
+@pytest.mark.launches
+def test_a_lesson_from_a_folder(pgasbench, tmp_path):
+    stack_of("mpi")
+    shutil.copytree(TOKEN, tmp_path / "my course" / "token")
+    shutil.copytree(find_lesson("deadlock").folder, tmp_path / "my course" / "circle")
+    started = pgasbench("lesson", "my course/token", "--start", "untouched")
+    assert "pgasbench lesson 'my course/token' --check untouched" in started.stdout
+    fix = (TOKEN / "mpi" / "wait-first.c").read_text()
+    for folder, text in {"fixed": fix, "unchecked": fix.replace("assert(token", "// (")}.items():
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "token-mpi.c").write_text(text)
+    shutil.copy(tmp_path / "my course/circle/mpi/one-leads.cpp", tmp_path / "fixed/circle-mpi.cpp")
+    folders = "untouched", "fixed", "unchecked"
+    done = pgasbench("lesson", "my course", "--check", *folders, "--json", "--schedules", 3)
+    marks = [m for m in json.loads(done.stdout)["marks"] if m["status"] != "missing"]
+    assert [(m["folder"], m["status"], m["hint"][:8]) for m in marks] == [
+        ("untouched", "failed", "When has"),
+        ("fixed", "passed", ""),
+        ("unchecked", "failed", "Keep the"),
+        ("fixed", "passed", ""),
+    ]
+    walked = pgasbench("lesson", "my course/token", "--schedules", 2)
+    assert (walked.returncode, "passed 2 of 2" in walked.stdout) == (0, True), walked.stderr
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("ranks = 3", "", "lacks the key ranks"),
+        ("hint =", "hnit =", "Did you mean 'hint'?"),
+        ('["buffer"]', '["bufer"]', "Did you mean 'buffer'?"),
+        ('"wait-first"', '"other"', "there is no own/mpi/other.cpp"),
+    ],
+)
+def test_a_mistake_in_a_lessons_file(pgasbench, tmp_path, old, new, message):
+    path = shutil.copytree(TOKEN, tmp_path / "own") / "lesson.toml"
+    path.write_text(path.read_text().replace(old, new))
+    done = pgasbench("lesson", "./own", "--start", "lab")
+    assert (done.returncode, message in done.stderr) == (2, True), done.stderr
