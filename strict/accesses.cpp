@@ -87,8 +87,12 @@ void access(const Runs& runs, Use use, const Call& call) {
 }
 
 bool may_free(void* block, const void* next) {
-  if (!in_program || !has_holds() || !is_directing()) return true;
+  if (!in_program || !is_directing()) return true;
   const Inside layer(false);
+  if (const auto place = place_at(reinterpret_cast<uintptr_t>(block), 1); place && place->region > kProgram)
+    report_and_end(Kind::wrong, "Rank " + std::to_string(me) + " called " + call_at("free", next).text() +
+                                    " on memory that other ranks can still reach.");
+  if (!has_holds()) return true;
   const size_t bytes = malloc_usable_size(block);
   const std::string breach = breach_by(access_by(call_at("free", next), Use::store), {block, bytes});
   if (!breach.empty()) report(breach, Kind::buffer);

@@ -101,6 +101,9 @@ inline char* share(Window& window) {
 int MPI_Win_create(void* base, MPI_Aint bytes, int unit, MPI_Info info, MPI_Comm comm, MPI_Win* handle) {
   STRICT_ENTER;
   int status = MPI_SUCCESS;
+  const auto start = reinterpret_cast<uintptr_t>(base);
+  if (finds_races && bytes > 0 && (is_reachable(start) || is_reachable(start + bytes - 1)))
+    refuse("windows that overlap");
   const auto real = [&] { return PMPI_Win_create(base, bytes, unit, info, comm, handle); };
   if (Window* made = make_window(comm, info, {bytes, unit, nullptr}, handle, status, real))
     expose(*made, base);

@@ -72,10 +72,9 @@ def test_the_picture_of_an_answer_has_the_flag_overtake_the_data(pgasbench, tmp_
     trace = tmp_path / "drawn" / "lab-ordering-mpi.json"
     events = json.loads(trace.read_text())["traceEvents"]
     starts, ends = ({e["id"]: e for e in events if e["ph"] == ph} for ph in "sf")
-    put, flag = (
-        [n for n, e in starts.items() if e["name"] == kind][-1] for kind in ("put", "flag")
-    )
     (misread,) = (e for e in events if e["name"].startswith("read 0"))
+    last = {e["name"]: number for number, e in starts.items() if e["ts"] < misread["ts"]}
+    put, flag = last["put"], last["flag"]
     assert (
         starts[put]["ts"] < starts[flag]["ts"] < ends[flag]["ts"] < misread["ts"] < ends[put]["ts"]
     )

@@ -23,6 +23,7 @@ int main(int argc, char** argv) {
   MPI_Finalize();
 }
 """
+WINDOW = "MPI_Win_create(cell = cell ?: malloc(16), 16, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);"
 UNSYNCHRONIZED = """MPI_Win_allocate(16, 4, MPI_INFO_NULL, MPI_COMM_WORLD, &cell, &win);
   *cell = 1; meet(0); MPI_Win_lock_all(0, win); MPI_Get(&word, 1, MPI_INT, 0, 0, 1, MPI_INT, win);
   MPI_Win_unlock_all(win); MPI_Win_free(&win); if (word != 1) return 3;"""
@@ -81,6 +82,8 @@ def test_a_finding_has_its_lines_ranks_and_picture(verify, tmp_path):
         ("MPI_Cancel(0);", 2, "does not model MPI_Cancel at my prog.c:12"),
         ('puts("usage: N"); MPI_Abort(MPI_COMM_WORLD, 1);', 2, "fails under every schedule"),
         ("pthread_t t; pthread_create(&t, 0, meet, 0); pthread_join(t, 0);", 2, "second thread"),
+        (f"{WINDOW} {WINDOW}", 2, "does not model windows that overlap"),
+        (f"{WINDOW} free(cell);", 1, "free at my prog.c:12 on memory that other ranks"),
         ("nought;", 2, "does not compile"),
         ("void lost(void); lost();", 2, "nothing defines lost"),
         ("if (me == 1) return 0;", 1, "Rank 1 ended without finalizing"),
