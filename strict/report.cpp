@@ -17,7 +17,7 @@
 #include "strict/records.hpp"
 #include "strict/transfers.hpp"
 
-extern char __executable_start, etext;  // NOLINT(bugprone-reserved-identifier): the linker's names
+extern char __executable_start, _etext;  // NOLINT(bugprone-reserved-identifier): the linker's names
 
 namespace strict {
 namespace {
@@ -40,7 +40,7 @@ Call call_of(const char* name, const Returns& returns) {
   std::strncpy(call.name.data(), name, call.name.size() - 1);
   size_t kept = 0;
   for (const void* each : returns)
-    if (each >= &__executable_start && each < &etext)
+    if (each >= &__executable_start && each < &_etext)
       call.frames[kept++] = reinterpret_cast<uintptr_t>(each) - 1 - base;
   return call;
 }

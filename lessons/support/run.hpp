@@ -80,6 +80,7 @@ class Run {
       fail("dropped", me, unchecked->first / 100,
            "no run.check asked for " + std::to_string(unchecked->first));
     if (!cost_ && directed) require_work();
+    strict::record({"finished"});
     runtime::stop();
     return 0;
   }

@@ -23,7 +23,7 @@
 #define STRICT_HAS_TEAMS
 #endif
 
-extern char data_start, end;  // of the static data, by the linker
+extern char __data_start, _end;  // of the static data, by the linker
 
 namespace strict::shmem {
 
@@ -123,8 +123,8 @@ inline void started() {
     test(&zero, SHMEM_CMP_NE, 0);
     if (open_mpi != nullptr) open_mpi();
   };
-  const intptr_t offset = &data_start - reinterpret_cast<const char*>(&stage);
-  open_reach(&data_start, {shmem_my_pe(), kProgram, {offset, static_cast<size_t>(&end - &data_start)}});
+  const intptr_t offset = &__data_start - reinterpret_cast<const char*>(&stage);
+  open_reach(&__data_start, {shmem_my_pe(), kProgram, {offset, static_cast<size_t>(&_end - &__data_start)}});
   finalize_at_exit = shmem_finalize;
   open_stage(shmem_my_pe(), shmem_n_pes(), {from_rank_0, drive});
 }

@@ -63,6 +63,9 @@ def run_schedules(source: Source, trial: Trial) -> Run:
     complete = [each for each in records.schedules if each.complete]
     if len(complete) < count:
         return run if run.evidence or run.trouble else run.but(trouble="it ended without a result")
+    if not run.evidence and len(records.said["finished"]) < trial.ranks:
+        ended = Finding(kind="dropped", message="A rank ended without calling run.finish.")
+        return run if run.trouble else run.failing_for([ended])
     if any(each.standing for each in records.schedules if not each.complete):
         return run.but(passes=0)  # it went wrong before its loop, or after it
     return run.but(passes=sum(not each.standing for each in complete))

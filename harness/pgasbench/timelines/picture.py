@@ -68,7 +68,9 @@ def _draw_bars(axes: Axes, timeline: Timeline, colours: dict[str, str]) -> None:
 
 def _draw_arrows(axes: Axes, timeline: Timeline) -> None:
     """All of them would hide the bars. The trace has them all."""
-    for of_step in map_reduce(timeline.messages(), lambda each: each.first.step).values():
+    since = timeline.delay.step if timeline.delay else 0
+    shown = (each for each in timeline.messages() if each.first.step >= since)
+    for of_step in map_reduce(shown, lambda each: each.first.step).values():
         latest = max((each.first for each in of_step), key=lambda span: span.start)
         for first, last in (each for each in of_step if each.first == latest):
             ends = (last.end / MILLISECOND, last.rank), (first.start / MILLISECOND, first.rank)

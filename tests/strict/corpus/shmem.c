@@ -3,6 +3,7 @@
 #include "twins.h"
 
 static long *words, mine, got, flag, lock;
+long end;  // the linker has a symbol of this name, unless the program does
 static long work[SHMEM_SYNC_SIZE], scratch[SHMEM_REDUCE_MIN_WRKDATA_SIZE];
 
 static void raise_flag(int rank) { shmem_long_atomic_set(&flag, 1, rank); }
@@ -17,10 +18,9 @@ static void no_wait(void) {
 
 // race
 static void static_data(void) {
-  static long inbox;
-  inbox = 0;  // here
+  end = 0;  // here
   if (!racy) shmem_barrier_all();
-  shmem_putmem(&inbox, &mine, sizeof mine, right);
+  shmem_putmem(&end, &mine, sizeof mine, right);
 }
 
 // race
