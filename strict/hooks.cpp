@@ -1,6 +1,13 @@
 // The calls that -fsanitize=thread puts before each load and store. ThreadSanitizer's library is not linked.
 
+#include <malloc.h>
+#include <printf.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdarg>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
@@ -8,6 +15,24 @@
 #include "strict/frames.hpp"
 
 using strict::Use;
+
+namespace {
+
+void read_texts(const char* format, va_list arguments, const void* next) {
+  std::array<int, 32> types = {};
+  const size_t count = std::min(parse_printf_format(format, types.size(), types.data()), types.size());
+  for (size_t i = 0; i < count; ++i) {
+    if (types[i] == (PA_DOUBLE | PA_FLAG_LONG_DOUBLE)) {
+      va_arg(arguments, long double);
+    } else if (types[i] == PA_DOUBLE) {
+      va_arg(arguments, double);
+    } else if (const char* word = va_arg(arguments, const char*); types[i] == PA_STRING) {
+      strict::access(word, 1, Use::load, next);
+    }
+  }
+}
+
+}  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the compilers' names
 #define STRICT_ACCESS(address, bytes, use)                                                        \
@@ -114,6 +139,42 @@ STRICT_FREE(free, std::free)
 STRICT_FREE(_ZdlPv, ::operator delete)
 STRICT_FREE(_ZdlPvm, ::operator delete)
 STRICT_FREE(_ZdaPv, ::operator delete[])
+
+void* strict_in_place_of_realloc(void* block, size_t bytes) {
+  if (strict::may_free(block, __builtin_return_address(0))) return std::realloc(block, bytes);
+  return std::memcpy(std::malloc(bytes), block, std::min(bytes, malloc_usable_size(block)));
+}
+
+size_t strict_in_place_of_fwrite(const void* from, size_t size, size_t count, FILE* file) {
+  return STRICT_ACCESS(from, size * count, Use::load), std::fwrite(from, size, count, file);
+}
+
+// Of a text, only the first letter counts as read: a precision or a difference may end the reading there.
+#define STRICT_TEXT(text) STRICT_ACCESS(text, 1, Use::load)
+
+int strict_in_place_of_puts(const char* text) { return STRICT_TEXT(text), std::puts(text); }
+int strict_in_place_of_fputs(const char* text, FILE* file) {
+  return STRICT_TEXT(text), std::fputs(text, file);
+}
+size_t strict_in_place_of_strlen(const char* text) { return STRICT_TEXT(text), std::strlen(text); }
+int strict_in_place_of_strcmp(const char* left, const char* right) {
+  return STRICT_TEXT(left), STRICT_TEXT(right), std::strcmp(left, right);
+}
+
+#define STRICT_PRINT(name, file, ...)                           \
+  int strict_in_place_of_##name(__VA_ARGS__, ...) {             \
+    va_list arguments, again;                                   \
+    va_start(arguments, format);                                \
+    va_copy(again, arguments);                                  \
+    read_texts(format, again, __builtin_return_address(0));     \
+    const int written = std::vfprintf(file, format, arguments); \
+    va_end(again);                                              \
+    va_end(arguments);                                          \
+    return written;                                             \
+  }
+
+STRICT_PRINT(printf, stdout, const char* format)
+STRICT_PRINT(fprintf, file, FILE* file, const char* format)
 
 int strict_in_place_of_memcmp(const void* left, const void* right, size_t bytes) {
   STRICT_ACCESS(left, bytes, Use::load);

@@ -36,6 +36,11 @@ void note_store(const void* address, size_t bytes) {
   digest_of_stores = (digest_of_stores + old) * 0x9e3779b97f4a7c15 + reinterpret_cast<uintptr_t>(address);
 }
 
+void note_outside_state() {
+  static uint64_t reads = 0;
+  if (in_program) digest_of_stores += ++reads << 32;
+}
+
 bool may_be_spinning(uintptr_t address) {
   static std::set<uint64_t> sampled;
   static uint64_t calls_then = 0;

@@ -11,6 +11,8 @@ constexpr const char* kSpinning = "a loop that never enters the runtime";
 
 // Call before the store.
 void note_store(const void* address, size_t bytes);
+// The program has read a clock, a file or a random number.
+void note_outside_state();
 // True now and then, for a load that keeps meeting one address with no call of the runtime in between.
 bool may_be_spinning(uintptr_t address);
 // Whether the program is in a state that it has not been in at an earlier call.

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "strict/hooks.cpp"
+#include "strict/outside.cpp"
 #include "strict/races.hpp"
 #include "strict/records.hpp"
 #include "strict/watchdog.hpp"
@@ -21,7 +22,9 @@ namespace {
 std::string rank_here() { return "Rank " + std::to_string(me); }
 
 // What the program prints goes to one file, in the order of the schedule. A launcher might drop it.
-void keep_output() {
+// Each rank can read all of the input.
+void connect_streams() {
+  if (const int input = open("input", O_RDONLY); input >= 0) dup2(input, STDIN_FILENO);
   const int file = open("output", O_WRONLY | O_APPEND);
   for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
     if (file >= 0) dup2(file, stream);
@@ -64,22 +67,10 @@ std::string record_of_end(int status, const char* how) {
   end_job(1, record_of({"ended"}));
 }
 
-int skip_sleep() {
-  static bool told = false;
-  if (!std::exchange(told, true)) record({"slept"});
-  return 0;
-}
-
 }  // namespace
 }  // namespace strict
 
 extern "C" {
-
-// A sleep orders nothing, since another rank can always be later than that.
-int strict_in_place_of_sleep() { return strict::skip_sleep(); }
-int strict_in_place_of_usleep() { return strict::skip_sleep(); }
-int strict_in_place_of_nanosleep() { return strict::skip_sleep(); }
-int strict_in_place_of_clock_nanosleep() { return strict::skip_sleep(); }
 
 void strict_in_place_of_exit(int status) { strict::leave(status, "called exit"); }
 
@@ -102,11 +93,15 @@ void strict_in_place_of___assert_fail(const char* condition) {
 int main(int argc, char** argv, char** environment) {
   using namespace strict;
   finds_races = goes_on = in_program = true;
-  keep_output();
+  connect_streams();
   static std::vector<std::string> request = read_request();
   std::vector<char*> arguments(argv, argv + argc);
   if (request.size() >= 4) {
-    first_schedule = [] { return schedule_of(std::stoull(request[0]), std::stoi(request[1])); };
+    first_schedule = [] {
+      // Ranks in step come second, for those who run only a few schedules.
+      const int number = std::stoi(request[1]);
+      return schedule_of(std::stoull(request[0]), number == 1 ? 2 * ranks : number == 2 * ranks ? 1 : number);
+    };
     if (chdir(request[3].c_str()) != 0) std::perror(request[3].c_str());
     for (size_t i = 4; i < request.size(); ++i) arguments.push_back(request[i].data());
     longest_spin_seconds = 0;

@@ -5,7 +5,7 @@
 set -eu
 
 local_calls='^MPI_(Abort|Wtime|Wtick|Initialized|Finalized|Query_thread|Is_thread_main|Pcontrol'
-local_calls="$local_calls"'|(Alloc|Free)_mem|Buffer_(at|de)tach|Dims_create|Reduce_local|Topo_test|Test_cancelled'
+local_calls="$local_calls"'|(Alloc|Free)_mem|Dims_create|Reduce_local|Topo_test|Test_cancelled'
 local_calls="$local_calls"'|(Type|Group|Info|Op|Status|Aint|Error|Errhandler|Add_error|Pack|Unpack|T)(_.*)?'
 local_calls="$local_calls"'|Get_(address|count|elements|processor_name|version|library_version)(_[cx])?'
 local_calls="$local_calls"'|Comm_(rank|size|group|compare|test_inter)|Cart(dim)?_(get|rank|coords|shift)'

@@ -21,7 +21,8 @@
 
 namespace lesson {
 
-inline std::vector<int> targets;  // The ranks that this step's transfers have gone to, each once, in order.
+inline std::vector<int>
+    targets;  // The other ranks that this step's transfers have gone to, each once, in order.
 
 #ifdef LESSON_STRICT
 constexpr bool directed = true;
@@ -32,7 +33,8 @@ inline void prepare_layer() {
   strict::on_start = [](const strict::Transfer& transfer) {
     const int rank = transfer.target.rank;
     const bool is_reply = std::strstr(transfer.call.name.data(), "reply") != nullptr;
-    if (!is_reply && std::count(targets.begin(), targets.end(), rank) == 0) targets.push_back(rank);
+    if (!is_reply && rank != me && std::count(targets.begin(), targets.end(), rank) == 0)
+      targets.push_back(rank);
   };
 }
 

@@ -111,6 +111,15 @@ class Ordering : public Alternating {
 class Completion : public Alternating {
  public:
   using Alternating::Alternating;
+  Completion(int argc, char** argv, const long& buffer) : Alternating(argc, argv), buffer_(&buffer) {}
+
+ private:
+  void after_step() override {
+    if (directed && buffer_ != nullptr && step_ % 2 == me && *buffer_ != -1)
+      dropped("the buffer did not get its next use");
+  }
+
+  const long* buffer_ = nullptr;
 };
 
 class LostUpdate : public Run {
@@ -185,7 +194,7 @@ class HotSpot : public Run {
   HotSpot(int argc, char** argv) : Run(argc, argv) {
     if (ranks < 4) refuse("Start this lesson on 4 to 16 ranks.");
     announce("readers are counted turn by turn, as if every rank had a core and all gets took equally long");
-    length_ = cost_ ? kMostSteps : 4;
+    length_ = cost_ ? kMostSteps : 8;  // A random order must not pile up first in all of them.
     if (cost_) schedules_ = 1;
   }
 

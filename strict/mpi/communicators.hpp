@@ -6,6 +6,7 @@
 #include <map>
 
 #include "strict/letters.hpp"
+#include "strict/mpi/requests.hpp"
 #include "strict/races.hpp"
 
 namespace strict::mpi {
@@ -136,6 +137,10 @@ int MPI_Init_thread(int* argc, char*** argv, int wanted, int* provided) {
 
 int MPI_Finalize() {
   const strict::Entry entry(__func__);
+  for (const auto& [handle, request] : strict::mpi::requests)
+    if (request.active && strict::finds_races)
+      strict::report("Rank " + std::to_string(strict::me) + " never waited for the request of its " +
+                     request.call.text() + ".");
   strict::close_stage();
   return PMPI_Finalize();
 }

@@ -15,9 +15,29 @@
 
 namespace strict::mpi {
 
+// A buffer, and its place in kNumbers from 1 on, if its type is there.
+struct Typed {
+  Runs runs;
+  int type = 0;
+};
+
+constexpr const char* kNumbers[] = {"MPI_SHORT",         "MPI_INT",   "MPI_UNSIGNED", "MPI_LONG",
+                                    "MPI_UNSIGNED_LONG", "MPI_FLOAT", "MPI_DOUBLE"};
+
+inline Typed typed(const void* buffer, int count, MPI_Datatype type) {
+  const MPI_Datatype all[] = {MPI_SHORT,         MPI_INT,   MPI_UNSIGNED, MPI_LONG,
+                              MPI_UNSIGNED_LONG, MPI_FLOAT, MPI_DOUBLE};
+  const auto found = std::find(std::begin(all), std::end(all), type);
+  return {runs_in(buffer, count, type),
+          count == 0 || found == std::end(all) ? 0 : static_cast<int>(found - all) + 1};
+}
+
+inline size_t attached_bytes = 0;  // for buffered sends
+
 struct Envelope {
   uint64_t topic;
   int source, tag;
+  int type = 0;
   int sender = 0;  // in the whole job
   uint64_t number = 0;
   Clock sent = {};
@@ -65,12 +85,15 @@ inline Bytes match_on_arrival(Message message) {
   return {};
 }
 
-inline Operation send(Runs from, int member, int tag, const Communicator& group, Mode mode) {
+inline Operation send(Typed from, int member, int tag, const Communicator& group, Mode mode) {
   static uint64_t sent = 0;
   if (member == MPI_PROC_NULL) return with_nobody();
   const int rank = group.rank_of(member);
-  const auto made = sends[++sent] = std::make_shared<Send>(Send{Source(std::move(from))});
-  const Envelope envelope = {group.topic, group.me, tag, me, sent, release()};
+  if (mode == Mode::buffered && from.runs.bytes() + MPI_BSEND_OVERHEAD > attached_bytes)
+    report_and_end(Kind::wrong, "Rank " + std::to_string(me) + " called " + current_call().text() +
+                                    " without enough room from MPI_Buffer_attach.");
+  const auto made = sends[++sent] = std::make_shared<Send>(Send{Source(std::move(from.runs))});
+  const Envelope envelope = {group.topic, group.me, tag, from.type, me, sent, release()};
   const auto arrive = [envelope](Bytes data) { return match_on_arrival({envelope, std::move(data)}); };
   record_sending("message", sent, rank);
   ++traffic;
@@ -106,6 +129,10 @@ inline void finish_receive(const std::shared_ptr<Receive>& receive, MPI_Status& 
     report_and_end(Kind::wrong, "Rank " + std::to_string(me) + "'s " + receive->destination.call().text() +
                                     " has no room for the " + std::to_string(data.size()) + " bytes that " +
                                     name_rank(envelope.sender) + " sent.");
+  if (const int type = receive->wanted.type; type != 0 && envelope.type != 0 && type != envelope.type)
+    report("Rank " + std::to_string(me) + "'s " + receive->destination.call().text() + " takes as " +
+           kNumbers[type - 1] + " what " + name_rank(envelope.sender) + " sent as " +
+           kNumbers[envelope.type - 1] + ".");
   const Bytes fault = at(envelope.sender, [number = envelope.number] {
     return sends.extract(number).mapped()->source.give_back();
   });
@@ -118,10 +145,10 @@ inline void finish_receive(const std::shared_ptr<Receive>& receive, MPI_Status& 
   fill(status, envelope.source, envelope.tag, data.size());
 }
 
-inline Operation receive(Runs into, int member, int tag, const Communicator& group) {
+inline Operation receive(Typed into, int member, int tag, const Communicator& group) {
   if (member == MPI_PROC_NULL) return with_nobody();
-  const auto made =
-      std::make_shared<Receive>(Receive{{group.topic, member, tag}, Destination(std::move(into)), {}});
+  const auto made = std::make_shared<Receive>(
+      Receive{{group.topic, member, tag, into.type}, Destination(std::move(into.runs)), {}});
   receives.push_back(made);
   receives_in_flight = [] {
     return receives.empty()
@@ -155,21 +182,21 @@ inline bool probe(int member, int tag, MPI_Comm comm, MPI_Status* status) {
 }  // namespace strict::mpi
 
 #define STRICT_SEND_PARAMETERS const void *from, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm
-#define STRICT_SENDS(blocking, immediate, mode)                                         \
-  int blocking(STRICT_SEND_PARAMETERS) {                                                \
-    STRICT_ENTER;                                                                       \
-    return wait_for(send(runs_in(from, count, type), to, tag, known(comm), mode));      \
-  }                                                                                     \
-  int immediate(STRICT_SEND_PARAMETERS, MPI_Request* handle) {                          \
-    STRICT_ENTER;                                                                       \
-    return issue(send(runs_in(from, count, type), to, tag, known(comm), mode), handle); \
-  }                                                                                     \
-  int blocking##_init(STRICT_SEND_PARAMETERS, MPI_Request* handle) {                    \
-    using namespace strict::mpi;                                                        \
-    const auto restart = [=, runs = runs_in(from, count, type), group = known(comm)] {  \
-      return send(runs, to, tag, group, mode);                                          \
-    };                                                                                  \
-    return issue(Request{{}, restart}, handle);                                         \
+#define STRICT_SENDS(blocking, immediate, mode)                                       \
+  int blocking(STRICT_SEND_PARAMETERS) {                                              \
+    STRICT_ENTER;                                                                     \
+    return wait_for(send(typed(from, count, type), to, tag, known(comm), mode));      \
+  }                                                                                   \
+  int immediate(STRICT_SEND_PARAMETERS, MPI_Request* handle) {                        \
+    STRICT_ENTER;                                                                     \
+    return issue(send(typed(from, count, type), to, tag, known(comm), mode), handle); \
+  }                                                                                   \
+  int blocking##_init(STRICT_SEND_PARAMETERS, MPI_Request* handle) {                  \
+    using namespace strict::mpi;                                                      \
+    const auto restart = [=, runs = typed(from, count, type), group = known(comm)] {  \
+      return send(runs, to, tag, group, mode);                                        \
+    };                                                                                \
+    return issue(Request{{}, restart}, handle);                                       \
   }
 
 STRICT_SENDS(MPI_Send, MPI_Isend, Mode::standard)
@@ -179,19 +206,19 @@ STRICT_SENDS(MPI_Bsend, MPI_Ibsend, Mode::buffered)
 
 int MPI_Recv(void* into, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Status* status) {
   STRICT_ENTER;
-  return wait_for(receive(runs_in(into, count, type), from, tag, known(comm)), status);
+  return wait_for(receive(typed(into, count, type), from, tag, known(comm)), status);
 }
 
 int MPI_Irecv(void* into, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm,
               MPI_Request* handle) {
   STRICT_ENTER;
-  return issue(receive(runs_in(into, count, type), from, tag, known(comm)), handle);
+  return issue(receive(typed(into, count, type), from, tag, known(comm)), handle);
 }
 
 int MPI_Recv_init(void* into, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm,
                   MPI_Request* handle) {
   using namespace strict::mpi;
-  const auto restart = [=, runs = runs_in(into, count, type), group = known(comm)] {
+  const auto restart = [=, runs = typed(into, count, type), group = known(comm)] {
     return receive(runs, from, tag, group);
   };
   return issue(Request{{}, restart}, handle);
@@ -201,8 +228,8 @@ int MPI_Sendrecv(const void* out, int out_count, MPI_Datatype out_type, int to, 
                  int in_count, MPI_Datatype in_type, int from, int in_tag, MPI_Comm comm,
                  MPI_Status* status) {
   STRICT_ENTER;
-  const Operation sent = send(runs_in(out, out_count, out_type), to, out_tag, known(comm), Mode::standard);
-  wait_for(receive(runs_in(in, in_count, in_type), from, in_tag, known(comm)), status);
+  const Operation sent = send(typed(out, out_count, out_type), to, out_tag, known(comm), Mode::standard);
+  wait_for(receive(typed(in, in_count, in_type), from, in_tag, known(comm)), status);
   return wait_for(sent);
 }
 
@@ -210,8 +237,8 @@ int MPI_Sendrecv_replace(void* buffer, int count, MPI_Datatype type, int to, int
                          int in_tag, MPI_Comm comm, MPI_Status* status) {
   STRICT_ENTER;
   const Bytes copy = load(runs_in(buffer, count, type));
-  const Operation sent = send({copy.data(), copy.size()}, to, out_tag, known(comm), Mode::standard);
-  wait_for(receive(runs_in(buffer, count, type), from, in_tag, known(comm)), status);
+  const Operation sent = send({{copy.data(), copy.size()}}, to, out_tag, known(comm), Mode::standard);
+  wait_for(receive(typed(buffer, count, type), from, in_tag, known(comm)), status);
   return wait_for(sent);
 }
 
@@ -226,4 +253,14 @@ int MPI_Iprobe(int from, int tag, MPI_Comm comm, int* flag, MPI_Status* status) 
   look(me, current_call().site());
   *flag = probe(from, tag, comm, status);
   return MPI_SUCCESS;
+}
+
+int MPI_Buffer_attach(void* buffer, int bytes) {
+  strict::mpi::attached_bytes = bytes;
+  return PMPI_Buffer_attach(buffer, bytes);
+}
+
+int MPI_Buffer_detach(void* buffer, int* bytes) {
+  strict::mpi::attached_bytes = 0;
+  return PMPI_Buffer_detach(buffer, bytes);
 }

@@ -24,6 +24,7 @@ struct Request {
   std::optional<Operation> active;
   std::function<Operation()> restart;  // of a persistent one
   bool tested = false;
+  Call call = current_call();
 };
 
 inline std::map<MPI_Request, Request> requests;
@@ -146,6 +147,7 @@ inline int restart_all(int count, MPI_Request* handles) {
       report_and_end(Kind::wrong, "Rank " + std::to_string(me) + "'s " + current_call().text() +
                                       " starts a request that is still in flight.");
     request.active = request.restart();
+    request.call = current_call();
   }
   point();
   return MPI_SUCCESS;

@@ -44,7 +44,7 @@ def test_a_class_on_all_lessons(pgasbench, tmp_path):
         deadlock.source("mpi", "one-leads").replace("me != 0", "0").replace("me == 0", "1")
     )
     hand_in(tmp_path / "=ann, b", arrival=RELEASED, deadlock=from_windows)
-    hand_in(tmp_path / "bo", deadlock=sends_first)
+    hand_in(tmp_path / "bo" / "lab", Deadlock=sends_first, reuse_final="")
     hand_in(tmp_path / "cy", deadlock=unmodelled)
     (tmp_path / "names.txt").touch()
     done = pgasbench("lesson", "--check", "=ann, b", "bo", "cy", "names.txt", "--csv", "marks.csv")
@@ -59,7 +59,8 @@ def test_a_class_on_all_lessons(pgasbench, tmp_path):
         ("bo", "deadlock"): "failed",
         ("cy", "deadlock"): "not-checked",
     }
-    assert "waits in MPI_Send at deadlock-mpi.cpp:" in rows["bo", "deadlock"]["evidence"]
+    assert "waits in MPI_Send at Deadlock-mpi.cpp:" in rows["bo", "deadlock"]["evidence"]
+    assert "It has lab/reuse_final-mpi.cpp" in rows["bo", "reuse"]["message"]
     assert "MPI_Send may wait" in rows["bo", "deadlock"]["hint"]
     assert "does not model MPI_Cancel" in rows["cy", "deadlock"]["message"]
 
@@ -92,17 +93,19 @@ def test_a_lesson_from_a_folder(pgasbench, tmp_path):
     started = pgasbench("lesson", "my course/token", "--start", "untouched")
     assert "pgasbench lesson 'my course/token' --check untouched" in started.stdout
     fix = (TOKEN / "mpi" / "wait-first.c").read_text()
-    for folder, text in {"fixed": fix, "unchecked": fix.replace("assert(token", "// (")}.items():
+    lazy = {"unchecked": fix.replace("assert(token", "// ("), "muted": f"#define NDEBUG\n{fix}"}
+    for folder, text in {"fixed": fix, **lazy}.items():
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "token-mpi.c").write_text(text)
     shutil.copy(tmp_path / "my course/circle/mpi/one-leads.cpp", tmp_path / "fixed/circle-mpi.cpp")
-    folders = "untouched", "fixed", "unchecked"
+    folders = "untouched", "fixed", *lazy
     done = pgasbench("lesson", "my course", "--check", *folders, "--json", "--schedules", 3)
     marks = [m for m in json.loads(done.stdout)["marks"] if m["status"] != "missing"]
     assert [(m["folder"], m["status"], m["hint"][:8]) for m in marks] == [
         ("untouched", "failed", "When has"),
         ("fixed", "passed", ""),
         ("unchecked", "failed", "Keep the"),
+        ("muted", "failed", "Keep the"),
         ("fixed", "passed", ""),
     ]
     walked = pgasbench("lesson", "my course/token", "--schedules", 2)

@@ -1,9 +1,11 @@
 """`pgasbench verify prog.c`, as it is typed."""
 
 import json
+import sys
 
 import pytest
 
+from pgasbench.base.process import run_program
 from runtime_stacks import stack_of
 
 pytestmark = pytest.mark.launches
@@ -12,6 +14,7 @@ MAIN = """#include <mpi.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 static int me, word, *cell;
 static MPI_Win win;
 static void* meet(void* unused) { MPI_Barrier(MPI_COMM_WORLD); return unused; }
@@ -24,6 +27,8 @@ int main(int argc, char** argv) {
 }
 """
 WINDOW = "MPI_Win_create(cell = cell ?: malloc(16), 16, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);"
+PROBE = "MPI_Iprobe(0, 0, MPI_COMM_WORLD, &word, MPI_STATUS_IGNORE)"
+RECEIVE = "MPI_Request r; MPI_Irecv(&word, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, &r);"
 UNSYNCHRONIZED = """MPI_Win_allocate(16, 4, MPI_INFO_NULL, MPI_COMM_WORLD, &cell, &win);
   *cell = 1; meet(0); MPI_Win_lock_all(0, win); MPI_Get(&word, 1, MPI_INT, 0, 0, 1, MPI_INT, win);
   MPI_Win_unlock_all(win); MPI_Win_free(&win); if (word != 1) return 3;"""
@@ -60,16 +65,25 @@ def test_arguments_files_headers_and_flags_reach_the_program(verify, tmp_path):
     }
 
 
+def test_piped_input_reaches_every_schedule(tmp_path):
+    stack_of("mpi")
+    body = 'if (me == 0 && scanf("%d", &word) == 1) printf("%d", word); else if (!me) return 1;'
+    (tmp_path / "reads.c").write_text(MAIN.replace("BODY", body))
+    command = [sys.executable, "-m", "pgasbench", "verify", "reads.c", "--schedules", "2"]
+    done = run_program(command, folder=tmp_path, given="5\n", seconds=600)
+    assert (done.returncode, "output: 5" in done.stdout) == (0, True), done
+
+
 def test_a_finding_has_its_lines_ranks_and_picture(verify, tmp_path):
     done = verify(UNSYNCHRONIZED, "--json", "--timeline", "drawn")
     finding = json.loads(done.stdout)["cases"][0]["findings"][0]
     assert done.returncode == 1
     assert (finding["kind"], finding["lines"], finding["ranks"]) == (
         "stale",
-        ["my prog.c:13"],
+        ["my prog.c:14"],
         [0, 1],
     )
-    assert "MPI_Get at my prog.c:13" in next((tmp_path / "drawn").glob("*.svg")).read_text()
+    assert "MPI_Get at my prog.c:14" in next((tmp_path / "drawn").glob("*.svg")).read_text()
     assert verify(UNSYNCHRONIZED, "--json").stdout == done.stdout
 
     passed = verify(UNSYNCHRONIZED, "--coherent")
@@ -79,15 +93,26 @@ def test_a_finding_has_its_lines_ranks_and_picture(verify, tmp_path):
 @pytest.mark.parametrize(
     ("body", "status", "words"),
     [
-        ("MPI_Cancel(0);", 2, "does not model MPI_Cancel at my prog.c:12"),
+        ("MPI_Cancel(0);", 2, "does not model MPI_Cancel at my prog.c:13"),
         ('puts("usage: N"); MPI_Abort(MPI_COMM_WORLD, 1);', 2, "fails under every schedule"),
         ("pthread_t t; pthread_create(&t, 0, meet, 0); pthread_join(t, 0);", 2, "second thread"),
         (f"{WINDOW} {WINDOW}", 2, "does not model windows that overlap"),
-        (f"{WINDOW} free(cell);", 1, "free at my prog.c:12 on memory that other ranks"),
+        (f"{WINDOW} free(cell);", 1, "free at my prog.c:13 on memory that other ranks"),
+        (f"double t = MPI_Wtime(); while (MPI_Wtime() < t + 20) {PROBE};", 0, "no finding"),
+        (f"while (rand() % 40000) {PROBE};", 0, "no finding"),
+        (f"while (!word) {PROBE};", 1, "polls in MPI_Iprobe at my prog.c:13"),
+        (
+            "double t = MPI_Wtime(); sleep(100); if (MPI_Wtime() < t + 100) abort();",
+            0,
+            "no finding",
+        ),
+        ('if (me == 0 && !fopen("result", "wx")) return 1;', 2, "leave a file behind"),
+        (f'{RECEIVE} printf("%d %g %.2s", 1, 2.0, (char*)&word);', 1, "reads the destination"),
+        (RECEIVE, 1, "never waited for the request of its MPI_Irecv at my prog.c:13"),
         ("nought;", 2, "does not compile"),
         ("void lost(void); lost();", 2, "nothing defines lost"),
         ("if (me == 1) return 0;", 1, "Rank 1 ended without finalizing"),
-        ("if (me == 1) *cell = 0;", 1, "Segmentation fault at my prog.c:12"),
+        ("if (me == 1) *cell = 0;", 1, "Segmentation fault at my prog.c:13"),
     ],
 )
 def test_how_a_program_can_end(verify, body, status, words):

@@ -52,7 +52,7 @@ def mark(handed_in: HandedIn, site: Site, trial: Trial, outputs: Outputs) -> int
         say(f"Skipping {path}, which is no folder.")
     if outputs.csv:
         _write_csv(outputs.csv, None)
-    needed = {r for each in lessons for f in folders for r in exercises.runtimes_in(each, f)}
+    needed = {r for each in lessons for f in folders for r in exercises.answers_in(each, f)}
     stacks = choose_stacks(needed, handed_in.stack, site)
     trial = replace(trial, schedules=trial.schedules or exercises.SCHEDULES)
     marks: list[Mark] = []
@@ -61,11 +61,11 @@ def mark(handed_in: HandedIn, site: Site, trial: Trial, outputs: Outputs) -> int
             continue
         runtimes = runtimes_for(lesson, stacks, handed_in.stack)
         for each in exercises.check(lesson, folders, stacks, runtimes, trial):
-            if not outputs.as_json and not (several and each.status == "missing"):
+            if not outputs.as_json and not (several and each.message.endswith(exercises.NOT_BEGUN)):
                 _show(each)
             if outputs.timeline and each.run:
                 path = Path(each.folder, each.file)
-                name = f"{path.resolve().parent.name}-{path.stem}"
+                name = f"{Path(each.folder).resolve().name}-{path.stem}"
                 draw_schedule(each.run.seen, f"{path} on {each.stack}", name, outputs.timeline)
             marks.append(each.but(run=each.run and each.run.but(seen=())))
             if outputs.csv:  # an interruption loses nothing

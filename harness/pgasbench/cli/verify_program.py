@@ -1,7 +1,10 @@
 """`pgasbench verify prog.c`."""
 
+import os
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,10 +25,10 @@ from pgasbench.study.study import Study
 MOST_FINDINGS = 8
 MOST_OUTPUT = 20
 UNSEEN = (
-    "That is no proof: only these ranks, arguments and schedules were tried. Loads and stores in "
-    "other threads or in libraries are not seen, and MPI's datatypes and leaks are not checked. "
-    "MUST (RWTH Aachen) checks those for MPI."
+    "That is no proof: only these ranks, arguments and schedules were tried, and loads and stores "
+    "in other threads or in libraries are not seen."
 )
+UNSEEN_IN_MPI = " For datatypes, arguments and leaks, also use MUST (RWTH Aachen)."
 MAY_BE_THE_RANKS = {"deadlock", "misuse", "assertion", "exit", "crash"}
 
 
@@ -42,12 +45,16 @@ def verify(asked: Asked, request: Request, site: Site, as_json: bool) -> int:
         raise Refused("--variant, --variants-from and --set are for patterns. Leave them out.")
     defaults = {"ranks": own_program.RANKS, "timeout": own_program.SECONDS}
     study = validated(Study, defaults | dict(request.options), "")
-    cases = []
+    cases, unseen = [], UNSEEN
     for stack in _stacks(asked.sources, study.stacks, site):
         say(f"Building for {stack.name}")
         with own_program.built(asked.sources, stack, asked.flags) as program:
+            given = _input() if own_program.reads_input(program) else ""
+            unseen = UNSEEN + UNSEEN_IN_MPI * (stack.runtime == "mpi")
             for ranks in study.ranks:
-                trial = replace(asked.trial, ranks=ranks, seed=study.seed, seconds=study.timeout)
+                trial = replace(
+                    asked.trial, ranks=ranks, seed=study.seed, seconds=study.timeout, input=given
+                )
                 outcome = own_program.try_program(stack, program, trial)
                 cases.append(case := _described(asked, stack, trial, outcome))
                 title = f"{case['program']} on {stack.name}, {ranks} rank{'s' * (ranks > 1)}"
@@ -60,8 +67,16 @@ def verify(asked: Asked, request: Request, site: Site, as_json: bool) -> int:
     if as_json:
         print_json({"cases": cases})
     elif statuses == {"ok"}:
-        tell(UNSEEN)
+        tell(unseen)
     return 1 if "wrong" in statuses else 2 * ("refused" in statuses)
+
+
+@cache
+def _input() -> str:
+    if sys.stdin and not sys.stdin.isatty():
+        return os.fsdecode(sys.stdin.buffer.read())
+    say("The program reads its input, and gets none. Pipe it in, or give it with < FILE.")
+    return ""
 
 
 def _stacks(sources: Sequence[Path], names: Sequence[str], site: Site) -> Iterator[Stack]:
@@ -112,8 +127,7 @@ def _show(case: dict[str, Any], title: str, *, chose_ranks: bool) -> None:
         tell(f"  and {len(findings) - MOST_FINDINGS} more, which --json lists")
     tell_sentences(case["reason"])
     if any(each["kind"] == "stale" for each in findings):
-        tell(
-            "Most hardware forgives `stale`, and the standard does not. --coherent lets it pass."
-        )
-    if findings and not chose_ranks and {each["kind"] for each in findings} <= MAY_BE_THE_RANKS:
+        tell("Most hardware forgives `stale`, and the standard does not. --coherent lets it pass.")
+    kinds = {each["kind"] for each in findings}
+    if kinds and kinds <= MAY_BE_THE_RANKS and case["schedules"] == 1 and not chose_ranks:
         tell("If the program is written for another number of ranks, give that with --ranks.")

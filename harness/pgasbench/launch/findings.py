@@ -29,12 +29,17 @@ POLLING = {
     "shmem": "shmem_wait_until or shmem_test",
     "upcxx": "upcxx::progress, and an atomic load for a flag in shared memory",
 }
+UNNOTICED = {
+    "mpi": "Does its tag match, and was it flushed?",
+    "shmem": "Could a flag pass the exact value that a wait asks for?",
+    "upcxx": "Does the waiting rank make user-level progress, in which remote calls run?",
+}
 ADVICE = {
     "dropped": "Keep the program's work and its checks, and change only how the ranks synchronize.",
-    "misuse": "The standard does not allow this call here. Read what its manual page requires.",
-    "crash": "Look at the pointers and the indices on that line.",
+    "crash": "Look at the pointers, the indices and the divisors on that line.",
     "spin": "The runtime may deliver only while this rank is inside it. Poll with {polling}.",
     "buffer": "Leave a buffer alone, and in scope, until its transfer gives it back: in {freeing}.",
+    "misuse": "The standard does not allow this. Its manual pages say what is required.",
     "incomplete": "To issue a transfer is not to complete it: {completing}.",
     "stale": "{publishing}",
     "misread": "The value was read before it had arrived. What does the reader wait for?",
@@ -42,8 +47,8 @@ ADVICE = {
     "reader has finished?",
     "race": "One access must wait for the other, by a flag, a message, a lock or a barrier. A word "
     "that ranks use at once needs atomics, for reading it too.",
-    "deadlock": "Follow who waits for whom. Either the waits form a circle, or what one waits for "
-    "is never sent.",
+    "deadlock": "Follow who waits for whom. Is there a circle? Is what one waits for ever sent? "
+    "{unnoticed}",
     "early": "A rank went on before the other had told it to. Wait for this step's value.",
     "hot-spot": "Spread the ranks over their targets.",
     "assertion": "The condition does not hold under every schedule that the standard allows.",
@@ -93,5 +98,6 @@ class Finding(Record):
             completing=COMPLETING[runtime],
             freeing=FREEING[runtime],
             publishing=PUBLISHING[runtime],
+            unnoticed=UNNOTICED[runtime],
             polling=POLLING[runtime],
         )

@@ -9,7 +9,7 @@ from pgasbench.base.process import run_program
 
 ADDRESSES = re.compile(r" at <([0-9a-f ]+)>")
 # The program's own files are compiled by names that start with "./".
-OWN_LINE = re.compile(r"(?:^|/)\./(?!strict/\S+\.hpp:)(.+?:[1-9]\d*)", re.MULTILINE)
+OWN_LINE = re.compile(r"(?:^|/)\./(?!(?:strict|support)/\S+\.hpp:)(.+?:[1-9]\d*)", re.MULTILINE)
 IN_HEADER = re.compile(r"\.h\w*:\d+$")
 
 

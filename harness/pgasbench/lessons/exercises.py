@@ -1,5 +1,6 @@
 """Hand a student the broken program, and mark what comes back."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -18,8 +19,11 @@ from pgasbench.results.records import Record
 from pgasbench.running.own_program import Trial, without_comments
 from pgasbench.stacks.compiling import DoesNotCompile
 from pgasbench.stacks.stack import Stack
+from pgasbench.stacks.watched import SUFFIXES
 
 SCHEDULES = 40
+NOT_BEGUN = "--start writes one."
+DEPTHS = ("*", "*/*", "*/*/*")
 SLEEP_HINT = " Sleeps are skipped here, because another rank can always be later than that."
 HOPED_TO_OUTWAIT = {"buffer", "incomplete", "misread", "overwritten", "race", "early"}
 CSV_COLUMNS = (
@@ -66,12 +70,30 @@ def start(lesson: Lesson, runtime: str, folder: Path) -> Path:
     return path
 
 
-def runtimes_in(lesson: Lesson, folder: Path) -> list[str]:
-    """The runtimes for which a folder holds this lesson's exercise."""
+def _files_in(folder: Path) -> list[Path]:
     try:
-        return [each for each in lesson.runtimes if exercise_path(lesson, each, folder).is_file()]
+        return sorted(path for depth in DEPTHS for path in folder.glob(depth) if path.is_file())
     except OSError:
         return []
+
+
+def answers_in(lesson: Lesson, folder: Path) -> dict[str, Path]:
+    """By runtime. Students hand in folders within folders, but of two such files none is taken."""
+    found, files = {}, _files_in(folder)
+    for runtime in lesson.runtimes:
+        exact = exercise_path(lesson, runtime, folder)
+        alike = [path for path in files if path.name.lower() == exact.name.lower()]
+        if exact in alike or len(alike) == 1:
+            found[runtime] = exact if exact in alike else alike[0]
+    return found
+
+
+def _missing(lesson: Lesson, folder: Path, runtimes: Sequence[str]) -> Mark:
+    names = " or ".join(exercise_path(lesson, each, folder).name for each in runtimes)
+    sources = (path for path in _files_in(folder) if path.suffix in SUFFIXES)
+    near = [str(p.relative_to(folder)) for p in sources if lesson.name.lower() in p.name.lower()]
+    fix = f"It has {', '.join(near)}: move or rename one." if near else NOT_BEGUN
+    return _marked(lesson, folder, status="missing", message=f"Found no {names} there. {fix}")
 
 
 def check(
@@ -82,15 +104,13 @@ def check(
     trial: Trial,
 ) -> Iterator[Mark]:
     """Mark each folder's files of these runtimes. No folder's fault keeps the next from a mark."""
-    work: list[Mark | tuple[Path, Source]] = []
+    work: list[Mark | tuple[Path, str, Source]] = []
     for folder in folders:
-        present = [each for each in runtimes_in(lesson, folder) if each in runtimes]
-        work += [_collect(lesson, each, folder, stacks.get(each)) for each in present]
-        if not present:
-            names = " or ".join(exercise_path(lesson, each, folder).name for each in runtimes)
-            message = f"Found no {names} there. --start writes one."
-            work.append(_marked(lesson, folder, status="missing", message=message))
-    compile_all([each[1] for each in work if not isinstance(each, Mark)])
+        answers = answers_in(lesson, folder)
+        present = [each for each in runtimes if each in answers]
+        work += [_collect(lesson, each, folder, answers[each], stacks) for each in present]
+        work += [] if present else [_missing(lesson, folder, runtimes)]
+    compile_all([each[2] for each in work if not isinstance(each, Mark)])
     for each in work:
         yield each if isinstance(each, Mark) else _mark(lesson, *each, trial)
 
@@ -100,22 +120,22 @@ def _marked(lesson: Lesson, folder: Path, **fields: Any) -> Mark:
 
 
 def _collect(
-    lesson: Lesson, runtime: str, folder: Path, stack: Stack | None
-) -> Mark | tuple[Path, Source]:
-    path = exercise_path(lesson, runtime, folder)
+    lesson: Lesson, runtime: str, folder: Path, path: Path, stacks: Mapping[str, Stack]
+) -> Mark | tuple[Path, str, Source]:
+    file = str(path.relative_to(folder))
     try:
-        if stack:
-            return folder, Source.of(lesson, stack, path)
+        if runtime in stacks:
+            return folder, file, Source.of(lesson, stacks[runtime], path)
         message = lacking(runtime)
     except OSError as error:
         message = f"Cannot read it: {error.strerror}."
-    return _marked(lesson, folder, file=path.name, status="not-checked", message=message)
+    return _marked(lesson, folder, file=file, status="not-checked", message=message)
 
 
-def _mark(lesson: Lesson, folder: Path, source: Source, trial: Trial) -> Mark:
+def _mark(lesson: Lesson, folder: Path, file: str, source: Source, trial: Trial) -> Mark:
     runtime = source.stack.runtime
     diff = lesson.diff(runtime, source.text.decode(errors="replace"))
-    mark = partial(_marked, lesson, folder, file=source.name, stack=source.stack.name, diff=diff)
+    mark = partial(_marked, lesson, folder, file=file, stack=source.stack.name, diff=diff)
     try:
         run = runs.run_schedules(source, replace(trial, ranks=lesson.ranks))
         if run.passed and (dropped := _dropped(lesson, source) or runs.probe(source, lesson.ranks)):
@@ -133,18 +153,18 @@ def _dropped(lesson: Lesson, source: Source) -> list[Finding]:
     def squeezed(code: bytes) -> bytes:
         return b"".join(without_comments(code).split())
 
-    lost = [
-        kept for kept in lesson.about.keep if squeezed(kept.encode()) not in squeezed(source.text)
-    ]
-    return [
-        Finding(kind="dropped", message=f"The program no longer has `{kept}`.") for kept in lost
-    ]
+    code, broken = squeezed(source.text), lesson.source(source.stack.runtime)
+    lost = [kept for kept in lesson.about.keep if squeezed(kept.encode()) not in code]
+    messages = [f"The program no longer has `{kept}`." for kept in lost]
+    if re.search(rb"#(defineNDEBUG|undefassert|defineassert\()", code) and "assert" in broken:
+        messages.append("The program turns its assertions off.")
+    return [Finding(kind="dropped", message=message) for message in messages]
 
 
 def _hint(lesson: Lesson, run: Run, runtime: str) -> str:
     """For the finding that is likeliest to have caused the others."""
     if not run.findings:
-        return "Run the program's loop to its end, and return run.finish()."
+        return f"The program did not reach its end: {run.trouble.rstrip('.')}."
     cause, about = min(run.findings, key=lambda finding: finding.depth), lesson.about
     is_the_bug = cause.kind in (about.shows or ADVICE.keys() - {"dropped"})
     hint = about.hint * (is_the_bug and not cause.is_blocked_send) or cause.advice(runtime)

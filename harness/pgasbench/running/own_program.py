@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Literal
@@ -28,6 +29,8 @@ COMMENTS = re.compile(rb'"(?:\\.|[^"\\\n])*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
 NOT_IN_INTERFACE = re.compile(
     r"\W(\w+)\W (?:is not a member of|in namespace) \Wstrict_upcxx|strict_upcxx::(\w+)\W has not"
 )
+OWN_FAILURES = {"exit", "assertion", "crash"}
+INPUT_NAMES = {"stdin", "scanf", "__isoc99_scanf", "__isoc23_scanf", "getchar", "_ZSt3cin"}
 SIGNS = {"upcxx": rb"\bupcxx\b", "shmem": rb"\bshmem(_|\.h)", "mpi": rb"\bMPI_|\bmpi\.h"}
 """In this order, since a program of a PGAS runtime may call MPI too."""
 
@@ -42,6 +45,7 @@ class Trial:
     schedules: int | None = None
     """None for all that the layer has."""
     seconds: float = SECONDS
+    input: str = ""
     events: bool = False
     coherent: bool = False
     """Whether stores and landed transfers are seen with no call to synchronize the memory."""
@@ -52,6 +56,7 @@ class Outcome:
     launches: list[Records] = field(default_factory=list)
     reason: str = ""
     """Why there is no verdict."""
+    excused: bool = False
 
     @property
     def schedules(self) -> list[Schedule]:
@@ -60,12 +65,13 @@ class Outcome:
     @property
     def faults(self) -> list[tuple[Finding, Schedule]]:
         """Each mistake once, with the first schedule that shows it."""
-        found = [(f, each) for each in self.schedules for f in each.findings]
-        kinds = {finding.kind for finding, _ in found}
-        # A program that fails in every schedule with nothing else amiss may just refuse its input.
-        aside = {UNMODELLED, *["exit"] * (bool(self.reason) and kinds <= {"exit", UNMODELLED})}
-        kept = (pair for pair in found if pair[0].kind not in aside)
+        found = ((f, each) for each in self.schedules for f in each.findings if not self.excused)
+        kept = (pair for pair in found if pair[0].kind != UNMODELLED)
         return list(unique_everseen(kept, lambda pair: pair[0].fault))
+
+    def excuse(self, why: str) -> None:
+        """The program's failure is no matter of synchronization."""
+        self.reason, self.excused = f"{self.faults[0][0].message} {why}", True
 
     @property
     def status(self) -> Literal["ok", "wrong", "refused"]:
@@ -126,41 +132,56 @@ def _from_anywhere(flags: Sequence[str]) -> list[str]:
     return [absolute(flag) for flag in flags]
 
 
+def reads_input(program: Path) -> bool:
+    """As `built` leaves it."""
+    return not INPUT_NAMES.isdisjoint(watched.names_used(program.parent))
+
+
 def try_program(stack: Stack, program: Path, trial: Trial) -> Outcome:
     """Stops at the first schedule with a finding that no other schedule can take back."""
     if not 1 <= trial.ranks <= MOST_RANKS:
         raise Refused(f"The strict layer takes 1 to {MOST_RANKS} ranks. Give fewer with --ranks.")
     outcome, polled = Outcome(), set[str]()
+    launch = partial(_launch, stack, program, trial, polled)
     for number in count():
-        words = [str(trial.seed), str(number), str(int(trial.coherent)), str(Path.cwd())]
-        words += trial.arguments
-        launch = launch_strict(
-            stack,
-            [str(program)],
-            trial.ranks,
-            trial.seconds,
-            files={"request": "".join(f"{word}\0" for word in words)},
-            events=trial.events,
-            polled=polled,
-        )
-        outcome.launches.append(launch)
-        outcome.reason = _why_unjudged(launch)
+        outcome.launches.append(last := launch(number))
+        outcome.reason = _why_unjudged(last)
         standing = [noted for each in outcome.schedules for noted in each.standing]
-        exits = [each.kind == "exit" for each in standing]
-        always_exits = all(
-            any(noted.kind == "exit" for noted in each.noted) for each in outcome.schedules
-        )
-        is_open = any(each.unless_polled for each in standing) or (all(exits) and always_exits)
-        if outcome.reason or (standing and not is_open):
-            break
-        if number + 1 >= (trial.schedules or launch.sweep):
-            if always_exits and all(exits):
-                outcome.reason = (
-                    f"{outcome.schedules[0].findings[0].message} It fails under every schedule, "
-                    "with no race to explain that. Check --ranks, and its arguments after --."
-                )
-            break
+        kinds = {each.kind for each in standing}
+        # One that always exits with an error, with nothing else amiss, may be refusing its input.
+        refuses = kinds == {"exit"} and all(each.has_findings for each in outcome.launches)
+        is_open = refuses or any(each.unless_polled for each in standing)
+        is_last = number + 1 >= (trial.schedules or last.sweep)
+        if not (outcome.reason or is_last or (standing and not is_open)):
+            continue
+        began_well = not outcome.launches[0].has_findings
+        if refuses:
+            outcome.excuse(
+                "It fails under every schedule, with no race to explain that. Check --ranks, and "
+                "its arguments after --."
+            )
+        elif kinds and kinds <= OWN_FAILURES and began_well and launch(0).has_findings:
+            outcome.excuse(
+                "A schedule that passed now fails too, so the cause is elsewhere: does an earlier "
+                "launch leave a file behind?"
+            )
+        break
     return outcome
+
+
+def _launch(stack: Stack, program: Path, trial: Trial, polled: set[str], number: int) -> Records:
+    words = [str(trial.seed), str(number), str(int(trial.coherent)), str(Path.cwd())]
+    request = "".join(f"{word}\0" for word in (*words, *trial.arguments))
+    files = {"request": request, "input": trial.input}
+    return launch_strict(
+        stack,
+        [str(program)],
+        trial.ranks,
+        trial.seconds,
+        files=files,
+        events=trial.events,
+        polled=polled,
+    )
 
 
 def _why_unjudged(launch: Records) -> str:
@@ -171,6 +192,6 @@ def _why_unjudged(launch: Records) -> str:
         return f"The program did not end: {launch.trouble}. Make it smaller, or raise --timeout."
     if launch.trouble and not findings:
         return f"The program did not run: {launch.trouble}."
-    if not launch.sweep:
+    if not launch.sweep and all(each.kind == "exit" for each in findings):
         return "The program ended before it had started its runtime. Its arguments follow --."
     return ""

@@ -52,6 +52,11 @@ def link_watched(
     return (folder / "draft").replace(folder / "program")
 
 
+def names_used(folder: Path) -> list[str]:
+    """What the program that was linked there takes from libraries."""
+    return _tool(folder, "nm", "-u", "whole.o").split()
+
+
 def _tool(folder: Path, *command: str | Path) -> str:
     try:
         done = run_program(command, folder=folder)

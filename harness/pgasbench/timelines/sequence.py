@@ -10,7 +10,7 @@ from pgasbench.launch.source_lines import with_lines
 from pgasbench.launch.strict_records import Schedule
 from pgasbench.results.records import Record
 
-ROWS_BEFORE, ROWS_AFTER = 30, 10
+ROWS_BEFORE, ROWS_AFTER = 26, 16
 MOST_FINDINGS = 3
 SEEN_BY_THE_PROGRAM = ("misread", "overwritten", "assertion")
 """The findings that a timeline is best drawn around."""
@@ -72,13 +72,17 @@ def ordering_of(schedule: Schedule, title: str) -> Ordering:
     for event in schedule.events[:end]:
         rows.add(event)
     first = max(0, rows.count - ROWS_BEFORE)
+    explained = end
     if focus and focus.kind in SEEN_BY_THE_PROGRAM:
+        rank = int(focus.text.split()[1].rstrip(",'s"))
+        causes = (n.after for n in noted if n.after >= end and f"rank {rank}'s load" in n.text)
+        explained = next(causes, end)
         finding = Finding.read(focus.kind, focus.text, schedule.program)
         words = finding.message.partition(". ")[0].partition(": ")[2].partition(", and")[0]
-        rows.add_moment(int(focus.text.split()[1].rstrip(",'s")), words, faulty=True)
+        rows.add_moment(rank, words, faulty=True)
     flying, last = set(rows.flying), rows.count + ROWS_AFTER + ROWS_BEFORE * (not focus)
     for event in schedule.events[end:]:
-        if rows.count >= last or (focus and flying.isdisjoint(rows.flying)):
+        if rows.count >= last or (focus and end >= explained and flying.isdisjoint(rows.flying)):
             break
         rows.add(event)
         end += 1

@@ -22,7 +22,9 @@ LETTERS_PER_INCH = 14
 
 
 def draw_ordering(ordering: Ordering) -> Figure:
-    width = min(COLUMN_INCHES * (ordering.ranks + 1), MOST_INCHES)
+    longest = max((len(moment.text) for moment in ordering.moments), default=0)
+    column = max(COLUMN_INCHES, longest / LETTERS_PER_INCH)
+    width = min(column * (ordering.ranks + 1), MOST_INCHES)
     words = [f"Schedule: {ordering.schedule}. Time runs down, by events.", *ordering.findings]
     lines = [line for each in words for line in textwrap.wrap(each, int(width * LETTERS_PER_INCH))]
     height = 1.4 + 0.17 * len(lines) + ROW_INCHES * (ordering.rows + 2)

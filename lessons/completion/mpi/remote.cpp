@@ -18,11 +18,11 @@ void close_window(MPI_Win window) {
 }
 
 int main(int argc, char** argv) {
-  lesson::Completion run(argc, argv);  // Calls MPI_Init.
+  long buffer;
+  lesson::Completion run(argc, argv, buffer);  // Calls MPI_Init.
   const int me = lesson::me, other = 1 - me;
   long* inbox;
   const MPI_Win window = open_window(run.slots(), &inbox);
-  long buffer;
 
   for (const long step : run) {
     // lesson: begin

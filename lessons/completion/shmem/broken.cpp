@@ -2,10 +2,10 @@
 #include "support/shmem.hpp"
 
 int main(int argc, char** argv) {
-  lesson::Completion run(argc, argv);  // Calls shmem_init.
+  long buffer;
+  lesson::Completion run(argc, argv, buffer);  // Calls shmem_init.
   const int me = lesson::me, other = 1 - me;
   long* inbox = static_cast<long*>(shmem_calloc(run.slots(), sizeof(long)));
-  long buffer;
 
   for (const long step : run) {
     // lesson: begin

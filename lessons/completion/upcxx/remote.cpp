@@ -11,11 +11,11 @@ std::vector<upcxx::global_ptr<long>> share(long count) {
 }
 
 int main(int argc, char** argv) {
-  lesson::Completion run(argc, argv);  // Calls upcxx::init.
+  long buffer;
+  lesson::Completion run(argc, argv, buffer);  // Calls upcxx::init.
   const int me = lesson::me, other = 1 - me;
   const auto inboxes = share(run.slots());
   const long* inbox = inboxes[me].local();
-  long buffer;
 
   for (const long step : run) {
     // lesson: begin
