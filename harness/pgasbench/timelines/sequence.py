@@ -87,8 +87,9 @@ def ordering_of(schedule: Schedule, title: str) -> Ordering:
         rows.add(event)
         end += 1
     shown = [each for each in noted if each.after <= end and rows.at_event(each.after) >= first]
-    findings = [Finding.read(each.kind, each.text, schedule.program) for each in shown[::-1]]
-    distinct = list(unique_everseen(findings, lambda each: each.kind))[:MOST_FINDINGS][::-1]
+    shown.sort(key=lambda each: each.after < (focus.after if focus else 0))  # earlier ones last
+    findings = [Finding.read(each.kind, each.text, schedule.program) for each in shown]
+    distinct = list(unique_everseen(findings, lambda each: each.kind))[:MOST_FINDINGS]
     moments = [_shifted(each, first, schedule) for each in rows.moments if each.row >= first]
     return Ordering(
         title=title,
@@ -169,13 +170,16 @@ def _arrows_from(arrows: Sequence[Arrow], first: int) -> Iterator[Arrow]:
 
 
 def _blamed(moments: Sequence[Moment], findings: Sequence[Finding]) -> Iterator[Moment]:
-    """The last moment of each rank at each place that a finding names."""
+    """The last moment of each rank at each place that a finding names, before it saw a fault."""
     messages = " ".join(each.message for each in findings).lower()
-    last = {(each.rank, each.text): each.row for each in moments}
+    seen = {each.rank: each.row for each in moments if each.faulty}
+    last = {(m.rank, m.text): m.row for m in moments if m.row <= seen.get(m.rank, m.row)}
     for each in moments:
         ways = (f"rank {each.rank}{verb} {each.text}" for verb in ("'s", " waits in", " polls in"))
         is_named = any(way.lower() in messages for way in ways)
-        yield each.but(faulty=each.faulty or (is_named and last[each.rank, each.text] == each.row))
+        yield each.but(
+            faulty=each.faulty or (is_named and last.get((each.rank, each.text)) == each.row)
+        )
 
 
 def trace_events(ordering: Ordering) -> Iterator[dict[str, Any]]:
