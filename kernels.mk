@@ -118,11 +118,12 @@ $(BUILD)/strict-layer.o: $(BUILD)/strict-calls.o $(COMMON_BUILD)/strict/core.o
 	$(LD) -r $^ -o $@
 
 # For a lesson or a user's own program, whose loads and stores are watched.
-$(BUILD)/strict-watcher.o: $(BUILD)/strict-layer.o $(COMMON_BUILD)/strict/program.o
+$(BUILD)/strict-watcher.o: $(BUILD)/strict-layer.o $(COMMON_BUILD)/strict/program.o \
+  $(COMMON_BUILD)/common/clock.o
 	$(LD) -r $^ -o $@
 
 $(BUILD)/strict-variants.o: $(BUILD)/variants.cpp $(STACK_SOURCES) $(STACK_HEADERS) $(STRICT_HEADERS) $(BUILD)/flags
-	$(COMPILE_STRICT) -g1 -DSTRICT_VARIANTS \
+	$(COMPILE_STRICT) -gdwarf-4 -g1 -DSTRICT_VARIANTS \
 	  $(addprefix -include ,$(wildcard strict/$(RUNTIME)/interface.hpp)) -c $< -o $@
 
 $(BUILD)/strict-refusals.cpp: $(BUILD)/strict-variants.o $(BUILD)/strict-layer.o strict/refusals.sh

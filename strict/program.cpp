@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "common/clock.hpp"
 #include "strict/hooks.cpp"
 #include "strict/outside.cpp"
 #include "strict/races.hpp"
@@ -108,7 +109,10 @@ int main(int argc, char** argv, char** environment) {
     proves_deadlocks = true;
     coherent = request[2] == "1";
   }
-  on_open = report_crashes;
+  on_open = [] {
+    report_crashes();
+    static const pgasbench::ShareTheCore sharing;  // all ranks are on one CPU
+  };
   arguments.push_back(nullptr);
   leave(strict_in_place_of_main(static_cast<int>(arguments.size()) - 1, arguments.data(), environment),
         "returned from main");

@@ -41,11 +41,12 @@ void doubt(Kind kind, const std::string& text, const Access& load, const Place& 
 void report_race(const Access& earlier, const Access& later, const Place& place) {
   const Access& write = earlier.writes ? earlier : later;
   const Access& other = earlier.writes ? later : earlier;
+  if (other.spins) note_polling(other.call, place);
   if (other.spins && write.transfer != 0)
     report_and_end(Kind::spin, "Rank " + std::to_string(other.rank) + " waits with a plain " +
                                    other.call.text() + " for " + named(write) +
                                    ", in a loop that never enters the runtime.");
-  if (other.spins && loads_may_poll) return note_polling(other.call, place);
+  if (other.spins && loads_may_poll) return;
   std::string text = capitalized(named(write)) + " and " + named(other) + " touch the same bytes on " +
                      name_rank(place.rank);
   Kind kind = Kind::race;

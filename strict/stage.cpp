@@ -154,6 +154,7 @@ void close_stage() {
     await([] { return "rank 0"; }, [] { return !is_directing(); });
   }
   stage = nullptr;
+  mask_timers(SIG_UNBLOCK);
 }
 
 void end_job(int status, const std::string& line) {

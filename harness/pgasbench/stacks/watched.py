@@ -13,7 +13,8 @@ from pgasbench.stacks.build import REFUSALS
 from pgasbench.stacks.stack import Stack
 
 # strict/hooks.cpp answers the sanitizer's calls. Unoptimised code keeps every line and load.
-WATCHING_FLAGS = ("-O0", "-g1", "-fsanitize=thread", "-fno-builtin")
+# With DWARF 5, addr2line loses the "./" of clang's file names, and misnames the headers of g++.
+WATCHING_FLAGS = ("-O0", "-gdwarf-4", "-g1", "-fsanitize=thread", "-fno-builtin")
 # glibc before 2.34 keeps dlsym and shm_open in libraries of their own.
 SYSTEM_LIBRARIES = ("-pthread", "-ldl", "-lrt") if sys.platform == "linux" else ()
 STAND_IN = re.compile(r"^(strict_in_place_of_(\w+)) ", re.MULTILINE)
