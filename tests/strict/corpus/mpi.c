@@ -72,8 +72,8 @@ static void column_of_a_matrix(void) {
   MPI_Request request;
   MPI_Type_vector(3, 1, 2, MPI_LONG, &column);
   MPI_Type_commit(&column);
-  MPI_Irecv(matrix, 1, column, left, 0, WORLD, &request);
-  matrix[1][!racy] = 7;  // here
+  MPI_Irecv(matrix, 1, column, left, 0, WORLD, &request);  // here
+  matrix[1][!racy] = 7;
   MPI_Send(words, 3, MPI_LONG, right, 0, WORLD);
   MPI_Wait(&request, IGNORE);
 }
