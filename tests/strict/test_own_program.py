@@ -29,6 +29,11 @@ int main(int argc, char** argv) {
 WINDOW = "MPI_Win_create(cell = cell ?: malloc(16), 16, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);"
 PROBE = "MPI_Iprobe(0, 0, MPI_COMM_WORLD, &word, MPI_STATUS_IGNORE)"
 RECEIVE = "MPI_Request r; MPI_Irecv(&word, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, &r);"
+# Rank 0 lags in the first schedule, and so finds its flag raised at its first look.
+POLL = """cell = calloc(4, 4); WINDOW MPI_Win_lock_all(0, win); word = 1;
+  if (me == 1) MPI_Put(&word, 1, MPI_INT, 0, 0, 1, MPI_INT, win);
+  if (me == 0) do MPI_Win_sync(win); while (*cell != 1);
+  MPI_Win_unlock_all(win); MPI_Win_free(&win);""".replace("WINDOW", WINDOW)
 UNSYNCHRONIZED = """MPI_Win_allocate(16, 4, MPI_INFO_NULL, MPI_COMM_WORLD, &cell, &win);
   *cell = 1; meet(0); MPI_Win_lock_all(0, win); MPI_Get(&word, 1, MPI_INT, 0, 0, 1, MPI_INT, win);
   MPI_Win_unlock_all(win); MPI_Win_free(&win); if (word != 1) return 3;"""
@@ -109,6 +114,8 @@ def test_a_finding_has_its_lines_ranks_and_picture(verify, tmp_path):
         ('if (me == 0 && !fopen("result", "wx")) return 1;', 2, "leave a file behind"),
         (f'{RECEIVE} printf("%d %g %.2s", 1, 2.0, (char*)&word);', 1, "reads the destination"),
         (RECEIVE, 1, "never waited for the request of its MPI_Irecv at my prog.c:13"),
+        (POLL, 0, "no finding"),
+        (f"{POLL} MPI_Cancel(0);", 2, "does not model MPI_Cancel"),
         ("nought;", 2, "does not compile"),
         ("void lost(void); lost();", 2, "nothing defines lost"),
         ("if (me == 1) return 0;", 1, "Rank 1 ended without finalizing"),

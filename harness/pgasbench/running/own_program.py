@@ -150,10 +150,13 @@ def try_program(stack: Stack, program: Path, trial: Trial) -> Outcome:
         kinds = {each.kind for each in standing}
         # One that always exits with an error, with nothing else amiss, may be refusing its input.
         refuses = kinds == {"exit"} and all(each.has_findings for each in outcome.launches)
-        is_open = refuses or any(each.unless_polled for each in standing)
-        is_last = number + 1 >= (trial.schedules or last.sweep)
-        if not (outcome.reason or is_last or (standing and not is_open)):
+        # A load may yet be seen to poll, in the schedule in which its writer lags.
+        doubted = any(each.unless_polled for each in standing)
+        is_last = number + 1 >= max(trial.schedules or last.sweep, last.sweep * doubted)
+        if not (outcome.reason or is_last or (standing and not refuses and not doubted)):
             continue
+        if outcome.reason:
+            polled.update(key for each in standing for key in each.unless_polled)
         began_well = not outcome.launches[0].has_findings
         if refuses:
             outcome.excuse(
