@@ -55,6 +55,7 @@ def mark(handed_in: HandedIn, site: Site, trial: Trial, outputs: Outputs) -> int
     needed = {r for each in lessons for f in folders for r in exercises.answers_in(each, f)}
     stacks = choose_stacks(needed, handed_in.stack, site)
     trial = replace(trial, schedules=trial.schedules or exercises.SCHEDULES)
+    places = {str(folder): place for place, folder in enumerate(folders)}
     marks: list[Mark] = []
     for lesson in lessons:
         if several and handed_in.stack and stacks.keys().isdisjoint(lesson.runtimes):
@@ -69,7 +70,7 @@ def mark(handed_in: HandedIn, site: Site, trial: Trial, outputs: Outputs) -> int
                 draw_schedule(each.run.seen, f"{path} on {each.stack}", name, outputs.timeline)
             marks.append(each.but(run=each.run and each.run.but(seen=())))
             if outputs.csv:  # an interruption loses nothing
-                _write_csv(outputs.csv, sorted(marks, key=lambda m: folders.index(Path(m.folder))))
+                _write_csv(outputs.csv, sorted(marks, key=lambda m: places[m.folder]))
     if outputs.as_json:
         listed = [each.model_dump(mode="json") for each in marks]
         asked = {"seed": trial.seed, "schedules": trial.schedules}

@@ -8,12 +8,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pgasbench.base.causes import printable
 from pgasbench.base.errors import Refused
 from pgasbench.base.typed import validated
 from pgasbench.cli.drawing import draw_schedule
 from pgasbench.cli.output import print_json, say, tell, tell_sentences
 from pgasbench.launch.first_stacks import choose_stacks, lacking
+from pgasbench.launch.strict_records import shown_output
 from pgasbench.results.records import RUNTIME_NAMES
 from pgasbench.running import own_program
 from pgasbench.running.own_program import Outcome, Trial
@@ -112,11 +112,10 @@ def _described(asked: Asked, stack: Stack, trial: Trial, outcome: Outcome) -> di
 
 
 def _show(case: dict[str, Any], title: str, *, chose_ranks: bool) -> None:
-    findings, output = case["findings"], case["output"]
-    for line in output[:MOST_OUTPUT]:
-        tell(f"output: {printable(line)}", style="dim")
-    if len(output) > MOST_OUTPUT:
-        tell("output: ...", style="dim")
+    findings = case["findings"]
+    kinds = {each["kind"] for each in findings}
+    for line in shown_output(case["output"], MOST_OUTPUT):
+        tell(line, style="dim")
     passed = f": no finding in {case['schedules']} schedules" * (case["status"] == "ok")
     tell(f"{case['status']:<12}{title}{passed}", style="red" if findings else None)
     for finding in findings[:MOST_FINDINGS]:
@@ -126,8 +125,7 @@ def _show(case: dict[str, Any], title: str, *, chose_ranks: bool) -> None:
     if len(findings) > MOST_FINDINGS:
         tell(f"  and {len(findings) - MOST_FINDINGS} more, which --json lists")
     tell_sentences(case["reason"])
-    if any(each["kind"] == "stale" for each in findings):
+    if "stale" in kinds:
         tell("Most hardware forgives `stale`, and the standard does not. --coherent lets it pass.")
-    kinds = {each["kind"] for each in findings}
     if kinds and kinds <= MAY_BE_THE_RANKS and case["schedules"] == 1 and not chose_ranks:
         tell("If the program is written for another number of ranks, give that with --ranks.")

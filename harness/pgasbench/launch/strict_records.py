@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from pgasbench.base.causes import cause_of_crash
+from pgasbench.base.causes import cause_of_crash, printable
 from pgasbench.launch.findings import Finding
 from pgasbench.launch.launch import local_job
 from pgasbench.launch.supervision import run_foreign
@@ -67,6 +67,7 @@ class Records:
     """The other records by their type, and under "" the launcher's and the library's lines."""
     output: list[str] = field(default_factory=list)
     """The start of what the program printed."""
+    expired: bool = False
     trouble: str = ""
     """How the launch went wrong, which a finding may well explain."""
 
@@ -100,6 +101,12 @@ class Records:
         return self.schedules[-1]
 
 
+def shown_output(output: Sequence[str], most: int) -> list[str]:
+    """The start of what a program printed, for a terminal."""
+    lines = [*output[:most], *["..."] * (len(output) > most)]
+    return [f"output: {printable(line)}" for line in lines]
+
+
 def launch_strict(
     stack: Stack,
     command: Sequence[str],
@@ -125,6 +132,7 @@ def launch_strict(
         records.schedules.clear()
         records.trouble = "the ranks started as separate jobs: the launcher is not this library's"
     elif process.expired:
+        records.expired = True
         records.trouble = f"it hung, and was stopped after {seconds:g} s"
     elif process.exit_status != 0 and not records.said["ended"]:
         cause = cause_of_crash([*records.output, *records.said[""]])

@@ -1,6 +1,7 @@
 """Launch a lesson's program, and gather what it and the strict layer report."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from more_itertools import unique_everseen
 from pydantic import Field
@@ -55,7 +56,7 @@ def run_schedules(source: Source, trial: Trial) -> Run:
     """Raises Refused where the layer cannot judge the program."""
     program, count = compile_program(source), trial.schedules or 1
     if source.plain:
-        return _run_plain(source, trial)
+        return _run_plain(source, program, trial)
     arguments = [str(program), "--seed", str(trial.seed), "--schedules", str(count)]
     seconds = START_SECONDS + SCHEDULE_SECONDS * count
     records = launch_strict(source.stack, arguments, trial.ranks, seconds, events=trial.events)
@@ -71,9 +72,9 @@ def run_schedules(source: Source, trial: Trial) -> Run:
     return run.but(passes=sum(not each.standing for each in complete))
 
 
-def _run_plain(source: Source, trial: Trial) -> Run:
+def _run_plain(source: Source, program: Path, trial: Trial) -> Run:
     """It stops at its first failure, and a failure in every schedule is one too."""
-    outcome = try_program(source.stack, compile_program(source), trial)
+    outcome = try_program(source.stack, program, trial)
     run = _run_of(outcome.shown, outcome.schedules).but(schedules=len(outcome.launches))
     passes = sum(
         bool(each.sweep) and not each.trouble and not each.has_findings for each in outcome.launches

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pgasbench.base.errors import Refused
 from pgasbench.launch.first_stacks import lacking
+from pgasbench.launch.strict_records import shown_output
 from pgasbench.lessons import runs
 from pgasbench.lessons.catalog import BROKEN, Lesson
 from pgasbench.lessons.programs import Source, compile_all
@@ -125,8 +126,7 @@ def recorded(lesson: Lesson, runtime: str) -> Transcript:
 def report(run: Run, known_shims: Sequence[str] = ()) -> Iterator[str]:
     """A run in lines. A shim that was described before is only mentioned."""
     yield from dict.fromkeys(f"shim: {'as above' if s in known_shims else s}" for s in run.shims)
-    yield from (f"output: {line}" for line in run.output[:MOST_OUTPUT])
-    yield from ["output: ..."] * (len(run.output) > MOST_OUTPUT)
+    yield from shown_output(run.output, MOST_OUTPUT)
     yield from (f"evidence: {text}" for text in run.evidence[:MOST_EVIDENCE])
     if run.trouble:
         yield f"trouble: {run.trouble}"

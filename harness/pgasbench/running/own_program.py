@@ -191,7 +191,7 @@ def _why_unjudged(launch: Records) -> str:
     findings = [finding for each in launch.schedules for finding in each.findings]
     if refused := [each.message for each in findings if each.kind == UNMODELLED]:
         return refused[0]
-    if "hung" in launch.trouble:
+    if launch.expired:
         return f"The program did not end: {launch.trouble}. Make it smaller, or raise --timeout."
     if launch.trouble and not findings:
         return f"The program did not run: {launch.trouble}."
