@@ -4,7 +4,7 @@
 # make test-sites  runs the kernels on other MPI libraries and compilers, which it installs
 # make test-cluster  runs those that need two hosts and Slurm, which it starts; needs root
 # make test-mutants  has `verify` catch every mutant on every stack; SEEDS=100 for the unchanged variants
-# make bench   measures ours beside FFTW and, with OSU="DIR..." and PRK=DIR, beside those
+# make bench   measures ours beside FFTW and, with OSU="DIR...", PRK=DIR and BALE=DIR, beside those
 # make plots   redraws plots/ and the galleries in docs/ from the runs in results/
 # make figure-runs  measures the runs in results/figures/ again; needs a quiet machine.
 #                   With ARGS=--simulate, the simulated ones
@@ -18,6 +18,7 @@ CLANG_TIDY ?= clang-tidy
 ARGS ?=
 OSU ?=
 PRK ?=
+BALE ?=
 SEEDS ?= 1
 BIN := .venv/bin
 
@@ -28,7 +29,8 @@ run: .venv/installed
 	$(BIN)/pgasbench run $(ARGS)
 
 bench: .venv/installed
-	$(BIN)/pgasbench bench $(foreach install,$(OSU),--osu $(install)) $(if $(PRK),--prk "$(PRK)") $(ARGS)
+	$(BIN)/pgasbench bench $(foreach install,$(OSU),--osu $(install)) $(if $(PRK),--prk "$(PRK)") \
+	  $(if $(BALE),--bale "$(BALE)") $(ARGS)
 
 plots: .venv/installed
 	$(BIN)/python tools/gallery.py

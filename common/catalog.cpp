@@ -15,6 +15,7 @@ std::vector<Pattern>& added_patterns() {
 
 struct Likeness {
   std::string pattern, name, like;
+  std::vector<Parameter> own;
 };
 
 std::vector<Likeness>& likenesses() {
@@ -38,11 +39,15 @@ const std::vector<Pattern>& patterns() {
     std::vector<Pattern> all = added_patterns();
     std::sort(all.begin(), all.end(), [](auto& a, auto& b) { return a.name < b.name; });
     for (Pattern& pattern : all)
-      for (const auto& [of_pattern, name, like] : likenesses()) {
+      for (const auto& [of_pattern, name, like, own] : likenesses()) {
         if (of_pattern != pattern.name) continue;
         const Algorithm& model = find_named(pattern.algorithms, pattern.name + " variant", like);
         pattern.algorithms.push_back(
             {name, "Like " + like, "your own", model.plan, model.parameters, model.name});
+        for (Parameter parameter : own) {
+          parameter.fallback = parameter.canonical(parameter.fallback);
+          pattern.algorithms.back().parameters.push_back(parameter.verified_at(parameter.choices));
+        }
       }
     return all;
   }();
@@ -75,8 +80,9 @@ void Plan::add_memory(double size, bool shared) {
 
 AddPattern::AddPattern(Pattern pattern) { added_patterns().push_back(std::move(pattern)); }
 
-AddLike::AddLike(const std::string& pattern, const std::string& name, const std::string& like) {
-  likenesses().push_back({pattern, name, like});
+AddLike::AddLike(const std::string& pattern, const std::string& name, const std::string& like,
+                 const std::vector<Parameter>& own) {
+  likenesses().push_back({pattern, name, like, own});
 }
 
 Json describe_catalog() {
@@ -97,6 +103,7 @@ Json describe_catalog() {
                             .add("summary", pattern.summary)
                             .add("unit", pattern.unit)
                             .add("ranked", pattern.ranked)
+                            .add("variants_of", pattern.variants_of)
                             .add("parameters", describe_all(pattern.parameters))
                             .add("variants", variants));
   }
@@ -134,6 +141,13 @@ void Case::set(const std::string& assignment) {
   const Parameter& parameter = find_named(parameters_, "parameter", assignment.substr(0, equals));
   if (!values_.emplace(parameter.name, parameter.canonical(assignment.substr(equals + 1))).second)
     throw Refusal(parameter.name, " is set twice: keep one value");
+}
+
+const std::string& Case::word(const std::string& name) const {
+  if (!has(name))
+    throw Refusal(pattern_->name, "/", algorithm_->name, " reads the parameter '", name,
+                  "', which it does not have: declare it in a line `// Parameter: ", name, "=DEFAULT`");
+  return values_.at(name);
 }
 
 std::vector<int64_t> Case::shape(const std::string& name) const {

@@ -72,6 +72,7 @@ struct Pattern {
   std::function<StepDetail(const Case&)> detail = {};
   // For a timeline: ranks whose data a rank gets in every step, whatever the algorithm.
   std::function<std::vector<int>(const Case&, int rank)> senders = {};
+  std::string variants_of = {};  // the pattern whose variants' files serve this one too
 };
 
 // A static object of this type puts a pattern in the catalog.
@@ -79,9 +80,11 @@ struct AddPattern {
   explicit AddPattern(Pattern pattern);
 };
 
-// A static object of this type adds an algorithm with the parameters and plan of one in the catalog.
+// A static object of this type adds an algorithm with the parameters and plan of one in the catalog,
+// and any `own` parameters besides.
 struct AddLike {
-  AddLike(const std::string& pattern, const std::string& name, const std::string& like);
+  AddLike(const std::string& pattern, const std::string& name, const std::string& like,
+          const std::vector<Parameter>& own = {});
 };
 
 Json describe_catalog();
@@ -100,7 +103,7 @@ class Case {
   int nodes() const { return (ranks_ - 1) / per_node_ + 1; }
 
   bool has(const std::string& name) const { return values_.count(name) != 0; }
-  const std::string& word(const std::string& name) const { return values_.at(name); }
+  const std::string& word(const std::string& name) const;
   int64_t count(const std::string& name) const { return std::stoll(word(name)); }
   double real(const std::string& name) const { return std::stod(word(name)); }
   std::vector<int64_t> shape(const std::string& name) const;

@@ -78,6 +78,16 @@ void nap() {
   usleep(1);
 }
 
+int64_t keep_busy(int64_t least) {
+  const int64_t start = nanoseconds();
+  if (simulator != nullptr) {
+    simulator->work_for(least);
+    return least;
+  }
+  for (;;)
+    if (const int64_t took = nanoseconds() - start; took >= least) return took;
+}
+
 void idle() {
   if (simulator != nullptr) return simulator->idle();
   if (sharing_the_core) sched_yield();

@@ -9,6 +9,9 @@ int64_t nanoseconds();
 // Sleeps for the shortest time that the system grants, some tens of microseconds.
 void nap();
 
+// Occupies the core for at least so many nanoseconds, outside any library. Returns how many it took.
+int64_t keep_busy(int64_t least);
+
 // The body of every spin loop: gives the core away where ranks outnumber cores.
 void idle();
 

@@ -12,9 +12,26 @@
 
 namespace pgasbench {
 
-enum class Phase { rewrite, detect, pack, sync, transfer, unpack, compute, fill, fft, copy, progress, none };
+class Case;
+
+enum class Phase {
+  rewrite,
+  detect,
+  pack,
+  sync,
+  transfer,
+  unpack,
+  compute,
+  fill,
+  fft,
+  copy,
+  progress,
+  reduce,
+  none
+};
 constexpr std::array<const char*, static_cast<size_t>(Phase::none)> kPhaseNames = {
-    "rewrite", "detect", "pack", "sync", "transfer", "unpack", "compute", "fill", "fft", "copy", "progress"};
+    "rewrite", "detect", "pack", "sync", "transfer", "unpack",
+    "compute", "fill",   "fft",  "copy", "progress", "reduce"};
 
 // Told of each change of phase. The driver times phases through it, and puts ranks out of step.
 class PhaseWatcher {
@@ -75,6 +92,7 @@ class Job {
   uint64_t step = 0;     // from 1, and never reset within a case
   uint64_t skipped = 0;  // see Problem::remembers_steps
   bool checked = false;  // whether this step belongs to an untimed, fully checked pass
+  const Case* request = nullptr;
   PhaseWatcher* watcher = nullptr;
 
  private:

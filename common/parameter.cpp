@@ -26,6 +26,8 @@ const std::map<std::string, double> kByteUnits = {
     {"", 1},         {"b", 1},    {"k", 0x1p10}, {"kib", 0x1p10}, {"kb", 1e3}, {"m", 0x1p20},
     {"mib", 0x1p20}, {"mb", 1e6}, {"g", 0x1p30}, {"gib", 0x1p30}, {"gb", 1e9}};
 const std::map<std::string, double> kCountUnits = {{"", 1}, {"k", 1e3}, {"m", 1e6}};
+const std::map<std::string, double> kTimeUnits = {{"", 1},   {"k", 1e3},     {"m", 1e6},  {"ns", 1e-3},
+                                                  {"us", 1}, {"\u00b5s", 1}, {"ms", 1e3}, {"s", 1e6}};
 const std::map<std::string, double> kRealUnits = {{"", 1}, {"%", 0.01}};
 
 bool is_whole(double value) { return std::abs(value - std::round(value)) < 1e-6; }
@@ -34,6 +36,12 @@ bool is_whole(double value) { return std::abs(value - std::round(value)) < 1e-6;
 
 Parameter Parameter::count(Text name, Text fallback, double least, double most, Text help) {
   return {name, Kind::count, fallback, help, least, most};
+}
+
+Parameter Parameter::microseconds(Text name, Text fallback, Text help) {
+  Parameter time = count(name, fallback, 0, 1e7, help);
+  time.is_time = true;
+  return time;
 }
 
 Parameter Parameter::bytes(Text name, Text fallback, double least, Text help) {
@@ -67,19 +75,23 @@ std::string Parameter::canonical(const std::string& typed) const {
       const double extent = number_in(part, {{"", 1}});
       if (in_range(extent) && is_whole(extent)) extents.push_back(std::llround(extent));
     }
-    if (parts.size() == axes && extents.size() == axes) return join(extents, "x");
-    throw Refusal(name, "=", typed, " is not a shape: give ", axes, " whole extents from 1 to ", most,
-                  ", such as ", join(std::vector<int>(axes, 8), "x"));
+    const bool has_its_axes = takes_fewer_axes ? parts.size() <= axes : parts.size() == axes;
+    if (has_its_axes && extents.size() == parts.size()) return join(extents, "x");
+    throw Refusal(name, "=", typed, " is not a shape: give ", takes_fewer_axes ? "1 to " : "", axes,
+                  " whole extents from 1 to ", most, ", such as ", join(std::vector<int>(axes, 8), "x"));
   }
   if (kind == Kind::real) {
     const double value = number_in(clean, kRealUnits);
     if (in_range(value)) return text(value);
     throw Refusal(name, "=", typed, " is not valid: give a number from ", least, " to ", most);
   }
-  const double value = number_in(clean, kind == Kind::bytes ? kByteUnits : kCountUnits);
+  const double value = number_in(clean, kind == Kind::bytes ? kByteUnits
+                                        : is_time           ? kTimeUnits
+                                                            : kCountUnits);
   if (in_range(value) && is_whole(value)) return text(std::llround(value));
   throw Refusal(name, "=", typed, " is not valid: give a whole number from ", least, " to ", most,
-                kind == Kind::bytes ? " bytes, such as 4096 or 4KiB" : "");
+                kind == Kind::bytes ? " bytes, such as 4096 or 4KiB" : "",
+                is_time ? " microseconds, such as 50, 50us or 2ms" : "");
 }
 
 Parameter Parameter::as_size(Text small_value) const {
@@ -87,6 +99,12 @@ Parameter Parameter::as_size(Text small_value) const {
   size.is_size = true;
   size.small = small_value;
   return size;
+}
+
+Parameter Parameter::or_fewer_axes() const {
+  Parameter copy = *this;
+  copy.takes_fewer_axes = true;
+  return copy;
 }
 
 Parameter Parameter::derived() const {

@@ -27,6 +27,8 @@ struct Parameter {
 
   // An empty `fallback` means that the pattern derives the value from the other parameters.
   static Parameter count(Text name, Text fallback, double least, double most, Text help);
+  // A count that may be typed with a unit, as 50us or 2ms.
+  static Parameter microseconds(Text name, Text fallback, Text help);
   static Parameter bytes(Text name, Text fallback, double least, Text help);
   static Parameter real(Text name, Text fallback, double least, double most, Text help);
   static Parameter shape(Text name, Text fallback, size_t axes, Text help);
@@ -34,6 +36,8 @@ struct Parameter {
 
   // The same, as one with which the problem's memory grows.
   Parameter as_size(Text small_value = "") const;
+  // The same, for a shape that may have from one axis up to its number.
+  Parameter or_fewer_axes() const;
   // The same, without its fallback.
   Parameter derived() const;
   // The same, with the values that `pgasbench verify` tries.
@@ -54,6 +58,8 @@ struct Parameter {
   bool is_size = false;
   std::string small = {};  // a value at which ranks on a laptop do little but communicate
   std::vector<std::string> tiny = {};
+  bool takes_fewer_axes = false;
+  bool is_time = false;
 };
 
 // The product of a shape's extents; refuses one that 64-bit byte counts could not hold.

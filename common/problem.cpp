@@ -14,7 +14,10 @@ std::map<std::pair<std::string, std::string>, Factory>& factories() {
 }  // namespace
 
 void register_variant(const std::string& pattern, const std::string& algorithm, Factory factory) {
-  factories()[{pattern, algorithm}] = std::move(factory);
+  factories()[{pattern, algorithm}] = [make = std::move(factory)](const Case& request, Job& job) {
+    job.request = &request;
+    return make(request, job);
+  };
 }
 
 const Factory* find_variant(const std::string& pattern, const std::string& algorithm) {

@@ -75,6 +75,8 @@ class VariantOf {
   void phase(Phase next) { job_.phase(next); }
   uint64_t step() const { return job_.step; }
   int rank() const { return job_.rank; }
+  // Their values are count("NAME"), real("NAME") or word("NAME"). Too slow for a step.
+  const Case& parameters() const { return *job_.request; }
 
  private:
   Job& job_;
@@ -87,10 +89,9 @@ void register_variant(const std::string& pattern, const std::string& algorithm, 
 const Factory* find_variant(const std::string& pattern, const std::string& algorithm);
 
 // A static object of this type binds a variant to the algorithm of that name in the catalog.
-template <class Variant>
+template <class Variant, class Pattern = typename Variant::Pattern>
 struct Register {
   explicit Register(const char* algorithm) {
-    using Pattern = typename Variant::Pattern;
     register_variant(Pattern::kName, algorithm, [](const Case& request, Job& job) {
       auto problem = std::make_unique<Pattern>(request, job);
       problem->variant = std::make_unique<Variant>(*problem);

@@ -1,4 +1,4 @@
-// What the driver needs from a runtime. None of it is a way to move a variant's data.
+// What the driver and the patterns need from a runtime. None of it is a way to move a variant's data.
 #pragma once
 
 #include <cstddef>
@@ -13,6 +13,15 @@ namespace pgasbench {
 // Sums wrap. Maxima are of words below 2^63, because some libraries compare them as signed.
 enum class Reduce { sum, max };
 
+// A sum of doubles over all ranks by the runtime's own call, which unlike all_reduce is meant to be timed.
+class GlobalSum {
+ public:
+  virtual ~GlobalSum() = default;
+  virtual double* terms() = 0;
+  // Collective. The sums last until the next call.
+  virtual const double* add_up() = 0;
+};
+
 class Runtime {
  public:
   virtual ~Runtime() = default;
@@ -24,6 +33,8 @@ class Runtime {
 
   virtual void barrier() = 0;
   virtual void all_reduce(uint64_t* words, size_t count, Reduce how) = 0;
+  // Collective.
+  virtual std::unique_ptr<GlobalSum> global_sum(size_t count) = 0;
   // Lets the library serve other ranks' requests. Never blocks.
   virtual void progress() = 0;
   // What a variant has had to do without since the last call, as a mark for its sample; or nothing.

@@ -17,6 +17,7 @@ class Simulator {
   virtual void idle() = 0;
   // Lets the time pass that a core needs to work through this much memory.
   virtual void work_through(size_t bytes) = 0;
+  virtual void work_for(int64_t nanoseconds) = 0;
   virtual std::string host_name() = 0;
 };
 

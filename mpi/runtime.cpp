@@ -11,6 +11,7 @@
 #include "mpi/library.hpp"
 #include "mpi/progress.hpp"
 #include "mpi/shared_window.hpp"
+#include "mpi/sum.hpp"
 
 namespace pgasbench {
 namespace {
@@ -55,6 +56,8 @@ class Mpi final : public Runtime {
     MPI_Allreduce(MPI_IN_PLACE, words, static_cast<int>(count), MPI_UINT64_T,
                   how == Reduce::sum ? MPI_SUM : MPI_MAX, MPI_COMM_WORLD);
   }
+
+  std::unique_ptr<GlobalSum> global_sum(size_t count) override { return std::make_unique<AllReduce>(count); }
 
   void progress() override { enter_library(); }
 

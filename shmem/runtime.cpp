@@ -9,6 +9,7 @@
 
 #include "common/text.hpp"
 #include "shmem/progress.hpp"
+#include "shmem/sum.hpp"
 
 // OpenSHMEM 1.5 deprecates the only reductions that 1.4 has.
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
@@ -73,6 +74,8 @@ class Shmem final : public Runtime {
         part[i] = reduced[2 * i] + (static_cast<uint64_t>(reduced[2 * i + 1]) << 32);
     }
   }
+
+  std::unique_ptr<GlobalSum> global_sum(size_t count) override { return std::make_unique<AllReduce>(count); }
 
   void progress() override { enter_library(); }
 

@@ -35,6 +35,8 @@ class SimGrid final : public Simulator {
     if (bytes > 0) spend(static_cast<double>(bytes) / sg_host_get_speed(sg_host_self()));
   }
 
+  void work_for(int64_t nanoseconds) override { spend(1e-9 * static_cast<double>(nanoseconds)); }
+
   std::string host_name() override { return sg_host_self_get_name(); }
 
  private:

@@ -7,6 +7,7 @@
 
 #include "common/text.hpp"
 #include "upcxx/shared.hpp"
+#include "upcxx/sum.hpp"
 
 namespace pgasbench {
 namespace {
@@ -44,6 +45,8 @@ class Upcxx final : public Runtime {
       }
     }
   }
+
+  std::unique_ptr<GlobalSum> global_sum(size_t count) override { return std::make_unique<AllReduce>(count); }
 
   void progress() override { upcxx::progress(); }
 };

@@ -5,12 +5,12 @@
 #include <cmath>
 #include <map>
 
+#include "common/halo/algorithms.hpp"
 #include "common/halo/halo.hpp"
 
 namespace pgasbench::halo {
 namespace {
 
-constexpr const char* kShan = "Shan et al.";
 constexpr int64_t kRankCountsToTry = 100000;
 
 Point point_of(const Case& request, const char* name) {
@@ -70,7 +70,6 @@ std::map<int64_t, double> faces_by_size(const Lattice& lattice, double fields) {
 }
 
 void require_splittable(const Case& request) {
-  if (request.ranks() == 1) throw WrongRankCount("split=all sends to other ranks: use 2 or more");
   // Otherwise a face has an odd number of sites, and two ranks' faces may differ in size.
   const Point local = point_of(request, "local");
   if (std::count_if(local.begin(), local.end(), [](int64_t extent) { return extent % 2 == 0; }) < 2)
@@ -88,7 +87,7 @@ void resolve(Case& request, Plan& plan) {
     if (!request.has("local")) request.assume("local", "8x8x8x8");
     tile_given_local(request);
   }
-  request.derive("split", "grid");
+  resolve_exchange(request);
 
   const Lattice lattice = lattice_of(request);
   if (lattice.split_all) require_splittable(request);
@@ -136,29 +135,15 @@ StepDetail detail(const Case& request) {
           kind == "flags" ? 0.25 : 0, faces_by_size(lattice_of(request), request.real("fields"))};
 }
 
-enum class In { nowhere, own_memory, shared_memory };
-
-auto buffers(In field, In faces, In ghosts) {
-  return [=](const Case& request, Plan& plan) {
-    const Lattice lattice = lattice_of(request);
-    const auto add = [&](In where, int64_t sites_per_parity) {
-      if (where == In::nowhere) return;
-      plan.add_memory(2 * request.real("fields") * static_cast<double>(sites_per_parity * sizeof(Site)),
-                      where == In::shared_memory);
-    };
-    add(field, lattice.box_of(0).half_volume());
-    add(faces, lattice.slab_sites);
-    add(ghosts, lattice.slab_sites);
-  };
+Buffers buffers_of(const Case& request) {
+  const Lattice lattice = lattice_of(request);
+  const double per_site = 2 * request.real("fields") * sizeof(Site);
+  return {per_site * static_cast<double>(lattice.box_of(0).half_volume()),
+          per_site * static_cast<double>(lattice.slab_sites)};
 }
 
-const auto kAllPrivate = buffers(In::own_memory, In::own_memory, In::own_memory);
-const auto kSharedFaces = buffers(In::own_memory, In::shared_memory, In::own_memory);
-
-// All the faces for one rank make one message. Half of the ranks start at each parity.
-void one_message_per_neighbour(const Case& request, Plan& plan) {
-  kAllPrivate(request, plan);
-  plan.messages = plan.bytes = plan.largest_message = 0;
+// Half of the ranks start at each parity.
+void add_merged_messages(const Case& request, Plan& plan) {
   const Lattice lattice = lattice_of(request);
   for (const int parity : {0, 1}) {
     std::map<int, int64_t> sites;
@@ -169,11 +154,6 @@ void one_message_per_neighbour(const Case& request, Plan& plan) {
         plan.add_messages(request.ranks() / 2.0,
                           request.real("fields") * static_cast<double>(count * sizeof(Site)));
   }
-}
-
-void plan_direct(const Case& request, Plan& plan) {
-  buffers(In::shared_memory, In::nowhere, In::own_memory)(request, plan);
-  plan.shared_bytes += plan.transfer_bytes;  // OpenSHMEM packs where loads do not reach
 }
 
 const AddPattern kHalo({
@@ -188,20 +168,10 @@ const AddPattern kHalo({
      Parameter::shape("lattice", "", kAxes, "The whole lattice, for strong scaling; even extents").as_size(),
      Parameter::count("fields", "2", 1, 1024, "Fields gathered at once").verified_at({"1"}),
      Parameter::count("work", "1", 0, 1 << 20, "Times that a step sums the neighbours; 0 only communicates"),
-     Parameter::choice("split", {"grid", "all"},
-                       "Which faces travel: those between ranks (grid), or all, as on a large machine")
-         .derived()},
+     split_parameter(), reductions_parameter()},
     resolve,
     off_node_bytes,
-    {{"two-sided", "Persistent sends and receives", kShan, kAllPrivate},
-     {"barrier", "Pack, global barrier, non-blocking gets (UPC Naive)", kShan, kSharedFaces},
-     {"flags", "Pack, flags between neighbours, non-blocking gets (UPC Opt)", kShan, kSharedFaces},
-     {"neighbor", "A non-blocking neighbourhood collective", "", one_message_per_neighbour},
-     {"push", "Pack, then put each face with a signal", "",
-      buffers(In::own_memory, In::own_memory, In::shared_memory)},
-     {"pscw", "Puts between post, start, complete and wait", "",
-      buffers(In::own_memory, In::own_memory, In::shared_memory)},
-     {"direct", "Flags, then ghosts copied straight from the neighbour's field", "", plan_direct}},
+    algorithms("Shan et al.", buffers_of, add_merged_messages),
     true,
     detail,
     senders,

@@ -7,40 +7,17 @@
 #include "common/halo/halo.hpp"
 
 namespace pgasbench::halo {
-namespace {
-
-void extend(std::vector<Run>& runs, size_t in_field, size_t in_buffer) {
-  if (!runs.empty() && runs.back().in_field + runs.back().sites == in_field &&
-      runs.back().in_buffer + runs.back().sites == in_buffer) {
-    ++runs.back().sites;
-  } else {
-    runs.push_back({static_cast<uint32_t>(in_field), static_cast<uint32_t>(in_buffer), 1});
-  }
-}
-
-}  // namespace
-
-std::vector<Run> Neighbour::runs_of(const Face& face) const {
-  std::vector<Run> runs;
-  for (const Run& run : incoming_runs) {
-    const auto first = static_cast<uint32_t>(std::max<size_t>(run.in_buffer, face.offset));
-    const auto end =
-        static_cast<uint32_t>(std::min<size_t>(run.in_buffer + run.sites, face.offset + face.sites()));
-    if (first < end) runs.push_back({run.in_field + first - run.in_buffer, first, end - first});
-  }
-  return runs;
-}
 
 Halo::Halo(const Case& request, Job& job)
-    : ProblemWith(job),
+    : Exchange(request, job),
       lattice_(lattice_of(request)),
       whole_{{}, lattice_.global()},
       box_(lattice_.box_of(job.rank)),
       fields_(static_cast<int>(request.count("fields"))),
       work_(request.count("work")),
-      field(2 * box_.half_volume() * fields_),
-      ghosts(2 * lattice_.slab_sites * fields_, Use::transfers),
-      sums_(field.size()) {
+      sums_(2 * box_.half_volume() * fields_) {
+  field = Array<Site>(sums_.size());
+  ghosts = Array<Site>(2 * lattice_.slab_sites * fields_, Use::transfers);
   for (const int of_parity : {0, 1}) find_neighbours(of_parity);
 }
 

@@ -1,4 +1,4 @@
-// What a halo step does besides communicating: rewriting, packing and summing.
+// What a halo step does besides communicating: rewriting and summing.
 
 #include <algorithm>
 
@@ -9,12 +9,6 @@ namespace {
 
 // With values below 2^10, sums of 16 stay exact in single precision.
 constexpr uint64_t kStamps = 1 << 19;
-
-size_t bytes_of(const std::vector<Face>& faces) {
-  size_t bytes = 0;
-  for (const Face& face : faces) bytes += face.bytes;
-  return bytes;
-}
 
 }  // namespace
 
@@ -38,26 +32,9 @@ void Halo::prepare() {
   add_to_runs(shell_[parity()], change, sites, best_vectors());
 }
 
-void Halo::pack(Site* faces) {
-  for (const Neighbour& neighbour : neighbours()) pack_for(neighbour, faces);
-}
+void Halo::compute_interior() { sum_neighbours(interior_[parity()]); }
 
-void Halo::pack_for(const Neighbour& neighbour, Site* faces) {
-  job.phase(Phase::pack);
-  copy_runs(neighbour.outgoing_runs, field.data(), faces);
-  if (simulator != nullptr) job.touched(bytes_of(neighbour.outgoing));
-}
-
-void Halo::copy_ghosts(const Neighbour& neighbour, const Site* its_field) {
-  job.phase(Phase::transfer);
-  copy_runs(neighbour.incoming_runs, its_field, ghosts.data());
-  if (simulator != nullptr) job.touched(bytes_of(neighbour.incoming));
-}
-
-void Halo::run_step() {
-  variant->start();
-  sum_neighbours(interior_[parity()]);
-  variant->wait();
+void Halo::use_ghosts() {
   sum_neighbours(boundary_[parity()]);
   if (work_ == 0 && !job.checked) read_ghosts();
 }

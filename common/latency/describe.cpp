@@ -7,7 +7,7 @@ namespace pgasbench::latency {
 namespace {
 
 void resolve(Case& request, Plan& plan) {
-  require_pairs(request);
+  if (request.algorithm().kind() != "allreduce" || request.ranks() == 1) require_pairs(request);
   plan.problem = text(request.algorithm().kind(), " ranks=", request.ranks());
   plan.local_shape = "1";
   plan.items = 1;
@@ -19,12 +19,20 @@ auto words_per_pair(int words) {
   };
 }
 
+// The library chooses the messages, so each rank's terms count as one.
+void plan_allreduce(const Case& request, Plan& plan) {
+  const auto bytes = static_cast<double>(doubles_in(request) * sizeof(double));
+  plan.problem += text(" bytes=", bytes);
+  plan.add_messages(request.ranks(), bytes);
+  plan.add_memory(4 * bytes, true);  // in OpenSHMEM, with two sets of sums and work arrays
+}
+
 const AddPattern kLatency({
     Latency::kName,
-    "The time of one operation on one word, for each primitive",
+    "The time of one operation, for each primitive",
     "operations/s",
     {"two-sided"},
-    {Parameter::count("busy", "0", 0, 1e7, "Microseconds that the target first spends outside the library")},
+    {Parameter::microseconds("busy", "0", "Microseconds that the target first spends outside the library")},
     resolve,
     bytes_between_partners,
     {{"two-sided", "A round trip of blocking sends and receives", "", words_per_pair(2)},
@@ -33,7 +41,13 @@ const AddPattern kLatency({
      {"fetch-add", "An atomic fetch-add", "", words_per_pair(1)},
      {"flag", "A round trip of flags", "", words_per_pair(2)},
      {"lock", "Taking and releasing a free lock at the target", "", words_per_pair(2)},
-     {"barrier", "A barrier of all ranks", "", words_per_pair(0)}},
+     {"barrier", "A barrier of all ranks", "", words_per_pair(0)},
+     {"allreduce",
+      "A sum of doubles over all ranks",
+      "",
+      plan_allreduce,
+      {Parameter::bytes("size", "8", 1, "Bytes from each rank, rounded up to whole doubles")
+           .verified_at({"24"})}}},
     false,
 });
 

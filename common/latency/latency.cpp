@@ -11,8 +11,13 @@
 
 namespace pgasbench::latency {
 
+size_t doubles_in(const Case& request) {
+  return request.has("size") ? (request.count("size") + sizeof(double) - 1) / sizeof(double) : 0;
+}
+
 Latency::Latency(const Case& request, Job& job)
     : ProblemWith(job),
+      doubles(doubles_in(request)),
       is_origin(job.rank < job.ranks / 2),
       partner(partner_in(job)),
       target(std::max(job.rank, partner.rank)),
@@ -21,6 +26,7 @@ Latency::Latency(const Case& request, Job& job)
       busy_(1000 * request.count("busy")) {}
 
 void Latency::prepare() {
+  if (sum_) return sum_->renew_terms();
   if (!job.checked) return;
   ++checked_steps_;
   if (primitive_ == "get" || primitive_ == "barrier") {
@@ -36,6 +42,7 @@ void Latency::run_step() {
     for (const int64_t end = nanoseconds() + busy_; nanoseconds() < end;) idle();
   }
   job.phase(Phase::transfer);
+  if (sum_) return sum_->add_up();
   seen_ = variant->operate();
 }
 
@@ -52,6 +59,7 @@ void Latency::expect(const char* place, uint64_t expected, uint64_t found) {
 }
 
 void Latency::verify() {
+  if (sum_) return sum_->verify();
   if (primitive_ == "put" && is_origin)  // before a barrier can complete it
     expect("the target's word once the put has returned", token(), variant->read(target));
   if (primitive_ == "barrier") {
@@ -67,6 +75,6 @@ void Latency::verify() {
   job.runtime.barrier();
 }
 
-uint64_t Latency::digest() { return hash_value(job.rank, found_); }
+uint64_t Latency::digest() { return sum_ ? sum_->digest() : hash_value(job.rank, found_); }
 
 }  // namespace pgasbench::latency

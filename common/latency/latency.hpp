@@ -1,10 +1,13 @@
 // The price of each primitive. Ranks pair up as in the rate pattern, and in a step the lower one of each
-// pair, the origin, does one operation on a word at the other.
+// pair, the origin, does one operation on a word at the other. The barrier and the global sum involve all
+// ranks.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
+#include "common/checked_sum.hpp"
 #include "common/peer.hpp"
 #include "common/problem.hpp"
 
@@ -35,6 +38,10 @@ class Latency final : public ProblemWith<Variant> {
   bool takes_lock() const { return is_origin || job.checked; }
   void inside_lock();
 
+  // For allreduce, in place of a word.
+  void sum_by(GlobalSum& sum) { sum_.emplace(job, sum, doubles); }
+
+  const size_t doubles;
   const bool is_origin;
   const Peer partner;
   const int target;
@@ -57,6 +64,23 @@ class Latency final : public ProblemWith<Variant> {
   uint64_t checked_steps_ = 0;
   uint64_t seen_ = 0;
   uint64_t found_ = 0;
+  std::optional<CheckedSum> sum_;
 };
+
+// The variant allreduce, of a runtime's GlobalSum. It has no word.
+template <class Sum>
+class Summing final : public Variant {
+ public:
+  explicit Summing(Latency& latency) : Variant(latency), sum_(latency.doubles) { latency.sum_by(sum_); }
+
+ private:
+  uint64_t operate() override { return 0; }
+  uint64_t read(int /*rank*/) override { return 0; }
+  void write(int /*rank*/, uint64_t /*value*/) override {}
+
+  Sum sum_;
+};
+
+size_t doubles_in(const Case& request);
 
 }  // namespace pgasbench::latency

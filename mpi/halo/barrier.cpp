@@ -8,14 +8,15 @@
 
 #include <mpi.h>
 
-#include "common/halo/halo.hpp"
+#include "common/halo/register.hpp"
 #include "mpi/window.hpp"
 
 namespace pgasbench::halo {
 
+template <class Site>
 class WithBarrier final : public Variant {
  public:
-  explicit WithBarrier(Halo& halo) : Variant(halo), halo_(halo), faces_(halo.ghosts.size()) {}
+  explicit WithBarrier(Exchange<Site>& halo) : Variant(halo), halo_(halo), faces_(halo.ghosts.size()) {}
 
   void start() override {
     halo_.pack(faces_.data());
@@ -35,10 +36,10 @@ class WithBarrier final : public Variant {
   }
 
  private:
-  Halo& halo_;
+  Exchange<Site>& halo_;
   Window<Site> faces_;
 };
 
-const Register<WithBarrier> barrier_variant("barrier");
+const RegisterExchange<WithBarrier> barrier_variant("barrier");
 
 }  // namespace pgasbench::halo

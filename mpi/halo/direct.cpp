@@ -13,16 +13,17 @@
 #include <map>
 #include <vector>
 
-#include "common/halo/halo.hpp"
+#include "common/halo/register.hpp"
 #include "mpi/datatype.hpp"
 #include "mpi/flags.hpp"
 #include "mpi/shared_window.hpp"
 
 namespace pgasbench::halo {
 
+template <class Site>
 class Direct final : public Variant {
  public:
-  explicit Direct(Halo& halo)
+  explicit Direct(Exchange<Site>& halo)
       : Variant(halo), halo_(halo), field_(halo.field.size()), ready_(halo.neighbours().size()) {
     halo.field.keep_in(field_.data());
     for (const int parity : {0, 1})
@@ -68,18 +69,18 @@ class Direct final : public Variant {
     std::vector<int> lengths;
     std::vector<MPI_Aint> starts;
     for (const Run& run : runs) {
-      lengths.push_back(static_cast<int>(run.bytes()));
+      lengths.push_back(static_cast<int>(run.sites * sizeof(Site)));
       starts.push_back(static_cast<MPI_Aint>(run.*first * sizeof(Site)));
     }
     return {lengths, starts};
   }
 
-  Halo& halo_;
+  Exchange<Site>& halo_;
   SharedWindow<Site> field_;
   Flags ready_;
   std::map<size_t, Types> types_;  // by a face's offset
 };
 
-const Register<Direct> direct_variant("direct");
+const RegisterExchange<Direct> direct_variant("direct");
 
 }  // namespace pgasbench::halo

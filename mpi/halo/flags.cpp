@@ -10,14 +10,15 @@
 
 #include <mpi.h>
 
-#include "common/halo/halo.hpp"
+#include "common/halo/register.hpp"
 #include "mpi/window.hpp"
 
 namespace pgasbench::halo {
 
+template <class Site>
 class WithFlags final : public Variant {
  public:
-  explicit WithFlags(Halo& halo)
+  explicit WithFlags(Exchange<Site>& halo)
       : Variant(halo), halo_(halo), faces_(halo.ghosts.size()), ready_(halo.neighbours().size()) {}
 
   void start() override {
@@ -41,11 +42,11 @@ class WithFlags final : public Variant {
   }
 
  private:
-  Halo& halo_;
+  Exchange<Site>& halo_;
   Window<Site> faces_;
   Flags ready_;
 };
 
-const Register<WithFlags> flags_variant("flags");
+const RegisterExchange<WithFlags> flags_variant("flags");
 
 }  // namespace pgasbench::halo

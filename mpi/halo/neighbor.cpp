@@ -10,13 +10,14 @@
 #include <map>
 #include <vector>
 
-#include "common/halo/halo.hpp"
+#include "common/halo/register.hpp"
 
 namespace pgasbench::halo {
 
+template <class Site>
 class Neighbor final : public Variant {
  public:
-  explicit Neighbor(Halo& halo) : Variant(halo), halo_(halo), faces_(halo.ghosts.size()) {
+  explicit Neighbor(Exchange<Site>& halo) : Variant(halo), halo_(halo), faces_(halo.ghosts.size()) {
     for (const int parity : {0, 1}) {
       auto& [graph, in, out] = calls_[parity];
       in.add_all(halo.neighbours(parity), &Neighbour::incoming);
@@ -94,12 +95,12 @@ class Neighbor final : public Variant {
     Edges in, out;
   };
 
-  Halo& halo_;
+  Exchange<Site>& halo_;
   Array<Site> faces_;
   std::array<Call, 2> calls_ = {};  // per parity
   MPI_Request request_ = MPI_REQUEST_NULL;
 };
 
-const Register<Neighbor> neighbor_variant("neighbor");
+const RegisterExchange<Neighbor> neighbor_variant("neighbor");
 
 }  // namespace pgasbench::halo

@@ -10,14 +10,15 @@
 #include <set>
 #include <vector>
 
-#include "common/halo/halo.hpp"
+#include "common/halo/register.hpp"
 #include "mpi/window.hpp"
 
 namespace pgasbench::halo {
 
+template <class Site>
 class Pscw final : public Variant {
  public:
-  explicit Pscw(Halo& halo)
+  explicit Pscw(Exchange<Site>& halo)
       : Variant(halo), halo_(halo), faces_(halo.ghosts.size()), ghosts_(halo.ghosts.size(), Epochs::groups) {
     halo.ghosts.keep_in(ghosts_.data());
     std::set<int> distinct;
@@ -57,12 +58,12 @@ class Pscw final : public Variant {
   }
 
  private:
-  Halo& halo_;
+  Exchange<Site>& halo_;
   Array<Site> faces_;
   Window<Site> ghosts_;
   MPI_Group neighbours_ = MPI_GROUP_NULL;
 };
 
-const Register<Pscw> pscw_variant("pscw");
+const RegisterExchange<Pscw> pscw_variant("pscw");
 
 }  // namespace pgasbench::halo

@@ -8,15 +8,16 @@
 
 #include <mpi.h>
 
-#include "common/halo/halo.hpp"
+#include "common/halo/register.hpp"
 #include "mpi/flags.hpp"
 #include "mpi/window.hpp"
 
 namespace pgasbench::halo {
 
+template <class Site>
 class Push final : public Variant {
  public:
-  explicit Push(Halo& halo)
+  explicit Push(Exchange<Site>& halo)
       : Variant(halo),
         halo_(halo),
         faces_(halo.ghosts.size()),
@@ -47,12 +48,12 @@ class Push final : public Variant {
   }
 
  private:
-  Halo& halo_;
+  Exchange<Site>& halo_;
   Array<Site> faces_;
   Window<Site> ghosts_;
   Flags arrived_;
 };
 
-const Register<Push> push_variant("push");
+const RegisterExchange<Push> push_variant("push");
 
 }  // namespace pgasbench::halo

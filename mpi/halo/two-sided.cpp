@@ -9,13 +9,14 @@
 #include <array>
 #include <vector>
 
-#include "common/halo/halo.hpp"
+#include "common/halo/register.hpp"
 
 namespace pgasbench::halo {
 
+template <class Site>
 class TwoSided final : public Variant {
  public:
-  explicit TwoSided(Halo& halo) : Variant(halo), halo_(halo), faces_(halo.ghosts.size()) {
+  explicit TwoSided(Exchange<Site>& halo) : Variant(halo), halo_(halo), faces_(halo.ghosts.size()) {
     for (const int parity : {0, 1}) {
       std::vector<MPI_Request>& requests = requests_[parity];
       for (const Neighbour& neighbour : halo.neighbours(parity))
@@ -53,12 +54,12 @@ class TwoSided final : public Variant {
   }
 
  private:
-  Halo& halo_;
+  Exchange<Site>& halo_;
   Array<Site> faces_;
   std::array<std::vector<MPI_Request>, 2> requests_;  // per parity, the receives first
   std::array<int, 2> receives_ = {};
 };
 
-const Register<TwoSided> two_sided_variant("two-sided");
+const RegisterExchange<TwoSided> two_sided_variant("two-sided");
 
 }  // namespace pgasbench::halo

@@ -13,15 +13,16 @@
 #include <algorithm>
 #include <optional>
 
-#include "common/halo/halo.hpp"
+#include "common/halo/register.hpp"
 #include "shmem/flags.hpp"
 #include "shmem/symmetric.hpp"
 
 namespace pgasbench::halo {
 
+template <class Site>
 class Direct final : public Variant {
  public:
-  explicit Direct(Halo& halo)
+  explicit Direct(Exchange<Site>& halo)
       : Variant(halo), halo_(halo), field_(halo.field.size()), ready_(halo.neighbours().size()) {
     halo.field.keep_in(field_.data());
     const auto is_far = [this](const Neighbour& neighbour) { return field_.near(neighbour.rank) == nullptr; };
@@ -55,12 +56,12 @@ class Direct final : public Variant {
   }
 
  private:
-  Halo& halo_;
+  Exchange<Site>& halo_;
   Symmetric<Site> field_;
   Flags ready_;
   std::optional<Symmetric<Site>> faces_;
 };
 
-const Register<Direct> direct_variant("direct");
+const RegisterExchange<Direct> direct_variant("direct");
 
 }  // namespace pgasbench::halo

@@ -13,16 +13,17 @@
 #include <array>
 #include <vector>
 
-#include "common/halo/halo.hpp"
+#include "common/halo/register.hpp"
 #include "shmem/flags.hpp"
 #include "shmem/put_signal.hpp"
 #include "shmem/symmetric.hpp"
 
 namespace pgasbench::halo {
 
+template <class Site>
 class Push final : public Variant {
  public:
-  explicit Push(Halo& halo)
+  explicit Push(Exchange<Site>& halo)
       : Variant(halo),
         halo_(halo),
         faces_(halo.ghosts.size()),
@@ -73,7 +74,7 @@ class Push final : public Variant {
     shmem_ulong_atomic_add(count, signals_for(to.outgoing), to.rank);
   }
 
-  Halo& halo_;
+  Exchange<Site>& halo_;
   const bool with_signal_ = put_signal_works();
   Array<Site> faces_;
   Symmetric<Site> ghosts_;
@@ -81,6 +82,6 @@ class Push final : public Variant {
   std::vector<uint64_t> due_;
 };
 
-const Register<Push> push_variant("push");
+const RegisterExchange<Push> push_variant("push");
 
 }  // namespace pgasbench::halo

@@ -46,6 +46,21 @@ def test_osu_bandwidth_becomes_the_time_of_a_window_each_way(name, size):
     assert peers.read_osu(size, output * 2) is None
 
 
+def test_each_version_of_histo_is_read_and_none_after_a_failed_check():
+    output = (RECORDED / "histo.txt").read_text()
+    printed = [float(line.split()[1]) for line in output.splitlines() if " seconds " in line]
+    assert [peers.read_bale(model, output) for model in peers.BALE_MODELS] == printed
+    assert peers.read_bale("AGP", output + "FAILED!!!! total errors = 1\n") is None
+
+
+def test_a_folder_without_bale_for_our_openshmem_is_refused(tmp_path):
+    with pytest.raises(Refused, match="no histo under"):
+        list(peers.find_bale(str(tmp_path), []))
+    (tmp_path / "histo").touch()
+    with pytest.raises(Refused, match="own oshcc"):
+        list(peers.find_bale(str(tmp_path), []))
+
+
 def test_prk_counts_only_when_it_validates():
     output = (RECORDED / "prk.txt").read_text()
     assert peers.read_prk(output) == float(output.split()[-1])
@@ -80,6 +95,19 @@ def test_osu_is_compared_on_the_same_library_only():
     )
     row = row_with(targets.speed_rows(found), "osu_bibw")
     assert (row.ratio.value, row.verdict) == (2, "met, above 1.15")
+
+
+def test_atomic_meets_bale_s_agp_and_aggregated_its_fastest():
+    times = {"AGP": 8, "Exstack": 4, "Exstack2": 3, "Conveyor": 5}
+    found = evidence(
+        [
+            *ours(workload.UPDATES, "atomic", "oshmem", [10] * 6),
+            *ours(workload.UPDATES, "aggregated", "oshmem", [2] * 6),
+        ],
+        [s for m, time in times.items() for s in theirs(peers.bale_name(m), "oshmem", [time] * 6)],
+    )
+    rows = [row_with(targets.speed_rows(found), name) for name in ("AGP", "Exstack2")]
+    assert [(row.ratio.value, row.verdict) for row in rows] == [(0.8, "missed"), (1.5, "met")]
 
 
 def test_an_interval_across_the_target_is_said():

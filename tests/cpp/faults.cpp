@@ -8,12 +8,13 @@
 #include <utility>
 
 #include "common/fft/fft.hpp"
-#include "common/halo/halo.hpp"
+#include "common/halo/register.hpp"
 #include "common/latency/latency.hpp"
 #include "common/measure.hpp"
 #include "common/rate/rate.hpp"
 #include "common/shift/shift.hpp"
 #include "common/transpose/transpose.hpp"
+#include "common/updates/updates.hpp"
 #include "tests/cpp/threads.hpp"
 
 namespace pgasbench::test {
@@ -52,12 +53,14 @@ class Wire {
     threads_.send(to, tag, data, bytes);
   }
 
-  // Into a place of its own: a lost item leaves what was there.
-  void receive(int from, int tag, void* into, size_t item) {
+  // Into a place of its own: a lost item leaves what was there. A header comes whole.
+  void receive(int from, int tag, void* into, size_t item, size_t header = 0) {
     const Counting ours(false);
-    Bytes message = damaged(threads_.receive(from, tag), item);
+    const Bytes whole = threads_.receive(from, tag);
+    char* body = std::copy_n(whole.begin(), header, static_cast<char*>(into));
+    Bytes message = damaged({whole.begin() + header, whole.end()}, item);
     const size_t skipped = strikes() && fault == "lost" ? item : 0;
-    std::copy(message.begin() + skipped, message.end(), static_cast<char*>(into) + skipped);
+    std::copy(message.begin() + skipped, message.end(), body + skipped);
   }
 
   // As a list whose length is the message's: a lost item is missing, and a doubled one is extra.
@@ -106,8 +109,22 @@ struct Rate final : rate::Variant {
   Wire wire;
 };
 
+// The fault "sum" leaves out one rank's term of the last element, and "stale sum" repeats a result.
+void damage_sums(Job& job) {
+  static_cast<Threads&>(job.runtime).on_sum = [wire = Wire(job),
+                                               last = 0.0](std::vector<double>& sums) mutable {
+    const double earlier = std::exchange(last, sums.back());
+    if (wire.strikes() && fault == "sum") sums.back() -= 1;
+    if (wire.strikes() && fault == "stale sum") sums.back() = earlier;
+  };
+}
+
+template <class Site>
 struct Halo final : halo::Variant {
-  explicit Halo(halo::Halo& halo) : Variant(halo), halo(halo), faces(halo.ghosts.size()), wire(halo.job) {}
+  explicit Halo(halo::Exchange<Site>& halo)
+      : Variant(halo), halo(halo), faces(halo.ghosts.size()), wire(halo.job) {
+    damage_sums(halo.job);
+  }
 
   void start() override {
     counting = !halo.job.checked;  // through the interior's sums
@@ -121,11 +138,12 @@ struct Halo final : halo::Variant {
     counting = false;
     for (const halo::Neighbour& neighbour : halo.neighbours())
       for (const halo::Face& face : neighbour.incoming)
-        wire.receive(neighbour.rank, face.tag, halo.ghosts.data() + face.offset, sizeof(halo::Site));
+        wire.receive(neighbour.rank, face.tag, halo.ghosts.data() + face.offset,
+                     std::max(sizeof(Site), sizeof(uint32_t)));
   }
 
-  halo::Halo& halo;
-  Array<halo::Site> faces;
+  halo::Exchange<Site>& halo;
+  Array<Site> faces;
   Wire wire;
 };
 
@@ -248,12 +266,50 @@ struct Hops final : shift::Variant {
   Wire wire;
 };
 
-struct Idle final : latency::Variant {
+// The damage is to the updates, and spares the headers.
+struct Updates final : updates::Variant {
+  explicit Updates(updates::Updates& problem)
+      : Variant(problem),
+        problem(problem),
+        outboxes(problem.job.ranks, problem.buffer),
+        inboxes(outboxes.size()),
+        wire(problem.job) {}
+
+  void update() override {
+    const Counting shared(!problem.job.checked);
+    do {
+      problem.start_round(outboxes);
+      for (const Peer& peer : problem.peers)
+        wire.send(peer.rank, 0, outboxes.message_for(peer.rank),
+                  outboxes.message_size(peer.rank) * sizeof(uint64_t));
+      for (const Peer& peer : problem.peers)
+        wire.receive(peer.rank, 0, &inboxes[outboxes.offset_of(peer.rank)], sizeof(uint64_t),
+                     sizeof(uint64_t));
+    } while (problem.finish_round(outboxes, inboxes.data()));
+  }
+
+  updates::Updates& problem;
+  updates::Boxes outboxes;
+  std::vector<uint64_t> inboxes;
+  Wire wire;
+};
+
+struct Idle : latency::Variant {
   using Variant::Variant;
 
   uint64_t operate() override { return 0; }
   uint64_t read(int /*rank*/) override { return 0; }
   void write(int /*rank*/, uint64_t /*value*/) override {}
+};
+
+struct AllReduce final : Idle {
+  explicit AllReduce(latency::Latency& latency)
+      : Idle(latency), sum(latency.job.runtime.global_sum(latency.doubles)) {
+    latency.sum_by(*sum);
+    damage_sums(latency.job);
+  }
+
+  std::unique_ptr<GlobalSum> sum;
 };
 
 const Register<Idle> idle_variants[] = {Register<Idle>("put"),       Register<Idle>("get"),
@@ -262,7 +318,9 @@ const Register<Idle> idle_variants[] = {Register<Idle>("put"),       Register<Id
 const shift::RegisterRadial<Hops> radial_shift;
 const Register<Fft> fft_variant("local");
 const Register<Rate> rate_variant("two-sided");
-const Register<Halo> halo_variant("two-sided");
+const halo::RegisterExchange<Halo> halo_variant("two-sided");
+const Register<Updates> updates_variant("alltoallv");
+const Register<AllReduce> allreduce_variant("allreduce");
 const Register<Shift> shift_variant("single-stage");
 const Register<Transpose> transpose_variant("put");
 

@@ -39,6 +39,10 @@ class Threads final : public Runtime {
   std::string version() const override { return ""; }
   void progress() override { on_progress(); }
 
+  std::unique_ptr<GlobalSum> global_sum(size_t count) override;
+
+  // What a fault does to the result of a global sum.
+  std::function<void(std::vector<double>&)> on_sum = [](std::vector<double>& /*sums*/) {};
   std::function<void()> on_progress = [] {};
 
   void barrier() override {
@@ -82,6 +86,31 @@ class Threads final : public Runtime {
   World& world_;
   int rank_;
 };
+
+// The terms are whole numbers.
+class ThreadSum final : public GlobalSum {
+ public:
+  ThreadSum(Threads& threads, size_t count) : threads_(threads), terms_(count), sums_(count), words_(count) {}
+
+  double* terms() override { return terms_.data(); }
+
+  const double* add_up() override {
+    std::copy(terms_.begin(), terms_.end(), words_.begin());
+    threads_.all_reduce(words_.data(), words_.size(), Reduce::sum);
+    std::copy(words_.begin(), words_.end(), sums_.begin());
+    threads_.on_sum(sums_);
+    return sums_.data();
+  }
+
+ private:
+  Threads& threads_;
+  std::vector<double> terms_, sums_;
+  std::vector<uint64_t> words_;
+};
+
+inline std::unique_ptr<GlobalSum> Threads::global_sum(size_t count) {
+  return std::make_unique<ThreadSum>(*this, count);
+}
 
 inline void run_ranks(int ranks, const std::function<void(Threads&)>& body) {
   World world(ranks);

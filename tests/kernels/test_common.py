@@ -1,10 +1,12 @@
 """common/ under the sanitizers: its checkers, its geometry and its plans."""
 
 import json
+import math
 import os
 import random
 import re
 import subprocess
+from operator import itemgetter
 from pathlib import Path
 
 import pytest
@@ -20,6 +22,8 @@ CASES = {
     "transpose": (4, "transpose/put:grid=6x7x8"),
     "3D FFT": (4, "transpose/put:grid=6x7x8:fft=on"),
     "fft": (2, "fft/local:arrays=2:shape=3x4x5"),
+    "stencil": (4, "stencil/two-sided:local=5x3:shape=box:depth=2:element=3:work=1"),
+    "updates": (3, "updates/alltoallv:updates=90:table=500"),
 }
 FIRST_TIMED_STEP = 7
 
@@ -58,6 +62,9 @@ def test_an_undamaged_case_is_timed(faulty, pattern):
 @pytest.mark.parametrize("pattern", CASES)
 def test_the_checker_names_rank_step_place_and_values(faulty, pattern, fault):
     result = faulty(*CASES[pattern], fault, 3)
+    if (pattern, fault) == ("updates", "misplaced"):  # the order of adds is free
+        assert result["status"] == "ok"
+        return
     # A particle that rank 1 misroutes is found where it lands.
     rank = 0 if (pattern, fault) == ("shift", "misplaced") else 1
     assert result["status"] == "wrong"
@@ -78,6 +85,77 @@ def test_traced_steps_are_checked(program, pattern):
     result = program("faults", *CASES[pattern], "corrupted", FIRST_TIMED_STEP + 1, "trace")
     assert result["status"] == "wrong"
     assert f"step {FIRST_TIMED_STEP + 1}," in result["reason"]
+
+
+@pytest.mark.parametrize("fault", ["sum", "stale sum"])
+@pytest.mark.parametrize(
+    ("case", "element"),
+    [
+        ("latency/allreduce:size=20", 2),
+        ("halo/two-sided:lattice=6x2x2x2:reductions=1", 0),
+        ("stencil/two-sided:local=4:reductions=2", 0),
+    ],
+)
+def test_a_global_sum_is_checked(faulty, case, element, fault):
+    assert faulty(3, case)["status"] == "ok"
+    reason = faulty(3, case, fault, 3)["reason"]
+    assert reason.startswith(f"rank 1, step 3, element {element} of the global sum: expected")
+
+
+@pytest.mark.parametrize(
+    ("setting", "sizes", "each"),
+    [
+        ("", (131_072, 131_072), 6),
+        (":shape=box", (8, 131_072), 26),
+        (":shape=box:depth=2:element=4:fields=3", (32, 131_072), 78),
+        (":procs=1x1x27", (131_072, 131_072), 2),
+        (":procs=1x1x27:split=all", (131_072, 131_072), 6),
+    ],
+)
+def test_the_messages_of_a_stencil(plan, setting, sizes, each):
+    told = plan(27, f"stencil/flags:local=128x128x128{setting}")
+    assert (told["message_bytes"]["min"], told["message_bytes"]["max"]) == sizes
+    assert told["messages"] == 27 * each
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_stencil_sends_its_ghost_cells_and_nothing_else(faulty, plan, seed):
+    pick = random.Random(seed)
+    local = [pick.randint(2, 5) for _ in range(1 + seed % 4)]
+    depth, element, ranks = pick.randint(1, 2), pick.choice([1, 5, 8, 24]), pick.choice([2, 3, 6])
+    case = (
+        f"stencil/two-sided:local={'x'.join(map(str, local))}:depth={depth}:element={element}"
+        f":split=all:shape={'box' if seed < 4 else 'star'}"
+    )
+    cells = math.prod(local)
+    in_box = math.prod(extent + 2 * depth for extent in local) - cells
+    in_star = sum(2 * depth * cells // extent for extent in local)
+    result = faulty(ranks, case)
+    assert (result["status"], result["reason"]) == ("ok", "")
+    assert result["bytes"] == ranks * element * (in_box if seed < 4 else in_star)
+    assert (result["bytes"], result["messages"]) == itemgetter("bytes", "messages")(result["plan"])
+    assert result["off_node_bytes"] == plan(f"{ranks}/2", case)["off_node_bytes"]["block"]
+
+
+@pytest.mark.parametrize("typed", ["2000", "2000us", "2 ms", "2k"])
+def test_work_as_people_type_it(plan, typed):
+    assert plan(2, f"stencil/flags:work={typed}")["parameters"]["work"] == 2000
+
+
+@pytest.mark.parametrize(("ranks", "buffer"), [(2, 1024), (5, 64), (8, 4)])
+def test_updates_spread_over_the_ranks_as_the_plan_expects(faulty, ranks, buffer):
+    result = faulty(
+        ranks, f"updates/alltoallv:updates={20 * ranks * buffer}:table=50:buffer={buffer}"
+    )
+    assert result["status"] == "ok"
+    assert result["bytes"] == pytest.approx(result["plan"]["bytes"], rel=0.1)
+    assert result["messages"] == pytest.approx(result["plan"]["messages"], rel=0.25)
+
+
+@pytest.mark.parametrize("variant", ["atomic", "aggregated", "rpc", "alltoallv"])
+def test_the_memory_of_updates_does_not_grow_with_their_number(plan, variant):
+    few, many = (plan(4, f"updates/{variant}:updates={count}") for count in ("10", "1e12"))
+    assert few["memory_bytes"] == many["memory_bytes"] < 2**20
 
 
 def test_an_extra_particle_is_counted(faulty):
@@ -235,6 +313,16 @@ def test_sizes_as_people_type_them(plan, typed):
         (2, "halo/flags:lattice=8x8x8x7", "odd extent"),
         (2, "halo/flags:lattice=8x8x8", "4 whole extents"),
         (2, "halo/flags:lattice=8x8x8x8:local=4x4x4x4", "keep lattice"),
+        (2, "stencil/flags:local=2x2x2x2x2", "1 to 4 whole extents"),
+        (2, "stencil/flags:local=8x", "1 to 4 whole extents"),
+        (2, "stencil/flags:local=8x2:depth=3", "lower depth to 2"),
+        (2, "stencil/flags:procs=2x1", "the same number"),
+        (6, "stencil/flags:procs=2x2x2", "has 8 ranks, not 6"),
+        (2, "stencil/flags:local=1024x1024x1024", "below 4 GiB"),
+        (1, "stencil/flags:split=all", "2 or more"),
+        (2, "stencil/flags:work=1h", "50us or 2ms"),
+        (1, "latency/allreduce", "use 2"),
+        (4096, "updates/aggregated:buffer=1m", "make it smaller"),
         (6, "shift/lock:domains=4", "use a divisor"),
         (8, "shift/lock:reach=1", "set reach=2 or far=0"),
         (4, "transpose/get:procs=3x1", "procs=2x2"),

@@ -25,6 +25,12 @@ PROBLEMS = {
         "particles=60:near=0.4:far=0.2:layout=split",
         "particles=60:near=0.4:far=0.2:layout=padded",
     ],
+    "stencil": [
+        "local=5x4x3:shape=box:element=3:fields=2",
+        "local=7:depth=7:element=1:reductions=2",
+        "local=3x2x4x2:depth=2:work=5:reductions=1",
+    ],
+    "updates": ["updates=40:table=7", "updates=1:table=1"],
     "transpose": ["grid=7x5x11", "grid=2x3x2:fields=2:fft=on", "grid=9x10x13:skew=0.5"],
 }
 
@@ -32,7 +38,14 @@ PROBLEMS = {
 SHARES = {2: "2x2x2x9", 3: "2x4x6x8", 4: "3x2x1x8", 6: "1x2x2x2", 8: "2x2x5x3"}
 
 # Values for a variant's own parameters. Every value of a choice is added to these.
-TUNINGS = {"block": ["0", "48"], "chunk": ["7"], "chunks": ["1"], "buffers": ["2"]}
+TUNINGS = {
+    "block": ["0", "48"],
+    "chunk": ["7"],
+    "chunks": ["1"],
+    "buffers": ["2"],
+    "buffer": ["3"],
+    "size": ["1001"],
+}
 
 # What a stack may lack without being at fault.
 LACKS = ("built without FFTW", "gives no pointer", "a stride that is a power of two")
@@ -66,6 +79,12 @@ def matrix(planner, ranks):
                 chosen = [*chosen, f"particles=150:near=0.4:far=0.3:radial={shells}"]
             if pattern.name == "halo" and ranks > 1:
                 chosen = [*chosen, f"local={SHARES[ranks]}:split=all"]
+            if pattern.name == "stencil" and ranks == 2:
+                chosen = [*chosen, "local=4x3:shape=box:split=all"]
+            if pattern.name == "halo" and ranks == 2:
+                chosen = [*chosen, "local=4x4x4x4:reductions=2"]
+            if pattern.name == "stencil" and ranks > 4 and (number + ranks // 2) % 2:
+                continue  # the files are halo's, and each takes one of the two counts
             tried = ["", *tuned] if ranks <= 4 else [""]
             texts += [f"{name}:{first}{tuning}".rstrip(":") for tuning in tried]
             texts += [f"{name}:{problem}{tuned[-1]}" for problem in chosen]

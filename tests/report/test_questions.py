@@ -18,6 +18,7 @@ from pgasbench.base.errors import Refused
 from pgasbench.cli import app
 from pgasbench.launch.launch import Launch
 from pgasbench.report import findings
+from pgasbench.report.advice import advise
 from pgasbench.report.answers import document, opening
 from pgasbench.results.records import Layout
 from pgasbench.results.store import Run
@@ -328,3 +329,45 @@ def test_the_declarations_name_what_the_kernels_have(planner):
         for name, phases in declared.primitives.items():
             assert name in variants
             assert set(phases) <= set(MEANINGS) and set(phases.values()) <= set(PRIMITIVES)
+
+
+def test_a_share_turns_each_ratio_into_the_application_s(tmp_path):
+    samples = [*halo("two-sided", time=[4, 4, 4, 4, 2, 8]), *halo("flags", time=2)]
+    write_run(tmp_path / "run", samples, study={"share": 0.5})
+
+    def report(*words):
+        return CliRunner().invoke(app, ["report", str(tmp_path / "run"), *words])
+
+    (question,) = json.loads(report("--json", "--share", "30%").stdout)["questions"]
+    assert question["application"] == {
+        "share": 0.3,
+        "ratio": pytest.approx(1 / 0.85),
+        "interval": pytest.approx([1, 1 / 0.775]),
+    }
+    said = " ".join(report().stdout.split())
+    assert f"application 1.33{TIMES}" in said
+    assert "spends 50% of its time" in said
+    assert f"application 1.33{TIMES}" in (tmp_path / "run/report.html").read_text()
+    assert "application" not in asked(samples)[0]
+
+
+@pytest.mark.parametrize("share", ["30", "0", "100%", "-5%", "a third", ""])
+def test_a_share_that_is_none_is_refused(share):
+    refusal = CliRunner().invoke(app, ["report", str(RECORDED), "--share", share]).exception
+    assert isinstance(refusal, Refused)
+    assert "share" in str(refusal)
+    assert "write it like" in str(refusal)
+
+
+def test_the_report_says_what_a_global_sum_leaves_of_the_flags_gain():
+    samples = [
+        sample
+        for count in (0, 2)
+        for variant, time in (("barrier", 4), ("flags", 2))
+        for sample in halo(variant, time=time + 3 * count, parameters={"reductions": count})
+    ]
+    (advice,) = advise(contests(samples))
+    (said,) = map(str, advice.along)
+    assert said.startswith(f"On mpich, flags against barrier goes from 2.00{TIMES} ")
+    assert f" at reductions=0 to 1.25{TIMES} " in said
+    assert said.endswith(" at reductions=2.")

@@ -1,6 +1,7 @@
 """A user's variant files are checked, built, run, and kept with the run."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -16,12 +17,19 @@ from pgasbench.stacks.own_variants import lay_over
 from pgasbench.study.request import Request, make_plan
 from pgasbench.timelines.record import record, traced_launch
 
-MINE = "// Like: flags\n" + (
-    (kernel_tree() / "mpi/halo/flags.cpp")
-    .read_text()
-    .replace("WithFlags", "Mine")
-    .replace('flags_variant("flags")', 'my_variant("mine")')
-)
+
+def as_own(path):
+    text = path.read_text().replace("WithFlags", "Mine")
+    return "// Like: flags\n" + text.replace('flags_variant("flags")', 'my_variant("mine")')
+
+
+MINE = as_own(Path(__file__).parents[1] / "recorded/released-flags.cpp")
+FOR_BOTH = as_own(kernel_tree() / "mpi/halo/flags.cpp")
+DECLARED = """// Parameter: skip = 0   Neighbours that are "left out"; 100% \\ \N{MICRO SIGN}
+// parameter: order=Near | far
+// Parameter: room=4KiB
+// Parameter: damping=0.50
+"""
 
 
 def write(folder, files):
@@ -42,6 +50,14 @@ def write(folder, files):
         ({"mpi/halo/other.cpp": MINE}, "must register its own name"),
         ({"mpi/halo/mine.cpp": MINE.partition("\n")[2]}, "Add a line `// Like: NAME`"),
         ({"mpi/halo/mine.cpp": MINE.replace("flags", "flag", 1)}, "Did you mean 'flags'"),
+        ({"mpi/stencil/mine.cpp": FOR_BOTH}, "Move the file to mpi/halo/"),
+        ({"mpi/halo/mine.cpp": "// Parameter: skip\n" + MINE}, "NAME=DEFAULT"),
+        ({"mpi/halo/mine.cpp": '// Parameter: skip=1");\n' + MINE}, "NAME=DEFAULT"),
+        ({"mpi/halo/mine.cpp": "// Parameter: Skip=1\n" + MINE}, "lower-case name"),
+        ({"mpi/halo/mine.cpp": "// Parameter: fields=1\n" + MINE}, "fields is in use"),
+        ({"mpi/halo/mine.cpp": "// Parameter: depth=1\n" + FOR_BOTH}, "depth is in use"),
+        ({"mpi/halo/mine.cpp": DECLARED * 2 + MINE}, "skip is in use"),
+        ({"mpi/halo/mine.cpp": DECLARED + MINE, "shmem/halo/mine.cpp": MINE}, "`// Parameter:`"),
         ({"mpi/halo/mine.cpp": MINE, "mpi/window.hpp": ""}, "would replace a header"),
         (
             {"mpi/halo/mine.cpp": MINE, "shmem/halo/mine.cpp": MINE.replace("flags", "push", 1)},
@@ -83,6 +99,7 @@ def test_a_variant_runs_and_the_run_s_copy_serves_to_resume_and_repeat(start, pl
     assert sorted((s.variant, s.status) for s in run.samples) == [("flags", "ok"), ("mine", "ok")]
     assert run.samples[0].digest == run.samples[1].digest
     assert run.info.study["variants_from"] == "variants"
+    assert [p.name for p in run.info.patterns if p.variants[-1].name == "mine"] == ["halo"]
     origins = {v.name: v.origin for pattern in run.info.patterns for v in pattern.variants}
     assert origins["mine"] == "your own"
     again = make_plan(Request([str(folder)]), planner, Site())
@@ -91,6 +108,31 @@ def test_a_variant_runs_and_the_run_s_copy_serves_to_resume_and_repeat(start, pl
     write(folder, {"variants/mpi/halo/mine.cpp": MINE + "// edited\n"})
     with pytest.raises(Refused, match="Changed since the run began: the kernel sources"):
         resume_study(folder, planner, Observer(), Site())
+
+
+def test_a_variant_s_own_parameters_are_swept_and_reach_it(planner, stacks, tmp_path):
+    mpi = next(name for name, each in stacks.items() if each.stack.runtime == "mpi")
+    skipping = FOR_BOTH.replace(
+        "      phase(Phase::transfer);\n",
+        '      if (neighbour.slot < parameters().count("skip")) continue;\n',
+    )
+    text = (DECLARED + skipping).replace("\n", "\r\n")
+    own = str(write(tmp_path / "own", {"mpi/halo/mine.cpp": text}))
+    options = {"variants": "mine,flags", "stacks": mpi, "variants_from": own, "check_only": True}
+    request = Request(["stencil"], options | {"set": ["local=4x4", "skip=0,1"]})
+    plan = make_plan(request, planner, Site())
+    run = read_run(run_study(plan.study, tmp_path / "run", plan.planner, Observer(), Site()))
+
+    found = {(s.variant, s.parameters.get("skip")): s.status for s in run.samples}
+    assert found == {("flags", None): "ok", ("mine", 0): "ok", ("mine", 1): "wrong"}
+    declared = plan.planner.pattern("halo").variants[-1].parameters
+    assert [(each.name, each.kind, each.default, each.tiny) for each in declared] == [
+        ("damping", "real", "0.5", ()),
+        ("order", "choice", "near", ("near", "far")),
+        ("room", "bytes", "4096", ()),
+        ("skip", "count", "0", ()),
+    ]
+    assert declared[-1].help == 'Neighbours that are "left out"; 100% \\ \N{MICRO SIGN}'
 
 
 def test_a_variant_is_traced_and_travels_with_a_submission(planner, stacks, tmp_path):

@@ -8,14 +8,15 @@
 
 #include <upcxx/upcxx.hpp>
 
-#include "common/halo/halo.hpp"
+#include "common/halo/register.hpp"
 #include "upcxx/shared.hpp"
 
 namespace pgasbench::halo {
 
+template <class Site>
 class WithBarrier final : public Variant {
  public:
-  explicit WithBarrier(Halo& halo)
+  explicit WithBarrier(Exchange<Site>& halo)
       : Variant(halo), halo_(halo), faces_(halo.ghosts.size(), halo.neighbours()) {}
 
   void start() override {
@@ -37,11 +38,11 @@ class WithBarrier final : public Variant {
   }
 
  private:
-  Halo& halo_;
+  Exchange<Site>& halo_;
   Shared<Site> faces_;
   upcxx::future<> arrived_;
 };
 
-const Register<WithBarrier> barrier_variant("barrier");
+const RegisterExchange<WithBarrier> barrier_variant("barrier");
 
 }  // namespace pgasbench::halo

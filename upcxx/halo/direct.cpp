@@ -12,15 +12,16 @@
 #include <utility>
 #include <vector>
 
-#include "common/halo/halo.hpp"
+#include "common/halo/register.hpp"
 #include "upcxx/flags.hpp"
 #include "upcxx/shared.hpp"
 
 namespace pgasbench::halo {
 
+template <class Site>
 class Direct final : public Variant {
  public:
-  explicit Direct(Halo& halo)
+  explicit Direct(Exchange<Site>& halo)
       : Variant(halo), halo_(halo), field_(halo.field.size(), halo.neighbours()), ready_(halo.neighbours()) {
     halo.field.keep_in(field_.data());
     for (const int parity : {0, 1})
@@ -66,13 +67,13 @@ class Direct final : public Variant {
     std::vector<std::pair<Site*, size_t>> here;
   };
 
-  Halo& halo_;
+  Exchange<Site>& halo_;
   Shared<Site> field_;
   Flags ready_;
   std::map<size_t, Runs> runs_;  // by a face's offset
   upcxx::future<> arrived_;
 };
 
-const Register<Direct> direct_variant("direct");
+const RegisterExchange<Direct> direct_variant("direct");
 
 }  // namespace pgasbench::halo

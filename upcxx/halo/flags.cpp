@@ -10,14 +10,15 @@
 
 #include <upcxx/upcxx.hpp>
 
-#include "common/halo/halo.hpp"
+#include "common/halo/register.hpp"
 #include "upcxx/shared.hpp"
 
 namespace pgasbench::halo {
 
+template <class Site>
 class WithFlags final : public Variant {
  public:
-  explicit WithFlags(Halo& halo)
+  explicit WithFlags(Exchange<Site>& halo)
       : Variant(halo),
         halo_(halo),
         faces_(halo.ghosts.size(), halo.neighbours()),
@@ -45,12 +46,12 @@ class WithFlags final : public Variant {
   }
 
  private:
-  Halo& halo_;
+  Exchange<Site>& halo_;
   Shared<Site> faces_;
   Flags ready_;
   upcxx::future<> arrived_;
 };
 
-const Register<WithFlags> flags_variant("flags");
+const RegisterExchange<WithFlags> flags_variant("flags");
 
 }  // namespace pgasbench::halo

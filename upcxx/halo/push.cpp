@@ -11,14 +11,15 @@
 #include <upcxx/upcxx.hpp>
 
 #include "common/clock.hpp"
-#include "common/halo/halo.hpp"
+#include "common/halo/register.hpp"
 #include "upcxx/shared.hpp"
 
 namespace pgasbench::halo {
 
+template <class Site>
 class Push final : public Variant {
  public:
-  explicit Push(Halo& halo)
+  explicit Push(Exchange<Site>& halo)
       : Variant(halo),
         halo_(halo),
         faces_(halo.ghosts.size(), Use::transfers),
@@ -63,13 +64,13 @@ class Push final : public Variant {
     void operator()(upcxx::dist_object<Counts>& arrived, int parity) const { ++(*arrived)[parity]; }
   };
 
-  Halo& halo_;
+  Exchange<Site>& halo_;
   Array<Site> faces_;
   Shared<Site> ghosts_;
   upcxx::dist_object<Counts> arrived_;
   upcxx::future<> sent_;
 };
 
-const Register<Push> push_variant("push");
+const RegisterExchange<Push> push_variant("push");
 
 }  // namespace pgasbench::halo

@@ -7,14 +7,15 @@ MEANINGS = {
     "sync": "barriers, flags, locks and atomics, and waiting in them for other ranks",
     "transfer": "starting and completing messages, puts and gets",
     "unpack": "copying or reading what has arrived",
-    "compute": "the stencil's arithmetic",
+    "compute": "the computation that overlaps the exchange",
     "fill": "putting arrived particles into the holes",
     "fft": "the Fourier transforms",
     "copy": "copying planes between layouts",
     "progress": "calls that let the library serve other ranks",
+    "reduce": "the global sums, and waiting in them for other ranks",
     "other": "time outside any named phase",
     "idle": "a rank is done, and the slowest is not",
 }
 ARITHMETIC = ("rewrite", "detect", "compute", "fft")
 """The work that no way of communicating could spare."""
-IN_THE_LIBRARY = ("sync", "transfer", "progress")
+IN_THE_LIBRARY = ("sync", "transfer", "progress", "reduce")

@@ -38,6 +38,7 @@ PRIMITIVES = {
     "flag": Primitive("a flag", 2, per_message=False),
     "lock": Primitive("a lock and unlock"),
     "barrier": Primitive("a barrier", per_message=False),
+    "allreduce": Primitive("a global sum", per_message=False),
 }
 
 
@@ -73,7 +74,7 @@ def beside(outcome: Outcome) -> list[Sample]:
         each
         for each in outcome.worst.run.primitives
         if (each.stack, each.layout, each.variables) == place
-        and (each.variant != "barrier" or each.ranks == case.ranks)
+        and (each.variant not in ("barrier", "allreduce") or each.ranks == case.ranks)
         and cost(each)
     ]
 

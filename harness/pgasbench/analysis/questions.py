@@ -21,6 +21,7 @@ class Declared(Table):
     topic: str
     a: str
     b: str = ""
+    along: str = ""
 
 
 class Declarations(Table):

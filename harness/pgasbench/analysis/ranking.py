@@ -42,6 +42,8 @@ class Contest:
     """Those that may be ranked, fastest first."""
     tied: tuple[Standing, ...]
     """Those that the fastest does not clearly beat, fastest first. Needs intervals."""
+    share: float | None = None
+    """The part of an application's time that the user says this pattern takes."""
 
     @property
     def baseline(self) -> Baseline:
@@ -64,16 +66,27 @@ class Contest:
         return [each for each in self.standings if each.outcome.seconds]
 
 
-def compare(outcomes: Iterable[Outcome], baseline: Baseline | None = None) -> list[Contest]:
+def compare(
+    outcomes: Iterable[Outcome], baseline: Baseline | None = None, share: float | None = None
+) -> list[Contest]:
     """Sort the outcomes into contests, keeping their order.
 
-    The baseline is by default the run's own. A contest that lacks it keeps two-sided MPI.
+    The baseline and the share are by default the run's own. A contest that lacks the baseline
+    keeps two-sided MPI.
     """
     groups = map_reduce(
         outcomes,
         lambda o: (o.case.pattern, o.layout, o.case.layout, o.world, frozenset(o.setting.items())),
     )
-    return [_contest(group, baseline or stored_baseline(group[0])) for group in groups.values()]
+    return [
+        _contest(group, baseline or stored_baseline(group[0]), share or _stored_share(group[0]))
+        for group in groups.values()
+    ]
+
+
+def _stored_share(outcome: Outcome) -> float | None:
+    share = outcome.worst.run.info.study.get("share")
+    return share if isinstance(share, float) and 0 < share < 1 else None
 
 
 def by_pattern(contests: Iterable[Contest]) -> dict[str, list[Contest]]:
@@ -81,7 +94,7 @@ def by_pattern(contests: Iterable[Contest]) -> dict[str, list[Contest]]:
     return map_reduce(contests, lambda contest: contest.example.case.pattern)
 
 
-def _contest(outcomes: Sequence[Outcome], reference: Baseline) -> Contest:
+def _contest(outcomes: Sequence[Outcome], reference: Baseline, share: float | None) -> Contest:
     ranking = sorted(
         (outcome.seconds.value, index)
         for index, outcome in enumerate(outcomes)
@@ -98,7 +111,7 @@ def _contest(outcomes: Sequence[Outcome], reference: Baseline) -> Contest:
         return Contest(tuple(standings), (), ())
     fastest, *rest = (standings[index] for index in order)
     tied = tuple(each for each in rest if lead(fastest.outcome, each.outcome).side() in _NOT_AHEAD)
-    return Contest(tuple(standings), (fastest, *rest), tied)
+    return Contest(tuple(standings), (fastest, *rest), tied, share)
 
 
 def _beside_baseline(standing: Standing, fastest_first: Iterable[Outcome]) -> Standing:

@@ -64,6 +64,15 @@ class Estimate:
         ends = self.interval and (factor * self.interval[0], factor * self.interval[1])
         return Estimate(factor * self.value, ends, self.simulated)
 
+    def of_whole(self, share: float) -> "Estimate":
+        """Return the speed-up of a program that spent this share of its time here: Amdahl's law."""
+
+        def gain(ratio: float) -> float:
+            return 1 / (1 - share + share / ratio)
+
+        ends = self.interval and (gain(self.interval[0]), gain(self.interval[1]))
+        return Estimate(gain(self.value), ends, self.simulated)
+
     def inverted(self, numerator: float = 1) -> "Estimate":
         """Return numerator / self: a rate from a time, or a ratio the other way round."""
         ends = self.interval and (numerator / self.interval[1], numerator / self.interval[0])

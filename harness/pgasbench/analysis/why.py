@@ -15,7 +15,7 @@ from pgasbench.analysis.statistics import Estimate, median_estimate
 from pgasbench.analysis.wording import duration
 from pgasbench.results.records import TRANSPORT_MARKS, Sample
 
-ON_PRIMITIVES = ("sync", "transfer")
+ON_PRIMITIVES = ("sync", "transfer", "reduce")
 MOST = 0.5
 """A phase that holds this share of the difference explains it alone."""
 TOGETHER = 2 / 3
@@ -144,7 +144,7 @@ def _costs(race: _Race, phase: str, saving: float) -> tuple[str, bool]:
 
 def _operation(outcome: Outcome, phase: str) -> Cost | None:
     rests_on = declarations(outcome.case.pattern).primitives.get(outcome.case.variant, {})
-    return primitives.cost_beside(outcome, rests_on.get(phase, ""))
+    return primitives.cost_beside(outcome, {"reduce": "allreduce", **rests_on}.get(phase, ""))
 
 
 def _count(outcome: Outcome, operation: Cost) -> float:

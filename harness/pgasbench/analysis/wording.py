@@ -64,6 +64,10 @@ def size(value: float) -> str:
     return f"{value:.0f}B"
 
 
+def percent(share: float) -> str:
+    return f"{100 * share:g}%"
+
+
 def plural(number: int, noun: str) -> str:
     """Spell a number with its noun: 1 rank, 2 ranks, 6 launches."""
     ending = "" if number == 1 else "es" if noun.endswith("ch") else "s"

@@ -31,6 +31,13 @@ def share(value: object) -> float:
     raise ValueError(f"{value!r} is no percentage; write it like 5%")
 
 
+def part(value: object) -> float:
+    """Read a share that is more than nothing and less than all."""
+    if not 0 < (found := share(value)) < 1:
+        raise ValueError(f"{value} is not above 0% and below 100%; write it like 30%")
+    return found
+
+
 def seconds(value: object) -> float:
     """Read 90s, 10m or 1h30m. A bare number counts seconds."""
     text = _plain(value)

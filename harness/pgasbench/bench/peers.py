@@ -35,6 +35,9 @@ PRK_STEPS = 5
 PRK_TILE = 32
 """Their default, which MPIRMA wants to be given."""
 
+BALE_MODELS = {"AGP": 1, "Exstack": 2, "Exstack2": 4, "Conveyor": 8}
+"""The versions of bale's histo, each with its bit in the program's mask."""
+
 RUNTIME_LIBRARY = re.compile(r"^\s*lib(?:mpi|mpich|oshmem|sma)\.so\S* => (/.*) \(0x", re.MULTILINE)
 NUMBER = r"(\d+\.?\d*(?:e[-+]?\d+)?)"
 
@@ -74,6 +77,10 @@ def read_prk(output: str) -> float | None:
     return _positive(rf"Avg time \(s\): {NUMBER}", output) if validated else None
 
 
+def read_bale(model: str, output: str) -> float | None:
+    return None if "FAILED" in output else _positive(rf"^\s*{model}:\s+{NUMBER} seconds", output)
+
+
 def _positive(pattern: str, output: str) -> float | None:
     """The one number that a job prints. Two mean that the ranks ran as separate jobs."""
     found = re.findall(pattern, output, re.MULTILINE)
@@ -86,6 +93,10 @@ def osu_name(variant: str, size: int) -> str:
 
 def prk_name(model: str) -> str:
     return f"prk-{model}"
+
+
+def bale_name(model: str) -> str:
+    return f"histo-{model}"
 
 
 def linked_alike(program: Path, usable: Usable) -> bool:
@@ -138,7 +149,7 @@ def find_osu(installs: Sequence[str], stacks: Sequence[Usable]) -> Iterator[Peer
         if named:
             require_known("MPI stack", [name], (e.stack.name for e in _mpi(stacks)), "in --osu")
         folder = _folder("--osu", rest if named else install)
-        programs = {variant: _osu_program(folder, words[0]) for variant, words in OSU.items()}
+        programs = {variant: _program("--osu", folder, words[0]) for variant, words in OSU.items()}
         fitting = [
             usable.stack.name
             for usable in _mpi(stacks)
@@ -170,11 +181,11 @@ def find_osu(installs: Sequence[str], stacks: Sequence[Usable]) -> Iterator[Peer
                 )
 
 
-def _osu_program(folder: Path, name: str) -> Path:
+def _program(option: str, folder: Path, name: str) -> Path:
     for path in sorted(folder.rglob(name)):
         if path.is_file():
             return path
-    raise Refused(f"There is no {name} under {folder}. Give --osu the prefix of an OSU install.")
+    raise Refused(f"There is no {name} under {folder}. Give {option} the prefix of an install.")
 
 
 def find_prk(tree: str | None, stacks: Sequence[Usable]) -> Iterator[Peer | Absent]:
@@ -191,6 +202,26 @@ def find_prk(tree: str | None, stacks: Sequence[Usable]) -> Iterator[Peer | Abse
             yield Peer(name, fitting[0].stack, folder / place, arguments, read_prk, MATRIX_BYTES)
         else:
             yield Absent(peer=name, reason="it is linked to the library of no stack in use")
+
+
+def find_bale(install: str | None, stacks: Sequence[Usable]) -> Iterator[Peer | Absent]:
+    """The versions of histo in an install of bale, on the OpenSHMEM that it was built for."""
+    if install is None:
+        reason = "no install was named (--bale)"
+        yield from (Absent(peer=bale_name(model), reason=reason) for model in BALE_MODELS)
+        return
+    program = _program("--bale", _folder("--bale", install), "histo")
+    fitting = [e.stack for e in stacks if e.stack.runtime == "shmem" and linked_alike(program, e)]
+    if not fitting:
+        raise Refused(
+            f"{program} is not linked to the library of any OpenSHMEM stack in use, so a ratio "
+            "would compare two libraries. Name an install built with such a stack's own oshcc."
+        )
+    sizes = workload.UPDATES.setting
+    for model, bit in BALE_MODELS.items():
+        arguments = f"-n {sizes['updates']} -T {sizes['table']} -c {workload.RANKS} -M {bit}"
+        read = partial(read_bale, model)
+        yield Peer(bale_name(model), fitting[0], program, tuple(arguments.split()), read)
 
 
 def _folder(option: str, text: str) -> Path:

@@ -13,7 +13,7 @@ from pgasbench.base.errors import Refused
 from pgasbench.bench import page, workload
 from pgasbench.bench.foreign import PeerSample, launch_peer
 from pgasbench.bench.memory import Footprint, sampling
-from pgasbench.bench.peers import Absent, Peer, build_baselines, find_osu, find_prk
+from pgasbench.bench.peers import Absent, Peer, build_baselines, find_bale, find_osu, find_prk
 from pgasbench.bench.targets import Evidence
 from pgasbench.launch.choice import Choice, choose
 from pgasbench.launch.launch import Launch
@@ -72,10 +72,18 @@ class Bench:
             raise Refused(f"bench needs a usable stack with shared memory.{found.causes}")
         return cls(planner, Choice(usable, found.unusable), settings, folder, observer, site)
 
-    def carry_out(self, osu: Sequence[str], prk: str | None) -> tuple[str, str, bool]:
+    def carry_out(
+        self, osu: Sequence[str], prk: str | None, bale: str | None = None
+    ) -> tuple[str, str, bool]:
         """Return the tables, their headline rows, and whether any of our cases failed."""
         outside = [*find_osu(osu, self.stacks.usable), *find_prk(prk, self.stacks.usable)]
-        entries = [*self._fixed(), *self._growing(), *self._screened()]
+        outside += (histo := list(find_bale(bale, self.stacks.usable)))
+        beside_histo = [
+            (stack, case)
+            for stack in {each.stack.name for each in histo if isinstance(each, Peer)}
+            for case in workload.UPDATES.cases(self.planner, workload.UPDATES_VARIANTS)
+        ]
+        entries = [*self._fixed(), *self._growing(), *self._screened(), *beside_histo]
         require_memory([case for _, case in entries + self._for_memory()])
         groups = [problem.group(self.planner, names) for problem, names in workload.FIXED]
         study = self.settings.but(cases=tuple(groups))
@@ -90,7 +98,7 @@ class Bench:
             absent = [e.but(reason=redact(e.reason)) for e in everyone if isinstance(e, Absent)]
             append(self.folder / ABSENT_FILE, dict.fromkeys(absent))
             present = [each for each in everyone if isinstance(each, Peer)]
-            found = self._rounds(loop, self._screen(), present)
+            found = self._rounds(loop, [*self._screen(), *beside_histo], present)
             footprints = self._memory()
             runs = [read_run(self.folder / name) for name in ("", SCREENING_FOLDER, MEMORY_FOLDER)]
             evidence = Evidence(gather(runs[:1]), found, absent)
@@ -119,7 +127,7 @@ class Bench:
         return [(stack, case) for stack, case in self._screened() if case.key_on(stack) in kept]
 
     def _rounds(
-        self, loop: RunLoop, fastest: list[Entry], peers: Sequence[Peer]
+        self, loop: RunLoop, further: list[Entry], peers: Sequence[Peer]
     ) -> list[PeerSample]:
         samples, seed = [], self.settings.seed
 
@@ -136,7 +144,7 @@ class Bench:
                     if sample.reason:
                         loop.observer.warn(f"{turn.name}: {sample.reason} ({sample.log})")
 
-        launches = self._launches([*self._fixed(), *self._growing(), *fastest], self.settings)
+        launches = self._launches([*self._fixed(), *self._growing(), *further], self.settings)
         loop.run(list(schedule(launches, self.settings.rounds, seed)), among_peers)
         return samples
 

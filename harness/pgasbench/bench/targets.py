@@ -156,6 +156,14 @@ def speed_rows(found: Evidence) -> Iterator[Row]:
     halo = found.ours(workload.HALO), found.ours(workload.HALO, "two-sided")
     yield _headline(_row(*halo, Target(low=2.5)))
 
+    agp, *buffered = (found.peer(peers.bale_name(m), f"bale's {m}") for m in peers.BALE_MODELS)
+    rivals = (agp, Target(low=0.95)), (_fastest([*buffered, agp], agp), Target(low=1.2))
+    for variant, (rival, target) in zip(workload.UPDATES_VARIANTS, rivals, strict=True):
+        ours = found.ours(workload.UPDATES, variant)  # which run only where bale does
+        yield _headline(
+            _row(ours if rival.times else replace(ours, lack=rival.lack), rival, target)
+        )
+
 
 def time_rows(found: Evidence) -> Iterator[Row]:
     """Our time over the baseline's."""

@@ -58,6 +58,9 @@ TRANSPOSE = _matrix(ORDER, ORDER)
 SHIFT = Problem("shift", {"particles": PARTICLES})
 SHIFT_AS_PRINTED = SHIFT.changed(layout="aos")
 HALO = Problem("halo", {"lattice": "4x4x8x18", "work": 0})
+UPDATES = Problem("updates", {"updates": 10_000_000, "table": 10_000})
+"""bale's own table. It prints whole milliseconds, so there are twice its updates."""
+UPDATES_VARIANTS = ("atomic", "aggregated")
 
 SCREENED = (TRANSPOSE, SHIFT)
 """These have too many slow cases for every round, so one launch of each picks the fastest."""

@@ -26,6 +26,7 @@ NOT_FOR_ACCEPTANCE = {
     "scale",
     "env",
     "baseline",
+    "share",
 }
 
 

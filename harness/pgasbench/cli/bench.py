@@ -22,6 +22,9 @@ Osu = Annotated[
 Prk = Annotated[
     str | None, Option(metavar="DIR", help="A built tree of the Parallel Research Kernels.")
 ]
+Bale = Annotated[
+    str | None, Option(metavar="DIR", help="An install of bale, built for one of the OpenSHMEMs.")
+]
 Update = Annotated[
     Path | None, Option(metavar="PAGE", help="Put the main rows between this page's markers.")
 ]
@@ -33,14 +36,15 @@ def bench(
     site: Site,
     osu: Osu = None,
     prk: Prk = None,
+    bale: Bale = None,
     update: Update = None,
     out: options.Out = None,
 ) -> None:
-    """Measure ours beside FFTW, OSU, the Parallel Research Kernels and the project's targets."""
+    """Measure ours beside FFTW, OSU, the Parallel Research Kernels and bale."""
     if update:
         page.surroundings(update)
     work = Bench.of(request, out or default_folder(), load_planner(site), RunProgress(site), site)
-    tables, headlines, failed = work.carry_out(osu or (), prk)
+    tables, headlines, failed = work.carry_out(osu or (), prk, bale)
     print(tables)
     say(f"Tables  {work.folder / page.TABLE_FILE}")
     if update and failed:

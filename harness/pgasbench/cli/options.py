@@ -40,7 +40,7 @@ SITE_FLAGS = {
 # What a command may have no use for.
 SIMULATION = {"platform", "memory", "simulate"}
 TIMING = {"launches", "seconds", "precision", "budget", "check_only"}
-REPORTING = {"env", "baseline", "label"}
+REPORTING = {"env", "baseline", "share", "label"}
 
 app = Typer(
     help="Compare UPC++, OpenSHMEM and MPI on the communication patterns of real applications.",

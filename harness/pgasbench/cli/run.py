@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option
 
 from pgasbench.analysis.baseline import Baseline
 from pgasbench.base.errors import Refused
+from pgasbench.base.typed import validated
 from pgasbench.cli import options
 from pgasbench.cli.acceptance import NOT_FOR_ACCEPTANCE, acceptance
 from pgasbench.cli.options import load_planner
@@ -18,7 +19,7 @@ from pgasbench.running.importing import import_lines
 from pgasbench.running.studies import resume_study, run_study
 from pgasbench.stacks.config import Site
 from pgasbench.study.request import Request, make_plan
-from pgasbench.study.study import DEFAULT_LAUNCHES, FLAGS
+from pgasbench.study.study import DEFAULT_LAUNCHES, FLAGS, Study
 
 
 @options.command()
@@ -57,12 +58,16 @@ def report(
             help=FLAGS["baseline"].help, metavar=FLAGS["baseline"].metavar, show_default="the run's"
         ),
     ] = None,
+    share: Annotated[
+        str | None,
+        Option(help=FLAGS["share"].help, metavar=FLAGS["share"].metavar, show_default="the run's"),
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Answer the questions from the samples of runs; write summary.csv, plots and report.html."""
-    print_report(
-        folders, out, Site(), None if baseline is None else Baseline.read(baseline), as_json
-    )
+    reference = None if baseline is None else Baseline.read(baseline)
+    part = validated(Study, {"share": share}, "").share
+    print_report(folders, out, Site(), reference, as_json, part)
 
 
 def print_report(
@@ -71,6 +76,7 @@ def print_report(
     site: Site,
     baseline: Baseline | None = None,
     as_json: bool = False,
+    share: float | None = None,
 ) -> None:
     # pandas and matplotlib take seconds to load, which no other command should pay.
     from pgasbench.report import findings
@@ -78,7 +84,7 @@ def print_report(
     from pgasbench.report.report import write_report
     from pgasbench.report.terminal import print_result
 
-    written = write_report(folders, out, baseline)
+    written = write_report(folders, out, baseline, share)
     if as_json:
         for warning in findings.warnings(written.runs):
             warn(warning)

@@ -39,7 +39,12 @@ def show(
     """Print a variant's source in each runtime side by side, with the line counts."""
     wanted = [name.lower() for name in runtimes or RUNTIMES]
     require_known("runtime", wanted, RUNTIMES)
-    found = spellings(kernel_tree(), pattern.lower(), variant.lower())
+    folder, tree = pattern.lower(), kernel_tree()
+    described = {each.parent.name for each in tree.glob("common/*/describe.cpp")}
+    require_known("pattern", [folder], sorted(described))
+    if not any((tree / runtime / folder).is_dir() for runtime in RUNTIMES):
+        folder = options.load_planner().pattern(folder).folder
+    found = spellings(tree, folder, variant.lower())
     having = [each.runtime for each in found]
     chosen = [each for each in found if each.runtime in wanted]
     if not chosen:

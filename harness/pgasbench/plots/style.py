@@ -30,6 +30,7 @@ PHASE_COLOURS = {
     "fft": "#AA4499",
     "copy": "#882255",
     "progress": "#777777",
+    "reduce": "#EE7733",
     "other": "#444444",
     "idle": "#BBAA99",
 }

@@ -11,6 +11,7 @@ from more_itertools import map_reduce
 from pgasbench.analysis import selection, wording
 from pgasbench.analysis.curves import LAYOUT_AXES
 from pgasbench.analysis.outcomes import Outcome
+from pgasbench.analysis.questions import ask, declarations
 from pgasbench.analysis.ranking import Contest
 from pgasbench.analysis.statistics import MIN_LAUNCHES
 from pgasbench.report import findings
@@ -46,6 +47,8 @@ class Advice:
     openings: list[Opening]
     """Of a spread of its settings."""
     settings: int
+    along: list[Sentence]
+    """How the answers to its questions change with a parameter."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,8 @@ def advise(contests: Sequence[Contest]) -> Iterator[Advice]:
         ranked = [contest for contest in group if contest.fastest]
         openings = list(map(opening, selection.spread(ranked, MAX_OPENINGS)))
         summary = group[0].example.pattern.summary
-        yield Advice(title, summary, list(_sentences(group)), openings, len(ranked))
+        along = list(_questions_along(ranked)) if ranked else []
+        yield Advice(title, summary, list(_sentences(group)), openings, len(ranked), along)
 
 
 def _sentences(contests: Sequence[Contest]) -> Iterator[Sentence]:
@@ -82,6 +86,25 @@ def _sentences(contests: Sequence[Contest]) -> Iterator[Sentence]:
         share = f"{count:,} of {len(ranked):,} settings"
         yield Sentence("", name, f" is fastest, or not clearly beaten, in {share}.")
     yield from _flips(ranked, names)
+
+
+def _questions_along(contests: Sequence[Contest]) -> Iterator[Sentence]:
+    """How a question's answer changes with the parameter that is declared for it, on each stack."""
+    names = wording.varying(each.outcome for contest in contests for each in contest.timed)
+    for asked in declarations(contests[0].example.case.pattern).questions:
+        if asked.along not in names:
+            continue
+        for series in selection.spread(selection.series(contests, asked.along, 2), MAX_SWEEPS):
+            fixed = wording.held_fixed([each.example for each in series], asked.along, names)
+            found = (q for each in series for q in ask(each) if q.topic == asked.topic)
+            for stack, questions in map_reduce(found, lambda q: q.a.case.stack).items():
+                first, last = (
+                    f"{wording.bounded(each.speedup)} at {wording.place_on(each.a, asked.along)}"
+                    for each in (questions[0], questions[-1])
+                )
+                if len(questions) > 1:
+                    start = f"With {fixed}, on {stack}, " if fixed else f"On {stack}, "
+                    yield Sentence(start, asked.topic, f" goes from {first} to {last}.")
 
 
 def _flips(contests: Sequence[Contest], names: Collection[str]) -> Iterator[Sentence]:

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from more_itertools import map_reduce
 
@@ -56,22 +57,32 @@ class Opening:
     named: list[Outcome]
 
 
+def legend(contests: Sequence[Contest]) -> str:
+    """Say how to read the ratios."""
+    shares = sorted({each.share for each in contests if each.share})
+    return LEGEND + bool(shares) * (
+        " Application: the ratio for a whole program that spends "
+        f"{' or '.join(map(wording.percent, shares))} of its time in the second side."
+    )
+
+
 def opening(contest: Contest) -> Opening:
     """Word a contest that has a ranking."""
     questions, best, spell = ask(contest), recommendation.recommend(contest), _speller(contest)
 
     def replies(featured: bool) -> dict[str, list[Reply]]:
         chosen = (each for each in questions if each.featured == featured)
-        return dict(map_reduce(chosen, lambda each: each.topic, lambda each: _reply(each, spell)))
+        worded = partial(_reply, spell=spell, share=contest.share)
+        return dict(map_reduce(chosen, lambda each: each.topic, worded))
 
     why = explain(Question("", best.outcome, best.baseline)) if best.baseline else None
     return Opening(
         title=wording.brief_setting(contest.example),
         choice=_on_stack(best.outcome, spell),
-        reason=_support(best, spell) + _rival(best, contest, spell),
+        reason=_support(best, spell) + _gain(best, contest.share) + _rival(best, contest, spell),
         why=why.text if why else "",
         runtimes={
-            RUNTIME_NAMES.get(runtime, runtime): _runner_up(each, best, spell)
+            RUNTIME_NAMES.get(runtime, runtime): _runner_up(each, best, spell, contest.share)
             for runtime, each in recommendation.for_each_runtime(contest).items()
         },
         featured=replies(featured=True),
@@ -83,7 +94,7 @@ def opening(contest: Contest) -> Opening:
 def document(contests: Sequence[Contest]) -> dict[str, object]:
     """Return what `report --json` prints."""
     return {
-        "questions": [_question(each) for contest in contests for each in ask(contest)],
+        "questions": [_question(each, c.share) for c in contests for each in ask(c)],
         "recommendations": [
             _case(best.outcome, best.outcome)
             | {"runtime": runtime, **_side(best.outcome), "tuning": best.outcome.tuning}
@@ -130,7 +141,7 @@ def _on_stack(outcome: Outcome, spell: Speller) -> str:
     return f"{spell(outcome)} on {outcome.case.stack}"
 
 
-def _reply(question: Question, spell: Speller) -> Reply:
+def _reply(question: Question, spell: Speller, share: float | None) -> Reply:
     a, b = question.a, question.b
     if a.case.stack != b.case.stack:
         sides = f"{_on_stack(a, spell)} vs {_on_stack(b, spell)}"
@@ -139,8 +150,22 @@ def _reply(question: Question, spell: Speller) -> Reply:
     else:
         tunings = f"{wording.apart(a, b)} vs {wording.apart(b, a)}"
         sides = f"{wording.variant_name(a)} {tunings} on {a.case.stack}"
-    why, ratio = explain(question), wording.bounded(question.speedup)
+    why, ratio = explain(question), _ratio(question.speedup, share)
     return Reply(sides, question.verdict, ratio, why.text if why else "", decider(question))
+
+
+def _ratio(speedup: Estimate, share: float | None) -> str:
+    whole = f"; application {wording.bounded(speedup.of_whole(share))}" if share else ""
+    return wording.bounded(speedup) + whole
+
+
+def _gain(best: Standing, share: float | None) -> str:
+    if not share or not best.speedup or best.is_baseline:
+        return ""
+    return (
+        f" An application that spends {wording.percent(share)} of its time in the baseline would "
+        f"run {wording.bounded(best.speedup.of_whole(share))} as fast."
+    )
 
 
 def _support(best: Standing, spell: Speller) -> str:
@@ -167,13 +192,13 @@ def _support(best: Standing, spell: Speller) -> str:
     return text
 
 
-def _runner_up(standing: Standing, best: Standing, spell: Speller) -> str:
+def _runner_up(standing: Standing, best: Standing, spell: Speller, share: float | None) -> str:
     text = f"{_on_stack(standing.outcome, spell)}, {wording.duration(time_of(standing))}"
     if standing.is_baseline or not standing.baseline or not standing.speedup:
         return text + ", the baseline" * standing.is_baseline
     other = standing.baseline is not best.baseline
     against = f" against {_on_stack(standing.baseline, spell)}" * other
-    return f"{text}: {standing.speedup.verdict()}, {wording.bounded(standing.speedup)}{against}"
+    return f"{text}: {standing.speedup.verdict()}, {_ratio(standing.speedup, share)}{against}"
 
 
 def _rival(best: Standing, contest: Contest, spell: Speller) -> str:
@@ -201,16 +226,25 @@ def _case(a: Outcome, b: Outcome) -> dict[str, object]:
     }
 
 
-def _question(question: Question) -> dict[str, object]:
+def _question(question: Question, share: float | None) -> dict[str, object]:
     a, b, why = question.a, question.b, explain(question)
-    return _case(a, b) | {
-        "topic": question.topic,
-        "a": _side(a),
-        "b": _side(b),
-        "tuning": {"a": a.tuning, "b": b.tuning},
-        "ratio": question.speedup.value,
-        "interval": None if a.simulated else question.speedup.interval,
-        "verdict": question.verdict,
-        "why": why and {"phase": why.phase, "text": why.text},
-        "decide": decider(question) or None,
-    }
+    return (
+        _case(a, b)
+        | {
+            "topic": question.topic,
+            "a": _side(a),
+            "b": _side(b),
+            "tuning": {"a": a.tuning, "b": b.tuning},
+            "ratio": question.speedup.value,
+            "interval": None if a.simulated else question.speedup.interval,
+            "verdict": question.verdict,
+            "why": why and {"phase": why.phase, "text": why.text},
+            "decide": decider(question) or None,
+        }
+        | (_application(question.speedup.of_whole(share), share) if share else {})
+    )
+
+
+def _application(gain: Estimate, share: float) -> dict[str, object]:
+    interval = None if gain.simulated else gain.interval
+    return {"application": {"share": share, "ratio": gain.value, "interval": interval}}

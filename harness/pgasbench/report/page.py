@@ -73,7 +73,7 @@ def render_page(
         method=method.paragraph(runs, outcomes),
         marks=marks,
         advice=advice,
-        legend=answers.LEGEND,
+        legend=answers.legend(contests),
         baseline=findings.baseline_of(contests),
         winners={
             pattern: (findings.answers(group, marks, MAX_SETTINGS), group)

@@ -36,7 +36,10 @@ class Report:
 
 @without_collector()
 def write_report(
-    folders: Sequence[Path], out: Path | None = None, baseline: Baseline | None = None
+    folders: Sequence[Path],
+    out: Path | None = None,
+    baseline: Baseline | None = None,
+    share: float | None = None,
 ) -> Report:
     """Write to `out`: by default the one folder given, or merged/ in the first of several."""
     if out and is_run(out) and out.resolve() not in map(Path.resolve, folders):
@@ -45,7 +48,7 @@ def write_report(
     outcomes = gather(runs)
     if baseline:
         baseline.require_among((each.case.variant, each.case.stack) for each in outcomes)
-    contests = compare(outcomes, baseline)
+    contests = compare(outcomes, baseline, share)
     advice = tuple(advise(contests))
     if out is None:
         alone = len(runs) == 1 or len(folders) == 1

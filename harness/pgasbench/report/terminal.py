@@ -49,7 +49,7 @@ def print_result(report: Report, console: Console, config: Path | None = None) -
         console.print(_ranking(ranked, marks))
         notes = [
             wording.method(timed),
-            answers.LEGEND,
+            answers.legend(report.contests),
             *([f"Figures above: {', '.join(marks)}."] if marks else []),
             *wording.legends(timed),
         ]
@@ -79,6 +79,10 @@ def _print_answers(advice: Sequence[Advice], console: Console, config: Path | No
             title = f"{each.title.partition(',')[0]}: {opening.title}"
             console.print(Text(title, "bold underline"))
             _print_opening(opening, console, config)
+            console.print()
+        for sentence in each.along:
+            _indent(console, 0, Text(f"{each.title}: {sentence}"))
+        if each.along:
             console.print()
         if each.settings > 2:
             console.print(Text(" ".join([f"{each.title}:", *map(str, each.sentences)]) + "\n"))

@@ -140,6 +140,13 @@ class PatternInfo(Record):
     variants: tuple[VariantInfo, ...]
     ranked: bool = True
     """False where the variants are different operations, so that none can be said to win."""
+    variants_of: str = ""
+    """The pattern whose variants' files serve this one too."""
+
+    @property
+    def folder(self) -> str:
+        """Of its variants' files, in each runtime's."""
+        return self.variants_of or self.name
 
     def is_own(self, variant: VariantInfo) -> bool:
         """Whether a variant is this project's rival to the papers' algorithms."""

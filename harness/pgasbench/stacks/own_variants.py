@@ -11,6 +11,7 @@ from pgasbench.base.files import locked
 from pgasbench.base.paths import cache_folder, fingerprint, kernel_tree
 from pgasbench.results.records import PatternInfo
 from pgasbench.stacks.build import read_sources
+from pgasbench.stacks.own_parameters import OwnParameter, declared_in
 from pgasbench.stacks.runtimes import RUNTIMES
 
 RUN_COPY = "variants"
@@ -19,7 +20,8 @@ LAYOUT = f"Lay it out like the sources, as in mpi/halo/mine.cpp, under {', '.joi
 
 _NAME = re.compile(r"[a-z0-9]+([-_][a-z0-9]+)*")
 _LIKE = re.compile(r"^\W*?//\s*like\s*:[ \t]*(\S+)", re.IGNORECASE | re.MULTILINE)
-_REGISTERED = re.compile(r'\bRegister\s*<[^;]*?>\s*\w+\s*[({]\s*"([^"]*)"')
+_REGISTERED = re.compile(r'\bRegister(?:Exchange)?\s*<[^;]*?>\s*\w+\s*[({]\s*"([^"]*)"')
+_FOR_BOTH = re.compile(r"\bRegisterExchange\s*<")
 _COMMENT = re.compile(r"//.*?$|/\*.*?\*/", re.MULTILINE | re.DOTALL)
 
 
@@ -31,13 +33,15 @@ class Overlay:
     """The user's files alone."""
     tree: Path
     """The installed kernels, the user's files, and their entries for the catalog."""
+    variants: frozenset[tuple[str, str, str]]
+    """Each one's runtime, pattern and name."""
 
     def changes(self, runtime: str) -> bool:
         """Whether this runtime's binary needs building again."""
         return (self.files / runtime).is_dir()
 
     def has(self, runtime: str, pattern: str, variant: str) -> bool:
-        return (self.files / runtime / pattern / f"{variant}.cpp").is_file()
+        return (runtime, pattern, variant) in self.variants
 
     def require_room_in(self, run: Path) -> None:
         """Refuse a run folder in which the copy would be mixed with other files."""
@@ -54,29 +58,49 @@ class Overlay:
             raise Refused(f"Cannot copy the variants to {run}: {error}.") from error
 
 
+@dataclass(frozen=True)
+class _Entry:
+    """What a variant's file adds to the catalog."""
+
+    patterns: tuple[str, ...]
+    like: str
+    parameters: tuple[OwnParameter, ...]
+
+    def source(self, variant: str) -> bytes:
+        own = ", ".join(each.in_cpp() for each in self.parameters)
+        lines = (
+            f'const pgasbench::AddLike in_{p}("{p}", "{variant}", "{self.like}", {{{own}}});\n'
+            for p in self.patterns
+        )
+        return ('#include "common/catalog.hpp"\n\n' + "".join(lines)).encode()
+
+
 def lay_over(folder: Path, patterns: Sequence[PatternInfo]) -> Overlay:
     """Check a folder's files against the installed patterns, and make the tree to build."""
     if not folder.is_dir():
         raise Refused(f"There is no folder {folder} to take variants from. Correct the path.")
     own, installed = _sources(folder), read_sources(kernel_tree())
-    likes: dict[tuple[str, str], str] = {}
+    entries: dict[tuple[str, str], _Entry] = {}
+    variants = set()
     for name, content in own.items():
         if name.suffix == ".cpp":
-            like = _model_of(folder, name, content.decode(errors="replace"), patterns)
-            if likes.setdefault((name.parent.name, name.stem), like) != like:
+            entry = _entry_of(folder, name, content.decode(errors="replace"), patterns)
+            if entries.setdefault((name.parent.name, name.stem), entry) != entry:
                 raise Refused(
-                    f"{folder / name} is like {like}, and its namesake for another runtime is not. "
-                    "Give both the same `// Like:` line, or different names."
+                    f"{folder / name} is like {entry.like}, and its namesake for another runtime "
+                    "is not declared the same way. Give both the same `// Like:` line, "
+                    "`// Parameter:` lines and kind of `Register`, or different names."
                 )
+            variants |= {(name.parts[0], pattern, name.stem) for pattern in entry.patterns}
         elif name in installed:
             raise Refused(f"{folder / name} would replace a header of pgasbench. Rename it.")
-    if not likes:
+    if not entries:
         raise Refused(f"{folder} holds no variant. {LAYOUT}")
-    entries = {
-        Path("common", pattern, f"own-{name}.cpp"): _catalog_entry(pattern, name, like)
-        for (pattern, name), like in likes.items()
+    added = {
+        Path("common", pattern, f"own-{name}.cpp"): entry.source(name)
+        for (pattern, name), entry in entries.items()
     }
-    return Overlay(_stored(own), _stored(installed | own | entries))
+    return Overlay(_stored(own), _stored(installed | own | added), frozenset(variants))
 
 
 def _sources(folder: Path) -> dict[Path, bytes]:
@@ -94,14 +118,19 @@ def _sources(folder: Path) -> dict[Path, bytes]:
         raise Refused(f"Cannot read {error.filename}: {error.strerror}.") from error
 
 
-def _model_of(folder: Path, name: Path, text: str, patterns: Sequence[PatternInfo]) -> str:
-    """The algorithm whose parameters and plan a variant's file asks for."""
+def _entry_of(folder: Path, name: Path, text: str, patterns: Sequence[PatternInfo]) -> _Entry:
     path, variant = folder / name, name.stem
     if len(name.parts) != 3 or name.parts[0] not in RUNTIMES:
         raise Refused(f"{path} is not at RUNTIME/PATTERN/NAME.cpp in its folder. {LAYOUT}")
     offered = {pattern.name: [each.name for each in pattern.variants] for pattern in patterns}
     pattern = name.parent.name
     require_known("pattern", [pattern], offered, f"in {path}")
+    served = [each for each in patterns if pattern in (each.name, each.folder)]
+    if all(each.folder != pattern for each in served):
+        raise Refused(
+            f"{path}: {pattern} runs the variants of {served[0].folder}. Move the file to "
+            f"{name.parts[0]}/{served[0].folder}/, and register it with RegisterExchange."
+        )
     if variant in offered[pattern]:
         raise Refused(
             f"{path}: pgasbench already has a variant {pattern}/{variant}. "
@@ -119,19 +148,17 @@ def _model_of(folder: Path, name: Path, text: str, patterns: Sequence[PatternInf
         )
     require_known("variant", [like[1].lower()], offered[pattern], f"after `Like:` in {path}")
     # A copied file that kept its model's name would be timed in the model's place.
-    if set(_REGISTERED.findall(_COMMENT.sub("", text))) != {variant}:
+    code = _COMMENT.sub("", text)
+    if set(_REGISTERED.findall(code)) != {variant}:
         raise Refused(
             f"{path} must register its own name, and no other: "
             f'const Register<YourClass> your_variant("{variant}");'
         )
-    return like[1].lower()
-
-
-def _catalog_entry(pattern: str, name: str, like: str) -> bytes:
-    return (
-        '#include "common/catalog.hpp"\n\n'
-        f'const pgasbench::AddLike like("{pattern}", "{name}", "{like}");\n'
-    ).encode()
+    model = like[1].lower()
+    served = [each for each in served if each.name == pattern or _FOR_BOTH.search(code)]
+    taken = {p.name for each in served for p in each.parameters}
+    taken |= {p.name for v in served[0].variants if v.name == model for p in v.parameters}
+    return _Entry(tuple(each.name for each in served), model, declared_in(text, path, taken))
 
 
 def _stored(files: Mapping[Path, bytes]) -> Path:

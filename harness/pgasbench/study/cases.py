@@ -110,7 +110,7 @@ class Planner:
         for pattern in patterns:
             pattern["parameters"].append(placements.PARAMETER)
             for variant in pattern["variants"]:
-                file = Path(pattern["name"], f"{variant['name']}.cpp")
+                file = Path(pattern["variants_of"] or pattern["name"], f"{variant['name']}.cpp")
                 variant["runtimes"] = [name for name in RUNTIMES if (tree / name / file).is_file()]
         return cls(binary, tuple(map(PatternInfo.model_validate, patterns)))
 

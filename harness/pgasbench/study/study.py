@@ -147,6 +147,10 @@ class Study(Counted):
         BeforeValidator(word),
         Flag("What the others are compared with.", "two-sided MPI", metavar="VARIANT[@STACK]"),
     ] = None
+    share: Annotated[
+        Annotated[float, BeforeValidator(units.part)] | None,
+        Flag("Your application's time in the pattern; adds its gain to each ratio.", metavar="30%"),
+    ] = None
     label: Annotated[Label, Flag("A name for the run, which `trend` shows.", metavar="TEXT")] = ""
     check_only: Annotated[bool, Flag("Check the results and time nothing.", kind=bool)] = False
     seconds: Annotated[

@@ -1,0 +1,59 @@
+"""The parameters that a user's variant declares, in lines such as `// Parameter: batch=4`."""
+
+import json
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pgasbench.base.errors import Refused
+
+_LINE = re.compile(r"^\W*?//\s*parameter\s*:(.*)", re.IGNORECASE | re.MULTILINE)
+_PARTS = re.compile(r"([a-z][a-z0-9_]*)\s*=\s*([^\s|]+(?:\s*\|\s*[^\s|]+)*)\s*(.*)", re.ASCII)
+_WORD = r"[a-z][a-z0-9_-]*"
+_KINDS = {
+    "count": r"\d{1,15}",
+    "real": r"-?\d{1,15}\.\d+",
+    "bytes": r"\d{1,12}b|\d{1,9}ki?b|\d{1,6}mi?b|\d{1,3}gi?b",
+    "choice": rf"{_WORD}(\|{_WORD})+",
+}
+_BOUNDS = {"count": "0, 1e15", "real": "-1e15, 1e15", "bytes": "0"}
+RESERVED = ("ranks", "nodes", "ppn", "pattern", "variant", "stack", "runtime")
+"""They name a case's other coordinates in tables and plots."""
+FORM = (
+    "Write `// Parameter: NAME=DEFAULT what it means`, with a lower-case name. The default is a "
+    "whole number (4), a decimal (0.5), a size (4KiB), or choices, the default first (near|far)."
+)
+
+
+@dataclass(frozen=True, order=True)
+class OwnParameter:
+    name: str
+    kind: str
+    default: str
+    help: str = field(compare=False)
+
+    def in_cpp(self) -> str:
+        """A call of common/parameter.hpp."""
+        if self.kind == "choice":
+            values = "{" + ", ".join(map(json.dumps, self.default.split("|"))) + "}"
+            values = f"std::vector<std::string>{values}"
+        else:
+            values = f'"{self.default}", {_BOUNDS[self.kind]}'
+        text = json.dumps(self.help, ensure_ascii=False)
+        return f'pgasbench::Parameter::{self.kind}("{self.name}", {values}, {text})'
+
+
+def declared_in(text: str, path: Path, taken: Collection[str]) -> tuple[OwnParameter, ...]:
+    """`taken` are the names that the variant has from its pattern and its model."""
+    found: dict[str, OwnParameter] = {}
+    for line in map(str.strip, _LINE.findall(text)):
+        parts = _PARTS.fullmatch(line)
+        default = "".join(parts[2].lower().split()) if parts else ""
+        kinds = [kind for kind, form in _KINDS.items() if re.fullmatch(form, default, re.ASCII)]
+        if not parts or not kinds:
+            raise Refused(f"{path}: cannot read the parameter {line!r}. {FORM}")
+        if (name := parts[1]) in (*taken, *found, *RESERVED):
+            raise Refused(f"{path}: the name {name} is in use. Give your parameter another.")
+        found[name] = OwnParameter(name, kinds[0], default, " ".join(parts[3].split()))
+    return tuple(sorted(found.values()))
