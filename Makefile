@@ -5,7 +5,8 @@
 # make test-cluster  runs those that need two hosts and Slurm, which it starts; needs root
 # make test-mutants  has `verify` catch every mutant on every stack; SEEDS=100 for the unchanged variants
 # make bench   measures ours beside FFTW and, with OSU="DIR...", PRK=DIR and BALE=DIR, beside those
-# make plots   redraws plots/ and the galleries in docs/ from the runs in results/
+# make plots   redraws plots/, the gallery and the README's figures from the runs in results/
+# make reference  rewrites the manual's tables of options and parameters
 # make figure-runs  measures the runs in results/figures/ again; needs a quiet machine.
 #                   With ARGS=--simulate, the simulated ones
 # make lint    checks style, types and the harness's layers; needs clang-format and clang-tidy
@@ -22,7 +23,7 @@ BALE ?=
 SEEDS ?= 1
 BIN := .venv/bin
 
-.PHONY: run bench plots figure-runs test test-fast test-mutants test-sites test-cluster lint clean
+.PHONY: run bench plots reference figure-runs test test-fast test-mutants test-sites test-cluster lint clean
 .DELETE_ON_ERROR:
 
 run: .venv/installed
@@ -35,6 +36,9 @@ bench: .venv/installed
 plots: .venv/installed
 	$(BIN)/python tools/gallery.py
 	for trace in results/timelines/*.json; do $(BIN)/pgasbench trace $$trace --out plots || exit; done
+
+reference: .venv/installed
+	$(BIN)/python tools/reference.py
 
 figure-runs: .venv/installed
 	$(BIN)/python tools/gallery.py --measure $(ARGS)

@@ -1,4 +1,4 @@
-"""Redraw plots/ and the galleries in docs/ from the runs in results/.
+"""Redraw plots/, the gallery in docs/ and the README's figures from the runs in results/.
 
 With --measure, the figures' runs are first made again: those of the IDs given, or all.
 With --simulate as well, those are the simulated runs.
@@ -11,10 +11,19 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from statistics import median
 
+from pgasbench.analysis import wording
 from pgasbench.analysis.outcomes import gather
 from pgasbench.analysis.ranking import compare
+from pgasbench.analysis.statistics import paired_speedup
 from pgasbench.base.errors import Refused
+from pgasbench.bench import workload
+from pgasbench.bench.foreign import PeerSample
+from pgasbench.bench.page import splice
+from pgasbench.bench.peers import BALE_MODELS, bale_name
+from pgasbench.bench.rounds import PEERS_FILE
+from pgasbench.bench.targets import Evidence
 from pgasbench.figures import catalog, sheets
 from pgasbench.figures.files import write_sheet
 from pgasbench.figures.simulated import simulated
@@ -29,6 +38,12 @@ from pgasbench.study.composition import compose
 ROOT = Path(__file__).resolve().parent.parent
 RESULTS, PLOTS, DOCS = ROOT / "results", ROOT / "plots", ROOT / "docs"
 MARKER = "<!-- `make plots` writes what follows. -->\n"
+HEADLINES = (
+    (workload.TRANSPOSE, "The transpose of a 4096 x 4096 matrix", ["fftw"], "FFTW"),
+    (workload.SHIFT, "The shift of 750,000 particles", ["shift"], "The paper's listing"),
+    (workload.UPDATES, "Random updates", [*map(bale_name, BALE_MODELS)], "bale's fastest `histo`"),
+)
+"""A problem and its name, and the peers of which the fastest counts, with theirs."""
 
 
 def measure(names: Sequence[str], simulate: bool) -> Iterator[str]:
@@ -59,16 +74,36 @@ def redraw() -> None:
         write_plots(compare(gather([read_run(RESULTS / "quick")])), Path(scratch))
         shutil.copyfile(Path(scratch, "overview.png"), PLOTS / "quick-overview.png")
     write_model_plot(shift_study.fit(gather([read_run(RESULTS / "model")])), PLOTS / "model.png")
-    _write_gallery(DOCS / "figures.md", catalog.find([catalog.EVERY_FIGURE]))
-    _write_gallery(DOCS / "simulation.md", catalog.find([catalog.EVERY_FIGURE], simulated=True))
+    lines = []
+    for heading, is_simulated in (("Measured", False), ("Simulated", True)):
+        drawn = list(map(_sheet, catalog.find([catalog.EVERY_FIGURE], simulated=is_simulated)))
+        for sheet in drawn:
+            write_sheet(sheet, PLOTS, [".png"])
+        lines += [f"\n## {heading}", *_gallery(drawn)]
+    _write_after_marker(DOCS / "gallery.md", lines)
+    splice(ROOT / "README.md", headlines())
 
 
-def _write_gallery(page: Path, figures: Sequence[catalog.Figure]) -> None:
-    drawn = list(map(_sheet, figures))
-    for sheet in drawn:
-        write_sheet(sheet, PLOTS, [".png"])
+def _write_after_marker(page: Path, lines: Sequence[str]) -> None:
     manual = page.read_text("utf-8").partition(MARKER)[0]
-    page.write_text(manual + MARKER + "\n".join(_gallery(drawn)) + "\n", "utf-8")
+    page.write_text(manual + MARKER + "\n".join(lines) + "\n", "utf-8")
+
+
+def headlines() -> str:
+    """The README's table, from the stored bench."""
+    run = read_run(RESULTS / "bench")
+    lines = (run.folder / PEERS_FILE).read_text("utf-8").splitlines()
+    found = Evidence(gather([run]), list(map(PeerSample.model_validate_json, lines)), ())
+    rows = ["| Our fastest variant of | Against | Speed-up (95% interval) |", "|---|---|---|"]
+    for problem, ours, theirs, name in HEADLINES:
+        own = found.ours(problem)
+        peer = min(
+            (found.peer(each, "").times for each in theirs), key=lambda t: median(t.values())
+        )
+        ratio = wording.bounded(paired_speedup(own.times, peer))
+        rows.append(f"| {ours} | {name} | {ratio} |")
+    rows += ["", f"Measured on 2 pinned ranks of a virtual {run.info.machine.cpu}.", ""]
+    return "\n".join(rows)
 
 
 def _sheet(figure: catalog.Figure) -> sheets.Sheet:
@@ -81,20 +116,9 @@ def _sheet(figure: catalog.Figure) -> sheets.Sheet:
 
 
 def _gallery(drawn: Sequence[sheets.Sheet]) -> Iterator[str]:
-    scale = "Verdict" if drawn[0].figure.is_simulated else "Verdict here"
-    yield f"\n| Figure | Claim | {scale} | Why |\n|---|---|---|---|"
-    for sheet in drawn:
-        link = f"[{sheet.figure.name}](#{sheet.figure.name})"
-        for each in sheet.verdicts:
-            word, why = (
-                (each.here.word, each.here.reason)
-                if each.here
-                else (each.word, f"{each.reason} {each.seen}")
-            )
-            yield f"| {link} | {each.claim.text} | {word} | {why} |"
-    for sheet in drawn:
-        figure = sheet.figure
-        yield f"\n### {figure.name}\n\n![{figure.described.title}](../plots/{figure.stem}.png)"
+    """A picture's caption has the claims and their verdicts."""
+    for figure in (sheet.figure for sheet in drawn):
+        yield f"\n![{figure.name}: {figure.described.title}](../plots/{figure.stem}.png)"
 
 
 def main() -> None:

@@ -47,7 +47,7 @@ Parameter split_parameter() {
 
 Parameter reductions_parameter() {
   return Parameter::count("reductions", "", 0, 1000,
-                          "Global sums of one double that end a step (0); conjugate gradients have 2");
+                          "Global sums at the end of a step: 0 unless set, 2 for conjugate gradients");
 }
 
 void resolve_exchange(Case& request) {

@@ -1,5 +1,7 @@
 // The latency pattern's entry in the catalog.
 
+#include <climits>
+
 #include "common/latency/latency.hpp"
 #include "common/pairs.hpp"
 
@@ -22,6 +24,7 @@ auto words_per_pair(int words) {
 // The library chooses the messages, so each rank's terms count as one.
 void plan_allreduce(const Case& request, Plan& plan) {
   const auto bytes = static_cast<double>(doubles_in(request) * sizeof(double));
+  if (bytes > INT_MAX) throw Refusal("size=", request.word("size"), " is too large: keep it below 2 GiB");
   plan.problem += text(" bytes=", bytes);
   plan.add_messages(request.ranks(), bytes);
   plan.add_memory(4 * bytes, true);  // in OpenSHMEM, with two sets of sums and work arrays

@@ -12,9 +12,16 @@ namespace pgasbench::stencil {
 namespace {
 
 // Each factor goes to the axis with the fewest ranks; among equals the last, whose faces are contiguous.
-std::vector<int64_t> balanced(int ranks, size_t axes) {
-  std::vector<int64_t> procs(axes, 1);
-  for (const int64_t factor : prime_factors(ranks)) *std::min_element(procs.rbegin(), procs.rend()) *= factor;
+// An axis of one cell comes last, since 128x128x1 is how people write a plane.
+std::vector<int64_t> balanced(int ranks, const std::vector<int64_t>& local) {
+  std::vector<int64_t> procs(local.size(), 1);
+  const auto cost = [&](size_t axis) { return std::pair(local[axis] == 1, procs[axis]); };
+  for (const int64_t factor : prime_factors(ranks)) {
+    size_t best = 0;
+    for (size_t axis = 1; axis < local.size(); ++axis)
+      if (cost(axis) <= cost(best)) best = axis;
+    procs[best] *= factor;
+  }
   return procs;
 }
 
@@ -49,7 +56,7 @@ halo::Buffers buffers_of(const Case& request) {
 }
 
 void resolve(Case& request, Plan& plan) {
-  request.derive("procs", join(balanced(request.ranks(), request.shape("local").size()), "x"));
+  request.derive("procs", join(balanced(request.ranks(), request.shape("local")), "x"));
   halo::resolve_exchange(request);
   require_sound_shape(request);
 

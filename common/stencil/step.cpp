@@ -105,10 +105,15 @@ void Stencil::prepare() {
 // Time inside the library does not count as work, or its copying would seem to overlap for nothing.
 void Stencil::compute_interior() {
   constexpr int64_t kSlice = 5000;  // nanoseconds
+  constexpr int64_t kCheckedSlices = 32;
   if (work_ == 0) return;
   job.phase(Phase::compute);
-  for (int64_t left = work_; left > 0; job.worked_on(Job::kProgressInterval, 0))
-    left -= job.checked ? left : keep_busy(std::min(left, kSlice));
+  // A checked step must make the same calls whatever the clock says.
+  const int64_t slice = job.checked ? std::max(kSlice, work_ / kCheckedSlices) : kSlice;
+  for (int64_t left = work_; left > 0; job.worked_on(Job::kProgressInterval, 0)) {
+    const int64_t took = keep_busy(std::min(left, slice));
+    left -= job.checked ? slice : took;
+  }
 }
 
 void Stencil::use_ghosts() {

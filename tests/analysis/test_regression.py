@@ -174,5 +174,5 @@ def test_launches_are_compared_with_those_on_like_cores(
 
 
 def test_an_ambiguous_margin_is_refused(stored):
-    with pytest.raises(Refused, match="write it like 5%"):
+    with pytest.raises(Refused, match="write it like 10%"):
         compare(stored(1), stored(1), "--fail-if-slower", "10")

@@ -137,6 +137,13 @@ def test_a_stencil_sends_its_ghost_cells_and_nothing_else(faulty, plan, seed):
     assert result["off_node_bytes"] == plan(f"{ranks}/2", case)["off_node_bytes"]["block"]
 
 
+@pytest.mark.parametrize(
+    ("local", "procs"), [("8x8x8", "2x2x3"), ("128x128x1", "4x3x1"), ("1x1", "4x3"), ("5", "12")]
+)
+def test_a_stencil_s_ranks_spread_over_the_axes_that_it_really_has(plan, local, procs):
+    assert plan(12, f"stencil/flags:local={local}")["parameters"]["procs"] == procs
+
+
 @pytest.mark.parametrize("typed", ["2000", "2000us", "2 ms", "2k"])
 def test_work_as_people_type_it(plan, typed):
     assert plan(2, f"stencil/flags:work={typed}")["parameters"]["work"] == 2000
@@ -321,6 +328,7 @@ def test_sizes_as_people_type_them(plan, typed):
         (2, "stencil/flags:local=1024x1024x1024", "below 4 GiB"),
         (1, "stencil/flags:split=all", "2 or more"),
         (2, "stencil/flags:work=1h", "50us or 2ms"),
+        (2, "latency/allreduce:size=2GiB", "keep it below 2 GiB"),
         (1, "latency/allreduce", "use 2"),
         (4096, "updates/aggregated:buffer=1m", "make it smaller"),
         (6, "shift/lock:domains=4", "use a divisor"),

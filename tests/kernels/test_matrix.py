@@ -74,7 +74,7 @@ def matrix(planner, ranks):
             chosen = others
             if ranks > 2 and others:
                 chosen = [others[(number + RANKS.index(ranks)) % len(others)]]
-            if variant.name in ("atomic", "multi-stage") and ranks > 1:
+            if name in ("shift/atomic", "shift/multi-stage") and ranks > 1:
                 shells = 3 if ranks % 3 == 0 else 2
                 chosen = [*chosen, f"particles=150:near=0.4:far=0.3:radial={shells}"]
             if pattern.name == "halo" and ranks > 1:
@@ -86,7 +86,7 @@ def matrix(planner, ranks):
             if pattern.name == "stencil" and ranks > 4 and (number + ranks // 2) % 2:
                 continue  # the files are halo's, and each takes one of the two counts
             tried = ["", *tuned] if ranks <= 4 else [""]
-            texts += [f"{name}:{first}{tuning}".rstrip(":") for tuning in tried]
+            texts += [f"{name}{first and ':'}{first}{tuning}" for tuning in tried]
             texts += [f"{name}:{problem}{tuned[-1]}" for problem in chosen]
     cases = planner.resolve([(Layout(ranks), text) for text in texts])
     assert [case for case in cases if not isinstance(case, Case)] == []

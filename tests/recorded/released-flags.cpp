@@ -6,11 +6,10 @@
 // Progress: on software transports a get needs its target to enter the library, which the calls to
 //           progress() during the sums ensure.
 
-#include "mpi/flags.hpp"
-
 #include <mpi.h>
 
 #include "common/halo/halo.hpp"
+#include "mpi/flags.hpp"
 #include "mpi/window.hpp"
 
 namespace pgasbench::halo {

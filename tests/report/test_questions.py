@@ -235,7 +235,7 @@ def test_primitives_that_fit_are_the_cause():
 @pytest.mark.parametrize(("barrier", "flag"), [(0.5, 0.8), (12, 30)], ids=["small", "reversed"])
 def test_primitives_that_do_not_fit_are_not(barrier, flag):
     (found,) = asked(SYNC, primitive("barrier", barrier) + primitive("flag", flag))
-    assert "Single operations do not account for that" in found["why"]["text"]
+    assert "single operations do not explain that" in found["why"]["text"]
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,7 @@ def write(folder, files):
         ({"mpi/halo/mine.cpp": "// Parameter: Skip=1\n" + MINE}, "lower-case name"),
         ({"mpi/halo/mine.cpp": "// Parameter: fields=1\n" + MINE}, "fields is in use"),
         ({"mpi/halo/mine.cpp": "// Parameter: depth=1\n" + FOR_BOTH}, "depth is in use"),
+        ({"mpi/halo/mine.cpp": "// Parameter: bytes=1\n" + MINE}, "bytes is in use"),
         ({"mpi/halo/mine.cpp": DECLARED * 2 + MINE}, "skip is in use"),
         ({"mpi/halo/mine.cpp": DECLARED + MINE, "shmem/halo/mine.cpp": MINE}, "`// Parameter:`"),
         ({"mpi/halo/mine.cpp": MINE, "mpi/window.hpp": ""}, "would replace a header"),

@@ -22,7 +22,7 @@ OBJECT = rf"(?:[\w:]+(?:\[[^\]]*\]|{ARGUMENTS})?(?:\.|->))"
 STATEMENT = r"(?:(?<=  )|(?<=\) )|(?<=\{ ))"
 SYNCHRONIZES = (
     r"MPI_(?:Win_(?:flush\w*|sync|fence|post|start|complete|wait)|Barrier|Wait|Waitall)|flush_puts|flush_gets|meet"
-    r"|shmem_(?:quiet|fence|barrier_all|barrier|team_sync|\w+_wait_until)|upcxx::barrier"
+    r"|shmem_(?:quiet|fence|barrier_all|sync_all|barrier|team_sync|\w+_wait_until)|upcxx::barrier"
     rf"|{OBJECT}+(?:sync|raise|raise_all|wait_for|barrier|lock|unlock)"
 )
 

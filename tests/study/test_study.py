@@ -5,10 +5,11 @@ import pytest
 from pgasbench.base.errors import Refused
 from pgasbench.schedulers import allocation
 from pgasbench.schedulers.hosts import Allocation
+from pgasbench.stacks.config import Site
 from pgasbench.study import sweeps
 from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
-from pgasbench.study.request import fit_suites
+from pgasbench.study.request import Request, fit_suites, make_plan
 from pgasbench.study.room import require_memory, require_room
 from pgasbench.study.study import Study, suites
 
@@ -224,3 +225,18 @@ def test_keys_in_any_case_and_a_host_file_beside_the_study(plan, tmp_path):
     text = 'Hosts = "nodes"\nCheck-Only = true\n[[Cases]]\nPATTERN = "Rate"\nSet.Size = "4 KiB"'
     (tmp_path / "s.toml").write_text(text)
     assert plan(tmp_path / "s.toml") == plan("rate", nodes=2, ppn=2, assign=["size=4096"])
+
+
+@pytest.mark.parametrize(
+    ("target", "options", "note"),
+    [
+        ("latency", {"variants": "put", "set": ["size=4KiB"]}, "--set size has no effect"),
+        ("stencil", {"set": ["local=128,128,128"]}, "write local=128x128x128"),
+        ("stencil", {"set": ["local=4x4,8x8", "placement=block"]}, None),
+        ("latency", {"set": ["size=4KiB"]}, None),
+    ],
+)
+def test_a_setting_that_is_probably_a_slip_gets_a_note(planner, target, options, note):
+    said = []
+    make_plan(Request([target], options), planner, Site(None, False, said.append))
+    assert [note in each for each in said] == [True] * bool(note)

@@ -16,18 +16,14 @@ from pgasbench.analysis.ranking import Standing, compare
 from pgasbench.analysis.reading import read_runs, without_collector
 from pgasbench.analysis.statistics import Estimate
 from pgasbench.base.files import csv_record, inert
-from pgasbench.results.records import SAMPLE_METRICS, Sample
-
-CASE_COLUMNS = ("pattern", "variant", "runtime", "stack", "ranks", "nodes")
-RESULT_COLUMNS = (
-    *("status", "reason", "launches", "seconds", "seconds_low", "seconds_high"),
-    *("rate", "unit", "messages", "bytes", "digest"),
-    *("floor", "times_floor", "times_floor_low", "times_floor_high"),
-    *("core_latency", "vectors", "origin", "joules", "joules_reason", "ppn"),
+from pgasbench.results.columns import (
+    CASE_COLUMNS,
+    LAST_COLUMNS,
+    PHASE_PREFIX,
+    RESULT_COLUMNS,
+    SAMPLE_COLUMNS,
 )
-LAST_COLUMNS = ("transport",)
-PHASE_PREFIX = "phase_"
-SAMPLE_COLUMNS = ("run", "round", "status", "reason", "seconds")
+from pgasbench.results.records import SAMPLE_METRICS, Sample
 
 
 def summary_frame(standings: Sequence[Standing]) -> pd.DataFrame:

@@ -81,7 +81,7 @@ def _reasons(race: _Race) -> tuple[str | None, list[str]]:
     savings = {phase: race.clear_saving(phase) for phase in phases if phase != "other"}
     holders = _holders(savings, gap)
     if not holders:
-        lack = "no phase clearly holds it" if phases else "it has no phases"
+        lack = "no phase clearly accounts for it" if phases else "it has no phases"
         unknown = f"this run does not explain why: {lack}"
         start = f"{name} saves {duration(abs(gap))} a step, and {unknown}."
         return None, [start, *_circumstances(race, "", gap)]
@@ -95,11 +95,11 @@ def _reasons(race: _Race) -> tuple[str | None, list[str]]:
     if accounts:
         return phase, [f"{sentence}: {costs}.", *further]
     if costs:
-        last = f"Single operations do not account for that: {costs}."
+        last = f"The latencies of single operations do not explain that: {costs}."
     elif primitives.beside(race.slow):
         last = f"The run does not show what makes `{phase}` shorter."
     else:
-        last = "The run has no times of single operations to say more."
+        last = "The run measured no latencies that could say more."
     return phase, [f"{sentence}.", *(further or [last])]
 
 
@@ -175,8 +175,8 @@ def _circumstances(race: _Race, phase: str, saving: float) -> Iterator[str]:
             yield f"The transport of {slower} was {ways[0]}, and that of {faster} {ways[1]}."
     few, many = _messages(fast), _messages(slow)
     if phase == "transfer" and many >= 2 * few > 0:
-        counts = f"{wording.count(few)} in place of {wording.count(many)}"
-        yield f"With {faster}, a rank sends {counts} messages."
+        counts = f"{wording.count(few)} messages instead of {wording.count(many)}"
+        yield f"With {faster}, a rank sends {counts}."
 
 
 def _handicaps(race: _Race) -> Iterator[str]:

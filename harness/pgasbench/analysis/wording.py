@@ -290,5 +290,5 @@ def _medians(launches: Sequence[int]) -> str:
     fewest = f"{launches[0]} to " if len(launches) > 1 else ""
     medians = f"Medians of {fewest}{plural(launches[-1], 'launch')}"
     if launches[-1] < MIN_LAUNCHES:
-        return f"{medians}: too few to tell a lead from noise. Use --launches {MIN_LAUNCHES}."
+        return f"{medians}: too few to tell a difference from noise. Use --launches {MIN_LAUNCHES}."
     return f"{medians}, with 95% intervals."

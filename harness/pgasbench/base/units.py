@@ -28,7 +28,7 @@ def share(value: object) -> float:
         return float(found[1]) / 100
     if found and float(found[1]) < 1:
         return float(found[1])
-    raise ValueError(f"{value!r} is no percentage; write it like 5%")
+    raise ValueError(f"{value!r} is no percentage; write it like {found[1] if found else 5}%")
 
 
 def part(value: object) -> float:

@@ -41,13 +41,15 @@ def acceptance(
         float, Option(min=0, help="GB/s that each host must send in 256 KiB messages.")
     ] = 0,
     tolerance: Annotated[
-        float, Option(min=0, max=100, help="Percent below the typical host at which one is named.")
+        float, Option(min=0, max=100, help="Report hosts this many percent below the median.")
     ] = 25,
-    rounds: Annotated[int, Option(min=1, max=1000, help="Pairings of each host.")] = 6,
+    rounds: Annotated[
+        int, Option(min=1, max=1000, help="Partners that each host is measured with.")
+    ] = 6,
     out: options.Out = None,
     junit_file: options.Junit = None,
 ) -> None:
-    """Run rate over seeded pairings of the hosts, name the slow ones, and fail below thresholds."""
+    """Find slow nodes, by measuring message rate and bandwidth between pairs of hosts."""
     if not min_rate + min_bandwidth + tolerance >= 0:
         raise Refused("A threshold or tolerance of nan would pass every host. Give a number.")
     thresholds = {hosts.RATE: min_rate, hosts.BANDWIDTH: min_bandwidth}

@@ -26,7 +26,7 @@ Bale = Annotated[
     str | None, Option(metavar="DIR", help="An install of bale, built for one of the OpenSHMEMs.")
 ]
 Update = Annotated[
-    Path | None, Option(metavar="PAGE", help="Put the main rows between this page's markers.")
+    Path | None, Option(metavar="PAGE", help="Write the main rows into a Markdown page.")
 ]
 
 
@@ -40,7 +40,7 @@ def bench(
     update: Update = None,
     out: options.Out = None,
 ) -> None:
-    """Measure ours beside FFTW, OSU, the Parallel Research Kernels and bale."""
+    """Compare pgasbench's speed with FFTW, OSU, the Parallel Research Kernels and bale."""
     if update:
         page.surroundings(update)
     work = Bench.of(request, out or default_folder(), load_planner(site), RunProgress(site), site)

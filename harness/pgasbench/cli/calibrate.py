@@ -22,7 +22,7 @@ def calibrate(
     out: Annotated[Path, Option(metavar="FILE", help="The platform file to write.")],
     stack: Annotated[str | None, Option(help="The MPI, where the run has several.")] = None,
     like: Annotated[
-        str, Option(metavar="NAME|FILE", help="The platform whose topology is taken.")
+        str, Option(metavar="NAME|FILE", help="Copy the topology from this platform.")
     ] = "fat-tree",
 ) -> None:
     """Make a platform from a run on two nodes, to simulate hundreds."""

@@ -33,10 +33,8 @@ DRIFT = (
 
 @options.app.command()
 def compare(
-    first: Annotated[
-        Path, Argument(metavar="A", help="The run, or folder of runs, to compare with.")
-    ],
-    second: Annotated[Path, Argument(metavar="B", help="The one to judge.")],
+    first: Annotated[Path, Argument(metavar="A", help="The older run, or folder of runs.")],
+    second: Annotated[Path, Argument(metavar="B", help="The newer run, or folder of runs.")],
     fail_if_slower: Annotated[
         str | None,
         Option(
@@ -47,7 +45,7 @@ def compare(
     ] = None,
     pairs: Annotated[
         list[str] | None,
-        Option("--pair", metavar="OLD=NEW", help="Only this stack of A against that of B."),
+        Option("--pair", metavar="OLD=NEW", help="Compare stack OLD of A with stack NEW of B."),
     ] = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help=f"The folder for {PICTURE}.", show_default="B")
@@ -160,7 +158,7 @@ def _print_cases(changes: Changes) -> None:
     counts = Counter(change.verdict for change in changes.cases)
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in order if counts[verdict])
     comparisons = wording.plural(changes.compared, "comparison")
-    basis = f"The intervals of {comparisons} hold together 95% of times"
+    basis = f"The intervals of {comparisons} are all right with 95% confidence"
     if changes.only_simulated:
         basis = "Simulated times have no noise"
     results.print(
@@ -172,7 +170,7 @@ def _print_cases(changes: Changes) -> None:
     if uneven := sum(each.left_out > 0 for each in changes.cases):
         results.print(
             f"In {wording.plural(uneven, 'case')} the latency between the ranks' cores changed "
-            "from launch to launch. Only the launches with a like latency count."
+            "from launch to launch. Only the launches with a similar latency count."
         )
 
 

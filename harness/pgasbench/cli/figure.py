@@ -29,7 +29,7 @@ Existing = Annotated[
 Bare = Annotated[bool, Option("--bare", help="Draw no title, caption or verdict.")]
 Width = Annotated[
     str | None,
-    Option(metavar="LENGTH", help="Of the picture: 3.4in, 8.6cm, 246pt.", show_default="9in"),
+    Option(metavar="LENGTH", help="The picture's width: 3.4in, 8.6cm, 246pt.", show_default="9in"),
 ]
 Style = Annotated[str | None, Option(metavar="NAME|FILE", help="A matplotlib style.")]
 Labels = Annotated[
@@ -47,7 +47,7 @@ def figure(
     request: Request,
     site: Site,
     names: Names = None,
-    listing: Annotated[bool, Option("--list", help="Name the papers' figures.")] = False,
+    listing: Annotated[bool, Option("--list", help="List the figures.")] = False,
     existing: Existing = None,
     out: options.Out = None,
     bare: Bare = False,
@@ -75,7 +75,7 @@ def figure(
 
     def progress(own: str, later: str) -> RunProgress:
         draw = f"\nThen draw it with: pgasbench figure {own} --from "
-        rest = f"\nNot begun, and to be run with another --out: pgasbench figure {later}"
+        rest = f"\nNot started. Run these with another --out: pgasbench figure {later}"
         return RunProgress(site, lambda folder: draw + folder + rest * bool(later))
 
     drawn = []

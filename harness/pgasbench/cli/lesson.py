@@ -42,7 +42,9 @@ Start = Annotated[
 ]
 Check = Annotated[
     list[Path] | None,
-    Option(metavar="DIR...", help="Build and run the fixes in these folders. Exits 1 on a fault."),
+    Option(
+        metavar="DIR...", help="Build and run the fixes in these folders. Exits 1 if one fails."
+    ),
 ]
 Schedules = Annotated[
     int | None,

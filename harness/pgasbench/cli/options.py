@@ -24,7 +24,7 @@ What = Annotated[
     list[str] | None,
     Argument(help="Patterns, suites, figures, study files or runs.", show_default="quick"),
 ]
-Out = Annotated[Path | None, Option(metavar="DIR", help="The folder to write.")]
+Out = Annotated[Path | None, Option(metavar="DIR", help="The output folder.")]
 Junit = Annotated[
     Path | None, Option("--junit", metavar="FILE", help="Write the verdicts as JUnit XML too.")
 ]
@@ -35,8 +35,17 @@ CASE_KEYS = {"pattern", "variant", "stack", "ranks", "nodes", "parameters"}
 STUDY_FLAGS = FLAGS | FIGURE_FLAGS
 SITE_FLAGS = {
     "offline": Flag("Never install a runtime from conda-forge.", kind=bool),
-    "config": Flag("The file that names stacks.", kind=Path, metavar="FILE"),
+    "config": Flag("The stack file.", kind=Path, metavar="FILE"),
 }
+ONE_VALUE = {
+    "ranks": "The number of ranks.",
+    "nodes": "The number of nodes.",
+    "ppn": "Ranks per node.",
+    "variants": "The variant.",
+    "stacks": "The stack.",
+    "set": "One value of a parameter, such as size=8; may be repeated.",
+}
+"""The help of an option where it takes no list."""
 # What a command may have no use for.
 SIMULATION = {"platform", "memory", "simulate"}
 TIMING = {"launches", "seconds", "precision", "budget", "check_only"}
@@ -63,7 +72,7 @@ def command(
     def option(key: str, flag: Flag) -> Parameter:
         shown = defaults.get(key, flag.default) or False
         name = f"--{flag.name or key.replace('_', '-')}"
-        text = flag.help + " Here, one only." * (key in single)
+        text = ONE_VALUE[key] if key in single else flag.help
         told = Option(name, help=text, metavar=flag.metavar, show_default=shown)
         annotation = Annotated[flag.kind | None, told]  # type: ignore[name-defined]
         return Parameter(key, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

@@ -63,7 +63,7 @@ class RunProgress(Observer):
         except OSError as error:
             complain(f"Cannot write to {folder}: {error.strerror}. Make room there. {kept}")
             if isinstance(error, Unwritable) and error.unstored:
-                say(f"These found no room. Add them to {SAMPLES_FILE}, or they are run again:")
+                say(f"Samples not written. Add them to {SAMPLES_FILE}, or they are run again:")
                 for sample in error.unstored:
                     say(sample.model_dump_json())
             raise typer.Exit(1) from None

@@ -33,7 +33,8 @@ def show(
         list[str] | None, Option("--runtime", help="Only this runtime; may be repeated.")
     ] = None,
     width: Annotated[
-        int | None, Option(min=NARROWEST, max=1000, help="Columns.", show_default="the terminal's")
+        int | None,
+        Option(min=NARROWEST, max=1000, help="Width in columns.", show_default="the terminal's"),
     ] = None,
 ) -> None:
     """Print a variant's source in each runtime side by side, with the line counts."""

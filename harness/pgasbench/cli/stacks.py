@@ -33,7 +33,7 @@ Out = Annotated[Path, Option(metavar="DIR", help="Where to put the library.")]
 
 @options.command(without={*options.STUDY_FLAGS} - {"stacks"})
 def doctor(request: Request, site: Site, as_json: options.Json = False) -> None:
-    """Build and probe every stack. Give cause and fix for all that would spoil a comparison."""
+    """Build and test every stack, and report problems with their fixes."""
     names = validated(Study, request.options, "").stacks
     if path := site.file:
         say(f"Reading stacks from {path}")

@@ -83,10 +83,10 @@ def resubmit(
     more: SchedulerOptions = None,
     drop: Annotated[
         list[str] | None,
-        Option(metavar="OPTION", help="Remove the earlier options that begin so: --drop=--qos."),
+        Option(metavar="OPTION", help="Remove earlier options with this prefix: --drop=--qos."),
     ] = None,
 ) -> None:
-    """Send again the jobs that stopped early or were refused. They go on where they left off.
+    """Resubmit the jobs that stopped early or were rejected. They continue where they stopped.
 
     With any option, blocked jobs are cancelled and sent again too.
     """

@@ -30,11 +30,14 @@ def trace(
     pattern: Annotated[str, Argument(help="A pattern, or a trace's .json file to draw again.")],
     slow_rank: Annotated[int | None, Option(min=0, help="This rank starts a step late.")] = None,
     slow_step: Annotated[
-        int | None, Option(min=1, max=STEPS, help="Which step.", show_default="the last")
+        int | None,
+        Option(min=1, max=STEPS, help="The step that it starts late.", show_default="the last"),
     ] = None,
     delay: Annotated[
         int | None,
-        Option(min=1, max=60_000, help="Milliseconds.", show_default="80, or more for slow steps"),
+        Option(
+            min=1, max=60_000, help="How late, in ms.", show_default="80, or more for slow steps"
+        ),
     ] = None,
     out: options.Out = None,
 ) -> None:

@@ -23,7 +23,7 @@ def trend(
     folders: Annotated[list[Path], Argument(metavar="DIR...", help="Runs, or folders of runs.")],
     by: Annotated[
         Order,
-        Option(help="In the order of their start, or side by side as given, pooled by label."),
+        Option(help="time: in order of their start. label: side by side, grouped by label."),
     ] = Order.time,
     out: options.Out = None,
     as_json: options.Json = False,

@@ -35,13 +35,13 @@ Flags = Annotated[
 ]
 Coherent = Annotated[
     bool,
-    Option(
-        "--coherent", help="Do not ask a program for MPI_Win_sync, which most hardware forgives."
-    ),
+    Option("--coherent", help="Accept a missing MPI_Win_sync, as most hardware does."),
 ]
 Schedules = Annotated[
     int | None,
-    Option(min=1, max=10_000, help="How many a program must pass.", show_default="2 x ranks + 8"),
+    Option(
+        min=1, max=10_000, help="Schedules that a program must pass.", show_default="2 x ranks + 8"
+    ),
 ]
 
 

@@ -41,10 +41,10 @@ MODELLED_SHIFT, ROUND_TRIP = "single-stage", "two-sided"
 
 FIGURE_FLAGS = {
     "scale": Flag(
-        "A figure's sizes: share (a rank's part of the paper's), machine (small ones) or paper.",
+        "A figure's problem sizes: share (each rank as in the paper), machine (small) or paper.",
         "share",
     ),
-    "simulate": Flag("A figure on a simulated machine.", kind=bool),
+    "simulate": Flag("Run a figure on a simulated machine.", kind=bool),
 }
 
 Document = dict[str, Any]

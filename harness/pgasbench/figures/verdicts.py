@@ -108,7 +108,7 @@ def _needs(claim: Claim, lacking: Sequence[str]) -> str:
     if not claim.nodes_needed:
         return f"{cause[0].upper()}{cause[1:]}."
     nodes = wording.plural(claim.nodes_needed, "node")
-    return f"The claim is about scale alone, and {nodes} would test it; {cause}."
+    return f"Testing this claim takes {nodes}; {cause}."
 
 
 def _here(claim: Claim, counting: Sequence[Evidence]) -> Ruling:

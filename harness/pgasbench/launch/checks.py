@@ -97,7 +97,7 @@ def slow_build(stack: Stack, common_flags: Sequence[str]) -> Iterator[Diagnosis]
             yield Diagnosis(
                 stack=stack.name,
                 kind="slow-build",
-                problem=f"Its own build record marks it: {mark}. Its rivals will look too good.",
+                problem=f"Its build settings say: {mark}. Other stacks will look too good.",
                 cure="Load another module, or an install built with -O2 and without debugging.",
             )
     if flag := slowing_flag((*common_flags, *stack.flags)):

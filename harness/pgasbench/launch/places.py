@@ -57,7 +57,7 @@ def placement_warnings(launch: Launch, header: Mapping[str, Any]) -> list[str]:
         # On this host alone the user knows the CPUs, and the samples' mark says enough.
         if not (job.local and job.binding == "none"):
             warnings.append(
-                "some ranks share a CPU, so the times are not the runtime's: "
+                "some ranks share a CPU, so the times are unreliable: "
                 "lower --ppn, or ask the scheduler for more CPUs"
             )
     elif job.binding in ("core", "cpu"):

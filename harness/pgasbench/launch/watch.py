@@ -43,7 +43,7 @@ NO_MEMORY = re.compile(
     r"bad_alloc|no memory for|[Mm]emory allocation|allocate memory|failed to map"
 )
 NO_RESULT = "the launch ended without a result for this case"
-NO_HEADER = "the record of where the ranks ran was lost, so the time could mean anything"
+NO_HEADER = "the record of where the ranks ran was lost, so the time cannot be trusted"
 MEASURED = (
     *("status", "reason", "digest", "steps", "batches", "phases", "node_seconds", "no_watts"),
     *("items", "unit", "transport", "phase_scale", *SAMPLE_METRICS),

@@ -5,11 +5,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import AutoLocator
 
-from pgasbench.analysis.summary import PHASE_PREFIX
 from pgasbench.base.errors import Refused
 from pgasbench.plots.draw import drawable, label_of, styles_of
 from pgasbench.plots.style import METRICS, label_log_axis, phase_colours
 from pgasbench.plots.ticks import Spaced
+from pgasbench.results.columns import PHASE_PREFIX
 
 
 def draw_map(axes: Axes, summary: pd.DataFrame, rows: str = "variant") -> None:

@@ -123,7 +123,9 @@ def _flips(contests: Sequence[Contest], names: Collection[str]) -> Iterator[Sent
             more = wording.plural(len(flipping) - MAX_SWEEPS, "more setting")
             yield Sentence(f"It also flips along {along} in {more}.")
         if len(sure) < len(series):
-            yield Sentence(f"To see a flip along {along} takes {MIN_LAUNCHES} launches of a case.")
+            yield Sentence(
+                f"To tell if the ranking flips with {along}, use --launches {MIN_LAUNCHES}."
+            )
         elif len(stretches) > len(sure):
             yield Sentence(f"Along {along}, the leaders were not all timed at each value.")
         elif not flipping:

@@ -20,7 +20,8 @@ from pgasbench.results.repeat import unnumbered
 
 LEGEND = (
     "A ratio above 1 means that the first side is faster. Equal: its whole interval is within 5% "
-    "of 1. Undecided: neither that nor a clear difference."
+    "of 1. Undecided: neither that nor a clear difference. Ratios are taken within each round, so "
+    "they can differ from the ratio of two medians."
 )
 STRAYING = 1.05
 """A ratio of medians this far outside the paired ratio's interval needs a word."""
@@ -61,8 +62,9 @@ def legend(contests: Sequence[Contest]) -> str:
     """Say how to read the ratios."""
     shares = sorted({each.share for each in contests if each.share})
     return LEGEND + bool(shares) * (
-        " Application: the ratio for a whole program that spends "
-        f"{' or '.join(map(wording.percent, shares))} of its time in the second side."
+        " Application: the speed-up of a whole program that now spends "
+        f"{' or '.join(map(wording.percent, shares))} of its time in the baseline, or in the "
+        'variant after "vs".'
     )
 
 
@@ -173,7 +175,7 @@ def _support(best: Standing, spell: Speller) -> str:
     assert seconds
     time = f"{wording.duration(seconds.value)} a step"
     if not seconds.interval and not best.outcome.simulated:
-        return f"{time}. That is the lowest median, of too few launches to be sure."
+        return f"{time}. It has the lowest median, but there are too few launches to be sure."
     if best.is_baseline:
         return f"{time}. It is the baseline, and nothing is clearly faster."
     if not best.baseline or not best.baseline.seconds or not speedup:

@@ -56,7 +56,7 @@ def write_report(
     standings = [standing for contest in contests for standing in contest.standings]
     with refusing(
         f"write the report to {out}",
-        "The samples are unharmed; name another folder with `pgasbench report --out`.",
+        "The samples are intact; name another folder with `pgasbench report --out`.",
     ):
         out.mkdir(parents=True, exist_ok=True)
         write_summary(standings, out / "summary.csv")

@@ -78,5 +78,5 @@ def _require_hosts_alone(line: str, names: Sequence[str], is_alone: bool, place:
     if len(kinds if is_alone else forms) > 1:
         raise Refused(
             f"{place}: {line[:60]!r} looks like a host with other columns. "
-            "Keep one host on each line, or part the hosts with commas."
+            "Keep one host on each line, or separate the hosts with commas."
         )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pgasbench.base.errors import Refused
+from pgasbench.results.columns import is_column
 
 _LINE = re.compile(r"^\W*?//\s*parameter\s*:(.*)", re.IGNORECASE | re.MULTILINE)
 _PARTS = re.compile(r"([a-z][a-z0-9_]*)\s*=\s*([^\s|]+(?:\s*\|\s*[^\s|]+)*)\s*(.*)", re.ASCII)
@@ -18,8 +19,6 @@ _KINDS = {
     "choice": rf"{_WORD}(\|{_WORD})+",
 }
 _BOUNDS = {"count": "0, 1e15", "real": "-1e15, 1e15", "bytes": "0"}
-RESERVED = ("ranks", "nodes", "ppn", "pattern", "variant", "stack", "runtime")
-"""They name a case's other coordinates in tables and plots."""
 FORM = (
     "Write `// Parameter: NAME=DEFAULT what it means`, with a lower-case name. The default is a "
     "whole number (4), a decimal (0.5), a size (4KiB), or choices, the default first (near|far)."
@@ -53,7 +52,7 @@ def declared_in(text: str, path: Path, taken: Collection[str]) -> tuple[OwnParam
         kinds = [kind for kind, form in _KINDS.items() if re.fullmatch(form, default, re.ASCII)]
         if not parts or not kinds:
             raise Refused(f"{path}: cannot read the parameter {line!r}. {FORM}")
-        if (name := parts[1]) in (*taken, *found, *RESERVED):
+        if (name := parts[1]) in (*taken, *found) or is_column(name):
             raise Refused(f"{path}: the name {name} is in use. Give your parameter another.")
         found[name] = OwnParameter(name, kinds[0], default, " ".join(parts[3].split()))
     return tuple(sorted(found.values()))

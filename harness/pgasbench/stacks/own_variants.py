@@ -87,7 +87,7 @@ def lay_over(folder: Path, patterns: Sequence[PatternInfo]) -> Overlay:
             entry = _entry_of(folder, name, content.decode(errors="replace"), patterns)
             if entries.setdefault((name.parent.name, name.stem), entry) != entry:
                 raise Refused(
-                    f"{folder / name} is like {entry.like}, and its namesake for another runtime "
+                    f"{folder / name} is like {entry.like}, and its file for another runtime "
                     "is not declared the same way. Give both the same `// Like:` line, "
                     "`// Parameter:` lines and kind of `Register`, or different names."
                 )

@@ -53,7 +53,7 @@ def compose(
     groups = _assign(groups, _parse_assignments(assignments), known)
     settings = _with_simulation(run_settings(_paced(studies, given), given))
     if settings.get("budget") and not settings.get("precision"):
-        raise Refused("A budget limits the launches that a precision adds. Add --precision 5%.")
+        raise Refused("--budget is the time limit for --precision. Add --precision 5%.")
     pool = available(settings.get("hosts", ()), settings.get("slots"))
     platform, placed = settings.get("platform"), []
     for group in groups:

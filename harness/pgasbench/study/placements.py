@@ -14,7 +14,7 @@ PARAMETER = ParameterInfo(
     name="placement",
     kind="choice",
     default=BLOCK,
-    help="Which ranks share a node, and which of the hosts are taken",
+    help="Which ranks share a node, and which hosts are used",
     choices=(BLOCK, CYCLIC, SLAB, RANDOM, PAIRS),
 )
 """Every pattern takes it, but it is the launcher's business and never reaches a binary."""

@@ -1,6 +1,6 @@
 """What a command was asked for, and the study and cases that this comes to."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from pgasbench.stacks.stack import NEEDS_REAL_STACK
 from pgasbench.study.cases import Case, Planner, WrongRankCount, plan_cases, resolve_cases
 from pgasbench.study.composition import Finder, compose, find_studies, run_settings
 from pgasbench.study.counts import Counts
+from pgasbench.study.placements import PARAMETER as PLACEMENT
 from pgasbench.study.study import Group, Study, SuiteGroup
 
 
@@ -64,9 +65,23 @@ def make_plan(request: Request, planner: Planner, site: Site, *, simulates: bool
     cases = for_its_stacks(study, plan_cases(study, planner), site)
     if not cases:
         raise Refused("These stacks have none of these variants; see `pgasbench list`.")
-    for note in notes:
+    for note in [*notes, *_doubtful_settings(request, cases, planner)]:
         site.say(note)
     return Plan(planner, study, cases)
+
+
+def _doubtful_settings(request: Request, cases: Sequence[Case], planner: Planner) -> Iterator[str]:
+    """Each --set that is valid, but probably does not do what was meant."""
+    taken = {name for case in cases for name in case.parameters} | {PLACEMENT.name}
+    patterns = map(planner.pattern, {case.pattern for case in cases})
+    shapes = {p.name for each in patterns for p in each.parameters if p.kind == "shape"}
+    for assignment in request.options.get("set", ()):
+        name, _, values = (part.strip() for part in assignment.lower().partition("="))
+        if name not in taken:
+            yield f"--set {name} has no effect: none of these variants takes it."
+        elif name in shapes and "," in values and "x" not in values:
+            shape = values.replace(",", "x")
+            yield f"{name}={values} sweeps grids of one axis. For one grid, write {name}={shape}."
 
 
 def runtimes_for(cases: Iterable[Case]) -> list[str]:

@@ -73,9 +73,14 @@ Folder = Annotated[str, Field(min_length=1)]
 class Counted(Table):
     """A table that may say where its cases run."""
 
-    ranks: Annotated[CountSweep, Flag("Rank counts: 4, 2,4 or 2..64.", "2")] = ()
-    nodes: Annotated[CountSweep, Flag("Node counts: 2, 1,2 or 1..64.", "all hosts")] = ()
-    ppn: Annotated[CountSweep, Flag("Ranks per node: 24 or 1,6,24.", "the hosts' slots")] = ()
+    ranks: Annotated[
+        CountSweep,
+        Flag("Numbers of ranks: one (4), a list (2,6) or a doubling range (2..64).", "2"),
+    ] = ()
+    nodes: Annotated[CountSweep, Flag("Numbers of nodes, written like --ranks.", "all hosts")] = ()
+    ppn: Annotated[
+        CountSweep, Flag("Ranks per node, written like --ranks.", "the hosts' slots")
+    ] = ()
 
     @property
     def counts(self) -> Counts:
@@ -90,7 +95,7 @@ class Group(Counted):
     set: Annotated[
         dict[str, Sweep],
         BeforeValidator(lambda table: respelt(table)),  # old pydantic fills a second argument
-        Flag("A parameter's values, such as size=8..1MiB.", "", list[str], "NAME=V[,V...]"),
+        Flag("Set or sweep a parameter, as in size=8..1MiB.", "", list[str], "NAME=V[,V...]"),
     ] = {}
 
 
@@ -103,27 +108,32 @@ class Study(Counted):
 
     description: str = ""
     cases: tuple[Group, ...] = ()
-    stacks: Annotated[Names, Flag("A stack; may be repeated.", kind=list[str], name="stack")] = ()
+    stacks: Annotated[
+        Names, Flag("Use only this stack; may be repeated.", kind=list[str], name="stack")
+    ] = ()
     variants: Annotated[
-        Names, Flag("A variant; may be repeated.", "", list[str], name="variant")
+        Names, Flag("Run only this variant; may be repeated.", "", list[str], name="variant")
     ] = ()
     hosts: Annotated[
         tuple[str, ...],
-        Flag("Hosts, such as node01,node02, with ranges in brackets, or a file of them."),
+        Flag("Host names, such as node01,node02 (ranges go in brackets), or a host file."),
     ] = ()
     slots: Count | None = None
     """The most ranks that each of the hosts takes, as `host:4` states it."""
     bind: Annotated[
-        Binding | None, Flag("core, spread (over NUMA domains) or none.", "core, if the ranks fit")
+        Binding | None,
+        Flag("Pin ranks: core, spread (over NUMA domains) or none.", "core, if the ranks fit"),
     ] = None
-    launches: Annotated[Launches | None, Flag("Launches of each case.", "6; quick has 20", int)] = (
-        None
-    )
+    launches: Annotated[
+        Launches | None,
+        Flag("How often to launch each case. An interval needs 6.", "6; quick has 20", int),
+    ] = None
     precision: Annotated[
-        Share | None, Flag("Launch again the cases whose interval is wider.", metavar="5%")
+        Share | None, Flag("Add launches until each time is known to this precision.", metavar="5%")
     ] = None
     budget: Annotated[
-        Duration | None, Flag("When --precision gives up: 90s, 1h30m.", "10m", metavar="TIME")
+        Duration | None,
+        Flag("The time limit for --precision, such as 90s or 1h30m.", "10m", metavar="TIME"),
     ] = None
     variants_from: Annotated[
         Folder | None, Flag("Add your own variants, such as DIR/mpi/halo/mine.cpp.", metavar="DIR")
@@ -131,33 +141,48 @@ class Study(Counted):
     """In a file or a run it is relative to that."""
     platform: Annotated[
         Platform | None,
-        Flag("Simulate this machine with SimGrid; `list` names some.", metavar="NAME|FILE"),
+        Flag(
+            "Simulate this machine with SimGrid; `list` shows the built-in ones.",
+            metavar="NAME|FILE",
+        ),
     ] = None
     memory: Annotated[
-        Bytes | None, Flag("The most that a simulation takes.", "8GB", metavar="SIZE")
+        Bytes | None, Flag("The memory limit of a simulation.", "8GB", metavar="SIZE")
     ] = None
     env: Annotated[
         Variables,
         Flag(
-            "A variable's values, such as UCX_RNDV_THRESH=4k,64k.", "", list[str], "NAME=V[,V...]"
+            "Sweep an environment variable, as in UCX_RNDV_THRESH=4k,64k.",
+            "",
+            list[str],
+            "NAME=V[,V...]",
         ),
     ] = {}
     baseline: Annotated[
         str | None,
         BeforeValidator(word),
-        Flag("What the others are compared with.", "two-sided MPI", metavar="VARIANT[@STACK]"),
+        Flag(
+            "The variant that all others are compared with.",
+            "two-sided MPI",
+            metavar="VARIANT[@STACK]",
+        ),
     ] = None
     share: Annotated[
         Annotated[float, BeforeValidator(units.part)] | None,
-        Flag("Your application's time in the pattern; adds its gain to each ratio.", metavar="30%"),
+        Flag(
+            "The part of your application's time that the pattern takes. Shows the overall gain.",
+            metavar="30%",
+        ),
     ] = None
     label: Annotated[Label, Flag("A name for the run, which `trend` shows.", metavar="TEXT")] = ""
     check_only: Annotated[bool, Flag("Check the results and time nothing.", kind=bool)] = False
-    seconds: Annotated[
-        Seconds, Flag("Time in timed batches, per case and launch.", "0.1", float)
-    ] = 0.1
-    timeout: Annotated[Limit, Flag("Time limit of one case.", "120", float, "SECONDS")] = 120
-    seed: Annotated[Seed, Flag("Decides data, delays and order.", "1", int)] = 1
+    seconds: Annotated[Seconds, Flag("Seconds to time each case in each launch.", "0.1", float)] = (
+        0.1
+    )
+    timeout: Annotated[Limit, Flag("The time limit for one case.", "120", float, "SECONDS")] = 120
+    seed: Annotated[
+        Seed, Flag("The seed for the data, the delays and the order of launches.", "1", int)
+    ] = 1
 
     @model_validator(mode="before")
     @classmethod
