@@ -21,6 +21,8 @@ cases = [
   { pattern = "latency" },
   { pattern = "rate", set = { size = 1001, window = 3 } },
   { pattern = "halo", set = { lattice = "6x2x4x12" } },
+  { pattern = "stencil", set = { local = "5x3", shape = "box", element = 3, reductions = 1 } },
+  { pattern = "updates", set = { updates = 20, table = 7, buffer = 4 } },
   { pattern = "shift", set = { particles = 201, drift = 0.3 } },
   { pattern = "shift", variants = "atomic", set = { particles = 900, near = 0.5, radial = 2 } },
   { pattern = "fft", set = { shape = "5x6x7" } },

@@ -39,6 +39,8 @@ SMALL = {
     "shift": ["particles=300"],
     "transpose": ["grid=17x9x11"],
     "latency": [],
+    "stencil": ["local=5x3", "shape=box", "reductions=1"],
+    "updates": ["updates=30", "table=7", "buffer=4"],
 }
 
 
@@ -220,6 +222,11 @@ def test_a_one_sided_step_adds_a_flag(launch_of, variant):
 def test_a_scan_takes_the_time_to_read_its_particles(launch_of):
     launch = launch_of("shift", "particles=10000", variants="single-stage")
     assert samples_of(launch)[0].phases["detect"] == pytest.approx(10_000 * 96 / 2e9, rel=1e-2)
+
+
+def test_a_stencil_s_work_takes_the_time_that_was_asked(launch_of):
+    launch = launch_of("stencil", "local=8x8", "work=0.2ms", variants="two-sided", ranks=2)
+    assert samples_of(launch)[0].phases["compute"] == pytest.approx(200e-6, rel=1e-2)
 
 
 @pytest.mark.parametrize("pattern", SMALL)

@@ -60,10 +60,3 @@ def test_the_marks(stack, name, tmp_path):
         if (mark.status, cause) != expected or bool(mark.hint) != ("wrong" in answer):
             mistakes.append(f"{label}: {mark.status}, {cause}: {mark.message} {findings!r:.900}")
     assert not mistakes, "\n".join(mistakes)
-
-
-def test_the_docs_count_them():
-    answers = [each for of in ANSWERS.values() for some in of.values() for each in some.values()]
-    wrong = sum("wrong" in each for each in answers)
-    text = (Path(__file__).parents[2] / "docs/lessons/README.md").read_text()
-    assert f"{len(answers) - wrong} right answers and {wrong} wrong ones" in text

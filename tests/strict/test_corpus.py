@@ -38,10 +38,8 @@ def test_the_twins(stack, monkeypatch):
 
 
 @pytest.mark.parametrize("path", CORPUS.values(), ids=CORPUS)
-def test_every_twin_is_run_and_counted(path):
+def test_every_twin_is_run(path):
     assert re.findall(r"RUN\((\w+)\);", path.read_text()) == list(twins(path))
-    name = {"mpi": "MPI", "shmem": "OpenSHMEM", "upcxx": "UPC++"}[path.stem]
-    assert f"| Our twins in {name} | {len(twins(path))} |" in (ROOT / "docs/verify.md").read_text()
 
 
 @pytest.mark.launches

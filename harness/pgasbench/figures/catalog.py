@@ -139,6 +139,8 @@ class Claim(Described):
     cited: str
     numbers: dict[str, float] = {}
     """Only those that the paper's text or tables give."""
+    reported: str = ""
+    """The same as a sentence, for the caption."""
     ranks: Span
     nodes: Span
     message_bytes: Span

@@ -142,8 +142,7 @@ def computed(figure: Figure, cases: Sequence[Case]) -> Sheet:
 def statements(verdict: Verdict, figure: Figure) -> dict[str, str]:
     """A claim and its verdict, as headed sentences."""
     claim = verdict.claim
-    numbers = "; ".join(f"{name}: {value:,.12g}" for name, value in claim.numbers.items())
-    given = f" {numbers}." if numbers else ""
+    given = claim.reported and f" {claim.reported}"
     told = {"Claim": f"{claim.text} ({figure.paper.authors}, {claim.cited}.){given}"}
     if verdict.here:
         told["Verdict here"] = f"{verdict.here.word}. {verdict.here.reason}"
