@@ -168,7 +168,7 @@ def test_launches_are_compared_with_those_on_like_cores(
     runs = placed(tmp_path / "A", *before), placed(tmp_path / "B", *after)
     done = check(*runs)
     assert done.exit_code == status
-    assert ("like latency" in " ".join(done.stdout.split())) == bool(left_out)
+    assert ("similar latency" in " ".join(done.stdout.split())) == bool(left_out)
     (case,) = json.loads(compare(*runs, "--json").stdout)["cases"]
     assert (case["ratio"], case["left_out"]) == (ratio, left_out)
 

@@ -174,4 +174,4 @@ def test_a_claim_about_scale_says_how_many_nodes_would_test_it():
     run = synthetic.run(synthetic.launches("put", "sos", [1.0] * 6))
     here = sheets.measured(FIGURES["shan-3"], [run]).verdicts[0].here
     assert here.word == "undecided"
-    assert "2 nodes would test it" in here.reason
+    assert "takes 2 nodes" in here.reason

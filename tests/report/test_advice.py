@@ -55,7 +55,7 @@ def test_a_leader_that_stays_is_told_from_its_margin():
     ("put", "count", "expected"),
     [
         ([1, 2, [3, 5, 5, 5, 5, 5]], 6, "does not clearly change with size"),
-        ([1, 2, 8], 3, "takes 6 launches"),
+        ([1, 2, 8], 3, "use --launches 6"),
         ([1, 2, None], 6, "not all timed at each value"),
     ],
     ids=["noise", "few launches", "the leader is missing"],

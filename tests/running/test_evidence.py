@@ -14,7 +14,7 @@ from pgasbench.base.paths import kernel_tree
 from pgasbench.results.store import PRIMITIVES_FILE, read_run
 
 PHASES = re.search(
-    r"enum class Phase \{(.*), none \}", (kernel_tree() / "common/job.hpp").read_text()
+    r"enum class Phase \{([^}]*),\s+none\s+\}", (kernel_tree() / "common/job.hpp").read_text()
 )
 TWO_SIDED = (kernel_tree() / "mpi/rate/two-sided.cpp").read_text()
 
@@ -51,7 +51,7 @@ def run(tmp_path, pgasbench, stacks):
 
 def test_a_variant_that_is_slowed_in_a_phase_is_explained_by_it(tmp_path, run, pgasbench):
     """The delay is hundreds of steps long, so that no load on the machine can hide it."""
-    phases = PHASES[1].strip().split(", ")
+    phases = PHASES[1].replace(",", " ").split()
     assert set(MEANINGS) == {*phases, "other", "idle"}
     for name in (*phases, "none"):
         plant(tmp_path, name, f"phase(Phase::{name}); if (rate_.size == 8) usleep(4000);")

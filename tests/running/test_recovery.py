@@ -223,7 +223,7 @@ def test_a_full_disk_loses_no_sample(pgasbench, planner, small_disk, mpi):
     done = pgasbench(*many_cases(mpi, folder))
     assert done.returncode == 1
     assert "No space left on device" in done.stderr
-    assert "found no room" not in done.stderr
+    assert "Samples not written" not in done.stderr
     run = read_run(folder)
     printed = "".join(log.read_text() for log in (folder / "logs").iterdir())
     assert 0 < printed.count('"record":"sample"') <= len(run.samples) < 90

@@ -57,8 +57,10 @@ def test_options_override_a_suite(plan):
 
 
 @pytest.mark.parametrize("suite", suites())
-def test_a_suite_holds_the_four_patterns(plan, suite):
-    assert {case.pattern for case in plan(suite)} >= {"rate", "halo", "shift", "transpose"}
+def test_the_project_s_own_patterns_have_a_suite_to_themselves(plan, suite):
+    own = {"stencil", "halo", "latency", "updates"}
+    papers = {"rate", "halo", "shift", "transpose"}
+    assert {case.pattern for case in plan(suite)} == (own if suite == "applications" else papers)
 
 
 def test_a_stored_study_gives_the_same_cases(planner):
