@@ -14,12 +14,12 @@ namespace pgasbench {
 // nobody comes back to one before all have entered the reduction in between.
 class AllReduce final : public GlobalSum {
  public:
-  explicit AllReduce(size_t count) : count_(count), terms_(count), sets_{Set(count), Set(count)} {}
+  explicit AllReduce(size_t count) : count_(count), terms_(count), even_(count), odd_(count) {}
 
   double* terms() override { return terms_.data(); }
 
   const double* add_up() override {
-    const Set& set = sets_[calls_++ % 2];
+    const Set& set = calls_++ % 2 == 0 ? even_ : odd_;
 #if SHMEM_MAJOR_VERSION * 100 + SHMEM_MINOR_VERSION >= 105
     shmem_double_sum_reduce(SHMEM_TEAM_WORLD, set.sums.data(), terms_.data(), count_);
 #else
@@ -42,7 +42,7 @@ class AllReduce final : public GlobalSum {
 
   const size_t count_;
   Symmetric<double> terms_;
-  const Set sets_[2];
+  const Set even_, odd_;
   size_t calls_ = 0;
 };
 
