@@ -18,6 +18,8 @@ PROBLEMS = {
     "shift": ":particles=300:drift=0.2",
     "transpose": ":grid=7x5x6:fft=on",
     "fft": ":arrays=2:shape=3x4x5",
+    "stencil": ":local=4x3:reductions=1",
+    "updates": ":updates=20:table=7",
 }
 
 
