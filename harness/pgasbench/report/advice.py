@@ -123,9 +123,7 @@ def _flips(contests: Sequence[Contest], names: Collection[str]) -> Iterator[Sent
             more = wording.plural(len(flipping) - MAX_SWEEPS, "more setting")
             yield Sentence(f"It also flips along {along} in {more}.")
         if len(sure) < len(series):
-            yield Sentence(
-                f"To tell if the ranking flips with {along}, use --launches {MIN_LAUNCHES}."
-            )
+            yield Sentence(f"To compare the ranking along {along}, use --launches {MIN_LAUNCHES}.")
         elif len(stretches) > len(sure):
             yield Sentence(f"Along {along}, the leaders were not all timed at each value.")
         elif not flipping:
