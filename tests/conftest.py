@@ -10,7 +10,8 @@ from pgasbench.stacks.config import Site
 from pgasbench.stacks.discovery import discover
 from pgasbench.stacks.runtimes import STANDARD
 from pgasbench.study.cases import Planner
-from pgasbench.survey import survey
+from pgasbench.launch.choice import choose
+from pgasbench.stacks.config import Site
 
 MARKS_BY_FIXTURE = {
     "planner": "compiles",
@@ -47,7 +48,7 @@ def planner():
 
 @pytest.fixture(scope="session")
 def surveyed(planner):
-    return survey(planner)
+    return choose(planner, Site())
 
 
 @pytest.fixture(scope="session")

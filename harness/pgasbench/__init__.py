@@ -9,7 +9,7 @@ from pgasbench.base.errors import Refused
 if TYPE_CHECKING:
     from pgasbench.analysis.summary import Frames
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 __all__ = ["Refused", "load"]
 
 

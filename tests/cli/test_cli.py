@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from pgasbench import __version__, survey
+from pgasbench import __version__
+from pgasbench.launch.choice import choose
+from pgasbench.stacks.config import Site
 from pgasbench.base import provenance
 from pgasbench.base.paths import cache_folder, kernel_tree
 from pgasbench.base.provenance import commit
@@ -64,7 +66,7 @@ def test_offline_installs_nothing(planner, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", "")
     monkeypatch.delenv("UPCXX_INSTALL", raising=False)
     monkeypatch.setenv("PGASBENCH_CACHE", str(tmp_path))
-    found = survey.survey(planner, offline=True)
+    found = choose(planner, Site(offline=True))
     assert found.usable == ()
     assert {info.name for info in found.unusable if "--offline" in info.reason} == {
         "mpich",

@@ -6,7 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from pgasbench import survey
+from pgasbench.launch.choice import choose
+from pgasbench.stacks.config import Site
+from pgasbench.launch.probe import Usable
 from pgasbench.base.errors import Refused
 from pgasbench.base.shell import Shell
 from pgasbench.launch import checks
@@ -109,7 +111,7 @@ def test_a_cluster_gets_the_default_only_on_request(planner, tmp_path, monkeypat
     monkeypatch.delenv("UPCXX_INSTALL", raising=False)
 
     def tried(*names):
-        return [i.name for i in survey.survey(planner, names).unusable if i.reason == "Tried."]
+        return [i.name for i in choose(planner, Site(), names).unusable if i.reason == "Tried."]
 
     assert tried() == ["mpich", "oshmem"]
     script(tmp_path / "sbatch", "")
@@ -176,7 +178,7 @@ def test_passive_target_calls_that_stall(planner, monkeypatch, tmp_path, changes
 
     monkeypatch.setattr(checks, "attempt", attempt)
     stack = like(implementation="Open MPI", version="4.1.4")
-    found = checks.passive_target(survey.Usable(stack, tmp_path, stack.info()), planner)
+    found = checks.passive_target(Usable(stack, tmp_path, stack.info()), planner)
     assert all(text in str(each) for text, each in zip(expected, found, strict=True))
 
 

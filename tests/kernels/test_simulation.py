@@ -28,7 +28,8 @@ from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
 from pgasbench.study.room import simulation_cost
 from pgasbench.study.study import Study
-from pgasbench.survey import survey
+from pgasbench.launch.choice import choose
+from pgasbench.stacks.config import Site
 
 SPEED, LATENCY, SIZE = 1e9, 2e-6, 100_000
 WIRE = (SIZE + ENVELOPE_BYTES) / SPEED
@@ -46,7 +47,7 @@ SMALL = {
 
 @pytest.fixture(scope="module")
 def simgrid(planner):
-    found = survey(planner, ["simgrid"])
+    found = choose(planner, Site(), ["simgrid"])
     if not any(stack.simulated for stack in discover(Site(), simulators=True)):
         pytest.skip(f"simgrid is left out. {found.unusable[0].reason}")
     assert found.usable, found.unusable

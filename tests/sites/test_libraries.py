@@ -8,7 +8,8 @@ from installs import from_conda, from_pypi
 
 from kernels.test_dropin import check_printed_lines
 from kernels.test_matrix import check_matrix
-from pgasbench.survey import survey
+from pgasbench.launch.choice import choose
+from pgasbench.stacks.config import Site
 
 pytestmark = pytest.mark.launches
 
@@ -27,7 +28,7 @@ def site(request, planner):
     prefix, version = LIBRARIES[request.param][1]()
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", str(prefix / "bin"), prepend=os.pathsep)
-        found = survey(planner, [request.param], offline=True)
+        found = choose(planner, Site(offline=True), [request.param])
         assert found.usable, found.unusable
         assert found.usable[0].stack.wrapper.startswith(str(prefix))
         yield found.usable[0], version

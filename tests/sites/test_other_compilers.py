@@ -8,7 +8,8 @@ from installs import from_conda
 
 from kernels.test_matrix import check_matrix
 from pgasbench.study.cases import Planner
-from pgasbench.survey import survey
+from pgasbench.launch.choice import choose
+from pgasbench.stacks.config import Site
 
 pytestmark = pytest.mark.launches
 
@@ -36,7 +37,7 @@ def with_compiler(request, monkeypatch, tmp_path):
 @pytest.mark.parametrize("name", ["mpich", "oshmem"])
 def test_every_variant_builds_and_is_right(name, pgasbench):
     planner = Planner.load()
-    found = survey(planner, [name])
+    found = choose(planner, Site(), [name])
     assert found.usable, found.unusable
     assert check_matrix(found.usable[0], 2, planner, defaultdict(dict))[1] == []
     done = pgasbench("lesson", "arrival", "--stack", name)

@@ -13,7 +13,8 @@ from pgasbench.stacks.discovery import discover
 from pgasbench.stacks.job import Job, choose_binding, heap_mib
 from pgasbench.stacks.launch_line import launch_line
 from pgasbench.stacks.redact import Redactor
-from pgasbench.survey import survey
+from pgasbench.launch.choice import choose
+from pgasbench.stacks.config import Site
 
 ANSWERS = {
     "open mpi": {
@@ -152,5 +153,5 @@ def test_a_build_follows_sources_and_flags(stacks, tmp_path):
 @pytest.mark.parametrize("name", ["mvapich", "intel-mpi"])
 def test_a_library_whose_module_is_not_loaded_is_no_unknown_stack(name, planner, monkeypatch):
     monkeypatch.setenv("PATH", "")
-    (absent,) = survey(planner, [name]).unusable
+    (absent,) = choose(planner, Site(), [name]).unusable
     assert (absent.name, "Load its module" in absent.reason) == (name, True)

@@ -22,7 +22,8 @@ from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
 from pgasbench.study.request import for_its_stacks
 from pgasbench.study.room import require_room
-from pgasbench.survey import survey
+from pgasbench.launch.choice import choose
+from pgasbench.stacks.config import Site
 
 RING = {"topology": "torus", "shape": "8", "bandwidth": "1GB/s", "latency": "1us", "cores": 4}
 TREE = RING | {"topology": "fat-tree", "shape": "4x4"}
@@ -177,7 +178,7 @@ def test_commands_that_need_real_ranks_say_so(pgasbench, command):
 
 def test_an_absent_simgrid_has_a_reason(planner, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
-    (info,) = survey(planner, ["simgrid"], offline=True).unusable
+    (info,) = choose(planner, Site(offline=True), ["simgrid"]).unusable
     assert (info.name, "libsimgrid-dev" in info.reason) == ("simgrid", True)
 
 

@@ -17,7 +17,8 @@ from pgasbench.launch.watch import carry_out
 from pgasbench.stacks.runtimes import RUNTIMES
 from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
-from pgasbench.survey import survey
+from pgasbench.launch.choice import choose
+from pgasbench.stacks.config import Site
 from pgasbench.timelines.effort import count_code, spellings
 from pgasbench.timelines.events import STEPS
 from pgasbench.timelines.files import read_trace, write_trace
@@ -30,7 +31,8 @@ OTHERS = list(range(1, 8))
 
 @pytest.fixture(scope="module")
 def mpi(planner):
-    found = survey(planner, ["openmpi"], offline=True).usable or survey(planner, [], ["mpi"]).usable
+    found = choose(planner, Site(offline=True), ["openmpi"]).usable
+    found = found or choose(planner, Site(), [], ["mpi"]).usable
     assert found, "no MPI stack is usable"
     return found[0]
 

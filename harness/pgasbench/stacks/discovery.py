@@ -17,7 +17,7 @@ from pgasbench.stacks.runtimes import LIBRARIES, RUNTIMES
 from pgasbench.stacks.stack import Stack
 
 ALSO_CALLED_MPI = ("intel-mpi", "mvapich2")
-"""Commands and files that were written for release 0.1.0 know these as "mpi"."""
+"""`--stack mpi` means the first of these, unless a stack has that very name."""
 
 
 def discover(site: Site, asked: Collection[str] = (), *, simulators: bool = False) -> list[Stack]:
