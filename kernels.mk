@@ -23,8 +23,14 @@ STACK_FLAGS ?=
 STACK_LIBS ?=
 
 FLAGS := -std=c++17 -fPIC -Wall -Wextra -I. $(CXXFLAGS)
-COMMON := $(filter-out common/planner.cpp,$(wildcard common/*.cpp common/*/*.cpp))
-COMMON_OBJECTS := $(COMMON:%.cpp=$(COMMON_BUILD)/%.o)
+
+# Each folder of common/ is one translation unit, because the standard headers take longer to compile
+# than most of its files. Three files stay apart: the planner has a main, and the strict build replaces
+# measure.cpp and intercepts a call into clock.cpp.
+APART := common/clock.cpp common/measure.cpp
+COMMON := $(filter-out common/planner.cpp $(APART),$(wildcard common/*.cpp common/*/*.cpp))
+UNITS := $(patsubst %,$(COMMON_BUILD)/%unit,$(sort $(dir $(COMMON))))
+COMMON_OBJECTS := $(UNITS:=.o) $(APART:%.cpp=$(COMMON_BUILD)/%.o)
 STACK_SOURCES := common/new_enough.hpp common/with_fftw.hpp $(RUNTIME)/runtime.cpp \
   $(sort $(wildcard $(RUNTIME)/*/*.cpp))
 STACK_HEADERS := $(wildcard common/*.hpp common/*/*.hpp $(RUNTIME)/*.hpp $(RUNTIME)/*/*.hpp)
@@ -39,6 +45,7 @@ endif
 # Rewrites the target only when the text differs, so that a changed flag rebuilds and nothing else does.
 quote = '$(subst ','\'',$(1))'
 remember = @mkdir -p $(@D); printf '%s\n' $(1) | cmp -s - $@ || printf '%s\n' $(1) > $@
+remember_unit = $(call remember,$(foreach source,$(1),'#include "$(source)"'))
 
 # Writes the option $(2) into the target if the compiler $(1) takes it. macOS and nvc++ lack some.
 # A compiler that fails without it too leaves no target, and is asked again once it is mended.
@@ -70,9 +77,17 @@ $(COMMON_BUILD)/inlining: $(COMMON_BUILD)/flags
 $(COMMON_BUILD)/timers: $(COMMON_BUILD)/flags
 	$(call if_taken,$(CXX),$(TIMERS))
 
+COMPILE_COMMON = $(CXX) $(FLAGS) $$(cat $(COMMON_BUILD)/inlining) -MMD -MP -c $< -o $@
+
+$(UNITS:=.cpp): $(COMMON_BUILD)/%/unit.cpp: always
+	$(call remember_unit,$(sort $(filter $(COMMON),$(wildcard $*/*.cpp))))
+
+$(UNITS:=.o): %.o: %.cpp $(COMMON_BUILD)/inlining
+	$(COMPILE_COMMON)
+
 $(COMMON_BUILD)/%.o: %.cpp $(COMMON_BUILD)/inlining
 	@mkdir -p $(@D)
-	$(CXX) $(FLAGS) $$(cat $(COMMON_BUILD)/inlining) -MMD -MP -c $< -o $@
+	$(COMPILE_COMMON)
 
 # The planner runs without the module of its compiler, so it remembers where that keeps its C++ library.
 LINK_COMMON = $(CXX) $(FLAGS) $(filter %.o,$^) -o $@ -pthread $$(cat $(COMMON_BUILD)/timers) \
@@ -94,7 +109,7 @@ COMPILE_STACK = $(WRAPPER) $(FLAGS) $$(cat $(BUILD)/inlining) $(STACK_FLAGS)
 
 # One translation unit, because a runtime's headers take longer to compile than all its variants.
 $(BUILD)/variants.cpp: always
-	$(call remember,$(foreach source,$(STACK_SOURCES),'#include "$(source)"'))
+	$(call remember_unit,$(STACK_SOURCES))
 
 $(BUILD)/variants.o: $(BUILD)/variants.cpp $(STACK_SOURCES) $(STACK_HEADERS) $(BUILD)/inlining
 	$(COMPILE_STACK) -c $< -o $@

@@ -6,6 +6,7 @@ import fcntl
 import io
 import uuid
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -33,10 +34,14 @@ def lock(path: Path, *, wait: bool = True) -> BinaryIO:
     return file
 
 
+def writing_to_cache() -> AbstractContextManager[None]:
+    fix = "Set PGASBENCH_CACHE to a folder of your own."
+    return refusing(f"write to the cache in {cache_folder()}", fix)
+
+
 def locked(folder: Path) -> BinaryIO:
     """The lock of a folder of the cache."""
-    fix = "Set PGASBENCH_CACHE to a folder of your own."
-    with refusing(f"write to the cache in {cache_folder()}", fix):
+    with writing_to_cache():
         folder.parent.mkdir(parents=True, exist_ok=True)
         return lock(folder.with_name(f"{folder.name}.lock"))
 

@@ -2,8 +2,9 @@
 
 The sources are mirrored into a stage, where make sees only relative paths and rebuilds only what
 changed. A finished binary is then copied to a folder named after its content, so that a later
-build cannot change it under a run that is using it. A node without a compiler uses the binary that
-was last built, on any node that shares the cache, from the same sources and settings.
+build cannot change it under a run that is using it, and the same build is never made twice. A node
+without a compiler uses the binary that was last built, on any node that shares the cache, from the
+same sources and settings.
 """
 
 import hashlib
@@ -18,9 +19,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from pgasbench.base.errors import Refused
-from pgasbench.base.files import locked
+from pgasbench.base.files import locked, writing_to_cache
 from pgasbench.base.paths import cache_folder, fingerprint, kernel_tree
 from pgasbench.base.shell import Shell
 from pgasbench.stacks import compiling, fftw
@@ -30,6 +32,7 @@ from pgasbench.stacks.stack import Stack, compiler, compiler_flags
 
 SOURCE_FOLDERS = ("common", *RUNTIMES, "simgrid", "strict")
 PRODUCTS = {
+    "planner": "pgasbench-plan",
     "dropin": "libpgasbench-alltoall.so",
     "strict": "pgasbench-strict",
     "layer": "strict-watcher.o",
@@ -37,6 +40,7 @@ PRODUCTS = {
 MAKEFILE = Path("kernels.mk")
 REFUSALS = Path("strict/refusals.sh")
 _COMMON_TURN = threading.Lock()
+Found = TypeVar("Found")
 
 
 def compiler_version(stack: Stack | None = None) -> str:
@@ -51,12 +55,7 @@ def kernel_hash(tree: Path | None = None) -> str:
 
 
 def build_planner(tree: Path | None = None) -> Path:
-    if _missing_tool():
-        return _built_elsewhere(_latest(None, tree))
-    with _staged(tree) as stage:
-        common = _common(None)
-        _make(stage, "planner", common)
-        return _publish(stage / common["COMMON_BUILD"] / "pgasbench-plan", _latest(None, tree))
+    return _build("planner", None, tree)
 
 
 def build(stack: Stack, tree: Path | None = None) -> Path:
@@ -70,22 +69,23 @@ def build(stack: Stack, tree: Path | None = None) -> Path:
 def build_all(stacks: Sequence[Stack], tree: Path | None = None) -> list[Path | Refused]:
     """For each stack its binary, or why it does not compile."""
 
-    def attempt(stack: Stack, make: Callable[[Stack, Path], Path]) -> Path | Refused:
+    def attempt(step: Callable[[Stack], Found], stack: Stack) -> Found | Refused:
         try:
-            return Refused(stack.fault) if stack.fault else make(stack, _latest(stack, tree))
+            return Refused(stack.fault) if stack.fault else step(stack)
         except Refused as refusal:
             return refusal
 
-    if all(map(_missing_tool, stacks)):
-        return [attempt(stack, lambda s, latest: _built_elsewhere(latest, s)) for stack in stacks]
+    found = [attempt(partial(_at_hand, "binary", tree=tree), stack) for stack in stacks]
+    if None not in found:
+        return list(filter(None, found))
     with _staged(tree) as stage, ThreadPoolExecutor(compiling.build_jobs()) as pool:
-        make = partial(_build_stack, stage)
-        return list(pool.map(lambda stack: attempt(stack, make), stacks))
+        make = partial(_build_in, stage, "binary")
+        return list(pool.map(lambda stack, known: known or attempt(make, stack), stacks, found))
 
 
 def build_dropin(stack: Stack) -> Path:
     """The library that replaces an MPI's all-to-alls."""
-    return _build_other(stack, "dropin", None)
+    return _build("dropin", stack, None)
 
 
 def build_strict(stack: Stack, tree: Path | None = None, target: str = "strict") -> Path:
@@ -93,25 +93,46 @@ def build_strict(stack: Stack, tree: Path | None = None, target: str = "strict")
     if stack.simulated or sys.platform != "linux":
         raise Refused("The strict layer needs real ranks on Linux. Verify on such a stack.")
     if tree and tree != kernel_tree():  # so that each edit of that tree starts from these objects
-        _build_other(stack, target, None)
-    return _build_other(stack, target, tree)
+        _build(target, stack, None)
+    return _build(target, stack, tree)
 
 
-def _build_other(stack: Stack, target: str, tree: Path | None) -> Path:
-    latest = Path(f"{_latest(stack, tree)}-{target}")
-    if _missing_tool(stack):
-        return _built_elsewhere(latest, stack)
+def _build(target: str, stack: Stack | None, tree: Path | None) -> Path:
+    if found := _at_hand(target, stack, tree):
+        return found
     with _staged(tree) as stage:
-        stack = stack if target == "dropin" else fftw.added_to(stack)
-        return _make_for(stage, stack, target, latest)
+        return _build_in(stage, target, stack)
 
 
-def _build_stack(stage: Path, stack: Stack, latest: Path) -> Path:
+def _at_hand(target: str, stack: Stack | None, tree: Path | None) -> Path | None:
+    """What was built before. It takes no lock, and so waits for no other command's build."""
+    sources = kernel_hash(tree)
+    latest = _latest(target, stack, sources)
     if _missing_tool(stack):
         return _built_elsewhere(latest, stack)
-    with _COMMON_TURN:  # stacks with one compiler share these objects
-        _make(stage, "common", _common(stack), stack)
-    return _make_for(stage, fftw.added_to(stack), "binary", latest)
+    same = _same_build(target, stack, sources)
+    if not same.exists():
+        return None
+    published = Path(os.path.normpath(same.parent / same.readlink()))
+    _link(latest, published)
+    return published
+
+
+def _build_in(stage: Path, target: str, stack: Stack | None) -> Path:
+    common = _common(stack)
+    if stack is None:
+        _make(stage, target, common)
+        published = _publish(stage / common["COMMON_BUILD"] / PRODUCTS[target])
+    else:
+        if target == "binary":
+            with _COMMON_TURN:  # stacks with one compiler share these objects
+                _make(stage, "common", common, stack)
+        linked = stack if target == "dropin" else fftw.added_to(stack)
+        published = _make_for(stage, target, linked, common)
+    sources = kernel_hash(stage)
+    _link(_latest(target, stack, sources), published)
+    _link(_same_build(target, stack, sources), published)
+    return published
 
 
 def _common(stack: Stack | None) -> dict[str, str]:
@@ -125,8 +146,7 @@ def _common(stack: Stack | None) -> dict[str, str]:
     }
 
 
-def _make_for(stage: Path, stack: Stack, target: str, latest: Path) -> Path:
-    common = _common(stack)
+def _make_for(stage: Path, target: str, stack: Stack, common: Mapping[str, str]) -> Path:
     variables = {
         **common,
         "RUNTIME": stack.runtime,
@@ -138,14 +158,21 @@ def _make_for(stage: Path, stack: Stack, target: str, latest: Path) -> Path:
     with locked(stage / variables["BUILD"]):  # two stacks may differ only in their launcher
         _make(stage, target, variables, stack)
         product = PRODUCTS.get(target, f"pgasbench-{stack.runtime}")
-        return _publish(stage / variables["BUILD"] / product, latest)
+        return _publish(stage / variables["BUILD"] / product)
 
 
-def _latest(stack: Stack | None, tree: Path | None) -> Path:
-    """The link to the last binary of a stack, or of the planner."""
+def _latest(target: str, stack: Stack | None, sources: str) -> Path:
+    """The link to the last build with these settings, which can be found without a compiler."""
     settings = stack and compiling.build_settings(stack)
-    key = fingerprint(kernel_hash(tree), compiler(), compiler_flags(), settings)
+    key = fingerprint(target, sources, compiler(), compiler_flags(), settings)
     return cache_folder() / "binaries" / "latest" / key
+
+
+def _same_build(target: str, stack: Stack | None, sources: str) -> Path:
+    """The link to the build with these settings, and with the compiler and libraries of today."""
+    installs = stack and (compiling.install_key(stack), fftw.search_key(stack))
+    key = fingerprint(target, sources, _common(stack), installs)
+    return cache_folder() / "binaries" / "same" / key
 
 
 def _missing_tool(stack: Stack | None = None) -> str | None:
@@ -218,16 +245,20 @@ def _make(
         ) from failure
 
 
-def _publish(binary: Path, latest: Path) -> Path:
+def _publish(binary: Path) -> Path:
     content = hashlib.sha256(binary.read_bytes()).hexdigest()[:16]
     published = cache_folder() / "binaries" / content / binary.name
     if not published.exists():
         published.parent.mkdir(parents=True, exist_ok=True)
-        draft = published.with_name(f"draft-{os.getpid()}-{binary.parent.name}")
+        draft = published.with_name(f"draft-{uuid.uuid4().hex}")
         shutil.copy(binary, draft)
         draft.replace(published)
-    latest.parent.mkdir(exist_ok=True)
-    link = latest.with_name(f"draft-{uuid.uuid4().hex}")
-    link.symlink_to(Path("..", content, binary.name))
-    link.replace(latest)
     return published
+
+
+def _link(link: Path, published: Path) -> None:
+    with writing_to_cache():
+        link.parent.mkdir(exist_ok=True)
+        draft = link.with_name(f"draft-{uuid.uuid4().hex}")
+        draft.symlink_to(Path("..", published.parent.name, published.name))
+        draft.replace(link)

@@ -5,6 +5,7 @@ import re
 import tempfile
 from pathlib import Path
 
+from pgasbench.base.files import replace_text
 from pgasbench.base.paths import cache_folder, fingerprint
 from pgasbench.stacks.compiling import DoesNotCompile, compile_in, install_key
 from pgasbench.stacks.stack import Stack
@@ -25,19 +26,23 @@ def added_to(stack: Stack) -> Stack:
     return _with(stack, *options_for(stack))
 
 
-def options_for(stack: Stack) -> Options:
-    """The compiler flags and libraries that give a stack's binary its FFTs; none without FFTW."""
+def search_key(stack: Stack) -> str:
+    """It changes whenever a search might find another FFTW."""
     variables = stack.shell.variables
     hints = [variables.get(name) for name in (*PREFIX_VARIABLES, *SEARCH_VARIABLES)]
     installed = INSTALLED_LIBRARIES.exists() and INSTALLED_LIBRARIES.stat().st_mtime
-    key = fingerprint(install_key(stack), hints, installed)
-    memory = cache_folder() / "fftw" / f"{key}.json"
+    return fingerprint(install_key(stack), hints, installed)
+
+
+def options_for(stack: Stack) -> Options:
+    """The compiler flags and libraries that give a stack's binary its FFTs; none without FFTW."""
+    memory = cache_folder() / "fftw" / f"{search_key(stack)}.json"
     try:
         flags, libraries = json.loads(memory.read_text())
     except (OSError, ValueError):
         flags, libraries = _search(stack)
         memory.parent.mkdir(parents=True, exist_ok=True)
-        memory.write_text(json.dumps([flags, libraries]))
+        replace_text(memory, json.dumps([flags, libraries]))
     return flags, libraries
 
 

@@ -66,13 +66,11 @@ class _Entry:
     like: str
     parameters: tuple[OwnParameter, ...]
 
-    def source(self, variant: str) -> bytes:
+    def in_cpp(self, variant: str) -> str:
         own = ", ".join(each.in_cpp() for each in self.parameters)
-        lines = (
-            f'const pgasbench::AddLike in_{p}("{p}", "{variant}", "{self.like}", {{{own}}});\n'
-            for p in self.patterns
+        return "".join(
+            f'{{"{p}", "{variant}", "{self.like}", {{{own}}}}},\n' for p in self.patterns
         )
-        return ('#include "common/catalog.hpp"\n\n' + "".join(lines)).encode()
 
 
 def lay_over(folder: Path, patterns: Sequence[PatternInfo]) -> Overlay:
@@ -96,10 +94,9 @@ def lay_over(folder: Path, patterns: Sequence[PatternInfo]) -> Overlay:
             raise Refused(f"{folder / name} would replace a header of pgasbench. Rename it.")
     if not entries:
         raise Refused(f"{folder} holds no variant. {LAYOUT}")
-    added = {
-        Path("common", pattern, f"own-{name}.cpp"): entry.source(name)
-        for (pattern, name), entry in entries.items()
-    }
+    rows = "".join(entries[pattern, name].in_cpp(name) for pattern, name in sorted(entries))
+    source = f'#include "common/catalog.hpp"\n\nconst pgasbench::AddLike own[] = {{\n{rows}}};\n'
+    added = {Path("common/own/entries.cpp"): source.encode()}
     return Overlay(_stored(own), _stored(installed | own | added), frozenset(variants))
 
 
