@@ -17,7 +17,7 @@
 namespace pgasbench {
 namespace {
 
-bool sharing_the_core = false;
+int core_sharers = 0;  // the objects of ShareTheCore
 
 void on_signal(int number, void (*handler)(int)) {
   struct sigaction action = {};
@@ -27,6 +27,7 @@ void on_signal(int number, void (*handler)(int)) {
 }
 
 #ifdef __linux__
+// Well above the kernel's timer slack of 50 microseconds, or a sleep that is resumed would never end.
 constexpr long kYieldAfterNanoseconds = 100'000;
 timer_t yield_timer;
 volatile std::sig_atomic_t has_yield_timer = 0;
@@ -90,17 +91,15 @@ int64_t keep_busy(int64_t least) {
 
 void idle() {
   if (simulator != nullptr) return simulator->idle();
-  if (sharing_the_core) sched_yield();
+  if (core_sharers > 0) sched_yield();
 }
 
 ShareTheCore::ShareTheCore() {
-  sharing_the_core = true;
-  start_yield_timer();
+  if (++core_sharers == 1) start_yield_timer();
 }
 
 ShareTheCore::~ShareTheCore() {
-  stop_yield_timer();
-  sharing_the_core = false;
+  if (--core_sharers == 0) stop_yield_timer();
 }
 
 void end_process_after(unsigned seconds) {

@@ -84,9 +84,8 @@ std::vector<std::vector<const Case*>> group_for_turns(const std::vector<Case>& c
   return groups;
 }
 
-int run_cases(const Options& options, const char* runtime_name, Runtime& runtime) {
+int run_cases(const Options& options, const char* runtime_name, Runtime& runtime, Placement placement) {
   const std::unique_ptr<Output> output = output_for(runtime.rank(), options.json, options.records_file);
-  Placement placement = locate_ranks(runtime);
   std::vector<Case> cases;
   try {
     cases = accept_cases(options, static_cast<int>(placement.hosts.size()), runtime);
@@ -161,10 +160,14 @@ int drive(int argc, char** argv, const char* runtime_name,
   std::optional<Pinning> pinning;
   if (options.pin && simulator == nullptr)
     pinning.emplace(options.spread).before_start(options.expected_ranks);
+  std::optional<ShareTheCore> sharing;
+  if (!options.pin && is_crowded_by_hydra(options.expected_ranks)) sharing.emplace();
   const std::unique_ptr<Runtime> runtime = start();
   std::locale::global(std::locale::classic());  // a library may have adopted the user's decimal comma
   if (pinning) pinning->after_start(*runtime);
-  const int status = run_cases(options, runtime_name, *runtime);
+  const Placement placement = locate_ranks(*runtime);
+  if (!placement.oversubscribed) sharing.reset();  // the launcher gave each rank one CPU
+  const int status = run_cases(options, runtime_name, *runtime, placement);
   end_process_after(options.timeout);
   runtime->barrier();  // rank 0 has printed everything before any rank exits
   return status;

@@ -59,4 +59,8 @@ void Pinning::take(size_t index, size_t sharers) const {
   run_on(chosen.empty() ? given_ : Cpus{chosen[index]});
 }
 
+bool is_crowded_by_hydra(int ranks) {
+  return number_in("MPI_LOCALNRANKS") == ranks && allowed_cpus().size() < static_cast<size_t>(ranks);
+}
+
 }  // namespace pgasbench

@@ -27,4 +27,8 @@ class Pinning {
   bool spread_;
 };
 
+// Whether MPICH's launcher has put all `ranks` on this node, and on fewer CPUs. That library spins while it
+// starts, which then takes longer than most checks.
+bool is_crowded_by_hydra(int ranks);
+
 }  // namespace pgasbench

@@ -4,7 +4,9 @@
 #include <mpi.h>
 
 #include <map>
+#include <optional>
 
+#include "common/clock.hpp"
 #include "strict/letters.hpp"
 #include "strict/mpi/requests.hpp"
 #include "strict/races.hpp"
@@ -59,7 +61,14 @@ inline void introduce(MPI_Comm handle, uint64_t topic) {
   communicators[handle] = made;
 }
 
-inline int started(int status) {
+template <class Real>
+int start(Real real) {
+  std::optional<pgasbench::ShareTheCore> sharing;
+#ifdef MPICH_VERSION
+  sharing.emplace();  // it spins while it starts, and the ranks may well outnumber the cores
+#endif
+  const int status = real();
+  sharing.reset();
   int rank = 0;
   int count = 0;
   PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -129,10 +138,12 @@ int MPI_Comm_free(MPI_Comm* comm) {
   return status;
 }
 
-int MPI_Init(int* argc, char*** argv) { return strict::mpi::started(PMPI_Init(argc, argv)); }
+int MPI_Init(int* argc, char*** argv) {
+  return strict::mpi::start([&] { return PMPI_Init(argc, argv); });
+}
 
 int MPI_Init_thread(int* argc, char*** argv, int wanted, int* provided) {
-  return strict::mpi::started(PMPI_Init_thread(argc, argv, wanted, provided));
+  return strict::mpi::start([&] { return PMPI_Init_thread(argc, argv, wanted, provided); });
 }
 
 int MPI_Finalize() {

@@ -80,7 +80,8 @@ def one_of(kind: str, name: str, known: Collection[str]) -> str:
 
 
 class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    # A command uses few of the models, and building all their validators would slow its start.
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     def but(self, **changes: object) -> Self:
         """A copy with these fields changed. They are not validated."""

@@ -30,6 +30,7 @@ class Default(Record):
     launcher_kind: str
     launcher: str
     environment: dict[str, str] = Field(default_factory=dict)
+    local_environment: dict[str, str] = Field(default_factory=dict)
 
     @property
     def package(self) -> str:
@@ -61,6 +62,7 @@ class Default(Record):
                 *self.libraries.split(),
             ),
             environment=self.environment,
+            local_environment=self.local_environment,
             launcher_kind=self.launcher_kind,
             launcher=str(self.prefix / "bin" / self.launcher),
         )

@@ -29,7 +29,8 @@ def foreign_line(stack: Stack, job: Job, program: Sequence[str]) -> LaunchLine:
         return {name: value for name, value in variables.items() if name not in names}
 
     here = job.local and not launcher.of_scheduler
-    settings = LOOPBACK_ENVIRONMENT | stack.local_environment if here else {}
+    left_to_us = without(stack.shell.variables, stack.local_environment)
+    settings = LOOPBACK_ENVIRONMENT | left_to_us if here else {}
     settings |= library_of(stack).settings(stack, job)
     needed = without(unset, {**job.inherited, **settings, **stack.environment})
     told = launcher.tell(stack, job, needed if job.remote else {})

@@ -15,6 +15,9 @@ QUESTION = ("--parsable", "--config", "--param", "all", "all", "--level", "9")
 
 # With its memory patcher, Open MPI 4.1's OSHMEM crashes in shmem_finalize.
 OSHMEM_ENVIRONMENT = {"OMPI_MCA_memory": "^patcher"}
+# What only a network card needs, and would cost each launch on one host 1.4 s: Open MPI 5 sleeps as
+# it gives libfabric up, and UCX 1.22 pauses at each call that it hooks for its registration cache.
+QUICK_START = {"OMPI_MCA_btl": "^ofi", "OMPI_MCA_mtl": "^ofi", "UCX_MEM_EVENTS": "no"}
 # Under `ulimit -s unlimited`, as in most jobs, Linux puts the libraries below a relocatable
 # program. OSHMEM then takes their data for the program's own, and crashes in shmem_init.
 FIXED_ADDRESS = "-no-pie"
@@ -109,7 +112,7 @@ class OpenMpi(Library):
             version=found[1],
             compiler_variable=self.build_variables[0],
             launcher=beside(wrapper, Mpirun.programs) or "mpirun",
-            local_environment={} if "OMPI_MCA_mtl" in shell.variables else info.start_up_settings(),
+            local_environment=info.start_up_settings(),
             marks=(DEBUG,) if info.debug else (),
             **self.network(info, found[1], shell),
         )
@@ -151,6 +154,7 @@ class Oshmem(OpenMpi):
         launcher_kind="openmpi",
         launcher="mpirun",
         environment=OSHMEM_ENVIRONMENT,
+        local_environment=QUICK_START,
     )
     build_variables, progress_fix = ("OSHMEM_CXX",), Library.progress_fix
     shares_files = False
