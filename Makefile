@@ -1,5 +1,6 @@
 # make         sets everything up, runs the quick suite and writes its plots under results/
-# make test    runs the tests on every usable stack
+# make test    runs the tests on every usable stack, with a sample of each large corpus
+# make test-all  runs them with the whole corpora, and the page's tests in a browser
 # make test-fast  runs those that neither compile nor launch
 # make test-sites  runs the kernels on other MPI libraries and compilers, which it installs
 # make test-cluster  runs those that need two hosts and Slurm, which it starts; needs root
@@ -22,8 +23,10 @@ PRK ?=
 BALE ?=
 SEEDS ?= 1
 BIN := .venv/bin
+# Each worker and each command of a test would otherwise compile the harness, where Python may not cache it.
+PYTEST := $(BIN)/python -m compileall -q harness && $(BIN)/python -m pytest
 
-.PHONY: run bench plots reference figure-runs test test-fast test-mutants test-sites test-cluster lint clean
+.PHONY: run bench plots reference figure-runs test test-all test-fast test-mutants test-sites test-cluster lint clean
 .DELETE_ON_ERROR:
 
 run: .venv/installed
@@ -43,21 +46,27 @@ reference: .venv/installed
 figure-runs: .venv/installed
 	$(BIN)/python tools/gallery.py --measure $(ARGS)
 
-test: .venv/installed-dev
-	$(BIN)/pgasbench doctor
-	$(BIN)/python -m pytest $(ARGS)
+test: .venv/installed-test
+	$(BIN)/python tests/prepare.py
+	$(PYTEST) -n auto $(ARGS)
 
-test-fast: .venv/installed-dev
-	$(BIN)/python -m pytest -m 'not (compiles or launches or browser)' $(ARGS)
+test-all: export PGASBENCH_ALL = 1
+test-all: .venv/installed-dev test
 
-test-mutants: .venv/installed-dev
-	PGASBENCH_ALL_MUTANTS=1 PGASBENCH_SEEDS=$(SEEDS) $(BIN)/python -m pytest -rP tests/strict/test_mutants.py $(ARGS)
+test-fast: .venv/installed-test
+	$(PYTEST) -n auto -m 'not (compiles or launches or browser)' $(ARGS)
 
-test-sites: .venv/installed-dev
-	$(BIN)/python -m pytest tests/sites $(ARGS)
+test-mutants: export PGASBENCH_ALL = 1
+test-mutants: export PGASBENCH_ALL_STACKS = 1
+test-mutants: export PGASBENCH_SEEDS = $(SEEDS)
+test-mutants: .venv/installed-test
+	$(PYTEST) -n auto -rP tests/strict/test_mutants.py $(ARGS)
 
-test-cluster: .venv/installed-dev
-	$(BIN)/python -m pytest tests/cluster $(ARGS)
+test-sites: .venv/installed-test
+	$(PYTEST) tests/sites $(ARGS)
+
+test-cluster: .venv/installed-test
+	$(PYTEST) tests/cluster $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -80,6 +89,10 @@ $(BIN)/activate:
 	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 
+.venv/installed-test: pyproject.toml | $(BIN)/activate
+	$(BIN)/python -m pip install --quiet --editable '.[test]'
+	@touch .venv/installed $@
+
 .venv/installed-dev: pyproject.toml | $(BIN)/activate
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
-	@touch .venv/installed $@
+	@touch .venv/installed .venv/installed-test $@

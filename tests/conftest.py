@@ -1,31 +1,37 @@
 """Fixtures for the tests that compile the kernels and launch real ranks."""
 
 import os
-import subprocess
-import sys
+import pickle
 
 import pytest
 
+from command_line import run_command
+from pgasbench.base.files import locked
+from pgasbench.launch.choice import choose
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.discovery import discover
 from pgasbench.stacks.runtimes import STANDARD
 from pgasbench.study.cases import Planner
-from pgasbench.launch.choice import choose
-from pgasbench.stacks.config import Site
 
 MARKS_BY_FIXTURE = {
-    "planner": "compiles",
-    "pgasbench": "compiles",
-    "surveyed": "launches",
-    "simgrid": "launches",
-    "cluster": "launches",
-    "browser": "browser",
+    "planner": ["compiles"],
+    "pgasbench": ["compiles"],
+    "surveyed": ["launches"],
+    "usable": ["per_stack"],
+    "simgrid": ["launches", "per_stack"],
+    "cluster": ["launches"],
+    "browser": ["browser"],
 }
+
+
+def pytest_configure():
+    os.environ.pop("COLUMNS", None)  # workers inherit the width of pytest's own terminal
 
 
 def pytest_itemcollected(item):
     for fixture in MARKS_BY_FIXTURE.keys() & item.fixturenames:
-        item.add_marker(MARKS_BY_FIXTURE[fixture])
+        for mark in MARKS_BY_FIXTURE[fixture]:
+            item.add_marker(mark)
 
 
 @pytest.fixture(autouse=True)
@@ -39,6 +45,22 @@ def pytest_generate_tests(metafunc):
     if "stack_name" in metafunc.fixturenames:
         names = dict.fromkeys([*STANDARD, *(stack.name for stack in discover(Site()))])
         metafunc.parametrize("stack_name", names)
+
+
+@pytest.fixture(scope="session")
+def once(request, tmp_path_factory):
+    """What `compute` returns. The first test of any worker that asks by this name has it run."""
+    own = tmp_path_factory.getbasetemp()
+    folder = own.parent if hasattr(request.config, "workerinput") else own
+
+    def once(name, compute):
+        path = folder / f"{name}.pickle"
+        with locked(path):
+            if not path.exists():
+                path.write_bytes(pickle.dumps(compute()))
+        return pickle.loads(path.read_bytes())
+
+    return once
 
 
 @pytest.fixture(scope="session")
@@ -74,13 +96,6 @@ def pgasbench(tmp_path):
     """Runs the command line in an empty folder, as a user would."""
 
     def run(*arguments, **environment):
-        return subprocess.run(
-            [sys.executable, "-m", "pgasbench", *map(str, arguments)],
-            cwd=tmp_path,
-            env=os.environ | environment,
-            capture_output=True,
-            text=True,
-            timeout=600,
-        )
+        return run_command([*map(str, arguments)], tmp_path, os.environ | environment)
 
     return run

@@ -11,6 +11,8 @@ from pgasbench.stacks.config import Site
 from pgasbench.stacks.discovery import discover
 from pgasbench.stacks.runtimes import STANDARD
 
+ALL_STACKS = os.environ.get("PGASBENCH_ALL_STACKS") == "1"
+
 
 @cache
 def first_stacks():
@@ -23,7 +25,7 @@ def stack_of(runtime):
 
 def stacks_to_try():
     """Name, runtime, stack and a visible skip: of the first of each runtime, or else of all."""
-    if os.environ.get("PGASBENCH_ALL_STACKS") == "1":
+    if ALL_STACKS:
         found = {stack.name: stack for stack in (*first_stacks().values(), *discover(Site()))}
         places = [(name, s.runtime, found.get(name)) for name, s in (STANDARD | found).items()]
     else:

@@ -161,6 +161,7 @@ def test_a_complaint_stays_in_its_cell():
     assert table.splitlines()[-1] == "| a | b |  | none | x\\|y &lt;z> |"
 
 
+@pytest.mark.per_stack
 def test_osu_must_load_the_library_of_its_stack(stacks, tmp_path):
     mpi = [each for each in stacks.values() if each.stack.runtime == "mpi"]
     name = mpi[0].stack.name
@@ -183,6 +184,7 @@ def baselines(stacks, tmp_path_factory):
 
 
 @pytest.mark.parametrize(("name", "size"), [("copy", 1001), ("shift", 1001), ("fftw", 33)])
+@pytest.mark.per_stack
 def test_a_baseline_passes_its_own_check(baselines, tmp_path, name, size):
     if absent := [
         each for each in baselines if isinstance(each, peers.Absent) and each.peer == name

@@ -10,12 +10,12 @@ from pathlib import Path
 import pytest
 
 from pgasbench import __version__
-from pgasbench.launch.choice import choose
-from pgasbench.stacks.config import Site
 from pgasbench.base import provenance
 from pgasbench.base.paths import cache_folder, kernel_tree
 from pgasbench.base.provenance import commit
+from pgasbench.launch.choice import choose
 from pgasbench.results.store import read_run
+from pgasbench.stacks.config import Site
 
 
 def test_plan_gives_the_papers_shapes_and_messages(pgasbench):
@@ -51,6 +51,8 @@ def test_list(pgasbench):
     assert "alltoallv" in pgasbench("list").stdout
 
 
+@pytest.mark.waits
+@pytest.mark.per_stack
 def test_doctor_accounts_for_every_stack(pgasbench, stacks):
     told = json.loads(pgasbench("doctor", "--json").stdout)["stacks"]
     keys = "name runtime implementation version transport usable reason marks capabilities"
@@ -104,6 +106,7 @@ def test_a_bad_request_is_refused_before_any_launch(pgasbench, tmp_path, argumen
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.per_stack
 def test_a_run_from_start_to_plots_and_its_repeat(pgasbench, stacks, tmp_path):
     chosen = ",".join(list(stacks)[:2])
     folder = tmp_path / "my [run]"
@@ -135,6 +138,7 @@ def test_a_run_from_start_to_plots_and_its_repeat(pgasbench, stacks, tmp_path):
     assert list((folder / "plots").iterdir())
 
 
+@pytest.mark.waits
 def test_a_case_that_times_out_fails_the_run(pgasbench, stacks, tmp_path):
     (tmp_path / "slow.toml").write_text('seconds = 1000\n[[cases]]\npattern = "halo"')
     options = ("--stack", next(iter(stacks)), "--variant", "flags", "--launches", 1)
@@ -146,7 +150,8 @@ def test_a_case_that_times_out_fails_the_run(pgasbench, stacks, tmp_path):
 def test_a_suite_skips_a_pattern_that_cannot_take_a_rank_count(pgasbench, stacks, tmp_path):
     name = next(name for name, each in stacks.items() if each.stack.runtime == "mpi")
     request = ("quick", "--ranks", "2,3", "--stack", name, "--check-only", "--launches", 1)
-    done = pgasbench("run", *request, "--out", "run")
+    small = ("--set", "particles=1000", "--set", "grid=8x8x8", "--set", "lattice=6x2x4x12")
+    done = pgasbench("run", *request, *small, "--out", "run")
     assert done.returncode == 0, done.stderr
     note = "Skipping rate on 3 ranks: rate pairs the ranks"
     assert done.stderr.count(note) == 1

@@ -6,14 +6,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from pgasbench.launch.choice import choose
-from pgasbench.stacks.config import Site
-from pgasbench.launch.probe import Usable
 from pgasbench.base.errors import Refused
 from pgasbench.base.shell import Shell
 from pgasbench.launch import checks
+from pgasbench.launch.choice import choose
+from pgasbench.launch.probe import Usable
 from pgasbench.schedulers import SCHEDULERS
 from pgasbench.stacks.conda import Default
+from pgasbench.stacks.config import Site
 from pgasbench.stacks.launch_line import wrong_launcher
 from pgasbench.stacks.runtimes import identify, libraries_of
 from pgasbench.stacks.runtimes.openmpi import OmpiInfo
@@ -54,6 +54,7 @@ def entry(mpich, tmp_path):
     return lambda lines: (tmp_path / "pgasbench.toml").write_text(head + lines)
 
 
+@pytest.mark.per_stack
 def test_a_launcher_of_another_library(entry, stacks, pgasbench):
     if "openmpi" not in stacks:
         pytest.skip("Open MPI is not installed")
@@ -65,6 +66,7 @@ def test_a_launcher_of_another_library(entry, stacks, pgasbench):
     assert found["cure"] in told["stacks"][0]["reason"]
 
 
+@pytest.mark.per_stack
 def test_srun_waits_for_a_job_where_the_wrong_mpi_shows(entry, pgasbench, tmp_path, monkeypatch):
     for name in (each.job_variable for each in SCHEDULERS):
         monkeypatch.delenv(name, raising=False)

@@ -2,18 +2,16 @@
 
 import json
 import math
-import os
 import random
 import re
 import subprocess
 from operator import itemgetter
-from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.compiles
+from prepare import SANITIZED, build_sanitized
 
-ROOT = Path(__file__).parents[2]
+pytestmark = pytest.mark.compiles
 
 CASES = {
     "rate": (2, "rate/two-sided:size=100:window=3"),
@@ -30,11 +28,10 @@ FIRST_TIMED_STEP = 7
 
 @pytest.fixture(scope="module")
 def program():
-    make = ["make", "-s", f"-j{os.cpu_count()}", "-f", "tests/cpp/sanitized.mk", "programs"]
-    subprocess.run(make, cwd=ROOT, check=True, timeout=900)
+    build_sanitized()
 
     def run(name, *arguments, stdin=None):
-        command = [ROOT / "build/sanitized" / name, *map(str, arguments)]
+        command = [SANITIZED / name, *map(str, arguments)]
         done = subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=120)
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
@@ -49,7 +46,7 @@ def faulty(program):
 
 @pytest.fixture
 def plan(program):
-    return lambda ranks, case: program("pgasbench-plan", stdin=f"{ranks} {case}\n")
+    return lambda ranks, case: program("planner", stdin=f"{ranks} {case}\n")
 
 
 @pytest.mark.parametrize("pattern", CASES)

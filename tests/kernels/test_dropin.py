@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from pgasbench.base.paths import kernel_tree
 from pgasbench.base.process import Supervised
 from pgasbench.launch.launch import local_job
 from pgasbench.launch.supervision import environment_for
@@ -16,6 +17,7 @@ from pgasbench.stacks.compiling import compile_in
 from pgasbench.stacks.launch_line import LOOPBACK_ENVIRONMENT, foreign_line
 
 PROGRAMS = Path(__file__).parents[1] / "programs"
+YIELDING = "-std=c++17", "-I", kernel_tree(), "-include", PROGRAMS / "yielding.hpp"
 REPORT = r"(\d+) calls served, (\d+) passed to the library, (\d+) communicators cached"
 # What Open MPI needs to be told of a small machine, and of root.
 FOUR_RANKS_HERE = {
@@ -26,6 +28,8 @@ FOUR_RANKS_HERE = {
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
 }
 
+pytestmark = pytest.mark.per_stack
+
 
 @pytest.fixture(params=["mpich", "openmpi"])
 def stack(request, stacks):
@@ -35,7 +39,7 @@ def stack(request, stacks):
 
 
 def compile_program(stack, name, folder, *options):
-    compile_in(folder, stack, ["-O1", PROGRAMS / f"{name}.cpp", "-o", name, *options])
+    compile_in(folder, stack, ["-O1", *YIELDING, PROGRAMS / f"{name}.cpp", "-o", name, *options])
     return folder / name
 
 
@@ -47,6 +51,7 @@ def launch(stack, ranks, program, *arguments, preload=True, **settings):
     with Supervised(line.command, environment_for(line), program.parent, str(program)) as process:
         process.allow(120)
         output = "\n".join(process.lines())
+    assert not process.expired, output
     counts = re.search(REPORT, output)
     return process.exit_status, counts and tuple(map(int, counts.groups())), output
 
@@ -75,7 +80,7 @@ def test_the_printed_lines_link_and_preload_it(stack, pgasbench, tmp_path):
 def check_printed_lines(stack, printed, folder):
     """Types them into a shell that knows nothing of the stack."""
     preload, link = re.findall(r"^(?:Preload|Or link) it: +(.*)", printed, re.MULTILINE)
-    compile_in(folder, stack, ["-c", PROGRAMS / "alltoalls.cpp", "-o", "program.o"])
+    compile_in(folder, stack, ["-c", *YIELDING, PROGRAMS / "alltoalls.cpp", "-o", "program.o"])
     subprocess.run(link, shell=True, cwd=folder, check=True, timeout=120)
     assert launch(stack, 2, folder / "program", "served", preload=False)[:2] == (0, (12, 0, 1))
 
@@ -95,7 +100,8 @@ def test_verify_notices_a_difference(stack, tmp_path):
         'extern "C" int PMPI_Alltoallv(void*, int*, int*, void*, char* to, int* counts, int* at) {'
         " to[4 * at[counts[0] > 0 ? 0 : 1]] ^= 1; return 0; }"
     )
-    program = compile_program(stack, "alltoalls", tmp_path, source, "-rdynamic")
+    compile_in(tmp_path, stack, ["-c", source])
+    program = compile_program(stack, "alltoalls", tmp_path, "wrong.o", "-rdynamic")
     status, _, output = launch(stack, 2, program, "served", VERIFY=1)
     assert status != 0
     assert "differs from the library's result" in output

@@ -23,6 +23,7 @@ def test_without_counters_the_column_is_empty_with_the_reason(pgasbench, stacks,
     assert (row["joules"], "neither powercap nor pm_counters" in row["joules_reason"]) == ("", True)
 
 
+@pytest.mark.alone
 def test_a_node_counts_once(pgasbench, stacks, tmp_path):
     counter = tmp_path / "cray/pm_counters/energy"
     counter.parent.mkdir(parents=True)

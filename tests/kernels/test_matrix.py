@@ -1,10 +1,13 @@
 """Every variant on every usable stack, on real ranks, with shapes that do not divide evenly."""
 
+import warnings
 from collections import defaultdict
 from dataclasses import replace
+from itertools import product
 
 import pytest
 
+from corpora import WHOLE
 from pgasbench.base.errors import Refused
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.watch import carry_out
@@ -83,8 +86,9 @@ def matrix(planner, ranks):
                 chosen = [*chosen, "local=4x3:shape=box:split=all"]
             if pattern.name == "halo" and ranks == 2:
                 chosen = [*chosen, "local=4x4x4x4:reductions=2"]
-            if pattern.name == "stencil" and ranks > 4 and (number + ranks // 2) % 2:
-                continue  # the files are halo's, and each takes one of the two counts
+            # Each takes one of the two counts: in a sample, and in stencil, whose files are halo's.
+            if (pattern.name == "stencil" or not WHOLE) and ranks > 4 and (number + ranks // 2) % 2:
+                continue
             tried = ["", *tuned] if ranks <= 4 else [""]
             texts += [f"{name}{first and ':'}{first}{tuning}" for tuning in tried]
             texts += [f"{name}:{problem}{tuned[-1]}" for problem in chosen]
@@ -93,20 +97,7 @@ def matrix(planner, ranks):
     return list({case.case: case for case in cases}.values())
 
 
-@pytest.fixture(scope="module")
-def digests():
-    """For each problem, who gave which digest in the launches so far."""
-    return defaultdict(dict)
-
-
-@pytest.mark.parametrize("ranks", RANKS)
-def test_every_variant_is_right_and_agrees_with_the_others(usable, ranks, planner, digests):
-    _, lacking = check_matrix(usable, ranks, planner, digests)
-    if ranks == 2 and lacking:
-        pytest.skip(f"all else passed, but {'; '.join(sorted({s.reason for s in lacking}))}")
-
-
-def check_matrix(usable, ranks, planner, digests):
+def check_matrix(usable, ranks, planner):
     """Returns the right samples, and those of cases that the stack lacks the means for."""
     cases = [case for case in matrix(planner, ranks) if usable.stack.runtime in case.runtimes]
     samples = []
@@ -123,21 +114,58 @@ def check_matrix(usable, ranks, planner, digests):
     ] == []
     assert outcome.warning == ""
     assert outcome.header["ranks"] == ranks
-    for sample in samples:
-        assert int(sample.digest, 16) != 0
-        digests[sample.problem].setdefault(sample.digest, (sample.stack, sample.variant, ranks))
-    assert {s.problem: digests[s.problem] for s in samples if len(digests[s.problem]) > 1} == {}
+    assert all(int(sample.digest, 16) != 0 for sample in samples)
+    assert disagreements(samples) == {}
     return samples, lacking
 
 
+def disagreements(samples):
+    """For each problem with several digests, who gave each."""
+    digests = defaultdict(dict)
+    for sample in samples:
+        who = sample.stack, sample.variant, sample.ranks
+        digests[sample.problem].setdefault(sample.digest, who)
+    return {problem: found for problem, found in digests.items() if len(found) > 1}
+
+
+@pytest.fixture
+def checked(stacks, planner, once):
+    def checked(name, ranks):
+        return once(f"matrix-{name}-{ranks}", lambda: check_matrix(stacks[name], ranks, planner))
+
+    return checked
+
+
+@pytest.mark.parametrize(
+    "ranks", [pytest.param(n, marks=pytest.mark.alone if n == 2 or WHOLE else ()) for n in RANKS]
+)
+def test_every_variant_is_right(usable, ranks, checked):
+    right, lacking = checked(usable.stack.name, ranks)
+    assert {sample.ranks for sample in right} == {ranks}
+    if ranks == 2 and lacking:
+        reasons = "; ".join(sorted({sample.reason for sample in lacking}))
+        warnings.warn(f"{usable.stack.name} left {len(lacking)} cases out: {reasons}", stacklevel=1)
+
+
+@pytest.mark.alone
+@pytest.mark.per_stack
+def test_all_stacks_and_rank_counts_give_the_same_digests(stacks, checked):
+    samples = [sample for name in stacks for ranks in RANKS for sample in checked(name, ranks)[0]]
+    assert {(sample.stack, sample.ranks) for sample in samples} == set(product(stacks, RANKS))
+    assert disagreements(samples) == {}
+
+
+@pytest.mark.alone
+@pytest.mark.per_stack
 @pytest.mark.parametrize("ranks", [2, 3])
-def test_without_shared_windows_variants_fall_back_or_say_so(ranks, stacks, planner, digests):
+def test_without_shared_windows_variants_fall_back_or_say_so(ranks, stacks, planner, checked):
     if "openmpi" not in stacks:
         pytest.skip("openmpi is not installed")
     stack = stacks["openmpi"].stack
     environment = stack.environment | {"OMPI_MCA_osc": "ucx"}
     usable = replace(stacks["openmpi"], stack=stack.model_copy(update={"environment": environment}))
-    right, lacking = check_matrix(usable, ranks, planner, digests)
+    right, lacking = check_matrix(usable, ranks, planner)
+    assert disagreements([*right, *checked("openmpi", ranks)[0]]) == {}
     assert {sample.pattern for sample in lacking} <= {"fft"}
     marked = {s.variant for s in right if "no shared windows" in s.marks and s.pattern != "fft"}
     assert marked == ({"direct"} if stack.version.startswith("4.") else set())
@@ -185,6 +213,8 @@ def test_one_global_shape_is_one_problem_on_any_rank_count(planner):
 
 
 @pytest.mark.parametrize("name", ["mpich", "openmpi"])
+@pytest.mark.alone
+@pytest.mark.per_stack
 def test_long_transfers_are_complete_behind_slow_targets(name, stacks, planner):
     """They queue up at their origin, where some libraries' flushes overlook them."""
     if name not in stacks:

@@ -31,6 +31,8 @@ CUTS = {
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
+@pytest.mark.alone
+@pytest.mark.per_stack
 def test_a_variant_without_its_wait_is_wrong(runtime, stacks, planner, tmp_path):
     stack = next((each.stack for each in stacks.values() if each.stack.runtime == runtime), None)
     if stack is None:
@@ -38,6 +40,9 @@ def test_a_variant_without_its_wait_is_wrong(runtime, stacks, planner, tmp_path)
     shutil.copy(kernel_tree() / "kernels.mk", tmp_path)
     for folder in ("common", runtime):
         shutil.copytree(kernel_tree() / folder, tmp_path / folder)
+    for file in (tmp_path / runtime).glob("*/*.cpp"):  # the others would only slow the build
+        if not any(case.partition(":")[0] == f"{file.parent.name}/{file.stem}" for case in CUTS):
+            file.unlink()
     for name, statement in CUTS.values():
         file = tmp_path / runtime / name
         source, cuts = re.subn(statement, "{}", file.read_text())

@@ -13,6 +13,7 @@ from pgasbench.analysis.outcomes import gather
 from pgasbench.analysis.ranking import compare
 from pgasbench.analysis.reading import read_runs
 from pgasbench.base.paths import kernel_tree
+from pgasbench.launch.choice import choose
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.supervision import environment_for
 from pgasbench.launch.watch import carry_out
@@ -28,8 +29,6 @@ from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
 from pgasbench.study.room import simulation_cost
 from pgasbench.study.study import Study
-from pgasbench.launch.choice import choose
-from pgasbench.stacks.config import Site
 
 SPEED, LATENCY, SIZE = 1e9, 2e-6, 100_000
 WIRE = (SIZE + ENVELOPE_BYTES) / SPEED

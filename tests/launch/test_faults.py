@@ -81,6 +81,7 @@ def test_a_runtime_that_keeps_complaining_is_marked_and_quoted(run_with, fault, 
 @pytest.mark.parametrize(
     ("fault", "status", "limit"), [("crash", "crashed", 60), ("hang", "timeout", 1)]
 )
+@pytest.mark.waits
 def test_a_fault_costs_one_case_and_leaves_no_rank(run_with, tmp_path, fault, status, limit):
     samples, _ = run_with(fault, limit)
     assert [(s.variant, s.status) for s in samples] == [
@@ -105,6 +106,7 @@ def test_a_failed_start_is_not_repeated_for_each_case(run_with):
     assert len({s.log for s in samples}) == 1
 
 
+@pytest.mark.waits
 def test_samples_that_find_no_room_are_handed_back(run_with, tmp_path, monkeypatch):
     def full(writer, record, name=None):
         if isinstance(record, Sample):
@@ -169,6 +171,7 @@ def real(stacks):
     return next(usable for usable in stacks.values() if usable.stack.runtime == "mpi")
 
 
+@pytest.mark.per_stack
 def test_a_launcher_that_starts_one_rank_jobs_is_caught(real, planner, tmp_path):
     body = f'shift 2; for rank in 0 1; do {shlex.quote(real.stack.launcher)} -n 1 "$@"; done; true'
     stack = real.stack.model_copy(update={"launcher": program(tmp_path / "mpiexec", body)})
@@ -184,18 +187,20 @@ def test_a_missing_launcher_is_named(real, planner):
     assert "cannot start the launcher no-mpiexec" in info.reason
 
 
+@pytest.mark.waits
 def test_real_ranks_are_gone_after_the_time_limit(usable, planner):
-    ranks = set()
+    ranks, older = set(), set(psutil.Process().children(recursive=True))
 
     def note_ranks(line):
         if '"record":"start"' in line:
             family = psutil.Process().children(recursive=True)
-            ranks.update(process.pid for process in family)
+            ranks.update(process.pid for process in family if process not in older)
 
     cases = planner.resolve([(Layout(2), "halo/flags:local=4x4x4x4")])
-    endless = Study(seconds=1000, timeout=5)
+    study = Study(seconds=1000, timeout=1)
+    endless = Launch(usable.stack, usable.binary, cases, study, patience=30)
     samples = []
-    carry_out(Launch(usable.stack, usable.binary, cases, endless), samples.append, note_ranks)
+    carry_out(endless, samples.append, note_ranks)
     assert [sample.status for sample in samples] == ["timeout"]
     assert len(ranks) >= 2
     assert all(map(is_gone, ranks))

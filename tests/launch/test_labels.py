@@ -51,6 +51,7 @@ def test_records_survive_a_launcher_that_chops_and_tags_its_output(mpi, launched
     assert (sample.status, len(sample.hosts), len(header["placement"])) == ("ok", 1, 2)
 
 
+@pytest.mark.alone
 def test_each_case_has_the_core_latency_of_its_own_moment(usable, launched):
     samples, header, _ = launched(usable, *(f"rate/put:size={size}" for size in range(1, 9)))
     if header["oversubscribed"] or not all(rank["cpus"].isdigit() for rank in header["placement"]):
@@ -60,6 +61,7 @@ def test_each_case_has_the_core_latency_of_its_own_moment(usable, launched):
     assert len(latencies) > 1
 
 
+@pytest.mark.per_stack
 def test_the_library_that_ran_is_named_with_a_warning(mpi, pgasbench, tmp_path):
     library = tmp_path / "libmpi-other.so"
     compile_line = ["g++", "-shared", "-fPIC", "-x", "c++", "-", "-o", library]
@@ -86,6 +88,7 @@ def test_a_stack_loads_the_library_of_its_wrapper(usable):
         ({"cpu.max": "max 100000", "cpu/cpu.cfs_quota_us": "-1"}, 0),
     ],
 )
+@pytest.mark.alone
 def test_a_quota_of_fewer_cpus_than_ranks_unranks_the_times(mpi, launched, tmp_path, files, quota):
     (tmp_path / "fs/cgroup/cpu").mkdir(parents=True)
     for name, text in (files | {"cpu/cpu.cfs_period_us": "100000"}).items():
@@ -115,6 +118,7 @@ def test_the_memory_limit_of_any_group_above_the_process_holds(tmp_path, monkeyp
     assert machine.memory_bytes() == 300_000_000
 
 
+@pytest.mark.alone
 def test_the_transport_is_the_one_that_the_bytes_took(usable, launched):
     (sample,), _, _ = launched(usable, "rate/put:size=64KiB")
     if usable.stack.shared_memory:
@@ -123,6 +127,7 @@ def test_the_transport_is_the_one_that_the_bytes_took(usable, launched):
         assert (sample.transport, "loopback only" in sample.marks) == ("sockets over lo", True)
 
 
+@pytest.mark.alone
 def test_another_programs_traffic_is_not_taken_for_ours(mpi, launched):
     stop = threading.Event()
 
@@ -153,6 +158,8 @@ def test_relative_paths_of_the_loader_hold_where_the_ranks_start(monkeypatch, tm
     }
 
 
+@pytest.mark.alone
+@pytest.mark.per_stack
 def test_a_stack_that_is_told_to_use_tcp_is_seen_to(stacks, launched):
     if "openmpi" not in stacks:
         pytest.skip("openmpi is not installed")
@@ -161,6 +168,7 @@ def test_a_stack_that_is_told_to_use_tcp_is_seen_to(stacks, launched):
     assert (sample.transport, "loopback only" in sample.marks) == ("sockets over lo", True)
 
 
+@pytest.mark.per_stack
 def test_huge_pages_are_equal_or_marked(mpi, launched):
     mark, cases = (
         "shared arrays on small pages",
@@ -175,6 +183,7 @@ def test_huge_pages_are_equal_or_marked(mpi, launched):
 
 
 @pytest.mark.parametrize("setting", ["network", "memory", "plain"])
+@pytest.mark.per_stack
 def test_atomics_are_right_under_every_choice_of_hints(mpi, launched, setting):
     cases = ("shift/lock:particles=999", "shift/atomic:particles=999", "latency/fetch-add")
     samples, _, _ = launched(mpi, *cases, PGASBENCH_ATOMICS=setting)

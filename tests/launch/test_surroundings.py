@@ -56,6 +56,8 @@ two_cpus = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs tw
 
 @two_cpus
 @pytest.mark.parametrize("name", ["mpich", "openmpi"])
+@pytest.mark.alone
+@pytest.mark.per_stack
 def test_ranks_start_pinned_and_a_library_changes_neither_that_nor_numbers(
     stacks, planner, tmp_path, name
 ):
@@ -89,6 +91,8 @@ def test_a_preloaded_decimal_comma_changes_no_plan(planner, tmp_path, monkeypatc
 
 @two_cpus
 @pytest.mark.parametrize("bind", ["core", "spread"])
+@pytest.mark.alone
+@pytest.mark.per_stack
 def test_every_stack_gets_the_same_cpus(stacks, pgasbench, tmp_path, bind):
     done = pgasbench("run", *CHECK, "--bind", bind)
     assert done.returncode == 0, done.stderr
@@ -114,6 +118,7 @@ def test_a_stack_works_with_an_unlimited_stack_size(usable, planner):
     assert trial.sample.status == "ok", trial.output
 
 
+@pytest.mark.waits
 def test_a_slow_launcher_is_waited_for(stacks, planner, tmp_path, monkeypatch):
     usable = next(each for each in stacks.values() if each.stack.runtime == "mpi")
     slow = program(tmp_path / "slow", f'sleep 4; exec "{usable.stack.launcher}" "$@"')
@@ -122,7 +127,11 @@ def test_a_slow_launcher_is_waited_for(stacks, planner, tmp_path, monkeypatch):
     assert isinstance(found, probe.Usable), found.fault
 
 
-def test_a_probe_that_never_started_says_nothing_of_a_capability(stacks, planner, tmp_path):
+@pytest.mark.waits
+def test_a_probe_that_never_started_says_nothing_of_a_capability(
+    stacks, planner, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(probe, "PUT_SIGNAL_SECONDS", 2)
     usable = next(each for each in stacks.values() if each.stack.runtime == "shmem")
     busy = tmp_path / "busy"
     busy.touch()

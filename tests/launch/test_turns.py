@@ -23,6 +23,7 @@ PROBLEMS = {
 }
 
 
+@pytest.mark.alone
 def test_turns_and_brief_checks_keep_every_digest(usable, planner):
     cases = [
         planner.case(Layout(2), f"{pattern.name}/{variant.name}{PROBLEMS[pattern.name]}")

@@ -9,16 +9,25 @@ from pathlib import Path
 import pytest
 import tomli
 
+from corpora import sampled
 from pgasbench.lessons import exercises
 from pgasbench.lessons.catalog import MARKED, find_lesson
 from pgasbench.running.own_program import Trial
 from runtime_stacks import stacks_to_try
 
-ANSWERS = {
-    path.stem: tomli.loads(path.read_text())
-    for path in (Path(__file__).parent / "answers").glob("*.toml")
-}
+ANSWERS = Path(__file__).parent / "answers"
 CHECK = 'run.check(inbox[step], run.value(left, step), "its inbox");'
+
+
+def answers():
+    """A sample has a right answer and each kind of fault, and one skip for the absent stacks."""
+    every = [
+        pytest.param(stack, name, answer, id=f"{stack_name}-{name}-{label}", marks=skip)
+        for stack_name, runtime, stack, skip in stacks_to_try()
+        for name, labelled in tomli.loads((ANSWERS / f"{runtime}.toml").read_text()).items()
+        for label, answer in labelled.items()
+    ]
+    return sampled(every, lambda each: each.values[0] and each.values[2].get("wrong", "right"))
 
 
 def written(lesson, runtime, answer):
@@ -35,28 +44,13 @@ def written(lesson, runtime, answer):
 
 
 @pytest.mark.launches
-@pytest.mark.parametrize(
-    ("stack", "name"),
-    [
-        pytest.param(stack, name, id=f"{label}-{name}", marks=skip)
-        for label, runtime, stack, skip in stacks_to_try()
-        for name in ANSWERS[runtime]
-    ],
-)
-def test_the_marks(stack, name, tmp_path):
+@pytest.mark.parametrize(("stack", "name", "answer"), answers())
+def test_the_mark(stack, name, answer, tmp_path):
     lesson, runtime = find_lesson(name), stack.runtime
-    answers = ANSWERS[runtime][name]
-    for label, answer in answers.items():
-        (tmp_path / label).mkdir()
-        path = exercises.exercise_path(lesson, runtime, tmp_path / label)
-        path.write_text(written(lesson, runtime, answer))
-    folders, trial = [tmp_path / each for each in answers], Trial(schedules=exercises.SCHEDULES)
-    mistakes = []
-    marks = exercises.check(lesson, folders, {runtime: stack}, [runtime], trial)
-    for (label, answer), mark in zip(answers.items(), marks, strict=True):
-        findings = mark.run.findings if mark.run else ()
-        cause = min(findings, key=lambda each: each.depth).kind if findings else None
-        expected = ("failed", answer["wrong"]) if "wrong" in answer else ("passed", None)
-        if (mark.status, cause) != expected or bool(mark.hint) != ("wrong" in answer):
-            mistakes.append(f"{label}: {mark.status}, {cause}: {mark.message} {findings!r:.900}")
-    assert not mistakes, "\n".join(mistakes)
+    exercises.exercise_path(lesson, runtime, tmp_path).write_text(written(lesson, runtime, answer))
+    trial = Trial(schedules=exercises.SCHEDULES)
+    (mark,) = exercises.check(lesson, [tmp_path], {runtime: stack}, [runtime], trial)
+    findings = mark.run.findings if mark.run else ()
+    cause = min(findings, key=lambda each: each.depth).kind if findings else None
+    expected = ("failed", answer["wrong"], True) if "wrong" in answer else ("passed", None, False)
+    assert (mark.status, cause, bool(mark.hint)) == expected, f"{mark.message} {findings!r:.900}"

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from corpora import sampled
 from pgasbench.lessons import runs, screen
 from pgasbench.lessons.catalog import all_lessons, find_lesson
 from pgasbench.lessons.programs import Source, compile_all
@@ -31,12 +32,14 @@ SLEEPS = "usleep(300000); sleep(1); std::this_thread::sleep_for(std::chrono::sec
 
 
 def pairs():
-    return [
+    """A sample has each lesson on one of the stacks, and one skip for the absent ones."""
+    every = [
         pytest.param(lesson, stack, id=f"{lesson.name}-{name}", marks=skip)
         for lesson in LESSONS
         for name, runtime, stack, skip in stacks_to_try()
         if runtime in lesson.runtimes
     ]
+    return sampled(every, lambda pair: pair.values[1] and pair.values[0].name)
 
 
 def hand_in(folder, lesson, runtime, text):
@@ -46,6 +49,7 @@ def hand_in(folder, lesson, runtime, text):
 
 @pytest.mark.launches
 @pytest.mark.parametrize(("lesson", "stack"), pairs())
+@pytest.mark.per_stack
 def test_the_bug_shows_every_time_and_no_fix_ever_fails(lesson, stack):
     compile_all(sources := sources_of(lesson, stack))
     broken, *fixes = sources
@@ -117,6 +121,7 @@ def test_the_chapters_follow_the_programs(tmp_path):
 
 
 @pytest.mark.launches
+@pytest.mark.per_stack
 def test_a_walk_through(pgasbench):
     stack, lesson = stack_of("mpi"), find_lesson("arrival")
     done = pgasbench("lesson", "arrival", "--stack", stack.name)
@@ -204,6 +209,7 @@ def test_a_sleep_in_place_of_the_barrier_does_not_pass(runtime, pgasbench, tmp_p
 
 
 @pytest.mark.launches
+@pytest.mark.waits
 def test_a_program_that_never_ends_is_stopped(monkeypatch):
     stack = stack_of("mpi")
     source = Source(stack, "hang.cpp", b"#include <unistd.h>\nint main() { pause(); }")

@@ -62,6 +62,7 @@ def test_a_prediction_is_bytes_over_bandwidth():
     assert shift.Curve((100, 10_000), (8, 2))(1000) == pytest.approx(4)
 
 
+@pytest.mark.alone
 def test_the_model_is_calibrated_tested_and_drawn_on_real_ranks(pgasbench, tmp_path):
     done = pgasbench(
         "model", "shift", "--set", "particles=2000..8000", "--launches", 1, "--out", "m", "--json"

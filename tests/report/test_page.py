@@ -7,7 +7,6 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from pgasbench.report.report import write_report
 from pgasbench.results.records import StackInfo
@@ -26,7 +25,8 @@ def browser():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if not chromium:
         pytest.skip("The page is not tested in a browser: there is no chromium on PATH.")
-    with sync_playwright() as playwright:
+    absent = "The page is not tested in a browser: `make test-all` installs its driver."
+    with pytest.importorskip("playwright.sync_api", reason=absent).sync_playwright() as playwright:
         # Chromium's sandbox does not start as root.
         yield playwright.chromium.launch(
             executable_path=chromium, args=FLAGS, chromium_sandbox=os.geteuid() != 0

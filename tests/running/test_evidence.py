@@ -3,35 +3,19 @@
 import csv
 import json
 import os
-import re
 import shlex
 from statistics import median
 
 import pytest
 
+from ideas import PHASES, write_ideas
 from pgasbench.analysis.phases import MEANINGS
-from pgasbench.base.paths import kernel_tree
 from pgasbench.results.store import PRIMITIVES_FILE, read_run
 
-PHASES = re.search(
-    r"enum class Phase \{([^}]*),\s+none\s+\}", (kernel_tree() / "common/job.hpp").read_text()
-)
-TWO_SIDED = (kernel_tree() / "mpi/rate/two-sided.cpp").read_text()
-
-pytestmark = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="ranking needs two CPUs")
-
-
-def plant(folder, name, code):
-    """A copy of rate/two-sided whose step starts with this code."""
-    text = TWO_SIDED.replace("TwoSided", f"Slow_{name}").replace(
-        "two_sided_variant", f"slow_{name}"
-    )
-    text = text.replace('("two-sided")', f'("{name}")').replace(
-        "const int partner", f"{code} const int partner"
-    )
-    path = folder / "own/mpi/rate" / f"{name}.cpp"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"// Like: two-sided\n#include <unistd.h>\n#include <cstdlib>\n{text}")
+pytestmark = [
+    pytest.mark.alone,
+    pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="ranking needs two CPUs"),
+]
 
 
 @pytest.fixture
@@ -51,23 +35,20 @@ def run(tmp_path, pgasbench, stacks):
 
 def test_a_variant_that_is_slowed_in_a_phase_is_explained_by_it(tmp_path, run, pgasbench):
     """The delay is hundreds of steps long, so that no load on the machine can hide it."""
-    phases = PHASES[1].replace(",", " ").split()
-    assert set(MEANINGS) == {*phases, "other", "idle"}
-    for name in (*phases, "none"):
-        plant(tmp_path, name, f"phase(Phase::{name}); if (rate_.size == 8) usleep(4000);")
-    variants = ",".join(["two-sided", "none", *phases])
+    assert set(MEANINGS) == {*PHASES, "other", "idle"}
+    write_ideas(tmp_path / "own")
+    variants = ",".join(["two-sided", "none", *PHASES])
     cases = f'cases = [{{ pattern = "rate", variants = "{variants}", set = {{ window = 4 }} }}]'
     run(cases, "--variants-from", "own", "--launches", "9")
     found = json.loads(pgasbench("report", "run", "--json").stdout)["questions"]
     assert {x["a"]["variant"]: (x["verdict"], x["why"]["phase"]) for x in found} == {
-        **{name: ("slower", name) for name in phases},
+        **{name: ("slower", name) for name in PHASES},
         "none": ("slower", None),
     }
 
 
 def test_a_sweep_of_a_variable_reaches_the_ranks_and_has_its_column(tmp_path, run, pgasbench):
-    code = 'if (const char* nap = std::getenv("NAP_US")) usleep(std::atoi(nap));'
-    plant(tmp_path, "napper", f"phase(Phase::pack); {code}")
+    write_ideas(tmp_path / "own")
     cases = 'cases = [{ pattern = "rate", variants = "napper" }]'
     options = ("--variants-from", "own", "--env", "NAP_US=3000,,9000", "--launches", "1")
     told = run(cases, *options, "--label", "naps, v2", NAP_US="20000")

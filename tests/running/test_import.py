@@ -16,6 +16,8 @@ from pgasbench.study.study import Study
 
 STORED_RUN = Path(__file__).parents[1] / "recorded" / "format-1"
 
+pytestmark = pytest.mark.alone  # ranks that share a CPU are not compared
+
 
 @pytest.fixture(scope="module")
 def outputs(stacks, planner):

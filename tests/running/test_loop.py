@@ -16,7 +16,7 @@ from pgasbench.running.loop import RunLoop
     [
         ("run rate", True),
         ("figure fiedler-alltoall", True),
-        ("bench", False),
+        pytest.param("bench", False, marks=pytest.mark.alone),
         ("acceptance --hosts a.invalid,b.invalid", False),
     ],
 )

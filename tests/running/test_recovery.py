@@ -104,10 +104,12 @@ def hanging_ranks(tmp_path):
 @pytest.mark.parametrize(
     ("fault", "status"), [("crash", "crashed"), ("hang", "timeout"), ("wrong", "wrong")]
 )
+@pytest.mark.waits
+@pytest.mark.per_stack
 def test_a_failed_case_has_a_status_a_log_and_a_line_that_repeats_it(
     pgasbench, faulty, mpi, tmp_path, fault, status
 ):
-    options = ["--stack", mpi, "--seed", 7, "--bind", "none", "--timeout", 5, "--out", "run"]
+    options = ["--stack", mpi, "--seed", 7, "--bind", "none", "--timeout", 3, "--out", "run"]
     done = pgasbench("run", *RATE, *VARIANTS, *options, **faulty(fault))
     assert done.returncode == 1
     assert statuses(tmp_path / "run") == [("get", "ok"), ("put", status), ("two-sided", "ok")]
@@ -127,6 +129,7 @@ def test_a_failed_case_has_a_status_a_log_and_a_line_that_repeats_it(
     assert (again.info.seed, again.info.study["bind"]) == (7, "none")
 
 
+@pytest.mark.per_stack
 def test_a_crash_in_shutdown_is_a_stored_warning(pgasbench, faulty, mpi, tmp_path):
     arguments = [*RATE, "--variant", "get", "--stack", mpi, "--out", "run"]
     done = pgasbench("run", *arguments, **faulty("shutdown"))
@@ -137,6 +140,7 @@ def test_a_crash_in_shutdown_is_a_stored_warning(pgasbench, faulty, mpi, tmp_pat
 
 
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGKILL", "time limit"])
+@pytest.mark.waits
 def test_a_stopped_run_leaves_nothing_and_is_resumed(planner, start, faulty, mpi, tmp_path, stop):
     folder, environment = tmp_path / FOLDER, faulty("hang")
     arguments = [*RATE, *VARIANTS, "--stack", mpi, "--launches", 2, "--seed", 3, "--out", FOLDER]
@@ -216,6 +220,7 @@ def assert_resumed(planner, folder):
     assert len({(s.round, s.variant, s.parameters["size"]) for s in samples}) == len(samples) == 90
 
 
+@pytest.mark.per_stack
 def test_a_full_disk_loses_no_sample(pgasbench, planner, small_disk, mpi):
     # Room for run.json, the reserve and some of the samples.
     (small_disk / "filler").write_bytes(bytes(2**21 - 120 * 2**10))
@@ -232,9 +237,10 @@ def test_a_full_disk_loses_no_sample(pgasbench, planner, small_disk, mpi):
     assert_resumed(planner, folder)
 
 
+@pytest.mark.waits
 def test_a_limit_on_file_size_loses_no_sample(planner, start, faulty, mpi, tmp_path):
     # The limit is set while a rank hangs, so that no rank inherits it.
-    arguments = [*RATE, *VARIANTS, "--stack", mpi, "--seed", 3, "--timeout", 5, "--out", "run"]
+    arguments = [*RATE, *VARIANTS, "--stack", mpi, "--seed", 3, "--timeout", 3, "--out", "run"]
     harness = start("run", *arguments, **faulty("hang"))
     hanging_ranks(tmp_path)
     samples = tmp_path / "run" / "samples.jsonl"

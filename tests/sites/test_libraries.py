@@ -1,13 +1,12 @@
 """MPI libraries as a user has them who has only put their wrappers on PATH."""
 
 import os
-from collections import defaultdict
 
 import pytest
 from installs import from_conda, from_pypi
 
 from kernels.test_dropin import check_printed_lines
-from kernels.test_matrix import check_matrix
+from kernels.test_matrix import check_matrix, disagreements
 from pgasbench.launch.choice import choose
 from pgasbench.stacks.config import Site
 
@@ -19,12 +18,12 @@ LIBRARIES = {
     "mvapich": ("MVAPICH", lambda: from_conda("mvapich", "4.*")),
     "intel-mpi": ("Intel MPI", lambda: from_pypi("impi_rt", "impi-devel")),
 }
-DIGESTS = defaultdict(dict)
+RANKS = (2, 3, 4)
 
 
 @pytest.fixture(scope="module", params=LIBRARIES)
-def site(request, planner):
-    """The usable stack, and the version that was installed."""
+def site(request, planner, stacks):
+    """The usable stack, and the version that was installed. `stacks` are found before it."""
     prefix, version = LIBRARIES[request.param][1]()
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", str(prefix / "bin"), prepend=os.pathsep)
@@ -41,9 +40,19 @@ def test_it_is_named_and_versioned_as_itself(site, planner):
     assert (usable.info.implementation, usable.info.version) == expected
 
 
-@pytest.mark.parametrize("ranks", [2, 3, 4])
-def test_every_variant_is_right(site, ranks, planner):
-    _, lacking = check_matrix(site[0], ranks, planner, DIGESTS)
+@pytest.fixture(scope="session")
+def reference(stacks, planner):
+    """The samples of this machine's own MPI, on each rank count."""
+    mpi = next(each for each in stacks.values() if each.stack.runtime == "mpi")
+    return [sample for ranks in RANKS for sample in check_matrix(mpi, ranks, planner)[0]]
+
+
+@pytest.mark.alone
+@pytest.mark.parametrize("ranks", RANKS)
+def test_every_variant_is_right(reference, site, ranks, planner):
+    right, lacking = check_matrix(site[0], ranks, planner)
+    assert {sample.problem for sample in right} <= {sample.problem for sample in reference}
+    assert disagreements([*reference, *right]) == {}
     assert [sample.reason for sample in lacking if "FFTW" not in sample.reason] == []
 
 

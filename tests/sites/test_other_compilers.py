@@ -1,15 +1,14 @@
 """The kernels under g++ 8.5, which RHEL 8 ships, and under clang. An older g++ is refused."""
 
 import shutil
-from collections import defaultdict
 
 import pytest
 from installs import from_conda
 
 from kernels.test_matrix import check_matrix
-from pgasbench.study.cases import Planner
 from pgasbench.launch.choice import choose
 from pgasbench.stacks.config import Site
+from pgasbench.study.cases import Planner
 
 pytestmark = pytest.mark.launches
 
@@ -39,7 +38,7 @@ def test_every_variant_builds_and_is_right(name, pgasbench):
     planner = Planner.load()
     found = choose(planner, Site(), [name])
     assert found.usable, found.unusable
-    assert check_matrix(found.usable[0], 2, planner, defaultdict(dict))[1] == []
+    assert check_matrix(found.usable[0], 2, planner)[1] == []
     done = pgasbench("lesson", "arrival", "--stack", name)
     assert (done.returncode, "RECORDED" in done.stdout) == (0, False), done.stdout + done.stderr
 

@@ -72,6 +72,7 @@ def test_what_is_no_cpp_compiler_is_refused(name, pgasbench):
     assert (done.returncode, " in CXX" in done.stderr) == (2, True), done.stderr
 
 
+@pytest.mark.per_stack
 def test_options_that_a_compiler_lacks_are_left_out(stacks, tmp_path):
     stack = next(each.stack for each in stacks.values() if each.stack.runtime == "shmem")
     wrapper = refusing("-lrt|-fno-semantic-interposition", stack.wrapper, tmp_path / "wrapper")

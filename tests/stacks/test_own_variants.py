@@ -1,12 +1,11 @@
 """A user's variant files are checked, built, run, and kept with the run."""
 
 import shutil
-from pathlib import Path
 
 import pytest
 
+from ideas import DECLARED, FOR_BOTH, MINE, write_ideas
 from pgasbench.base.errors import Refused
-from pgasbench.base.paths import kernel_tree
 from pgasbench.batch.jobs import create, plan_jobs
 from pgasbench.results.store import read_run
 from pgasbench.results.submission import Submission
@@ -16,20 +15,6 @@ from pgasbench.stacks.config import Site
 from pgasbench.stacks.own_variants import lay_over
 from pgasbench.study.request import Request, make_plan
 from pgasbench.timelines.record import record, traced_launch
-
-
-def as_own(path):
-    text = path.read_text().replace("WithFlags", "Mine")
-    return "// Like: flags\n" + text.replace('flags_variant("flags")', 'my_variant("mine")')
-
-
-MINE = as_own(Path(__file__).parents[1] / "recorded/released-flags.cpp")
-FOR_BOTH = as_own(kernel_tree() / "mpi/halo/flags.cpp")
-DECLARED = """// Parameter: skip = 0   Neighbours that are "left out"; 100% \\ \N{MICRO SIGN}
-// parameter: order=Near | far
-// Parameter: room=4KiB
-// Parameter: damping=0.50
-"""
 
 
 def write(folder, files):
@@ -76,6 +61,7 @@ def start(tmp_path, planner, stacks):
     def start(text):
         mpi = next(name for name, each in stacks.items() if each.stack.runtime == "mpi")
         study = 'variants_from = "own"\n[[cases]]\npattern = "halo"\nvariants = "mine,flags"\n'
+        write_ideas(tmp_path / "own")
         write(tmp_path, {"own/mpi/halo/mine.cpp": text, "study.toml": study})
         options = {"set": ["local=8x8x8x8"], "stacks": mpi, "check_only": True}
         plan = make_plan(Request([str(tmp_path / "study.toml")], options), planner, Site())
@@ -113,20 +99,15 @@ def test_a_variant_runs_and_the_run_s_copy_serves_to_resume_and_repeat(start, pl
 
 def test_a_variant_s_own_parameters_are_swept_and_reach_it(planner, stacks, tmp_path):
     mpi = next(name for name, each in stacks.items() if each.stack.runtime == "mpi")
-    skipping = FOR_BOTH.replace(
-        "      phase(Phase::transfer);\n",
-        '      if (neighbour.slot < parameters().count("skip")) continue;\n',
-    )
-    text = (DECLARED + skipping).replace("\n", "\r\n")
-    own = str(write(tmp_path / "own", {"mpi/halo/mine.cpp": text}))
-    options = {"variants": "mine,flags", "stacks": mpi, "variants_from": own, "check_only": True}
+    write_ideas(own := str(tmp_path / "own"))
+    options = {"variants": "lazy,flags", "stacks": mpi, "variants_from": own, "check_only": True}
     request = Request(["stencil"], options | {"set": ["local=4x4", "skip=0,1"]})
     plan = make_plan(request, planner, Site())
     run = read_run(run_study(plan.study, tmp_path / "run", plan.planner, Observer(), Site()))
 
     found = {(s.variant, s.parameters.get("skip")): s.status for s in run.samples}
-    assert found == {("flags", None): "ok", ("mine", 0): "ok", ("mine", 1): "wrong"}
-    declared = plan.planner.pattern("halo").variants[-1].parameters
+    assert found == {("flags", None): "ok", ("lazy", 0): "ok", ("lazy", 1): "wrong"}
+    declared = next(v for v in plan.planner.pattern("halo").variants if v.name == "lazy").parameters
     assert [(each.name, each.kind, each.default, each.tiny) for each in declared] == [
         ("damping", "real", "0.5", ()),
         ("order", "choice", "near", ("near", "far")),
@@ -138,7 +119,7 @@ def test_a_variant_s_own_parameters_are_swept_and_reach_it(planner, stacks, tmp_
 
 def test_a_variant_is_traced_and_travels_with_a_submission(planner, stacks, tmp_path):
     mpi = next(name for name, each in stacks.items() if each.stack.runtime == "mpi")
-    write(tmp_path, {"own/mpi/halo/mine.cpp": MINE})
+    write_ideas(tmp_path / "own")
     options = {
         "variants": "mine",
         "stacks": mpi,

@@ -7,14 +7,15 @@ import pytest
 
 from pgasbench.base.errors import Refused
 from pgasbench.base.paths import kernel_tree
+from pgasbench.launch.choice import choose
+from pgasbench.launch.supervision import environment_for
 from pgasbench.stacks.build import SOURCE_FOLDERS, build, kernel_hash
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.discovery import discover
 from pgasbench.stacks.job import Job, choose_binding, heap_mib
 from pgasbench.stacks.launch_line import launch_line
 from pgasbench.stacks.redact import Redactor
-from pgasbench.launch.choice import choose
-from pgasbench.stacks.config import Site
+from pgasbench.stacks.runtimes import DEFAULTS
 
 ANSWERS = {
     "open mpi": {
@@ -148,6 +149,23 @@ def test_a_build_follows_sources_and_flags(stacks, tmp_path):
     flags = (*usable.stack.flags, '-DMARK="$(x)\'s"')
     assert b"$(x)'s" in build(usable.stack.model_copy(update={"flags": flags}), tree).read_bytes()
     assert b"$(x)'s" not in usable.binary.read_bytes()
+
+
+def test_a_build_is_not_repeated_and_waits_for_no_other(stacks, monkeypatch):
+    usable = next(iter(stacks.values()))
+    monkeypatch.setattr("pgasbench.stacks.build.locked", lambda folder: pytest.fail("It waits."))
+    assert build(usable.stack) == usable.binary
+    monkeypatch.setattr("pgasbench.stacks.build.compiler_version", lambda stack: "an upgrade")
+    with pytest.raises(pytest.fail.Exception, match="It waits"):
+        build(usable.stack)
+
+
+def test_a_quick_start_leaves_the_users_own_setting(monkeypatch):
+    stack = next(each for each in DEFAULTS if each.name == "oshmem").stack()
+    monkeypatch.setenv("OMPI_MCA_btl", "self")
+    monkeypatch.delenv("OMPI_MCA_mtl", raising=False)
+    environment = environment_for(launch_line(stack, Job(2, "none", 70), ["./x"]))
+    assert (environment["OMPI_MCA_btl"], environment["OMPI_MCA_mtl"]) == ("self", "^ofi")
 
 
 @pytest.mark.parametrize("name", ["mvapich", "intel-mpi"])

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from corpora import sampled
 from pgasbench.running.own_program import Trial, built, try_program
 from runtime_stacks import stacks_to_try
 
@@ -21,6 +22,7 @@ def twins(path):
 
 @pytest.mark.launches
 @pytest.mark.parametrize("stack", STACKS)
+@pytest.mark.per_stack
 def test_the_twins(stack, monkeypatch):
     path = CORPUS[stack.runtime]
     monkeypatch.chdir(path.parent)
@@ -29,7 +31,7 @@ def test_the_twins(stack, monkeypatch):
         assert ([f.message for f, _ in right.faults], right.reason) == ([], "")
         assert len(right.launches) == 14
         missed = {}
-        for name, (kind, line) in twins(path).items():
+        for name, (kind, line) in sampled(twins(path).items(), lambda twin: twin[1][0]):
             outcome = try_program(stack, program, Trial(ranks=3, arguments=[name]))
             found = [finding for finding, _ in outcome.faults]
             if not any(f.kind == kind and f"{path.name}:{line}" in f.lines for f in found):
@@ -44,6 +46,7 @@ def test_every_twin_is_run(path):
 
 @pytest.mark.launches
 @pytest.mark.parametrize("stack", STACKS)
+@pytest.mark.per_stack
 def test_the_primers_program_is_right(stack):
     (path,) = (ROOT / "examples" / "primer").glob(f"ring-{stack.runtime}.c*")
     assert path.read_text() in (ROOT / "docs/lessons/primer.md").read_text()

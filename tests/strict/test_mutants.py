@@ -1,6 +1,6 @@
 """`verify` passes the shipped variants, and catches each that has lost a synchronization.
 
-A seeded sample runs on one stack of each runtime, and all on all with PGASBENCH_ALL_MUTANTS=1.
+They run on the first stack of each runtime, and on every stack with PGASBENCH_ALL_STACKS=1.
 """
 
 import os
@@ -12,14 +12,14 @@ import pytest
 import tomli
 from mutants import mutate
 
+from corpora import WHOLE, sampled
 from pgasbench.running.verification import tiny_cases, verify_on
 from pgasbench.stacks.build import build_strict
 from pgasbench.stacks.runtimes import RUNTIMES
 from pgasbench.study.study import Group, Study
+from runtime_stacks import ALL_STACKS
 
-ALL = os.environ.get("PGASBENCH_ALL_MUTANTS") == "1"
 SEEDS = int(os.environ.get("PGASBENCH_SEEDS", "1"))
-SAMPLE = 8
 LISTED = tomli.loads(Path(__file__).with_name("survivors.toml").read_text())
 ENTRIES = [each for kind in LISTED.values() for each in kind]
 
@@ -33,7 +33,7 @@ def survivors_on(usable):
 @pytest.fixture
 def stack(usable, stacks):
     first = next(each for each in stacks.values() if each.stack.runtime == usable.stack.runtime)
-    if not ALL and usable is not first:
+    if not ALL_STACKS and usable is not first:
         pytest.skip("`make test-mutants` covers the further stacks of a runtime")
     return usable.stack
 
@@ -50,7 +50,7 @@ def test_the_shipped_variants_pass(stack, planner, seed):
     groups = [
         Group(pattern=p.name, variants=[v.name for v in p.variants]) for p in planner.patterns
     ]
-    cases = tiny_cases(planner, groups, (3, 4) if ALL else (4,))
+    cases = tiny_cases(planner, groups, (3, 4) if WHOLE else (4,))
     verdicts = list(verify_on(stack, build_strict(stack), cases, Study(seed=seed)))
     assert {v.name for v in verdicts} == {
         f"{case.pattern}/{case.variant}" for case in cases if stack.runtime in case.runtimes
@@ -80,15 +80,15 @@ def test_a_variant_that_lacks_a_synchronization_is_caught(stack, usable, planner
         return found
 
     wrong = [mutant for mutant in mutants if mutant.name not in survivors]
-    if not ALL:
-        wrong = random.Random(1).sample([m for m in wrong if m.file.suffix == ".cpp"], SAMPLE)
+    if not WHOLE:
+        wrong = sampled([m for m in wrong if m.file.suffix == ".cpp"], lambda m: m.name.split()[-1])
     found = {mutant: verdicts(mutant) for mutant in wrong}
     ran = {mutant: each for mutant, each in found.items() if each}
     print(f"{stack.name}: {len(mutants)} mutants, {len(wrong)} wrong, {len(ran)} could run")
     assert {m.file.parent.name for m in found.keys() - ran.keys()} <= {"fft"}
     misjudged = [m.name for m, each in ran.items() if each[-1].status != "wrong"]
-    right = [mutant for mutant in mutants if ALL and mutant.name in survivors]
+    right = [mutant for mutant in mutants if WHOLE and mutant.name in survivors]
     misjudged += [(m.name, v.reason) for m in right for v in verdicts(m) if v.status != "ok"]
     assert not misjudged, "\n".join(map(str, misjudged))
-    for mutant in random.Random(1).sample(list(ran), 20 if ALL else 2):
+    for mutant in random.Random(1).sample(list(ran), 20 if WHOLE else 2):
         assert verdicts(mutant) == ran[mutant]

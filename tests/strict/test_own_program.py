@@ -50,6 +50,7 @@ def verify(pgasbench, tmp_path):
     return run
 
 
+@pytest.mark.per_stack
 def test_arguments_files_headers_and_flags_reach_the_program(verify, tmp_path):
     (tmp_path / "include").mkdir()
     (tmp_path / "include" / "twice.h").write_text("int twice(int);")
@@ -70,6 +71,7 @@ def test_arguments_files_headers_and_flags_reach_the_program(verify, tmp_path):
     }
 
 
+@pytest.mark.per_stack
 def test_piped_input_reaches_every_schedule(tmp_path):
     stack_of("mpi")
     body = 'if (me == 0 && scanf("%d", &word) == 1) printf("%d", word); else if (!me) return 1;'
@@ -127,6 +129,7 @@ def test_how_a_program_can_end(verify, body, status, words):
     assert (done.returncode, words in done.stdout + done.stderr) == (status, True), done
 
 
+@pytest.mark.waits
 def test_a_program_that_computes_for_ever_is_not_accused(verify):
     done = verify("for (long i = 0;; ++i) continue;", "--timeout", 2)
     assert (done.returncode, "raise --timeout" in done.stdout) == (2, True)

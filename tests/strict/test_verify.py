@@ -6,16 +6,11 @@ import shlex
 
 import pytest
 
+from ideas import FLUSH, PUT, write_ideas
 from pgasbench.base.errors import Refused
-from pgasbench.base.paths import kernel_tree
 from pgasbench.results.store import read_run
 from pgasbench.running.verification import tiny_cases
 from pgasbench.study.study import Group
-
-PUT = (kernel_tree() / "mpi/rate/put.cpp").read_text()
-FLUSH = "MPI_Win_flush(partner.rank, slots_);"
-UNMODELLED = "int f; MPI_Message m; MPI_Status s; MPI_Improbe(0, 9, MPI_COMM_WORLD, &f, &m, &s);"
-IDEAS = {"hasty": "", "odd": FLUSH + UNMODELLED, "wild": "*(volatile char*)step() = 0;"}
 
 
 def line_of(code):
@@ -25,11 +20,7 @@ def line_of(code):
 @pytest.fixture
 def ideas(tmp_path, stacks):
     """The options for copies of rate/put, with other code in place of the flush."""
-    (tmp_path / "my ideas/mpi/rate").mkdir(parents=True)
-    for name, code in IDEAS.items():
-        text = PUT.replace(FLUSH, code).replace("MPI_Put", "PUT").replace("Put", name.title())
-        text = text.replace("PUT", "MPI_Put").replace('put_variant("put")', f'{name}_("{name}")')
-        (tmp_path / f"my ideas/mpi/rate/{name}.cpp").write_text(f"{text}// Like: put\n")
+    write_ideas(tmp_path / "my ideas")
     mpi = next(name for name, each in stacks.items() if each.stack.runtime == "mpi")
     return "rate", "--variants-from", "my ideas", "--stack", mpi
 

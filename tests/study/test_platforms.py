@@ -13,6 +13,7 @@ from pgasbench.base.errors import Refused
 from pgasbench.figures import catalog, sheets
 from pgasbench.figures.simulated import simulated
 from pgasbench.figures.studies import find_figures
+from pgasbench.launch.choice import choose
 from pgasbench.models import network
 from pgasbench.results import machine
 from pgasbench.results.platform import find_platform, shipped
@@ -22,8 +23,6 @@ from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
 from pgasbench.study.request import for_its_stacks
 from pgasbench.study.room import require_room
-from pgasbench.launch.choice import choose
-from pgasbench.stacks.config import Site
 
 RING = {"topology": "torus", "shape": "8", "bandwidth": "1GB/s", "latency": "1us", "cores": 4}
 TREE = RING | {"topology": "fat-tree", "shape": "4x4"}
@@ -169,7 +168,11 @@ def test_plan_tells_the_cost_at_any_size(pgasbench):
 
 
 @pytest.mark.parametrize(
-    "command", ["submit", "bench", "acceptance", "dropin", "model shift", "lesson arrival"]
+    "command",
+    [
+        *("submit", "acceptance", "dropin", "model shift", "lesson arrival"),
+        pytest.param("bench", marks=pytest.mark.alone),
+    ],
 )
 def test_commands_that_need_real_ranks_say_so(pgasbench, command):
     done = pgasbench(*command.split(), "--stack", "simgrid")
@@ -182,6 +185,7 @@ def test_an_absent_simgrid_has_a_reason(planner, monkeypatch, tmp_path):
     assert (info.name, "libsimgrid-dev" in info.reason) == ("simgrid", True)
 
 
+@pytest.mark.per_stack
 def test_a_run_never_simulates_unasked(surveyed):
     assert "simgrid" not in {info.name for info in surveyed.infos}
 

@@ -12,13 +12,13 @@ from pgasbench.base.errors import Refused
 from pgasbench.base.paths import kernel_tree
 from pgasbench.cli import app
 from pgasbench.cli.output import results
+from pgasbench.launch.choice import choose
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.watch import carry_out
+from pgasbench.stacks.config import Site
 from pgasbench.stacks.runtimes import RUNTIMES
 from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
-from pgasbench.launch.choice import choose
-from pgasbench.stacks.config import Site
 from pgasbench.timelines.effort import count_code, spellings
 from pgasbench.timelines.events import STEPS
 from pgasbench.timelines.files import read_trace, write_trace
@@ -63,6 +63,7 @@ def test_nobody_leaves_a_barrier_before_the_slow_rank_comes(halo):
     assert timeline.held_up() == OTHERS
 
 
+@pytest.mark.per_stack
 def test_flags_hold_up_only_the_neighbours(halo):
     # Load can make a free rank late, but never a waiting one early. So one clear trace is proof.
     for seconds in (0.2, 2, 30):
