@@ -4,11 +4,13 @@ A test would do so itself, but the other workers would then wait for its lock, a
 """
 
 import subprocess
+import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from ideas import write_ideas
+from pgasbench.base.errors import Refused
 from pgasbench.base.files import locked
 from pgasbench.launch.choice import choose
 from pgasbench.stacks.build import build, build_strict
@@ -27,23 +29,34 @@ def build_sanitized():
         subprocess.run(make, cwd=ROOT, check=True, timeout=900)
 
 
-def build_stacks():
-    planner = Planner.load()
-    found = choose(planner, Site(say=print), simulators=True)
-    for info in found.infos:
-        print(f"{info.name}: {info.reason or f'{info.implementation} {info.version}'}")
+def build_layers():
     for stack in first_stacks().values():
         build_strict(stack)
         build_strict(stack, target="layer")
-    if mpi := first_stacks().get("mpi"):
-        with tempfile.TemporaryDirectory() as folder:
-            write_ideas(folder)
-            tree = planner.with_variants(folder).tree
-        build(mpi, tree)
-        build_strict(mpi, tree)
+
+
+def build_stacks():
+    planner = Planner.load()
+    for info in choose(planner, Site(say=print), simulators=True).infos:
+        print(f"{info.name}: {info.reason or f'{info.implementation} {info.version}'}")
+    if sys.platform != "linux" or "mpi" not in first_stacks():
+        return
+    mpi = first_stacks()["mpi"]
+    build_strict(mpi)  # first, since the build of the ideas starts from its objects
+    with tempfile.TemporaryDirectory() as folder:
+        write_ideas(folder)
+        tree = planner.with_variants(folder).tree
+    at_once(build_layers, lambda: (build(mpi, tree), build_strict(mpi, tree)))
+
+
+def at_once(*jobs):
+    with ThreadPoolExecutor() as pool:
+        for future in [pool.submit(job) for job in jobs]:
+            future.result()
 
 
 if __name__ == "__main__":
-    with ThreadPoolExecutor() as pool:
-        for job in [pool.submit(build_sanitized), pool.submit(build_stacks)]:
-            job.result()
+    try:
+        at_once(build_sanitized, build_stacks)
+    except (Refused, subprocess.CalledProcessError) as failure:
+        sys.exit(f"error: {failure}")

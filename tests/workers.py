@@ -7,6 +7,7 @@ for a time limit is marked `waits`. Those come first, so that one spare worker s
 """
 
 import fcntl
+import gc
 import os
 from pathlib import Path
 
@@ -64,3 +65,7 @@ def pytest_configure(config):
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: (is_marked(item, "alone"), not is_marked(item, "waits")))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the imported libraries, which each pass of the garbage collector would walk again
