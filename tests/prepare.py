@@ -1,4 +1,4 @@
-"""Installs and builds what many tests share, and lists the stacks.
+"""Installs and builds what many tests share, and lists the usable stacks.
 
 A test would do so itself, but the other workers would then wait for its lock, and their CPUs idle.
 """
@@ -37,8 +37,8 @@ def build_layers():
 
 def build_stacks():
     planner = Planner.load()
-    for info in choose(planner, Site(say=print), simulators=True).infos:
-        print(f"{info.name}: {info.reason or f'{info.implementation} {info.version}'}")
+    for usable in choose(planner, Site(say=print), simulators=True).usable:
+        print(f"Testing on {usable.info.name}: {usable.info.implementation} {usable.info.version}")
     if sys.platform != "linux" or "mpi" not in first_stacks():
         return
     mpi = first_stacks()["mpi"]

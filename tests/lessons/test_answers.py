@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import tomli
 
-from corpora import sampled
+from corpora import sampled_tests
 from pgasbench.lessons import exercises
 from pgasbench.lessons.catalog import MARKED, find_lesson
 from pgasbench.running.own_program import Trial
@@ -20,14 +20,14 @@ CHECK = 'run.check(inbox[step], run.value(left, step), "its inbox");'
 
 
 def answers():
-    """A sample has a right answer and each kind of fault, and one skip for the absent stacks."""
+    """A sample has a right answer and each kind of fault."""
     every = [
         pytest.param(stack, name, answer, id=f"{stack_name}-{name}-{label}", marks=skip)
         for stack_name, runtime, stack, skip in stacks_to_try()
         for name, labelled in tomli.loads((ANSWERS / f"{runtime}.toml").read_text()).items()
         for label, answer in labelled.items()
     ]
-    return sampled(every, lambda each: each.values[0] and each.values[2].get("wrong", "right"))
+    return sampled_tests(every, lambda name, answer: answer.get("wrong"))
 
 
 def written(lesson, runtime, answer):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from corpora import sampled
+from corpora import sampled_tests
 from pgasbench.lessons import runs, screen
 from pgasbench.lessons.catalog import all_lessons, find_lesson
 from pgasbench.lessons.programs import Source, compile_all
@@ -32,14 +32,14 @@ SLEEPS = "usleep(300000); sleep(1); std::this_thread::sleep_for(std::chrono::sec
 
 
 def pairs():
-    """A sample has each lesson on one of the stacks, and one skip for the absent ones."""
+    """A sample has each lesson on one of the stacks."""
     every = [
-        pytest.param(lesson, stack, id=f"{lesson.name}-{name}", marks=skip)
+        pytest.param(stack, lesson, id=f"{lesson.name}-{name}", marks=skip)
         for lesson in LESSONS
         for name, runtime, stack, skip in stacks_to_try()
         if runtime in lesson.runtimes
     ]
-    return sampled(every, lambda pair: pair.values[1] and pair.values[0].name)
+    return sampled_tests(every, lambda lesson: lesson.name)
 
 
 def hand_in(folder, lesson, runtime, text):
@@ -48,7 +48,7 @@ def hand_in(folder, lesson, runtime, text):
 
 
 @pytest.mark.launches
-@pytest.mark.parametrize(("lesson", "stack"), pairs())
+@pytest.mark.parametrize(("stack", "lesson"), pairs())
 @pytest.mark.per_stack
 def test_the_bug_shows_every_time_and_no_fix_ever_fails(lesson, stack):
     compile_all(sources := sources_of(lesson, stack))
