@@ -9,6 +9,7 @@
 #include <ctime>
 
 #ifdef __linux__
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #endif
 
@@ -27,8 +28,11 @@ void on_signal(int number, void (*handler)(int)) {
 }
 
 #ifdef __linux__
-// Well above the kernel's timer slack of 50 microseconds, or a sleep that is resumed would never end.
-constexpr long kYieldAfterNanoseconds = 100'000;
+constexpr long kYieldAfterNanoseconds = 25'000;
+// A sleep grows by the kernel's slack each time that it is resumed. With the default of 50 microseconds,
+// one that the timer interrupts would never end.
+constexpr unsigned long kSlackNanoseconds = 1000;
+constexpr unsigned long kDefaultSlack = 0;
 timer_t yield_timer;
 volatile std::sig_atomic_t has_yield_timer = 0;
 
@@ -40,6 +44,7 @@ void set_yield_timer() {
 }
 
 void start_yield_timer() {
+  if (prctl(PR_SET_TIMERSLACK, kSlackNanoseconds) != 0) return;
   const int number = SIGRTMIN + 5;
   on_signal(number, [](int) {
     const int interrupted_errno = errno;
@@ -59,6 +64,7 @@ void stop_yield_timer() {
   if (has_yield_timer == 0) return;
   has_yield_timer = 0;
   timer_delete(yield_timer);
+  prctl(PR_SET_TIMERSLACK, kDefaultSlack);
 }
 #else
 void start_yield_timer() {}

@@ -96,8 +96,6 @@ int run_cases(const Options& options, const char* runtime_name, Runtime& runtime
 
   std::optional<CoreLatency> cores;
   if (!options.settings.check_only) placement.core_latency = cores.emplace(placement, runtime).measure();
-  std::optional<ShareTheCore> sharing;
-  if (placement.oversubscribed) sharing.emplace();
   output->launch(runtime_name, runtime, placement, options.settings);
 
   Settings settings = options.settings;
@@ -167,6 +165,7 @@ int drive(int argc, char** argv, const char* runtime_name,
   if (pinning) pinning->after_start(*runtime);
   const Placement placement = locate_ranks(*runtime);
   if (!placement.oversubscribed) sharing.reset();  // the launcher gave each rank one CPU
+  if (placement.oversubscribed && !sharing) sharing.emplace();
   const int status = run_cases(options, runtime_name, *runtime, placement);
   end_process_after(options.timeout);
   runtime->barrier();  // rank 0 has printed everything before any rank exits
