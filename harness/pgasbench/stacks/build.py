@@ -75,7 +75,8 @@ def build_all(stacks: Sequence[Stack], tree: Path | None = None) -> list[Path | 
         except Refused as refusal:
             return refusal
 
-    found = [attempt(partial(_at_hand, "binary", tree=tree), stack) for stack in stacks]
+    at_hand = partial(_at_hand, "binary", sources=kernel_hash(tree))
+    found = [attempt(at_hand, stack) for stack in stacks]
     if None not in found:
         return list(filter(None, found))
     with _staged(tree) as stage, ThreadPoolExecutor(compiling.build_jobs()) as pool:
@@ -98,15 +99,14 @@ def build_strict(stack: Stack, tree: Path | None = None, target: str = "strict")
 
 
 def _build(target: str, stack: Stack | None, tree: Path | None) -> Path:
-    if found := _at_hand(target, stack, tree):
+    if found := _at_hand(target, stack, kernel_hash(tree)):
         return found
     with _staged(tree) as stage:
         return _build_in(stage, target, stack)
 
 
-def _at_hand(target: str, stack: Stack | None, tree: Path | None) -> Path | None:
+def _at_hand(target: str, stack: Stack | None, sources: str) -> Path | None:
     """What was built before. It takes no lock, and so waits for no other command's build."""
-    sources = kernel_hash(tree)
     latest = _latest(target, stack, sources)
     if _missing_tool(stack):
         return _built_elsewhere(latest, stack)
@@ -114,7 +114,8 @@ def _at_hand(target: str, stack: Stack | None, tree: Path | None) -> Path | None
     if not same.exists():
         return None
     published = Path(os.path.normpath(same.parent / same.readlink()))
-    _link(latest, published)
+    if latest.resolve() != published.resolve():
+        _link(latest, published)
     return published
 
 
