@@ -33,9 +33,8 @@ FORKS.set_forkserver_preload([*MODULES, "typer", "matplotlib.backends.backend_sv
 def run_command(words, folder, environment):
     with tempfile.TemporaryDirectory() as scratch:
         outputs = Path(scratch, "stdout"), Path(scratch, "stderr")
-        process = FORKS.Process(
-            target=_become, args=(words, folder, environment, os.sched_getaffinity(0), outputs)
-        )
+        cpus = os.sched_getaffinity(0) if sys.platform == "linux" else None
+        process = FORKS.Process(target=_become, args=(words, folder, environment, cpus, outputs))
         process.start()
         process.join(SECONDS)
         if process.is_alive():
@@ -45,7 +44,8 @@ def run_command(words, folder, environment):
 
 
 def _become(words, folder, environment, cpus, outputs):
-    os.sched_setaffinity(0, cpus)
+    if cpus:
+        os.sched_setaffinity(0, cpus)
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)

@@ -59,6 +59,10 @@ def test_the_shipped_variants_pass(stack, planner, seed):
     assert [v for v in verdicts if v.status != "ok" and v not in lacking] == []
 
 
+def kind_of(mutant):
+    return mutant.name.split()[-1]
+
+
 def test_a_variant_that_lacks_a_synchronization_is_caught(stack, usable, planner, tmp_path):
     survivors = survivors_on(usable)
     sources, mutants = mutate(stack)
@@ -81,7 +85,10 @@ def test_a_variant_that_lacks_a_synchronization_is_caught(stack, usable, planner
 
     wrong = [mutant for mutant in mutants if mutant.name not in survivors]
     if not WHOLE:
-        wrong = sampled([m for m in wrong if m.file.suffix == ".cpp"], lambda m: m.name.split()[-1])
+        # A header's mutant runs in each variant that includes it, and so takes longer.
+        in_variants = {kind_of(m) for m in wrong if m.file.suffix == ".cpp"}
+        quickest = [m for m in wrong if m.file.suffix == ".cpp" or kind_of(m) not in in_variants]
+        wrong = sampled(quickest, kind_of)
     found = {mutant: verdicts(mutant) for mutant in wrong}
     ran = {mutant: each for mutant, each in found.items() if each}
     print(f"{stack.name}: {len(mutants)} mutants, {len(wrong)} wrong, {len(ran)} could run")
