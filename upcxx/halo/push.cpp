@@ -2,6 +2,7 @@
 // network is crossed once where a flag and a get cross it three times. The project's own variant.
 //
 // Arrival:  each put carries a remote completion, which counts the face at its target once it is there.
+//           Within a node that would cost far more than the put, so one flag follows all faces instead.
 // Reuse:    ghosts alternate between two buffers. A neighbour comes back to one only after my next
 //           signal, which I send once I have read it.
 // Progress: the calls to progress() during the sums keep the puts moving.
@@ -9,9 +10,11 @@
 #include <algorithm>
 #include <array>
 #include <upcxx/upcxx.hpp>
+#include <vector>
 
 #include "common/clock.hpp"
 #include "common/halo/register.hpp"
+#include "upcxx/flags.hpp"
 #include "upcxx/shared.hpp"
 
 namespace pgasbench::halo {
@@ -24,30 +27,41 @@ class Push final : public Variant {
         halo_(halo),
         faces_(halo.ghosts.size(), Use::transfers),
         ghosts_(halo.ghosts.size(), halo.neighbours()),
+        copied_(halo.neighbours()),
         arrived_(Counts{}) {
     halo.ghosts.keep_in(ghosts_.data());
+    for (const int parity : {0, 1})
+      for (const Neighbour& neighbour : halo.neighbours(parity))
+        if (is_near(neighbour)) near_[parity].push_back(neighbour);
   }
 
   void start() override {
     halo_.pack(faces_.data());
     phase(Phase::transfer);
+    upcxx::promise<> signalled;
+    for (const Neighbour& neighbour : halo_.neighbours())
+      if (!is_near(neighbour)) put_with_signals(neighbour, signalled);
+    sent_ = signalled.finalize();
     upcxx::promise<> puts;
-    for (const Neighbour& neighbour : halo_.neighbours()) {
+    for (const Neighbour& neighbour : near_[halo_.parity()])
       for (const Face& face : neighbour.outgoing)
-        upcxx::rput(
-            faces_.data() + face.offset, ghosts_.at(neighbour.rank) + face.offset, face.sites(),
-            upcxx::source_cx::as_promise(puts) | upcxx::remote_cx::as_rpc(Count{}, arrived_, halo_.parity()));
-      // With no face in this step the signal goes all the same, since it releases the neighbour's buffer.
-      if (neighbour.outgoing.empty()) upcxx::rpc_ff(neighbour.rank, Count{}, arrived_, halo_.parity());
-    }
-    sent_ = puts.finalize();
+        upcxx::rput(faces_.data() + face.offset, ghosts_.at(neighbour.rank) + face.offset, face.sites(),
+                    upcxx::operation_cx::as_promise(puts));
+    puts.finalize().wait();
+    phase(Phase::sync);
+    copied_.raise_all(near_[halo_.parity()], step());
   }
 
   void wait() override {
     phase(Phase::sync);
     size_t due = 0;
-    for (const Neighbour& neighbour : halo_.neighbours())
-      due += std::max<size_t>(neighbour.incoming.size(), 1);
+    for (const Neighbour& neighbour : halo_.neighbours()) {
+      if (is_near(neighbour)) {
+        copied_.wait_for(neighbour, step());
+      } else {
+        due += std::max<size_t>(neighbour.incoming.size(), 1);
+      }
+    }
     size_t& arrived = (*arrived_)[halo_.parity()];
     while (arrived < due) {
       upcxx::progress();
@@ -64,9 +78,22 @@ class Push final : public Variant {
     void operator()(upcxx::dist_object<Counts>& arrived, int parity) const { ++(*arrived)[parity]; }
   };
 
+  bool is_near(const Neighbour& neighbour) const { return ghosts_.near(neighbour.rank) != nullptr; }
+
+  void put_with_signals(const Neighbour& to, upcxx::promise<>& sent) {
+    for (const Face& face : to.outgoing)
+      upcxx::rput(
+          faces_.data() + face.offset, ghosts_.at(to.rank) + face.offset, face.sites(),
+          upcxx::source_cx::as_promise(sent) | upcxx::remote_cx::as_rpc(Count{}, arrived_, halo_.parity()));
+    // With no face in this step the signal goes all the same, since it releases the neighbour's buffer.
+    if (to.outgoing.empty()) upcxx::rpc_ff(to.rank, Count{}, arrived_, halo_.parity());
+  }
+
   Exchange<Site>& halo_;
   Array<Site> faces_;
   Shared<Site> ghosts_;
+  std::array<std::vector<Neighbour>, 2> near_;  // by parity
+  Flags copied_;
   upcxx::dist_object<Counts> arrived_;
   upcxx::future<> sent_;
 };
