@@ -1,7 +1,9 @@
 """Default stacks for a machine that has none, installed from conda-forge."""
 
 import asyncio
+import os
 import shutil
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -9,12 +11,14 @@ from pydantic import Field
 
 from pgasbench.base.errors import Refused
 from pgasbench.base.files import locked
-from pgasbench.base.paths import cache_folder
+from pgasbench.base.paths import cache_folder, fingerprint
 from pgasbench.results.records import Record
 from pgasbench.stacks.stack import Stack, compiler
 
 CHANNEL = "conda-forge"
 INSTALL_SECONDS = 900
+# In UCX 1.22 each get within a node is a system call, whatever its settings. macOS has no UCX.
+TRANSPORTS = ("ucx ==1.20.1", "libfabric1 ==2.6.0") if sys.platform == "linux" else ()
 
 
 class Default(Record):
@@ -23,22 +27,23 @@ class Default(Record):
     name: str
     runtime: str
     implementation: str
-    spec: str
-    """The package and its versions."""
+    pins: tuple[str, ...]
+    """Its package, and then those beneath it that decide its speed, each at one version."""
     transport: str
     libraries: str
     launcher_kind: str
     launcher: str
     environment: dict[str, str] = Field(default_factory=dict)
+    """Unless the user has set them."""
     local_environment: dict[str, str] = Field(default_factory=dict)
 
     @property
     def package(self) -> str:
-        return self.spec.split()[0]
+        return self.pins[0].split()[0]
 
     @property
     def prefix(self) -> Path:
-        return cache_folder() / "runtimes" / self.package
+        return cache_folder() / "runtimes" / f"{self.package}-{fingerprint(self.pins)[:8]}"
 
     @property
     def installed(self) -> bool:
@@ -61,7 +66,9 @@ class Default(Record):
                 "-Wl,--allow-shlib-undefined",
                 *self.libraries.split(),
             ),
-            environment=self.environment,
+            environment={
+                name: os.environ.get(name, ours) for name, ours in self.environment.items()
+            },
             local_environment=self.local_environment,
             launcher_kind=self.launcher_kind,
             launcher=str(self.prefix / "bin" / self.launcher),
@@ -90,10 +97,10 @@ class Default(Record):
             if self.installed:
                 return
             shutil.rmtree(self.prefix, ignore_errors=True)  # what an interrupted install left
-            # The builds that begin with "h" hold the library; "external" ones are empty.
-            specs = [f"{self.spec} h*", f"fftw 3.* mpi_{self.package}_*"]
             try:
-                versions = asyncio.run(asyncio.wait_for(fetch(specs, self.prefix), INSTALL_SECONDS))
+                versions = asyncio.run(
+                    asyncio.wait_for(fetch(self.pins, self.prefix), INSTALL_SECONDS)
+                )
             except Exception as error:  # rattler's errors share no narrower base
                 raise Refused(
                     f"Installing {self.package} from {CHANNEL} failed: "

@@ -51,6 +51,8 @@ class Library:
 
     tuning: tuple[str, ...] = ()
     """The prefixes of its variables, which a run records and passes to other hosts."""
+    settings_files: tuple[str, ...] = ()
+    """Patterns for the files that tune it, below `~` or below a folder etc."""
     build_variables: tuple[str, ...] = ()
     """These change what its wrapper compiles or links, while the wrapper's path stays the same."""
     rival_variables: tuple[str, ...] = ()
@@ -162,7 +164,18 @@ KNOWN = {name: each.absent(name) for (_, name), each in _NAMED}
 STANDARD = {name: KNOWN[name] for (_, name), each in _NAMED if each.standard}
 SIMULATORS = {name: KNOWN[name] for (_, name), each in _NAMED if each.simulates}
 DEFAULTS = [each.default for each in LIBRARIES if each.default]
-_BENEATH = ("UCX_", "FI_", "PSM_", "PSM2_", "PSM3_", "UCC_", "HCOLL_", "SHARP_")
+_BENEATH: tuple[str, ...] = (
+    "UCX_",
+    "FI_",
+    "PSM_",
+    "PSM2_",
+    "PSM3_",
+    "UCC_",
+    "HCOLL_",
+    "SHARP_",
+    "XPMEM_",
+)
+_BENEATH += ("IBV_", "RDMAV_", "MLX5_", "HWLOC_", "GLIBC_TUNABLES", "MALLOC_", "HUGETLB_")
 _OURS = ("PGASBENCH_ATOMICS", "PGASBENCH_HUGE_PAGES", "PGASBENCH_VECTORS")
 TUNING_PREFIXES = (*_BENEATH, *_OURS, *(prefix for each in LIBRARIES for prefix in each.tuning))
 BUILD_VARIABLES = {"LOADEDMODULES", "CPATH", "LIBRARY_PATH"}

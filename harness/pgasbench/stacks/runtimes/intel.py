@@ -17,6 +17,7 @@ class IntelMpi(Library):
     runtime, implementation, order, pmi = "mpi", "Intel MPI", 3, "pmi2"
     names, standard = ("intel-mpi",), False
     tuning, build_variables = ("I_MPI_",), ("I_MPI_ROOT", "I_MPI_CXX")
+    settings_files = ("mpiexec.conf", "~/.mpiexec.conf")
     unbinding = ("I_MPI_PIN",)
     slow_choices = (("I_MPI_OFI_PROVIDER", "tcp|sockets"),)
     progress_fix = f"I_MPI_ASYNC_PROGRESS=1 {PROGRESS_THREAD}"

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from pgasbench.base.shell import Shell
-from pgasbench.stacks.conda import Default
+from pgasbench.stacks.conda import TRANSPORTS, Default
 from pgasbench.stacks.runtimes import (
     PROGRESS_THREAD,
     Library,
@@ -20,7 +20,7 @@ CONDA_MPICH = Default(
     name="mpich",
     runtime="mpi",
     implementation="MPICH",
-    spec="mpich 4.3.*",
+    pins=("mpich ==4.3.2 h*_105", "fftw ==3.3.10 mpi_mpich_*", *TRANSPORTS),
     transport="ch4",
     libraries="-lmpi",
     launcher_kind="hydra",
@@ -38,6 +38,7 @@ class Mpich(Library):
     )
     default: Default | None = CONDA_MPICH
     tuning: tuple[str, ...] = ("MPICH_", "MPIR_CVAR_", "HYDRA_")
+    settings_files: tuple[str, ...] = ("mpich.conf", "mpiexec.hydra.conf", "~/.mpiexec.hydra.conf")
     build_variables = ("MPICH_CXX",)
     progress_fix = f"MPIR_CVAR_ASYNC_PROGRESS=1 {PROGRESS_THREAD}"
 
@@ -76,6 +77,7 @@ class Mvapich(Mpich):
     implementation, names, title, standard = "MVAPICH", ("mvapich",), "", False
     wrappers, common_wrapper, missing, default = (), "", Library.missing, None
     tuning = (*Mpich.tuning, "MV2_", "MVP_")
+    settings_files = (*Mpich.settings_files, "mvapich*.conf", "~/.mvapich*.conf")
     unbinding = ("MV2_ENABLE_AFFINITY", "MVP_ENABLE_AFFINITY")
 
     def stacks(self, wrapper: Path, shell: Shell) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pgasbench.base.shell import Shell
-from pgasbench.stacks.conda import Default
+from pgasbench.stacks.conda import TRANSPORTS, Default
 from pgasbench.stacks.launchers.openmpi import Mpirun
 from pgasbench.stacks.runtimes import Library, beside, with_a_compiler
 from pgasbench.stacks.stack import DEBUG, Stack
@@ -15,9 +15,10 @@ QUESTION = ("--parsable", "--config", "--param", "all", "all", "--level", "9")
 
 # With its memory patcher, Open MPI 4.1's OSHMEM crashes in shmem_finalize.
 OSHMEM_ENVIRONMENT = {"OMPI_MCA_memory": "^patcher"}
-# What only a network card needs, and would cost each launch on one host 1.4 s: Open MPI 5 sleeps as
-# it gives libfabric up, and UCX 1.22 pauses at each call that it hooks for its registration cache.
-QUICK_START = {"OMPI_MCA_btl": "^ofi", "OMPI_MCA_mtl": "^ofi", "UCX_MEM_EVENTS": "no"}
+# Only a network card needs libfabric, and Open MPI 5 sleeps for a second as it gives it up.
+QUICK_START = {"OMPI_MCA_btl": "^ofi", "OMPI_MCA_mtl": "^ofi"}
+# UCX's newer protocols make a system call for each get within a node. The older ones copy.
+GETS_BY_COPY = {"UCX_PROTO_ENABLE": "n"}
 # Under `ulimit -s unlimited`, as in most jobs, Linux puts the libraries below a relocatable
 # program. OSHMEM then takes their data for the program's own, and crashes in shmem_init.
 FIXED_ADDRESS = "-no-pie"
@@ -98,6 +99,10 @@ class OpenMpi(Library):
     names = ("openmpi",)
     missing = "No mpicxx of Open MPI is on PATH. Load its module, or install libopenmpi-dev."
     tuning, build_variables = ("OMPI_MCA_", "PRTE_MCA_", "PMIX_MCA_"), ("OMPI_CXX",)
+    settings_files = (
+        *("*-mca-params*.conf", "openmpi*/*-mca-params*.conf", "prte.conf"),
+        *(f"~/.{folder}/mca-params.conf" for folder in ("openmpi", "pmix", "prte")),
+    )
     progress_fix = "OMPI_MCA_osc=sm,ucx on an RDMA network"
 
     def stacks(self, wrapper: Path, shell: Shell) -> list[Stack] | None:
@@ -148,12 +153,12 @@ class Oshmem(OpenMpi):
         name="oshmem",
         runtime=runtime,
         implementation=implementation,
-        spec="openmpi >=5.0.8,<6",
+        pins=("openmpi ==5.0.10 h*_1", "fftw ==3.3.10 mpi_openmpi_*", *TRANSPORTS),
         transport="ucx",
         libraries=f"-loshmem -lmpi {FIXED_ADDRESS}",
         launcher_kind="openmpi",
         launcher="mpirun",
-        environment=OSHMEM_ENVIRONMENT,
+        environment=OSHMEM_ENVIRONMENT | GETS_BY_COPY,
         local_environment=QUICK_START,
     )
     build_variables, progress_fix = ("OSHMEM_CXX",), Library.progress_fix
