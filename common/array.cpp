@@ -14,19 +14,16 @@
 namespace pgasbench {
 namespace {
 
-constexpr size_t kHugePage = size_t{2} << 20;
-
 // The first whole huge page of a shared array, since the last mark was taken.
 thread_local const void* shared_page = nullptr;
 
 // Returns the first whole huge page, if there is one.
-const void* touch(void* memory, size_t bytes) {
+const void* touch(void* memory, size_t bytes, [[maybe_unused]] bool huge) {
   void* start = memory;
   size_t room = bytes;
   const void* page = std::align(kHugePage, kHugePage, start, room);
 #ifdef MADV_HUGEPAGE
-  if (page != nullptr)
-    madvise(start, room / kHugePage * kHugePage, wants_huge_pages() ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+  if (page != nullptr) madvise(start, room / kHugePage * kHugePage, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 #endif
   std::memset(memory, 0, bytes);
   return page;
@@ -54,7 +51,7 @@ bool has_huge_pages(const void* address) {
 const Segment* registered_segment = nullptr;
 
 void first_touch(void* memory, size_t bytes) {
-  if (const void* page = touch(memory, bytes)) shared_page = page;
+  if (const void* page = touch(memory, bytes, wants_huge_pages())) shared_page = page;
 }
 
 void forget_pages() { shared_page = nullptr; }
@@ -63,14 +60,17 @@ std::string take_page_mark() {
   const void* page = std::exchange(shared_page, nullptr);
   if (page == nullptr) return "";
   static const bool private_ones_do = has_huge_pages(Array<char>(kHugePage).data());
-  return private_ones_do && !has_huge_pages(page) ? "shared arrays on small pages" : "";
+  if (private_ones_do == has_huge_pages(page)) return "";
+  return private_ones_do ? "shared arrays on small pages" : "shared arrays on huge pages";
 }
 
-void* allocate_private(size_t bytes) {
+void* allocate_private(size_t bytes) { return allocate_private(bytes, wants_huge_pages()); }
+
+void* allocate_private(size_t bytes, bool on_huge_pages) {
   void* memory = nullptr;
   if (posix_memalign(&memory, bytes >= kHugePage ? kHugePage : kPage, bytes == 0 ? 1 : bytes) != 0)
     throw std::runtime_error(text("no memory for an array of ", bytes, " bytes: use a smaller size"));
-  touch(memory, bytes);
+  touch(memory, bytes, on_huge_pages);
   return memory;
 }
 

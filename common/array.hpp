@@ -10,19 +10,20 @@ namespace pgasbench {
 
 constexpr size_t kCacheLine = 64;
 constexpr size_t kPage = 4096;
+constexpr size_t kHugePage = size_t{2} << 20;
 
 constexpr size_t round_up(size_t size, size_t multiple) {
   return (size + multiple - 1) / multiple * multiple;
 }
 
-// Zeroes fresh memory that other ranks reach, so that no page fault lands on the clock, and asks for huge
-// pages, as for private arrays.
+// Zeroes fresh memory that other ranks reach, so that no page fault lands on the clock, and asks for the
+// kind of page that private arrays have.
 void first_touch(void* memory, size_t bytes);
 
 void* allocate_private(size_t bytes);
+void* allocate_private(size_t bytes, bool on_huge_pages);
 
-// A mark, if since the last call the kernel has denied shared arrays the huge pages that it gives private
-// ones.
+// A mark, if since the last call shared arrays have got another kind of page than private ones.
 std::string take_page_mark();
 // Leaves the arrays made so far out of it.
 void forget_pages();

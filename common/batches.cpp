@@ -92,7 +92,8 @@ Batch time_batch(Problem& problem, uint64_t steps, const Settings& settings) {
     problem.job.runtime.all_reduce(times->data(), times->size(), Reduce::max);
 
   const double per_step = 1e-9 / static_cast<double>(steps);
-  Batch batch = {per_step * static_cast<double>(total(stretches)), own, {}};
+  const uint64_t took = std::max<uint64_t>(total(stretches), 1);  // a coarse clock may not have moved
+  Batch batch = {per_step * static_cast<double>(took), own, {}};
   for (const uint64_t time : on_node) batch.on_node.push_back(per_step * static_cast<double>(time));
   return batch;
 }

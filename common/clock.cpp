@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
@@ -78,6 +79,13 @@ Simulator* simulator = nullptr;
 int64_t nanoseconds() {
   if (simulator != nullptr) return simulator->nanoseconds();
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+int64_t clock_tick() {
+  constexpr int kTries = 5;
+  int64_t least = INT64_MAX;
+  for (int attempt = 0; attempt < kTries; ++attempt) least = std::min(least, keep_busy(1));
+  return least;
 }
 
 void nap() {

@@ -6,6 +6,8 @@
 namespace pgasbench {
 
 int64_t nanoseconds();
+// The least by which two readings differ. Not for a simulated clock, which stands still.
+int64_t clock_tick();
 // Sleeps for the shortest time that the system grants, some tens of microseconds.
 void nap();
 

@@ -1,6 +1,7 @@
 #include "common/cpus.hpp"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
@@ -55,25 +56,32 @@ void sort_by(std::vector<Seat>& seats, Key key) {
 }  // namespace
 
 #ifdef __linux__
-Cpus allowed_cpus() {
+Cpus allowed_cpus(int thread) {
   cpu_set_t mask;
   Cpus cpus;
-  if (sched_getaffinity(0, sizeof mask, &mask) != 0) return cpus;
+  if (sched_getaffinity(thread, sizeof mask, &mask) != 0) return cpus;
   for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu)
     if (CPU_ISSET(cpu, &mask)) cpus.insert(cpu);
   return cpus;
 }
 
-void run_on(const Cpus& cpus) {
+void run_on(const Cpus& cpus, int thread) {
   cpu_set_t mask;
   CPU_ZERO(&mask);
   for (const int cpu : cpus) CPU_SET(cpu, &mask);
-  sched_setaffinity(0, sizeof mask, &mask);
+  sched_setaffinity(thread, sizeof mask, &mask);
 }
 #else
-Cpus allowed_cpus() { return {}; }
-void run_on(const Cpus&) {}
+Cpus allowed_cpus(int) { return {}; }
+void run_on(const Cpus&, int) {}
 #endif
+
+std::vector<int> helper_threads() {
+  std::vector<int> threads;
+  for (const std::string& path : matching("/proc/self/task/*"))
+    if (const int thread = std::stoi(split(path, '/').back()); thread != getpid()) threads.push_back(thread);
+  return threads;
+}
 
 std::string as_ranges(const Cpus& cpus) {
   std::vector<std::string> ranges;

@@ -9,10 +9,13 @@
 namespace pgasbench {
 
 using Cpus = std::set<int>;
+constexpr int kThisThread = 0;
 
 // Empty where the system does not say.
-Cpus allowed_cpus();
-void run_on(const Cpus& cpus);
+Cpus allowed_cpus(int thread = kThisThread);
+void run_on(const Cpus& cpus, int thread = kThisThread);
+// The threads that libraries have started beside the main one.
+std::vector<int> helper_threads();
 
 // As Linux writes them: "0-3,8".
 std::string as_ranges(const Cpus& cpus);

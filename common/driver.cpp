@@ -100,6 +100,7 @@ int run_cases(const Options& options, const char* runtime_name, Runtime& runtime
 
   Settings settings = options.settings;
   if (cores) settings.core_latency = [&] { return cores->measure(); };
+  if (simulator == nullptr) settings.clock_tick = 1e-9 * static_cast<double>(runtime.max(clock_tick()));
   settings.oversubscribed = placement.oversubscribed;
   settings.node_of = placement.node_of;
   settings.node = placement.node_of[runtime.rank()];

@@ -17,7 +17,7 @@ inline std::string chosen_by(const char* variable, const std::vector<std::string
 }
 
 inline bool wants_huge_pages() {
-  const std::string chosen = chosen_by("PGASBENCH_HUGE_PAGES", {"on", "off", "1", "0"});
+  const std::string chosen = chosen_by("PGASBENCH_HUGE_PAGES", {"off", "on", "0", "1"});
   return chosen == "on" || chosen == "1";
 }
 

@@ -11,14 +11,16 @@ namespace pgasbench {
 void Job::offer_progress() {
   constexpr int64_t kWorkPerIdleCall = 19;
   constexpr int64_t kLongestPause = 100'000;  // nanoseconds
+  constexpr int64_t kLongerThanIdle = 1000;
   if (checked || simulator != nullptr) return runtime.progress();
   const int64_t start = nanoseconds();
   if (start < progress_due_) return;
   const Phase interrupted = phase(Phase::progress);
   runtime.progress();
-  phase(interrupted);
   const int64_t end = nanoseconds();
   cheapest_progress_ = std::min(cheapest_progress_, end - start);
+  if (end - start > cheapest_progress_ + kLongerThanIdle) phase_ = Phase::transfer;  // the call moved data
+  phase(interrupted);
   progress_due_ = end + std::min(kWorkPerIdleCall * cheapest_progress_, kLongestPause);
 }
 

@@ -33,6 +33,7 @@ struct Settings {
   bool oversubscribed = true;
   bool leads_node = false;  // the one rank of its node that reads the energy counters
   double seconds = 0.1;     // for the warm-up and the batches of one case
+  double clock_tick = 0;    // seconds, of the coarsest of the ranks' clocks
   Tracing tracing;
   std::function<double()> core_latency = [] { return 0.0; };  // collective: measures it now
 };
@@ -41,8 +42,9 @@ struct Settings {
 struct Result {
   std::string status = "ok";
   std::string reason;
-  std::string mark;       // or several, joined by "; "
-  std::string transport;  // empty where the counters do not tell
+  std::vector<std::string> marks;
+  std::vector<int> busy_ranks;  // those that other programs kept from their CPUs
+  std::string transport;        // empty where the counters do not tell
   std::string digest;
   uint64_t steps = 0;
   std::vector<double> batches;

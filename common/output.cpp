@@ -45,6 +45,7 @@ class JsonLines final : public Output {
               .add("oversubscribed", placement.oversubscribed)
               .add("cpu_quota", placement.cpu_quota)
               .add("libraries", placement.libraries)
+              .add("library_paths", placement.library_paths)
               .add("mixed_libraries", placement.mixed_libraries)
               .add("simulated", simulator != nullptr)
               .add("vectors", name_of(best_vectors()))
@@ -67,7 +68,8 @@ class JsonLines final : public Output {
     request.describe(line);
     print(line.add("status", result.status)
               .add("reason", result.reason)
-              .add("mark", result.mark)
+              .add("mark", join(result.marks, "; "))
+              .add("busy_ranks", result.busy_ranks)
               .add("transport", result.transport)
               .add("digest", result.digest)
               .add("steps", result.steps)
@@ -129,6 +131,7 @@ class Table final : public Output {
     }
     std::printf("  %-16s  %s\n", result.digest.c_str(), request.spelling().c_str());
     if (!result.reason.empty()) std::printf("  %s\n", result.reason.c_str());
+    if (!result.marks.empty()) std::printf("  marked: %s\n", join(result.marks, "; ").c_str());
     std::fflush(stdout);
   }
 

@@ -57,6 +57,10 @@ void Pinning::after_start(Runtime& runtime) const {
 void Pinning::take(size_t index, size_t sharers) const {
   const std::vector<int> chosen = choose_cpus(given_, sharers, spread_);
   run_on(chosen.empty() ? given_ : Cpus{chosen[index]});
+  Cpus spare = given_;
+  for (const int cpu : chosen) spare.erase(cpu);
+  if (spare.size() < sharers) return;  // threads that spin would hold each other up
+  for (const int thread : helper_threads()) run_on(spare, thread);
 }
 
 bool is_crowded_by_hydra(int ranks) {

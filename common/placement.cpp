@@ -80,7 +80,10 @@ Placement locate_ranks(Runtime& runtime) {
   placement.oversubscribed = runtime.max(is_crowded(runtime.rank(), kernels, placement.cpus) ? 1 : 0) != 0;
   placement.cpu_quota = short_quota(runtime, kernels[runtime.rank()]);
   if (placement.cpu_quota > 0) placement.oversubscribed = true;
-  placement.libraries = loaded_libraries();
+  placement.library_paths = loaded_library_paths();
+  for (const std::string& path : placement.library_paths)
+    placement.libraries.push_back(split(path, '/').back());
+  std::sort(placement.libraries.begin(), placement.libraries.end());
   const std::string mine = join(placement.libraries, " ");
   placement.mixed_libraries = runtime.max(runtime.broadcast(mine, 0) != mine ? 1 : 0) != 0;
   return placement;

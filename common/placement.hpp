@@ -17,7 +17,8 @@ struct Placement {
   bool oversubscribed = false;         // somewhere, ranks outnumber the CPUs that they may use
   double cpu_quota = 0;                // CPUs, if a control group allows fewer than it has ranks
   std::vector<std::string> libraries;  // that this rank has loaded
-  bool mixed_libraries = false;        // whether another rank has loaded others
+  std::vector<std::string> library_paths;
+  bool mixed_libraries = false;  // whether another rank has loaded others
 };
 
 // Equal on ranks that may share CPUs, as in containers with different host names.

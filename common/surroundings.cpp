@@ -44,7 +44,7 @@ Quota cpu_quota() {
   return tightest;
 }
 
-std::vector<std::string> loaded_libraries() {
+std::vector<std::string> loaded_library_paths() {
   constexpr const char* kStems[] = {"libmpi",    "liboshmem", "libsma",   "libshmem", "libucp",  "libucc",
                                     "libfabric", "libpsm",    "libhcoll", "libsharp", "libxpmem"};
   std::set<std::string> files;
@@ -53,7 +53,7 @@ std::vector<std::string> loaded_libraries() {
     const std::string file = split(line, '/').back();
     if (std::any_of(std::begin(kStems), std::end(kStems),
                     [&](const char* stem) { return file.rfind(stem, 0) == 0; }))
-      files.insert(file);
+      files.insert(line.substr(line.find('/')));
   }
   return {files.begin(), files.end()};
 }

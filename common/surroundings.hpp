@@ -15,6 +15,6 @@ struct Quota {
 Quota cpu_quota();
 
 // The files of the communication libraries that are loaded, with links followed, such as libmpich.so.12.2.2.
-std::vector<std::string> loaded_libraries();
+std::vector<std::string> loaded_library_paths();
 
 }  // namespace pgasbench

@@ -1,6 +1,5 @@
 #include "common/traffic.hpp"
 
-#include <glob.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
@@ -13,14 +12,6 @@
 
 namespace pgasbench {
 namespace {
-
-std::vector<std::string> matching(const std::string& pattern) {
-  glob_t found = {};
-  glob(pattern.c_str(), 0, nullptr, &found);
-  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  globfree(&found);
-  return paths;
-}
 
 // Sums the files that match, by the name that stands for the first star.
 std::map<std::string, double> read_counters(const char* kind, const char* files, double bytes_per_unit) {

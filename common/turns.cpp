@@ -9,6 +9,7 @@
 #include "common/array.hpp"
 #include "common/batches.hpp"
 #include "common/checked_steps.hpp"
+#include "common/contention.hpp"
 #include "common/limits.hpp"
 #include "common/measure.hpp"
 #include "common/power.hpp"
@@ -29,6 +30,12 @@ Result without_times(const char* status, const std::string& reason) {
   result.status = status;
   result.reason = reason;
   return result;
+}
+
+void add_marks(const Contention& contention, Result& result) {
+  result.busy_ranks = contention.busy_ranks;
+  if (!contention.busy_ranks.empty()) result.marks.emplace_back("busy CPUs");
+  if (contention.has_threads) result.marks.emplace_back("thread on a rank's CPU");
 }
 
 // One case from its set-up to its result. Every call is collective.
@@ -59,7 +66,8 @@ class Trial {
     if (simulator != nullptr) {
       result_.steps = std::min(kSimulatedSteps, problem_->longest_batch());
     } else {
-      result_.steps = is_slow_ ? 1 : warm_up(*problem_, settings_.seconds / kBatchesInBudget);
+      const double seconds = std::max(settings_.seconds / kBatchesInBudget, 3 * shortest_stretch());
+      result_.steps = is_slow_ ? 1 : warm_up(*problem_, seconds);
     }
   }
 
@@ -91,6 +99,9 @@ class Trial {
  private:
   bool is_timed() const { return problem_ != nullptr && failure_.empty() && !settings_.check_only; }
 
+  // Between two readings of the clock. A shorter one would tell more of the clock than of the steps.
+  double shortest_stretch() const { return 10 * settings_.clock_tick; }
+
   // The digest is that of step kCheckedSteps. Where the steps before it leave no trace, a timed case starts
   // with the data of the last ones, and so learns whether it can afford more.
   void check() {
@@ -103,10 +114,8 @@ class Trial {
       run_checked_steps(*problem_, job_.skipped, settings_);
     failure_ = job_.first_failure();
 
-    std::vector<std::string> marks = {runtime_.take_mark(),
-                                      is_real && job_.rank == 0 ? take_page_mark() : ""};
-    marks.erase(std::remove(marks.begin(), marks.end(), ""), marks.end());
-    result_.mark = join(marks, "; ");
+    for (const std::string& mark : {runtime_.take_mark(), is_real && job_.rank == 0 ? take_page_mark() : ""})
+      if (!mark.empty()) result_.marks.push_back(mark);
   }
 
   // Phases get a batch of their own, because reading the clock at each would slow the others.
@@ -125,7 +134,11 @@ class Trial {
     for (const Batch& batch : batches_) result_.batches.push_back(batch.seconds);
     std::vector<double> ordered = result_.batches;
     std::sort(ordered.begin(), ordered.end());
-    result_.phase_scale = fit_phases(result_.phases, ordered[ordered.size() / 2]);
+    const double median = ordered[ordered.size() / 2];
+    result_.phase_scale = fit_phases(result_.phases, median);
+    const uint64_t steps_in_stretch = problem_->prepares_off_the_clock() ? 1 : result_.steps;
+    if (median * static_cast<double>(steps_in_stretch) < shortest_stretch())
+      result_.marks.emplace_back("coarse clock");
     if (!traffic) {
       result_.no_watts = "a simulation has no energy counters";
       return;
@@ -165,6 +178,8 @@ class Trial {
 
 void measure_in_turns(const std::vector<const Case*>& requests, Runtime& runtime, const Settings& settings,
                       const OnTurn& on_turn, const OnResult& on_result) {
+  std::optional<ContentionMeter> meter;
+  if (!settings.check_only && !settings.oversubscribed && simulator == nullptr) meter.emplace();
   std::deque<Trial> trials;
   for (const Case* request : requests) {
     on_turn(*request);
@@ -178,6 +193,7 @@ void measure_in_turns(const std::vector<const Case*>& requests, Runtime& runtime
       trial.add_batch(!alone);
     }
 
+  const Contention contention = meter ? meter->read(runtime) : Contention();
   std::optional<double> floor;  // the same for all variants of a problem
   for (Trial& trial : trials) {
     if (!alone) on_turn(trial.request);
@@ -185,6 +201,7 @@ void measure_in_turns(const std::vector<const Case*>& requests, Runtime& runtime
     if (!result.batches.empty() && simulator == nullptr) {
       if (!floor) floor = measure_floor(trial.request.plan(), runtime);
       result.floor = *floor;
+      add_marks(contention, result);
     }
     on_result(trial.request, result);
   }

@@ -16,13 +16,28 @@ class Values {
   double salt_;
 };
 
+// Element k is `first` plus k times (slope, -slope). Four sums at a time, since each waits for its last.
+void write_ramp(Complex* line, int length, Complex first, double slope) {
+  using Pair [[gnu::vector_size(sizeof(Complex))]] = double;
+  const Pair step = {slope, -slope};
+  const Pair start = {first.real, first.imaginary};
+  Pair next[] = {start, start + step, start + 2 * step, start + 3 * step};
+  int k = 0;
+  for (; k + 4 <= length; k += 4)
+    for (int i = 0; i < 4; ++i) {
+      line[k + i] = {next[i][0], next[i][1]};
+      next[i] += 4 * step;
+    }
+  for (Pair rest = next[0]; k < length; ++k, rest += step) line[k] = {rest[0], rest[1]};
+}
+
 std::string spell(const Complex& value) { return text("(", value.real, ", ", value.imaginary, ")"); }
 
 }  // namespace
 
-// Calls visit(element, global index) in the order of memory.
+// Calls visit(elements, count, first global index, spacing) for each line, in the order of memory.
 template <class Visit>
-void Transpose::for_each_element(Axis along, Visit visit) {
+void Transpose::for_each_line(Axis along, Visit visit) {
   const Pencil& pencil = mine_[along];
   const auto& grid = pencils_.grid;
   const int64_t weight[] = {1, grid[kX], grid[kX] * grid[kY]};
@@ -36,8 +51,16 @@ void Transpose::for_each_element(Axis along, Visit visit) {
            ++j, line += length) {
         const auto first =
             static_cast<double>(f * weight[kZ] * grid[kZ] + i * weight[slow] + j * weight[middle]);
-        for (int k = 0; k < length; ++k) visit(line[k], first + k * spacing);
+        visit(line, length, first, spacing);
       }
+}
+
+// Calls visit(element, global index).
+template <class Visit>
+void Transpose::for_each_element(Axis along, Visit visit) {
+  for_each_line(along, [&](Complex* line, int length, double first, double spacing) {
+    for (int k = 0; k < length; ++k) visit(line[k], first + k * spacing);
+  });
 }
 
 void Transpose::set_up() {
@@ -50,7 +73,9 @@ bool Transpose::prepares_off_the_clock() const { return arrays_[0].bytes() > kLa
 void Transpose::prepare() {
   if (with_fft_) return write_waves();
   const Values value(job);
-  for_each_element(pencils_.first, [value](Complex& element, double index) { element = value(index); });
+  for_each_line(pencils_.first, [value](Complex* line, int length, double first, double spacing) {
+    write_ramp(line, length, value(first), spacing);
+  });
 }
 
 void Transpose::verify() {

@@ -127,6 +127,8 @@ class Transpose final : public ProblemWith<Variant> {
   void place(const Exchange& stage, size_t plane, size_t first, size_t count, const Complex* rows,
              size_t row_stride);
   template <class Visit>
+  void for_each_line(Axis along, Visit visit);
+  template <class Visit>
   void for_each_element(Axis along, Visit visit);
 
   const Pencils pencils_;

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "common/batches.hpp"
+#include "common/clock.hpp"
 #include "common/measure.hpp"
 #include "tests/cpp/threads.hpp"
 
@@ -76,7 +77,7 @@ double seconds_with_a_slow_rank_in_each_step() {
 // Of 1,000 offers that come back to back, with a library whose progress is slow.
 Json progress_made(bool checked) {
   struct Counter final : PhaseWatcher {
-    void leaving(Phase phase) override { as_phase += phase == Phase::progress ? 1 : 0; }
+    void leaving(Phase phase) override { as_phase += phase != Phase::none ? 1 : 0; }
     int as_phase = 0;
   } counter;
   int calls = 0;
@@ -90,6 +91,23 @@ Json progress_made(bool checked) {
   return Json().add("calls", calls).add("as_phase", counter.as_phase);
 }
 
+// The phases of three calls for progress, of which the library takes long over the last.
+std::vector<std::string> phases_of_polls() {
+  struct Names final : PhaseWatcher {
+    void leaving(Phase phase) override {
+      if (phase != Phase::none) all.emplace_back(kPhaseNames[static_cast<size_t>(phase)]);
+    }
+    std::vector<std::string> all;
+  } names;
+  run_ranks(1, [&](Threads& runtime) {
+    runtime.on_progress = [&] { keep_busy(names.all.size() == 2 ? 50'000'000 : 0); };
+    Job job(runtime, 1);
+    job.watcher = &names;
+    while (names.all.size() < 3) job.worked_on(Job::kProgressInterval, 0);
+  });
+  return names.all;
+}
+
 }  // namespace pgasbench::test
 
 int main() {
@@ -101,6 +119,7 @@ int main() {
                    .add("slowest", seconds_with_a_slow_rank_in_each_step())
                    .add("timed_progress", progress_made(false))
                    .add("checked_progress", progress_made(true))
+                   .add("polls", phases_of_polls())
                    .str()
             << '\n';
 }

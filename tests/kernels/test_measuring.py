@@ -62,6 +62,10 @@ def test_progress_is_paced_and_has_a_phase_unless_the_step_is_checked(timing):
     assert timing["checked_progress"] == {"calls": 1000, "as_phase": 0}
 
 
+def test_a_poll_in_which_the_library_moves_data_counts_as_transfer(timing):
+    assert (timing["polls"][0], timing["polls"][2]) == ("progress", "transfer")
+
+
 @pytest.fixture
 def node(tmp_path, monkeypatch):
     """Describes a node whose domains have these CPUs. Its second threads follow all first ones."""
