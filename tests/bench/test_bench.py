@@ -8,7 +8,7 @@ import pytest
 from pgasbench.analysis.outcomes import gather
 from pgasbench.analysis.statistics import Estimate
 from pgasbench.base.errors import Refused
-from pgasbench.bench import memory, page, peers, targets, workload
+from pgasbench.bench import memory, osu, page, peers, targets, workload
 from pgasbench.bench.foreign import PeerSample, launch_peer
 from pgasbench.launch.probe import PUT_SIGNAL_VARIABLE
 from pgasbench.stacks.stack import PUT_SIGNAL
@@ -41,9 +41,11 @@ def row_with(rows, baseline):
 def test_osu_bandwidth_becomes_the_time_of_a_window_each_way(name, size):
     output = (RECORDED / f"{name}.txt").read_text()
     megabytes_per_second = float(output.split()[-1])
-    assert 128 * size / peers.read_osu(size, output) == pytest.approx(1e6 * megabytes_per_second)
-    assert peers.read_osu(2 * size, output) is None
-    assert peers.read_osu(size, output * 2) is None
+    assert 128 * size / osu.read_bandwidth(size, output) == pytest.approx(
+        1e6 * megabytes_per_second
+    )
+    assert osu.read_bandwidth(2 * size, output) is None
+    assert osu.read_bandwidth(size, output * 2) is None
 
 
 def test_each_version_of_histo_is_read_and_none_after_a_failed_check():
@@ -165,17 +167,17 @@ def test_a_complaint_stays_in_its_cell():
 def test_osu_must_load_the_library_of_its_stack(stacks, tmp_path):
     mpi = [each for each in stacks.values() if each.stack.runtime == "mpi"]
     name = mpi[0].stack.name
-    assert all(isinstance(each, peers.Absent) for each in peers.find_osu([], mpi))
+    assert all(isinstance(each, peers.Absent) for each in osu.find_osu([], mpi))
     with pytest.raises(Refused, match="no osu_bibw"):
-        list(peers.find_osu([str(tmp_path)], mpi))
+        list(osu.find_osu([str(tmp_path)], mpi))
     for program in "osu_bibw", "osu_put_bibw":
         (tmp_path / program).symlink_to(mpi[0].binary)
-    found = [each for each in peers.find_osu([str(tmp_path)], mpi) if isinstance(each, peers.Peer)]
+    found = [each for each in osu.find_osu([str(tmp_path)], mpi) if isinstance(each, peers.Peer)]
     assert [each.stack.name for each in found] == [name] * 4
     (tmp_path / "osu_bibw").unlink()
     (tmp_path / "osu_bibw").symlink_to("/bin/sh")
     with pytest.raises(Refused, match=f"not linked to the library of {name}"):
-        list(peers.find_osu([f"{name}={tmp_path}"], mpi))
+        list(osu.find_osu([f"{name}={tmp_path}"], mpi))
 
 
 @pytest.fixture(scope="module")
@@ -203,3 +205,29 @@ def test_put_with_signal_is_switched_on_only_where_it_was_seen_to_work(usable):
     works = PUT_SIGNAL in usable.info.capabilities
     expected = str(int(works)) if usable.stack.runtime == "shmem" else None
     assert usable.stack.environment.get(PUT_SIGNAL_VARIABLE) == expected
+
+
+@pytest.mark.parametrize(
+    ("program", "row", "nanoseconds"),
+    [
+        ("osu_latency", "8                       0.1663", 332.6),
+        ("osu_fop_latency", "1                       0.0866", 86.6),
+        ("osu_barrier", "           0.24", 240),
+        ("osu_oshm_put", "4        0.0237\n8        0.0244\n128      0.0251", 24.4),
+        ("osu_oshm_atomics", "shmem_int_fadd  33.3  0.0300\nshmem_longlong_fadd  50.0  0.0200", 20),
+        ("osu_oshm_get", "8                       0.02", None),
+    ],
+)
+def test_osu_latencies_become_a_step_s_unless_they_have_one_digit(program, row, nanoseconds):
+    (counterpart,) = (each for each in osu.COUNTERPARTS if each.program == program)
+    seconds = counterpart.read(f"# Size     Avg Latency(us)\n{row}\n")
+    assert seconds == (nanoseconds and pytest.approx(nanoseconds * 1e-9))
+
+
+def test_a_latency_misses_its_target_on_either_side_of_osu_s():
+    found = evidence(
+        [s for v in ("put", "get") for s in ours(workload.LATENCY, v, "oshmem", [1] * 6)],
+        [*theirs("osu_oshm_put", "oshmem", [1.1] * 6), *theirs("osu_oshm_get", "oshmem", [2] * 6)],
+    )
+    rows = (row_with(targets.speed_rows(found), f"osu_oshm_{name}") for name in ("put", "get"))
+    assert [row.verdict for row in rows] == ["met", "missed"]

@@ -46,7 +46,7 @@ def launch_peer(peer: Peer, turn: int, run_folder: Path) -> PeerSample:
     elif process.exit_status != 0:
         reason = f"exit status {process.exit_status}: {redact(cause_of_crash(output))}"
     elif seconds is None:
-        reason = "its output holds no valid result"
+        reason = peer.no_result
     return PeerSample(
         peer=peer.name,
         stack=peer.stack.name,

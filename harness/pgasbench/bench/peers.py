@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from pgasbench.base.errors import Refused, require_known
+from pgasbench.base.errors import Refused
 from pgasbench.base.paths import kernel_tree
 from pgasbench.bench import workload
 from pgasbench.launch.probe import Usable
@@ -23,10 +23,6 @@ BASELINES = {
     "fftw": workload.ORDER,
 }
 """The programs in bench/, each with its argument."""
-
-OSU = {"two-sided": ("osu_bibw", "-b", "multiple"), "put-fence": ("osu_put_bibw", "-s", "fence")}
-OSU_STEPS = {8: 5000, 65536: 100}
-"""OSU's own counts would time well under a millisecond at 8 bytes."""
 
 PRK_MODELS = ("MPI1", "MPIRMA", "SHMEM")
 PRK_ORDER = math.isqrt(MATRIX_BYTES // 8) // workload.RANKS * workload.RANKS
@@ -53,6 +49,7 @@ class Peer:
     read: Callable[[str], float | None]
     """Finds the seconds per step in the program's output."""
     shared_bytes: int = 0
+    no_result: str = "its output holds no valid result"
 
 
 class Absent(Record):
@@ -63,32 +60,22 @@ class Absent(Record):
 
 
 def read_baseline(output: str) -> float | None:
-    return _positive(rf"^seconds {NUMBER}$", output)
-
-
-def read_osu(size: int, output: str) -> float | None:
-    """OSU prints the MB/s of both directions together; a step is a window each way."""
-    rate = _positive(rf"^{size}\s+{NUMBER}\s*$", output)
-    return rate and 2 * workload.WINDOW * size / (rate * 1e6)
+    return only_number(rf"^seconds {NUMBER}$", output)
 
 
 def read_prk(output: str) -> float | None:
     validated = "Solution validates" in output
-    return _positive(rf"Avg time \(s\): {NUMBER}", output) if validated else None
+    return only_number(rf"Avg time \(s\): {NUMBER}", output) if validated else None
 
 
 def read_bale(model: str, output: str) -> float | None:
-    return None if "FAILED" in output else _positive(rf"^\s*{model}:\s+{NUMBER} seconds", output)
+    return None if "FAILED" in output else only_number(rf"^\s*{model}:\s+{NUMBER} seconds", output)
 
 
-def _positive(pattern: str, output: str) -> float | None:
+def only_number(pattern: str, output: str) -> float | None:
     """The one number that a job prints. Two mean that the ranks ran as separate jobs."""
     found = re.findall(pattern, output, re.MULTILINE)
     return float(found[0]) or None if len(found) == 1 else None
-
-
-def osu_name(variant: str, size: int) -> str:
-    return f"{OSU[variant][0]}-{size}"
 
 
 def prk_name(model: str) -> str:
@@ -140,57 +127,13 @@ def _compile(name: str, stack: Stack, program: Path) -> str:
     return ""
 
 
-def find_osu(installs: Sequence[str], stacks: Sequence[Usable]) -> Iterator[Peer | Absent]:
-    """OSU's programs, from installs written as DIR or STACK=DIR: at most one for each MPI."""
-    owners: dict[str, dict[str, Path]] = {}
-    for install in installs:
-        name, equals, rest = install.partition("=")
-        named = bool(equals) and "/" not in name
-        if named:
-            require_known("MPI stack", [name], (e.stack.name for e in _mpi(stacks)), "in --osu")
-        folder = _folder("--osu", rest if named else install)
-        programs = {variant: _program("--osu", folder, words[0]) for variant, words in OSU.items()}
-        fitting = [
-            usable.stack.name
-            for usable in _mpi(stacks)
-            if all(linked_alike(program, usable) for program in programs.values())
-        ]
-        if not fitting or (named and name not in fitting):
-            raise Refused(
-                f"The OSU benchmarks in {folder} are not linked to the library of "
-                f"{name if named else 'any MPI stack in use'}, so a ratio would compare two "
-                "libraries. Name an install that was built with the stack's own mpicc."
-            )
-        owner = name if named else fitting[0]
-        if owners.setdefault(owner, programs) is not programs:
-            raise Refused(f"--osu names two installs for {owner}. Keep one.")
-    for stack in (usable.stack for usable in _mpi(stacks)):
-        for variant, (_, *options) in OSU.items():
-            for size, steps in OSU_STEPS.items():
-                if stack.name not in owners:
-                    reason = "no install was named for this library (--osu)"
-                    yield Absent(peer=osu_name(variant, size), reason=reason)
-                    continue
-                counts = f"-m {size}:{size} -W {workload.WINDOW} -i {steps} -x {steps // 10}"
-                yield Peer(
-                    osu_name(variant, size),
-                    stack,
-                    owners[stack.name][variant],
-                    (*options, *counts.split()),
-                    partial(read_osu, size),
-                )
-
-
-def _program(option: str, folder: Path, name: str) -> Path:
-    for path in sorted(folder.rglob(name)):
-        if path.is_file():
-            return path
-    raise Refused(f"There is no {name} under {folder}. Give {option} the prefix of an install.")
+def find_program(folder: Path, name: str) -> Path | None:
+    return next((path for path in sorted(folder.rglob(name)) if path.is_file()), None)
 
 
 def find_prk(tree: str | None, stacks: Sequence[Usable]) -> Iterator[Peer | Absent]:
     """The transposes that are built in a tree of the Parallel Research Kernels."""
-    folder = None if tree is None else _folder("--prk", tree)
+    folder = None if tree is None else named_folder("--prk", tree)
     for model in PRK_MODELS:
         name, place = prk_name(model), Path(model, "Transpose", "transpose")
         if folder is None:
@@ -210,7 +153,9 @@ def find_bale(install: str | None, stacks: Sequence[Usable]) -> Iterator[Peer | 
         reason = "no install was named (--bale)"
         yield from (Absent(peer=bale_name(model), reason=reason) for model in BALE_MODELS)
         return
-    program = _program("--bale", _folder("--bale", install), "histo")
+    folder = named_folder("--bale", install)
+    if not (program := find_program(folder, "histo")):
+        raise Refused(f"There is no histo under {folder}. Give --bale the prefix of an install.")
     fitting = [e.stack for e in stacks if e.stack.runtime == "shmem" and linked_alike(program, e)]
     if not fitting:
         raise Refused(
@@ -224,7 +169,7 @@ def find_bale(install: str | None, stacks: Sequence[Usable]) -> Iterator[Peer | 
         yield Peer(bale_name(model), fitting[0], program, tuple(arguments.split()), read)
 
 
-def _folder(option: str, text: str) -> Path:
+def named_folder(option: str, text: str) -> Path:
     folder = Path(text).expanduser().absolute()
     if not text or not folder.is_dir():
         raise Refused(f"{option}: there is no folder {text!r}. Name the one that holds the build.")

@@ -13,7 +13,8 @@ from pgasbench.base.errors import Refused
 from pgasbench.bench import page, workload
 from pgasbench.bench.foreign import PeerSample, launch_peer
 from pgasbench.bench.memory import Footprint, sampling
-from pgasbench.bench.peers import Absent, Peer, build_baselines, find_bale, find_osu, find_prk
+from pgasbench.bench.osu import find_osu
+from pgasbench.bench.peers import Absent, Peer, build_baselines, find_bale, find_prk
 from pgasbench.bench.targets import Evidence
 from pgasbench.launch.choice import Choice, choose
 from pgasbench.launch.launch import Launch

@@ -8,7 +8,7 @@ from statistics import median
 from pgasbench.analysis import wording
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.statistics import Estimate, paired_speedup
-from pgasbench.bench import peers, workload
+from pgasbench.bench import osu, peers, workload
 from pgasbench.bench.foreign import PeerSample
 from pgasbench.bench.memory import Footprint
 from pgasbench.bench.workload import Problem
@@ -32,6 +32,7 @@ class Target:
 
 
 OSU_RATE = Target(low=0.95)
+OSU_LATENCY = Target(0.85, 1.15)
 SUSPICIOUS_LEAD = 1.15
 """Doing what OSU does this much faster suggests that the two do not do the same."""
 IN_PROPORTION = Target(high=12.5)
@@ -109,9 +110,8 @@ class Evidence:
         reason = next((each.reason for each in self.absent if each.peer == name), "it did not run")
         return _fastest(sides, Side(title, {}, f"absent: {reason}"))
 
-    @property
-    def mpi_stacks(self) -> list[str]:
-        return sorted({each.case.stack for each in self.outcomes if each.case.runtime == "mpi"})
+    def stacks_of(self, runtime: str) -> list[str]:
+        return sorted({each.case.stack for each in self.outcomes if each.case.runtime == runtime})
 
 
 def _fastest(sides: Sequence[Side], otherwise: Side) -> Side:
@@ -133,23 +133,24 @@ def _headline(row: Row, is_one: bool = True) -> Row:
 
 def speed_rows(found: Evidence) -> Iterator[Row]:
     """Our speed over the baseline's."""
-    for stack in found.mpi_stacks:
-        for variant, command in peers.OSU.items():
-            for size, problem in workload.RATES.items():
-                osu = found.peer(peers.osu_name(variant, size), f"`{' '.join(command)}`", stack)
-                row = _row(found.ours(problem, variant, stack), osu, OSU_RATE)
-                yield _headline(row, variant == "two-sided")
+    for each in osu.COUNTERPARTS:
+        is_rate = each.problem is not workload.LATENCY
+        for stack in found.stacks_of(each.runtime):
+            ours = found.ours(each.problem, each.variant, stack)
+            theirs = found.peer(each.name, f"`{each.command}`", stack)
+            row = _row(ours, theirs, OSU_RATE if is_rate else OSU_LATENCY)
+            yield _headline(row, is_rate and each.variant == "two-sided")
 
     best, fftw = found.ours(workload.TRANSPOSE), found.peer("fftw", "FFTW")
     yield _headline(_row(best, fftw, Target(low=4)))
-    for stack in found.mpi_stacks:
+    for stack in found.stacks_of("mpi"):
         yield _row(found.ours(workload.TRANSPOSE, "alltoallv", stack), fftw, Target(low=1.3))
     for model in peers.PRK_MODELS:
         yield _row(best, found.peer(peers.prk_name(model), f"PRK {model}"), None)
 
     listing = "the paper's listing"
     yield _headline(_row(found.ours(workload.SHIFT), found.peer("shift", listing), Target(low=2.5)))
-    for stack in found.mpi_stacks:
+    for stack in found.stacks_of("mpi"):
         ours = found.ours(workload.SHIFT_AS_PRINTED, "single-stage", stack)
         yield _row(ours, found.peer("shift", listing, stack), Target(low=1))
 

@@ -54,6 +54,9 @@ def _matrix(rows: int, columns: int) -> Problem:
 
 RATES = {size: Problem("rate", {"size": size, "window": WINDOW}) for size in MESSAGE_SIZES}
 RATE_VARIANTS = ("two-sided", "put-fence")
+LATENCY = Problem("latency", {"busy": 0})
+LATENCY_VARIANTS = ("two-sided", "put", "get", "fetch-add", "barrier", "allreduce")
+"""OSU has no flag and no lock."""
 TRANSPOSE = _matrix(ORDER, ORDER)
 SHIFT = Problem("shift", {"particles": PARTICLES})
 SHIFT_AS_PRINTED = SHIFT.changed(layout="aos")
@@ -67,6 +70,7 @@ SCREENED = (TRANSPOSE, SHIFT)
 
 FIXED: tuple[tuple[Problem, Sequence[str]], ...] = (
     *((problem, RATE_VARIANTS) for problem in RATES.values()),
+    (LATENCY, LATENCY_VARIANTS),
     (TRANSPOSE, ["alltoallv"]),
     (SHIFT_AS_PRINTED, ["single-stage"]),
     (HALO, []),

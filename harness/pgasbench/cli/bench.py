@@ -17,7 +17,9 @@ from pgasbench.study.request import Request
 
 Osu = Annotated[
     list[str] | None,
-    Option(metavar="[STACK=]DIR", help="An install of the OSU Micro-Benchmarks; one for each MPI."),
+    Option(
+        metavar="[STACK=]DIR", help="An install of the OSU Micro-Benchmarks; one for each stack."
+    ),
 ]
 Prk = Annotated[
     str | None, Option(metavar="DIR", help="A built tree of the Parallel Research Kernels.")
