@@ -116,9 +116,7 @@ def test_runs_that_differ_in_a_tuning_variable_are_not_pooled(tmp_path):
         stack = StackInfo(name="mpich", runtime="mpi", usable=True, environment={"UCX_TLS": value})
         write_run(tmp_path / value, on(1, 2), stacks=[stack])
     _, second = read_runs([tmp_path])
-    assert second.warnings == (
-        "mpich #2 differs from mpich in its environment, and is kept apart.",
-    )
+    assert second.warnings == ("mpich #2 differs from mpich in its $UCX_TLS, and is kept apart.",)
 
 
 def test_the_curves_of_a_grid_say_what_they_hold_fixed():

@@ -8,7 +8,7 @@ import pytest
 
 from pgasbench.base.errors import Refused
 from pgasbench.base.shell import Shell
-from pgasbench.launch import checks
+from pgasbench.launch import checks, operations
 from pgasbench.launch.choice import choose
 from pgasbench.launch.probe import Usable
 from pgasbench.schedulers import SCHEDULERS
@@ -178,9 +178,9 @@ def test_passive_target_calls_that_stall(planner, monkeypatch, tmp_path, changes
         (sample,) = launches("fetch-add", "mpich", [0.02], parameters={"busy": 20000}, **changes)
         return SimpleNamespace(sample=sample)
 
-    monkeypatch.setattr(checks, "attempt", attempt)
+    monkeypatch.setattr(operations, "attempt", attempt)
     stack = like(implementation="Open MPI", version="4.1.4")
-    found = checks.passive_target(Usable(stack, tmp_path, stack.info()), planner)
+    found = operations.passive_target(Usable(stack, tmp_path, stack.info()), planner)
     assert all(text in str(each) for text, each in zip(expected, found, strict=True))
 
 

@@ -174,9 +174,9 @@ def test_huge_pages_are_equal_or_marked(mpi, launched):
         "shared arrays on small pages",
         ("rate/two-sided:size=128KiB", "rate/put:size=128KiB"),
     )
-    (private, shared), _, _ = launched(mpi, *cases)
-    equal, _, _ = launched(mpi, *cases, PGASBENCH_HUGE_PAGES="off")
-    assert [mark in sample.marks for sample in (private, *equal)] == [False] * 3
+    (private, shared), _, _ = launched(mpi, *cases, PGASBENCH_HUGE_PAGES="on")
+    by_default, _, _ = launched(mpi, *cases)
+    assert ["pages" in str(sample.marks) for sample in (private, *by_default)] == [False] * 3
     settings = "/sys/kernel/mm/transparent_hugepage/"
     if "[never]" in machine._read(settings + "shmem_enabled"):
         assert (mark in shared.marks) == ("[never]" not in machine._read(settings + "enabled"))

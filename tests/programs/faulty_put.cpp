@@ -34,8 +34,10 @@ void map_shared_file(const std::string& path) {
 
 }  // namespace
 
-// Moves nothing, so a case that survives it is wrong.
-extern "C" int MPI_Put() {
+// With a fault it moves nothing, so a case that survives it is wrong. Every library's arguments fit a word.
+extern "C" int MPI_Put(long a, long b, long c, long d, long e, long f, long g, long h) {
+  if (setting("FAULT").empty())
+    return reinterpret_cast<decltype(&MPI_Put)>(dlsym(RTLD_NEXT, "MPI_Put"))(a, b, c, d, e, f, g, h);
   if (setting("FAULT") == "crash") std::raise(SIGSEGV);
   if (setting("FAULT") == "hang") hang();
   return 0;

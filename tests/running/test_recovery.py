@@ -71,6 +71,17 @@ def faulty(library, tmp_path):
 
 
 @pytest.fixture
+def resume_without_fault(planner, library, monkeypatch):
+    """The library stays, since it is a part of the run's set-up."""
+
+    def resume(folder):
+        monkeypatch.setenv("LD_PRELOAD", str(library))
+        resume_study(folder, planner, Observer(), Site())
+
+    return resume
+
+
+@pytest.fixture
 def start(tmp_path):
     """Starts the command line without waiting for it."""
     started = []
@@ -141,7 +152,9 @@ def test_a_crash_in_shutdown_is_a_stored_warning(pgasbench, faulty, mpi, tmp_pat
 
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGKILL", "time limit"])
 @pytest.mark.waits
-def test_a_stopped_run_leaves_nothing_and_is_resumed(planner, start, faulty, mpi, tmp_path, stop):
+def test_a_stopped_run_leaves_nothing_and_is_resumed(
+    planner, start, faulty, resume_without_fault, mpi, tmp_path, stop
+):
     folder, environment = tmp_path / FOLDER, faulty("hang")
     arguments = [*RATE, *VARIANTS, "--stack", mpi, "--launches", 2, "--seed", 3, "--out", FOLDER]
     harness = start("run", *arguments, **environment)
@@ -150,7 +163,9 @@ def test_a_stopped_run_leaves_nothing_and_is_resumed(planner, start, faulty, mpi
     assert scratch.is_relative_to(cache_folder().resolve())
     prefix = environment["SHARED_PREFIX"]
     Path(f"{prefix}stranger").touch()
-    if stop == "SIGKILL":
+    if stop == "SIGKILL":  # which leaves no time to store what the harness has yet to read
+        logs = folder / "logs"
+        wait_for(lambda: any('"case":"rate/put' in log.read_text() for log in logs.iterdir()))
         with pytest.raises(Refused, match="Another pgasbench is writing"):
             resume_study(folder, planner, Observer(), Site())
         with pytest.raises(Refused, match="already holds a run"):
@@ -177,7 +192,7 @@ def test_a_stopped_run_leaves_nothing_and_is_resumed(planner, start, faulty, mpi
     assert {status for _, status in statuses(folder)} == {"ok"}
     assert len(statuses(folder)) == printed.count('"record":"sample"')
     before = (folder / "samples.jsonl").read_bytes()
-    resume_study(folder, planner, Observer(), Site())
+    resume_without_fault(folder)
     assert (folder / "samples.jsonl").read_bytes().startswith(before)
     assert statuses(folder) == sorted(2 * [("get", "ok"), ("put", "ok"), ("two-sided", "ok")])
     printed = "".join(log.read_text() for log in (folder / "logs").iterdir())
@@ -238,7 +253,7 @@ def test_a_full_disk_loses_no_sample(pgasbench, planner, small_disk, mpi):
 
 
 @pytest.mark.waits
-def test_a_limit_on_file_size_loses_no_sample(planner, start, faulty, mpi, tmp_path):
+def test_a_limit_on_file_size_loses_no_sample(start, faulty, resume_without_fault, mpi, tmp_path):
     # The limit is set while a rank hangs, so that no rank inherits it.
     arguments = [*RATE, *VARIANTS, "--stack", mpi, "--seed", 3, "--timeout", 3, "--out", "run"]
     harness = start("run", *arguments, **faulty("hang"))
@@ -254,7 +269,7 @@ def test_a_limit_on_file_size_loses_no_sample(planner, start, faulty, mpi, tmp_p
     assert harness.returncode == 1
     assert "File too large" in errors
     assert samples.read_bytes() == before != b""
-    resume_study(tmp_path / "run", planner, Observer(), Site())
+    resume_without_fault(tmp_path / "run")
     assert statuses(tmp_path / "run") == [("get", "ok"), ("put", "ok"), ("two-sided", "ok")]
 
 
@@ -280,9 +295,7 @@ def test_resume_drops_a_cut_off_line_and_then_has_nothing_to_do(pgasbench, cut_o
     assert read_run(cut_off).warnings == ()
 
 
-@pytest.mark.parametrize(
-    "change", ["kernel sources", "binary", "variable UCX_WARN_UNUSED_ENV_VARS"]
-)
+@pytest.mark.parametrize("change", ["kernel sources", "binary", "UCX_WARN_UNUSED_ENV_VARS"])
 def test_resume_refuses_after_a_change(cut_off, planner, monkeypatch, change):
     info = json.loads((cut_off / "run.json").read_text())
     if change == "kernel sources":
@@ -290,7 +303,7 @@ def test_resume_refuses_after_a_change(cut_off, planner, monkeypatch, change):
     elif change == "binary":
         info["stacks"][0]["identity"]["binary"] = "other"
     else:
-        monkeypatch.setenv(change.split()[1], "n")
+        monkeypatch.setenv(change, "n")
     (cut_off / "run.json").write_text(json.dumps(info))
     before = (cut_off / "samples.jsonl").read_bytes()
     with pytest.raises(Refused, match=f"Changed since the run began: .*{change}"):

@@ -15,6 +15,9 @@ from pgasbench.analysis.phases import ARITHMETIC
 from pgasbench.analysis.statistics import Estimate, median_estimate
 from pgasbench.base.units import whole_number
 from pgasbench.results.records import (
+    BUSY_CPUS,
+    BUSY_SHARE,
+    DISTURBED,
     FAILURES,
     SAMPLE_METRICS,
     SIMULATED,
@@ -118,9 +121,18 @@ class Outcome:
 
     @cached_property
     def marks(self) -> tuple[str, ...]:
-        """The marks of any launch, and those of the stack."""
-        of_stack = set(self.worst.marks_of_stack)
-        return tuple(sorted(of_stack.union(*(seen.sample.marks for seen in self.observations))))
+        """The marks of any launch, and those of the stack.
+
+        Another program may pass by in any launch, and a median withstands that in a few of them.
+        """
+        counts = Counter(mark for seen in self.observations for mark in seen.sample.marks)
+        if counts[BUSY_CPUS] < BUSY_SHARE * len(self.observations):
+            del counts[BUSY_CPUS]
+        return tuple(sorted({*self.worst.marks_of_stack, *counts}))
+
+    @property
+    def is_disturbed(self) -> bool:
+        return any(mark in self.marks for mark in DISTURBED)
 
     @property
     def timed(self) -> dict[tuple[int, int], Sample]:

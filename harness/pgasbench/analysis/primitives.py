@@ -5,7 +5,7 @@ from statistics import median
 
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.regression import cores_moved
-from pgasbench.results.records import OVERSUBSCRIBED, Layout, Sample
+from pgasbench.results.records import DISTURBED, Layout, Sample
 
 PATTERN = "latency"
 BUSY_SECONDS = 0.02
@@ -49,8 +49,9 @@ def is_busy(sample: Sample) -> bool:
 
 def cost(sample: Sample) -> float:
     """Return the seconds of one operation, or 0 if the sample does not tell."""
-    if OVERSUBSCRIBED in sample.marks or sample.variant not in PRIMITIVES or not sample.batches:
-        return 0  # an oversubscribed origin may only have waited for a CPU
+    is_disturbed = any(mark in sample.marks for mark in DISTURBED)
+    if is_disturbed or sample.variant not in PRIMITIVES or not sample.batches:
+        return 0
     if is_busy(sample):  # a phase is the mean of all ranks, and targets spend nothing in this one
         return 2 * sample.phases.get("transfer", 0)
     return median(sample.batches) / PRIMITIVES[sample.variant].per_step

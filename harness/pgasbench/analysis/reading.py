@@ -13,6 +13,7 @@ from more_itertools import map_reduce
 from pgasbench.base.errors import Refused
 from pgasbench.results import submission
 from pgasbench.results.records import Diagnosis, Sample
+from pgasbench.results.setup import differing, setup_of
 from pgasbench.results.store import Run, is_run, read_run
 
 OfStack = TypeVar("OfStack", Sample, Diagnosis)
@@ -62,7 +63,7 @@ def keep_setups_apart(runs: Sequence[Run], only: Collection[str] | None = None) 
         for name, (own,) in _setups([run]).items():
             if (index := setups[name].index(own)) and (only is None or name in only):
                 names[name] = f"{name} #{index + 1}"
-                parts = ", ".join(part for part in own if own[part] != setups[name][0][part])
+                parts = ", ".join(differing(setups[name][0], own))
                 warnings.append(
                     f"{names[name]} differs from {name} in its {parts}, and is kept apart."
                 )
@@ -78,16 +79,14 @@ def _renamed(records: Sequence[OfStack], names: Mapping[str, str]) -> tuple[OfSt
     )
 
 
-def _setups(runs: Sequence[Run]) -> dict[str, list[dict[str, object]]]:
+def _setups(runs: Sequence[Run]) -> dict[str, list[dict[str, str]]]:
     """For each stack that has samples, its different set-ups in order."""
-    found: dict[str, list[dict[str, object]]] = defaultdict(list)
+    found: dict[str, list[dict[str, str]]] = defaultdict(list)
     for run in runs:
         used = {sample.stack for sample in run.samples}
         for stack in (stack for stack in run.info.stacks if stack.name in used):
-            setup = {"processor": run.info.machine.cpu, "kernel sources": run.info.kernel_hash}
-            parts = {"implementation", "version", "transport", "flags", "environment"}
-            if (whole := setup | stack.model_dump(include=parts)) not in found[stack.name]:
-                found[stack.name].append(whole)
+            if (setup := setup_of(run.info, stack)) not in found[stack.name]:
+                found[stack.name].append(setup)
     return found
 
 

@@ -11,6 +11,7 @@ from pgasbench.analysis.outcomes import Outcome, gather
 from pgasbench.analysis.statistics import MIN_LAUNCHES, MOST_LAUNCHES, Estimate
 from pgasbench.base.errors import Refused, require_known
 from pgasbench.results.records import FAILURES, CaseKey
+from pgasbench.results.setup import own_setup, shared_setup
 from pgasbench.results.store import Run
 
 RISK = 0.05
@@ -25,7 +26,7 @@ Sides = tuple[Sequence[float], Sequence[float]]
 MOVED_FACTOR = 2
 """Core latencies within this factor count as one placement."""
 _STRAYING = 0.02
-_STUDY_KEYS = ("seconds", "bind", "precision")
+_STUDY_KEYS = ("seconds", "precision")
 
 
 @dataclass(frozen=True)
@@ -260,22 +261,17 @@ def _setup(runs: Sequence[Run], stacks: Mapping[str, str]) -> dict[str, str]:
 
 
 def _facts(run: Run, stacks: Mapping[str, str]) -> Iterator[tuple[str, object]]:
+    """The set-up, and the circumstances that may differ between runs which are pooled."""
     info = run.info
     yield from [("pgasbench", info.version), ("pgasbench commit", info.commit)]
-    yield "kernel sources", info.kernel_hash
+    yield from shared_setup(info).items()
     yield from [("seed", str(info.seed)), *((key, info.study.get(key)) for key in _STUDY_KEYS)]
+    yield "cores", info.machine.cores
     # The kernel's share of the memory changes by a few pages from boot to boot.
-    machine = info.machine.but(memory_bytes=round(info.machine.memory_bytes, -8))
-    yield from machine.model_dump().items()
+    yield "memory_bytes", round(info.machine.memory_bytes, -8)
     for sample in run.samples:
         yield "vectors", sample.vectors
         yield from (("hosts", host) for host in sample.hosts)
         yield from (("marks", mark) for mark in sample.marks)
     for stack in (stack for stack in info.stacks if stack.name in stacks):
-        name = stacks[stack.name]
-        for key in ("implementation", "version", "transport", "compiler"):
-            yield f"{name}: {key}", getattr(stack, key)
-        yield f"{name}: flags", " ".join(stack.flags)
-        yield f"{name}: launcher (hash)", stack.identity.get("launcher")
-        yield from ((f"{name}: marks", mark) for mark in stack.marks)
-        yield from ((f"{name}: ${key}", value) for key, value in stack.environment.items())
+        yield from ((f"{stacks[stack.name]}: {key}", x) for key, x in own_setup(stack).items())

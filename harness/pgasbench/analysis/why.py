@@ -6,6 +6,7 @@ from functools import cached_property
 from statistics import median
 
 from pgasbench.analysis import primitives, wording
+from pgasbench.analysis.controls import failed_controls
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.phases import IN_THE_LIBRARY, MEANINGS
 from pgasbench.analysis.primitives import Cost
@@ -65,13 +66,14 @@ class _Race:
 
 
 def explain(question: Question) -> Why | None:
-    """Return the reason for a clear difference, and None for an equal or undecided question."""
-    if question.verdict not in ("faster", "slower"):
-        return None
+    """Return the reason for a clear difference, and any doubt that a control casts on a verdict."""
     sides = question.a, question.b
+    doubts = list(failed_controls(*sides))
+    if question.verdict not in ("faster", "slower"):
+        return Why(None, " ".join(doubts)) if doubts else None
     race = _Race(*(sides if question.verdict == "faster" else sides[::-1]))
     phase, sentences = _reasons(race)
-    return Why(phase, " ".join([*sentences, *_handicaps(race)]))
+    return Why(phase, " ".join([*sentences, *_handicaps(race), *doubts]))
 
 
 def _reasons(race: _Race) -> tuple[str | None, list[str]]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from pgasbench.base.paths import cache_root
 from pgasbench.results.store import INFO_FILE
 from pgasbench.results.submission import BatchJob
-from pgasbench.stacks.redact import SECRET_NAME
+from pgasbench.stacks.redact import is_secret
 from pgasbench.stacks.runtimes import BUILD_VARIABLES, TUNING_PREFIXES
 
 DECIDING = {"CXX", "CXXFLAGS", "PGASBENCH_CONFIG", *BUILD_VARIABLES}
@@ -51,7 +51,7 @@ def _carried() -> dict[str, str]:
 
     def matters(name: str) -> bool:
         known = name in DECIDING or name.startswith(TUNING_PREFIXES) or OF_MODULES.fullmatch(name)
-        barred = SECRET_NAME.search(name) or OF_THE_SESSION.fullmatch(name)
+        barred = is_secret(name, os.environ[name]) or OF_THE_SESSION.fullmatch(name)
         return bool(known) and not barred and name.isidentifier()
 
     carried = {name: value for name, value in os.environ.items() if matters(name)}

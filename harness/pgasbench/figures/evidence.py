@@ -10,7 +10,7 @@ from pgasbench.figures.catalog import Claim
 from pgasbench.figures.names import contender, spell, spell_place
 from pgasbench.figures.points import SHARE_AXIS, Point, coordinates, matches, phase_shares
 from pgasbench.figures.shares import following_ranks
-from pgasbench.results.records import OVERSUBSCRIBED
+from pgasbench.results.records import BUSY_CPUS, COARSE_CLOCK, OVERSUBSCRIBED
 
 
 @dataclass(frozen=True)
@@ -154,7 +154,10 @@ def _beyond_the_sizes(claim: Claim, point: Point, reference: Point | None) -> It
 def _unsound(claim: Claim, point: Point, reference: Point | None, value: Estimate) -> Iterator[str]:
     if reference and claim.against and reference.series.name not in claim.against:
         yield f"there is no time for {' or '.join(claim.against)}"
-    if any(OVERSUBSCRIBED in each.outcome.marks for each in (point, reference) if each):
+    marks = {mark for each in (point, reference) if each for mark in each.outcome.marks}
+    if marks & {OVERSUBSCRIBED, BUSY_CPUS}:
         yield "the ranks shared CPUs"
+    if COARSE_CLOCK in marks:
+        yield "the clock is too coarse"
     if value.side() == "no interval":
         yield f"an interval needs {MIN_LAUNCHES} launches"

@@ -5,21 +5,19 @@ import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from pgasbench.analysis.primitives import BUSY_CASE, BUSY_SECONDS, stall
 from pgasbench.base.remains import SHARED_MEMORY
 from pgasbench.launch.choice import Choice
-from pgasbench.launch.probe import PROBE, PROBE_STUDY, Usable, attempt, job_hosts, two_ranks
-from pgasbench.results.records import Diagnosis, Sample, StackInfo
+from pgasbench.launch.operations import passive_target, slow_operations
+from pgasbench.launch.probe import Usable
+from pgasbench.results.records import Diagnosis, StackInfo
 from pgasbench.stacks.compiling import slowing_flag
 from pgasbench.stacks.launch_line import wrong_launcher
 from pgasbench.stacks.runtimes import library_of
 from pgasbench.stacks.stack import DEBUG, PUT_SIGNAL, UNOPTIMISED, Stack, compiler_flags
 from pgasbench.study.cases import Planner
-from pgasbench.study.study import Study
 
 SYS = Path("/sys")
 ENOUGH_SHARED_BYTES = 2**30
-BUSY_STUDY = Study(seconds=0.05, timeout=30)
 
 # For each variable that chooses transports: the values that cannot drive a fast network.
 SLOW_CHOICES = {
@@ -36,6 +34,7 @@ def check_up(found: Choice, planner: Planner) -> list[Diagnosis]:
         *inspect(real, found.unprobed),
         *filter(None, map(wrong_launcher, found.unprobed)),
         *(each for usable in real for each in passive_target(usable, planner)),
+        *(each for usable in real for each in slow_operations(usable, planner)),
     ]
 
 
@@ -49,46 +48,6 @@ def inspect(usable: Sequence[Usable], unprobed: Sequence[Stack] = ()) -> Iterato
     yield from mixed_compilers([each.info for each in usable])
     for each in usable:
         yield from stubbed_put_signal(each.info)
-
-
-def passive_target(usable: Usable, planner: Planner) -> Iterator[Diagnosis]:
-    """Time a fetch-add whose target computes: between two nodes, if this job has two."""
-    stack = usable.stack
-    launch = two_ranks(stack, usable.binary, planner, BUSY_CASE, BUSY_STUDY, job_hosts(stack))
-    sample = attempt(launch).sample
-    if sample.status != "ok" and len(launch.hosts) > 1:
-        plain = two_ranks(stack, usable.binary, planner, PROBE, PROBE_STUDY, launch.hosts)
-        if (failed := attempt(plain).sample).status != "ok":
-            yield Diagnosis(
-                stack=stack.name,
-                kind="between-nodes",
-                problem=f"It works on one node, and not between two: {failed.reason.rstrip('.')}.",
-                cure="Check the devices that its variables name, and its launcher.",
-            )
-            return
-    yield from judge_busy_target(stack, sample)
-
-
-def judge_busy_target(stack: Stack, sample: Sample) -> Iterator[Diagnosis]:
-    where = "between two nodes" if sample.layout.nodes > 1 else "on one node"
-    for name, value in sample.variables.items():
-        where += f" without {name}" if value == "" else f" with {name}={value}"
-    if sample.status != "ok":
-        yield Diagnosis(
-            stack=stack.name,
-            kind="one-sided",
-            problem=f"A fetch-add {where} failed ({sample.status}): {sample.reason.rstrip('.')}.",
-            cure=library_of(stack).one_sided_fix(stack),
-        )
-    elif seconds := stall(sample):
-        yield Diagnosis(
-            stack=stack.name,
-            kind="passive-target",
-            problem=f"A fetch-add {where} took {seconds * 1e3:.0f} ms while its target computed "
-            f"for {BUSY_SECONDS * 1e3:.0f} ms: one-sided calls wait for the target to call in.",
-            cure="Expect little overlap, or add a second stack with "
-            f"{library_of(stack).progress_fix}.",
-        )
 
 
 def slow_build(stack: Stack, common_flags: Sequence[str]) -> Iterator[Diagnosis]:

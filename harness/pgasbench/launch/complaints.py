@@ -1,12 +1,17 @@
-"""Notice a runtime that reports the same trouble over and over, and carries on some slower way."""
+"""Notice a runtime that complains and carries on: of a setting, or of one trouble over and over."""
 
 import re
 from collections import Counter
+from collections.abc import Collection
 
 from pgasbench.base.causes import COMPLAINT
 
 TROUBLE = re.compile(rf"{COMPLAINT.pattern}|errno|warn|denied|not permitted|retry", re.IGNORECASE)
 DENIED_COPY = re.compile(r"(Read|Wrote) -1, expected|process_vm_(read|write)v")
+REJECTION = re.compile(
+    r"unused|unknown|unrecogni[sz]ed|invalid|ignor|deprecated|not (supported|recogni[sz]ed|valid)",
+    re.IGNORECASE,
+)
 FEWEST = 20
 MOST_KINDS = 1000
 
@@ -30,6 +35,17 @@ class Complaints:
             if count >= max(FEWEST, 3 * ranks):
                 return self._examples[kind], count
         return None
+
+
+def rejection_warning(line: str, variables: Collection[str]) -> str:
+    """If a line of the log rejects one of these variables. It is quoted without its time stamp."""
+    if not REJECTION.search(line):
+        return ""
+    named = [word for word in re.findall(r"\w+", line) if word in variables]
+    if not named:
+        return ""
+    quoted = " ".join(re.sub(r"^(\s*\[[^]]*\])+", "", line).split())[:300]
+    return f'printed "{quoted}", so {named[0]} may have had no effect. Check its name and value'
 
 
 def complaint_warning(example: str, count: int) -> str:

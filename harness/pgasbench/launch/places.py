@@ -6,10 +6,11 @@ from dataclasses import replace
 from operator import itemgetter
 from typing import Any
 
-from more_itertools import map_reduce
+from more_itertools import flatten, map_reduce
 
 from pgasbench.launch.launch import Launch
 from pgasbench.results import machine
+from pgasbench.results.records import BUSY_SHARE
 from pgasbench.schedulers.hosts import Spelling, abridged, is_address, is_this_host
 from pgasbench.stacks.job import Job
 
@@ -65,6 +66,19 @@ def placement_warnings(launch: Launch, header: Mapping[str, Any]) -> list[str]:
     elif job.binding == "free" and job.ppn > 1 and all(map(str.isdigit, cpus)):
         warnings.append("the launcher bound the ranks despite --bind none: see its arguments")
     return [warning for warning in warnings if warning]
+
+
+def busy_warning(header: Mapping[str, Any], busy_ranks: Sequence[Sequence[int]]) -> str:
+    """From the ranks that waited for their CPUs in each timed case. One case in many is chance."""
+    if not busy_ranks or sum(map(bool, busy_ranks)) < BUSY_SHARE * len(busy_ranks):
+        return ""
+    places = (header["placement"][rank] for rank in sorted(set(flatten(busy_ranks))))
+    cpus = map_reduce(places, lambda place: header["hosts"][place["node"]], itemgetter("cpus"))
+    named = [f"{','.join(dict.fromkeys(own))} of {host}" for host, own in cpus.items()]
+    return (
+        f"shared its CPUs with other programs ({abridged(named)}): end those, "
+        "ask the scheduler for whole nodes, or choose free CPUs with taskset"
+    )
 
 
 def _wrong_nodes(job: Job, asked: Sequence[str], found: Sequence[str]) -> str:

@@ -1,9 +1,10 @@
 """Launch one small case, to see what a stack can really do."""
 
 import json
+import os
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,8 @@ class Usable:
     stack: Stack
     binary: Path
     info: StackInfo
+    libraries: dict[str, int] = field(default_factory=dict)
+    """The sizes of the files that the probe's first rank had loaded, by their paths."""
 
 
 @dataclass(frozen=True)
@@ -85,12 +88,12 @@ def probe(stack: Stack, binary: Path, planner: Planner, again: bool = False) -> 
         header = None if again else json.loads(memory.read_text())
     except (OSError, json.JSONDecodeError):
         header = None
-    if header is None or "capabilities" not in header:
+    if header is None or header.get("library_sizes") != _library_sizes(header):
         trial = attempt(launch)
         if trial.sample.status != "ok":
             memory.unlink(missing_ok=True)
             return _failed(stack, trial, memory.with_suffix(".log"))
-        header = trial.header | {"capabilities": []}
+        header = trial.header | {"capabilities": [], "library_sizes": _library_sizes(trial.header)}
         if stack.runtime == "shmem":
             trial = _signalling(stack, binary, planner, hosts, trial.seconds)
             if not trial.header:  # the ranks never came to the call, which tells nothing of it
@@ -108,7 +111,13 @@ def probe(stack: Stack, binary: Path, planner: Planner, again: bool = False) -> 
         compiler=compiler_version(stack),
         flags=(*compiler_flags(), *stack.info().flags),
     )
-    return Usable(stack, binary, as_loaded(info, header))
+    return Usable(stack, binary, as_loaded(info, header), header["library_sizes"])
+
+
+def _library_sizes(header: dict[str, Any]) -> dict[str, int]:
+    """0 for one that is gone, or that only the ranks' node has."""
+    paths = map(Path, header.get("library_paths", ()))
+    return {str(path): path.stat().st_size if os.path.isfile(path) else 0 for path in paths}  # noqa: PTH113
 
 
 def _failed(stack: Stack, trial: Trial, log: Path) -> Stack:

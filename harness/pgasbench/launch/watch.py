@@ -65,6 +65,8 @@ class Reached:
     warning: str = ""
     """A fault that belongs to no case."""
     complaints: Complaints = field(default_factory=Complaints)
+    busy_ranks: list[list[int]] = field(default_factory=list)
+    """For each timed case, the ranks that other programs kept from their CPUs."""
 
 
 class _Listeners(NamedTuple):
@@ -214,6 +216,8 @@ def _follow(launch: Launch, reached: Reached, record: dict[str, Any]) -> Sample 
         reached.running = case
     elif kind == "sample" and case in reached.pending:
         reached.running = None
+        if record.get("batches") and reached.header:
+            reached.busy_ranks.append(record.get("busy_ranks", []))
         if not reached.header:
             record = {"status": "crashed", "reason": NO_HEADER}
         elif reached.complaints.commonest(launch.cases[0].ranks):

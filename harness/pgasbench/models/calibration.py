@@ -9,7 +9,6 @@ from pgasbench.analysis import wording
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.base.errors import Refused, require_known
 from pgasbench.results.platform import Platform
-from pgasbench.results.records import OVERSUBSCRIBED
 
 SMALL, LARGE = 64, 2**17
 """In bytes: up to the first a message's time is overhead, and from the second on bandwidth."""
@@ -57,7 +56,7 @@ def calibrate(outcomes: Sequence[Outcome], like: Platform, stack: str | None) ->
 
 def _of_one_stack(outcomes: Sequence[Outcome], name: str | None) -> list[Outcome]:
     timed = [each for each in outcomes if each.seconds and each.layout.nodes == 2]
-    sound = [e for e in timed if e.case.runtime == "mpi" and OVERSUBSCRIBED not in e.marks]
+    sound = [e for e in timed if e.case.runtime == "mpi" and not e.is_disturbed]
     stacks: dict[str, list[Outcome]] = map_reduce(sound, lambda each: each.case.stack)
     if not stacks:
         raise Refused(

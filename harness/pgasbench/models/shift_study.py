@@ -8,7 +8,7 @@ from pgasbench.analysis.outcomes import Outcome
 from pgasbench.base.errors import Refused
 from pgasbench.launch.choice import choose_first
 from pgasbench.models import shift
-from pgasbench.results.records import OVERSUBSCRIBED, Sample, Value
+from pgasbench.results.records import Sample, Value
 from pgasbench.running.loop import Observer
 from pgasbench.running.studies import run_study
 from pgasbench.stacks.config import Site
@@ -103,8 +103,9 @@ def fit(outcomes: Sequence[Outcome]) -> Fit:
             "The model needs one shift variant on one stack and rank count, at three sizes or "
             "more, and one timed round trip. `pgasbench model shift` makes such a run."
         )
-    if any(OVERSUBSCRIBED in each.marks for each in shifts):
+    if disturbed := [each for each in shifts if each.is_disturbed]:
         raise Refused(
-            "These times are of oversubscribed ranks. Calibrate with a CPU for each rank."
+            f"These times are marked `{disturbed[0].caveat}`. "
+            "Calibrate with a free CPU for each rank."
         )
     return Fit(shift.calibrate(shifts[::2], trips[0] / 2), shifts[::2], shifts[1::2])

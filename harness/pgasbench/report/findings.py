@@ -248,7 +248,8 @@ def why_unranked(contest: Contest) -> str:
     if contest.timed and not contest.example.pattern.ranked:
         return "different operations: no ranking"
     if contest.timed:
-        return "oversubscribed: no ranking"
+        caveats = dict.fromkeys(each.outcome.caveat for each in contest.timed)
+        return f"{', '.join(caveats)}: no ranking"
     right = any(each.outcome.case.status == "ok" for each in contest.standings)
     return "checked, not timed" if right else "no case was right"
 

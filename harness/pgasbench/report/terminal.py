@@ -58,7 +58,8 @@ def print_result(report: Report, console: Console, config: Path | None = None) -
     else:
         if report.outcomes:
             console.print(_checklist(report.outcomes))
-        notes = ["Oversubscribed, so there is no ranking." if timed else wording.method(timed)]
+        caveats = ", ".join(dict.fromkeys(each.caveat for each in timed if each.caveat))
+        notes = [f"Marked {caveats}, so there is no ranking." if timed else wording.method(timed)]
     console.print()
     console.print(Text(findings.scope(report.outcomes), "bold red" if report.failed else "bold"))
     console.print(Text("\n".join(notes)))

@@ -15,6 +15,13 @@ from pgasbench.results.records import Machine
 
 CGROUPS = Path("/sys/fs/cgroup")
 OWN_GROUPS = "/proc/self/cgroup"
+SETTINGS = {
+    "huge_pages": "/sys/kernel/mm/transparent_hugepage/enabled",
+    "shared_huge_pages": "/sys/kernel/mm/transparent_hugepage/shmem_enabled",
+    "governor": "/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor",
+    "numa_balancing": "/proc/sys/kernel/numa_balancing",
+    "ptrace_scope": "/proc/sys/kernel/yama/ptrace_scope",  # allows copies between processes
+}
 
 
 def allowed_cpus() -> int:
@@ -78,7 +85,14 @@ def describe_machine() -> Machine:
         cores=allowed_cpus(),
         memory_bytes=memory_bytes(),
         system=f"{platform.system()} {platform.release()} {platform.machine()}",
+        settings=_settings(),
     )
+
+
+def _settings() -> str:
+    """A file that lists the choices has the current one in brackets."""
+    values = {name: re.sub(r".*\[|\].*", "", _read(path)) for name, path in SETTINGS.items()}
+    return " ".join(f"{name}={value}" for name, value in values.items() if value)
 
 
 def _read(path: str | Path) -> str:

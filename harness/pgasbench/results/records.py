@@ -12,6 +12,10 @@ SIMULATED = "simulated"
 """The mark of a stack, and of its samples, whose times are a simulator's."""
 
 OVERSUBSCRIBED = "oversubscribed"
+BUSY_CPUS = "busy CPUs"
+BUSY_SHARE = 0.5
+"""Of a case's launches, or of a launch's cases. With fewer, that mark does not count."""
+COARSE_CLOCK = "coarse clock"
 WRONG_ELSEWHERE = "wrong in another case"
 COMPLAINED = "errors in the log"
 TRANSPORT_MARKS = SHARED_MEMORY, LOOPBACK, SOCKETS = (
@@ -19,7 +23,9 @@ TRANSPORT_MARKS = SHARED_MEMORY, LOOPBACK, SOCKETS = (
     "loopback only",
     "over sockets",
 )
-UNRANKED = (OVERSUBSCRIBED, WRONG_ELSEWHERE)
+DISTURBED = (OVERSUBSCRIBED, BUSY_CPUS, COARSE_CLOCK)
+"""The marks of times that tell of the machine's state, and not of the runtime."""
+UNRANKED = (*DISTURBED, WRONG_ELSEWHERE)
 """The marks of times that are shown, and set against no others."""
 DROPIN_SUFFIX = "+dropin"
 """Ends the name of a stack that runs with the drop-in all-to-all preloaded."""
@@ -173,7 +179,7 @@ class StackInfo(Record):
     capabilities: tuple[str, ...] = ()
     """The optional features that a probe found to work."""
     identity: dict[str, str] = {}
-    """A hash of each thing that must stay the same for the run to be resumed."""
+    """The rest of its set-up: binary, launcher, libraries, files and the paths in variables."""
 
 
 class Diagnosis(Record):
@@ -196,6 +202,8 @@ class Machine(Record):
     cores: int
     memory_bytes: int
     system: str
+    settings: str = ""
+    """Those of the system that bear on speed, such as its use of huge pages."""
 
 
 class RunInfo(Record):
@@ -212,10 +220,16 @@ class RunInfo(Record):
     machine: Machine
     stacks: tuple[StackInfo, ...]
     patterns: tuple[PatternInfo, ...]
+    resumable: bool = True
+    """Whether its launches are a study's own rounds."""
     spent_seconds: float = 0
     """What a run with a precision has used of its budget, resumptions included."""
     diagnoses: tuple[Diagnosis, ...] = ()
     """What `doctor` would have said of the stacks that were timed."""
+
+    @property
+    def resumable_stacks(self) -> list[StackInfo]:
+        return [stack for stack in self.stacks if stack.identity and self.resumable]
 
 
 class Sample(Resolved):

@@ -1,17 +1,18 @@
 """After a run's rounds: what single operations cost on its stacks, to explain its differences."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from more_itertools import unique_everseen
+from more_itertools import map_reduce, unique_everseen
 
 from pgasbench.analysis.primitives import BUSY_CASE, PATTERN, is_busy, paired
-from pgasbench.launch.checks import judge_busy_target
 from pgasbench.launch.launch import Launch
-from pgasbench.results.records import FAILURES, OVERSUBSCRIBED, Resolved
+from pgasbench.launch.operations import judge_busy_target, judge_operations
+from pgasbench.results.records import FAILURES, OVERSUBSCRIBED, Diagnosis, Resolved, Sample
 from pgasbench.results.store import Run, read_primitives, read_run
 from pgasbench.running.loop import RunLoop
 from pgasbench.stacks.redact import Redactor
+from pgasbench.stacks.stack import Stack
 from pgasbench.study.cases import Case, Planner
 
 SECONDS = 0.008
@@ -31,16 +32,19 @@ def measure_primitives(loop: RunLoop, one_round: Sequence[Launch], planner: Plan
     loop.run(list(owed(run, one_round, planner)))  # less those that have failed
     stacks = {launch.stack.name: launch.stack for launch in one_round}
     redact = Redactor(stacks.values())
-    found = (
-        diagnosis.but(cure=redact(diagnosis.cure))
-        for sample in filter(is_busy, read_primitives(loop.folder))
-        for diagnosis in judge_busy_target(stacks[sample.stack], sample)
-    )
+    found = (x.but(cure=redact(x.cure)) for x in _judge(read_primitives(loop.folder), stacks))
     # Layouts that show the same fault differ only in the figure, and the first stands for all.
     diagnoses = unique_everseen(
         (*loop.info.diagnoses, *found), lambda d: (d.stack, d.kind, d.problem.split(" took ")[0])
     )
     loop.amend(diagnoses=tuple(diagnoses))
+
+
+def _judge(primitives: Sequence[Sample], stacks: Mapping[str, Stack]) -> Iterator[Diagnosis]:
+    for sample in filter(is_busy, primitives):
+        yield from judge_busy_target(stacks[sample.stack], sample)
+    for alike in map_reduce(primitives, lambda each: _place(each.stack, each)).values():
+        yield from judge_operations(stacks[alike[0].stack], alike)
 
 
 def owed(run: Run, one_round: Sequence[Launch], planner: Planner) -> Iterator[Launch]:

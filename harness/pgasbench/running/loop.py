@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from pgasbench.launch.complaints import complaint_warning
+from pgasbench.launch.complaints import complaint_warning, rejection_warning
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.loaded import as_loaded, loading_warning
-from pgasbench.launch.places import SameCpus, placement_warnings
+from pgasbench.launch.places import SameCpus, busy_warning, placement_warnings
 from pgasbench.launch.watch import carry_out, sample_of
 from pgasbench.results import store
 from pgasbench.results.records import FAILURES, LaunchInfo, RunInfo, Sample
@@ -19,9 +19,10 @@ from pgasbench.results.repeat import repeat_line, with_config
 from pgasbench.results.store import LOGS_FOLDER, PRIMITIVES_FILE, SAMPLES_FILE, Run, RunWriter
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.own_variants import RUN_COPY
-from pgasbench.stacks.redact import Redactor
+from pgasbench.stacks.redact import Redactor, tuning_variables
 from pgasbench.study.cases import Case, Planner
 
+MOST_QUOTED = 5
 Pace = Callable[[Sequence[Launch]], Generator[Launch, None, None]]
 """Hands the loop its launches. It may work between two of them, and may end early."""
 
@@ -71,7 +72,7 @@ class RunLoop:
         if not launches:
             return True
         samples, done = sum(len(launch.cases) for launch in launches), 0
-        resumable = any(stack.identity for stack in self.info.stacks)
+        resumable = bool(self.info.resumable_stacks)
         watched = self.observer.launching(self.folder, samples, resumable)
         paced = pace(launches) if pace else (launch for launch in launches)
         with watched, self.writer.reserve(), closing(paced):
@@ -115,6 +116,14 @@ class RunLoop:
     def _attempt(self, launch: Launch) -> list[Case]:
         redact = Redactor([launch.stack])
 
+        variables = {*tuning_variables(launch.stack.shell.variables), *launch.cases[0].variables}
+        rejections: list[str] = []
+
+        def hear(line: str) -> None:
+            self._print(redact(line), log)
+            if not line.startswith("$ ") and (warning := rejection_warning(line, variables)):
+                rejections.append(warning)
+
         def note(header: dict[str, Any], *faults: str) -> None:
             if launch.of_primitives:
                 return  # the study's own launches have said it all
@@ -134,11 +143,13 @@ class RunLoop:
             reached = carry_out(
                 launch,
                 on_sample=lambda sample: self._store(launch, sample, redact),
-                on_line=lambda line: self._print(redact(line), log),
+                on_line=hear,
                 on_header=note,
                 must_stop=lambda: self._write_error is not None,
             )
-        faults = [reached.warning] if reached.warning else []
+        faults = [*filter(None, [reached.warning]), *list(dict.fromkeys(rejections))[:MOST_QUOTED]]
+        if busy := busy_warning(reached.header, reached.busy_ranks):
+            faults.append(busy)
         if complaint := reached.complaints.commonest(launch.cases[0].ranks):
             first = self._complaints.setdefault(launch.stack.name, complaint)
             faults.append(complaint_warning(*first))

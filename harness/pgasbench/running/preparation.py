@@ -1,7 +1,5 @@
 """Before a run: its stacks, its launches in shuffled rounds, and what run.json says of them."""
 
-import hashlib
-import os
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,10 +12,10 @@ from more_itertools import flatten, map_reduce
 from pgasbench import __version__
 from pgasbench.analysis.baseline import Baseline
 from pgasbench.base.errors import Refused
-from pgasbench.base.paths import fingerprint
 from pgasbench.base.provenance import commit
 from pgasbench.launch.checks import inspect
 from pgasbench.launch.choice import Choice, choose
+from pgasbench.launch.identity import identity
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.probe import Usable
 from pgasbench.launch.shared_room import require_shared_room
@@ -30,7 +28,7 @@ from pgasbench.schedulers.hosts import Allocation
 from pgasbench.stacks.build import build_all, kernel_hash
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.own_variants import RUN_COPY
-from pgasbench.stacks.redact import SECRET_NAME, Redactor, tuning_variables
+from pgasbench.stacks.redact import Redactor, is_secret, recorded_variables
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.cases import Case, Planner, plan_cases
 from pgasbench.study.placements import choose_hosts
@@ -121,24 +119,26 @@ def describe_run(
     planner: Planner,
     resumable: bool = False,
 ) -> RunInfo:
-    """Only a run of a study's own rounds is resumable, and holds its stacks' identities."""
-    identities = {each.stack.name: _identity(each) for each in stacks.usable if resumable}
+    """Only a run of a study's own rounds is resumable."""
+    usable_by_name = {each.stack.name: each for each in stacks.usable}
     redact = Redactor(usable.stack for usable in stacks.usable)
 
     def describe(info: StackInfo) -> StackInfo:
         lines = [launch.line() for launch in launches if launch.stack.name == info.name]
-        environment = (tuning_variables(os.environ) if lines else {}) | info.environment
+        used = usable_by_name[info.name] if lines else None
+        inherited = recorded_variables(used.stack.shell.variables) if used else {}
+        environment = inherited | info.environment
         return info.but(
             reason=redact(info.reason),
             transport=str(study.platform) if study.platform else info.transport,
             compiler=redact(info.compiler),
             flags=tuple(map(redact, info.flags)),
             environment={
-                name: "<secret>" if SECRET_NAME.search(name) else redact(value)
+                name: "<secret>" if is_secret(name, value) else redact(value)
                 for name, value in environment.items()
             },
             launch_lines=tuple(redact(str(line)) for line in lines),
-            identity=identities.get(info.name, {}) if lines else {},
+            identity=identity(used, redact) if used else {},
         )
 
     launched = {launch.stack.name for launch in launches if not launch.stack.simulated}
@@ -155,26 +155,8 @@ def describe_run(
         machine=describe_machine(),
         stacks=tuple(map(describe, stacks.infos)),
         patterns=planner.patterns,
+        resumable=resumable,
     )
-
-
-def _identity(usable: Usable) -> dict[str, str]:
-    """Hashes, which can be compared without holding a path. The keys are worded for messages."""
-    stack, info = usable.stack, usable.info
-    inherited = tuning_variables(os.environ)
-    variables = {name: inherited[name] for name in inherited.keys() - set(stack.unset)}
-    parts = {
-        "binary": hashlib.sha256(usable.binary.read_bytes()).digest(),
-        "library": (info.runtime, info.implementation, info.version, info.transport),
-        "compiler": (stack.wrapper, info.compiler, info.flags),
-        "launcher": (stack.launcher, stack.launcher_arguments, stack.launcher_template),
-        **{
-            f"variable {name}": value
-            for name, value in sorted((variables | stack.environment).items())
-            if not SECRET_NAME.search(name)
-        },
-    }
-    return {name: fingerprint(part) for name, part in parts.items()}
 
 
 def started_now(**fields: Any) -> RunInfo:

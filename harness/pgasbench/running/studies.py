@@ -15,6 +15,7 @@ from pgasbench.base.errors import Refused
 from pgasbench.launch.launch import Launch
 from pgasbench.results.records import RunInfo, Sample
 from pgasbench.results.repeat import resume_line
+from pgasbench.results.setup import differing, own_setup, shared_setup
 from pgasbench.results.store import Run, read_run
 from pgasbench.running import evidence
 from pgasbench.running.loop import Observer, RunLoop, new_run, reopened, require_folder
@@ -44,11 +45,11 @@ def resume_study(
 ) -> None:
     """Launch the cases that have no sample yet, in the order that the run's seed gives them."""
     with reopened(folder) as (run, writer):
-        stacks = [stack.name for stack in run.info.stacks if stack.identity]
+        stacks = [stack.name for stack in run.info.resumable_stacks]
         if not stacks:
             raise Refused(
-                f"{folder} cannot be resumed, since it does not record which binaries it launched. "
-                "Only the runs of studies and figures do; start a new one."
+                f"{folder} cannot be resumed. Only the runs of studies and figures can; "
+                "start a new one."
             )
         if "budget" in options and not run.info.study.get("precision"):
             raise Refused(f"{folder} was started without --precision. Leave out --budget.")
@@ -134,11 +135,10 @@ def _unfinished(launches: Iterable[Launch], samples: Sequence[Sample]) -> list[L
 
 
 def _changes(then: RunInfo, now: RunInfo) -> list[str]:
-    changes = ["the processor"] if then.machine.cpu != now.machine.cpu else []
-    identities = {stack.name: stack.identity for stack in now.stacks}
-    for stack in (stack for stack in then.stacks if stack.identity):
-        old, new = stack.identity, identities.get(stack.name, {})
-        if parts := [part for part in old | new if old.get(part) != new.get(part)]:
+    changes = [f"the {part}" for part in differing(shared_setup(then), shared_setup(now))]
+    setups = {stack.name: own_setup(stack) for stack in now.stacks}
+    for stack in then.resumable_stacks:
+        if parts := differing(own_setup(stack), setups.get(stack.name, {})):
             changes.append(f"the stack {stack.name} ({', '.join(parts)})")
     return changes
 

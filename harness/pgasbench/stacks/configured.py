@@ -1,6 +1,7 @@
 """The stack that an entry of the stack file gives."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,11 @@ from pgasbench.base.shell import Shell, evaluate
 from pgasbench.stacks import runtimes
 from pgasbench.stacks.config import Entry
 from pgasbench.stacks.launchers import LAUNCHERS, kind_at, launcher_of
-from pgasbench.stacks.redact import SECRET_NAME
-from pgasbench.stacks.runtimes import libraries_of
+from pgasbench.stacks.redact import LOCAL_VARIABLES, is_secret
+from pgasbench.stacks.runtimes import TUNING_PREFIXES, libraries_of
 from pgasbench.stacks.stack import Stack
 
-ALSO_SHOWN = ("LOADEDMODULES", "LD_LIBRARY_PATH", "SLURM_MPI_TYPE", "OMP_NUM_THREADS")
+ALSO_SHOWN = ("LOADEDMODULES", "LD_LIBRARY_PATH", "OMP_NUM_THREADS")
 
 
 def configured(name: str, entry: Entry, file: Path) -> Stack:
@@ -42,7 +43,7 @@ def _resolve(name: str, entry: Entry, folder: Path) -> Stack:
         libraries=(*found.libraries, *entry.libraries),
         environment=environment,
         unset=shell.unset,
-        hidden=tuple(sorted(key for key in environment if not _may_be_shown(key, entry, found))),
+        hidden=tuple(sorted(environment.keys() - _shown(environment, entry, found))),
         recipe=fingerprint(entry.setup, entry.environment),
         needs_allocation=entry.needs_allocation,
         **_launching(entry, found, shell, folder),
@@ -71,11 +72,11 @@ def _usual_wrapper(name: str, runtime: str, shell: Shell) -> str:
     )
 
 
-def _may_be_shown(variable: str, entry: Entry, found: Stack) -> bool:
+def _shown(environment: Mapping[str, str], entry: Entry, found: Stack) -> set[str]:
     """Set-up lines may export anything, so only what is known to matter to a run is shown."""
-    named = (*entry.environment, *ALSO_SHOWN, found.compiler_variable)
-    matters = variable in named or variable.startswith(runtimes.TUNING_PREFIXES)
-    return matters and not SECRET_NAME.search(variable)
+    named = (*entry.environment, *ALSO_SHOWN, *LOCAL_VARIABLES, found.compiler_variable)
+    matter = (name for name in environment if name in named or name.startswith(TUNING_PREFIXES))
+    return {name for name in matter if not is_secret(name, environment[name])}
 
 
 def _program(name: str, shell: Shell, folder: Path) -> str:

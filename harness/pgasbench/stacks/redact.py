@@ -10,6 +10,10 @@ from pgasbench.stacks.runtimes import TUNING_PREFIXES
 from pgasbench.stacks.stack import Stack
 
 SECRET_NAME = re.compile(r"token|secret|passw|credential|auth|cookie|(_|api)key", re.IGNORECASE)
+# Libraries have options such as MR_PROV_KEY=1 and MR_KEY_SIZE=128.
+SWITCH = re.compile(r"-?\d{1,3}|y(es)?|no?|on|off|true|false|auto", re.IGNORECASE)
+# These change a launch, but are not passed to other hosts, where they may mean something else.
+LOCAL_VARIABLES = ("LD_PRELOAD", "LD_AUDIT", "SLURM_HINT", "SLURM_NETWORK", "SLURM_MPI_TYPE")
 SHORTEST_SECRET = 8  # replacing a value like "1" everywhere would garble the text
 # The folders of an absolute path, also after -I or -L. Every Linux has /dev, /proc and /sys.
 FOLDERS = re.compile(
@@ -37,13 +41,22 @@ class Redactor:
         self._secrets = [
             value
             for name, value in variables
-            if SECRET_NAME.search(name) and len(value) >= SHORTEST_SECRET
+            if is_secret(name, value) and len(value) >= SHORTEST_SECRET
         ]
 
-    def __call__(self, text: str) -> str:
+    def without_secrets(self, text: str) -> str:
         for secret in self._secrets:
             text = text.replace(secret, "<secret>")
+        return text
+
+    def __call__(self, text: str) -> str:
+        text = self.without_secrets(text)
         return FOLDERS.sub("", self._known.sub(lambda found: self._names[found[1]], text))
+
+
+def is_secret(name: str, value: str) -> bool:
+    is_option = name.startswith(TUNING_PREFIXES) and SWITCH.fullmatch(value)
+    return bool(SECRET_NAME.search(name)) and not is_option
 
 
 def tuning_variables(environment: Mapping[str, str]) -> dict[str, str]:
@@ -51,5 +64,10 @@ def tuning_variables(environment: Mapping[str, str]) -> dict[str, str]:
     return {
         name: value
         for name, value in sorted(environment.items())
-        if name.startswith(TUNING_PREFIXES) and not SECRET_NAME.search(name)
+        if name.startswith(TUNING_PREFIXES) and not is_secret(name, value)
     }
+
+
+def recorded_variables(environment: Mapping[str, str]) -> dict[str, str]:
+    local = {name: environment[name] for name in LOCAL_VARIABLES if environment.get(name)}
+    return tuning_variables(environment) | local

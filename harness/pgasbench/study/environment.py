@@ -6,10 +6,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from pgasbench.results.records import Value, is_variable
-from pgasbench.stacks.redact import SECRET_NAME
+from pgasbench.stacks.redact import is_secret
+from pgasbench.stacks.runtimes import BUILD_VARIABLES
 from pgasbench.study import sweeps
 
 RANGE = re.compile(r"[0-9]\w*\.\.[0-9]\w*")
+BEFORE_THE_LAUNCH = {"CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", *BUILD_VARIABLES}
+BEFORE_THE_LAUNCH |= {"UPCXX_CODEMODE", "UPCXX_THREADMODE", "UPCXX_NETWORK", "UPCXX_INSTALL"}
 WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,14}")
 
 
@@ -43,8 +46,11 @@ def _name(name: str) -> str:
             f"{name!r} is no variable's name; write it with its capitals, as in UCX_TLS, "
             "or give a pattern's parameter to --set"
         )
-    if SECRET_NAME.search(name):
-        raise ValueError(f"{name} may hold a secret, which the run would store; export it instead")
+    if name in BEFORE_THE_LAUNCH:
+        raise ValueError(
+            f"{name} takes effect before a launch, when the kernels are built, so every value "
+            "would time the same binary; give each value a stack of its own in a stack file"
+        )
     return name
 
 
@@ -64,4 +70,7 @@ def _values(name: str, given: object) -> tuple[str, ...]:
         except csv.Error as error:
             raise ValueError(f"{name}: {error}; put a whole value in double quotes") from error
     ranges = (sweeps.expand([text], "bytes") if RANGE.fullmatch(text) else [text] for text in texts)
-    return tuple(dict.fromkeys(itertools.chain(*ranges)))
+    values = tuple(dict.fromkeys(itertools.chain(*ranges)))
+    if any(is_secret(name, value) for value in values if value):
+        raise ValueError(f"{name} may hold a secret, which the run would store; export it instead")
+    return values

@@ -1,0 +1,86 @@
+"""What a stack's launches depend on, beyond what `doctor` tells of it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from pgasbench.base.paths import cache_folder, fingerprint
+from pgasbench.launch.loaded import loader_paths
+from pgasbench.launch.probe import Usable
+from pgasbench.stacks.redact import Redactor, is_secret, recorded_variables
+from pgasbench.stacks.runtimes import library_of
+from pgasbench.stacks.stack import Stack
+
+# Other variables may name a log or a job's host file, which change from run to run.
+NAMES_AN_INPUT = re.compile("PRELOAD|AUDIT|CONF|TUN|RULES|JSON|PARAM", re.IGNORECASE)
+SETTINGS_BENEATH = ("ucx/ucx.conf", "libfabric.conf", "ld.so.preload", "~/ucx.conf")
+
+
+def identity(usable: Usable, redact: Redactor) -> dict[str, str]:
+    """Each value is what may be shown, and then a hash of all that it stands for."""
+    stack = usable.stack
+
+    def told(shown: str, *whole: object) -> str:
+        return f"{shown} #{fingerprint(*whole)[:8]}".strip()
+
+    def placeless(text: str) -> str:
+        return redact.without_secrets(text).replace(str(cache_folder()), "")
+
+    launcher = " ".join(stack.launcher_template or (stack.launcher, *stack.launcher_arguments))
+    libraries, settings = sorted(usable.libraries.items()), list(_settings_files(usable))
+    found = {
+        "binary": told("", _contents([usable.binary])),
+        "launcher": told(redact(launcher), placeless(launcher), _contents(_named_files(launcher))),
+        "libraries": told(
+            " ".join(Path(path).name for path, _ in libraries),
+            [(placeless(path), size) for path, size in libraries],
+        ),
+        "settings files": told(" ".join(each.name for each in settings), _contents(settings)),
+    }
+    for name, value in sorted(_variables(stack).items()):
+        inputs = _contents(_named_files(value)) if NAMES_AN_INPUT.search(name) else []
+        shown = "" if name in stack.hidden else redact(value)
+        if shown != value or inputs:
+            found[f"${name}"] = told(shown, placeless(value), inputs)
+    return found
+
+
+def _variables(stack: Stack) -> dict[str, str]:
+    """Search paths are left out, since what was found along them is told."""
+    variables = recorded_variables(stack.shell.variables | loader_paths()) | stack.environment
+    return {
+        name: value
+        for name, value in variables.items()
+        if not (name.endswith("_LIBRARY_PATH") or name in stack.unset or is_secret(name, value))
+        and not (name.endswith("PATH") and name in stack.hidden)
+    }
+
+
+def _settings_files(usable: Usable) -> Iterator[Path]:
+    """In the user's home, in /etc, and in the etc folder of each install that takes part."""
+    stack = usable.stack
+    installs = (Path(path).parent.parent for path in (stack.launcher, *usable.libraries))
+    folders = sorted({Path("/etc"), *(each / "etc" for each in installs if each.is_absolute())})
+    for name in (*SETTINGS_BENEATH, *library_of(stack).settings_files):
+        if name.startswith("~/"):
+            yield from sorted(Path.home().glob(name.removeprefix("~/")))
+        else:
+            yield from (path for folder in folders for path in sorted(folder.glob(name)))
+
+
+def _named_files(text: str) -> Iterator[Path]:
+    """The files that a text names by absolute paths, and the settings in the folders."""
+    for path in map(Path, dict.fromkeys([text, *re.split(r"[\s:,=]+", text)])):
+        with suppress(OSError):
+            if path.is_absolute():
+                yield from [path] if path.is_file() else sorted(path.glob("*.conf"))
+
+
+def _contents(files: Iterable[Path]) -> list[str]:
+    """What the harness may not read, the ranks cannot read either."""
+    contents = []
+    for path in files:
+        with suppress(OSError):
+            contents.append(fingerprint(path.read_bytes()))
+    return contents

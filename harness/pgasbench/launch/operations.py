@@ -1,0 +1,110 @@
+"""What timing single operations shows to be amiss with a library, each with its fix."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from statistics import median
+
+from more_itertools import map_reduce
+
+from pgasbench.analysis.primitives import BUSY_CASE, BUSY_SECONDS, cost, is_busy, stall
+from pgasbench.analysis.wording import duration
+from pgasbench.launch.probe import PROBE, PROBE_STUDY, Usable, attempt, job_hosts, two_ranks
+from pgasbench.launch.watch import carry_out
+from pgasbench.results.records import Diagnosis, Layout, Sample
+from pgasbench.stacks.runtimes import library_of
+from pgasbench.stacks.stack import Stack
+from pgasbench.study.cases import Planner
+from pgasbench.study.study import Study
+
+BUSY_STUDY = Study(seconds=0.05, timeout=30)
+BRIEF_STUDY = Study(seconds=0.008, timeout=30)
+MANY_PUTS = 8
+SLOW_SECONDS = 300e-9
+"""Longer than any load or atomic instruction takes within a node."""
+LIKE_A_PUT = {
+    "get": "Each get is probably a system call, as in UCX's newer protocols. With UCX 1.16 to "
+    "1.20, set UCX_PROTO_ENABLE=n. Never set it with UCX 1.22, where puts then fail: load an "
+    "older UCX.",
+    "fetch-add": "Atomics probably go through the network card or as messages, while puts are "
+    "copied. In MPI, try PGASBENCH_ATOMICS=memory; with UCX, try UCX_ATOMIC_MODE=cpu.",
+}
+"""The operations that should cost about a put within a node, each with the likely cause if not."""
+
+
+def passive_target(usable: Usable, planner: Planner) -> Iterator[Diagnosis]:
+    """Time a fetch-add whose target computes: between two nodes, if this job has two."""
+    stack = usable.stack
+    launch = two_ranks(stack, usable.binary, planner, BUSY_CASE, BUSY_STUDY, job_hosts(stack))
+    sample = attempt(launch).sample
+    if sample.status != "ok" and len(launch.hosts) > 1:
+        plain = two_ranks(stack, usable.binary, planner, PROBE, PROBE_STUDY, launch.hosts)
+        if (failed := attempt(plain).sample).status != "ok":
+            yield Diagnosis(
+                stack=stack.name,
+                kind="between-nodes",
+                problem=f"It works on one node, and not between two: {failed.reason.rstrip('.')}.",
+                cure="Check the devices that its variables name, and its launcher.",
+            )
+            return
+    yield from judge_busy_target(stack, sample)
+
+
+def _where(sample: Sample) -> str:
+    where = "between two nodes" if sample.layout.nodes > 1 else "on one node"
+    for name, value in sample.variables.items():
+        where += f" without {name}" if value == "" else f" with {name}={value}"
+    return where
+
+
+def judge_busy_target(stack: Stack, sample: Sample) -> Iterator[Diagnosis]:
+    where = _where(sample)
+    if sample.status != "ok":
+        yield Diagnosis(
+            stack=stack.name,
+            kind="one-sided",
+            problem=f"A fetch-add {where} failed ({sample.status}): {sample.reason.rstrip('.')}.",
+            cure=library_of(stack).one_sided_fix(stack),
+        )
+    elif seconds := stall(sample):
+        yield Diagnosis(
+            stack=stack.name,
+            kind="passive-target",
+            problem=f"A fetch-add {where} took {seconds * 1e3:.0f} ms while its target computed "
+            f"for {BUSY_SECONDS * 1e3:.0f} ms: one-sided calls wait for the target to call in.",
+            cure=_progress_cure(stack.tuned(sample.variables)),
+        )
+
+
+def _progress_cure(stack: Stack) -> str:
+    fix = library_of(stack).progress_fix
+    name, _, value = fix.split()[0].partition("=")
+    if stack.shell.variables.get(name) == value:
+        return f"Expect little overlap: {name} is set already, and may need a spare core a rank."
+    return f"Expect little overlap, or add a second stack with {fix}."
+
+
+def slow_operations(usable: Usable, planner: Planner) -> Iterator[Diagnosis]:
+    """Time a put, a get and a fetch-add within a node."""
+    stack = usable.stack
+    hosts = job_hosts(stack)[:1]
+    launch = two_ranks(stack, usable.binary, planner, "latency/put", BRIEF_STUDY, hosts)
+    others = [planner.case(Layout(2), f"latency/{name}") for name in LIKE_A_PUT]
+    samples: list[Sample] = []
+    carry_out(replace(launch, cases=[*launch.cases, *others], of_primitives=True), samples.append)
+    yield from judge_operations(stack, samples)
+
+
+def judge_operations(stack: Stack, samples: Sequence[Sample]) -> Iterator[Diagnosis]:
+    """From the primitives of one stack, layout and environment."""
+    local = (each for each in samples if each.nodes == 1 and cost(each) and not is_busy(each))
+    costs = map_reduce(local, lambda each: each.variant, cost, median)
+    for name, likely_cause in LIKE_A_PUT.items():
+        if "put" in costs and costs.get(name, 0) > max(MANY_PUTS * costs["put"], SLOW_SECONDS):
+            yield Diagnosis(
+                stack=stack.name,
+                kind=f"slow-{name}",
+                problem=f"A {name} {_where(samples[0])} took {duration(costs[name])}, as long as "
+                f"{costs[name] / costs['put']:.0f} puts. Variants that use it show this library's "
+                "path, and not their synchronization.",
+                cure=likely_cause,
+            )
