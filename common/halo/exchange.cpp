@@ -1,6 +1,7 @@
 #include "common/halo/exchange.hpp"
 
 #include <algorithm>
+#include <type_traits>
 
 namespace pgasbench::halo {
 namespace {
@@ -40,14 +41,22 @@ void Exchange<Site>::pack(Site* faces) {
 template <class Site>
 void Exchange<Site>::pack_for(const Neighbour& neighbour, Site* faces) {
   job.phase(Phase::pack);
-  copy_runs(neighbour.outgoing_runs, field.data(), faces);
+  if constexpr (std::is_same_v<Site, std::byte>) {
+    copy_strided(neighbour.outgoing_strided, field.data(), faces);
+  } else {
+    copy_runs(neighbour.outgoing_runs, field.data(), faces);
+  }
   if (simulator != nullptr) job.touched(bytes_of(neighbour.outgoing));
 }
 
 template <class Site>
 void Exchange<Site>::copy_ghosts(const Neighbour& neighbour, const Site* its_field) {
   job.phase(Phase::transfer);
-  copy_runs(neighbour.incoming_runs, its_field, ghosts.data());
+  if constexpr (std::is_same_v<Site, std::byte>) {
+    copy_strided(neighbour.incoming_strided, its_field, ghosts.data());
+  } else {
+    copy_runs(neighbour.incoming_runs, its_field, ghosts.data());
+  }
   if (simulator != nullptr) job.touched(bytes_of(neighbour.incoming));
 }
 

@@ -9,6 +9,7 @@
 #include "common/array.hpp"
 #include "common/checked_sum.hpp"
 #include "common/halo/sites.hpp"
+#include "common/halo/strides.hpp"
 #include "common/peer.hpp"
 #include "common/problem.hpp"
 
@@ -28,8 +29,10 @@ struct Face {
 struct Neighbour : Peer {
   std::vector<Face> outgoing = {};
   std::vector<Face> incoming = {};
-  std::vector<Run> outgoing_runs = {};  // from this rank's field
-  std::vector<Run> incoming_runs = {};  // from the neighbour's field
+  std::vector<Run> outgoing_runs = {};         // from this rank's field
+  std::vector<Run> incoming_runs = {};         // from the neighbour's field
+  std::vector<Strided> outgoing_strided = {};  // the same, where the runs count bytes
+  std::vector<Strided> incoming_strided = {};
 
   // The part of those that fills one incoming face.
   std::vector<Run> runs_of(const Face& face) const;

@@ -75,39 +75,6 @@ void extend(std::vector<Run>& runs, size_t in_field, size_t in_buffer, size_t si
   runs.back().sites += sites;
 }
 
-void copy_runs(const std::vector<Run>& runs, const std::byte* field, std::byte* buffer) {
-  for (const Run run : runs) {
-    const std::byte* from = field + run.in_field;
-    std::byte* to = buffer + run.in_buffer;
-    // Faces across the first axis come a cell or two at a time. Two copies that overlap need no call.
-    const auto by_ends = [&](auto piece) {
-      std::memcpy(to, from, sizeof piece);
-      std::memcpy(to + run.sites - sizeof piece, from + run.sites - sizeof piece, sizeof piece);
-    };
-    if (run.sites >= 8 && run.sites <= 16) {
-      by_ends(uint64_t{});
-    } else if (run.sites >= 4 && run.sites < 8) {
-      by_ends(uint32_t{});
-    } else {
-      std::memcpy(to, from, run.sites);
-    }
-  }
-}
-
-void flip_runs(const std::vector<Run>& runs, std::byte bits, std::byte* field) {
-  const uint64_t in_each_byte = static_cast<uint64_t>(bits) * 0x0101010101010101U;
-  for (const Run run : runs) {
-    std::byte* at = field + run.in_field;
-    for (size_t left = run.sites / 8; left > 0; --left, at += 8) {
-      uint64_t word = 0;
-      std::memcpy(&word, at, 8);
-      word ^= in_each_byte;
-      std::memcpy(at, &word, 8);
-    }
-    for (size_t i = 0; i < run.sites % 8; ++i) at[i] ^= bits;
-  }
-}
-
 void add_to_runs(const std::vector<Run>& runs, float change, Site* field, [[maybe_unused]] Vectors vectors) {
 #ifdef __x86_64__
   if (vectors == Vectors::avx512) return add_avx512(runs, change, field);

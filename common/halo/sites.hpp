@@ -32,9 +32,6 @@ struct Stencil {
 // Adds a run, or lengthens the last one.
 void extend(std::vector<Run>& runs, size_t in_field, size_t in_buffer, size_t sites = 1);
 void copy_runs(const std::vector<Run>& runs, const Site* field, Site* buffer);
-// For the stencil, whose runs count bytes.
-void copy_runs(const std::vector<Run>& runs, const std::byte* field, std::byte* buffer);
-void flip_runs(const std::vector<Run>& runs, std::byte bits, std::byte* field);
 void add_to_runs(const std::vector<Run>& runs, float change, Site* field, Vectors vectors);
 void sum_sites(const Stencil* stencils, size_t count, const Site* field, const Site* ghosts, Site* sums,
                Vectors vectors);

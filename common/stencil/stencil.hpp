@@ -19,7 +19,7 @@ class Stencil final : public halo::Exchange<std::byte> {
   Stencil(const Case& request, Job& job);
 
  private:
-  using Runs = std::vector<halo::Run>;
+  using Runs = std::vector<halo::Strided>;
 
   void set_up() override;
   void prepare() override;

@@ -31,6 +31,7 @@ size_t Stencil::offset_of(const Point& cell, int f, int of_parity) const {
 void Stencil::find_neighbours(int of_parity) {
   std::vector<halo::Neighbour>& all = neighbours_[of_parity];
   const int count = static_cast<int>(grid_.directions.size());
+  std::vector<halo::Run> arrivals;
   size_t offset = of_parity * ghosts.size() / 2;
   for (int slot = 0; slot < count; ++slot) {
     const Point& direction = grid_.directions[slot];
@@ -47,32 +48,39 @@ void Stencil::find_neighbours(int of_parity) {
       });
       from = offset;
       for_each_row(grid_.ghosts_towards(direction), [&](const Point& cell) {
-        extend(arrivals_[of_parity], from, offset_of(cell, f, of_parity), row_bytes);
+        extend(arrivals, from, offset_of(cell, f, of_parity), row_bytes);
         from += row_bytes;
       });
       offset += grid_.face_room(direction);
     }
   }
+  arrivals_[of_parity] = halo::as_strided(arrivals);
   for (halo::Neighbour& reader : all) {
     reader.outgoing = all[reader.my_slot].incoming;
     reader.outgoing_runs = all[reader.my_slot].incoming_runs;
+    reader.outgoing_strided = halo::as_strided(reader.outgoing_runs);
+    reader.incoming_strided = halo::as_strided(reader.incoming_runs);
   }
 }
 
 void Stencil::find_shell(int of_parity) {
   const int64_t length = grid_.local[0];
+  std::vector<halo::Run> starts, ends;  // of the rows
   for (int f = 0; f < grid_.fields; ++f)
     for_each_row({{}, grid_.local}, [&](const Point& cell) {
-      int64_t ends = grid_.is_split(0) ? grid_.depth : 0;
+      int64_t depth = grid_.is_split(0) ? grid_.depth : 0;
       for (int axis = 1; axis < kAxes; ++axis)
         if (grid_.is_split(axis) && std::min(cell[axis], grid_.local[axis] - 1 - cell[axis]) < grid_.depth)
-          ends = length;
-      for (const auto& [first, end] :
-           {std::pair(int64_t{0}, ends), {std::max(ends, length - ends), length}}) {
+          depth = length;
+      const auto add = [&](std::vector<halo::Run>& runs, int64_t first, int64_t end) {
         const size_t at = offset_of(cell, f, of_parity) + first * grid_.element;
-        if (first < end) extend(shell_[of_parity], at, at, (end - first) * grid_.element);
-      }
+        if (first < end) extend(runs, at, at, (end - first) * grid_.element);
+      };
+      add(starts, 0, depth);
+      add(ends, std::max(depth, length - depth), length);
     });
+  starts.insert(starts.end(), ends.begin(), ends.end());
+  shell_[of_parity] = halo::as_strided(starts);
 }
 
 void Stencil::set_up() {
@@ -98,7 +106,7 @@ bool Stencil::prepares_off_the_clock() const {
 // Every byte that travels changes: it is its cell's own value, xor the stamp of the step.
 void Stencil::prepare() {
   const auto stamp = static_cast<std::byte>(1 + job.data_step() % 255);
-  halo::flip_runs(shell_[parity()], stamp ^ stamp_[parity()], field.data());
+  halo::flip_strided(shell_[parity()], stamp ^ stamp_[parity()], field.data());
   stamp_[parity()] = stamp;
 }
 
@@ -118,7 +126,7 @@ void Stencil::compute_interior() {
 
 void Stencil::use_ghosts() {
   job.phase(Phase::unpack);
-  halo::copy_runs(arrivals_[parity()], ghosts.data(), field.data());
+  halo::copy_strided(arrivals_[parity()], ghosts.data(), field.data());
   job.touched(ghosts.bytes() / 2);
 }
 
