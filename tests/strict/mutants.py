@@ -51,7 +51,7 @@ RULES = [
 VALUE_RULES = [
     ("always", rf"locks_\.try_lock{ARGUMENTS}", "true"),
     ("always", r"value >= step", "true"),
-    ("never", r"arrived < due|queue\.closed < shift_\.peers\.size\(\)", "false"),
+    ("never", r"value < step|arrived < due|queue\.closed < shift_\.peers\.size\(\)", "false"),
     ("never", r"queue\.tail < queue\.announced", "false"),
     (
         "split",
