@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from pgasbench.analysis.outcomes import gather
+from pgasbench.analysis.regression import find_changes
 from pgasbench.launch.complaints import rejection_warning
 from pgasbench.results.store import read_run
 from synthetic import launches, run
@@ -49,7 +50,7 @@ def test_cpus_that_another_program_uses_are_named_and_nothing_is_ranked(timed):
             os.sched_setaffinity(spinner.pid, {cpu})
         (outcome,), told = timed(*RATE, "--seconds", "0.1")
     assert (outcome.caveat, outcome.is_ranked) == ("busy CPUs", False)
-    assert f"shared its CPUs with other programs ({min(os.sched_getaffinity(0))}," in told
+    assert f"shared its CPUs with other programs (CPU {min(os.sched_getaffinity(0))}," in told
 
 
 @pytest.mark.parametrize(("busy", "is_ranked"), [(2, True), (3, False)])
@@ -65,9 +66,18 @@ def test_a_program_that_passes_by_spoils_only_a_few_launches(busy, is_ranked):
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_a_spinning_thread_gets_a_spare_cpu_or_a_mark(timed, preloaded, ranks):
     request = ("halo", "--variant", "two-sided", "--launches", "1", "--ranks", ranks)
-    (outcome,), _ = timed(*request, "--seconds", "0.1", **preloaded("thread"))
+    (outcome,), told = timed(*request, "--seconds", "0.1", **preloaded("thread"))
     has_spare = len(os.sched_getaffinity(0)) >= 2 * ranks
     assert ("thread on a rank's CPU" not in outcome.marks) == has_spare
+    assert ("leave a free CPU" not in told) == has_spare
+
+
+def test_a_gate_does_not_pass_on_busy_cpus():
+    quiet, busy = (launches("put", "mpich", [1] * 6, marks=marks) for marks in ([], ["busy CPUs"]))
+    for before, after in (quiet, busy), (busy, quiet):
+        changes = find_changes([run(before)], [run(after)])
+        assert [each.verdict for each in changes.cases] == ["disturbed"]
+        assert "busy CPUs" in changes.doubts()[0]
 
 
 @NEEDS_TWO_CPUS
@@ -92,11 +102,12 @@ def test_a_coarse_clock_lengthens_batches_and_marks_the_steps_that_it_cannot_tim
         ),
         ("MPI startup(): I_MPI_PINN environment variable is not supported.", "I_MPI_PINN env"),
         ("UCX WARN unused env variable: UCX_RNDV_TRESHOLD", ""),
+        ("UCX WARN unused env variable: UCX_CONFIG_DIR", ""),
         ("UCX INFO UCX_* env variables: UCX_RNDV_TRESH=8k", ""),
     ],
 )
 def test_a_log_that_rejects_a_variable_is_quoted(line, quoted):
-    warning = rejection_warning(line, {"UCX_RNDV_TRESH", "I_MPI_PINN"})
+    warning = rejection_warning(line, {"UCX_RNDV_TRESH", "I_MPI_PINN", "UCX_CONFIG_DIR"})
     assert (quoted in warning, bool(warning)) == (True, bool(quoted))
 
 

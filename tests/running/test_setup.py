@@ -48,7 +48,7 @@ def assert_told_apart(before, after, part):
 
 
 def test_the_same_set_up_twice_is_one(describe):
-    assert _changes(describe(), describe()) == []
+    assert _changes(describe(), describe(study=Study(bind="core"))) == []
 
 
 def test_the_binding_and_the_launcher_s_arguments(describe, mpi):
@@ -97,13 +97,15 @@ def test_a_log_that_a_variable_names_may_grow(describe, monkeypatch, tmp_path):
     assert _changes(before, describe()) == []
 
 
-def test_a_preloaded_library_and_its_next_build(describe, monkeypatch, tmp_path):
+@pytest.mark.parametrize("by_name", [False, True])
+def test_a_preloaded_library_and_its_next_build(describe, monkeypatch, tmp_path, by_name):
+    monkeypatch.setenv("LD_LIBRARY_PATH", f"/nowhere:{tmp_path}")
     infos, library = [describe()], tmp_path / "libprofiler.so"
     for source in "int one;", "int other;":
         line = ["g++", "-shared", "-x", "c", "-", "-o", library]
         subprocess.run(line, input=source, text=True, check=True)
         with monkeypatch.context() as preloading:
-            preloading.setenv("LD_PRELOAD", str(library))
+            preloading.setenv("LD_PRELOAD", library.name if by_name else str(library))
             infos.append(describe())
         assert_told_apart(*infos[-2:], "$LD_PRELOAD")
     assert "libprofiler.so" in infos[1].stacks[0].identity["$LD_PRELOAD"]

@@ -44,6 +44,7 @@ def test_values(given, values):
         (["MY_TOKEN=1"], "secret"),
         (["FI_AUTH_KEY=1,90210"], "secret"),
         (["CXXFLAGS=-O0,-O3"], "same binary"),
+        (["OMPI_CXXFLAGS=-O0,-O3"], "same binary"),
         (["MPICH_CXX=g++,clang++"], "same binary"),
         (["UCX_X=a\nb"], "control character"),
         (['UCX_X="a'], "double quotes"),

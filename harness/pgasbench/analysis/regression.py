@@ -10,7 +10,7 @@ from pgasbench.analysis import statistics, wording
 from pgasbench.analysis.outcomes import Outcome, gather
 from pgasbench.analysis.statistics import MIN_LAUNCHES, MOST_LAUNCHES, Estimate
 from pgasbench.base.errors import Refused, require_known
-from pgasbench.results.records import FAILURES, CaseKey
+from pgasbench.results.records import BUSY_CPUS, COARSE_CLOCK, FAILURES, CaseKey
 from pgasbench.results.setup import own_setup, shared_setup
 from pgasbench.results.store import Run
 
@@ -20,7 +20,15 @@ DEFAULT_MARGIN = 0.1
 """Launches of one run share its drift, which no test within two runs can tell from a change."""
 
 Verdict = Literal[
-    "failed", "slower", "cores moved", "undecided", "missing", "faster", "no clear change", "new"
+    "failed",
+    "slower",
+    "cores moved",
+    "disturbed",
+    "undecided",
+    "missing",
+    "faster",
+    "no clear change",
+    "new",
 ]
 Sides = tuple[Sequence[float], Sequence[float]]
 MOVED_FACTOR = 2
@@ -110,6 +118,12 @@ class Changes:
                 "differs more than twofold, so the runs measured different placements. Check the "
                 "binding; on a virtual machine, repeat both runs."
             )
+        if disturbed := self.having("disturbed"):
+            doubts.append(
+                f"In {wording.plural(len(disturbed), 'case')} a run is marked `{BUSY_CPUS}` or "
+                f"`{COARSE_CLOCK}`, so its times are not the runtime's. Remove the cause, and "
+                "repeat that run."
+            )
         if missing := self.having("missing"):
             doubts.append(
                 f"B has no time for {wording.plural(len(missing), 'case')} of A. "
@@ -193,6 +207,9 @@ def _change(old: Outcome | None, new: Outcome | None, risk: float, margin: float
             exact = median(after) / median(before)
             verdict = judge(Estimate(exact, (exact, exact)), margin)
             return Change(old, new, verdict, Estimate(exact), (before, after))
+        if {BUSY_CPUS, COARSE_CLOCK} & {*old.marks, *new.marks}:
+            ratio = statistics.unpaired_ratio(before, after, risk)
+            return Change(old, new, "disturbed", ratio, (before, after))
         alike = _placed_alike(old, new)
         times = alike or (before, after)
         ratio = statistics.unpaired_ratio(*times, risk)

@@ -19,7 +19,7 @@ from pgasbench.results.store import Run
 
 SLOWER, COULD_NOT_TELL = 1, 3
 FAILING: tuple[Verdict, ...] = ("slower", "failed")
-UNJUDGED: tuple[Verdict, ...] = ("undecided", "cores moved", "missing")
+UNJUDGED: tuple[Verdict, ...] = ("undecided", "cores moved", "disturbed", "missing")
 PICTURE = "compare.png"
 STRAYING = (
     "* The ratio is the median over all pairs of a launch of A and one of B. Where launches "

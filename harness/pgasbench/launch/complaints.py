@@ -12,6 +12,8 @@ REJECTION = re.compile(
     r"unused|unknown|unrecogni[sz]ed|invalid|ignor|deprecated|not (supported|recogni[sz]ed|valid)",
     re.IGNORECASE,
 )
+READ_EARLY = "UCX_CONFIG_DIR"
+"""UCX 1.13 obeys it, and then calls it unused."""
 FEWEST = 20
 MOST_KINDS = 1000
 
@@ -41,7 +43,7 @@ def rejection_warning(line: str, variables: Collection[str]) -> str:
     """If a line of the log rejects one of these variables. It is quoted without its time stamp."""
     if not REJECTION.search(line):
         return ""
-    named = [word for word in re.findall(r"\w+", line) if word in variables]
+    named = [word for word in re.findall(r"\w+", line) if word in variables and word != READ_EARLY]
     if not named:
         return ""
     quoted = " ".join(re.sub(r"^(\s*\[[^]]*\])+", "", line).split())[:300]

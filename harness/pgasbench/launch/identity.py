@@ -1,9 +1,12 @@
 """What a stack's launches depend on, beyond what `doctor` tells of it."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+
+from more_itertools import take
 
 from pgasbench.base.paths import cache_folder, fingerprint
 from pgasbench.launch.loaded import loader_paths
@@ -36,13 +39,16 @@ def identity(usable: Usable, redact: Redactor) -> dict[str, str]:
             " ".join(Path(path).name for path, _ in libraries),
             [(placeless(path), size) for path, size in libraries],
         ),
-        "settings files": told(" ".join(each.name for each in settings), _contents(settings)),
     }
+    if settings:
+        found["settings files"] = told(" ".join(x.name for x in settings), _contents(settings))
     for name, value in sorted(_variables(stack).items()):
-        inputs = _contents(_named_files(value)) if NAMES_AN_INPUT.search(name) else []
-        shown = "" if name in stack.hidden else redact(value)
-        if shown != value or inputs:
-            found[f"${name}"] = told(shown, placeless(value), inputs)
+        files = [*_named_files(value), *_preloaded(value, stack)]
+        inputs = _contents(files) if NAMES_AN_INPUT.search(name) else []
+        text = value.rstrip("/")
+        shown = "" if name in stack.hidden else redact(text)
+        if shown != text or inputs:
+            found[f"${name}"] = told(shown, placeless(text), inputs)
     return found
 
 
@@ -75,6 +81,13 @@ def _named_files(text: str) -> Iterator[Path]:
         with suppress(OSError):
             if path.is_absolute():
                 yield from [path] if path.is_file() else sorted(path.glob("*.conf"))
+
+
+def _preloaded(text: str, stack: Stack) -> Iterator[Path]:
+    """The libraries that a text names without a folder, where the loader would find them."""
+    search = (loader_paths() | stack.environment).get("LD_LIBRARY_PATH", "").split(":")
+    for name in re.findall(r"(?<![^\s:])[^\s:/]+\.so[.\d]*(?![^\s:])", text):
+        yield from take(1, filter(os.path.isfile, (Path(folder, name) for folder in search)))
 
 
 def _contents(files: Iterable[Path]) -> list[str]:

@@ -71,14 +71,16 @@ def judge_busy_target(stack: Stack, sample: Sample) -> Iterator[Diagnosis]:
             kind="passive-target",
             problem=f"A fetch-add {where} took {seconds * 1e3:.0f} ms while its target computed "
             f"for {BUSY_SECONDS * 1e3:.0f} ms: one-sided calls wait for the target to call in.",
-            cure=_progress_cure(stack.tuned(sample.variables)),
+            cure=_progress_cure(stack, sample),
         )
 
 
-def _progress_cure(stack: Stack) -> str:
+def _progress_cure(stack: Stack, sample: Sample) -> str:
     fix = library_of(stack).progress_fix
     name, _, value = fix.split()[0].partition("=")
-    if stack.shell.variables.get(name) == value:
+    if sample.variables.get(name) == "":  # the run has tried it too
+        return f"Expect little overlap without {name}."
+    if stack.tuned(sample.variables).shell.variables.get(name) == value:
         return f"Expect little overlap: {name} is set already, and may need a spare core a rank."
     return f"Expect little overlap, or add a second stack with {fix}."
 

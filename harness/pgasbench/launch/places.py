@@ -14,6 +14,11 @@ from pgasbench.results.records import BUSY_SHARE
 from pgasbench.schedulers.hosts import Spelling, abridged, is_address, is_this_host
 from pgasbench.stacks.job import Job
 
+THREAD_WARNING = (
+    "has threads of its own that kept the ranks from their CPUs: to spare the ranks that, "
+    "leave a free CPU for each"
+)
+
 
 class SameCpus:
     """Holds each launch against the first of its layout that ran on the same host."""
@@ -74,7 +79,7 @@ def busy_warning(header: Mapping[str, Any], busy_ranks: Sequence[Sequence[int]])
         return ""
     places = (header["placement"][rank] for rank in sorted(set(flatten(busy_ranks))))
     cpus = map_reduce(places, lambda place: header["hosts"][place["node"]], itemgetter("cpus"))
-    named = [f"{','.join(dict.fromkeys(own))} of {host}" for host, own in cpus.items()]
+    named = [f"CPU {','.join(dict.fromkeys(own))} on {host}" for host, own in cpus.items()]
     return (
         f"shared its CPUs with other programs ({abridged(named)}): end those, "
         "ask the scheduler for whole nodes, or choose free CPUs with taskset"

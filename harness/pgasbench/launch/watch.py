@@ -16,6 +16,7 @@ from pgasbench.launch.complaints import Complaints
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.supervision import RECORDS_FILE, NoLauncher, start
 from pgasbench.results.records import (
+    BUSY_THREAD,
     COMPLAINED,
     LOOPBACK,
     OVERSUBSCRIBED,
@@ -67,6 +68,7 @@ class Reached:
     complaints: Complaints = field(default_factory=Complaints)
     busy_ranks: list[list[int]] = field(default_factory=list)
     """For each timed case, the ranks that other programs kept from their CPUs."""
+    has_busy_threads: bool = False
 
 
 class _Listeners(NamedTuple):
@@ -218,6 +220,7 @@ def _follow(launch: Launch, reached: Reached, record: dict[str, Any]) -> Sample 
         reached.running = None
         if record.get("batches") and reached.header:
             reached.busy_ranks.append(record.get("busy_ranks", []))
+            reached.has_busy_threads |= BUSY_THREAD in record.get("mark", "").split("; ")
         if not reached.header:
             record = {"status": "crashed", "reason": NO_HEADER}
         elif reached.complaints.commonest(launch.cases[0].ranks):

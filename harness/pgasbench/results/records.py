@@ -15,6 +15,7 @@ OVERSUBSCRIBED = "oversubscribed"
 BUSY_CPUS = "busy CPUs"
 BUSY_SHARE = 0.5
 """Of a case's launches, or of a launch's cases. With fewer, that mark does not count."""
+BUSY_THREAD = "thread on a rank's CPU"
 COARSE_CLOCK = "coarse clock"
 WRONG_ELSEWHERE = "wrong in another case"
 COMPLAINED = "errors in the log"

@@ -15,7 +15,7 @@ def shared_setup(info: RunInfo) -> dict[str, str]:
     """The part that holds for all of a run's stacks."""
     return {
         "kernel sources": info.kernel_hash,
-        "bind": str(info.study.get("bind") or ""),
+        "bind": str(info.study.get("bind") or "core"),
         **info.machine.model_dump(include={"cpu", "system", "settings"}),
     }
 

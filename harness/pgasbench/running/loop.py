@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 from pgasbench.launch.complaints import complaint_warning, rejection_warning
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.loaded import as_loaded, loading_warning
-from pgasbench.launch.places import SameCpus, busy_warning, placement_warnings
+from pgasbench.launch.places import THREAD_WARNING, SameCpus, busy_warning, placement_warnings
 from pgasbench.launch.watch import carry_out, sample_of
 from pgasbench.results import store
 from pgasbench.results.records import FAILURES, LaunchInfo, RunInfo, Sample
@@ -150,6 +150,8 @@ class RunLoop:
         faults = [*filter(None, [reached.warning]), *list(dict.fromkeys(rejections))[:MOST_QUOTED]]
         if busy := busy_warning(reached.header, reached.busy_ranks):
             faults.append(busy)
+        if reached.has_busy_threads:
+            faults.append(THREAD_WARNING)
         if complaint := reached.complaints.commonest(launch.cases[0].ranks):
             first = self._complaints.setdefault(launch.stack.name, complaint)
             faults.append(complaint_warning(*first))

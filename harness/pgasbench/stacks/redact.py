@@ -13,7 +13,14 @@ SECRET_NAME = re.compile(r"token|secret|passw|credential|auth|cookie|(_|api)key"
 # Libraries have options such as MR_PROV_KEY=1 and MR_KEY_SIZE=128.
 SWITCH = re.compile(r"-?\d{1,3}|y(es)?|no?|on|off|true|false|auto", re.IGNORECASE)
 # These change a launch, but are not passed to other hosts, where they may mean something else.
-LOCAL_VARIABLES = ("LD_PRELOAD", "LD_AUDIT", "SLURM_HINT", "SLURM_NETWORK", "SLURM_MPI_TYPE")
+LOCAL_VARIABLES = (
+    "LD_PRELOAD",
+    "LD_AUDIT",
+    "LD_BIND_NOW",
+    "SLURM_HINT",
+    "SLURM_NETWORK",
+    "SLURM_MPI_TYPE",
+)
 SHORTEST_SECRET = 8  # replacing a value like "1" everywhere would garble the text
 # The folders of an absolute path, also after -I or -L. Every Linux has /dev, /proc and /sys.
 FOLDERS = re.compile(

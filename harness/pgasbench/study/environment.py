@@ -11,8 +11,9 @@ from pgasbench.stacks.runtimes import BUILD_VARIABLES
 from pgasbench.study import sweeps
 
 RANGE = re.compile(r"[0-9]\w*\.\.[0-9]\w*")
-BEFORE_THE_LAUNCH = {"CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", *BUILD_VARIABLES}
-BEFORE_THE_LAUNCH |= {"UPCXX_CODEMODE", "UPCXX_THREADMODE", "UPCXX_NETWORK", "UPCXX_INSTALL"}
+OF_THE_BUILD = re.compile(
+    r"(\w+_)?(CXX|(C|CXX|CPP|LD)FLAGS)|CC|UPCXX_(CODEMODE|THREADMODE|NETWORK|INSTALL)"
+)
 WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,14}")
 
 
@@ -46,7 +47,7 @@ def _name(name: str) -> str:
             f"{name!r} is no variable's name; write it with its capitals, as in UCX_TLS, "
             "or give a pattern's parameter to --set"
         )
-    if name in BEFORE_THE_LAUNCH:
+    if name in BUILD_VARIABLES or OF_THE_BUILD.fullmatch(name):
         raise ValueError(
             f"{name} takes effect before a launch, when the kernels are built, so every value "
             "would time the same binary; give each value a stack of its own in a stack file"

@@ -37,7 +37,7 @@ class Mpich(Library):
         "pgasbench doctor --stack mpich"
     )
     default: Default | None = CONDA_MPICH
-    tuning: tuple[str, ...] = ("MPICH_", "MPIR_CVAR_", "HYDRA_")
+    tuning: tuple[str, ...] = ("MPICH_", "MPIR_CVAR_", "MPIR_PARAM_", "HYDRA_")
     settings_files: tuple[str, ...] = ("mpich.conf", "mpiexec.hydra.conf", "~/.mpiexec.hydra.conf")
     build_variables = ("MPICH_CXX",)
     progress_fix = f"MPIR_CVAR_ASYNC_PROGRESS=1 {PROGRESS_THREAD}"
