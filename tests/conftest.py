@@ -44,7 +44,9 @@ def only_marked_tests_build(request, monkeypatch):
 def pytest_generate_tests(metafunc):
     if "stack_name" in metafunc.fixturenames:
         names = dict.fromkeys([*STANDARD, *(stack.name for stack in discover(Site()))])
-        metafunc.parametrize("stack_name", names)
+        # With their progress threads, its ranks take five times as long on one CPU as on two.
+        marks = {"sos": pytest.mark.alone}
+        metafunc.parametrize("stack_name", [pytest.param(x, marks=marks.get(x, ())) for x in names])
 
 
 @pytest.fixture(scope="session")
