@@ -43,8 +43,9 @@ def identity(usable: Usable, redact: Redactor) -> dict[str, str]:
     if settings:
         found["settings files"] = told(" ".join(x.name for x in settings), _contents(settings))
     for name, value in sorted(_variables(stack).items()):
-        files = [*_named_files(value), *_preloaded(value, stack)]
-        inputs = _contents(files) if NAMES_AN_INPUT.search(name) else []
+        inputs = []
+        if NAMES_AN_INPUT.search(name):
+            inputs = _contents([*_named_files(value), *_preloaded(value, stack)])
         text = value.rstrip("/")
         shown = "" if name in stack.hidden else redact(text)
         if shown != text or inputs:

@@ -7,7 +7,7 @@ from more_itertools import map_reduce, unique_everseen
 
 from pgasbench.analysis.primitives import BUSY_CASE, PATTERN, is_busy, paired
 from pgasbench.launch.launch import Launch
-from pgasbench.launch.operations import judge_busy_target, judge_operations
+from pgasbench.launch.operations import BRIEF_STUDY, judge_busy_target, judge_operations
 from pgasbench.results.records import FAILURES, OVERSUBSCRIBED, Diagnosis, Resolved, Sample
 from pgasbench.results.store import Run, read_primitives, read_run
 from pgasbench.running.loop import RunLoop
@@ -15,8 +15,6 @@ from pgasbench.stacks.redact import Redactor
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.cases import Case, Planner
 
-SECONDS = 0.008
-TIMEOUT = 30
 MOST_LAUNCHES = 3
 """For a stack and layout. A run of under 5 launches gets fewer."""
 
@@ -61,7 +59,8 @@ def owed(run: Run, one_round: Sequence[Launch], planner: Planner) -> Iterator[La
                 continue
             if place not in wanted or (place, turn) in made or stack.simulated:
                 continue
-            study = study.but(seconds=SECONDS, timeout=min(study.timeout, TIMEOUT))
+            timeout = min(study.timeout, BRIEF_STUDY.timeout)
+            study = study.but(seconds=BRIEF_STUDY.seconds, timeout=timeout)
             if cases := [c for c in _cases(launch.cases[0], planner, turn) if c.runs_on(stack)]:
                 yield replace(
                     launch, cases=cases, study=study, round=turn, condemned={}, of_primitives=True
