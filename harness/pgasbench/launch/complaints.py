@@ -16,16 +16,26 @@ READ_EARLY = "UCX_CONFIG_DIR"
 """UCX 1.13 obeys it, and then calls it unused."""
 FEWEST = 20
 MOST_KINDS = 1000
+MOST_REJECTIONS = 5
 
 
 class Complaints:
     """Lines that differ only in their numbers count as one kind."""
 
-    def __init__(self) -> None:
+    def __init__(self, variables: Collection[str]) -> None:
+        self.rejections: list[str] = []
+        """Warnings of the first lines that reject one of `variables`."""
+        self._variables = variables
         self._counts: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
 
-    def hear(self, line: str) -> None:
+    def hear(self, line: str, *, ranks_started: bool) -> None:
+        """Only trouble that comes after the start can have cost a case time."""
+        rejection = rejection_warning(line, self._variables)
+        if rejection and rejection not in self.rejections:
+            self.rejections = [*self.rejections, rejection][:MOST_REJECTIONS]
+        if not ranks_started:
+            return
         kind = re.sub(r"(0x)?[0-9a-f]*\d[0-9a-f]*", "", line)
         if kind in self._counts or (len(self._counts) < MOST_KINDS and TROUBLE.search(line)):
             self._counts[kind] += 1

@@ -29,6 +29,7 @@ from pgasbench.results.records import (
     Status,
 )
 from pgasbench.stacks.launchers import launcher_of
+from pgasbench.stacks.redact import tuning_variables
 from pgasbench.study.cases import Case
 
 RECORD_START = '{"record":'
@@ -59,13 +60,13 @@ class Reached:
 
     pending: dict[str, Case]
     """The cases without a sample. After the launch: those that it never reached."""
+    complaints: Complaints
     header: dict[str, Any] = field(default_factory=dict)
     """The binary's "launch" record."""
     running: str | None = None
     error: str = ""
     warning: str = ""
     """A fault that belongs to no case."""
-    complaints: Complaints = field(default_factory=Complaints)
     busy_ranks: list[list[int]] = field(default_factory=list)
     """For each timed case, the ranks that other programs kept from their CPUs."""
     has_busy_threads: bool = False
@@ -112,7 +113,8 @@ def carry_out(
     At least one case gets a sample, unless the launch is interrupted or `must_stop`. Then the
     finished cases get theirs, and none is blamed.
     """
-    reached = Reached({case.case: case for case in launch.cases})
+    variables = {*tuning_variables(launch.stack.shell.variables), *launch.cases[0].variables}
+    reached = Reached({case.case: case for case in launch.cases}, Complaints(variables))
     failure = _watch(launch, reached, _Listeners(on_sample, on_line, on_header, must_stop))
     if must_stop():
         return reached
@@ -161,8 +163,7 @@ def _watch(launch: Launch, reached: Reached, listeners: _Listeners) -> tuple[Sta
             out_of_memory |= bool(NO_MEMORY.search(text))
             if record is None:
                 chatter = [*chatter[:100], *filter(names_a_cause, chatter[100:200]), text]
-                if reached.header:
-                    reached.complaints.hear(text)
+                reached.complaints.hear(text, ranks_started=bool(reached.header))
             else:
                 process.allow(limit + GRACE_SECONDS)
                 last_record = time.monotonic()

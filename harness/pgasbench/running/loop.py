@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from pgasbench.launch.complaints import complaint_warning, rejection_warning
+from pgasbench.launch.complaints import complaint_warning
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.loaded import as_loaded, loading_warning
 from pgasbench.launch.places import THREAD_WARNING, SameCpus, busy_warning, placement_warnings
@@ -19,10 +19,9 @@ from pgasbench.results.repeat import repeat_line, with_config
 from pgasbench.results.store import LOGS_FOLDER, PRIMITIVES_FILE, SAMPLES_FILE, Run, RunWriter
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.own_variants import RUN_COPY
-from pgasbench.stacks.redact import Redactor, tuning_variables
+from pgasbench.stacks.redact import Redactor
 from pgasbench.study.cases import Case, Planner
 
-MOST_QUOTED = 5
 Pace = Callable[[Sequence[Launch]], Generator[Launch, None, None]]
 """Hands the loop its launches. It may work between two of them, and may end early."""
 
@@ -116,14 +115,6 @@ class RunLoop:
     def _attempt(self, launch: Launch) -> list[Case]:
         redact = Redactor([launch.stack])
 
-        variables = {*tuning_variables(launch.stack.shell.variables), *launch.cases[0].variables}
-        rejections: list[str] = []
-
-        def hear(line: str) -> None:
-            self._print(redact(line), log)
-            if not line.startswith("$ ") and (warning := rejection_warning(line, variables)):
-                rejections.append(warning)
-
         def note(header: dict[str, Any], *faults: str) -> None:
             if launch.of_primitives:
                 return  # the study's own launches have said it all
@@ -143,11 +134,11 @@ class RunLoop:
             reached = carry_out(
                 launch,
                 on_sample=lambda sample: self._store(launch, sample, redact),
-                on_line=hear,
+                on_line=lambda line: self._print(redact(line), log),
                 on_header=note,
                 must_stop=lambda: self._write_error is not None,
             )
-        faults = [*filter(None, [reached.warning]), *list(dict.fromkeys(rejections))[:MOST_QUOTED]]
+        faults = [*filter(None, [reached.warning]), *reached.complaints.rejections]
         if busy := busy_warning(reached.header, reached.busy_ranks):
             faults.append(busy)
         if reached.has_busy_threads:
