@@ -29,9 +29,9 @@ struct Face {
 struct Neighbour : Peer {
   std::vector<Face> outgoing = {};
   std::vector<Face> incoming = {};
-  std::vector<Run> outgoing_runs = {};         // from this rank's field
+  std::vector<Run> outgoing_runs = {};         // from this rank's field, where the runs count sites
   std::vector<Run> incoming_runs = {};         // from the neighbour's field
-  std::vector<Strided> outgoing_strided = {};  // the same, where the runs count bytes
+  std::vector<Strided> outgoing_strided = {};  // from this rank's field, where they count bytes
   std::vector<Strided> incoming_strided = {};
 
   // The part of those that fills one incoming face.

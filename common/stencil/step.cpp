@@ -57,8 +57,7 @@ void Stencil::find_neighbours(int of_parity) {
   arrivals_[of_parity] = halo::as_strided(arrivals);
   for (halo::Neighbour& reader : all) {
     reader.outgoing = all[reader.my_slot].incoming;
-    reader.outgoing_runs = all[reader.my_slot].incoming_runs;
-    reader.outgoing_strided = halo::as_strided(reader.outgoing_runs);
+    reader.outgoing_strided = halo::as_strided(all[reader.my_slot].incoming_runs);
     reader.incoming_strided = halo::as_strided(reader.incoming_runs);
   }
 }

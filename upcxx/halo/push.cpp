@@ -30,9 +30,8 @@ class Push final : public Variant {
         copied_(halo.neighbours()),
         arrived_(Counts{}) {
     halo.ghosts.keep_in(ghosts_.data());
-    for (const int parity : {0, 1})
-      for (const Neighbour& neighbour : halo.neighbours(parity))
-        if (is_near(neighbour)) near_[parity].push_back(neighbour);
+    for (const Neighbour& neighbour : halo.neighbours())
+      if (is_near(neighbour)) near_.push_back(neighbour);
   }
 
   void start() override {
@@ -43,13 +42,13 @@ class Push final : public Variant {
       if (!is_near(neighbour)) put_with_signals(neighbour, signalled);
     sent_ = signalled.finalize();
     upcxx::promise<> puts;
-    for (const Neighbour& neighbour : near_[halo_.parity()])
-      for (const Face& face : neighbour.outgoing)
-        upcxx::rput(faces_.data() + face.offset, ghosts_.at(neighbour.rank) + face.offset, face.sites(),
+    for (const Peer& peer : near_)
+      for (const Face& face : halo_.neighbours()[peer.slot].outgoing)
+        upcxx::rput(faces_.data() + face.offset, ghosts_.at(peer.rank) + face.offset, face.sites(),
                     upcxx::operation_cx::as_promise(puts));
     puts.finalize().wait();
     phase(Phase::sync);
-    copied_.raise_all(near_[halo_.parity()], step());
+    copied_.raise_all(near_, step());
   }
 
   void wait() override {
@@ -92,7 +91,7 @@ class Push final : public Variant {
   Exchange<Site>& halo_;
   Array<Site> faces_;
   Shared<Site> ghosts_;
-  std::array<std::vector<Neighbour>, 2> near_;  // by parity
+  std::vector<Peer> near_;
   Flags copied_;
   upcxx::dist_object<Counts> arrived_;
   upcxx::future<> sent_;
