@@ -67,6 +67,14 @@ auto fulfilling(Promise promise) {
   };
 }
 
+// Since 2021.9 an operation may be complete, and say so, before its call returns. Variants must allow for
+// that.
+#if defined(STRICT_VARIANTS) || (UPCXX_VERSION >= 20210900 && !UPCXX_DEFER_COMPLETION)
+constexpr bool kDefersByDefault = false;
+#else
+constexpr bool kDefersByDefault = true;
+#endif
+
 template <bool at_source>
 struct Event {
   template <class Value, class Fulfil>
@@ -78,8 +86,9 @@ struct Event {
     }
   }
 
-  static auto as_future() {
-    return completion([](Listeners& listeners, int, auto* yield) {
+  static auto as_future(bool defers = kDefersByDefault) {
+    return completion([defers](Listeners& listeners, int, auto* yield) {
+      listeners.defers |= defers;
       using Value = std::remove_pointer_t<decltype(yield)>;
       std::conditional_t<at_source || std::is_void_v<Value>, ::upcxx::promise<>, ::upcxx::promise<Value>>
           promise;
@@ -89,8 +98,9 @@ struct Event {
   }
 
   template <class Promise>
-  static auto as_promise(Promise promise) {
-    return completion([promise](Listeners& listeners, int, auto* yield) {
+  static auto as_promise(Promise promise, bool defers = kDefersByDefault) {
+    return completion([promise, defers](Listeners& listeners, int, auto* yield) {
+      listeners.defers |= defers;
       Promise(promise).require_anonymous(1);
       listen<std::remove_pointer_t<decltype(yield)>>(listeners, fulfilling(promise));
       return std::tuple<>();
@@ -100,21 +110,21 @@ struct Event {
   template <class Function>
   static auto as_lpc(::upcxx::persona& /*only one thread calls*/, Function function) {
     return completion([function](Listeners& listeners, int, auto* yield) {
+      listeners.defers = true;
       listen<std::remove_pointer_t<decltype(yield)>>(listeners, function);
       return std::tuple<>();
     });
   }
 
-  // The standard lets an eager notification come as late as a deferred one.
-  static auto as_defer_future() { return as_future(); }
-  static auto as_eager_future() { return as_future(); }
+  static auto as_defer_future() { return as_future(true); }
+  static auto as_eager_future() { return as_future(false); }
   template <class Promise>
   static auto as_defer_promise(Promise promise) {
-    return as_promise(promise);
+    return as_promise(promise, true);
   }
   template <class Promise>
   static auto as_eager_promise(Promise promise) {
-    return as_promise(promise);
+    return as_promise(promise, false);
   }
 };
 

@@ -17,16 +17,34 @@ using ::upcxx::initialized, ::upcxx::rank_me, ::upcxx::rank_n, ::upcxx::intrank_
 using ::upcxx::future, ::upcxx::promise, ::upcxx::make_future, ::upcxx::to_future, ::upcxx::when_all;
 using ::upcxx::global_ptr, ::upcxx::to_global_ptr, ::upcxx::try_global_ptr, ::upcxx::reinterpret_pointer_cast,
       ::upcxx::static_pointer_cast, ::upcxx::const_pointer_cast, ::upcxx::memory_kind;
-using ::upcxx::deallocate, ::upcxx::delete_, ::upcxx::delete_array, ::upcxx::bad_shared_alloc;
+using ::upcxx::deallocate, ::upcxx::delete_, ::upcxx::delete_array, ::upcxx::bad_shared_alloc,
+      ::upcxx::shared_segment_size, ::upcxx::shared_segment_used;
 using ::upcxx::view, ::upcxx::make_view, ::upcxx::is_serializable, ::upcxx::is_trivially_serializable,
       ::upcxx::deserialized_type_t, ::upcxx::serialization_traits;
 using ::upcxx::persona, ::upcxx::current_persona, ::upcxx::master_persona, ::upcxx::default_persona,
       ::upcxx::persona_scope, ::upcxx::top_persona_scope, ::upcxx::default_persona_scope;
 using ::upcxx::op_fast_add, ::upcxx::op_fast_mul, ::upcxx::op_fast_min, ::upcxx::op_fast_max,
       ::upcxx::op_fast_bit_and, ::upcxx::op_fast_bit_or, ::upcxx::op_fast_bit_xor;
+#if UPCXX_VERSION >= 20210300
+namespace experimental {
+using ::upcxx::experimental::say, ::upcxx::experimental::os_env, ::upcxx::experimental::op_add,
+      ::upcxx::experimental::op_mul, ::upcxx::experimental::op_min, ::upcxx::experimental::op_max;
+}
+#endif
+#if UPCXX_VERSION >= 20220300
+using ::upcxx::local_team_position;
+#endif
+#if UPCXX_VERSION >= 20220900
+using ::upcxx::optional, ::upcxx::nullopt, ::upcxx::in_place;
+#endif
+#if UPCXX_VERSION >= 20230300
+using ::upcxx::inactive, ::upcxx::inactive_t;
+#endif
 // clang-format on
 
-namespace detail = ::upcxx::detail;  // for the library's macros
+// For the library's macros.
+namespace detail = ::upcxx::detail;
+namespace backend = ::upcxx::backend;
 
 #define STRICT_REFUSED(name)                         \
   template <class... Arguments>                      \

@@ -42,6 +42,13 @@ bool tell_of_source(const Transfer& transfer) {
 
 void tell(uint64_t number) { notify(std::move(untold.extract(number).mapped().second)); }
 
+// Before the call that began the transfer returns.
+void tell_eagerly(const Transfer& transfer) {
+  if (const auto found = source_listeners.extract(&transfer))
+    for (const Notice& notice : found.mapped()) as_program(notice);
+  as_program(untold.extract(transfer.number).mapped().second);
+}
+
 void tell_all() {
   while (!untold.empty()) tell(untold.begin()->first);
 }
@@ -74,7 +81,12 @@ void launch(Transfer transfer, Listeners listeners) {
   };
   const Held started = start(std::move(transfer));
   if (!listeners.source.empty()) source_listeners[started.get()] = std::move(listeners.source);
-  if (started->landed) tell_of_source(*started);
+  if (!started->landed) return;
+  if (!listeners.defers && schedule().landing == Landing::early && untold.count(started->number) != 0) {
+    tell_eagerly(*started);
+  } else {
+    tell_of_source(*started);
+  }
 }
 
 void notify(Notice notice) {
@@ -106,6 +118,8 @@ bool run_notices() {
   in_callback = false;
   return any;
 }
+
+bool is_in_callback() { return in_callback; }
 
 void progress(bool runs_callbacks) {
   const Entry entry("upcxx::progress");

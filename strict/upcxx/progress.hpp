@@ -17,6 +17,7 @@ struct Listeners {
   std::vector<std::function<void(const Bytes&)>> operation;  // given the bytes that it fetched
   std::vector<uint64_t> remote;                              // calls that wait at its target
   bool buffered = false;                                     // its source is free when the call returns
+  bool defers = false;                                       // a listener may hear only during progress
 };
 
 inline void (*real_progress)() = nullptr;
@@ -27,6 +28,7 @@ void notify_when(std::function<bool()> is_ready, Notice notice);
 void notify(Notice notice);
 // Whether any ran.
 bool run_notices();
+bool is_in_callback();
 
 void progress(bool runs_callbacks);
 // One turn of a future's wait. The layer cannot see which operations the future stands for, so it takes one

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <array>
+#include <atomic>
+#include <utility>
 
 #include "strict/upcxx/teams.hpp"
 
@@ -161,13 +163,25 @@ class atomic_domain {
   using Op = ::upcxx::atomic_op;
   using Word = ::upcxx::global_ptr<const T>;
 
+  static bool allows(Op op, std::memory_order order) {
+    const bool reads = op != Op::store, writes = op != Op::load;
+    return order == std::memory_order_relaxed || (order == std::memory_order_acquire && reads) ||
+           (order == std::memory_order_release && writes) ||
+           (order == std::memory_order_acq_rel && reads && writes);
+  }
+
   template <class Value, class Change, class Chosen>
-  auto operate(const char* name, Op op, Word word, T operand, Change change, T* into,
+  auto operate(const char* name, Op op, std::memory_order order, Word word, T operand, Change change, T* into,
                const Chosen& chosen) const {
     const strict::Entry entry(name);
     if (std::find(operations_.begin(), operations_.end(), op) == operations_.end())
       strict::report("Rank " + std::to_string(strict::me) + "'s " + strict::current_call().text() +
                      " is not among its domain's operations.");
+    if (!allows(op, order))
+      strict::report(
+          "Rank " + std::to_string(strict::me) + "'s " + strict::current_call().text() +
+          " has a memory order that UPC++ does not allow. Use relaxed, acquire on all but a store, "
+          "release on all but a load, or acq_rel on an update.");
     strict::Transfer transfer;
     transfer.target = place_of(word, 1);
     transfer.scope = scope_;
@@ -185,20 +199,32 @@ class atomic_domain {
   atomic_domain() = default;
   atomic_domain(std::vector<Op> operations, const ::upcxx::team& group = world())
       : operations_(std::move(operations)), group_(&group), scope_(next_topic(group)) {}
+  atomic_domain(atomic_domain&& other) noexcept { *this = std::move(other); }
+  atomic_domain& operator=(atomic_domain&& other) noexcept {
+    operations_ = std::move(other.operations_);
+    group_ = std::exchange(other.group_, nullptr);
+    scope_ = other.scope_;
+    return *this;
+  }
+
+  bool is_active() const { return group_ != nullptr; }
 
   void destroy(::upcxx::entry_barrier barrier = ::upcxx::entry_barrier::user) {
     const strict::Entry entry("upcxx::atomic_domain::destroy");
+    if (!is_active()) return;
     strict::upcxx_layer::require_complete([&](const strict::Transfer& each) { return each.scope == scope_; });
     if (barrier != ::upcxx::entry_barrier::none)
       strict::meet(members_of(*group_), next_topic(*group_), {}, run_callbacks);
+    group_ = nullptr;
   }
 
 // The trailing arguments are the parameters before the memory order.
-#define STRICT_ATOMIC(name, Value, operand, result, into, ...)                                            \
-  template <class Chosen = OneFuture>                                                                     \
-  auto name(__VA_ARGS__, std::memory_order /*order*/, STRICT_CHOSEN) const {                              \
-    const auto change = [=]([[maybe_unused]] T old, [[maybe_unused]] T given) -> T { return result; };    \
-    return operate<Value>("upcxx::atomic_domain::" #name, Op::name, word, operand, change, into, chosen); \
+#define STRICT_ATOMIC(name, Value, operand, result, into, ...)                                          \
+  template <class Chosen = OneFuture>                                                                   \
+  auto name(__VA_ARGS__, std::memory_order order, STRICT_CHOSEN) const {                                \
+    const auto change = [=]([[maybe_unused]] T old, [[maybe_unused]] T given) -> T { return result; };  \
+    return operate<Value>("upcxx::atomic_domain::" #name, Op::name, order, word, operand, change, into, \
+                          chosen);                                                                      \
   }
 #define STRICT_FETCHING(name, operand, result, ...)             \
   STRICT_ATOMIC(name, T, operand, result, nullptr, __VA_ARGS__) \

@@ -50,7 +50,7 @@ decltype(auto) on_wire(const Argument& argument) {
   using Plain = std::decay_t<Argument>;
   if constexpr (is_object<Plain>) {
     return name_of(argument);
-  } else if constexpr (std::is_base_of_v<::upcxx::team, Plain>) {
+  } else if constexpr (std::is_same_v<Plain, team> || std::is_same_v<Plain, ::upcxx::team>) {
     return TeamName{argument.id()};
   } else if constexpr (std::is_function_v<std::remove_pointer_t<Plain>>) {
     return FunctionName<Plain>{strict::portable(reinterpret_cast<void (*)()>(argument))};
@@ -82,7 +82,7 @@ template <class Lambda>
 Lambda& off_wire(LambdaBytes<Lambda>& sent) {
   return reinterpret_cast<Lambda&>(sent.bytes);
 }
-inline team& off_wire(TeamName& name) { return static_cast<team&>(name.id.here()); }
+inline team& off_wire(TeamName& name) { return team::of(name.id.here()); }
 template <class Function>
 Function off_wire(FunctionName<Function>& name) {
   return reinterpret_cast<Function>(strict::local(name.address));
@@ -221,10 +221,12 @@ class dist_object : public ::upcxx::dist_object<T> {
  public:
   using ::upcxx::dist_object<T>::dist_object;
   dist_object(dist_object&&) noexcept = default;
+#if UPCXX_VERSION >= 20230300
+  dist_object() = default;
+  dist_object& operator=(dist_object&&) noexcept = default;
+#endif
 
-  strict_upcxx::team& team() const {
-    return static_cast<strict_upcxx::team&>(const_cast<::upcxx::team&>(::upcxx::dist_object<T>::team()));
-  }
+  strict_upcxx::team& team() const { return strict_upcxx::team::of(::upcxx::dist_object<T>::team()); }
 
   auto fetch(int member) const {
     return strict_upcxx::held_rpc(

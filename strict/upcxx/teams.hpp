@@ -27,35 +27,54 @@ inline uint64_t next_topic(const ::upcxx::team& group) {
 
 inline void run_callbacks() { strict::upcxx_layer::run_notices(); }
 
-// It has no data of its own, so the library's teams pass for these. A call that takes one is then a better
-// match here than in the library.
-class team : public ::upcxx::team {
+// The library's class is final. This one has no other data, so the library's teams pass for these.
+class team {
  public:
-  explicit team(::upcxx::team&& real) : ::upcxx::team(std::move(real)) {}
+  static constexpr ::upcxx::intrank_t color_none = ::upcxx::team::color_none;
+
+  explicit team(::upcxx::team&& real) : real_(std::move(real)) {}
+  static team& of(const ::upcxx::team& real) {
+    return reinterpret_cast<team&>(const_cast<::upcxx::team&>(real));
+  }
+  operator ::upcxx::team&() const { return const_cast<::upcxx::team&>(real_); }
+
+#if UPCXX_VERSION >= 20220300
+  team() = default;
+  bool is_active() const { return real_.is_active(); }
+#endif
+
+  int rank_n() const { return real_.rank_n(); }
+  int rank_me() const { return real_.rank_me(); }
+  int operator[](int member) const { return real_[member]; }
+  int from_world(int rank) const { return real_.from_world(rank); }
+  int from_world(int rank, int otherwise) const { return real_.from_world(rank, otherwise); }
+  ::upcxx::team_id id() const { return real_.id(); }
 
   team split(int colour, int key) const {
     const strict::Entry entry("upcxx::team::split");
     std::optional<::upcxx::team> made;
     strict::together(
-        members_of(*this), next_topic(*this), [&] { made.emplace(::upcxx::team::split(colour, key)); },
-        run_callbacks);
+        members_of(real_), next_topic(real_), [&] { made.emplace(real_.split(colour, key)); }, run_callbacks);
     return team(std::move(*made));
   }
 
   void destroy(::upcxx::entry_barrier barrier = ::upcxx::entry_barrier::user) {
     const strict::Entry entry("upcxx::team::destroy");
     strict::together(
-        members_of(*this), next_topic(*this), [&] { ::upcxx::team::destroy(barrier); }, run_callbacks);
+        members_of(real_), next_topic(real_), [&] { real_.destroy(barrier); }, run_callbacks);
   }
 
   template <class... Arguments>
   team create(Arguments&&... /*arguments*/) const {
     strict::refuse_call("upcxx::team::create");
   }
+
+ private:
+  ::upcxx::team real_;
 };
 
-inline team& world() { return static_cast<team&>(::upcxx::world()); }
-inline team& local_team() { return static_cast<team&>(::upcxx::local_team()); }
+inline team& world() { return team::of(::upcxx::world()); }
+inline team& local_team() { return team::of(::upcxx::local_team()); }
 
 inline void init() {
   const bool first = !::upcxx::initialized();
@@ -81,8 +100,11 @@ inline void progress(::upcxx::progress_level level = ::upcxx::progress_level::us
   strict::upcxx_layer::progress(level == ::upcxx::progress_level::user);
 }
 
-inline void discharge() {}
-inline bool progress_required() { return false; }
+inline bool in_progress() { return strict::upcxx_layer::is_in_callback(); }
+inline void discharge(::upcxx::persona_scope& /*scope*/ = ::upcxx::top_persona_scope()) {}
+inline bool progress_required(::upcxx::persona_scope& /*scope*/ = ::upcxx::top_persona_scope()) {
+  return false;
+}
 
 inline void barrier(const team& group = world()) {
   const strict::Entry entry("upcxx::barrier");
