@@ -10,6 +10,7 @@
 
 #include "common/clock.hpp"
 #include "strict/hooks.cpp"
+#include "strict/limits.hpp"
 #include "strict/outside.cpp"
 #include "strict/races.hpp"
 #include "strict/records.hpp"
@@ -32,8 +33,8 @@ void connect_streams() {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
 }
 
-// The harness's file has the seed, the schedule's number, whether memory is coherent, the folder and the
-// arguments, each ended by a NUL.
+// The harness's file has the seed, the schedule's number, whether memory is coherent, the folder, whether
+// there are limits, and the arguments, each ended by a NUL.
 std::vector<std::string> read_request() {
   std::vector<std::string> words;
   std::ifstream file("request");
@@ -97,14 +98,15 @@ int main(int argc, char** argv, char** environment) {
   connect_streams();
   static std::vector<std::string> request = read_request();
   std::vector<char*> arguments(argv, argv + argc);
-  if (request.size() >= 4) {
+  if (request.size() >= 5) {
     first_schedule = [] {
       // Ranks in step come second, for those who run only a few schedules.
       const int number = std::stoi(request[1]);
       return schedule_of(std::stoull(request[0]), number == 1 ? 2 * ranks : number == 2 * ranks ? 1 : number);
     };
     if (chdir(request[3].c_str()) != 0) std::perror(request[3].c_str());
-    for (size_t i = 4; i < request.size(); ++i) arguments.push_back(request[i].data());
+    if (request[4] == "1") limit_resources();
+    for (size_t i = 5; i < request.size(); ++i) arguments.push_back(request[i].data());
     longest_spin_seconds = 0;
     proves_deadlocks = true;
     coherent = request[2] == "1";

@@ -1,10 +1,7 @@
 // What a lesson asks of the strict layer, and what stands in for that in a build that is timed.
 #pragma once
 
-#include <sys/resource.h>
-
 #include <algorithm>
-#include <csignal>
 #include <cstdint>
 #include <cstring>
 #include <functional>
@@ -15,6 +12,7 @@
 
 #ifdef LESSON_STRICT
 #include "strict/letters.hpp"
+#include "strict/limits.hpp"
 #include "strict/transfers.hpp"
 #include "strict/watchdog.hpp"
 #endif
@@ -38,16 +36,7 @@ inline void prepare_layer() {
   };
 }
 
-// An answer that allocates or prints without end must not take the machine with it.
-inline void limit_resources() {
-  const auto limit = [](auto resource, rlim_t most) {
-    const rlimit both = {most, most};
-    setrlimit(resource, &both);
-  };
-  limit(RLIMIT_DATA, rlim_t{4} << 30);
-  limit(RLIMIT_FSIZE, rlim_t{256} << 20);
-  std::signal(SIGXFSZ, SIG_IGN);
-}
+using strict::limit_resources;
 
 // On rank 0, while the others wait.
 inline void direct(uint64_t seed, long number) {

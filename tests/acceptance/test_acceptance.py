@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from pgasbench.acceptance.hosts import BANDWIDTH, RATE, checks, judge, pairings
+from pgasbench.acceptance.hosts import BANDWIDTH, RATE, checks, faults_of, judge, pairings
 from synthetic import launches
 
 
@@ -75,3 +75,10 @@ def test_one_host_is_refused(pgasbench):
     done = pgasbench("acceptance")
     assert done.returncode == 2
     assert "--hosts" in done.stderr
+
+
+def test_a_host_that_stands_out_fails_with_no_threshold():
+    measured = measure(names(4), {"node02": 1600e-6})
+    verdicts = judge(measured, {}, 0.25)
+    assert faults_of(measured, verdicts) == ["Slower than the others: node02."]
+    assert [x.group for x in checks(measured, verdicts) if x.result == "failure"] == ["node02"]

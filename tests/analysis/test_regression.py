@@ -4,6 +4,8 @@ import json
 import random
 import re
 import shutil
+import tracemalloc
+from functools import partial
 
 import pytest
 from scipy.stats import mannwhitneyu
@@ -16,6 +18,11 @@ from pgasbench.base.errors import Refused
 from pgasbench.cli import app
 from pgasbench.results.records import StackInfo
 from synthetic import launches, write_run
+
+
+def verdict_of(before, after, cases, margin):
+    alone, among_all = (unpaired_ratio(before, after, risk) for risk in (RISK, RISK / cases))
+    return judge(alone, among_all, margin)
 
 
 @pytest.mark.parametrize(("one", "other"), [(4, 4), (6, 6), (6, 15), (20, 17), (52, 50)])
@@ -39,7 +46,7 @@ def test_a_stack_against_itself_raises_few_false_alarms(noise, cases, count):
 
     def alarm():
         before, after = ([draw(chance) for _ in range(count)] for _ in "AB")
-        return judge(unpaired_ratio(before, after, RISK / cases), 0) in ("slower", "faster")
+        return verdict_of(before, after, cases, 0) in ("slower", "faster")
 
     assert 0 < sum(any(alarm() for _ in range(cases)) for _ in range(runs)) <= 0.05 * runs
 
@@ -48,10 +55,14 @@ def test_a_stack_against_itself_raises_few_false_alarms(noise, cases, count):
 def stored(tmp_path):
     chance = random.Random(1)
 
-    def write(cases, count=6, first=1, stack="mpich", noise="skewed", status="ok", **info):
+    def write(
+        cases, count=6, first=1, stack="mpich", noise="skewed", status="ok", spread=1, **info
+    ):
         samples = []
         for size in range(cases):
-            times = [(first if size == 0 else 1) * NOISES[noise](chance) for _ in range(count)]
+            times = [
+                (first if size == 0 else 1) * NOISES[noise](chance) ** spread for _ in range(count)
+            ]
             samples += launches("put", stack, times, parameters={"size": size}, status=status)
         return write_run(tmp_path / str(chance.random()), samples, **info)
 
@@ -67,6 +78,7 @@ def check(before, after):
 
 
 def test_a_doubled_time_fails_and_an_equal_or_halved_one_passes(stored):
+    stored = partial(stored, spread=0.1)
     before = stored(10, 10)
     assert [check(before, stored(10, 10, by)).exit_code for by in (2, 1, 0.5)] == [1, 0, 0]
     cases = json.loads(compare(before, stored(10, 10, 2), "--json").stdout)["cases"]
@@ -75,13 +87,39 @@ def test_a_doubled_time_fails_and_an_equal_or_halved_one_passes(stored):
 
 
 @pytest.mark.parametrize("noise", ["skewed", "clusters 80%"])
-def test_short_runs_name_the_launches_that_then_catch_a_doubled_time(stored, noise):
-    done = check(stored(60, 5, noise=noise), stored(60, 5, first=2, noise=noise))
+def test_short_runs_name_the_launches_that_then_decide(stored, noise):
+    done = check(stored(4, 3, noise=noise), stored(4, 3, noise=noise))
     assert done.exit_code == 3
-    assert "A doubled time could have gone unnoticed in 60 of 60" in done.stderr
+    assert "In 4 of 4 comparisons, B may or may not be more than 10% slower" in done.stderr
     count = int(re.search(r"--launches (\d+)", done.stderr)[1])
-    assert 6 <= count <= 60
-    assert check(stored(60, count, noise=noise), stored(60, count, 2, noise=noise)).exit_code == 1
+    assert 6 <= count <= 500
+    longer = partial(stored, 1, count, noise=noise)
+    assert [check(longer(), longer(by)).exit_code for by in (1, 2)] == [0, 1]
+
+
+@pytest.mark.parametrize("noise", ["skewed", "clusters 50%", "clusters 80%"])
+@pytest.mark.parametrize("count", [4, 6, 20])
+def test_a_case_just_beyond_the_margin_seldom_passes(noise, count):
+    draw, chance, runs = NOISES[noise], random.Random(1), 1000
+
+    def passes():
+        before, after = ([by * draw(chance) for _ in range(count)] for by in (1, 1.11))
+        return verdict_of(before, after, 50, 0.1) in ("no clear change", "faster")
+
+    assert sum(passes() for _ in range(runs)) <= RISK * runs
+
+
+def test_thousands_of_launches_take_little_memory_and_give_the_listed_ratios():
+    chance = random.Random(1)
+    before, after = ([by * NOISES["skewed"](chance) for _ in range(3000)] for by in (1, 1.2))
+    ratios = sorted(new / old for new in after[:90] for old in before[:70])
+    rank, few = outer_rank(70, 90, RISK), unpaired_ratio(before[:70], after[:90], RISK)
+    assert few.interval == pytest.approx((ratios[rank - 1], ratios[-rank]), rel=1e-9)
+    tracemalloc.start()
+    many = unpaired_ratio(before, after, RISK)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 1e6 and many.interval[0] < 1.2 < many.interval[1]
 
 
 @pytest.mark.parametrize("noise", ["skewed", "clusters 80%"])
@@ -90,15 +128,26 @@ def test_six_launches_decide_any_number_of_cases_with_few_false_alarms(noise):
 
     def verdict(factor=1):
         before, after = ([by * draw(chance) for _ in range(6)] for by in (1, factor))
-        return judge(unpaired_ratio(before, after, RISK / cases), 0.1)
+        return verdict_of(before, after, cases, 0.1)
 
     assert sum("slower" in [verdict() for _ in range(cases)] for _ in range(runs)) <= 0.05 * runs
     assert sum(verdict(3) == "slower" for _ in range(runs)) >= 0.9 * runs
 
 
-def test_runs_as_long_as_quick_pass_alike_and_catch_one_and_a_half_times(stored):
-    before = stored(68, 20)
-    assert [check(before, stored(68, 20, by)).exit_code for by in (1, 1.5)] == [0, 1]
+@pytest.mark.parametrize(("spread", "alike"), [(0.1, 0), (1, 3)])
+def test_runs_as_long_as_quick_catch_one_and_a_half_times_and_pass_if_quiet(stored, spread, alike):
+    quick = partial(stored, 68, 20, spread=spread)
+    before = quick()
+    assert [check(before, quick(by)).exit_code for by in (1, 1.5)] == [alike, 1]
+
+
+def test_a_baseline_that_lacks_a_stack_passes_nothing(stored):
+    def stack(name):
+        return StackInfo(name=name, runtime="mpi", usable=True, samples_due=6)
+
+    stopped = stored(1, spread=0, stacks=[stack("mpich"), stack("openmpi")])
+    done = check(stopped, stored(1, spread=0))
+    assert (done.exit_code, "openmpi has none of its samples" in done.stderr) == (3, True)
 
 
 def test_without_the_option_doubt_is_only_a_warning(stored):

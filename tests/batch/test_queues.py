@@ -10,6 +10,7 @@ import os
 import pytest
 
 from pgasbench.base.errors import Refused
+from pgasbench.batch.sending import send
 from pgasbench.batch.status import final_statuses, job_statuses
 from pgasbench.results.submission import BatchJob, Submission, load, save
 from pgasbench.schedulers import allocation, flux, job_queue, slurm
@@ -221,3 +222,22 @@ def test_the_users_own_instance_of_flux_is_an_allocation(answers, monkeypatch, t
     assert allocation() == (
         Allocation(("t9", "t10", "t4"), 5, 10, None, "Flux") if is_own else None
     )
+
+
+@pytest.mark.parametrize(
+    ("answer", "number"),
+    [("Submitted batch job 41\n", "41"), ("Hi\nSubmitted batch job 41 on cluster b\n", "41;b")],
+)
+def test_the_long_answer_of_sbatch_names_the_job(answers, tmp_path, answer, number):
+    answers(sbatch=saying(answer))
+    stored(tmp_path, "slurm", "")
+    assert [job.number for job in send(tmp_path, load(tmp_path), ["nodes-2"])] == [number]
+
+
+@pytest.mark.parametrize(("status", "stage"), [(0, "unknown"), (1, "not sent")])
+def test_a_job_that_may_be_queued_is_not_sent_twice(answers, tmp_path, status, stage):
+    answers(sbatch=saying("Thank you\n", "", status))
+    stored(tmp_path, "slurm", "")
+    with pytest.raises(Refused):
+        list(send(tmp_path, load(tmp_path), ["nodes-2"]))
+    assert [(x.stage, x.needs_sending) for x in job_statuses(tmp_path)] == [(stage, bool(status))]

@@ -6,13 +6,14 @@ import sys
 
 import pytest
 
-from pgasbench.base.errors import Refused
+from pgasbench.base.errors import Notice, Refused
 from pgasbench.batch.jobs import create, plan_jobs
 from pgasbench.batch.script import job_script
 from pgasbench.batch.status import job_statuses
 from pgasbench.report.report import write_report
 from pgasbench.results.submission import BatchJob, Submission, save
 from pgasbench.schedulers.queue import parse_minutes
+from pgasbench.stacks.config import read_config
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
@@ -194,10 +195,23 @@ def test_a_job_has_the_submitting_shells_settings_in_any_other(tmp_path, monkeyp
         monkeypatch.setenv(name, value)
     for name in ("CXX", "PGASBENCH_CACHE"):
         monkeypatch.delenv(name, raising=False)
-    script = job_script(job(1), tmp_path, None)
+    with pytest.warns(Notice, match="leave out UCX_AUTH_TOKEN"):
+        script = job_script(job(1), tmp_path, tmp_path / "stacks.toml")
     subprocess.run(["/bin/bash", "-c", script], env=later, timeout=60, check=True)
     seen = (tmp_path / "nodes-1.log").read_text().split("\0")
     wanted = kept | {"PGASBENCH_CACHE": "/cache/pgasbench"}
     assert {f"{name}={value}" for name, value in wanted.items()} <= set(seen)
     assert "CXX=icpx" not in seen
     assert "hunter" not in script
+
+
+def test_jobs_keep_a_private_copy_of_the_stack_file(planner, tmp_path):
+    mine, folder = tmp_path / "mine.toml", tmp_path / "jobs"
+    mine.write_text('[stacks.own]\nruntime = "mpi"\nwrapper = "./mpicxx"')
+    before = read_config(mine)
+    study, cases = planned(planner, "halo", nodes="2", ppn="1")
+    create(folder, Submission(jobs=[job(2)]), Plan(planner, study, cases), mine)
+    mine.write_text("edited")
+    assert read_config(folder / "stacks.toml") == before.but(folder=str(tmp_path))
+    assert f"--config {folder}/stacks.toml" in (folder / "nodes-2.sh").read_text()
+    assert [(folder / x).stat().st_mode & 0o077 for x in ("stacks.toml", "nodes-2.sh")] == [0, 0]

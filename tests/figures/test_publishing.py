@@ -136,3 +136,11 @@ def test_every_run_that_is_named_is_drawn_or_warned_of(pgasbench, tmp_path):
 
 def test_the_citation_names_this_version():
     assert f"\nversion: {__version__}\n" in (ROOT / "CITATION.cff").read_text()
+
+
+def test_labels_stay_text_in_tables_and_equal_ones_keep_their_columns():
+    label, heading = SHEET.rows[0].label, SHEET.rows[0].quantity
+    look = Look(labels={label: "[1] a<b>|*", heading: "", SHEET.x_label: ""})
+    assert r"{[}1] a\textless{}b\textgreater{}\textbar{}{*}" in tables.latex(SHEET, look)
+    plain, renamed = (tables.markdown(SHEET, each).splitlines()[1] for each in (Look(), look))
+    assert plain == renamed

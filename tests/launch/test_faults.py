@@ -146,7 +146,8 @@ def test_a_run_holds_no_path_and_no_secret(run_with, tmp_path, monkeypatch):
     stored = "".join(file.read_text() for file in (tmp_path / "run").rglob("*.*"))
     assert samples[1].reason == "exit status 1: Segmentation fault in libx.so"
     assert '"UCX_MODULE_DIR": "ucx"' in stored
-    for private in ("/some/site", f"{Path.home()}/x", str(tmp_path), "made-up-for", "UCX_AUTH"):
+    assert '"UCX_AUTH_TOKEN": "<set> #' in stored
+    for private in ("/some/site", f"{Path.home()}/x", str(tmp_path), "made-up-for", "short"):
         assert private not in stored
 
 

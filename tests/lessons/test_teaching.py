@@ -3,11 +3,18 @@
 import csv
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from pgasbench.base.errors import Refused
+from pgasbench.cli import marking
+from pgasbench.lessons import exercises
 from pgasbench.lessons.catalog import all_lessons, find_lesson
+from pgasbench.lessons.exercises import Mark
+from pgasbench.running.own_program import Trial
+from pgasbench.stacks.config import Site
 from runtime_stacks import stack_of
 
 TOKEN = Path(__file__).parents[2] / "examples" / "lessons" / "token"
@@ -126,3 +133,40 @@ def test_a_mistake_in_a_lessons_file(pgasbench, tmp_path, old, new, message):
     path.write_text(path.read_text().replace(old, new))
     done = pgasbench("lesson", "./own", "--start", "lab")
     assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+
+
+@pytest.mark.launches
+def test_an_answer_is_contained_and_brings_no_stack_file(pgasbench, tmp_path):
+    stack_of("mpi")
+    meddling = """struct rlimit data, size;
+      getrlimit(RLIMIT_DATA, &data); getrlimit(RLIMIT_FSIZE, &size);
+      assert(data.rlim_cur != RLIM_INFINITY && size.rlim_cur != RLIM_INFINITY);
+      fclose(fopen("notes.txt", "w")); MPI_Finalize"""
+    fix = (TOKEN / "mpi" / "wait-first.c").read_text().replace("MPI_Finalize", meddling)
+    (tmp_path / "token-mpi.c").write_text(f"#include <stdio.h>\n#include <sys/resource.h>\n{fix}")
+    (tmp_path / "notes.txt").write_text("the teacher's")
+    (tmp_path / "pgasbench.toml").write_text('[stacks.own]\nruntime = "mpi"\nsetup = "touch ran"')
+    done = pgasbench("lesson", TOKEN, "--check", ".", "--schedules", 1)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert (tmp_path / "notes.txt").read_text() == "the teacher's"
+    named = pgasbench("lesson", TOKEN, "--check", ".", "--config", "pgasbench.toml")
+    assert (named.returncode, (tmp_path / "ran").exists()) == (2, False)
+
+
+def test_an_interrupted_marking_keeps_the_earlier_marks(tmp_path, monkeypatch):
+    def check(lesson, folders, *rest):
+        yield Mark(lesson=lesson.name, folder=str(folders[0]), status="missing", message="none")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(exercises, "check", check)
+    monkeypatch.setattr(marking, "choose_stacks", lambda *given: {})
+    path, handed_in = tmp_path / "marks.csv", marking.HandedIn(all_lessons(), [tmp_path], None)
+    mark = partial(marking.mark, handed_in, Site(), Trial(), marking.Outputs(path, None, False))
+    path.write_text("name,grade\n")
+    with pytest.raises(Refused, match="did not write it"):
+        mark()
+    path.write_bytes(earlier := "".join([*exercises.csv_lines([]), "earlier\r\n"]).encode())
+    with pytest.raises(KeyboardInterrupt):
+        mark()
+    assert path.read_bytes() == earlier
+    assert ",missing," in (tmp_path / "marks.partial.csv").read_text()

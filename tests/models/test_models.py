@@ -83,3 +83,8 @@ def test_the_model_is_calibrated_tested_and_drawn_on_real_ranks(pgasbench, tmp_p
 def test_a_run_of_something_else_is_refused():
     with pytest.raises(Refused, match="three sizes"):
         fit([])
+
+
+def test_links_whose_products_overflow_are_refused():
+    with pytest.raises(Refused, match="not three positive speeds"):
+        bisection.parse_links("1e308,1e308,1e308")

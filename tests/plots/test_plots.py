@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from pgasbench.analysis import selection
 from pgasbench.analysis.summary import summary_frame
 from pgasbench.plots import draw_comparison, draw_curves, write_plots
+from pgasbench.plots.files import save_picture
 from pgasbench.plots.style import RUNTIME_COLOURS, stack_styles
 from synthetic import RUNTIMES, contests, launches, noisy_sweep
 
@@ -28,17 +29,17 @@ def test_stacks_of_one_runtime_differ_in_shade_and_marker():
 @pytest.fixture
 def drawn(tmp_path, monkeypatch):
     """Returns the figures of a run's pictures, by name."""
-    figures, save = {}, Figure.savefig
+    figures = {}
 
-    def keep(figure, path):
+    def keep(figure, path, fix):
         figures[path.stem] = figure
-        save(figure, path)
+        save_picture(figure, path, fix)
 
     def draw(samples):
         write_plots(contests(samples), tmp_path)
         return figures
 
-    monkeypatch.setattr(Figure, "savefig", keep)
+    monkeypatch.setattr("pgasbench.plots.pictures.save_picture", keep)
     return draw
 
 

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from typer.testing import CliRunner
 
+from pgasbench import load
 from pgasbench.base.errors import Refused
 from pgasbench.cli import app
 from pgasbench.results.records import StackInfo
@@ -93,13 +94,13 @@ def test_compare_draws_and_writes_junit(tmp_path):
     assert done.exit_code == 0
     assert (after / "compare.png").read_bytes().startswith(b"\x89PNG")
     (suite,) = ElementTree.parse(tmp_path / "ci/x.xml").getroot()
-    assert [suite.get(key) for key in ("tests", "failures", "skipped")] == ["4", "2", "1"]
+    assert [suite.get(key) for key in ("tests", "failures", "skipped")] == ["4", "3", "0"]
     results = {case.get("name").split()[0].rstrip("\N{DAGGER}"): case[0] for case in suite}
     assert {name: each.tag for name, each in results.items()} == {
         "put": "system-out",
         "get": "failure",
         "two-sided": "failure",
-        "direct": "skipped",
+        "direct": "failure",
     }
     assert "<oops>" in results["two-sided"].get("message")
 
@@ -113,3 +114,42 @@ def test_a_ratio_that_is_not_that_of_the_printed_times_says_why(tmp_path, after,
     assert (
         "median over all pairs" in " ".join(pgasbench("compare", one, other).stdout.split())
     ) == noted
+
+
+def test_small_steps_add_up_since_the_first_run(tmp_path):
+    for day in range(8):
+        write_run(tmp_path / str(day), launches("put", "sos", [1.08**day] * 6), started=str(day))
+    last = json.loads(pgasbench("trend", tmp_path, "--json").stdout)["runs"][-1]
+    assert [(x["verdict"], round(x["ratio"], 2)) for x in last["since_first"]] == [("slower", 1.71)]
+    assert "Since the first run, 1 slower" in (tmp_path / "trend/trend.html").read_text("utf-8")
+
+
+def test_a_run_that_lost_its_description_is_not_passed_over(nights):
+    (nights / "a/run.json").unlink()
+    assert "has samples, but no run.json" in str(pgasbench("trend", nights).exception)
+
+
+def test_a_refused_or_undecided_comparison_is_an_error_in_junit(tmp_path):
+    runs = [write_run(tmp_path / name, launches("put", "sos", [1, 2])) for name in "ab"]
+    for second, words in (runs[1], "undecided"), (tmp_path / "absent", "no such folder"):
+        pgasbench("compare", runs[0], second, "--junit", tmp_path / "x.xml")
+        (error,) = ElementTree.parse(tmp_path / "x.xml").iter("error")
+        assert words in error.get("message")
+
+
+def test_an_unfinished_run_says_so_wherever_it_is_shown(tmp_path):
+    stacks = [
+        StackInfo(name=name, runtime="mpi", usable=True, identity={"binary": "1"}, **more)
+        for name, more in {"mpich": {"samples_due": 6}, "openmpi": {"launch_lines": [""]}}.items()
+    ]
+    stopped = write_run(tmp_path / "a", launches("put", "mpich", [1] * 4), stacks=stacks)
+    other = write_run(tmp_path / "b", launches("put", "mpich", [1] * 6))
+    lack = "mpich has 4 of its 6 samples; openmpi has none of its samples."
+    for words in ["report"], ["report", "--json"], ["compare", other], ["trend", other]:
+        told = pgasbench(words[0], stopped, *words[1:]).output
+        assert f"Unfinished: {lack} Finish it with: pgasbench resume {stopped}" in told
+    for page in "report.html", "trend/trend.html":
+        text = (stopped / page).read_text("utf-8")
+        assert lack in text and str(tmp_path) not in text
+    with pytest.warns(UserWarning, match=lack):
+        load(stopped)

@@ -85,3 +85,13 @@ def test_a_run_keeps_primitives_and_its_advice_can_be_typed(tmp_path, run, pgasb
     assert pgasbench(*shlex.split(question["decide"])[1:], "--out", "more").returncode == 0
     (again,) = json.loads(pgasbench("report", "more", "--json").stdout)["questions"]
     assert (again["parameters"], len(again["interval"])) == (question["parameters"], 2)
+
+
+def test_primitives_that_a_stop_cut_short_are_finished(tmp_path, run, pgasbench):
+    run('cases = [{ pattern = "rate", variants = "put" }]', "--launches", "1")
+    whole = {each.key for each in read_run(tmp_path / "run").primitives}
+    path = tmp_path / "run" / PRIMITIVES_FILE
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:3]))
+    assert pgasbench("resume", "run").returncode == 0
+    keys = [each.key for each in read_run(tmp_path / "run").primitives]
+    assert (set(keys), len(keys)) == (whole, len(whole))

@@ -150,7 +150,7 @@ def test_a_crash_in_shutdown_is_a_stored_warning(pgasbench, faulty, mpi, tmp_pat
         assert "crashed in its shutdown" in text
 
 
-@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGKILL", "time limit"])
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL", "time limit"])
 @pytest.mark.waits
 def test_a_stopped_run_leaves_nothing_and_is_resumed(
     planner, start, faulty, resume_without_fault, mpi, tmp_path, stop

@@ -8,6 +8,7 @@ import pytest
 
 from pgasbench.analysis.reading import keep_setups_apart
 from pgasbench.analysis.regression import setup_differences
+from pgasbench.base.errors import Notice
 from pgasbench.batch.script import _carried
 from pgasbench.launch.choice import Choice
 from pgasbench.launch.launch import Launch
@@ -114,6 +115,17 @@ def test_a_preloaded_library_and_its_next_build(describe, monkeypatch, tmp_path,
 def test_an_option_is_no_secret_for_its_name_alone(describe, monkeypatch):
     before, name = describe(), "MPIR_CVAR_CH4_OFI_ENABLE_MR_PROV_KEY"
     monkeypatch.setenv(name, "1")
-    monkeypatch.setenv("FI_AUTH_KEY", "90210")
     assert_told_apart(before, describe(), f"${name}")
-    assert (_carried()[name], "FI_AUTH_KEY" in _carried()) == ("1", False)
+    monkeypatch.setenv("FI_AUTH_KEY", "90210")
+    with pytest.warns(Notice, match="leave out FI_AUTH_KEY"):
+        carried = _carried()
+    assert (carried[name], "FI_AUTH_KEY" in carried) == ("1", False)
+
+
+def test_values_that_are_not_stored_are_told_apart(describe, monkeypatch):
+    infos = []
+    for value in "first-word", "Jos\udce9":
+        monkeypatch.setenv("UCX_NOTE", value)
+        infos.append(describe())
+    assert_told_apart(*infos, "$UCX_NOTE")
+    assert not any(word in x.model_dump_json() for x in infos for word in ("first-word", "Jos"))

@@ -30,6 +30,9 @@ def test_allocations_of_pbs_and_lsf(monkeypatch, tmp_path):
         ("node09*4\nnode10*4", 4),
         ("node09 4 all.q@node09 UNDEFINED\nnode10 4 all.q@node10 <NULL>", 4),
         ("node09:2\nnode09:2\nnode10:8", 4),
+        ("node09 max_slots=8 slots=4\nnode10 max-slots=8 slots=4", 4),
+        ("node09\nnode09\nnode10", 1),
+        ("node09 slots=4\nnode10", 1),
     ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
@@ -107,3 +110,9 @@ def test_a_line_for_each_rank_of_ten_thousand_nodes(monkeypatch, tmp_path):
     (tmp_path / "nodes").write_text("".join(f"x{n}.hsn.site\n" * 104 for n in range(10_000)))
     monkeypatch.setenv("PBS_NODEFILE", str(tmp_path / "nodes"))
     assert (len(allocation().hosts), allocation().ppn) == (10_000, 104)
+
+
+def test_a_user_before_a_host_is_passed_over_with_a_word(tmp_path):
+    (tmp_path / "hosts").write_text("someone@a slots=2\nsomeone@b slots=2\n")
+    with pytest.warns(Notice, match="and not user"):
+        assert read_hosts("hosts", "--hosts", tmp_path) == Allocation(("a", "b"), 2)

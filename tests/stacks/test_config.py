@@ -280,3 +280,18 @@ def test_a_node_without_a_compiler_uses_what_was_built(stacks, monkeypatch):
     assert (build_planner(), build(stack)) == tuple(path.resolve() for path in built)
     with pytest.raises(Refused, match="the cache holds no binary with these settings"):
         build(stack.model_copy(update={"flags": ("-DOTHER",)}))
+
+
+@pytest.mark.parametrize("fault", ["belongs to another user", "Others may write"])
+def test_a_found_file_that_others_control_must_be_named(tmp_path, monkeypatch, fault):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("PGASBENCH_CONFIG", raising=False)
+    (path := tmp_path / "pgasbench.toml").touch(0o644)
+    assert Site().file == path
+    if fault == "Others may write":
+        path.chmod(0o646)
+    else:
+        monkeypatch.setattr("os.geteuid", lambda: path.stat().st_uid + 1)
+    with pytest.raises(Refused, match=fault):
+        _ = Site().file
+    assert Site(path).file == path

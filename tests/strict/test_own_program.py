@@ -151,3 +151,8 @@ def test_bad_requests(pgasbench, tmp_path, words, message):
         (tmp_path / name).write_text("// No MPI_Init here.\nint main() {}")
     done = pgasbench("verify", *words.split())
     assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+
+
+def test_endless_output_is_stopped_at_its_limit(verify):
+    done = verify('for (;;) printf("%4000d\\n", me);')
+    assert (done.returncode, "printed more than 16 MiB" in done.stdout) == (2, True), done.stdout

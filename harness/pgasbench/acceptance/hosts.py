@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import median, median_high
 
 from pgasbench.base.errors import Refused
-from pgasbench.base.junit import Check
+from pgasbench.results.junit import Check
 from pgasbench.results.records import Sample
 from pgasbench.results.store import read_run
 from pgasbench.running.loop import Observer, new_run, require_folder
@@ -104,6 +104,8 @@ def faults_of(measured: Sequence[tuple[Pair, Sample]], verdicts: Sequence[Verdic
     ]
     if slow := sorted({each.host for each in verdicts if each.below_threshold}):
         faults.append(f"Below a threshold: {', '.join(slow)}.")
+    if outliers := sorted({each.host for each in verdicts if each.stands_out}):
+        faults.append(f"Slower than the others: {', '.join(outliers)}.")
     return list(dict.fromkeys(faults))
 
 
@@ -113,7 +115,12 @@ def checks(measured: Sequence[tuple[Pair, Sample]], verdicts: Sequence[Verdict])
         told = f"{each.value:.3g} {each.measure.unit}; the typical host has {each.typical:.3g}"
         told += "; stands out" * each.stands_out + "; below the threshold" * each.below_threshold
         name = f"{each.measure.unit} on {each.stack}"
-        yield Check(each.host, name, "failure" if each.below_threshold else "passed", told)
+        yield Check(
+            each.host,
+            name,
+            "failure" if each.stands_out or each.below_threshold else "passed",
+            told,
+        )
     faults = "\n".join(faults_of(measured, ()))
     yield Check("pairs", "every pair exchanged its data", "failure" if faults else "passed", faults)
 

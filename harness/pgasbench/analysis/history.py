@@ -24,6 +24,8 @@ class Point:
     """What differs, with its value before and now."""
     changes: Sequence[Change]
     """Empty for the first point, and where two have no case in common."""
+    since_first: Sequence[Change] = ()
+    """From the third point on. Small steps add up."""
 
     @property
     def name(self) -> str:
@@ -40,11 +42,15 @@ def follow(history: Sequence[Sequence[Run]]) -> Iterator[Point]:
         raise Refused("A trend needs two runs or more, or with --by label two labels. Name more.")
     yield Point(history[0], gather(history[0]), (), ())
     for before, after in pairwise(history):
-        changes: Sequence[Change] = ()
-        with suppress(Refused):  # runs with no case in common still have their place in the row
-            changes = find_changes(before, after).cases
         setup = [*setup_differences(before, after), *_moved_cores(before, after)]
-        yield Point(after, gather(after), setup, changes)
+        since_first = () if before is history[0] else _changes(history[0], after)
+        yield Point(after, gather(after), setup, _changes(before, after), since_first)
+
+
+def _changes(before: Sequence[Run], after: Sequence[Run]) -> Sequence[Change]:
+    with suppress(Refused):  # runs with no case in common still have their place in the row
+        return find_changes(before, after).cases
+    return ()
 
 
 def _moved_cores(*sides: Sequence[Run]) -> Iterator[tuple[str, str, str]]:

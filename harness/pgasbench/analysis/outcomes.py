@@ -164,7 +164,8 @@ class Outcome:
     def times_floor(self) -> Estimate | None:
         """The time spent communicating over that of copying the bytes, launch by launch."""
         ratios = [_communicating(s) / s.floor for s in self.timed_samples if s.floor > 0]
-        return median_estimate(ratios) if ratios else None
+        # A case that only computes is at no distance from a floor.
+        return median_estimate(ratios) if ratios and min(ratios) > 0 else None
 
     @property
     def joules(self) -> Estimate | None:

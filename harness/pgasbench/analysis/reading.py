@@ -1,6 +1,7 @@
 """Read the runs that a user names: single ones, folders of them, or a submission's jobs."""
 
 import gc
+import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from pgasbench.base.errors import Refused
 from pgasbench.results import submission
 from pgasbench.results.records import Diagnosis, Sample
 from pgasbench.results.setup import differing, setup_of
-from pgasbench.results.store import Run, is_run, read_run
+from pgasbench.results.store import SAMPLES_FILE, Gap, Run, is_run, read_run
 
 OfStack = TypeVar("OfStack", Sample, Diagnosis)
 
@@ -70,7 +71,7 @@ def keep_setups_apart(runs: Sequence[Run], only: Collection[str] | None = None) 
         stacks = tuple(each.but(name=names.get(each.name, each.name)) for each in run.info.stacks)
         info = run.info.but(stacks=stacks, diagnoses=_renamed(run.info.diagnoses, names))
         samples, primitives = _renamed(run.samples, names), _renamed(run.primitives, names)
-        yield Run(run.folder, info, samples, (*run.warnings, *warnings), primitives)
+        yield Run(run.folder, info, samples, (*run.warnings, *warnings), primitives, run.gaps)
 
 
 def _renamed(records: Sequence[OfStack], names: Mapping[str, str]) -> tuple[OfStack, ...]:
@@ -105,8 +106,15 @@ def _read_folder(folder: Path) -> list[Run]:
     if submission.is_submission(folder):
         return _read_jobs(folder)
     inside = [] if is_run(folder) else sorted(folder.glob("*/"))
-    runs = [_read_folder(each) for each in inside if is_run(each) or submission.is_submission(each)]
+    runs = [_read_folder(each) for each in inside if _holds_results(each)]
     return [run for found in runs for run in found] or [read_run(folder)]
+
+
+def _holds_results(folder: Path) -> bool:
+    """A damaged run counts, so that it is refused and not passed over."""
+    return (
+        is_run(folder) or submission.is_submission(folder) or os.path.lexists(folder / SAMPLES_FILE)
+    )
 
 
 def _is_copy(part: Run, whole: Run) -> bool:
@@ -128,9 +136,10 @@ def _read_jobs(folder: Path) -> list[Run]:
         if run is None:
             gaps.append(f"The job {job.name} has stored nothing yet.")
             continue
-        runs.append(run)
+        runs.append(replace(run, gaps=()))
         if len(run.samples) < (due := job.samples_due(run)):
             gaps.append(f"The job {job.name} has {len(run.samples)} of its {due} samples.")
     if not runs:
         raise Refused(f"No job in {folder} has stored anything yet. `pgasbench status` shows why.")
-    return [replace(runs[0], warnings=(*gaps, *runs[0].warnings)), *runs[1:]]
+    whole = (Gap(" ".join(gaps), "resubmit", folder),) if gaps else ()
+    return [replace(runs[0], gaps=whole), *runs[1:]]

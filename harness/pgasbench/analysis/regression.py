@@ -1,8 +1,10 @@
 """Two runs side by side: what differs in their set-up, and which cases changed in time."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import median
 from typing import Literal
 
@@ -12,10 +14,14 @@ from pgasbench.analysis.statistics import MIN_LAUNCHES, MOST_LAUNCHES, Estimate
 from pgasbench.base.errors import Refused, require_known
 from pgasbench.results.records import BUSY_CPUS, COARSE_CLOCK, FAILURES, CaseKey
 from pgasbench.results.setup import own_setup, shared_setup
-from pgasbench.results.store import Run
+from pgasbench.results.store import Gap, Run
 
 RISK = 0.05
-"""Of any false alarm in a whole comparison. Each case gets an equal share (Bonferroni)."""
+"""Of a wrong verdict on a whole comparison.
+
+Any one case could raise a false alarm, so each gets an equal share of it (Bonferroni). A false pass
+needs the case that is too slow to seem within the margin, however many others there are.
+"""
 DEFAULT_MARGIN = 0.1
 """Launches of one run share its drift, which no test within two runs can tell from a change."""
 
@@ -45,7 +51,7 @@ class Change:
     after: Outcome | None
     verdict: Verdict
     ratio: Estimate | None = None
-    """The time after over the time before: above 1 is slower."""
+    """The time after over the time before: above 1 is slower. Its interval is for it alone."""
     times: Sides = ((), ())
     """Of the launches behind that ratio, before and after."""
 
@@ -80,10 +86,12 @@ class Change:
 
 @dataclass(frozen=True)
 class Changes:
-    """All cases, with intervals that hold together 95% of times."""
+    """All cases of two runs."""
 
     cases: tuple[Change, ...]
     margin: float
+    gaps: tuple[Gap, ...] = ()
+    """What either run lacks."""
 
     @property
     def compared(self) -> int:
@@ -98,19 +106,19 @@ class Changes:
 
     def doubts(self) -> list[str]:
         """Why finding nothing slower does not mean that nothing is."""
-        doubts = []
+        doubts = ["A run is unfinished, so cases may be missing from both."] if self.gaps else []
         if undecided := self.having("undecided"):
-            factor, needed = gross_factor(self.margin), self.launches_needed()
-            slowing = "A doubled time" if factor == 2 else f"A time {factor:.3g} times as long"
+            needed = self.launches_needed
             fix = (
-                f"Catching it would take about {needed} launches a side: "
+                f"Deciding would take about {needed} launches a side: "
                 f"repeat both with `pgasbench run DIR --launches {needed}`."
                 if needed
-                else f"Even {MOST_LAUNCHES} launches would not catch it: use a quieter machine."
+                else f"Even {MOST_LAUNCHES} launches would not decide: a ratio is too near the "
+                "margin for this machine's noise. Use a quieter machine, or another margin."
             )
             doubts.append(
-                f"{slowing} could have gone unnoticed in {len(undecided)} of "
-                f"{wording.plural(self.compared, 'comparison')}. {fix}"
+                f"In {len(undecided)} of {wording.plural(self.compared, 'comparison')}, B may or "
+                f"may not be more than {100 * self.margin:g}% slower. {fix}"
             )
         if moved := self.having("cores moved"):
             doubts.append(
@@ -133,33 +141,40 @@ class Changes:
             doubts.append("No case has a time in both runs. Repeat them without --check-only.")
         return doubts
 
+    @cached_property
     def launches_needed(self) -> int | None:
-        """The launches a side that would catch the gross slowing in the noisiest undecided case."""
-        factor = gross_factor(self.margin) / (1 + self.margin)
-        undecided = self.having("undecided")
-        sides = [each.times for each in undecided]
-        noise = max(
-            (statistics.scatter(*pair) for pair in sides),
-            key=lambda noise: statistics.overtaken(noise, noise, factor) / len(noise) ** 2,
-        )
-        least = 1 + min(len(side) for pair in sides for side in pair)
-        counted = statistics.launches_to_catch(noise, factor, RISK / self.compared, least)
-        made = max(1 + each.left_out / sum(map(len, each.times)) for each in undecided)
+        """The launches a side that would decide the hardest undecided case."""
+
+        def difficulty(change: Change) -> tuple[float, float]:
+            noise, (factor, _) = statistics.scatter(*change.times), self._to_show(change)
+            return statistics.overtaken(noise, noise, factor) / len(noise) ** 2, -factor
+
+        if not (undecided := self.having("undecided")):
+            return None
+        hardest = max(undecided, key=difficulty)
+        noise, least = statistics.scatter(*hardest.times), 1 + min(map(len, hardest.times))
+        counted = statistics.launches_to_catch(noise, *self._to_show(hardest), least)
+        made = 1 + hardest.left_out / sum(map(len, hardest.times))
         return counted and math.ceil(counted * made)
 
+    def _to_show(self, change: Change) -> tuple[float, float]:
+        """The factor between a case and the margin, and the risk at which that must be shown."""
+        assert change.ratio is not None
+        bound, value = 1 + self.margin, change.ratio.value
+        if value > bound**2 or (value > bound and change.ratio.side() == "above"):
+            return value / bound, RISK / self.compared
+        # One that may be unchanged is taken to be so.
+        return bound / (value if change.ratio.side() == "above" else min(value, 1)), RISK
 
-def gross_factor(margin: float) -> float:
-    """The slowing that must not go unnoticed: a doubled time, unless the margin is near that."""
-    return max(2, (1 + margin) ** 2)
 
-
-def judge(ratio: Estimate, margin: float) -> Verdict:
-    """A change must clear the margin. A case passes only if a gross slowing is ruled out."""
-    if ratio.side(1 + margin) == "above":
+def judge(alone: Estimate, among_all: Estimate, margin: float) -> Verdict:
+    """By one ratio's two intervals: that for it alone, and the wider one for all cases at once."""
+    if among_all.side(1 + margin) == "above":
         return "slower"
-    if ratio.side(1 / (1 + margin)) == "below":
+    if among_all.side(1 / (1 + margin)) == "below":
         return "faster"
-    return "no clear change" if ratio.side(gross_factor(margin)) == "below" else "undecided"
+    is_within = alone.interval and alone.interval[1] <= 1 + margin
+    return "no clear change" if is_within else "undecided"
 
 
 def find_changes(
@@ -183,7 +198,8 @@ def find_changes(
     pairs = [(old.get(name), new.get(name)) for name in old | new]
     risk = RISK / max(1, sum(bool(_times(one) and _times(other)) for one, other in pairs))
     changes = (_change(one, other, risk, margin) for one, other in pairs)
-    return Changes(tuple(filter(None, changes)), margin)
+    gaps = tuple(gap for run in (*before, *after) for gap in run.gaps)
+    return Changes(tuple(filter(None, changes)), margin, gaps)
 
 
 def setup_differences(
@@ -205,15 +221,17 @@ def _change(old: Outcome | None, new: Outcome | None, risk: float, margin: float
             raise Refused("One run is measured and the other simulated. Compare two of a kind.")
         if new.simulated:  # there is no noise, and the user's margin replaces the simulator's
             exact = median(after) / median(before)
-            verdict = judge(Estimate(exact, (exact, exact)), margin)
+            certain = Estimate(exact, (exact, exact))
+            verdict = judge(certain, certain, margin)
             return Change(old, new, verdict, Estimate(exact), (before, after))
         if {BUSY_CPUS, COARSE_CLOCK} & {*old.marks, *new.marks}:
-            ratio = statistics.unpaired_ratio(before, after, risk)
+            ratio = statistics.unpaired_ratio(before, after, RISK)
             return Change(old, new, "disturbed", ratio, (before, after))
         alike = _placed_alike(old, new)
         times = alike or (before, after)
-        ratio = statistics.unpaired_ratio(*times, risk)
-        return Change(old, new, judge(ratio, margin) if alike else "cores moved", ratio, times)
+        ratio, among_all = (statistics.unpaired_ratio(*times, each) for each in (RISK, risk))
+        verdict = judge(ratio, among_all, margin) if alike else "cores moved"
+        return Change(old, new, verdict, ratio, times)
     return Change(old, new, "missing" if before else "new") if before or after else None
 
 
@@ -230,20 +248,21 @@ def _placed_alike(old: Outcome, new: Outcome) -> Sides | None:
     if len(places) > 1:
         return everything
     launches = [
-        [(each.core_latency, median(each.batches)) for each in side.timed_samples] for side in sides
+        sorted((each.core_latency, median(each.batches)) for each in side.timed_samples)
+        for side in sides
     ]
 
-    def within(least: float) -> Sides:
-        one, other = (
-            [time for latency, time in side if least <= latency <= MOVED_FACTOR * least]
-            for side in launches
-        )
-        return one, other
+    def bands(least: float) -> list[range]:
+        nearest, furthest = (least, 0), (MOVED_FACTOR * least, math.inf)
+        return [range(bisect_left(side, nearest), bisect_left(side, furthest)) for side in launches]
 
     latencies = sorted({latency for side in launches for latency, _ in side})
-    fullest = max(map(within, latencies), key=lambda band: len(band[0]) * len(band[1]))
+    fullest = max(map(bands, latencies), key=lambda both: math.prod(map(len, both)))
     if latencies[0] and min(map(len, fullest)) >= MIN_LAUNCHES:
-        return fullest
+        one, other = (
+            [side[at][1] for at in band] for side, band in zip(launches, fullest, strict=True)
+        )
+        return one, other
     return None if cores_moved(*(side.metric("core_latency") for side in sides)) else everything
 
 

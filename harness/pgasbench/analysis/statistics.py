@@ -2,10 +2,10 @@
 
 import math
 import random
-from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate
 from statistics import NormalDist, median
 from typing import Literal, TypeVar
@@ -28,6 +28,7 @@ Verdict = Literal["faster", "slower", "equal", "undecided"]
 Round = TypeVar("Round")
 MOST_LAUNCHES = 500
 _EXACT_PAIRS = 2500  # beyond, the normal curve is close, and errs on the wide side
+_RESOLUTION = 1e-10
 _TRIALS = 200
 _POWER = 0.9
 
@@ -147,10 +148,10 @@ def _sign_rank(count: int, odds: int) -> int:
     when fewer than k do. That may happen in 1 of `odds` outcomes. Whole numbers keep this exact.
     """
     allowed = 2**count // odds
-    rank, misses = 0, 1
+    rank, ways, misses = 0, 1, 1
     while misses <= allowed:
-        rank += 1
-        misses += math.comb(count, rank)
+        ways = ways * (count - rank) // (rank + 1)
+        rank, misses = rank + 1, misses + ways
     return rank
 
 
@@ -160,9 +161,27 @@ def unpaired_ratio(before: Sequence[float], after: Sequence[float], risk: float)
     Hodges and Lehmann, "Estimates of Location Based on Rank Tests". `risk` is the chance that the
     interval misses, on either side.
     """
-    ratios = sorted(new / old for new in after for old in before)
-    rank = _usable_rank(len(before), len(after), risk)
-    return Estimate(_middle(ratios), (ratios[rank - 1], ratios[-rank]) if rank else None)
+    pairs, rank = len(before) * len(after), _usable_rank(len(before), len(after), risk)
+    if pairs <= _EXACT_PAIRS:
+        ratio_at: Callable[[int], float] = sorted(
+            new / old for new in after for old in before
+        ).__getitem__
+    else:
+        ratio_at = partial(_ratio_at, sorted(before), sorted(after))
+    ends = (ratio_at(rank - 1), ratio_at(pairs - rank)) if rank else None
+    return Estimate(_middle([ratio_at((pairs - 1) // 2), ratio_at(pairs // 2)]), ends)
+
+
+def _ratio_at(before: Sequence[float], after: Sequence[float], place: int) -> float:
+    """The ratio at this place in their order, found by bisection and without listing them all."""
+    low, high = after[0] / before[-1], after[-1] / before[0]
+    while high > low * (1 + _RESOLUTION):
+        middle = math.sqrt(low * high)
+        if sum(bisect_right(after, middle * old) for old in before) > place:
+            high = middle
+        else:
+            low = middle
+    return high
 
 
 def _usable_rank(one: int, other: int, risk: float) -> int:

@@ -49,12 +49,6 @@ def phase_columns(phases: Mapping[str, float]) -> dict[str, float]:
     return {PHASE_PREFIX + name: seconds for name, seconds in phases.items()}
 
 
-def write_summary(standings: Sequence[Standing], path: Path) -> None:
-    """Write summary.csv."""
-    with path.open("w", newline="", encoding="utf-8") as file:
-        file.writelines(csv_lines(standings))
-
-
 def csv_lines(standings: Sequence[Standing]) -> Iterator[str]:
     """Yield the head of summary.csv, and then each case's record."""
     columns = _columns(standings)
@@ -145,7 +139,7 @@ def load_frames(folders: Sequence[Path]) -> Frames:
         rows = (_sample_row(each, seen) for each in outcomes for seen in each.observations)
         samples = frame_of(rows, [*CASE_COLUMNS, *names, *SAMPLE_COLUMNS])
     for run in runs:
-        for warning in run.warnings:
+        for warning in (*map(str, run.gaps), *run.warnings):
             warnings.warn(f"{run.folder}: {warning}", stacklevel=3)
     return Frames(samples, summary)
 

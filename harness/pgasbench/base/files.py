@@ -4,6 +4,8 @@ import csv
 import errno
 import fcntl
 import io
+import os
+import stat
 import uuid
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
@@ -11,10 +13,18 @@ from pathlib import Path
 from typing import BinaryIO
 
 from pgasbench.base.errors import refusing
-from pgasbench.base.paths import cache_folder
+from pgasbench.base.paths import cache_folder, cache_root
 
 NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, 524)
 """How a file system without locks answers. 524 is the kernel's ENOTSUPP, as from Cray's DVS."""
+RESTRICTIONS = (
+    *(errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EFBIG),
+    *(errno.EMFILE, errno.EAGAIN, errno.ENAMETOOLONG, errno.ELOOP, errno.ENOTDIR),
+)
+"""The errors that come from a site's rules or a user's paths, and not from a fault of ours."""
+ANOTHER_CACHE = "Set PGASBENCH_CACHE to a folder of your own, in which programs may run."
+PRIVATE = 0o600
+"""The mode of a file that may hold secrets."""
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -35,8 +45,19 @@ def lock(path: Path, *, wait: bool = True) -> BinaryIO:
 
 
 def writing_to_cache() -> AbstractContextManager[None]:
-    fix = "Set PGASBENCH_CACHE to a folder of your own."
-    return refusing(f"write to the cache in {cache_folder()}", fix)
+    return refusing(f"write to the cache in {cache_folder()}", ANOTHER_CACHE)
+
+
+def restriction(error: OSError) -> str:
+    """Word one of RESTRICTIONS, wherever it struck."""
+    path = Path(os.fsdecode(error.filename)) if isinstance(error.filename, str | bytes) else None
+    if path and path.is_relative_to(cache_root()):
+        return f"Cannot use {path}: {error.strerror}. {ANOTHER_CACHE}"
+    if path:
+        return (
+            f"Cannot use {path}: {error.strerror}. Check its rights and its disk, or use another."
+        )
+    return f"The system refused: {error.strerror}. Check your quota and `ulimit -a`."
 
 
 def locked(folder: Path) -> BinaryIO:
@@ -47,10 +68,17 @@ def locked(folder: Path) -> BinaryIO:
 
 
 def replace_text(path: Path, text: str) -> None:
-    """A reader sees the old file or the new one, never a part."""
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+    replace_bytes(path, text.encode())
+
+
+def replace_bytes(path: Path, content: bytes, mode: int = 0o666) -> None:
+    """A reader sees the old file or the new one, never a part. `mode` is that of a new file."""
+    draft = path.with_name(f".{uuid.uuid4().hex}")
     try:
-        draft.write_text(text, encoding="utf-8")
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            if path.exists():
+                os.fchmod(file.fileno(), stat.S_IMODE(path.stat().st_mode))
+            file.write(content)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

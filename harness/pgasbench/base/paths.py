@@ -9,6 +9,8 @@ from pathlib import Path
 
 import platformdirs
 
+from pgasbench.base.errors import Refused
+
 PACKAGE = Path(__file__).resolve().parents[1]
 
 
@@ -18,9 +20,22 @@ def kernel_tree() -> Path:
     return packaged if packaged.is_dir() else PACKAGE.parents[1]
 
 
+def home_folder() -> Path:
+    """The root, for a user who has no home, as in some containers."""
+    try:
+        return Path.home()
+    except RuntimeError:
+        return Path("/")
+
+
 def cache_root() -> Path:
     chosen = os.environ.get("PGASBENCH_CACHE")
-    return Path(chosen or platformdirs.user_cache_path("pgasbench")).expanduser().absolute()
+    try:
+        return Path(chosen or platformdirs.user_cache_path("pgasbench")).expanduser().absolute()
+    except RuntimeError as error:
+        raise Refused(
+            "There is no home for the cache. Set HOME, or set PGASBENCH_CACHE to a full path."
+        ) from error
 
 
 def cache_folder() -> Path:

@@ -14,7 +14,7 @@ from pathlib import Path
 from pgasbench.base.remains import Remains, shared_files
 
 POLL_SECONDS = 0.5
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # Keeps the last line that it is sent, and passes it to a program once the sender is gone. A waiting
 # shell takes no time from the ranks, as a starting Python would.
 GUARD = 'while read -r line; do last=$line; done; printf %s "$last" | "$@"'
@@ -44,7 +44,7 @@ def run_program(
 class Supervised:
     """A launcher and all that it starts, ended together on leaving the `with` block.
 
-    Within the block, Ctrl-C and SIGTERM only end the launch, so that what it has printed can still
+    Within the block, STOP_SIGNALS only end the launch, so that what it has printed can still
     be read; KeyboardInterrupt is raised on leaving. If this process is killed, a guard ends the
     launch. `token` is an argument of each rank that no other launch has, and a `disposable` folder
     goes with the launch. Ranks may append lines to the file `records`, since launchers tag and
@@ -64,7 +64,8 @@ class Supervised:
         self._records, self._records_read = records, 0
         self._deadline = float("inf")
         self._interrupted = self._stopping = False
-        self.expired = False
+        self.expired = self.flooded = False
+        self._output, self._most_output, self._piped = Path(os.devnull), float("inf"), 0
         self._remains = Remains(token, str(folder) if disposable else "")
         self._files = self._remains.older_files
         with ExitStack() as undo:
@@ -115,6 +116,10 @@ class Supervised:
         """Move the deadline to this long from now."""
         self._deadline = time.monotonic() + seconds
 
+    def allow_output(self, most_bytes: int, file: Path) -> None:
+        """End the launch once its streams and this file together hold more."""
+        self._output, self._most_output = file, most_bytes
+
     def stop(self) -> None:
         """Have `lines` end the launch, and then yield what was printed until then."""
         self._stopping = True
@@ -134,6 +139,7 @@ class Supervised:
             for descriptor in unfinished:
                 selector.register(descriptor, selectors.EVENT_READ)
             while time.monotonic() < self._deadline:
+                self._watch_output()
                 if self._stopping and not cleared:
                     self._remains.end()
                     cleared = True
@@ -153,6 +159,9 @@ class Supervised:
                     chunk = os.read(key.fd, 2**16)
                     if not chunk:
                         selector.unregister(key.fd)
+                    self._piped += len(chunk)
+                    if self.flooded:
+                        continue
                     *whole, unfinished[key.fd] = (unfinished[key.fd] + chunk).split(b"\n")
                     yield from (line.decode(errors="replace") for line in whole)
         self.expired = self._child.poll() is None
@@ -167,6 +176,11 @@ class Supervised:
             self._records_read += sum(len(line) + 1 for line in whole)
             return [line.decode(errors="replace") for line in whole]
         return []
+
+    def _watch_output(self) -> None:
+        with suppress(FileNotFoundError):
+            if self._piped + self._output.stat().st_size > self._most_output:
+                self.flooded = self._stopping = True
 
     def _watch_files(self) -> None:
         """Look into the ranks only when shared memory has changed, since they are being timed."""

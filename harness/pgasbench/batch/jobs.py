@@ -11,12 +11,14 @@ import tomli_w
 
 from pgasbench.analysis.baseline import Baseline
 from pgasbench.base.errors import Refused, refusing
+from pgasbench.base.files import PRIVATE, replace_bytes
+from pgasbench.base.typed import plain_key, read_toml
 from pgasbench.batch.script import job_script
 from pgasbench.launch.choice import candidates
 from pgasbench.results.submission import SUBMISSION_FILE, BatchJob, Submission, save
 from pgasbench.running.preparation import build_own_variants
 from pgasbench.stacks.build import build_all, build_dropin
-from pgasbench.stacks.config import Site
+from pgasbench.stacks.config import Site, read_config
 from pgasbench.stacks.own_variants import RUN_COPY
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.cases import Case
@@ -35,6 +37,7 @@ CHECKED_BYTES_PER_SECOND = 20e6
 MARGIN = 2
 MEMORY_FACTOR = 1.25
 HARNESS_BYTES = 2**30
+STACK_FILE = "stacks.toml"
 
 
 def plan_jobs(study: Study, cases: Sequence[Case], stacks: Sequence[Stack]) -> list[BatchJob]:
@@ -84,17 +87,22 @@ def require_unused(folder: Path) -> None:
 
 
 def create(folder: Path, submission: Submission, plan: Plan, config: Path | None) -> None:
-    """Write all that the jobs need, so that later edits to the user's study do not reach them."""
+    """Write all that the jobs need, so that later edits to the user's files do not reach them."""
     study = plan.study
+    stacks = {plain_key(k): x for k, x in read_toml(config, "stack file").items()} if config else {}
+    if config:
+        stacks["folder"] = str(config.parent / read_config(config).folder)
     with refusing(f"write the jobs to {folder}", "Name another folder with --out."):
         folder.mkdir(parents=True, exist_ok=True)
         # Exclusive creation: of two submissions that start at once, one gets the folder.
         (folder / SUBMISSION_FILE).touch(exist_ok=False)
+        replace_bytes(folder / STACK_FILE, tomli_w.dumps(stacks).encode(), PRIVATE)
         for job in submission.jobs:
             document = job_study(study, job.nodes).model_dump(mode="json", exclude_defaults=True)
             document |= {"variants_from": RUN_COPY} if study.variants_from else {}
             (folder / f"{job.name}.toml").write_text(tomli_w.dumps(document), "utf-8")
-            (folder / f"{job.name}.sh").write_bytes(os.fsencode(job_script(job, folder, config)))
+            script = job_script(job, folder, folder / STACK_FILE)
+            replace_bytes(folder / f"{job.name}.sh", os.fsencode(script), PRIVATE)
     if plan.planner.overlay:
         plan.planner.overlay.copy_to(folder)
     save(folder, submission)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pgasbench.base.errors import Refused, notice
 from pgasbench.results.submission import BatchJob, Submission, save
 from pgasbench.schedulers import job_queue
-from pgasbench.schedulers.queue import Order, one_word_each, parse_minutes
+from pgasbench.schedulers.queue import NoAnswer, Order, one_word_each, parse_minutes
 from pgasbench.stacks.config import SchedulerTable
 from pgasbench.study.request import Plan
 from pgasbench.study.room import require_memory
@@ -86,9 +86,13 @@ def send(folder: Path, submission: Submission, names: Collection[str]) -> Iterat
     for index, job in enumerate(jobs):
         if job.name not in names:
             continue
+        job.doubt_file(folder).touch()
         try:
             number = job_queue(submission.scheduler).send(_order(folder, submission, job))
+        except NoAnswer as silence:
+            raise Refused(f"{silence} {in_doubt(job, folder)}") from silence
         except Refused as refusal:
+            job.doubt_file(folder).unlink()
             raise Refused(
                 f"{job.name} was not sent. {refusal} {_options_of(submission)} Send what is left, "
                 "with --time, --queue, --account, --option or --drop if need be: "
@@ -96,7 +100,15 @@ def send(folder: Path, submission: Submission, names: Collection[str]) -> Iterat
             ) from refusal
         jobs[index] = job.but(number=number)
         save(folder, submission.but(jobs=tuple(jobs)))
+        job.doubt_file(folder).unlink()
         yield jobs[index]
+
+
+def in_doubt(job: BatchJob, folder: Path) -> str:
+    return (
+        f"{job.name} may be in the queue, under a number that is not known. If it is there, let it "
+        f"run or cancel it by hand. To send it again, first delete {job.doubt_file(folder)}"
+    )
 
 
 def cancel(submission: Submission, job: BatchJob) -> None:

@@ -8,6 +8,7 @@ from typing import Literal
 
 from pgasbench.analysis.outcomes import gather
 from pgasbench.base.errors import Refused
+from pgasbench.batch.sending import in_doubt
 from pgasbench.results.records import FAILURES
 from pgasbench.results.submission import BatchJob, load, run_of
 from pgasbench.running.studies import goes_on
@@ -82,6 +83,8 @@ def _status(job: BatchJob, state: JobState | None, folder: Path) -> JobStatus:
         stage = state.stage
     elif run and samples == due and not goes_on(run):
         stage = "finished"
+    elif job.doubt_file(folder).exists():
+        return JobStatus(job, "unknown", in_doubt(job, folder), samples, due, failed)
     else:
         stage = "stopped" if job.number else "not sent"
     return JobStatus(job, stage, state.words if state else "", samples, due, failed)

@@ -1,13 +1,15 @@
 """A bench's ratios as Markdown, and their place in a page of the manual."""
 
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from pgasbench.analysis import wording
 from pgasbench.analysis.statistics import MIN_LAUNCHES
-from pgasbench.base.errors import Refused, refusing
+from pgasbench.base.errors import Refused
 from pgasbench.bench import peers, targets
 from pgasbench.bench.memory import Footprint
+from pgasbench.results.outputs import write_output
 from pgasbench.results.records import RunInfo
 
 TABLE_FILE = "bench.md"
@@ -79,5 +81,5 @@ def surroundings(page: Path) -> tuple[str, str]:
 
 def splice(page: Path, tables: str) -> None:
     before, after = surroundings(page)
-    with refusing(f"write {page}"):
-        page.write_text(f"{before}{BEGIN}\n\n{tables}\n{END}{after}", encoding="utf-8")
+    text = f"{before}{BEGIN}\n\n{tables}\n{END}{after}"
+    write_output(page, text, re.escape(BEGIN), "Name another page with --update.")

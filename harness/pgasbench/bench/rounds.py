@@ -19,6 +19,7 @@ from pgasbench.bench.targets import Evidence
 from pgasbench.launch.choice import Choice, choose
 from pgasbench.launch.launch import Launch
 from pgasbench.results import machine
+from pgasbench.results.outputs import write_output
 from pgasbench.results.records import FAILURES, Record
 from pgasbench.results.store import read_run
 from pgasbench.running.loop import Observer, RunLoop, new_run, require_folder
@@ -105,7 +106,7 @@ class Bench:
             evidence = Evidence(gather(runs[:1]), found, absent)
             tables = page.render(runs[0].info, study.rounds, evidence, footprints)
             headlines = page.render(runs[0].info, study.rounds, evidence, footprints, whole=False)
-            (self.folder / page.TABLE_FILE).write_text(tables, encoding="utf-8")
+            write_output(self.folder / page.TABLE_FILE, tables)
         return tables, headlines, any(each.case.status in FAILURES for each in gather(runs))
 
     def _screen(self) -> list[Entry]:

@@ -10,6 +10,7 @@ import typer
 
 from pgasbench import __version__
 from pgasbench.base.errors import Refused
+from pgasbench.base.files import RESTRICTIONS, restriction
 from pgasbench.base.provenance import commit
 from pgasbench.cli.options import app
 from pgasbench.cli.output import complain, open_streams
@@ -37,9 +38,16 @@ def _own_options(
 def main() -> None:
     # Unwind as for Ctrl-C, so that a running launch is ended with all its ranks.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # nohup has it ignored
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     open_streams()
     try:
         app(prog_name="pgasbench")
     except Refused as refusal:
         complain(str(refusal))
+        sys.exit(2)
+    except OSError as error:
+        if error.errno not in RESTRICTIONS:
+            raise
+        complain(restriction(error))
         sys.exit(2)

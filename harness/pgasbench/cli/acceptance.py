@@ -8,15 +8,16 @@ from typer import Exit, Option
 
 from pgasbench.acceptance import hosts
 from pgasbench.acceptance.hosts import Verdict
-from pgasbench.base import junit
 from pgasbench.base.errors import Refused
 from pgasbench.cli import options
 from pgasbench.cli.options import load_planner
-from pgasbench.cli.output import complain, results, table, tell
+from pgasbench.cli.output import COULD_NOT_TELL, complain, results, table, tell
 from pgasbench.cli.progress import RunProgress
+from pgasbench.results import junit
 from pgasbench.stacks.config import Site
 from pgasbench.study.request import Request
 
+NO_YARDSTICK = "Add a third host, or give --min-rate or --min-bandwidth."
 NOT_FOR_ACCEPTANCE = {
     *options.SIMULATION,
     *options.TIMING,
@@ -41,7 +42,7 @@ def acceptance(
         float, Option(min=0, help="GB/s that each host must send in 256 KiB messages.")
     ] = 0,
     tolerance: Annotated[
-        float, Option(min=0, max=100, help="Report hosts this many percent below the median.")
+        float, Option(min=0, max=100, help="Fail hosts this many percent below the median.")
     ] = 25,
     rounds: Annotated[
         int, Option(min=1, max=1000, help="Partners that each host is measured with.")
@@ -50,23 +51,29 @@ def acceptance(
     junit_file: options.Junit = None,
 ) -> None:
     """Find slow nodes, by measuring message rate and bandwidth between pairs of hosts."""
-    if not min_rate + min_bandwidth + tolerance >= 0:
-        raise Refused("A threshold or tolerance of nan would pass every host. Give a number.")
     thresholds = {hosts.RATE: min_rate, hosts.BANDWIDTH: min_bandwidth}
-    junit.require_writable(junit_file)
-    planner, progress = load_planner(site), RunProgress(site)
-    folder, measured = hosts.measure_pairs(request, rounds, out, planner, progress, site)
-    verdicts = hosts.judge(measured, thresholds, tolerance / 100)
+    with junit.reporting(junit_file, "acceptance") as write_checks:
+        if not min_rate + min_bandwidth + tolerance >= 0:
+            raise Refused("A threshold or tolerance of nan would pass every host. Give a number.")
+        planner, progress = load_planner(site), RunProgress(site)
+        folder, measured = hosts.measure_pairs(request, rounds, out, planner, progress, site)
+        verdicts = hosts.judge(measured, thresholds, tolerance / 100)
+        checks = list(hosts.checks(measured, verdicts))
+        only_two = len({each.host for each in verdicts}) == 2
+        if in_doubt := only_two and not any(thresholds.values()):
+            checks.append(junit.Check("pairs", "a slow host would show", "error", NO_YARDSTICK))
+        write_checks(checks)
     _print_verdicts(verdicts)
-    if junit_file:
-        junit.write(junit_file, "pgasbench acceptance", list(hosts.checks(measured, verdicts)))
-    if len({each.host for each in verdicts}) == 2:
+    if only_two:
         results.print("Two hosts have only each other: it takes three to tell which is slow.")
     tell(f"The samples are in {folder}")
     if faults := hosts.faults_of(measured, verdicts):
         complain("\n".join(["Not accepted.", *faults]))
         raise Exit(1)
-    results.print("Accepted." if any(thresholds.values()) else "No threshold was given.")
+    if in_doubt:
+        complain(f"The check could not tell. {NO_YARDSTICK}")
+        raise Exit(COULD_NOT_TELL)
+    results.print("Accepted." if any(thresholds.values()) else "Accepted, with no threshold given.")
 
 
 def _print_verdicts(verdicts: Sequence[Verdict]) -> None:

@@ -9,10 +9,11 @@ from typer import Argument, Option
 
 from pgasbench.analysis.outcomes import gather
 from pgasbench.analysis.reading import read_runs
-from pgasbench.base.errors import Refused, refusing
+from pgasbench.base.errors import Refused
 from pgasbench.cli import options
 from pgasbench.cli.output import tell, warn_of
 from pgasbench.models import calibration
+from pgasbench.results.outputs import write_output
 from pgasbench.results.platform import find_platform
 
 
@@ -32,9 +33,7 @@ def calibrate(
     platform = platform.but(name=out.stem)
     if out.exists():
         raise Refused(f"{out} exists already. Remove it, or name another file with --out.")
-    with refusing(f"write {out}", "Name another file with --out."):
-        out.parent.mkdir(parents=True, exist_ok=True)
-        table = platform.model_dump(mode="json", exclude={"name"}, exclude_defaults=True)
-        out.write_text(tomli_w.dumps(table), encoding="utf-8")
+    table = platform.model_dump(mode="json", exclude={"name"}, exclude_defaults=True)
+    write_output(out, tomli_w.dumps(table), fix="Name another file with --out.")
     later = f"pgasbench run halo --platform {shlex.quote(str(out))} --nodes 2..64 --ppn 1"
     tell(str(platform), f"Look ahead with: {later}")

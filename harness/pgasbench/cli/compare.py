@@ -1,7 +1,7 @@
 """`pgasbench compare`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, get_args
 
@@ -11,15 +11,25 @@ from pgasbench.analysis import regression, wording
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.reading import read_sides
 from pgasbench.analysis.regression import DEFAULT_MARGIN, Change, Changes, Verdict
-from pgasbench.base import junit, units
-from pgasbench.base.errors import Refused, refusing
+from pgasbench.base import units
+from pgasbench.base.errors import Refused
 from pgasbench.cli import options
-from pgasbench.cli.output import complain, print_json, results, say, table, warn, warn_of
+from pgasbench.cli.output import (
+    COULD_NOT_TELL,
+    complain,
+    print_json,
+    results,
+    say,
+    table,
+    warn,
+    warn_of,
+)
+from pgasbench.results import junit
 from pgasbench.results.store import Run
 
-SLOWER, COULD_NOT_TELL = 1, 3
+SLOWER = 1
 FAILING: tuple[Verdict, ...] = ("slower", "failed")
-UNJUDGED: tuple[Verdict, ...] = ("undecided", "cores moved", "disturbed", "missing")
+UNJUDGED: tuple[Verdict, ...] = ("undecided", "cores moved", "disturbed")
 PICTURE = "compare.png"
 STRAYING = (
     "* The ratio is the median over all pairs of a launch of A and one of B. Where launches "
@@ -39,8 +49,8 @@ def compare(
         str | None,
         Option(
             metavar="10%",
-            help="Exit with 1 if a case of B is slower by more than this, or failed, "
-            "and with 3 if the runs cannot tell.",
+            help="Exit with 0 if every case of B is shown to be at most this much slower, with 1 "
+            "if one is shown to be slower than that or failed, and otherwise with 3.",
         ),
     ] = None,
     pairs: Annotated[
@@ -54,16 +64,15 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Set two runs side by side: what differs in their set-up, and which cases changed."""
-    margin, renamed = _margin(fail_if_slower), _renamed(pairs or ())
-    junit.require_writable(junit_file)
-    before, after = read_sides(first, second)
-    warn_of([*before, *after])
-    changes = regression.find_changes(before, after, margin, renamed)
-    setup = regression.setup_differences(before, after, renamed)
-    if junit_file:
-        junit.write(junit_file, "pgasbench compare", list(map(_check, changes.cases)))
-    if changes.compared:
-        _draw(changes, f"A: {_name(first, before)}. B: {_name(second, after)}", out, second)
+    with junit.reporting(junit_file, "compare") as write_checks:
+        margin, renamed = _margin(fail_if_slower), _renamed(pairs or ())
+        before, after = read_sides(first, second)
+        warn_of([*before, *after])
+        changes = regression.find_changes(before, after, margin, renamed)
+        setup = regression.setup_differences(before, after, renamed)
+        if changes.compared:
+            _draw(changes, f"A: {_name(first, before)}. B: {_name(second, after)}", out, second)
+        write_checks(list(_checks(changes)))
     if as_json:
         _print_document(changes, setup)
     else:
@@ -93,15 +102,21 @@ def _draw(changes: Changes, title: str, out: Path | None, second: Path) -> None:
 
     path = (out or second) / PICTURE
     try:
-        with refusing(f"write {path}", "Name another folder with --out."):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_changes(changes, title, path)
+        write_changes(changes, title, path)
     except Refused as refusal:
         if out:
             raise
         warn(str(refusal))
     else:
         say(f"Picture: {path}")
+
+
+def _checks(changes: Changes) -> Iterator[junit.Check]:
+    yield from map(_check, changes.cases)
+    for gap in changes.gaps:
+        yield junit.Check("runs", f"{gap.folder} is finished", "error", str(gap))
+    if not changes.compared:
+        yield junit.Check("runs", "a case has a time in both", "error", "None has.")
 
 
 def _check(change: Change) -> junit.Check:
@@ -111,9 +126,9 @@ def _check(change: Change) -> junit.Check:
     told += f". {case.case.reason}" if change.verdict == "failed" else ""
     name = f"{wording.contender(case)}, {wording.setting(case)}"
     check = junit.Check(case.case.pattern, name, "passed", told)
-    if change.verdict in FAILING:
+    if change.verdict in (*FAILING, "missing"):
         return check._replace(result="failure")
-    return check._replace(result="skipped") if change.verdict in UNJUDGED else check
+    return check._replace(result="error") if change.verdict in UNJUDGED else check
 
 
 def _margin(text: str | None) -> float:
@@ -158,12 +173,11 @@ def _print_cases(changes: Changes) -> None:
     counts = Counter(change.verdict for change in changes.cases)
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in order if counts[verdict])
     comparisons = wording.plural(changes.compared, "comparison")
-    basis = f"The intervals of {comparisons} are all right with 95% confidence"
+    basis = f"Each interval has 95% confidence. `slower` and `faster` allow for {comparisons}"
     if changes.only_simulated:
         basis = "Simulated times have no noise"
     results.print(
-        f"Cases: {tally or 'none was timed'}. "
-        f"{basis}, and a change must clear {100 * changes.margin:g}%."
+        f"Cases: {tally or 'none was timed'}. {basis}. The margin is {100 * changes.margin:g}%."
     )
     if any(each.strays for each in changes.cases):
         results.print(STRAYING)
@@ -203,6 +217,7 @@ def _print_document(changes: Changes, setup: Sequence[tuple[str, str, str]]) -> 
         {
             "setup": [{"name": name, "a": old, "b": new} for name, old, new in setup],
             "cases": [row(change) for change in changes.cases],
-            "launches_needed": changes.launches_needed() if changes.having("undecided") else None,
+            "launches_needed": changes.launches_needed,
+            "unfinished": [gap.lack for gap in changes.gaps],
         }
     )

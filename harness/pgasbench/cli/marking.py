@@ -1,23 +1,26 @@
 """`pgasbench lesson --check`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from more_itertools import map_reduce
 
-from pgasbench.base.errors import Refused, refusing
+from pgasbench.base.errors import Refused
 from pgasbench.cli.drawing import draw_schedule
 from pgasbench.cli.output import print_json, results, say, table, tell
 from pgasbench.launch.first_stacks import choose_stacks
 from pgasbench.lessons import exercises, screen, transcripts
 from pgasbench.lessons.catalog import Lesson
 from pgasbench.lessons.exercises import Mark
+from pgasbench.results.outputs import is_stream, prepare_output, write_output
 from pgasbench.results.records import RUNTIME_NAMES
 from pgasbench.running.own_program import Trial
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.stack import Stack
+
+ANOTHER_CSV = "Choose another --csv."
 
 
 class HandedIn(NamedTuple):
@@ -51,17 +54,14 @@ def mark(handed_in: HandedIn, site: Site, trial: Trial, outputs: Outputs) -> int
     for path in sorted(set(handed_in.folders) - set(folders)):
         say(f"Skipping {path}, which is no folder.")
     if outputs.csv:
-        _write_csv(outputs.csv, None)
+        prepare_output(outputs.csv, exercises.CSV_SIGNATURE, ANOTHER_CSV)
+    site = replace(site, marked=tuple(folders))
     needed = {r for each in lessons for f in folders for r in exercises.answers_in(each, f)}
     stacks = choose_stacks(needed, handed_in.stack, site)
     trial = replace(trial, schedules=trial.schedules or exercises.SCHEDULES)
-    places = {str(folder): place for place, folder in enumerate(folders)}
     marks: list[Mark] = []
-    for lesson in lessons:
-        if several and handed_in.stack and stacks.keys().isdisjoint(lesson.runtimes):
-            continue
-        runtimes = runtimes_for(lesson, stacks, handed_in.stack)
-        for each in exercises.check(lesson, folders, stacks, runtimes, trial):
+    try:
+        for each in _marks(handed_in._replace(folders=folders), stacks, trial):
             if not outputs.as_json and not (several and each.message.endswith(exercises.NOT_BEGUN)):
                 _show(each)
             if outputs.timeline and each.run:
@@ -69,8 +69,10 @@ def mark(handed_in: HandedIn, site: Site, trial: Trial, outputs: Outputs) -> int
                 name = f"{Path(each.folder).resolve().name}-{path.stem}"
                 draw_schedule(each.run.seen, f"{path} on {each.stack}", name, outputs.timeline)
             marks.append(each.but(run=each.run and each.run.but(seen=())))
-            if outputs.csv:  # an interruption loses nothing
-                _write_csv(outputs.csv, sorted(marks, key=lambda m: places[m.folder]))
+    except BaseException:
+        if outputs.csv and marks and not is_stream(outputs.csv):
+            _write_csv(outputs.csv.with_suffix(".partial.csv"), marks, folders)
+        raise
     if outputs.as_json:
         listed = [each.model_dump(mode="json") for each in marks]
         asked = {"seed": trial.seed, "schedules": trial.schedules}
@@ -78,17 +80,24 @@ def mark(handed_in: HandedIn, site: Site, trial: Trial, outputs: Outputs) -> int
     elif several:
         _sum_up(marks)
     if outputs.csv:
-        say(f"Wrote {outputs.csv}")
+        _write_csv(outputs.csv, marks, folders)
     return int(any(each.status != "passed" for each in marks))
 
 
-def _write_csv(path: Path, marks: Sequence[Mark] | None) -> None:
-    """With no marks, it only finds out whether it can."""
-    with refusing(f"write {path}", "Choose another --csv."):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        mode = "a" if marks is None else "w"
-        with path.open(mode, encoding="utf-8", errors="replace", newline="") as file:
-            file.writelines(exercises.csv_lines(marks) if marks else ())
+def _marks(handed_in: HandedIn, stacks: Mapping[str, Stack], trial: Trial) -> Iterator[Mark]:
+    several = len(handed_in.lessons) > 1
+    for lesson in handed_in.lessons:
+        if several and handed_in.stack and stacks.keys().isdisjoint(lesson.runtimes):
+            continue
+        runtimes = runtimes_for(lesson, stacks, handed_in.stack)
+        yield from exercises.check(lesson, handed_in.folders, stacks, runtimes, trial)
+
+
+def _write_csv(path: Path, marks: Sequence[Mark], folders: Sequence[Path]) -> None:
+    places = {str(folder): place for place, folder in enumerate(folders)}
+    lines = exercises.csv_lines(sorted(marks, key=lambda each: places[each.folder]))
+    write_output(path, "".join(lines), exercises.CSV_SIGNATURE, ANOTHER_CSV)
+    say(f"Wrote {path}")
 
 
 def _show(mark: Mark) -> None:

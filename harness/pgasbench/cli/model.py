@@ -11,7 +11,7 @@ from pgasbench.analysis.outcomes import gather
 from pgasbench.analysis.reading import read_runs
 from pgasbench.cli import options
 from pgasbench.cli.options import load_planner
-from pgasbench.cli.output import print_json, results, say, table
+from pgasbench.cli.output import print_json, results, say, table, warn_of
 from pgasbench.cli.progress import RunProgress
 from pgasbench.models import bisection as torus_model
 from pgasbench.stacks.config import Site
@@ -94,7 +94,9 @@ def shift(
     wanted = {"ranks": predict_ranks}, [f"particles={predict_particles}"]
     plan_cases(compose(["shift"], *wanted, planner.patterns), planner)  # refuse before launching
     folder = existing or shift_study.measure(request, out, planner, RunProgress(site), site)
-    fit, picture = shift_study.fit(gather(read_runs([folder]))), folder / "plots" / "model.png"
+    runs = read_runs([folder])
+    warn_of(runs if existing else ())
+    fit, picture = shift_study.fit(gather(runs)), (out or folder) / "plots" / "model.png"
     write_model_plot(fit, picture)
     _print_shift(fit, planner, predict_ranks, predict_particles, as_json)
     say(f"Plot  {picture}")

@@ -1,5 +1,6 @@
 """Results go to standard output, everything else to standard error. Text is never markup."""
 
+import errno
 import io
 import json
 import re
@@ -15,17 +16,22 @@ from typing_extensions import Buffer
 from pgasbench.base.errors import Notice
 from pgasbench.results.store import Run
 
+COULD_NOT_TELL = 3
+"""The exit status of a gate that neither passed nor failed."""
+
 results = Console(markup=False, emoji=False, highlight=False)
 messages = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 
 class _Outlet(io.FileIO):
-    """When its reader has gone, as after `| head`, the command still finishes its work."""
+    """When its reader has gone, as after `| head` or a hang-up, the command still ends in order."""
 
     def write(self, data: Buffer) -> int:
         try:
             return super().write(data)
-        except BrokenPipeError:
+        except OSError as error:
+            if error.errno not in (errno.EPIPE, errno.EIO):
+                raise
             return memoryview(data).nbytes
 
 
@@ -62,7 +68,7 @@ def warn(message: str) -> None:
 
 def warn_of(runs: Iterable[Run]) -> None:
     for run in runs:
-        for warning in run.warnings:
+        for warning in (*run.gaps, *run.warnings):
             warn(f"{run.folder}: {warning}")
 
 

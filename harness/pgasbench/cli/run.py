@@ -88,7 +88,9 @@ def print_report(
     if as_json:
         for warning in findings.warnings(written.runs):
             warn(warning)
-        print_json(document(written.contests))
+        for gap in (gaps := findings.gaps(written.runs)):
+            warn(str(gap))
+        print_json(document(written.contests) | {"unfinished": [gap.lack for gap in gaps]})
     else:
         print_result(written, results, site.chosen)
     if written.failed:

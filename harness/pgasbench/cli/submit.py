@@ -124,9 +124,9 @@ def status(
 def cancel(folder: Folder) -> None:
     """End a submission's jobs that wait or run. Their finished samples are kept."""
     statuses = job_statuses(folder)
-    require_known_stages(statuses)
     queued = [each.job for each in statuses if each.active or each.stage == "blocked"]
     _cancel(submission.load(folder), queued)
+    require_known_stages(statuses)
     if queued:
         tell(f"Go on later with: pgasbench resubmit {shlex.quote(str(folder))}")
     else:

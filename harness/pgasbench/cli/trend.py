@@ -47,7 +47,19 @@ def trend(
 
 def _run(point: Point) -> dict[str, object]:
     setup = [{"name": name, "a": old, "b": new} for name, old, new in point.setup]
-    return {"label": point.name, "started": point.started, "setup": setup}
+    since_first = [
+        each.example.case.model_dump(include=options.CASE_KEYS)
+        | {"ratio": each.ratio.value, "interval": each.ratio.interval, "verdict": each.verdict}
+        for each in point.since_first
+        if each.ratio
+    ]
+    return {
+        "label": point.name,
+        "started": point.started,
+        "setup": setup,
+        "unfinished": [gap.lack for run in point.runs for gap in run.gaps],
+        "since_first": since_first,
+    }
 
 
 def _case(outcomes: dict[int, Outcome], points: int) -> dict[str, object]:

@@ -3,11 +3,13 @@
 import json
 import os
 import shlex
+import stat
 from collections.abc import Sequence
 from pathlib import Path
 
-from pgasbench.base.errors import Refused, refusing
+from pgasbench.base.errors import Refused
 from pgasbench.base.shell import Shell
+from pgasbench.results.outputs import write_output
 from pgasbench.stacks.discovery import scan
 from pgasbench.stacks.runtimes import library_of
 from pgasbench.stacks.stack import Stack
@@ -44,11 +46,8 @@ def write_starter(path: Path) -> list[Stack]:
     modules = [shlex.quote(f"{name}/{version}" if version else name) for name, version in loaded]
     if os.path.lexists(path):
         raise Refused(f"{path} exists and is kept. Name another file with --out.")
-    with (
-        refusing(f"write {path}", "Name another with --out."),
-        path.open("x", encoding="utf-8") as file,
-    ):
-        file.write(starting_file(stacks, modules))
+    write_output(path, starting_file(stacks, modules), fix="Name another with --out.")
+    path.chmod(path.stat().st_mode & ~(stat.S_IWGRP | stat.S_IWOTH))  # or it would not be trusted
     return stacks
 
 

@@ -1,18 +1,20 @@
 """Write a sheet as a picture, with its points as tables."""
 
-import csv
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from pgasbench.base.errors import refusing
-from pgasbench.base.files import inert
+from pgasbench.base.files import csv_record, inert
 from pgasbench.figures import tables
 from pgasbench.figures.draw import draw_sheet
 from pgasbench.figures.look import Look
 from pgasbench.figures.sheets import Row, Sheet, paragraphs
+from pgasbench.plots.files import save_picture
+from pgasbench.results.outputs import STAMP, write_output
 from pgasbench.results.records import Value
 
 SUFFIXES = (".pdf", ".png", ".csv", ".svg", ".md", ".tex", ".txt")
+STAMPS = {".md": f"\n<!-- {STAMP} -->\n", ".tex": f"% {STAMP}\n", ".txt": f"\n{STAMP}.\n"}
+POINTS_SIGNATURE = r"\Apanel,series,curve,x_name,"
 MODELLED = "modelled"
 
 
@@ -22,17 +24,16 @@ def write_sheet(
     look = look or Look()
     paths = [folder / f"{sheet.figure.stem}{suffix}" for suffix in suffixes]
     texts = {".md": tables.markdown, ".tex": tables.latex, ".txt": _caption}
-    with refusing(f"write a figure to {folder}", "Draw it elsewhere with --from and --out."):
-        folder.mkdir(parents=True, exist_ok=True)
-        with look.styled():
-            picture = draw_sheet(sheet, look)
-            for path in paths:
-                if path.suffix == ".csv":
-                    _write_rows(sheet, path)
-                elif path.suffix in texts:
-                    path.write_text(texts[path.suffix](sheet, look), encoding="utf-8")
-                else:
-                    picture.savefig(path)
+    fix = "Draw it elsewhere with --from and --out."
+    with look.styled():
+        picture = draw_sheet(sheet, look)
+        for path in paths:
+            if path.suffix == ".csv":
+                write_output(path, _points(sheet), POINTS_SIGNATURE, fix)
+            elif path.suffix in texts:
+                write_output(path, texts[path.suffix](sheet, look) + STAMPS[path.suffix], fix=fix)
+            else:
+                save_picture(picture, path, fix)
     return paths
 
 
@@ -40,12 +41,10 @@ def _caption(sheet: Sheet, look: Look) -> str:
     return "\n\n".join([look.label(sheet.figure.heading), *paragraphs(sheet)]) + "\n"
 
 
-def _write_rows(sheet: Sheet, path: Path) -> None:
+def _points(sheet: Sheet) -> str:
     lines = [_line(sheet, row) for row in sheet.rows]
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, list(lines[0]))
-        writer.writeheader()
-        writer.writerows(lines)
+    columns = list(lines[0])
+    return "".join(map(csv_record, [columns, *(map(line.get, columns) for line in lines)]))
 
 
 def _line(sheet: Sheet, row: Row) -> dict[str, object]:

@@ -90,8 +90,8 @@ def make_figures(
             if plan:
                 _run(figures, plan, folders[0], watcher, site)
             runs = read_runs(folders)
-            for warning in (warning for run in runs for warning in run.warnings):
-                watcher.warn(warning)
+            for warning in (warning for run in runs for warning in (*run.gaps, *run.warnings)):
+                watcher.warn(str(warning))
             made = [(simulated if simulate else measured)(each, runs) for each in figures]
             for sheet in made if existing[1:] else ():
                 for folder in _undrawn(sheet, folders):

@@ -90,6 +90,7 @@ def measured(figure: Figure, runs: Sequence[Run]) -> Sheet:
         fix += " --simulate" * figure.is_simulated
         raise Refused(" ".join([fault, *gaps, *needs * (described.kind == "table"), fix]))
     caption = [
+        *(f"Unfinished: {gap.lack}" for run in runs for gap in run.gaps),
         f"The paper: {figure.experiment.published}.",
         f"{'Simulated' if figure.is_simulated else 'Here'}: {_setting(figure, points)}.",
         *described.notes,

@@ -10,6 +10,13 @@ from pgasbench.analysis import wording
 from pgasbench.figures.look import Look
 from pgasbench.figures.sheets import Row, Sheet
 
+# After the end of a row, LaTeX would take a bracket or a star for an option.
+LEFT_BY_PANDAS = str.maketrans(
+    {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", wording.DASH: "--"}
+    | {sign: f"{{{sign}}}" for sign in "[*"}
+)
+OWN_HEADINGS = ("Panel", "Series", "Model")
+
 
 def markdown(sheet: Sheet, look: Look) -> str:
     table = _table(sheet, look)
@@ -23,7 +30,7 @@ def markdown(sheet: Sheet, look: Look) -> str:
 
 def latex(sheet: Sheet, look: Look) -> str:
     """A `tabular`, which needs the package booktabs."""
-    return _table(sheet, look).to_latex(index=False, escape=True).replace(wording.DASH, "--")
+    return _table(sheet, look).to_latex(index=False, escape=True).translate(LEFT_BY_PANDAS)
 
 
 def _table(sheet: Sheet, look: Look) -> pd.DataFrame:
@@ -32,16 +39,17 @@ def _table(sheet: Sheet, look: Look) -> pd.DataFrame:
         sheet.rows, lambda r: (r.panel, r.label, r.x)
     ).items():
         line = {"Panel": look.label(panel), "Series": look.label(label)}
-        line[look.label(sheet.x_label)] = sheet.spell_x(x)
+        line[sheet.x_label] = sheet.spell_x(x)
         for row in rows:
-            spell, heading = _speller(sheet, row), look.label(row.quantity)
+            spell = _speller(sheet, row)
             ends = wording.DASH.join(map(spell, row.y.interval or ()))
-            line[heading] = spell(row.y.value) + (ends and f" ({ends})")
+            line[row.quantity] = spell(row.y.value) + (ends and f" ({ends})")
             if row.model is not None:
                 line["Model"] = spell(row.model)
         lines.append(line)
     table = pd.DataFrame(lines).fillna("")
-    return table.loc[:, (table != "").any()]
+    table = table.loc[:, (table != "").any()]
+    return table.rename(columns=lambda name: name if name in OWN_HEADINGS else look.label(name))
 
 
 def _speller(sheet: Sheet, row: Row) -> Callable[[float], str]:

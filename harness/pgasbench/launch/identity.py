@@ -8,10 +8,11 @@ from pathlib import Path
 
 from more_itertools import take
 
-from pgasbench.base.paths import cache_folder, fingerprint
+from pgasbench.base.paths import cache_folder, fingerprint, home_folder
 from pgasbench.launch.loaded import loader_paths
 from pgasbench.launch.probe import Usable
-from pgasbench.stacks.redact import Redactor, is_secret, recorded_variables
+from pgasbench.stacks.harmless import is_path, looks_secret, shown, shown_arguments
+from pgasbench.stacks.redact import Redactor, recorded_variables
 from pgasbench.stacks.runtimes import library_of
 from pgasbench.stacks.stack import Stack
 
@@ -24,17 +25,19 @@ def identity(usable: Usable, redact: Redactor) -> dict[str, str]:
     """Each value is what may be shown, and then a hash of all that it stands for."""
     stack = usable.stack
 
-    def told(shown: str, *whole: object) -> str:
-        return f"{shown} #{fingerprint(*whole)[:8]}".strip()
+    def told(text: str, *whole: object) -> str:
+        return f"{text} #{fingerprint(*whole)[:8]}".strip()
 
     def placeless(text: str) -> str:
-        return redact.without_secrets(text).replace(str(cache_folder()), "")
+        return text.replace(str(cache_folder()), "")
 
-    launcher = " ".join(stack.launcher_template or (stack.launcher, *stack.launcher_arguments))
+    program, *arguments = stack.launcher_template or (stack.launcher, *stack.launcher_arguments)
+    launcher = " ".join([program, *shown_arguments(arguments)])
+    named = _named_files(" ".join([program, *arguments]))
     libraries, settings = sorted(usable.libraries.items()), list(_settings_files(usable))
     found = {
         "binary": told("", _contents([usable.binary])),
-        "launcher": told(redact(launcher), placeless(launcher), _contents(_named_files(launcher))),
+        "launcher": told(redact(launcher), placeless(launcher), _contents(named)),
         "libraries": told(
             " ".join(Path(path).name for path, _ in libraries),
             [(placeless(path), size) for path, size in libraries],
@@ -46,21 +49,21 @@ def identity(usable: Usable, redact: Redactor) -> dict[str, str]:
         inputs = []
         if NAMES_AN_INPUT.search(name):
             inputs = _contents([*_named_files(value), *_preloaded(value, stack)])
-        text = value.rstrip("/")
-        shown = "" if name in stack.hidden else redact(text)
-        if shown != text or inputs:
-            found[f"${name}"] = told(shown, placeless(text), inputs)
+        given = value.rstrip("/") if is_path(name, value) else value
+        text, end = shown(name, given), "" if name in stack.hidden else redact.value(name, given)
+        if end != text or inputs:
+            found[f"${name}"] = told(end, placeless(text), inputs)
     return found
 
 
 def _variables(stack: Stack) -> dict[str, str]:
-    """Search paths are left out, since what was found along them is told."""
+    """Without search paths, since what was found along them is told, and a set-up's own tokens."""
     variables = recorded_variables(stack.shell.variables | loader_paths()) | stack.environment
     return {
         name: value
         for name, value in variables.items()
-        if not (name.endswith("_LIBRARY_PATH") or name in stack.unset or is_secret(name, value))
-        and not (name.endswith("PATH") and name in stack.hidden)
+        if not (name.endswith("_LIBRARY_PATH") or name in stack.unset)
+        and not (name in stack.hidden and (name.endswith("PATH") or looks_secret(name, value)))
     }
 
 
@@ -71,7 +74,7 @@ def _settings_files(usable: Usable) -> Iterator[Path]:
     folders = sorted({Path("/etc"), *(each / "etc" for each in installs if each.is_absolute())})
     for name in (*SETTINGS_BENEATH, *library_of(stack).settings_files):
         if name.startswith("~/"):
-            yield from sorted(Path.home().glob(name.removeprefix("~/")))
+            yield from sorted(home_folder().glob(name.removeprefix("~/")))
         else:
             yield from (path for folder in folders for path in sorted(folder.glob(name)))
 

@@ -13,12 +13,12 @@ from pgasbench.launch.loaded import loader_paths
 from pgasbench.results import machine
 from pgasbench.results.platform import DEFAULT_PLATFORM, find_platform
 from pgasbench.results.verdict import Verdict
-from pgasbench.schedulers import allocation
+from pgasbench.schedulers import allocation, has_launcher
 from pgasbench.schedulers.hosts import is_this_host
 from pgasbench.stacks.job import MIB, Binding, Job, LaunchLine, choose_binding, heap_mib
 from pgasbench.stacks.launch_line import launch_line
 from pgasbench.stacks.launchers import launcher_of
-from pgasbench.stacks.redact import tuning_variables
+from pgasbench.stacks.redact import Redactor, tuning_variables
 from pgasbench.stacks.runtimes import RIVAL_HEAP_VARIABLES, library_of
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.cases import Case
@@ -74,7 +74,8 @@ class Launch:
         job = local_job(ranks, self._heap_bytes())
         granted = allocation()
         hosts = (self.hosts or (granted.hosts if granted else ()))[:nodes]
-        if granted or nodes > 1 or not all(map(is_this_host, hosts)):
+        is_here = nodes == 1 and all(map(is_this_host, hosts))
+        if not is_here or (granted and has_launcher(granted)):
             crowded = granted and granted.cpus and ranks // nodes > granted.cpus
             job = replace(
                 job,
@@ -127,6 +128,9 @@ class Launch:
             lambda case: case.shared_bytes + case.transfer_bytes * local_ends,
         )
         return max(max(*each, min(sum(each), 2 * self.turns_bytes)) for each in needs.values())
+
+    def shown_line(self) -> str:
+        return Redactor([self.stack]).line(self.line())
 
     def line(self, cases_file: str = "CASES") -> LaunchLine:
         job = self.job()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pgasbench.base.causes import cause_of_crash, printable
 from pgasbench.launch.findings import Finding
 from pgasbench.launch.launch import local_job
-from pgasbench.launch.supervision import run_foreign
+from pgasbench.launch.supervision import MOST_OUTPUT_MIB, OUTPUT_FILE, run_foreign
 from pgasbench.stacks.stack import Stack
 
 EVENTS_FILE = "events"
@@ -68,6 +68,7 @@ class Records:
     output: list[str] = field(default_factory=list)
     """The start of what the program printed."""
     expired: bool = False
+    flooded: bool = False
     trouble: str = ""
     """How the launch went wrong, which a finding may well explain."""
 
@@ -120,10 +121,10 @@ def launch_strict(
     records = Records(Path(command[0]), set() if polled is None else polled)
 
     def read_output(folder: Path) -> None:
-        with (folder / "output").open(encoding="utf-8", errors="replace") as file:
+        with (folder / OUTPUT_FILE).open(encoding="utf-8", errors="replace") as file:
             records.output = file.read(MOST_OUTPUT_BYTES).splitlines()[:MOST_LINES]
 
-    given = {"output": "", **(files or {}), **({EVENTS_FILE: ""} if events else {})}
+    given = {OUTPUT_FILE: "", **(files or {}), **({EVENTS_FILE: ""} if events else {})}
     job = local_job(ranks, HEAP_BYTES)
     _, process = run_foreign(
         stack, job, command, seconds, records.hear, files=given, on_end=read_output
@@ -131,6 +132,9 @@ def launch_strict(
     if any(each.ranks not in (0, ranks) for each in records.schedules):
         records.schedules.clear()
         records.trouble = "the ranks started as separate jobs: the launcher is not this library's"
+    elif process.flooded:
+        records.flooded = True
+        records.trouble = f"it printed more than {MOST_OUTPUT_MIB} MiB, and was stopped"
     elif process.expired:
         records.expired = True
         records.trouble = f"it hung, and was stopped after {seconds:g} s"

@@ -12,11 +12,15 @@ from pgasbench.base.process import Supervised
 from pgasbench.launch.loaded import loader_paths
 from pgasbench.stacks.job import Job, LaunchLine
 from pgasbench.stacks.launch_line import foreign_line
+from pgasbench.stacks.redact import Redactor
 from pgasbench.stacks.runtimes import RIVAL_HEAP_VARIABLES
 from pgasbench.stacks.stack import Stack
 
 RECORDS_FILE = "records"
 """In the folder where the ranks start. strict/records.hpp knows it by this name."""
+OUTPUT_FILE = "output"
+"""Beside it, for a program that redirects what it prints."""
+MOST_OUTPUT_MIB = 16
 
 
 class NoLauncher(Refused):
@@ -51,6 +55,7 @@ def start(
             (scratch / name).symlink_to(program)
             records.touch()
             for file, text in files.items():
+                (scratch / file).parent.mkdir(exist_ok=True)
                 (scratch / file).write_bytes(os.fsencode(text))
         except OSError:
             shutil.rmtree(scratch, ignore_errors=True)
@@ -85,7 +90,8 @@ def run_foreign(
     line = foreign_line(stack, job, [*prefix, token, *command[1:]])
     with start(line, token, program, token, files or {}) as process:
         process.allow(seconds)
+        process.allow_output(MOST_OUTPUT_MIB << 20, _scratch(token) / OUTPUT_FILE)
         for text in process.lines():
             on_line(text)
         on_end(_scratch(token))
-    return str(line).replace(token, f"./{program.name}"), process
+    return Redactor([stack]).line(line).replace(token, f"./{program.name}"), process

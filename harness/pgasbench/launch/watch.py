@@ -39,6 +39,8 @@ DEADLOCK_WORDS = "Deadlock detected"
 GRACE_SECONDS = 2
 """The ranks end themselves at the time limit. This much later, the harness does it for them."""
 MOMENT_SECONDS = 0.3
+SHUTDOWN_SECONDS = 15
+"""All results are in by then, so a runtime that hangs is not worth a whole time limit."""
 TERMINATED = (-signal.SIGTERM, signal.SIGTERM, 128 + signal.SIGTERM)
 CANCELLED = re.compile(r"CANCELLED AT|Terminated|signal 15")
 NO_MEMORY = re.compile(
@@ -145,8 +147,8 @@ def _watch(launch: Launch, reached: Reached, listeners: _Listeners) -> tuple[Sta
     line = replace(launch, arguments=(*launch.arguments, "--records", RECORDS_FILE)).line(token)
     chatter: list[str] = []
     log = _Log(listeners.on_line)
-    any_wrong = gave_up = out_of_memory = False
-    listeners.on_line(f"$ {launch.line()}")
+    any_wrong = gave_up = out_of_memory = is_ending = False
+    listeners.on_line(f"$ {launch.shown_line()}")
     files = {**launcher_of(launch.stack).files(launch.job()), **launch.files}
     files[token] = "".join(f"{case.case}\n" for case in launch.cases)
     try:
@@ -165,7 +167,10 @@ def _watch(launch: Launch, reached: Reached, listeners: _Listeners) -> tuple[Sta
                 chatter = [*chatter[:100], *filter(names_a_cause, chatter[100:200]), text]
                 reached.complaints.hear(text, ranks_started=bool(reached.header))
             else:
-                process.allow(limit + GRACE_SECONDS)
+                is_ending = record["record"] == "end"
+                process.allow(
+                    (min(limit, SHUTDOWN_SECONDS) if is_ending else limit) + GRACE_SECONDS
+                )
                 last_record = time.monotonic()
                 if record["record"] == "launch":
                     listeners.on_header(record)
@@ -188,6 +193,11 @@ def _watch(launch: Launch, reached: Reached, listeners: _Listeners) -> tuple[Sta
     # Not every launcher passes the ranks' exit status on.
     overdue = process.exit_status != 0 and silence >= (limit if reached.header else starting)
     if process.expired or gave_up or process.exit_status == TIMEOUT_STATUS or overdue:
+        if is_ending:
+            return (
+                "timeout",
+                f"it was stopped {min(limit, SHUTDOWN_SECONDS):g} s after its last case",
+            )
         if launch.start_seconds and not reached.header:
             return "timeout", f"the ranks did not start within {starting:g} s; see the launcher"
         return "timeout", f"no result within {limit:g} s; if it needs longer, raise --timeout"

@@ -1,5 +1,6 @@
 """Hand a student the broken program, and mark what comes back."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -15,6 +16,7 @@ from pgasbench.lessons import runs
 from pgasbench.lessons.catalog import Lesson
 from pgasbench.lessons.programs import Source, compile_all
 from pgasbench.lessons.runs import Run
+from pgasbench.results.outputs import write_output
 from pgasbench.results.records import Record
 from pgasbench.running.own_program import Trial, without_comments
 from pgasbench.stacks.compiling import DoesNotCompile
@@ -30,6 +32,7 @@ CSV_COLUMNS = (
     *("folder", "lesson", "status", "file", "stack"),
     *("passes", "schedules", "message", "evidence", "hint"),
 )
+CSV_SIGNATURE = rf"\A{','.join(CSV_COLUMNS)}\r?\n"
 
 Status = Literal["passed", "failed", "does-not-compile", "missing", "not-checked"]
 
@@ -55,18 +58,12 @@ def exercise_path(lesson: Lesson, runtime: str, folder: Path) -> Path:
 
 def start(lesson: Lesson, runtime: str, folder: Path) -> Path:
     path = exercise_path(lesson, runtime, folder)
-    source = lesson.path(runtime).read_bytes()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:
-            file.write(source)
-    except OSError as error:
-        if isinstance(error, FileExistsError) and folder.is_dir():
-            raise Refused(
-                f"{path} exists, and was left as it is. To start again, move it away or name "
-                "another folder."
-            ) from error
-        raise Refused(f"Cannot write {path}: {error.strerror}. Name another folder.") from error
+    if os.path.lexists(path):
+        raise Refused(
+            f"{path} exists, and was left as it is. To start again, move it away or name "
+            "another folder."
+        )
+    write_output(path, lesson.path(runtime).read_bytes(), fix="Name another folder.")
     return path
 
 

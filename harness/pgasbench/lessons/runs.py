@@ -1,6 +1,7 @@
 """Launch a lesson's program, and gather what it and the strict layer report."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from more_itertools import unique_everseen
@@ -74,7 +75,7 @@ def run_schedules(source: Source, trial: Trial) -> Run:
 
 def _run_plain(source: Source, program: Path, trial: Trial) -> Run:
     """It stops at its first failure, and a failure in every schedule is one too."""
-    outcome = try_program(source.stack, program, trial)
+    outcome = try_program(source.stack, program, replace(trial, contained=True))
     run = _run_of(outcome.shown, outcome.schedules).but(schedules=len(outcome.launches))
     passes = sum(
         bool(each.sweep) and not each.trouble and not each.has_findings for each in outcome.launches

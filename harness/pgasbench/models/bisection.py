@@ -11,6 +11,7 @@ from pgasbench.base.errors import Refused
 Shape = tuple[int, ...]
 AXES = "xyz"
 LONGEST_AXIS = 1024
+SLOWEST, FASTEST = 0.001, 1_000_000
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,11 @@ def parse_links(text: str) -> tuple[float, ...]:
         links = tuple(map(float, text.split(",")))
     except ValueError:
         links = ()
-    if len(links) != len(AXES) or not all(0 < speed < math.inf for speed in links):
-        raise Refused(f"--links {text} is not three positive speeds. Write them as 9.4,4.7,9.4.")
+    if len(links) != len(AXES) or not all(SLOWEST <= speed <= FASTEST for speed in links):
+        raise Refused(
+            f"--links {text} is not three positive speeds, from {SLOWEST:g} to {FASTEST:,} GB/s. "
+            "Write them as 9.4,4.7,9.4."
+        )
     return links
 
 

@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pgasbench.analysis import wording
-from pgasbench.base.errors import refusing
 from pgasbench.models import shift
 from pgasbench.models.shift_study import Fit
+from pgasbench.plots.files import save_picture
 from pgasbench.plots.style import GREY, OTHER_COLOUR, RC, RUNTIME_COLOURS, label_log_axis
 
 
@@ -46,6 +46,4 @@ def write_model_plot(fit: Fit, path: Path) -> None:
         title = f"{case.variant} on {case.stack}, {case.ranks} ranks\n{', '.join(example.marks)}"
         key.legend(*panels[0].get_legend_handles_labels(), loc="center", title=title)
         key.axis("off")
-        with refusing(f"write {path}", "Copy the run elsewhere."):
-            path.parent.mkdir(exist_ok=True)
-            figure.savefig(path)
+        save_picture(figure, path)

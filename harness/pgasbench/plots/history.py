@@ -16,6 +16,7 @@ from pgasbench.analysis.ranking import Standing
 from pgasbench.analysis.regression import Changes
 from pgasbench.analysis.summary import summary_frame
 from pgasbench.plots.draw import draw_curves
+from pgasbench.plots.files import save_picture
 from pgasbench.plots.pictures import WIDTH, Drawing, Picture, explain, panel_grid, save, title_grid
 from pgasbench.plots.style import GREY, METRICS, RC, Styles, label_log_axis, stack_styles
 
@@ -116,4 +117,4 @@ def write_changes(changes: Changes, title: str, path: Path) -> None:
         shown = f"{len(kept)} of {wording.plural(len(changes.cases), 'case')}"
         margin = f"A change must clear the grey margin of {changes.margin:.0%}"
         figure.suptitle(f"{textwrap.shorten(title, 110)}\n{shown}. {margin}.")
-        figure.savefig(path)
+        save_picture(figure, path)

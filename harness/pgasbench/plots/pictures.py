@@ -19,7 +19,9 @@ from pgasbench.analysis.curves import coordinate
 from pgasbench.analysis.ranking import Contest, Standing, by_pattern
 from pgasbench.analysis.summary import summary_frame
 from pgasbench.plots.draw import REFERENCE_COLOUR, draw_comparison, draw_curves, draw_launches
+from pgasbench.plots.files import save_picture
 from pgasbench.plots.style import GREY, METRICS, RC, Styles, label_log_axis, stack_styles
+from pgasbench.results.outputs import ANOTHER_FOLDER
 from pgasbench.results.records import OVERSUBSCRIBED
 
 WIDTH = 9.0
@@ -59,24 +61,25 @@ class _Panel:
         return max(0.11 * (len(self.rows) + bands), 0.35 * bands, 0.9)
 
 
-def write_plots(contests: Sequence[Contest], folder: Path) -> list[Picture]:
+def write_plots(
+    contests: Sequence[Contest], folder: Path, fix: str = ANOTHER_FOLDER
+) -> list[Picture]:
     """Save the pictures of all that was timed as PNG files."""
     cases = [each.outcome.case for contest in contests for each in contest.standings]
     styles = stack_styles((case.runtime, case.stack) for case in cases)
-    return save(_drawings(contests, styles), folder)
+    return save(_drawings(contests, styles), folder, fix)
 
 
-def save(drawings: Iterator[Drawing], folder: Path) -> list[Picture]:
+def save(drawings: Iterator[Drawing], folder: Path, fix: str = ANOTHER_FOLDER) -> list[Picture]:
     """Make the drawings one by one, in the plots' style. Equal names get numbers."""
     pictures = []
     used: Counter[str] = Counter()
-    folder.mkdir(exist_ok=True)
     with matplotlib.rc_context(RC):
         for figure, picture in drawings:
             name = re.sub(r"[^\w-]", "_", str(picture.path))
             used[name] += 1
             path = folder / (f"{name}.png" if used[name] == 1 else f"{name}-{used[name]}.png")
-            figure.savefig(path)
+            save_picture(figure, path, fix)
             pictures.append(replace(picture, path=path))
     return pictures
 

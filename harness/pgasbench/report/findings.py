@@ -14,7 +14,7 @@ from pgasbench.analysis.ranking import Contest, Standing, lead
 from pgasbench.analysis.recommendation import best_of_each, recommend
 from pgasbench.results.records import FAILURES, Diagnosis, Sample
 from pgasbench.results.repeat import repeat_line, run_line
-from pgasbench.results.store import Run, read_launches
+from pgasbench.results.store import Gap, Run, read_launches
 
 
 @dataclass(frozen=True)
@@ -192,7 +192,11 @@ def layouts(run: Run) -> list[Places]:
     return sorted(found, key=lambda layout: (layout.stack, layout.ranks))
 
 
-def scope(outcomes: Sequence[Outcome]) -> str:
+def gaps(runs: Sequence[Run]) -> list[Gap]:
+    return [gap for run in runs for gap in run.gaps]
+
+
+def scope(runs: Sequence[Run], outcomes: Sequence[Outcome]) -> str:
     """Say in a sentence how much ran and how much of it was right."""
     if not outcomes:
         return "No case ran."
@@ -201,7 +205,8 @@ def scope(outcomes: Sequence[Outcome]) -> str:
     ranks = sorted({outcome.case.ranks for outcome in outcomes})
     listed = ", ".join([*map(str, ranks[:-1]), wording.plural(ranks[-1], "rank")])
     cases = wording.plural(len(outcomes), "case")
-    return f"{right:,} of {cases} checked and right, on {stacks} and {listed}."
+    start = "Unfinished. So far, " if gaps(runs) else ""
+    return f"{start}{right:,} of {cases} checked and right, on {stacks} and {listed}."
 
 
 def _answer(contest: Contest, names: Collection[str], said_once: Collection[str]) -> Answer:

@@ -8,11 +8,19 @@ from pgasbench.analysis.baseline import Baseline
 from pgasbench.analysis.outcomes import Outcome, gather
 from pgasbench.analysis.ranking import Contest, compare
 from pgasbench.analysis.reading import read_runs, without_collector
-from pgasbench.analysis.summary import write_summary
-from pgasbench.base.errors import Refused, refusing
+from pgasbench.analysis.summary import csv_lines
+from pgasbench.base.errors import Refused
 from pgasbench.plots import Picture, write_plots
 from pgasbench.report.advice import Advice, advise
 from pgasbench.report.page import render_page
+from pgasbench.results.outputs import (
+    PAGE_FILE,
+    PAGE_SIGNATURE,
+    SUMMARY_FILE,
+    SUMMARY_SIGNATURE,
+    require_room_for_report,
+    write_output,
+)
 from pgasbench.results.records import FAILURES
 from pgasbench.results.store import Run, is_run
 
@@ -54,13 +62,10 @@ def write_report(
         alone = len(runs) == 1 or len(folders) == 1
         out = folders[0] if alone else folders[0] / "merged"
     standings = [standing for contest in contests for standing in contest.standings]
-    with refusing(
-        f"write the report to {out}",
-        "The samples are intact; name another folder with `pgasbench report --out`.",
-    ):
-        out.mkdir(parents=True, exist_ok=True)
-        write_summary(standings, out / "summary.csv")
-        pictures = write_plots(contests, out / "plots")
-        page = render_page(runs, contests, pictures, advice)
-        (out / "report.html").write_text(page, encoding="utf-8")
+    fix = "The samples are intact; name another folder with `pgasbench report --out`."
+    require_room_for_report(out, fix)
+    write_output(out / SUMMARY_FILE, "".join(csv_lines(standings)), SUMMARY_SIGNATURE, fix)
+    pictures = write_plots(contests, out / "plots", fix)
+    page = render_page(runs, contests, pictures, advice)
+    write_output(out / PAGE_FILE, page, PAGE_SIGNATURE, fix)
     return Report(out, tuple(runs), tuple(outcomes), tuple(contests), tuple(pictures), advice)

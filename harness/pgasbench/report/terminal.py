@@ -39,6 +39,8 @@ def print_result(report: Report, console: Console, config: Path | None = None) -
     timed = [outcome for outcome in report.outcomes if outcome.seconds]
     marks = findings.headline_marks(report.contests)
     console.print()
+    if findings.gaps(report.runs):
+        console.print(Text("Unfinished: what follows rests on a part of the run.\n", "bold yellow"))
     _print_answers(report.advice, console, config)
     _print_best_values(report.contests, console)
     unranked = findings.unranked(report.contests)
@@ -61,7 +63,10 @@ def print_result(report: Report, console: Console, config: Path | None = None) -
         caveats = ", ".join(dict.fromkeys(each.caveat for each in timed if each.caveat))
         notes = [f"Marked {caveats}, so there is no ranking." if timed else wording.method(timed)]
     console.print()
-    console.print(Text(findings.scope(report.outcomes), "bold red" if report.failed else "bold"))
+    scope = findings.scope(report.runs, report.outcomes)
+    console.print(Text(scope, "bold red" if report.failed else "bold"))
+    for gap in findings.gaps(report.runs):
+        console.print(Text(str(gap), "bold yellow"), soft_wrap=True)
     console.print(Text("\n".join(notes)))
     _print_troubles(findings.troubles(report.runs, report.outcomes), console, config)
     for found in findings.diagnoses(report.runs):

@@ -181,6 +181,8 @@ class StackInfo(Record):
     """The optional features that a probe found to work."""
     identity: dict[str, str] = {}
     """The rest of its set-up: binary, launcher, libraries, files and the paths in variables."""
+    samples_due: int = 0
+    """In the study's first rounds. 0 where that was not known in advance."""
 
 
 class Diagnosis(Record):

@@ -5,19 +5,21 @@ import math
 import os
 import shlex
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property, partial
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
+from more_itertools import map_reduce
 from pydantic import ValidationError
 
 from pgasbench.base.errors import Refused, refusing
 from pgasbench.base.files import lock, replace_text
 from pgasbench.base.paths import numbered
+from pgasbench.results.outputs import require_room_for_report
 from pgasbench.results.records import FORMAT, SAMPLE_METRICS, LaunchInfo, Record, RunInfo, Sample
 
 INFO_FILE = "run.json"
@@ -35,6 +37,24 @@ AnyRecord = TypeVar("AnyRecord", bound=Record)
 
 
 @dataclass(frozen=True)
+class Gap:
+    """What an unfinished run or submission lacks."""
+
+    lack: str
+    command: str = ""
+    """That of pgasbench which finishes it, if there is one."""
+    folder: Path = Path()
+
+    def __str__(self) -> str:
+        fix = f" Finish it with: pgasbench {self.command} {shlex.quote(str(self.folder))}"
+        return f"Unfinished: {self.lack}{fix if self.command else ''}"
+
+    def portable(self) -> "Gap":
+        """Without an absolute path, for a page."""
+        return replace(self, folder=Path(self.folder.name)) if self.folder.is_absolute() else self
+
+
+@dataclass(frozen=True)
 class Run:
     """A run folder's content."""
 
@@ -44,6 +64,7 @@ class Run:
     warnings: tuple[str, ...] = ()
     primitives: tuple[Sample, ...] = ()
     """The single operations that were timed on each stack, to explain the samples."""
+    gaps: tuple[Gap, ...] = ()
 
     @cached_property
     def stack_marks(self) -> dict[str, tuple[str, ...]]:
@@ -64,6 +85,11 @@ def require_free(folder: Path) -> None:
     """Refuse a folder that holds a run, or a part of one."""
     if any(os.path.lexists(folder / name) for name in (INFO_FILE, SAMPLES_FILE)):
         raise _taken(folder)
+    for path in (folder / LAUNCHES_FILE, folder / PRIMITIVES_FILE):
+        if os.path.lexists(path):
+            raise Refused(f"A run would add to {path}. Name another folder with --out.")
+    if os.path.isdir(folder):  # noqa: PTH112 (as in is_run)
+        require_room_for_report(folder)
 
 
 def _taken(folder: Path) -> Refused:
@@ -158,6 +184,11 @@ class RunWriter:
 
 def read_run(folder: Path) -> Run:
     """Read a run, or refuse with the file and line that is damaged."""
+    if not is_run(folder) and os.path.lexists(folder / SAMPLES_FILE):
+        raise Refused(
+            f"{folder} is not a run: it has samples, but no {INFO_FILE}. Restore that file from a "
+            "copy, or move the folder away."
+        )
     if not is_run(folder):
         cause = f"it has no {INFO_FILE}" if folder.is_dir() else "there is no such folder"
         raise Refused(f"{folder} is not a run: {cause}. Name a folder that `pgasbench run` wrote.")
@@ -173,7 +204,24 @@ def read_run(folder: Path) -> Run:
             logs[warning].append(launch.log)
     for warning, (first, *others) in logs.items():
         warnings.append(f"{warning} ({first}{f' and {len(others)} more' if others else ''})")
-    return Run(folder, info, tuple(samples), tuple(warnings), tuple(primitives))
+    gaps = tuple(_gaps(folder, info, samples))
+    return Run(folder, info, tuple(samples), tuple(warnings), tuple(primitives), gaps)
+
+
+def _gaps(folder: Path, info: RunInfo, samples: Sequence[Sample]) -> Iterator[Gap]:
+    by_stack, short = map_reduce(samples, lambda sample: sample.stack), []
+    for stack in info.stacks:
+        own = by_stack.get(stack.name, [])
+        due = stack.samples_due
+        if not due and stack in info.resumable_stacks:  # it was stored without that count
+            cases = max(len({sample.key for sample in own}), len(stack.launch_lines))
+            rounds = info.study.get("launches") or len({x.round for x in own}) or 1
+            due = cases * rounds if isinstance(rounds, int) else 0
+        if len(own) < due:
+            count = f"{len(own):,} of its {due:,}" if own else "none of its"
+            short.append(f"{stack.name} has {count} samples")
+    if short:
+        yield Gap(f"{'; '.join(short)}.", "resume" if info.resumable_stacks else "", folder)
 
 
 def read_primitives(folder: Path) -> tuple[Sample, ...]:

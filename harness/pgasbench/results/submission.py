@@ -34,6 +34,10 @@ class BatchJob(Record):
     def node_hours(self) -> float:
         return self.nodes * self.minutes / 60
 
+    def doubt_file(self, folder: Path) -> Path:
+        """Exists while the job may be in the queue under a number that is not known."""
+        return folder / f"{self.name}.sending"
+
     def samples_on(self, stack: StackInfo) -> int:
         return self.samples_per_stack.get(stack.name, self.samples_per_stack.get(stack.runtime, 0))
 

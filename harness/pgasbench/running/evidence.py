@@ -49,19 +49,23 @@ def owed(run: Run, one_round: Sequence[Launch], planner: Planner) -> Iterator[La
     """The launches of primitives that a run still lacks. A simulation's costs are its inputs."""
     timed = (each for each in run.samples if each.batches and OVERSUBSCRIBED not in each.marks)
     wanted = {_place(each.stack, each) for each in timed}
-    made = {(_place(each.stack, each), each.round) for each in run.primitives}
+    made = {(each.key, each.round) for each in run.primitives}
     failed = {_place(each.stack, each) for each in run.primitives if each.status in FAILURES}
     places = {_place(each.stack.name, each.cases[0]): each for each in one_round}
     for turn in range(MOST_LAUNCHES):
         for place, launch in places.items():
             study, stack = launch.study, launch.stack
-            if turn and (2 * turn >= study.rounds or place in failed):
-                continue
-            if place not in wanted or (place, turn) in made or stack.simulated:
+            if (
+                2 * turn >= study.rounds
+                or place in failed
+                or place not in wanted
+                or stack.simulated
+            ):
                 continue
             timeout = min(study.timeout, BRIEF_STUDY.timeout)
             study = study.but(seconds=BRIEF_STUDY.seconds, timeout=timeout)
-            if cases := [c for c in _cases(launch.cases[0], planner, turn) if c.runs_on(stack)]:
+            own = (each for each in _cases(launch.cases[0], planner, turn) if each.runs_on(stack))
+            if cases := [each for each in own if (each.key_on(stack.name), turn) not in made]:
                 yield replace(
                     launch, cases=cases, study=study, round=turn, condemned={}, of_primitives=True
                 )

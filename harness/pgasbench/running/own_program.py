@@ -25,10 +25,12 @@ from pgasbench.stacks.stack import Stack
 RANKS = 4
 MOST_RANKS = 64
 SECONDS = 60
+SCRATCH = "scratch"
 COMMENTS = re.compile(rb'"(?:\\.|[^"\\\n])*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
 NOT_IN_INTERFACE = re.compile(
     r"\W(\w+)\W (?:is not a member of|in namespace) \Wstrict_upcxx|strict_upcxx::(\w+)\W has not"
 )
+DEFERS = re.compile(rb"#\s*define\s+UPCXX_DEFER_COMPLETION\s+1\b")
 OWN_FAILURES = {"exit", "assertion", "crash"}
 INPUT_NAMES = {"stdin", "scanf", "__isoc99_scanf", "__isoc23_scanf", "getchar", "_ZSt3cin"}
 SIGNS = {"upcxx": rb"\bupcxx\b", "shmem": rb"\bshmem(_|\.h)", "mpi": rb"\bMPI_|\bmpi\.h"}
@@ -49,6 +51,8 @@ class Trial:
     events: bool = False
     coherent: bool = False
     """Whether stores and landed transfers are seen with no call to synchronize the memory."""
+    contained: bool = False
+    """Whether it runs in a scratch folder and with limits, and not in the user's folder."""
 
 
 @dataclass
@@ -106,6 +110,8 @@ def built(sources: Sequence[Path], stack: Stack, flags: Sequence[str] = ()) -> I
         try:
             for source, made in zip(sources, objects, strict=True):
                 options = [*watched.language_flags(source.name, stack), *flags]
+                if DEFERS.search(without_comments(source.read_bytes())):
+                    options.append("-DUPCXX_DEFER_COMPLETION=1")  # the layer is read before it
                 options += [*watched.WATCHING_FLAGS, "-c", f"./{os.path.relpath(source)}"]
                 compiling.compile_in(Path.cwd(), stack, [*options, "-o", folder / made])
             program = watched.link_watched(stack, folder, objects, layer, _from_anywhere(flags))
@@ -115,11 +121,30 @@ def built(sources: Sequence[Path], stack: Stack, flags: Sequence[str] = ()) -> I
                 raise Refused(
                     f"The strict layer does not model {name}, or UPC++ has none."
                 ) from failure
+            if stack.runtime == "upcxx" and _compiles_plainly(sources, stack, flags, folder):
+                raise Refused(
+                    f"{sources[0]} compiles with UPC++ {stack.version}, but not on the strict "
+                    f"layer: {failure}. That is a gap in pgasbench, and no fault of the program."
+                ) from failure
             raise DoesNotCompile(
                 f"{sources[0]} does not compile on {stack.name}: {failure}. "
                 "If it needs more sources, name them too; options go in --flags '-DN=8 -Iinclude'."
             ) from failure
         yield program
+
+
+def _compiles_plainly(
+    sources: Sequence[Path], stack: Stack, flags: Sequence[str], folder: Path
+) -> bool:
+    """UPC++'s layer is a header, which the program's own code is compiled against."""
+    paths = [f"./{os.path.relpath(source)}" for source in sources]
+    try:
+        compiling.compile_in(
+            Path.cwd(), stack, ["-std=c++17", *paths, *flags, "-o", folder / "plain"]
+        )
+    except DoesNotCompile:
+        return False
+    return True
 
 
 def _from_anywhere(flags: Sequence[str]) -> list[str]:
@@ -173,9 +198,10 @@ def try_program(stack: Stack, program: Path, trial: Trial) -> Outcome:
 
 
 def _launch(stack: Stack, program: Path, trial: Trial, polled: set[str], number: int) -> Records:
-    words = [str(trial.seed), str(number), str(int(trial.coherent)), str(Path.cwd())]
+    folder = SCRATCH if trial.contained else Path.cwd()
+    words = [trial.seed, number, int(trial.coherent), folder, int(trial.contained)]
     request = "".join(f"{word}\0" for word in (*words, *trial.arguments))
-    files = {"request": request, "input": trial.input}
+    files = {"request": request, "input": trial.input, f"{SCRATCH}/.keep": ""}
     return launch_strict(
         stack,
         [str(program)],
@@ -191,6 +217,8 @@ def _why_unjudged(launch: Records) -> str:
     findings = [finding for each in launch.schedules for finding in each.findings]
     if refused := [each.message for each in findings if each.kind == UNMODELLED]:
         return refused[0]
+    if launch.flooded:
+        return f"The program did not end: {launch.trouble}. Make it print less."
     if launch.expired:
         return f"The program did not end: {launch.trouble}. Make it smaller, or raise --timeout."
     if launch.trouble and not findings:

@@ -1,6 +1,7 @@
 """Before a run: its stacks, its launches in shuffled rounds, and what run.json says of them."""
 
 import random
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timezone
@@ -28,10 +29,11 @@ from pgasbench.schedulers.hosts import Allocation
 from pgasbench.stacks.build import build_all, kernel_hash
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.own_variants import RUN_COPY
-from pgasbench.stacks.redact import Redactor, is_secret, recorded_variables
+from pgasbench.stacks.redact import Redactor, recorded_variables
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.cases import Case, Planner, plan_cases
 from pgasbench.study.placements import choose_hosts
+from pgasbench.study.private_values import real_values
 from pgasbench.study.request import for_its_stacks, runtimes_for
 from pgasbench.study.room import require_room
 from pgasbench.study.study import Study
@@ -56,7 +58,10 @@ def prepare(
         Baseline.read(study.baseline).require_among(planned)
     if planner.overlay:
         one_round = _with_verdicts(one_round, planner, observer, site)
-    return one_round, describe_run(study, one_round, found, planner, resumable=resumable)
+    info = describe_run(study, one_round, found, planner, resumable=resumable)
+    cases_on = Counter(launch.stack.name for launch in one_round for _ in launch.cases)
+    stacks = (each.but(samples_due=study.rounds * cases_on[each.name]) for each in info.stacks)
+    return one_round, info.but(stacks=tuple(stacks))
 
 
 def _with_verdicts(
@@ -124,7 +129,7 @@ def describe_run(
     redact = Redactor(usable.stack for usable in stacks.usable)
 
     def describe(info: StackInfo) -> StackInfo:
-        lines = [launch.line() for launch in launches if launch.stack.name == info.name]
+        lines = [launch.shown_line() for launch in launches if launch.stack.name == info.name]
         used = usable_by_name[info.name] if lines else None
         inherited = recorded_variables(used.stack.shell.variables) if used else {}
         environment = inherited | info.environment
@@ -133,11 +138,8 @@ def describe_run(
             transport=str(study.platform) if study.platform else info.transport,
             compiler=redact(info.compiler),
             flags=tuple(map(redact, info.flags)),
-            environment={
-                name: "<secret>" if is_secret(name, value) else redact(value)
-                for name, value in environment.items()
-            },
-            launch_lines=tuple(redact(str(line)) for line in lines),
+            environment={redact(name): redact.value(name, x) for name, x in environment.items()},
+            launch_lines=tuple(lines),
             identity=identity(used, redact) if used else {},
         )
 
@@ -173,7 +175,7 @@ def assign(study: Study, cases: Sequence[Case], stacks: Sequence[Usable]) -> lis
         sized = map_reduce(own, lambda c: (c.nodes, c.ranks, c.placement, str(c.variables)))
         for (nodes, _, placement, _), chosen in sorted(sized.items()):
             hosts = choose_hosts(pool.hosts, nodes, placement, study.seed) if pool else ()
-            stack = usable.stack.tuned(chosen[0].variables)
+            stack = usable.stack.tuned(real_values(chosen[0].variables))
             launches.append(Launch(stack, usable.binary, chosen, study, hosts=hosts))
     return launches
 

@@ -46,6 +46,12 @@ def allocation() -> Allocation | None:
     return next(filter(None, (each.allocation() for each in SCHEDULERS)), None)
 
 
+def has_launcher(granted: Allocation) -> bool:
+    """A container inherits a job's variables, and often lacks the scheduler's programs."""
+    (scheduler,) = (each for each in SCHEDULERS if each.name == granted.scheduler)
+    return scheduler.is_here() or any(map(shutil.which, scheduler.launchers))
+
+
 def in_job() -> bool:
     return any(each.in_job() for each in SCHEDULERS) or bool(allocation())
 

@@ -17,6 +17,7 @@ LARGEST_MIB = 256
 GRID_ENGINE_LINE = re.compile(r"^(\S+)\s+([0-9]+)\s+\S+@\S+(\s+\S+)?$")
 # What Hydra, Intel MPI and Open MPI let a line say besides the slots.
 SETTING = re.compile(r"\s+(binding|ifhn|user|username|port)=\S+", re.IGNORECASE)
+USER = re.compile(r"^[\w.-]+@")
 SINFO_HEADINGS = ("nodelist", "hostnames")
 
 
@@ -58,7 +59,9 @@ def _file_entries(path: Path) -> Iterator[Entry]:
             continue
         place = f"{path}, line {number}"
         ignored |= {name.lower() for name in SETTING.findall(line)}
-        line = GRID_ENGINE_LINE.sub(r"\1:\2", SETTING.sub("", line))
+        if USER.match(line):
+            ignored.add("user")
+        line = GRID_ENGINE_LINE.sub(r"\1:\2", USER.sub("", SETTING.sub("", line)))
         entries = list(host_entries(line, place))
         _require_hosts_alone(line, [name for name, _ in entries], is_alone, place)
         for name, slots in entries:

@@ -16,6 +16,7 @@ MOST_HOSTS = 100_000
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}")
 ENTRY = re.compile(
     r"""(?P<names> (?: [^\s,:*\[\]] | \[ [^\[\]]* \] )+ )
+        (?: \s+max[-_]slots\s*=\s*[0-9]+ )?
         (?: (?: \s*:\s* | \* | \s+(?:slots|np|cpu|count)\s*=\s* ) (?P<slots> [0-9]{1,9} ) )?
         (?: \s+max[-_]slots\s*=\s*[0-9]+ )?
         (?: [\s,]+ | $ )""",
@@ -126,13 +127,12 @@ def _numbers(span: str, place: str) -> Iterator[str]:
 
 
 def gather_hosts(entries: Iterable[Entry], place: str, scheduler: str = "") -> Allocation:
-    """Each host once. A host that is named several times has that many slots."""
+    """Each host once. One that is named several times has that many slots, and the others one."""
     slots: dict[str, int] = {}
-    stated = set()
+    any_stated = False
     for number, (name, count) in enumerate(entries):
         name = name if scheduler else name.lower()
-        if count or name in slots:
-            stated.add(name)
+        any_stated |= bool(count) or name in slots
         slots[name] = slots.get(name, 0) + (count or 1)
         if len(slots) > MOST_HOSTS or number > 10 * MOST_HOSTS:
             raise _too_many(place)
@@ -140,7 +140,7 @@ def gather_hosts(entries: Iterable[Entry], place: str, scheduler: str = "") -> A
         raise Refused(f"{place} names no host. Write names such as node01 or node[01-04].")
     if not scheduler:
         _require_one_name_each(slots, place)
-    least = min((slots[name] for name in (slots if scheduler else stated)), default=None)
+    least = min(slots.values()) if scheduler or any_stated else None
     return Allocation(tuple(slots), least, scheduler=scheduler)
 
 

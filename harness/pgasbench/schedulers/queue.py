@@ -17,6 +17,10 @@ WARNING_SECONDS = 30
 PATIENCE_SECONDS = 120
 
 
+class NoAnswer(Refused):
+    """The scheduler may have done what it was asked, or not."""
+
+
 class JobState(NamedTuple):
     stage: Literal["waiting", "blocked", "running", "ended"]
     """A blocked job does not start until somebody acts."""
@@ -76,12 +80,16 @@ class Queue:
         """The most memory that a job with these options can get on a node, if that is known."""
         return None
 
+    def plain_answer(self, answer: str) -> str:
+        """With each job's number in the form of `number_pattern`."""
+        return answer
+
     def send(self, order: Order) -> str:
         """Submit, and return the job's number. A site's filter may print its own lines first."""
-        answer = self.ask(*self.submit_line(order))
+        answer = self.plain_answer(self.ask(*self.submit_line(order)))
         numbers: list[str] = re.findall(rf"^{self.number_pattern}$", answer, re.MULTILINE)
         if not numbers:
-            raise Refused(
+            raise NoAnswer(
                 f"{self.name} gave no job number, but: {answer.strip()!r}. Look at `{self.lister}`."
             )
         return numbers[-1]
@@ -97,7 +105,7 @@ class Queue:
                 "cluster; without a scheduler, give `pgasbench run` the --hosts."
             ) from error
         except subprocess.TimeoutExpired as error:
-            raise Refused(
+            raise NoAnswer(
                 f"{line[0]} gave no answer in {PATIENCE_SECONDS} s. "
                 f"Look at `{self.lister}` before you repeat."
             ) from error

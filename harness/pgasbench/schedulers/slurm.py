@@ -66,6 +66,13 @@ class Slurm(Scheduler, Queue):
             order.file("sh"),
         ]
 
+    def plain_answer(self, answer: str) -> str:
+        """A site's wrapper of sbatch may drop --parsable."""
+        long_form = r"Submitted batch job (\d+)(?: on cluster (\S+))?.*"
+        return re.sub(
+            long_form, lambda found: "\n" + ";".join(filter(None, found.groups())), answer
+        )
+
     def states(self, numbers: Collection[str], options: Sequence[str]) -> dict[str, JobState]:
         """Slurm forgets a job some minutes after its end."""
         # Asking for a forgotten job by its number is an error, so ask for all of the user's.

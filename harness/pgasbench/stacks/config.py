@@ -1,8 +1,11 @@
 """The stack file: where it is, and what it may say."""
 
+import grp
 import os
+import pwd
 import re
 import shlex
+import stat
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +19,7 @@ from pydantic import (
 )
 
 from pgasbench.base import units
-from pgasbench.base.errors import Refused
+from pgasbench.base.errors import Refused, notice, refusing
 from pgasbench.base.typed import Table, one_of, read_toml, respelt, validated
 from pgasbench.schedulers import QUEUES
 from pgasbench.schedulers.queue import one_word_each
@@ -138,6 +141,8 @@ class SchedulerTable(Table):
 class Config(Table):
     discover: bool = True
     """Whether the stacks that the environment offers join those named here."""
+    folder: Name = ""
+    """Where set-up lines run and relative paths start, if not in the file's own folder."""
     scheduler: SchedulerTable = SchedulerTable()
     stacks: Annotated[dict[str, Entry], BeforeValidator(_stacks)] = {}
 
@@ -154,14 +159,49 @@ class Site:
     """The value of --config."""
     offline: bool = False
     say: Callable[[str], None] = lambda message: None
+    marked: tuple[Path, ...] = ()
+    """Students' folders, from which no stack file is taken."""
 
     @property
     def chosen(self) -> Path | None:
         """The stack file, if the user named it. A command that we print must then name it too."""
         named = self.option or os.environ.get("PGASBENCH_CONFIG")
-        return Path(named).expanduser().absolute() if named else None
+        return Path(os.path.expanduser(named)).absolute() if named else None  # noqa: PTH111 (no home)
 
     @property
     def file(self) -> Path | None:
+        if named := self.chosen:
+            if self._is_handed_in(named):
+                raise Refused(f"{named} is in a folder that is to be marked. Name one outside.")
+            return named
         usual = (Path(FILE_NAME).absolute(), platformdirs.user_config_path("pgasbench") / FILE_NAME)
-        return self.chosen or next(filter(os.path.lexists, usual), None)
+        for path in filter(os.path.lexists, usual):
+            if not self._is_handed_in(path):
+                _require_trusted(path)
+                return path
+            notice(f"{path} is not used, since it is in a folder that is being marked.")
+        return None
+
+    def _is_handed_in(self, path: Path) -> bool:
+        places = (path.parent.resolve(), path.resolve())
+        return any(x.is_relative_to(folder.resolve()) for x in places for folder in self.marked)
+
+
+def _require_trusted(path: Path) -> None:
+    """Its set-up lines run as this user, who has not asked for this file."""
+    with refusing(f"read the stack file {path}"):
+        link, file = path.lstat(), path.stat()
+    name_it = f"read it and name it with --config {shlex.quote(str(path))}"
+    if {link.st_uid, file.st_uid} != {os.geteuid()}:
+        raise Refused(f"The stack file {path} belongs to another user. To use it, {name_it}")
+    if file.st_mode & stat.S_IWOTH or (file.st_mode & stat.S_IWGRP and _is_shared(file.st_gid)):
+        raise Refused(f"Others may write the stack file {path}. Run chmod go-w on it, or {name_it}")
+
+
+def _is_shared(group_id: int) -> bool:
+    """Many systems give each user a group of their own, and let it write."""
+    try:
+        group, user = grp.getgrgid(group_id), pwd.getpwuid(os.geteuid()).pw_name
+    except KeyError:
+        return True
+    return {group.gr_name, *group.gr_mem} != {user}

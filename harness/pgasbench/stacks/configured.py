@@ -10,18 +10,19 @@ from pgasbench.base.paths import fingerprint
 from pgasbench.base.shell import Shell, evaluate
 from pgasbench.stacks import runtimes
 from pgasbench.stacks.config import Entry
+from pgasbench.stacks.harmless import looks_secret
 from pgasbench.stacks.launchers import LAUNCHERS, kind_at, launcher_of
-from pgasbench.stacks.redact import LOCAL_VARIABLES, is_secret
+from pgasbench.stacks.redact import LOCAL_VARIABLES
 from pgasbench.stacks.runtimes import TUNING_PREFIXES, libraries_of
 from pgasbench.stacks.stack import Stack
 
 ALSO_SHOWN = ("LOADEDMODULES", "LD_LIBRARY_PATH", "OMP_NUM_THREADS")
 
 
-def configured(name: str, entry: Entry, file: Path) -> Stack:
+def configured(name: str, entry: Entry, file: Path, folder: Path) -> Stack:
     """An entry that does not work gives a stack with a fault, so that the others still run."""
     try:
-        return _resolve(name, entry, file.parent)
+        return _resolve(name, entry, folder)
     except Refused as refusal:
         return Stack(
             name=name, runtime=entry.runtime, fault=f"{refusal} See [stacks.{name}] in {file}"
@@ -76,7 +77,7 @@ def _shown(environment: Mapping[str, str], entry: Entry, found: Stack) -> set[st
     """Set-up lines may export anything, so only what is known to matter to a run is shown."""
     named = (*entry.environment, *ALSO_SHOWN, *LOCAL_VARIABLES, found.compiler_variable)
     matter = (name for name in environment if name in named or name.startswith(TUNING_PREFIXES))
-    return {name for name in matter if not is_secret(name, environment[name])}
+    return {name for name in matter if not looks_secret(name, environment[name])}
 
 
 def _program(name: str, shell: Shell, folder: Path) -> str:

@@ -24,7 +24,11 @@ def discover(site: Site, asked: Collection[str] = (), *, simulators: bool = Fals
     """Every real stack. One that the file names replaces the environment's stack of that name."""
     path = site.file
     config = read_config(path)
-    named = [configured(name, entry, path) for name, entry in config.stacks.items() if path]
+    named = [
+        configured(name, entry, path, path.parent / config.folder)
+        for name, entry in config.stacks.items()
+        if path
+    ]
     offered = scan(simulators=simulators) if config.discover else []
     if "mpi" in {*asked, *config.stacks} - {stack.name for stack in offered}:
         meant = next((stack for stack in offered if stack.name in ALSO_CALLED_MPI), None)

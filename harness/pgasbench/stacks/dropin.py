@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from pgasbench.base.errors import refusing
+from pgasbench.results.outputs import write_output
 from pgasbench.stacks.build import build_dropin
 from pgasbench.stacks.compiling import compile_line
 from pgasbench.stacks.job import env_words
@@ -29,10 +29,7 @@ def preloaded(stack: Stack) -> Stack:
 def copy_dropin(stack: Stack, folder: Path) -> Path:
     built = build_dropin(stack)
     library = folder.absolute() / built.name
-    with refusing(f"write {library}", "Name another --out."):
-        folder.mkdir(parents=True, exist_ok=True)
-        library.unlink(missing_ok=True)  # a program may have the old one mapped
-        shutil.copy(built, library)
+    write_output(library, built.read_bytes(), signature="PGASBENCH_ALLTOALL_CHUNK")
     return library
 
 

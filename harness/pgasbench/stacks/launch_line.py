@@ -4,8 +4,10 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
+from pgasbench.base.errors import notice
 from pgasbench.results.records import Diagnosis
 from pgasbench.schedulers import SCHEDULERS
+from pgasbench.stacks.harmless import looks_secret
 from pgasbench.stacks.job import Job, LaunchLine, env_words
 from pgasbench.stacks.launchers import launcher_of
 from pgasbench.stacks.runtimes import library_of
@@ -35,7 +37,13 @@ def foreign_line(stack: Stack, job: Job, program: Sequence[str]) -> LaunchLine:
     needed = without(unset, {**job.inherited, **settings, **stack.environment})
     told = launcher.tell(stack, job, needed if job.remote else {})
     if job.remote:  # a remote shell's profile may set again what the stack removed
-        program = [*env_words(unset, without(stack.hidden, told.carried)), *program]
+        public = without(stack.hidden, told.carried)
+        if secret := [name for name, value in public.items() if looks_secret(name, value)]:
+            notice(
+                f"{stack.name}: {', '.join(secret)} may be secret, and so is kept off the ranks' "
+                "command line. They get it only if the launcher passes the environment on."
+            )
+        program = [*env_words(unset, without(secret, public)), *program]
     command = launcher.command(stack, job, told.options, program)
     environment = without(unset, settings | told.settings) | stack.environment
     for scheduler in (each for each in SCHEDULERS if each.name == job.scheduler):

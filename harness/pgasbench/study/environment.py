@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from pgasbench.results.records import Value, is_variable
-from pgasbench.stacks.redact import is_secret
+from pgasbench.stacks.harmless import looks_secret
 from pgasbench.stacks.runtimes import BUILD_VARIABLES
 from pgasbench.study import sweeps
 
@@ -72,6 +72,6 @@ def _values(name: str, given: object) -> tuple[str, ...]:
             raise ValueError(f"{name}: {error}; put a whole value in double quotes") from error
     ranges = (sweeps.expand([text], "bytes") if RANGE.fullmatch(text) else [text] for text in texts)
     values = tuple(dict.fromkeys(itertools.chain(*ranges)))
-    if any(is_secret(name, value) for value in values if value):
-        raise ValueError(f"{name} may hold a secret, which the run would store; export it instead")
+    if any(looks_secret(name, value) for value in values if value):
+        raise ValueError(f"{name} may hold a secret; export it instead")
     return values

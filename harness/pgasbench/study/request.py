@@ -13,6 +13,7 @@ from pgasbench.study.cases import Case, Planner, WrongRankCount, plan_cases, res
 from pgasbench.study.composition import Finder, compose, find_studies, run_settings
 from pgasbench.study.counts import Counts
 from pgasbench.study.placements import PARAMETER as PLACEMENT
+from pgasbench.study.private_values import with_stand_ins
 from pgasbench.study.study import Group, Study, SuiteGroup
 
 
@@ -61,7 +62,7 @@ def make_plan(request: Request, planner: Planner, site: Site, *, simulates: bool
     study = request.study(planner)
     if study.platform and not simulates:
         raise Refused(NEEDS_REAL_STACK)
-    study, notes = fit_suites(study, planner)
+    study, notes = fit_suites(study.but(env=with_stand_ins(study.env, site.say)), planner)
     cases = for_its_stacks(study, plan_cases(study, planner), site)
     if not cases:
         raise Refused("These stacks have none of these variants; see `pgasbench list`.")

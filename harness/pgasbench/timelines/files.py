@@ -5,11 +5,13 @@ from pathlib import Path
 
 from pgasbench.base.errors import Refused, refusing
 from pgasbench.base.paths import numbered
+from pgasbench.results.outputs import write_output
 from pgasbench.timelines import events, sequence
 from pgasbench.timelines.events import Timeline
 from pgasbench.timelines.sequence import Ordering
 
 PICTURES = (".png", ".svg")
+FIX = "Choose another folder."
 
 
 def write_trace(timeline: Timeline | Ordering, path: Path) -> None:
@@ -19,7 +21,8 @@ def write_trace(timeline: Timeline | Ordering, path: Path) -> None:
     else:
         about, listed = timeline.origin.model_dump_json(), events.trace_events(timeline)
     lines = ",\n".join(json.dumps(event, separators=(",", ":")) for event in listed)
-    path.write_text(f'{{"otherData":{about},\n"traceEvents":[\n{lines}\n]}}\n', "utf-8")
+    text = f'{{"otherData":{about},\n"traceEvents":[\n{lines}\n]}}\n'
+    write_output(path, text, fix=FIX)
 
 
 def read_trace(path: Path) -> Timeline | Ordering:
@@ -38,18 +41,18 @@ def read_trace(path: Path) -> Timeline | Ordering:
 
 def store_trace(timeline: Timeline | Ordering, folder: Path, name: str) -> Path:
     """An earlier trace in the folder is kept."""
-    with refusing(f"write a trace to {folder}", "Choose another folder."):
-        folder.mkdir(parents=True, exist_ok=True)
+    with refusing(f"write a trace to {folder}", FIX):
         paths = (folder / f"{each}.json" for each in numbered(name))
         suffixes = (".json", *PICTURES)
         path = next(p for p in paths if not any(p.with_suffix(s).exists() for s in suffixes))
-        write_trace(timeline, path)
+    write_trace(timeline, path)
     return path
 
 
 def write_pictures(timeline: Timeline | Ordering, trace: Path, folder: Path) -> list[Path]:
     import matplotlib  # it is slow to load
 
+    from pgasbench.plots.files import save_picture
     from pgasbench.plots.style import RC
     from pgasbench.timelines.picture import draw_timeline
     from pgasbench.timelines.sequence_picture import draw_ordering
@@ -61,7 +64,5 @@ def write_pictures(timeline: Timeline | Ordering, trace: Path, folder: Path) -> 
         else:
             figure = draw_timeline(timeline)
         for path in paths:
-            with refusing(f"write {path}", "Choose another folder."):
-                folder.mkdir(parents=True, exist_ok=True)
-                figure.savefig(path, metadata={"Date": None})
+            save_picture(figure, path, FIX)
     return paths
