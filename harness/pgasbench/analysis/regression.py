@@ -113,8 +113,8 @@ class Changes:
                 f"Deciding would take about {needed} launches a side: "
                 f"repeat both with `pgasbench run DIR --launches {needed}`."
                 if needed
-                else f"Even {MOST_LAUNCHES} launches would not decide: a ratio is too near the "
-                "margin for this machine's noise. Use a quieter machine, or another margin."
+                else f"No count of launches up to {MOST_LAUNCHES} would decide: a ratio is too "
+                "near the margin for this noise. Use a quieter machine, or another margin."
             )
             doubts.append(
                 f"In {len(undecided)} of {wording.plural(self.compared, 'comparison')}, B may or "

@@ -6,6 +6,7 @@ import fcntl
 import io
 import os
 import stat
+import tempfile
 import uuid
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
@@ -48,9 +49,15 @@ def writing_to_cache() -> AbstractContextManager[None]:
     return refusing(f"write to the cache in {cache_folder()}", ANOTHER_CACHE)
 
 
+def require_writable_cache() -> None:
+    with writing_to_cache():
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=cache_folder()).close()
+
+
 def restriction(error: OSError) -> str:
     """Word one of RESTRICTIONS, wherever it struck."""
-    path = Path(os.fsdecode(error.filename)) if isinstance(error.filename, str | bytes) else None
+    path = Path(error.filename) if isinstance(error.filename, str | Path) else None
     if path and path.is_relative_to(cache_root()):
         return f"Cannot use {path}: {error.strerror}. {ANOTHER_CACHE}"
     if path:

@@ -4,12 +4,13 @@ import importlib
 import pkgutil
 import signal
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from pgasbench import __version__
-from pgasbench.base.errors import Refused
+from pgasbench.base.errors import Refused, refusing
 from pgasbench.base.files import RESTRICTIONS, restriction
 from pgasbench.base.provenance import commit
 from pgasbench.cli.options import app
@@ -42,6 +43,8 @@ def main() -> None:
         signal.signal(signal.SIGHUP, signal.default_int_handler)
     open_streams()
     try:
+        with refusing("use the current folder", "Change to another."):
+            Path.cwd()
         app(prog_name="pgasbench")
     except Refused as refusal:
         complain(str(refusal))

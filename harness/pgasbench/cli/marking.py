@@ -8,6 +8,7 @@ from typing import NamedTuple
 from more_itertools import map_reduce
 
 from pgasbench.base.errors import Refused
+from pgasbench.base.files import require_writable_cache
 from pgasbench.cli.drawing import draw_schedule
 from pgasbench.cli.output import print_json, results, say, table, tell
 from pgasbench.launch.first_stacks import choose_stacks
@@ -58,6 +59,8 @@ def mark(handed_in: HandedIn, site: Site, trial: Trial, outputs: Outputs) -> int
     site = replace(site, marked=tuple(folders))
     needed = {r for each in lessons for f in folders for r in exercises.answers_in(each, f)}
     stacks = choose_stacks(needed, handed_in.stack, site)
+    if stacks:
+        require_writable_cache()
     trial = replace(trial, schedules=trial.schedules or exercises.SCHEDULES)
     marks: list[Mark] = []
     try:

@@ -1,5 +1,6 @@
 """Refuse a launch whose shared memory cannot fit, before its ranks die of a bus error."""
 
+import os
 import resource
 import shutil
 
@@ -23,6 +24,11 @@ def require_shared_room(launch: Launch) -> None:
     subject = f"{case.case} on {stack.name}, with {ppn} ranks on a node,"
     in_files = stack.shared_memory and ppn > 1 and library_of(stack).shares_files
     if in_files and SHARED_MEMORY.is_dir():
+        if not os.access(SHARED_MEMORY, os.W_OK):
+            raise Refused(
+                f"{subject} needs {SHARED_MEMORY}, which this user may not write. Ask the site for "
+                "that, or mount a tmpfs there."
+            )
         needed, free = ppn * case.shared_bytes, shutil.disk_usage(SHARED_MEMORY).free
         if needed > free:
             raise Refused(

@@ -50,7 +50,12 @@ def core_of(cpu: int) -> str:
 
 def memory_bytes() -> int:
     """The machine's, or the lowest limit of this process's control group and those above it."""
-    return min(psutil.virtual_memory().total, _group_limit())
+    return min(_installed_bytes(), _group_limit())
+
+
+def _installed_bytes() -> int:
+    """Not from /proc/meminfo, which a site may hide."""
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
 def _group_limit() -> int:
@@ -63,7 +68,7 @@ def _group_limit() -> int:
 
 
 def is_limited() -> bool:
-    return _group_limit() < psutil.virtual_memory().total
+    return _group_limit() < _installed_bytes()
 
 
 def spare_bytes() -> int:

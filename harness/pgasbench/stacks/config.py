@@ -7,6 +7,7 @@ import re
 import shlex
 import stat
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -174,7 +175,9 @@ class Site:
             if self._is_handed_in(named):
                 raise Refused(f"{named} is in a folder that is to be marked. Name one outside.")
             return named
-        usual = (Path(FILE_NAME).absolute(), platformdirs.user_config_path("pgasbench") / FILE_NAME)
+        usual = [Path(FILE_NAME).absolute()]
+        with suppress(RuntimeError):  # a user with no home
+            usual.append(platformdirs.user_config_path("pgasbench") / FILE_NAME)
         for path in filter(os.path.lexists, usual):
             if not self._is_handed_in(path):
                 _require_trusted(path)
