@@ -5,19 +5,25 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 
 namespace strict {
 
-inline void limit_resources() {
-  const auto limit = [](auto resource, rlim_t most) {
-    rlimit now = {};
-    getrlimit(resource, &now);
-    now.rlim_cur = now.rlim_max = std::min(now.rlim_cur, most);
-    setrlimit(resource, &now);
-  };
-  limit(RLIMIT_DATA, rlim_t{4} << 30);
+template <class Resource>
+void limit(Resource resource, rlim_t most) {
+  rlimit now = {};
+  getrlimit(resource, &now);
+  now.rlim_cur = now.rlim_max = std::min(now.rlim_cur, most);
+  setrlimit(resource, &now);
+}
+
+inline void limit_memory() { limit(RLIMIT_DATA, rlim_t{4} << 30); }
+
+// Once the runtime and the layer have started, since their shared memory lies in larger files.
+inline void limit_files() {
   limit(RLIMIT_FSIZE, rlim_t{256} << 20);
   std::signal(SIGXFSZ, SIG_IGN);
+  unsetenv("PWD");  // it names the folder of the one who marks
 }
 
 }  // namespace strict

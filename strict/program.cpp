@@ -105,13 +105,15 @@ int main(int argc, char** argv, char** environment) {
       return schedule_of(std::stoull(request[0]), number == 1 ? 2 * ranks : number == 2 * ranks ? 1 : number);
     };
     if (chdir(request[3].c_str()) != 0) std::perror(request[3].c_str());
-    if (request[4] == "1") limit_resources();
     for (size_t i = 5; i < request.size(); ++i) arguments.push_back(request[i].data());
     longest_spin_seconds = 0;
     proves_deadlocks = true;
     coherent = request[2] == "1";
   }
+  static const bool is_limited = request.size() >= 5 && request[4] == "1";
+  if (is_limited) limit_memory();
   on_open = [] {
+    if (is_limited) limit_files();
     report_crashes();
     static const pgasbench::ShareTheCore sharing;  // all ranks are on one CPU
   };

@@ -99,8 +99,10 @@ Stage* map(const std::string& name, int flags) {
   const int file = shm_open(name.c_str(), O_RDWR | flags, 0600);
   const bool sized = file >= 0 && ftruncate(file, kStageBytes) == 0;
   void* memory = sized ? mmap(nullptr, kStageBytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
-  if (memory == MAP_FAILED)
+  if (memory == MAP_FAILED) {
+    if (file >= 0) shm_unlink(name.c_str());
     refuse("ranks that share no memory: start all on one host, with room in /dev/shm");
+  }
   close(file);
   return static_cast<Stage*>(memory);
 }

@@ -12,6 +12,8 @@ def main() -> None:
         from pgasbench import cli  # a broken install fails here
 
         cli.main()
+    except KeyboardInterrupt:
+        sys.exit(130)
     except Exception:
         traceback.print_exc()
         print("error: pgasbench itself failed, so there is no result.", file=sys.stderr)

@@ -13,7 +13,7 @@ namespace strict_upcxx {
 
 // clang-format off
 using ::upcxx::initialized, ::upcxx::rank_me, ::upcxx::rank_n, ::upcxx::intrank_t, ::upcxx::local_team_contains,
-      ::upcxx::team_id, ::upcxx::dist_id, ::upcxx::entry_barrier, ::upcxx::progress_level, ::upcxx::atomic_op;
+      ::upcxx::entry_barrier, ::upcxx::progress_level, ::upcxx::atomic_op;
 using ::upcxx::future, ::upcxx::promise, ::upcxx::make_future, ::upcxx::to_future, ::upcxx::when_all;
 using ::upcxx::global_ptr, ::upcxx::to_global_ptr, ::upcxx::try_global_ptr, ::upcxx::reinterpret_pointer_cast,
       ::upcxx::static_pointer_cast, ::upcxx::const_pointer_cast, ::upcxx::memory_kind;

@@ -9,6 +9,13 @@ namespace strict_upcxx {
 template <class T>
 class dist_object;
 
+template <class T>
+struct dist_id : ::upcxx::dist_id<T> {
+  static dist_object<T>& ours(::upcxx::dist_object<T>& real) { return static_cast<dist_object<T>&>(real); }
+  dist_object<T>& here() const { return ours(::upcxx::dist_id<T>::here()); }
+  ::upcxx::future<dist_object<T>&> when_here() const { return ::upcxx::dist_id<T>::when_here().then(ours); }
+};
+
 // What travels in place of an argument that the real library would look up on arrival.
 template <class T>
 struct ObjectName {
@@ -76,7 +83,7 @@ Argument&& off_wire(Argument& argument) {
 }
 template <class T>
 dist_object<T>& off_wire(ObjectName<T>& name) {
-  return static_cast<dist_object<T>&>(name.id.here());
+  return dist_id<T>::ours(name.id.here());
 }
 template <class Lambda>
 Lambda& off_wire(LambdaBytes<Lambda>& sent) {
@@ -228,6 +235,8 @@ class dist_object : public ::upcxx::dist_object<T> {
 
   strict_upcxx::team& team() const { return strict_upcxx::team::of(::upcxx::dist_object<T>::team()); }
 
+  dist_id<T> id() const { return {::upcxx::dist_object<T>::id()}; }
+
   auto fetch(int member) const {
     return strict_upcxx::held_rpc(
         this->team(), member, [](dist_object& there) { return *there; }, *this);
@@ -238,3 +247,6 @@ template <class T>
 dist_object(T) -> dist_object<T>;
 
 }  // namespace strict_upcxx
+
+template <class T>
+struct std::hash<strict_upcxx::dist_id<T>> : std::hash<::upcxx::dist_id<T>> {};

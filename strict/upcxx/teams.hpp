@@ -20,12 +20,23 @@ inline strict::Ranks members_of(const ::upcxx::team& group) {
 // Members whose collectives differ, or come in another order, never meet.
 inline uint64_t next_topic(const ::upcxx::team& group) {
   static std::map<::upcxx::team_id, uint64_t> calls;
+  if (strict::upcxx_layer::is_in_callback())
+    strict::report_and_end(strict::Kind::wrong, "Rank " + std::to_string(strict::me) + " called " +
+                                                    strict::current_call().text() +
+                                                    " inside a callback, where UPC++ allows no collective.");
   const uint64_t id = std::hash<::upcxx::team_id>()(group.id());
   return strict::topic_of(strict::bytes_of(id) + strict::bytes_of(++calls[group.id()]) +
                           strict::current_call().name.data());
 }
 
 inline void run_callbacks() { strict::upcxx_layer::run_notices(); }
+
+class team;
+
+struct team_id : ::upcxx::team_id {
+  team& here() const;
+  ::upcxx::future<team&> when_here() const { return ::upcxx::make_future<team&>(here()); }
+};
 
 // The library's class is final. This one has no other data, so the library's teams pass for these.
 class team {
@@ -48,7 +59,7 @@ class team {
   int operator[](int member) const { return real_[member]; }
   int from_world(int rank) const { return real_.from_world(rank); }
   int from_world(int rank, int otherwise) const { return real_.from_world(rank, otherwise); }
-  ::upcxx::team_id id() const { return real_.id(); }
+  team_id id() const { return {real_.id()}; }
 
   team split(int colour, int key) const {
     const strict::Entry entry("upcxx::team::split");
@@ -72,6 +83,8 @@ class team {
  private:
   ::upcxx::team real_;
 };
+
+inline team& team_id::here() const { return team::of(::upcxx::team_id::here()); }
 
 inline team& world() { return team::of(::upcxx::world()); }
 inline team& local_team() { return team::of(::upcxx::local_team()); }
@@ -218,3 +231,6 @@ auto held_reduce_one(const T* from, T* into, size_t count, Op op, int root, STRI
 }
 
 }  // namespace strict_upcxx
+
+template <>
+struct std::hash<strict_upcxx::team_id> : std::hash<::upcxx::team_id> {};

@@ -225,3 +225,20 @@ def test_launches_are_compared_with_those_on_like_cores(
 def test_an_ambiguous_margin_is_refused(stored):
     with pytest.raises(Refused, match="write it like 10%"):
         compare(stored(1), stored(1), "--fail-if-slower", "10")
+
+
+def test_a_second_set_up_in_the_new_folder_does_not_pass_as_new(stored, tmp_path):
+    def on(version, factor):
+        stack = StackInfo(name="mpich", runtime="mpi", usable=True, version=version)
+        return stored(1, first=factor, spread=0, stacks=[stack])
+
+    (tmp_path / "side").mkdir()
+    on("4", 1).rename(tmp_path / "side" / "stale")
+    on("5", 3).rename(tmp_path / "side" / "upgraded")
+    done = check(on("4", 1), tmp_path / "side")
+    assert (done.exit_code, "in a further set-up" in done.stderr) == (3, True)
+
+
+def test_an_oversubscribed_baseline_passes_nothing(tmp_path):
+    before = write_run(tmp_path / "A", launches("put", "sos", [9] * 6, marks=["oversubscribed"]))
+    assert check(before, write_run(tmp_path / "B", launches("put", "sos", [1] * 6))).exit_code == 3

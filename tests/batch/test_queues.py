@@ -234,10 +234,18 @@ def test_the_long_answer_of_sbatch_names_the_job(answers, tmp_path, answer, numb
     assert [job.number for job in send(tmp_path, load(tmp_path), ["nodes-2"])] == [number]
 
 
-@pytest.mark.parametrize(("status", "stage"), [(0, "unknown"), (1, "not sent")])
-def test_a_job_that_may_be_queued_is_not_sent_twice(answers, tmp_path, status, stage):
-    answers(sbatch=saying("Thank you\n", "", status))
+@pytest.mark.parametrize(
+    ("sbatch", "stage"),
+    [
+        (saying("Thank you\n"), "unknown"),
+        (saying("41\n2026\n"), "unknown"),
+        (saying("", "Socket timed out on send/recv operation", 1), "unknown"),
+        (saying("", "Invalid account", 1), "not sent"),
+    ],
+)
+def test_a_job_that_may_be_queued_is_not_sent_twice(answers, tmp_path, sbatch, stage):
+    answers(sbatch=sbatch)
     stored(tmp_path, "slurm", "")
     with pytest.raises(Refused):
         list(send(tmp_path, load(tmp_path), ["nodes-2"]))
-    assert [(x.stage, x.needs_sending) for x in job_statuses(tmp_path)] == [(stage, bool(status))]
+    assert [each.stage for each in job_statuses(tmp_path)] == [stage]

@@ -141,8 +141,8 @@ def test_an_answer_is_contained_and_brings_no_stack_file(pgasbench, tmp_path):
     meddling = """struct rlimit data, size;
       getrlimit(RLIMIT_DATA, &data); getrlimit(RLIMIT_FSIZE, &size);
       assert(data.rlim_cur != RLIM_INFINITY && size.rlim_cur != RLIM_INFINITY);
-      fclose(fopen("notes.txt", "w")); MPI_Finalize"""
-    fix = (TOKEN / "mpi" / "wait-first.c").read_text().replace("MPI_Finalize", meddling)
+      fclose(fopen("notes.txt", "w")); return MPI_Finalize"""
+    fix = (TOKEN / "mpi" / "wait-first.c").read_text().replace("return MPI_Finalize", meddling)
     (tmp_path / "token-mpi.c").write_text(f"#include <stdio.h>\n#include <sys/resource.h>\n{fix}")
     (tmp_path / "notes.txt").write_text("the teacher's")
     (tmp_path / "pgasbench.toml").write_text('[stacks.own]\nruntime = "mpi"\nsetup = "touch ran"')
@@ -170,3 +170,6 @@ def test_an_interrupted_marking_keeps_the_earlier_marks(tmp_path, monkeypatch):
         mark()
     assert path.read_bytes() == earlier
     assert ",missing," in (tmp_path / "marks.partial.csv").read_text()
+    monkeypatch.setattr(exercises, "check", lambda *given: ())
+    assert mark() == 0
+    assert (tmp_path / "marks.earlier.csv").read_bytes() == earlier != path.read_bytes()

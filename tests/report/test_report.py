@@ -126,7 +126,7 @@ def test_merging_counts_each_run_once_and_spares_their_reports(tmp_path):
 
 
 def test_an_unwritable_destination_is_refused(report):
-    with pytest.raises(Refused, match="Cannot write .*Not a directory. The samples are intact"):
+    with pytest.raises(Refused, match=r"Cannot write .*Not a directory. The samples are intact"):
         write_report([report.folder], report.folder / "run.json")
 
 

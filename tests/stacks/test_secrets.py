@@ -19,6 +19,7 @@ STAND_IN = re.compile("<set> #[0-9a-f]{4}")
         *("UCX_TLS=rc,sm", "UCX_NET_DEVICES=mlx5_0:1", "FI_PROVIDER=verbs;ofi_rxm", "ANY=8KiB"),
         *("OMPI_MCA_btl=^ofi", "MPIR_CVAR_ALLTOALL_INTRA_ALGORITHM=brucks", "ANY=0.5", "ANY=off"),
         *("MPIR_CVAR_CH4_OFI_ENABLE_MR_PROV_KEY=1", "MPICH_CXX=clang++", "ANY=1073741824"),
+        *("UCX_RNDV_THRESH=intra:8k,inter:inf", "I_MPI_PIN=on", "I_MPI_PIN_DOMAIN=core"),
     ],
 )
 def test_harmless_values(setting):
@@ -29,7 +30,13 @@ def test_harmless_values(setting):
 @pytest.mark.parametrize(
     "setting",
     [
-        *("MPICH_DB=word", "SITE_MODE=word", "FI_AUTH_KEY=90210", "SITE_TOKEN=/a/b"),
+        *(
+            "MPICH_DB=word",
+            "SITE_MODE=word",
+            "FI_AUTH_KEY=90210",
+            "DB_PASS=90210",
+            "SITE_TOKEN=/a/b",
+        ),
         *("UCX_TLS=http://user:word@proxy.example", "UCX_X=12345678901234567890"),
     ],
 )
@@ -75,7 +82,7 @@ def test_a_run_passes_values_on_and_stores_none(stacks, pgasbench, tmp_path):
         wrapper = "{stack.wrapper}"
         flags = {json.dumps(stack.flags)}
         libraries = {json.dumps(stack.libraries)}
-        environment = {{ DB = "hunter1" }}
+        environment = {{ DB = "hunter1", MY_TOKEN = "hunter6" }}
         launcher = "./launch"
         launcher_kind = "hydra"
         launcher_arguments = "-genv LOGIN hunter2"
@@ -89,4 +96,5 @@ def test_a_run_passes_values_on_and_stores_none(stacks, pgasbench, tmp_path):
         assert set(re.findall(r"hunter(\d)", (tmp_path / "seen").read_text())) == set("12345")
     stored = [path.read_bytes() for path in (tmp_path / "runs").rglob("*") if path.is_file()]
     assert b"hunter" not in b"".join(stored)
+    assert '"MY_TOKEN": "<set> #' in (tmp_path / "runs/b/run.json").read_text()
     assert "x.conf #" in (tmp_path / "runs/b/summary.csv").read_text()

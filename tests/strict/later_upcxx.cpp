@@ -24,6 +24,17 @@ int main(int argc, char** argv) {
   const auto size_there = [](upcxx::team& there) { return there.rank_n(); };
   expect(upcxx::rpc(half, 0, size_there, half).wait() == half.rank_n());
 
+  expect(&half.id().here() == &half);
+  expect(upcxx::rpc(
+             half, 0, [](upcxx::team_id id) { return id.here().rank_me(); }, half.id())
+             .wait() == 0);
+  upcxx::dist_object<int> number(half, 7);
+  const auto read = [](upcxx::dist_id<int> id) {
+    return id.when_here().then([](upcxx::dist_object<int>& there) { return *there; });
+  };
+  expect(upcxx::rpc(half, 0, read, number.id()).wait() == 7 && &number.id().here() == &number);
+  if (mistake == "callback") upcxx::rpc(0, [] { upcxx::barrier(); }).wait();
+
   const upcxx::global_ptr<long> word = upcxx::new_<long>(0);
   bool is_prepared = false, was_prepared = false;
   const auto note = [&] { was_prepared = is_prepared; };

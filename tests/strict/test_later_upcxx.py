@@ -57,24 +57,22 @@ def later_headers(stack, copy):
 
 def test_its_teams_queries_eager_completion_and_memory_orders(stack, tmp_path):
     with built([PROGRAM], stack, later_headers(stack, tmp_path)) as program:
-        right, eager, ordered = (
+        right, eager, ordered, nested = (
             try_program(stack, program, Trial(ranks=3, arguments=[mistake]))
-            for mistake in ("none", "eager", "seq_cst")
+            for mistake in ("none", "eager", "seq_cst", "callback")
         )
     assert (right.status, right.reason) == ("ok", ""), right.faults
     assert {finding.kind for finding, _ in eager.faults} == {"exit"}
     assert not eager.launches[0].has_findings
     assert any(f.kind == "misuse" and "memory order" in f.message for f, _ in ordered.faults)
+    assert any(f.kind == "misuse" and "no collective" in f.message for f, _ in nested.faults)
 
 
 def test_a_gap_of_the_layer_is_not_blamed_on_the_program(stack, tmp_path):
     source = tmp_path / "valid.cpp"
-    source.write_text(
-        "#include <upcxx/upcxx.hpp>\n"
-        "int main() { upcxx::init(); upcxx::team* all = &upcxx::world().id().here(); }\n"
-    )
+    source.write_text("#include <upcxx/upcxx.hpp>\nint rpc, held_rpc;\nint main() {}\n")
     with pytest.raises(Refused, match="no fault of the program"), built([source], stack):
         pass
-    source.write_text("#include <upcxx/upcxx.hpp>\nint main() { upcxx::init(1); }\n")
-    with pytest.raises(DoesNotCompile), built([source], stack):
+    source.write_text("#include <upcxx/upcxx.hpp>\nint main() { upcxx::barier(); }\n")
+    with pytest.raises(DoesNotCompile, match=r"valid.cpp:2.*barier"), built([source], stack):
         pass

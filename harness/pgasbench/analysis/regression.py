@@ -12,7 +12,8 @@ from pgasbench.analysis import statistics, wording
 from pgasbench.analysis.outcomes import Outcome, gather
 from pgasbench.analysis.statistics import MIN_LAUNCHES, MOST_LAUNCHES, Estimate
 from pgasbench.base.errors import Refused, require_known
-from pgasbench.results.records import BUSY_CPUS, COARSE_CLOCK, FAILURES, CaseKey
+from pgasbench.results.records import DISTURBED, FAILURES, CaseKey
+from pgasbench.results.repeat import unnumbered
 from pgasbench.results.setup import own_setup, shared_setup
 from pgasbench.results.store import Gap, Run
 
@@ -32,6 +33,7 @@ Verdict = Literal[
     "disturbed",
     "undecided",
     "missing",
+    "other set-up",
     "faster",
     "no clear change",
     "new",
@@ -128,9 +130,14 @@ class Changes:
             )
         if disturbed := self.having("disturbed"):
             doubts.append(
-                f"In {wording.plural(len(disturbed), 'case')} a run is marked `{BUSY_CPUS}` or "
-                f"`{COARSE_CLOCK}`, so its times are not the runtime's. Remove the cause, and "
-                "repeat that run."
+                f"In {wording.plural(len(disturbed), 'case')} a run is marked "
+                f"{' or '.join(DISTURBED)}, so its times are not the runtime's. Remove the cause, "
+                "and repeat that run."
+            )
+        if unmatched := self.having("other set-up"):
+            doubts.append(
+                f"B has {wording.plural(len(unmatched), 'case')} of A in a further set-up, which A "
+                "lacks. Keep one set-up in each folder."
             )
         if missing := self.having("missing"):
             doubts.append(
@@ -138,7 +145,9 @@ class Changes:
                 "Resume B if it was stopped, or repeat A's study with `pgasbench run DIR`."
             )
         elif not self.compared:
-            doubts.append("No case has a time in both runs. Repeat them without --check-only.")
+            doubts.append(
+                "No case has a time in both runs: each failed in one, or was only checked."
+            )
         return doubts
 
     @cached_property
@@ -153,7 +162,8 @@ class Changes:
             return None
         hardest = max(undecided, key=difficulty)
         noise, least = statistics.scatter(*hardest.times), 1 + min(map(len, hardest.times))
-        counted = statistics.launches_to_catch(noise, *self._to_show(hardest), least)
+        factor, risk = self._to_show(hardest)
+        counted = statistics.launches_to_catch(noise, factor, risk, max(least, MIN_LAUNCHES))
         made = 1 + hardest.left_out / sum(map(len, hardest.times))
         return counted and math.ceil(counted * made)
 
@@ -197,7 +207,13 @@ def find_changes(
         )
     pairs = [(old.get(name), new.get(name)) for name in old | new]
     risk = RISK / max(1, sum(bool(_times(one) and _times(other)) for one, other in pairs))
-    changes = (_change(one, other, risk, margin) for one, other in pairs)
+    known = {_in_any_setup(each) for each in old.values()}
+    changes = (
+        Change(None, other, "other set-up")
+        if not one and other and other.times and _in_any_setup(other) in known
+        else _change(one, other, risk, margin)
+        for one, other in pairs
+    )
     gaps = tuple(gap for run in (*before, *after) for gap in run.gaps)
     return Changes(tuple(filter(None, changes)), margin, gaps)
 
@@ -224,7 +240,7 @@ def _change(old: Outcome | None, new: Outcome | None, risk: float, margin: float
             certain = Estimate(exact, (exact, exact))
             verdict = judge(certain, certain, margin)
             return Change(old, new, verdict, Estimate(exact), (before, after))
-        if {BUSY_CPUS, COARSE_CLOCK} & {*old.marks, *new.marks}:
+        if {*DISTURBED} & {*old.marks, *new.marks}:
             ratio = statistics.unpaired_ratio(before, after, RISK)
             return Change(old, new, "disturbed", ratio, (before, after))
         alike = _placed_alike(old, new)
@@ -269,6 +285,10 @@ def _placed_alike(old: Outcome, new: Outcome) -> Sides | None:
 def cores_moved(latency: float, other: float) -> bool:
     """Whether two core latencies are those of different placements."""
     return latency > MOVED_FACTOR * other or other > MOVED_FACTOR * latency
+
+
+def _in_any_setup(outcome: Outcome) -> CaseKey:
+    return outcome.case.key_on(unnumbered(outcome.case.stack))
 
 
 def _times(outcome: Outcome | None) -> list[float]:

@@ -6,6 +6,7 @@ import fcntl
 import io
 import os
 import stat
+import sys
 import tempfile
 import uuid
 from collections.abc import Iterable
@@ -13,7 +14,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import BinaryIO
 
-from pgasbench.base.errors import refusing
+from pgasbench.base.errors import Refused, refusing
 from pgasbench.base.paths import cache_folder, cache_root
 
 NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, 524)
@@ -49,10 +50,12 @@ def writing_to_cache() -> AbstractContextManager[None]:
     return refusing(f"write to the cache in {cache_folder()}", ANOTHER_CACHE)
 
 
-def require_writable_cache() -> None:
+def require_usable_cache() -> None:
     with writing_to_cache():
         cache_folder().mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=cache_folder()).close()
+    if sys.platform == "linux" and os.statvfs(cache_folder()).f_flag & os.ST_NOEXEC:
+        raise Refused(f"The cache in {cache_folder()} is mounted noexec. {ANOTHER_CACHE}")
 
 
 def restriction(error: OSError) -> str:
@@ -64,7 +67,10 @@ def restriction(error: OSError) -> str:
         return (
             f"Cannot use {path}: {error.strerror}. Check its rights and its disk, or use another."
         )
-    return f"The system refused: {error.strerror}. Check your quota and `ulimit -a`."
+    return (
+        f"The system refused: {error.strerror}. Check `ulimit -a`, and the room for the output and "
+        f"in {cache_root()}, which PGASBENCH_CACHE moves."
+    )
 
 
 def locked(folder: Path) -> BinaryIO:

@@ -11,6 +11,7 @@ from pgasbench.base.paths import cache_root
 from pgasbench.results.store import INFO_FILE
 from pgasbench.results.submission import BatchJob
 from pgasbench.stacks.harmless import looks_secret
+from pgasbench.stacks.redact import LOCAL_VARIABLES
 from pgasbench.stacks.runtimes import BUILD_VARIABLES, TUNING_PREFIXES
 
 DECIDING = {"CXX", "CXXFLAGS", "PGASBENCH_CONFIG", *BUILD_VARIABLES}
@@ -18,7 +19,7 @@ DECIDING = {"CXX", "CXXFLAGS", "PGASBENCH_CONFIG", *BUILD_VARIABLES}
 # What environment modules set, and their own records.
 OF_MODULES = re.compile(
     r"\w*PATH|\w+_(DIR|ROOT|HOME|PREFIX)|EB(ROOT|VERSION)\w+|LD_\w+"
-    r"|(CRAY|PE_|OMP_|PGASBENCH_|_*LMOD_|_*MODULE|_ModuleTable|_LMFILES_)\w*",
+    r"|(CRAY|PE_|[KO]MP_|PGASBENCH_|_*LMOD_|_*MODULE|_ModuleTable|_LMFILES_)\w*",
     re.ASCII,
 )
 OF_THE_SESSION = re.compile(r"(SLURM|SBATCH|PBS|FLUX|SGE|LSB|LSF)_.*|XDG_RUNTIME_DIR")
@@ -52,7 +53,7 @@ def _carried() -> dict[str, str]:
 
     def matters(name: str) -> bool:
         known = name in DECIDING or name.startswith(TUNING_PREFIXES) or OF_MODULES.fullmatch(name)
-        return bool(known) and not OF_THE_SESSION.fullmatch(name)
+        return name in LOCAL_VARIABLES or bool(known and not OF_THE_SESSION.fullmatch(name))
 
     wanted = {name: value for name, value in os.environ.items() if matters(name)}
     carried = {k: x for k, x in wanted.items() if k.isidentifier() and not looks_secret(k, x)}

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pgasbench.base.errors import Refused, notice
-from pgasbench.results.submission import BatchJob, Submission, save
+from pgasbench.base.files import PRIVATE
+from pgasbench.results.submission import SUBMISSION_FILE, BatchJob, Submission, save
 from pgasbench.schedulers import job_queue
 from pgasbench.schedulers.queue import NoAnswer, Order, one_word_each, parse_minutes
 from pgasbench.stacks.config import SchedulerTable
+from pgasbench.stacks.harmless import looks_secret
 from pgasbench.study.request import Plan
 from pgasbench.study.room import require_memory
 
@@ -83,6 +85,9 @@ def submit_line(folder: Path, submission: Submission, job: BatchJob) -> list[str
 def send(folder: Path, submission: Submission, names: Collection[str]) -> Iterator[BatchJob]:
     """Each number is stored at once, so that a refusal of the next job loses track of none."""
     jobs = list(submission.jobs)
+    if any(looks_secret(option, option) for option in submission.sbatch_options):
+        (folder / SUBMISSION_FILE).chmod(PRIVATE)
+        notice(f"An option may hold a secret, so only you can read {folder / SUBMISSION_FILE}.")
     for index, job in enumerate(jobs):
         if job.name not in names:
             continue

@@ -29,7 +29,7 @@ from pgasbench.results.store import Run
 
 SLOWER = 1
 FAILING: tuple[Verdict, ...] = ("slower", "failed")
-UNJUDGED: tuple[Verdict, ...] = ("undecided", "cores moved", "disturbed")
+UNJUDGED: tuple[Verdict, ...] = ("undecided", "cores moved", "disturbed", "other set-up")
 PICTURE = "compare.png"
 STRAYING = (
     "* The ratio is the median over all pairs of a launch of A and one of B. Where launches "

@@ -11,7 +11,7 @@ from rich.text import Text
 from typer import Argument, Exit, Option
 
 from pgasbench.base.errors import Refused
-from pgasbench.base.files import require_writable_cache
+from pgasbench.base.files import require_usable_cache
 from pgasbench.cli import marking, options
 from pgasbench.cli.drawing import TimelineFolder, draw_schedule
 from pgasbench.cli.output import complain, print_json, results, say, table, tell
@@ -181,7 +181,7 @@ def _walk(
 ) -> list[str]:
     """Returns what did not go as the lesson says."""
     if stacks:
-        require_writable_cache()
+        require_usable_cache()
         say(f"Building for {', '.join(stack.name for stack in stacks.values())}")
     faults: list[str] = []
     for runtime, transcript, why_not, found in transcripts.walk(lesson, stacks, runtimes, trial):

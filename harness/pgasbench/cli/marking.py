@@ -8,7 +8,8 @@ from typing import NamedTuple
 from more_itertools import map_reduce
 
 from pgasbench.base.errors import Refused
-from pgasbench.base.files import require_writable_cache
+from pgasbench.base.files import require_usable_cache
+from pgasbench.base.paths import numbered
 from pgasbench.cli.drawing import draw_schedule
 from pgasbench.cli.output import print_json, results, say, table, tell
 from pgasbench.launch.first_stacks import choose_stacks
@@ -60,7 +61,7 @@ def mark(handed_in: HandedIn, site: Site, trial: Trial, outputs: Outputs) -> int
     needed = {r for each in lessons for f in folders for r in exercises.answers_in(each, f)}
     stacks = choose_stacks(needed, handed_in.stack, site)
     if stacks:
-        require_writable_cache()
+        require_usable_cache()
     trial = replace(trial, schedules=trial.schedules or exercises.SCHEDULES)
     marks: list[Mark] = []
     try:
@@ -74,7 +75,7 @@ def mark(handed_in: HandedIn, site: Site, trial: Trial, outputs: Outputs) -> int
             marks.append(each.but(run=each.run and each.run.but(seen=())))
     except BaseException:
         if outputs.csv and marks and not is_stream(outputs.csv):
-            _write_csv(outputs.csv.with_suffix(".partial.csv"), marks, folders)
+            _write_csv(_beside(outputs.csv, "partial"), marks, folders)
         raise
     if outputs.as_json:
         listed = [each.model_dump(mode="json") for each in marks]
@@ -99,8 +100,21 @@ def _marks(handed_in: HandedIn, stacks: Mapping[str, Stack], trial: Trial) -> It
 def _write_csv(path: Path, marks: Sequence[Mark], folders: Sequence[Path]) -> None:
     places = {str(folder): place for place, folder in enumerate(folders)}
     lines = exercises.csv_lines(sorted(marks, key=lambda each: places[each.folder]))
-    write_output(path, "".join(lines), exercises.CSV_SIGNATURE, ANOTHER_CSV)
+    content = "".join(lines).encode(errors="replace")
+    prepare_output(path, exercises.CSV_SIGNATURE, ANOTHER_CSV)
+    # A teacher may have changed some of the earlier marks by hand.
+    earlier = path.read_bytes() if path.exists() and not is_stream(path) else b""
+    if earlier not in (b"", content):
+        write_output(copy := _beside(path, "earlier"), earlier, fix=ANOTHER_CSV)
+        say(f"The earlier marks are in {copy}")
+    write_output(path, content, exercises.CSV_SIGNATURE, ANOTHER_CSV)
     say(f"Wrote {path}")
+
+
+def _beside(path: Path, word: str) -> Path:
+    """A free name, such as marks.partial.csv."""
+    names = (path.with_suffix(f".{each}.csv") for each in numbered(word))
+    return next(name for name in names if not name.exists())
 
 
 def _show(mark: Mark) -> None:

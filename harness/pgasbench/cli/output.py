@@ -26,11 +26,15 @@ messages = Console(markup=False, emoji=False, highlight=False, stderr=True)
 class _Outlet(io.FileIO):
     """When its reader has gone, as after `| head` or a hang-up, the command still ends in order."""
 
+    has_failed = False
+
     def write(self, data: Buffer) -> int:
         try:
             return super().write(data)
         except OSError as error:
-            if error.errno not in (errno.EPIPE, errno.EIO):
+            # Lost results are an error, once: at the exit, another would change the status.
+            is_news, self.has_failed = self.fileno() == 1 and not self.has_failed, True
+            if is_news and error.errno not in (errno.EPIPE, errno.EIO):
                 raise
             return memoryview(data).nbytes
 

@@ -71,6 +71,10 @@ def submit(
         return
     jobs.build_for_jobs(plan, stacks, site, warn)
     jobs.create(folder, planned, plan, site.file)
+    say(
+        "The jobs' scripts carry your compiler, module and tuning variables. Others reach the "
+        "jobs only if the scheduler passes your environment on."
+    )
     _send(folder, planned, {job.name for job in planned.jobs})
 
 

@@ -52,6 +52,8 @@ class Sheet:
     """Whether one of its cases was wrong, crashed or timed out."""
     unseen: str = ""
     """A sentence on what a run of this size cannot show."""
+    unfinished: Sequence[str] = ()
+    """A sentence on each run that lacks samples."""
 
     @property
     def kind(self) -> str:
@@ -89,8 +91,9 @@ def measured(figure: Figure, runs: Sequence[Run]) -> Sheet:
         fix = f"Make a run for it with: pgasbench figure {figure.name}"
         fix += " --simulate" * figure.is_simulated
         raise Refused(" ".join([fault, *gaps, *needs * (described.kind == "table"), fix]))
+    unfinished = [f"Unfinished: {gap.lack}" for run in runs for gap in run.gaps]
     caption = [
-        *(f"Unfinished: {gap.lack}" for run in runs for gap in run.gaps),
+        *unfinished,
         f"The paper: {figure.experiment.published}.",
         f"{'Simulated' if figure.is_simulated else 'Here'}: {_setting(figure, points)}.",
         *described.notes,
@@ -103,7 +106,7 @@ def measured(figure: Figure, runs: Sequence[Run]) -> Sheet:
     small = not figure.is_simulated and any(each.word == verdicts.UNTESTABLE for each in judged)
     unseen = f"This scale cannot show {figure.experiment.unseen}." * small
     rows = list(_rows(figure, points))
-    return Sheet(figure, points[0].x_name, rows, caption, judged, failed, unseen)
+    return Sheet(figure, points[0].x_name, rows, caption, judged, failed, unseen, unfinished)
 
 
 def computed(figure: Figure, cases: Sequence[Case]) -> Sheet:

@@ -47,6 +47,7 @@ def _table(sheet: Sheet, look: Look) -> pd.DataFrame:
             if row.model is not None:
                 line["Model"] = spell(row.model)
         lines.append(line)
+    lines += [{"Series": sentence} for sentence in sheet.unfinished]
     table = pd.DataFrame(lines).fillna("")
     table = table.loc[:, (table != "").any()]
     return table.rename(columns=lambda name: name if name in OWN_HEADINGS else look.label(name))

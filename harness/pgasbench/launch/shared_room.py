@@ -14,6 +14,14 @@ from pgasbench.stacks.runtimes import library_of
 from pgasbench.study.room import RUNTIME_BYTES
 
 
+def require_shared_files(subject: str) -> None:
+    if not os.access(SHARED_MEMORY, os.W_OK):
+        raise Refused(
+            f"{subject} needs {SHARED_MEMORY}, which this user may not write. Ask the site for "
+            "that, or mount a tmpfs there."
+        )
+
+
 def require_shared_room(launch: Launch) -> None:
     """Only this host can be asked. If it is one of the launch's, it stands for all."""
     stack = launch.stack
@@ -24,11 +32,7 @@ def require_shared_room(launch: Launch) -> None:
     subject = f"{case.case} on {stack.name}, with {ppn} ranks on a node,"
     in_files = stack.shared_memory and ppn > 1 and library_of(stack).shares_files
     if in_files and SHARED_MEMORY.is_dir():
-        if not os.access(SHARED_MEMORY, os.W_OK):
-            raise Refused(
-                f"{subject} needs {SHARED_MEMORY}, which this user may not write. Ask the site for "
-                "that, or mount a tmpfs there."
-            )
+        require_shared_files(subject)
         needed, free = ppn * case.shared_bytes, shutil.disk_usage(SHARED_MEMORY).free
         if needed > free:
             raise Refused(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pgasbench.base.causes import cause_of_crash, printable
 from pgasbench.launch.findings import Finding
 from pgasbench.launch.launch import local_job
+from pgasbench.launch.shared_room import require_shared_files
 from pgasbench.launch.supervision import MOST_OUTPUT_MIB, OUTPUT_FILE, run_foreign
 from pgasbench.stacks.stack import Stack
 
@@ -118,6 +119,7 @@ def launch_strict(
     events: bool = False,
     polled: set[str] | None = None,
 ) -> Records:
+    require_shared_files("The strict layer")
     records = Records(Path(command[0]), set() if polled is None else polled)
 
     def read_output(folder: Path) -> None:

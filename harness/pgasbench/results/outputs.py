@@ -51,6 +51,8 @@ def _require_replaceable(path: Path, signature: str, fix: str) -> None:
     """An empty file, as from mktemp, holds nothing to lose."""
     if is_stream(path):
         return
+    if path.suffix == ".jsonl" or path.name in ("run.json", "submission.json"):
+        raise Refused(f"{path} is kept, since a run's own files have such names. {fix}")
     start = b""
     with refusing(f"write {path}", fix), suppress(FileNotFoundError), path.open("r+b") as file:
         start = file.read(SIGNATURE_BYTES)

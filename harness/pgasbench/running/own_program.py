@@ -14,6 +14,7 @@ from typing import Literal
 from more_itertools import unique_everseen
 
 from pgasbench.base.errors import Refused, refusing
+from pgasbench.base.files import require_usable_cache
 from pgasbench.base.paths import cache_folder
 from pgasbench.launch.findings import Finding
 from pgasbench.launch.strict_records import UNMODELLED, Records, Schedule, launch_strict
@@ -104,6 +105,9 @@ def runtime_of(sources: Sequence[Path]) -> str | None:
 @contextmanager
 def built(sources: Sequence[Path], stack: Stack, flags: Sequence[str] = ()) -> Iterator[Path]:
     """Sources are compiled where they are, to find their headers. Nothing is left there."""
+    require_usable_cache()
+    if not os.access(Path.cwd(), os.X_OK):
+        raise Refused(f"The program is built and run in {Path.cwd()}, which is closed. Leave it.")
     layer = build_strict(stack, target="layer")
     with tempfile.TemporaryDirectory(prefix="program-", dir=cache_folder()) as name:
         folder, objects = Path(name), [f"{number}.o" for number in range(len(sources))]
@@ -116,35 +120,31 @@ def built(sources: Sequence[Path], stack: Stack, flags: Sequence[str] = ()) -> I
                 compiling.compile_in(Path.cwd(), stack, [*options, "-o", folder / made])
             program = watched.link_watched(stack, folder, objects, layer, _from_anywhere(flags))
         except DoesNotCompile as failure:
-            if lacked := NOT_IN_INTERFACE.search(str(failure)):
-                name = f"upcxx::{lacked[1] or lacked[2]}"
-                raise Refused(
-                    f"The strict layer does not model {name}, or UPC++ has none."
-                ) from failure
-            if stack.runtime == "upcxx" and _compiles_plainly(sources, stack, flags, folder):
-                raise Refused(
-                    f"{sources[0]} compiles with UPC++ {stack.version}, but not on the strict "
-                    f"layer: {failure}. That is a gap in pgasbench, and no fault of the program."
-                ) from failure
+            cause = _own_fault(failure, sources, stack, flags, folder)
             raise DoesNotCompile(
-                f"{sources[0]} does not compile on {stack.name}: {failure}. "
+                f"{sources[0]} does not compile on {stack.name}: {cause}. "
                 "If it needs more sources, name them too; options go in --flags '-DN=8 -Iinclude'."
             ) from failure
         yield program
 
 
-def _compiles_plainly(
-    sources: Sequence[Path], stack: Stack, flags: Sequence[str], folder: Path
-) -> bool:
-    """UPC++'s layer is a header, which the program's own code is compiled against."""
+def _own_fault(
+    failure: DoesNotCompile, sources: Sequence[Path], stack: Stack, flags: Sequence[str], out: Path
+) -> DoesNotCompile:
+    """UPC++'s layer is a header, so the program is at fault only if it fails without it too."""
+    if stack.runtime != "upcxx":
+        return failure
     paths = [f"./{os.path.relpath(source)}" for source in sources]
     try:
-        compiling.compile_in(
-            Path.cwd(), stack, ["-std=c++17", *paths, *flags, "-o", folder / "plain"]
-        )
-    except DoesNotCompile:
-        return False
-    return True
+        compiling.compile_in(Path.cwd(), stack, ["-std=c++17", *paths, *flags, "-o", out / "plain"])
+    except DoesNotCompile as own:
+        return own
+    if lacked := NOT_IN_INTERFACE.search(str(failure)):
+        raise Refused(f"The strict layer does not model upcxx::{lacked[1] or lacked[2]}.")
+    raise Refused(
+        f"{sources[0]} compiles with UPC++ {stack.version}, but not on the strict layer: "
+        f"{failure}. That is a gap in pgasbench, and no fault of the program."
+    )
 
 
 def _from_anywhere(flags: Sequence[str]) -> list[str]:

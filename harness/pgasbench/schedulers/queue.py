@@ -88,11 +88,12 @@ class Queue:
         """Submit, and return the job's number. A site's filter may print its own lines first."""
         answer = self.plain_answer(self.ask(*self.submit_line(order)))
         numbers: list[str] = re.findall(rf"^{self.number_pattern}$", answer, re.MULTILINE)
-        if not numbers:
+        if len(set(numbers)) != 1:
             raise NoAnswer(
-                f"{self.name} gave no job number, but: {answer.strip()!r}. Look at `{self.lister}`."
+                f"{self.name} named no single job, but said {answer.strip()!r}. "
+                f"Look at `{self.lister}`."
             )
-        return numbers[-1]
+        return numbers[0]
 
     def ask(self, *line: str, harmless: str = "") -> str:
         """A command's output. It may fail if all its complaints match the pattern `harmless`."""
@@ -113,6 +114,8 @@ class Queue:
         excused = harmless and complaints and all(re.search(harmless, each) for each in complaints)
         if done.returncode != 0 and not excused:
             said = " ".join((done.stderr or done.stdout).split())[:400].rstrip(".")
+            if re.search("timed out", said, re.IGNORECASE):  # the request may have arrived
+                raise NoAnswer(f"{self.name} gave no answer: {said}.")
             raise Refused(f"{self.name} refused: {said}.")
         return done.stdout
 

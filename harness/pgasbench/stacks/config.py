@@ -6,6 +6,7 @@ import pwd
 import re
 import shlex
 import stat
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -197,12 +198,17 @@ def _require_trusted(path: Path) -> None:
     name_it = f"read it and name it with --config {shlex.quote(str(path))}"
     if {link.st_uid, file.st_uid} != {os.geteuid()}:
         raise Refused(f"The stack file {path} belongs to another user. To use it, {name_it}")
-    if file.st_mode & stat.S_IWOTH or (file.st_mode & stat.S_IWGRP and _is_shared(file.st_gid)):
+    if file.st_mode & stat.S_IWOTH or (
+        file.st_mode & stat.S_IWGRP and _is_shared(path, file.st_gid)
+    ):
         raise Refused(f"Others may write the stack file {path}. Run chmod go-w on it, or {name_it}")
 
 
-def _is_shared(group_id: int) -> bool:
-    """Many systems give each user a group of their own, and let it write."""
+def _is_shared(path: Path, group_id: int) -> bool:
+    """Many systems give each user a group of their own. With an ACL, its bits are for others."""
+    with suppress(OSError):
+        if sys.platform == "linux" and "system.posix_acl_access" in os.listxattr(path):
+            return True
     try:
         group, user = grp.getgrgid(group_id), pwd.getpwuid(os.geteuid()).pw_name
     except KeyError:

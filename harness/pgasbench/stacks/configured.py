@@ -10,7 +10,6 @@ from pgasbench.base.paths import fingerprint
 from pgasbench.base.shell import Shell, evaluate
 from pgasbench.stacks import runtimes
 from pgasbench.stacks.config import Entry
-from pgasbench.stacks.harmless import looks_secret
 from pgasbench.stacks.launchers import LAUNCHERS, kind_at, launcher_of
 from pgasbench.stacks.redact import LOCAL_VARIABLES
 from pgasbench.stacks.runtimes import TUNING_PREFIXES, libraries_of
@@ -77,7 +76,7 @@ def _shown(environment: Mapping[str, str], entry: Entry, found: Stack) -> set[st
     """Set-up lines may export anything, so only what is known to matter to a run is shown."""
     named = (*entry.environment, *ALSO_SHOWN, *LOCAL_VARIABLES, found.compiler_variable)
     matter = (name for name in environment if name in named or name.startswith(TUNING_PREFIXES))
-    return {name for name in matter if not looks_secret(name, environment[name])}
+    return set(matter)
 
 
 def _program(name: str, shell: Shell, folder: Path) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from pgasbench.results.outputs import write_output
 from pgasbench.stacks.build import build_dropin
 from pgasbench.stacks.compiling import compile_line
+from pgasbench.stacks.harmless import looks_secret
 from pgasbench.stacks.job import env_words
 from pgasbench.stacks.launch_line import plain_command
 from pgasbench.stacks.stack import Stack
@@ -56,4 +57,6 @@ def _typed(stack: Stack, command: Sequence[str]) -> str:
     program, *arguments = command
     if shutil.which(Path(program).name) == program:
         program = Path(program).name
-    return shlex.join([*env_words(stack.unset, stack.shown_environment), program, *arguments])
+    variables = stack.shown_environment.items()
+    told = {name: "SECRET" if looks_secret(name, value) else value for name, value in variables}
+    return shlex.join([*env_words(stack.unset, told), program, *arguments])

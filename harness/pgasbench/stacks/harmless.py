@@ -8,16 +8,17 @@ from pgasbench.base.paths import fingerprint
 from pgasbench.stacks.runtimes import TUNING_PREFIXES
 
 SWITCH = re.compile(
-    r"(-?\d{1,3}|y(es)?|no?|on|off|true|false|auto|inf|try|none|all)?", re.IGNORECASE
+    r"(-?\d{1,3}|y(es)?|no?|on|off|true|false|auto|default|inf|try|none|all)?", re.IGNORECASE
 )
 NUMBER = re.compile(r"-?\d{1,13}(\.\d{1,6}){0,3} ?([kmgt]i?b?|b|[mun]?s|%)?(/p)?", re.IGNORECASE)
+UCX_SIZES = re.compile(r"((intra|inter):(\d{1,13}[kmg]?|inf|auto),?)+", re.IGNORECASE)
 PATHS = re.compile(r"(:?(/+[\w.+@%~-]+){2,}/*)+:?")
 WORDS = re.compile(r"[\w .,:;^+*=/-]{1,200}", re.ASCII)
 """What a documented setting looks like. A URL with credentials does not."""
 # By these endings, the libraries' manuals name the variables that choose among their own words.
 CHOICE = re.compile(
-    r"\w+_(TLS|DEVICES?|PORTS|PROVIDER|FABRICS|IFACE|INCLUDE|EXCLUDE|ALGORITHM|SCHEME|MODE|METHOD"
-    r"|POLICY|LEVEL|THRESH|BINDING|NETMOD|BARRIER|CXX|SPAWNER|SPAWNFN|LAUNCHER|BOOTSTRAP|MONITOR)",
+    r"\w+_(TLS|DEVICES?|PORTS|PROVIDER|FABRICS|IFACE|INCLUDE|EXCLUDE|ALGORITHM|SCHEME|MODE|METHODS?"
+    r"|POLICY|LEVEL|TYPE|BINDING|NETMOD|BARRIER|CXX|SPAWNER|SPAWNFN|LAUNCHER|BOOTSTRAP|MONITOR)",
     re.IGNORECASE,
 )
 DOCUMENTED = re.compile(
@@ -35,7 +36,10 @@ LAUNCHER_CHOICE = re.compile(
 NAMES_A_VARIABLE = re.compile(r"--?(g?env|x|(g|prte|pmix)?mca)")
 NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 # These only ever hide more: a PIN is a number, and a token may begin with a slash.
-SECRET_NAME = re.compile(r"token|secret|passw|pwd|credential|auth|cookie|(_|api)key", re.IGNORECASE)
+SECRET_NAME = re.compile(
+    r"token|secret|passw|pwd|credential|auth|cookie|(_|api)key|(\b|_)(pass(code|phrase)?|pw|pin)\b",
+    re.IGNORECASE,
+)
 CREDENTIALS = re.compile(r"(?<=://)[^\s/]*(?=@)")
 STAND_IN = re.compile(r"(<set>|\S+) #[0-9a-f]{4}")
 
@@ -53,7 +57,7 @@ def is_harmless(name: str, value: str) -> bool:
     is_known = DOCUMENTED.fullmatch(name) or (
         name.startswith(TUNING_PREFIXES) and CHOICE.fullmatch(name)
     )
-    is_plain = SWITCH.fullmatch(value) or NUMBER.fullmatch(value)
+    is_plain = any(form.fullmatch(value) for form in (SWITCH, NUMBER, UCX_SIZES))
     return bool(is_plain or (is_known and WORDS.fullmatch(value)))
 
 

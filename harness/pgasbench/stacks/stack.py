@@ -69,7 +69,7 @@ class Stack(Record):
 
     @property
     def shown_environment(self) -> dict[str, str]:
-        """The stack's variables that may be printed and stored."""
+        """The stack's variables that a run records, through a Redactor."""
         return {name: text for name, text in self.environment.items() if name not in self.hidden}
 
     def with_variables(self, variables: Mapping[str, str]) -> "Stack":

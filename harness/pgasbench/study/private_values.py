@@ -8,14 +8,14 @@ from pgasbench.base.errors import Refused
 from pgasbench.base.files import PRIVATE, replace_bytes, writing_to_cache
 from pgasbench.base.paths import cache_root, fingerprint
 from pgasbench.results.records import Value
-from pgasbench.stacks.harmless import STAND_IN, is_harmless, stand_in
+from pgasbench.stacks.harmless import STAND_IN, is_harmless, is_path, stand_in
 
 
 def with_stand_ins(
     table: Mapping[str, Sequence[str]], say: Callable[[str], None]
 ) -> dict[str, tuple[str, ...]]:
     def storable(name: str, value: str) -> str:
-        if STAND_IN.fullmatch(value) or (is_harmless(name, value) and "/" not in value):
+        if STAND_IN.fullmatch(value) or (is_harmless(name, value) and not is_path(name, value)):
             return value
         told = stand_in(name, value)
         with writing_to_cache():
