@@ -93,7 +93,7 @@ def test_udp_is_spawned_by_srun_under_slurm():
     assert line.environment["GASNET_CSPAWN_CMD"].startswith("srun -n %N -N 2 --ntasks-per-node=2")
 
 
-def test_loopback_is_for_this_host_outside_an_allocation(launches, monkeypatch):
+def test_loopback_is_for_this_host_outside_an_allocation(launches, monkeypatch, tmp_path):
     def on_loopback(**options):
         return "FI_TCP_IFACE" in launches(**options)[0].line().environment
 
@@ -102,6 +102,9 @@ def test_loopback_is_for_this_host_outside_an_allocation(launches, monkeypatch):
     assert not on_loopback(hosts="far")
     assert not on_loopback(stack=stack_of("hydra", unset=("FI_TCP_IFACE",)))
     monkeypatch.setenv("SLURM_JOB_NODELIST", "localhost")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert on_loopback()  # as in a container, which has the job's variables and no srun
+    (tmp_path / "srun").touch(0o755)
     assert not on_loopback()
 
 
