@@ -151,5 +151,6 @@ def test_an_unfinished_run_says_so_wherever_it_is_shown(tmp_path):
     for page in "report.html", "trend/trend.html":
         text = (stopped / page).read_text("utf-8")
         assert lack in text and str(tmp_path) not in text
+    assert ",ok,unfinished run," in (stopped / "summary.csv").read_text("utf-8")
     with pytest.warns(UserWarning, match=lack):
         load(stopped)

@@ -21,6 +21,7 @@ from pgasbench.results.records import (
     FAILURES,
     SAMPLE_METRICS,
     SIMULATED,
+    UNFINISHED,
     UNRANKED,
     WRONG_ELSEWHERE,
     CaseKey,
@@ -128,6 +129,7 @@ class Outcome:
         counts = Counter(mark for seen in self.observations for mark in seen.sample.marks)
         if counts[BUSY_CPUS] < BUSY_SHARE * len(self.observations):
             del counts[BUSY_CPUS]
+        counts.update(UNFINISHED for seen in self.observations if seen.run.gaps)
         return tuple(sorted({*self.worst.marks_of_stack, *counts}))
 
     @property

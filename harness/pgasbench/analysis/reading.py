@@ -136,10 +136,10 @@ def _read_jobs(folder: Path) -> list[Run]:
         if run is None:
             gaps.append(f"The job {job.name} has stored nothing yet.")
             continue
-        runs.append(replace(run, gaps=()))
+        runs.append(run)
         if len(run.samples) < (due := job.samples_due(run)):
             gaps.append(f"The job {job.name} has {len(run.samples)} of its {due} samples.")
     if not runs:
         raise Refused(f"No job in {folder} has stored anything yet. `pgasbench status` shows why.")
     whole = (Gap(" ".join(gaps), "resubmit", folder),) if gaps else ()
-    return [replace(runs[0], gaps=whole), *runs[1:]]
+    return [replace(run, gaps=whole) for run in runs]

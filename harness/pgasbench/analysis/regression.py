@@ -15,7 +15,7 @@ from pgasbench.base.errors import Refused, require_known
 from pgasbench.results.records import DISTURBED, FAILURES, CaseKey
 from pgasbench.results.repeat import unnumbered
 from pgasbench.results.setup import own_setup, shared_setup
-from pgasbench.results.store import Gap, Run
+from pgasbench.results.store import Gap, Run, gaps_of
 
 RISK = 0.05
 """Of a wrong verdict on a whole comparison.
@@ -214,7 +214,7 @@ def find_changes(
         else _change(one, other, risk, margin)
         for one, other in pairs
     )
-    gaps = tuple(gap for run in (*before, *after) for gap in run.gaps)
+    gaps = tuple(gaps_of([*before, *after]))
     return Changes(tuple(filter(None, changes)), margin, gaps)
 
 

@@ -14,7 +14,7 @@ from pgasbench.analysis.questions import Question, declarations
 from pgasbench.analysis.regression import cores_moved
 from pgasbench.analysis.statistics import Estimate, median_estimate
 from pgasbench.analysis.wording import duration
-from pgasbench.results.records import TRANSPORT_MARKS, Sample
+from pgasbench.results.records import TRANSPORT_MARKS, UNFINISHED, Sample
 
 ON_PRIMITIVES = ("sync", "transfer", "reduce")
 MOST = 0.5
@@ -183,7 +183,8 @@ def _circumstances(race: _Race, phase: str, saving: float) -> Iterator[str]:
 
 def _handicaps(race: _Race) -> Iterator[str]:
     """Marks may or may not matter, so they never stand in for a cause."""
-    if marks := [x for x in race.slow.marks if x not in (*race.fast.marks, *TRANSPORT_MARKS)]:
+    no_handicaps = (*race.fast.marks, *TRANSPORT_MARKS, UNFINISHED)
+    if marks := [mark for mark in race.slow.marks if mark not in no_handicaps]:
         slower = wording.apart(race.slow, race.fast)
         yield f"It may matter that only {slower} is marked: {', '.join(marks)}."
 

@@ -6,7 +6,7 @@ import json
 import re
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from rich import box
 from rich.console import Console
@@ -14,7 +14,7 @@ from rich.table import Column, Table
 from typing_extensions import Buffer
 
 from pgasbench.base.errors import Notice
-from pgasbench.results.store import Run
+from pgasbench.results.store import Run, gaps_of
 
 COULD_NOT_TELL = 3
 """The exit status of a gate that neither passed nor failed."""
@@ -70,9 +70,11 @@ def warn(message: str) -> None:
     messages.print(f"warning: {message}", style="yellow", soft_wrap=True)
 
 
-def warn_of(runs: Iterable[Run]) -> None:
+def warn_of(runs: Sequence[Run]) -> None:
+    for gap in gaps_of(runs):
+        warn(f"{gap.folder}: {gap}")
     for run in runs:
-        for warning in (*run.gaps, *run.warnings):
+        for warning in run.warnings:
             warn(f"{run.folder}: {warning}")
 
 

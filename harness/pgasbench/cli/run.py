@@ -14,7 +14,7 @@ from pgasbench.cli.acceptance import NOT_FOR_ACCEPTANCE, acceptance
 from pgasbench.cli.options import load_planner
 from pgasbench.cli.output import print_json, results, say, warn
 from pgasbench.cli.progress import RunProgress
-from pgasbench.results.store import default_folder
+from pgasbench.results.store import default_folder, gaps_of
 from pgasbench.running.importing import import_lines
 from pgasbench.running.studies import resume_study, run_study
 from pgasbench.stacks.config import Site
@@ -88,7 +88,7 @@ def print_report(
     if as_json:
         for warning in findings.warnings(written.runs):
             warn(warning)
-        for gap in (gaps := findings.gaps(written.runs)):
+        for gap in (gaps := gaps_of(written.runs)):
             warn(str(gap))
         print_json(document(written.contests) | {"unfinished": [gap.lack for gap in gaps]})
     else:

@@ -11,6 +11,7 @@ from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.reading import read_history
 from pgasbench.cli import options
 from pgasbench.cli.output import print_json, results, table, tell, warn_of
+from pgasbench.results.store import gaps_of
 
 
 class Order(str, Enum):
@@ -32,7 +33,7 @@ def trend(
     from pgasbench.report.history import point_rows, write_page  # loads matplotlib
 
     points = list(follow(read_history(folders, by_label=by is Order.label)))
-    warn_of(run for point in points for run in point.runs)
+    warn_of([run for point in points for run in point.runs])
     page = write_page(points, out or folders[0] / "trend")
     if as_json:
         cases = [_case(each, len(points)) for each in by_case(points)]
@@ -57,7 +58,7 @@ def _run(point: Point) -> dict[str, object]:
         "label": point.name,
         "started": point.started,
         "setup": setup,
-        "unfinished": [gap.lack for run in point.runs for gap in run.gaps],
+        "unfinished": [gap.lack for gap in gaps_of(point.runs)],
         "since_first": since_first,
     }
 

@@ -21,7 +21,7 @@ from pgasbench.figures.studies import simulates
 from pgasbench.launch.choice import candidates, choose_first
 from pgasbench.results import machine
 from pgasbench.results.records import DROPIN_SUFFIX
-from pgasbench.results.store import default_folder, is_run, read_run, require_free
+from pgasbench.results.store import default_folder, gaps_of, is_run, read_run, require_free
 from pgasbench.running.loop import Observer
 from pgasbench.running.studies import run_study
 from pgasbench.schedulers import allocation
@@ -90,7 +90,7 @@ def make_figures(
             if plan:
                 _run(figures, plan, folders[0], watcher, site)
             runs = read_runs(folders)
-            for warning in (warning for run in runs for warning in (*run.gaps, *run.warnings)):
+            for warning in (*gaps_of(runs), *(each for run in runs for each in run.warnings)):
                 watcher.warn(str(warning))
             made = [(simulated if simulate else measured)(each, runs) for each in figures]
             for sheet in made if existing[1:] else ():

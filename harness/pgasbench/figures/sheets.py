@@ -15,7 +15,7 @@ from pgasbench.figures.names import legend_entry, spell, spell_place, spell_shar
 from pgasbench.figures.points import SHARE_AXIS, Point, belongs, estimate, select
 from pgasbench.figures.verdicts import Ruling, Verdict
 from pgasbench.results.records import FAILURES, OVERSUBSCRIBED, Value
-from pgasbench.results.store import Run
+from pgasbench.results.store import Run, gaps_of
 from pgasbench.study.cases import Case
 
 MOST_LISTED = 4
@@ -91,7 +91,7 @@ def measured(figure: Figure, runs: Sequence[Run]) -> Sheet:
         fix = f"Make a run for it with: pgasbench figure {figure.name}"
         fix += " --simulate" * figure.is_simulated
         raise Refused(" ".join([fault, *gaps, *needs * (described.kind == "table"), fix]))
-    unfinished = [f"Unfinished: {gap.lack}" for run in runs for gap in run.gaps]
+    unfinished = [f"Unfinished: {gap.lack}" for gap in gaps_of(runs)]
     caption = [
         *unfinished,
         f"The paper: {figure.experiment.published}.",

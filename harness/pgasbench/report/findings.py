@@ -14,7 +14,7 @@ from pgasbench.analysis.ranking import Contest, Standing, lead
 from pgasbench.analysis.recommendation import best_of_each, recommend
 from pgasbench.results.records import FAILURES, Diagnosis, Sample
 from pgasbench.results.repeat import repeat_line, run_line
-from pgasbench.results.store import Gap, Run, read_launches
+from pgasbench.results.store import Run, gaps_of, read_launches
 
 
 @dataclass(frozen=True)
@@ -192,10 +192,6 @@ def layouts(run: Run) -> list[Places]:
     return sorted(found, key=lambda layout: (layout.stack, layout.ranks))
 
 
-def gaps(runs: Sequence[Run]) -> list[Gap]:
-    return [gap for run in runs for gap in run.gaps]
-
-
 def scope(runs: Sequence[Run], outcomes: Sequence[Outcome]) -> str:
     """Say in a sentence how much ran and how much of it was right."""
     if not outcomes:
@@ -205,7 +201,7 @@ def scope(runs: Sequence[Run], outcomes: Sequence[Outcome]) -> str:
     ranks = sorted({outcome.case.ranks for outcome in outcomes})
     listed = ", ".join([*map(str, ranks[:-1]), wording.plural(ranks[-1], "rank")])
     cases = wording.plural(len(outcomes), "case")
-    start = "Unfinished. So far, " if gaps(runs) else ""
+    start = "Unfinished. So far, " if gaps_of(runs) else ""
     return f"{start}{right:,} of {cases} checked and right, on {stacks} and {listed}."
 
 

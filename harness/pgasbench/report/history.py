@@ -13,6 +13,7 @@ from pgasbench.plots.history import write_trend
 from pgasbench.report.page import MAX_CASES, render
 from pgasbench.results.outputs import PAGE_SIGNATURE, write_output
 from pgasbench.results.records import FAILURES
+from pgasbench.results.store import gaps_of
 
 PAGE = "trend.html"
 ARROW = "\N{RIGHTWARDS ARROW}"
@@ -52,7 +53,7 @@ def write_page(points: Sequence[Point], folder: Path) -> Path:
 
 def _changed(point: Point, first: bool) -> tuple[str, str]:
     failed = [wording.case(each) for each in point.outcomes if each.case.status in FAILURES]
-    times = [f"Unfinished: {gap.lack}" for run in point.runs for gap in run.gaps]
+    times = [f"Unfinished: {gap.lack}" for gap in gaps_of(point.runs)]
     if failed:
         times.append(f"{len(failed)} failed: {wording.some(failed)}")
     if first:

@@ -18,7 +18,7 @@ from pgasbench.report import answers, charts, findings, method, tuning
 from pgasbench.report.advice import Advice
 from pgasbench.report.excerpt import log_excerpt
 from pgasbench.results.records import RUNTIME_NAMES, SAMPLE_METRICS
-from pgasbench.results.store import Run
+from pgasbench.results.store import Run, gaps_of
 
 MAX_CASES = 2000
 """A browser sorts this many rows at once; summary.csv has them all."""
@@ -38,6 +38,7 @@ def render(template: str, **content: object) -> str:
     )
     environment.globals.update(
         findings=findings,
+        gaps_of=gaps_of,
         wording=wording,
         embed=_embed,
         variant_lines=_variant_lines,

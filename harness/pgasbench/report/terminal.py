@@ -20,6 +20,7 @@ from pgasbench.report.findings import Answer, Trouble
 from pgasbench.report.report import Report
 from pgasbench.results.records import FAILURES
 from pgasbench.results.repeat import with_config
+from pgasbench.results.store import gaps_of
 
 MAX_DETAILED_ROWS = 4
 """A pattern with more settings than this gets one line for each."""
@@ -39,7 +40,7 @@ def print_result(report: Report, console: Console, config: Path | None = None) -
     timed = [outcome for outcome in report.outcomes if outcome.seconds]
     marks = findings.headline_marks(report.contests)
     console.print()
-    if findings.gaps(report.runs):
+    if gaps_of(report.runs):
         console.print(Text("Unfinished: what follows rests on a part of the run.\n", "bold yellow"))
     _print_answers(report.advice, console, config)
     _print_best_values(report.contests, console)
@@ -65,7 +66,7 @@ def print_result(report: Report, console: Console, config: Path | None = None) -
     console.print()
     scope = findings.scope(report.runs, report.outcomes)
     console.print(Text(scope, "bold red" if report.failed else "bold"))
-    for gap in findings.gaps(report.runs):
+    for gap in gaps_of(report.runs):
         console.print(Text(str(gap), "bold yellow"), soft_wrap=True)
     console.print(Text("\n".join(notes)))
     _print_troubles(findings.troubles(report.runs, report.outcomes), console, config)

@@ -18,6 +18,7 @@ BUSY_SHARE = 0.5
 BUSY_THREAD = "thread on a rank's CPU"
 COARSE_CLOCK = "coarse clock"
 WRONG_ELSEWHERE = "wrong in another case"
+UNFINISHED = "unfinished run"
 COMPLAINED = "errors in the log"
 TRANSPORT_MARKS = SHARED_MEMORY, LOOPBACK, SOCKETS = (
     "shared memory only",

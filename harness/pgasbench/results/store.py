@@ -5,7 +5,7 @@ import math
 import os
 import shlex
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -70,6 +70,11 @@ class Run:
     def stack_marks(self) -> dict[str, tuple[str, ...]]:
         """Each stack's marks, by its name."""
         return {stack.name: stack.marks for stack in self.info.stacks}
+
+
+def gaps_of(runs: Iterable[Run]) -> list[Gap]:
+    """Each once: a submission's jobs share theirs."""
+    return list(dict.fromkeys(gap for run in runs for gap in run.gaps))
 
 
 def default_folder() -> Path:
