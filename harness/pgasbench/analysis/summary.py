@@ -24,7 +24,7 @@ from pgasbench.results.columns import (
     SAMPLE_COLUMNS,
 )
 from pgasbench.results.records import SAMPLE_METRICS, Sample
-from pgasbench.results.store import gaps_of
+from pgasbench.results.store import warnings_of
 
 
 def summary_frame(standings: Sequence[Standing]) -> pd.DataFrame:
@@ -139,11 +139,8 @@ def load_frames(folders: Sequence[Path]) -> Frames:
         names = dict.fromkeys(name for each in outcomes for name in each.case.parameters)
         rows = (_sample_row(each, seen) for each in outcomes for seen in each.observations)
         samples = frame_of(rows, [*CASE_COLUMNS, *names, *SAMPLE_COLUMNS])
-    for gap in gaps_of(runs):
-        warnings.warn(f"{gap.folder}: {gap}", stacklevel=3)
-    for run in runs:
-        for warning in run.warnings:
-            warnings.warn(f"{run.folder}: {warning}", stacklevel=3)
+    for warning in warnings_of(runs):
+        warnings.warn(warning, stacklevel=3)
     return Frames(samples, summary)
 
 

@@ -14,7 +14,7 @@ from rich.table import Column, Table
 from typing_extensions import Buffer
 
 from pgasbench.base.errors import Notice
-from pgasbench.results.store import Run, gaps_of
+from pgasbench.results.store import Run, warnings_of
 
 COULD_NOT_TELL = 3
 """The exit status of a gate that neither passed nor failed."""
@@ -71,11 +71,8 @@ def warn(message: str) -> None:
 
 
 def warn_of(runs: Sequence[Run]) -> None:
-    for gap in gaps_of(runs):
-        warn(f"{gap.folder}: {gap}")
-    for run in runs:
-        for warning in run.warnings:
-            warn(f"{run.folder}: {warning}")
+    for warning in warnings_of(runs):
+        warn(warning)
 
 
 def complain(message: str) -> None:

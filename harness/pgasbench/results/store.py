@@ -77,6 +77,12 @@ def gaps_of(runs: Iterable[Run]) -> list[Gap]:
     return list(dict.fromkeys(gap for run in runs for gap in run.gaps))
 
 
+def warnings_of(runs: Sequence[Run]) -> Iterator[str]:
+    """What the runs lack, then what they warn of, each after its folder."""
+    yield from (f"{gap.folder}: {gap}" for gap in gaps_of(runs))
+    yield from (f"{run.folder}: {warning}" for run in runs for warning in run.warnings)
+
+
 def default_folder() -> Path:
     folders = (Path("results", name) for name in numbered(f"{datetime.now():%Y-%m-%d-%H%M}"))
     return next(folder for folder in folders if not folder.exists())
