@@ -17,12 +17,16 @@ void limit(Resource resource, rlim_t most) {
   setrlimit(resource, &now);
 }
 
-inline void limit_memory() { limit(RLIMIT_DATA, rlim_t{4} << 30); }
+// Leaves room for the files that hold the shared memory of the runtime and the layer.
+inline void limit_at_start() {
+  limit(RLIMIT_DATA, rlim_t{4} << 30);
+  limit(RLIMIT_FSIZE, rlim_t{4} << 30);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
 
-// Once the runtime and the layer have started, since their shared memory lies in larger files.
+// Once the runtime and the layer have started.
 inline void limit_files() {
   limit(RLIMIT_FSIZE, rlim_t{256} << 20);
-  std::signal(SIGXFSZ, SIG_IGN);
   unsetenv("PWD");  // it names the folder of the one who marks
 }
 

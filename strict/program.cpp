@@ -111,7 +111,7 @@ int main(int argc, char** argv, char** environment) {
     coherent = request[2] == "1";
   }
   static const bool is_limited = request.size() >= 5 && request[4] == "1";
-  if (is_limited) limit_memory();
+  if (is_limited) limit_at_start();
   on_open = [] {
     if (is_limited) limit_files();
     report_crashes();

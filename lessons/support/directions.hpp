@@ -36,7 +36,7 @@ inline void prepare_layer() {
   };
 }
 
-inline void limit_resources() { strict::limit_memory(), strict::limit_files(); }
+inline void limit_resources() { strict::limit_at_start(), strict::limit_files(); }
 
 // On rank 0, while the others wait.
 inline void direct(uint64_t seed, long number) {

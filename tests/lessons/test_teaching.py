@@ -138,11 +138,13 @@ def test_a_mistake_in_a_lessons_file(pgasbench, tmp_path, old, new, message):
 @pytest.mark.launches
 def test_an_answer_is_contained_and_brings_no_stack_file(pgasbench, tmp_path):
     stack_of("mpi")
-    meddling = """struct rlimit data, size;
+    before_the_runtime = """struct rlimit data, size;
       getrlimit(RLIMIT_DATA, &data); getrlimit(RLIMIT_FSIZE, &size);
-      assert(data.rlim_cur != RLIM_INFINITY && size.rlim_cur != RLIM_INFINITY);
+      assert(data.rlim_cur <= 4L << 30 && size.rlim_cur <= 4L << 30); MPI_Init"""
+    meddling = """getrlimit(RLIMIT_FSIZE, &size); assert(size.rlim_cur <= 256L << 20);
       fclose(fopen("notes.txt", "w")); return MPI_Finalize"""
-    fix = (TOKEN / "mpi" / "wait-first.c").read_text().replace("return MPI_Finalize", meddling)
+    fix = (TOKEN / "mpi" / "wait-first.c").read_text()
+    fix = fix.replace("MPI_Init", before_the_runtime).replace("return MPI_Finalize", meddling)
     (tmp_path / "token-mpi.c").write_text(f"#include <stdio.h>\n#include <sys/resource.h>\n{fix}")
     (tmp_path / "notes.txt").write_text("the teacher's")
     (tmp_path / "pgasbench.toml").write_text('[stacks.own]\nruntime = "mpi"\nsetup = "touch ran"')
