@@ -8,10 +8,11 @@ from functools import cached_property
 from statistics import median
 from typing import Literal
 
-from pgasbench.analysis import statistics, wording
+from pgasbench.analysis import statistics
 from pgasbench.analysis.outcomes import Outcome, gather
 from pgasbench.analysis.statistics import MIN_LAUNCHES, MOST_LAUNCHES, Estimate
 from pgasbench.base.errors import Refused, require_known
+from pgasbench.base.words import plural
 from pgasbench.results.records import DISTURBED, FAILURES, CaseKey
 from pgasbench.results.repeat import unnumbered
 from pgasbench.results.setup import own_setup, shared_setup
@@ -119,29 +120,29 @@ class Changes:
                 "near the margin for this noise. Use a quieter machine, or another margin."
             )
             doubts.append(
-                f"In {len(undecided)} of {wording.plural(self.compared, 'comparison')}, B may or "
+                f"In {len(undecided)} of {plural(self.compared, 'comparison')}, B may or "
                 f"may not be more than {100 * self.margin:g}% slower. {fix}"
             )
         if moved := self.having("cores moved"):
             doubts.append(
-                f"In {wording.plural(len(moved), 'case')} the latency between the ranks' cores "
+                f"In {plural(len(moved), 'case')} the latency between the ranks' cores "
                 "differs more than twofold, so the runs measured different placements. Check the "
                 "binding; on a virtual machine, repeat both runs."
             )
         if disturbed := self.having("disturbed"):
             doubts.append(
-                f"In {wording.plural(len(disturbed), 'case')} a run is marked "
+                f"In {plural(len(disturbed), 'case')} a run is marked "
                 f"{' or '.join(DISTURBED)}, so its times are not the runtime's. Remove the cause, "
                 "and repeat that run."
             )
         if unmatched := self.having("other set-up"):
             doubts.append(
-                f"B has {wording.plural(len(unmatched), 'case')} of A in a further set-up, which A "
+                f"B has {plural(len(unmatched), 'case')} of A in a further set-up, which A "
                 "lacks. Keep one set-up in each folder."
             )
         if missing := self.having("missing"):
             doubts.append(
-                f"B has no time for {wording.plural(len(missing), 'case')} of A. "
+                f"B has no time for {plural(len(missing), 'case')} of A. "
                 "Resume B if it was stopped, or repeat A's study with `pgasbench run DIR`."
             )
         elif not self.compared:

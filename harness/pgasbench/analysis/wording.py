@@ -12,6 +12,7 @@ from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.ranking import Standing
 from pgasbench.analysis.statistics import MIN_LAUNCHES, SIMULATED_MARGIN, Estimate
 from pgasbench.base.units import BINARY, POWERS
+from pgasbench.base.words import plural
 from pgasbench.results.records import SIMULATED, Value
 
 TIMES = "\N{MULTIPLICATION SIGN}"
@@ -66,12 +67,6 @@ def size(value: float) -> str:
 
 def percent(share: float) -> str:
     return f"{100 * share:g}%"
-
-
-def plural(number: int, noun: str) -> str:
-    """Spell a number with its noun: 1 rank, 2 ranks, 6 launches."""
-    ending = "" if number == 1 else "es" if noun.endswith("ch") else "s"
-    return f"{number:,} {noun}{ending}"
 
 
 def span(ends: tuple[float, float], noun: str) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from pgasbench.analysis import wording
 from pgasbench.analysis.statistics import MIN_LAUNCHES
 from pgasbench.base.errors import Refused
+from pgasbench.base.words import plural
 from pgasbench.bench import peers, targets
 from pgasbench.bench.memory import Footprint
 from pgasbench.results.outputs import write_output
@@ -39,8 +40,8 @@ def render(
     intervals = "with its 95% interval" if rounds >= MIN_LAUNCHES else "too few for an interval"
     paragraphs = [
         f"Measured on {info.started[:10]} on 2 pinned ranks of {info.machine.cpu} "
-        f"({wording.plural(info.machine.cores, 'core')}), with {stacks}. A ratio of times pairs "
-        f"the launches of one round, and is the median of {wording.plural(rounds, 'round')}, "
+        f"({plural(info.machine.cores, 'core')}), with {stacks}. A ratio of times pairs "
+        f"the launches of one round, and is the median of {plural(rounds, 'round')}, "
         f"{intervals}. {wording.DAGGER_LEGEND}",
         "**Speed**, ours over the baseline's:",
         chosen(targets.speed_rows(found)),

@@ -13,6 +13,7 @@ from pgasbench.analysis.reading import read_sides
 from pgasbench.analysis.regression import DEFAULT_MARGIN, Change, Changes, Verdict
 from pgasbench.base import units
 from pgasbench.base.errors import Refused
+from pgasbench.base.words import plural
 from pgasbench.cli import options
 from pgasbench.cli.output import (
     COULD_NOT_TELL,
@@ -83,7 +84,7 @@ def compare(
         for doubt in doubts:
             warn(doubt)
     elif bad := changes.having(*FAILING):
-        complain(f"{wording.plural(len(bad), 'case')} of {second} got slower or failed.")
+        complain(f"{plural(len(bad), 'case')} of {second} got slower or failed.")
         if changes.having("slower") and not changes.only_simulated:
             say(DRIFT)
         raise Exit(SLOWER)
@@ -172,7 +173,7 @@ def _print_cases(changes: Changes) -> None:
     results.print(rows)
     counts = Counter(change.verdict for change in changes.cases)
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in order if counts[verdict])
-    comparisons = wording.plural(changes.compared, "comparison")
+    comparisons = plural(changes.compared, "comparison")
     basis = f"Each interval has 95% confidence. `slower` and `faster` allow for {comparisons}"
     if changes.only_simulated:
         basis = "Simulated times have no noise"
@@ -183,7 +184,7 @@ def _print_cases(changes: Changes) -> None:
         results.print(STRAYING)
     if uneven := sum(each.left_out > 0 for each in changes.cases):
         results.print(
-            f"In {wording.plural(uneven, 'case')} the latency between the ranks' cores changed "
+            f"In {plural(uneven, 'case')} the latency between the ranks' cores changed "
             "from launch to launch. Only the launches with a similar latency count."
         )
 

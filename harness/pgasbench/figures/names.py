@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from pgasbench.analysis import wording
+from pgasbench.base.words import plural
 from pgasbench.figures.catalog import Settings, Span
 from pgasbench.figures.points import SHARE_AXIS, Point
 from pgasbench.results.records import RUNTIME_NAMES, Value
@@ -11,7 +12,7 @@ from pgasbench.results.records import RUNTIME_NAMES, Value
 def spell(name: str, value: Value) -> str:
     """A coordinate in words, such as `6 pairs`."""
     if name in ("ranks", "nodes", "pairs", "particles"):
-        return wording.plural(int(value), name.removesuffix("s"))
+        return plural(int(value), name.removesuffix("s"))
     if name == "size":
         return wording.size(float(value))
     return str(value) if name == "variant" else f"{name}={value}"

@@ -7,6 +7,7 @@ from statistics import fmean, geometric_mean
 
 from pgasbench.analysis import wording
 from pgasbench.analysis.statistics import Estimate, launches_to_decide, median_estimate
+from pgasbench.base.words import plural
 from pgasbench.figures.catalog import Claim
 from pgasbench.figures.evidence import Evidence, gather_evidence, subjects_of
 from pgasbench.figures.names import contender, place_of, spell_place
@@ -56,7 +57,7 @@ def decide(claim: Claim, values: Sequence[Estimate], seen: str) -> Verdict:
         sides.count("below" if claim.side == "above" else "above"),
     )
     word = HOLDS if agree == len(values) else REVERSED if disagree == len(values) else UNCLEAR
-    covered = wording.plural(len(values), "point")
+    covered = plural(len(values), "point")
     reason = f"Of {covered} that it covers, {agree} clearly for it and {disagree} clearly against."
     return Verdict(claim, word, reason, seen)
 
@@ -107,7 +108,7 @@ def _needs(claim: Claim, lacking: Sequence[str]) -> str:
     cause = ", and ".join(lacking)
     if not claim.nodes_needed:
         return f"{cause[0].upper()}{cause[1:]}."
-    nodes = wording.plural(claim.nodes_needed, "node")
+    nodes = plural(claim.nodes_needed, "node")
     return f"Testing this claim takes {nodes}; {cause}."
 
 

@@ -15,6 +15,7 @@ from pgasbench.analysis.history import Point
 from pgasbench.analysis.ranking import Standing
 from pgasbench.analysis.regression import Changes
 from pgasbench.analysis.summary import summary_frame
+from pgasbench.base.words import plural
 from pgasbench.plots.draw import draw_curves
 from pgasbench.plots.files import save_picture
 from pgasbench.plots.pictures import WIDTH, Drawing, Picture, explain, panel_grid, save, title_grid
@@ -114,7 +115,7 @@ def write_changes(changes: Changes, title: str, path: Path) -> None:
             label.set_color(VERDICT_COLOURS.get(change.verdict, "#222222"))
         label_log_axis(axes.xaxis, METRICS["speedup"].spell)
         axes.set_xlabel("time in B over time in A\n(to the right is slower)")
-        shown = f"{len(kept)} of {wording.plural(len(changes.cases), 'case')}"
+        shown = f"{len(kept)} of {plural(len(changes.cases), 'case')}"
         margin = f"A change must clear the grey margin of {changes.margin:.0%}"
         figure.suptitle(f"{textwrap.shorten(title, 110)}\n{shown}. {margin}.")
         save_picture(figure, path)

@@ -18,6 +18,7 @@ from pgasbench.analysis import selection, wording
 from pgasbench.analysis.curves import coordinate
 from pgasbench.analysis.ranking import Contest, Standing, by_pattern
 from pgasbench.analysis.summary import summary_frame
+from pgasbench.base.words import plural
 from pgasbench.plots.draw import REFERENCE_COLOUR, draw_comparison, draw_curves, draw_launches
 from pgasbench.plots.files import save_picture
 from pgasbench.plots.style import GREY, METRICS, RC, Styles, label_log_axis, stack_styles
@@ -156,7 +157,7 @@ def _comparisons(panels: Sequence[_Panel], styles: Styles) -> Figure:
         example = panel.contest.example
         subtitle = wording.brief_setting(example)
         if missing := len(panel.contest.standings) - len(panel.contest.timed):
-            subtitle += f"; {wording.plural(missing, 'case')} without a time"
+            subtitle += f"; {plural(missing, 'case')} without a time"
         _title(axes, example.case.pattern, textwrap.fill(subtitle, 112 // columns))
     explain(figure, [standing for panel in panels for standing in panel.standings], styles)
     return figure

@@ -14,6 +14,7 @@ from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.questions import ask, declarations
 from pgasbench.analysis.ranking import Contest
 from pgasbench.analysis.statistics import MIN_LAUNCHES
+from pgasbench.base.words import plural
 from pgasbench.report import findings
 from pgasbench.report.answers import Opening, opening
 from pgasbench.results.records import SIMULATED
@@ -120,7 +121,7 @@ def _flips(contests: Sequence[Contest], names: Collection[str]) -> Iterator[Sent
         for leads in selection.spread(flipping, MAX_SWEEPS):
             yield _flip(leads, along, names)
         if len(flipping) > MAX_SWEEPS:
-            more = wording.plural(len(flipping) - MAX_SWEEPS, "more setting")
+            more = plural(len(flipping) - MAX_SWEEPS, "more setting")
             yield Sentence(f"It also flips along {along} in {more}.")
         if len(sure) < len(series):
             yield Sentence(f"To compare the ranking along {along}, use --launches {MIN_LAUNCHES}.")
@@ -205,7 +206,7 @@ def _flip(leads: Sequence[_Lead], along: str, names: Collection[str]) -> Sentenc
     for held in leads[1 : MAX_FLIPS + 1]:
         parts.append(f"{held.leader} from {at(held.contests[0].example)}")
     if (more := len(leads) - 1 - MAX_FLIPS) > 0:
-        parts.append(f"and {wording.plural(more, 'more change')} after that")
+        parts.append(f"and {plural(more, 'more change')} after that")
     return Sentence(
         f"With {fixed}, the ranking " if fixed else "The ranking ",
         f"flips between {at(last_before)} and {at(first_after)}",

@@ -13,6 +13,7 @@ from pgasbench.analysis.curves import GROWING, efficiencies, is_strong
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.ranking import Contest, Standing, by_pattern
 from pgasbench.analysis.statistics import Estimate
+from pgasbench.base.words import plural
 from pgasbench.plots.style import OTHER_COLOUR, RUNTIME_COLOURS, phase_colours
 from pgasbench.results.records import Sample
 from pgasbench.results.store import Run
@@ -178,7 +179,7 @@ def primitive_maps(runs: Sequence[Run]) -> list[Map]:
 
     def place(sample: Sample) -> str:
         ranks, nodes = sample.layout
-        layout = f"{wording.plural(ranks, 'rank')} on {wording.plural(nodes, 'node')}"
+        layout = f"{plural(ranks, 'rank')} on {plural(nodes, 'node')}"
         return ", ".join(
             [
                 layout,

@@ -12,6 +12,7 @@ from pgasbench.analysis.baseline import TWO_SIDED
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.ranking import Contest, Standing, lead
 from pgasbench.analysis.recommendation import best_of_each, recommend
+from pgasbench.base.words import plural
 from pgasbench.results.records import FAILURES, Diagnosis, Sample
 from pgasbench.results.repeat import repeat_line, run_line
 from pgasbench.results.store import Run, gaps_of, read_launches
@@ -197,10 +198,10 @@ def scope(runs: Sequence[Run], outcomes: Sequence[Outcome]) -> str:
     if not outcomes:
         return "No case ran."
     right = sum(outcome.case.status == "ok" for outcome in outcomes)
-    stacks = wording.plural(len({outcome.case.stack for outcome in outcomes}), "stack")
+    stacks = plural(len({outcome.case.stack for outcome in outcomes}), "stack")
     ranks = sorted({outcome.case.ranks for outcome in outcomes})
-    listed = ", ".join([*map(str, ranks[:-1]), wording.plural(ranks[-1], "rank")])
-    cases = wording.plural(len(outcomes), "case")
+    listed = ", ".join([*map(str, ranks[:-1]), plural(ranks[-1], "rank")])
+    cases = plural(len(outcomes), "case")
     start = "Unfinished. So far, " if gaps_of(runs) else ""
     return f"{start}{right:,} of {cases} checked and right, on {stacks} and {listed}."
 
@@ -267,6 +268,6 @@ def _trouble(group: Sequence[Outcome]) -> Trouble:
     log = case.log if case.status in FAILURES else ""
     statuses = [seen.sample.status for each in group for seen in each.observations]
     failed = sum(status in FAILURES for status in statuses)
-    count = f"{failed:,} of {wording.plural(len(statuses), 'launch')} failed" * bool(failed)
+    count = f"{failed:,} of {plural(len(statuses), 'launch')} failed" * bool(failed)
     run = first.worst.run
     return Trouble(case.status, subject, case.reason, run, log, repeat(first), count, case)

@@ -8,6 +8,7 @@ from more_itertools import map_reduce
 from pgasbench.analysis import wording
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.statistics import EQUAL_WITHIN, MIN_LAUNCHES
+from pgasbench.base.words import plural
 from pgasbench.results.records import RUNTIME_NAMES, StackInfo
 from pgasbench.results.store import Run, read_launches
 
@@ -36,9 +37,7 @@ def _set_up(runs: Sequence[Run], timed: Sequence[Outcome]) -> Iterator[str]:
         pinned = all(place.cpus.isdigit() for place in places)
         yield "Each rank was pinned to a CPU." if pinned else "Not all ranks were pinned."
     hosts = (run.info.machine for run in runs if run.info.machine.cpu and real)
-    if machines := _listed(
-        f"{m.cpu} ({wording.plural(m.cores, 'core')}, {m.system})" for m in hosts
-    ):
+    if machines := _listed(f"{m.cpu} ({plural(m.cores, 'core')}, {m.system})" for m in hosts):
         yield f"The launches were started from {machines}."
     used = {each.case.stack for each in timed}
     stacks = (stack for run in runs for stack in run.info.stacks if stack.name in used)
