@@ -1,10 +1,12 @@
 """Compare the cases that solve the same problem on the same ranks."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
-from more_itertools import map_reduce
+from more_itertools import map_reduce, unique_everseen
 
 from pgasbench.analysis.baseline import TWO_SIDED, Baseline, stored_baseline
 from pgasbench.analysis.outcomes import Outcome
@@ -64,6 +66,18 @@ class Contest:
     def timed(self) -> list[Standing]:
         """The cases that have a time, ranked or not."""
         return [each for each in self.standings if each.outcome.seconds]
+
+    @cached_property
+    def contenders(self) -> list[Standing]:
+        """Each variant and stack at its best tuning, fastest first."""
+        return list(
+            unique_everseen(self.ranking, lambda e: (e.outcome.case.variant, e.outcome.case.stack))
+        )
+
+    @cached_property
+    def recommended(self) -> Standing | None:
+        """The case to use, which need not be the fastest. None when no case may be ranked."""
+        return recommend(self.contenders) if self.ranking else None
 
 
 def compare(
@@ -132,3 +146,38 @@ def lead(one: Outcome, other: Outcome) -> Estimate:
     ahead, behind = one.seconds.interval, other.seconds.interval
     ends = ahead and behind and (behind[0] / ahead[1], behind[1] / ahead[0])
     return Estimate(other.seconds.value / one.seconds.value, ends, one.simulated)
+
+
+def recommend(fastest_first: Sequence[Standing]) -> Standing:
+    """Return the case whose interval promises most, so that a noisy leader yields to a sure one.
+
+    None with a lower median clearly beats it. The baseline stays unless a case is faster. Without
+    intervals the lowest median serves.
+    """
+
+    def is_beaten(standing: Standing) -> bool:
+        ahead = takewhile(lambda other: other is not standing, fastest_first)
+        return any(lead(other.outcome, standing.outcome).verdict() == "faster" for other in ahead)
+
+    # Merged runs have a baseline each, and ratios to different ones say nothing of each other.
+    one_baseline = len({id(standing.baseline) for standing in fastest_first}) == 1
+    if one_baseline and any(map(_sure_speedup, fastest_first)):
+        promising = sorted(fastest_first, key=_sure_speedup, reverse=True)
+    else:
+        promising = sorted(fastest_first, key=_sure_time)
+    return next(standing for standing in promising if not is_beaten(standing))
+
+
+def _sure_speedup(standing: Standing) -> float:
+    """The interval's low end. A case that equals the baseline stays just behind it."""
+    speedup = standing.speedup
+    if not speedup or not speedup.interval:
+        return 0
+    if speedup.verdict() == "equal" and not standing.is_baseline:
+        return min(speedup.interval[0], math.nextafter(1, 0))
+    return speedup.interval[0]
+
+
+def _sure_time(standing: Standing) -> float:
+    seconds = standing.outcome.seconds
+    return seconds.interval[1] if seconds and seconds.interval else math.inf

@@ -1,12 +1,11 @@
 """What to use: the case that the intervals support best, and the best value of what was swept."""
 
-import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import filterfalse, takewhile
 
-from more_itertools import map_reduce, unique_everseen
+from more_itertools import map_reduce
 
+from pgasbench.analysis import ranking
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.ranking import Contest, Standing, lead
 from pgasbench.analysis.selection import time_of
@@ -31,49 +30,18 @@ class BestValue:
         return lead(self.best, self.worst)
 
 
-def recommend(contest: Contest, runtime: str = "") -> Standing:
-    """Return the case whose interval promises most, so that a noisy leader yields to a sure one.
-
-    It is at its best tuning, and none with a lower median clearly beats it. The baseline stays
-    unless a case is faster. Without intervals the lowest median serves.
-    """
-    rivals = [each for each in best_of_each(contest) if runtime in ("", each.outcome.case.runtime)]
-    # Merged runs have a baseline each, and ratios to different ones say nothing of each other.
-    paired = len({id(each.baseline) for each in rivals}) == 1 and any(map(_sure_speedup, rivals))
-    promising = sorted(
-        rivals, key=lambda each: -_sure_speedup(each) if paired else _sure_time(each)
-    )
-
-    def is_beaten(each: Standing) -> bool:
-        ahead = takewhile(lambda other: other is not each, rivals)
-        return any(lead(other.outcome, each.outcome).verdict() == "faster" for other in ahead)
-
-    return next(filterfalse(is_beaten, promising))
+def recommend(contest: Contest) -> Standing:
+    assert contest.recommended
+    return contest.recommended
 
 
 def best_of_each(contest: Contest) -> list[Standing]:
-    """Return each variant and stack at its best tuning, fastest first."""
-    return list(
-        unique_everseen(contest.ranking, lambda e: (e.outcome.case.variant, e.outcome.case.stack))
-    )
+    return contest.contenders
 
 
 def for_each_runtime(contest: Contest) -> dict[str, Standing]:
-    runtimes = sorted({each.outcome.case.runtime for each in contest.ranking})
-    return {runtime: recommend(contest, runtime) for runtime in runtimes}
-
-
-def _sure_speedup(standing: Standing) -> float:
-    speedup = standing.speedup
-    if not speedup or not speedup.interval:
-        return 0
-    is_no_gain = speedup.verdict() == "equal" and not standing.is_baseline
-    return min(speedup.interval[0], math.nextafter(1, 0)) if is_no_gain else speedup.interval[0]
-
-
-def _sure_time(standing: Standing) -> float:
-    seconds = standing.outcome.seconds
-    return seconds.interval[1] if seconds and seconds.interval else math.inf
+    groups = map_reduce(contest.contenders, lambda standing: standing.outcome.case.runtime)
+    return {runtime: ranking.recommend(groups[runtime]) for runtime in sorted(groups)}
 
 
 def best_values(contests: Iterable[Contest]) -> Iterator[BestValue]:
