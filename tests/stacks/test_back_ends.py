@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from pgasbench.base.paths import PACKAGE
+from pgasbench.base.paths import PACKAGE, kernel_tree
 
 PAGE = Path(__file__).parents[2] / "docs" / "architecture.md"
 PROGRAM = """
@@ -27,9 +27,8 @@ print(json.dumps([*told, tuning_variables({"ACME_EAGER": "1", "HOME": "/"})]))
 
 
 def test_one_file_adds_a_library_a_launcher_or_a_scheduler(tmp_path):
-    copy = shutil.copytree(
-        PACKAGE, tmp_path / "pgasbench", ignore=shutil.ignore_patterns("kernels")
-    )
+    copy = shutil.copytree(PACKAGE, tmp_path / "pgasbench")
+    (copy / "kernels").symlink_to(kernel_tree())
     recipes = re.findall(r"```python\n# (\S+\.py)\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)
     assert len(recipes) == 3
     for name, text in recipes:

@@ -1,41 +1,71 @@
 """The frozen records that pass between the stages, and that a run folder stores."""
 
 from dataclasses import dataclass
+from enum import Enum
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import JsonValue
 
 from pgasbench.base.typed import Frozen
+from pgasbench.results.runtimes import RUNTIMES
 
 FORMAT = 1
-SIMULATED = "simulated"
-"""The mark of a stack, and of its samples, whose times are a simulator's."""
 
-OVERSUBSCRIBED = "oversubscribed"
-BUSY_CPUS = "busy CPUs"
+
+class Mark(str, Enum):
+    """A caveat on a time. Its value is the label that runs store and reports show.
+
+    Records hold marks as strings, since a runtime or a later release may have others. A member
+    equals its label, so `Mark.SIMULATED in sample.marks` works.
+    """
+
+    SIMULATED = "simulated"
+    OVERSUBSCRIBED = "oversubscribed"
+    BUSY_CPUS = "busy CPUs"
+    BUSY_THREAD = "thread on a rank's CPU"
+    COARSE_CLOCK = "coarse clock"
+    WRONG_ELSEWHERE = "wrong in another case"
+    UNFINISHED = "unfinished run"
+    COMPLAINED = "errors in the log"
+    BY_HAND = "launched by hand"
+    SHARED_MEMORY = "shared memory only"
+    LOOPBACK = "loopback only"
+    SOCKETS = "over sockets"
+    UNOPTIMISED = "unoptimised library"
+    DEBUG = "debug library"
+    SLOW_KERNELS = "unoptimised kernels"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+# STOPGAP: these go once their users name the members of Mark.
+SIMULATED = Mark.SIMULATED.value
+OVERSUBSCRIBED = Mark.OVERSUBSCRIBED.value
+BUSY_CPUS = Mark.BUSY_CPUS.value
+BUSY_THREAD = Mark.BUSY_THREAD.value
+COARSE_CLOCK = Mark.COARSE_CLOCK.value
+WRONG_ELSEWHERE = Mark.WRONG_ELSEWHERE.value
+UNFINISHED = Mark.UNFINISHED.value
+COMPLAINED = Mark.COMPLAINED.value
+SHARED_MEMORY = Mark.SHARED_MEMORY.value
+LOOPBACK = Mark.LOOPBACK.value
+SOCKETS = Mark.SOCKETS.value
+
 BUSY_SHARE = 0.5
-"""Of a case's launches, or of a launch's cases. With fewer, that mark does not count."""
-BUSY_THREAD = "thread on a rank's CPU"
-COARSE_CLOCK = "coarse clock"
-WRONG_ELSEWHERE = "wrong in another case"
-UNFINISHED = "unfinished run"
-COMPLAINED = "errors in the log"
-TRANSPORT_MARKS = SHARED_MEMORY, LOOPBACK, SOCKETS = (
-    "shared memory only",
-    "loopback only",
-    "over sockets",
-)
-DISTURBED = (OVERSUBSCRIBED, BUSY_CPUS, COARSE_CLOCK)
-"""The marks of times that tell of the machine's state, and not of the runtime."""
-UNRANKED = (*DISTURBED, WRONG_ELSEWHERE)
-"""The marks of times that are shown, and set against no others."""
+"""Of a case's launches, or of a launch's cases. With fewer, Mark.BUSY_CPUS does not count."""
+TRANSPORT_MARKS = (Mark.SHARED_MEMORY, Mark.LOOPBACK, Mark.SOCKETS)
+DISTURBED = (Mark.OVERSUBSCRIBED, Mark.BUSY_CPUS, Mark.COARSE_CLOCK)
+"""The marks of times that reflect the machine's state, and not the runtime."""
+UNRANKED = (*DISTURBED, Mark.WRONG_ELSEWHERE)
+"""The marks of times that are shown, but not compared with others."""
 DROPIN_SUFFIX = "+dropin"
 """Ends the name of a stack that runs with the drop-in all-to-all preloaded."""
 
 Status = Literal["ok", "wrong", "crashed", "timeout", "unsupported"]
 FAILURES: tuple[Status, ...] = ("wrong", "crashed", "timeout")
 Value = int | float | str
-RUNTIME_NAMES = {"mpi": "MPI", "shmem": "OpenSHMEM", "upcxx": "UPC++"}
+RUNTIME_NAMES = {name: runtime.title for name, runtime in RUNTIMES.items()}  # STOPGAP
 
 
 def is_variable(name: str) -> bool:
@@ -112,7 +142,7 @@ class ParameterInfo(Record):
     """A parameter as the kernels describe it. An empty default is derived from the others."""
 
     name: str
-    kind: Literal["count", "bytes", "real", "shape", "choice"]
+    kind: Literal["count", "bytes", "real", "shape", "choice", "file"]
     default: str
     help: str
     choices: tuple[str, ...] = ()
@@ -221,6 +251,8 @@ class RunInfo(Record):
     seed: int
     study: dict[str, JsonValue]
     kernel_hash: str
+    inputs: dict[str, str] = {}
+    """The hash of each input file, by the name of its copy in the run's folder."""
     machine: Machine
     stacks: tuple[StackInfo, ...]
     patterns: tuple[PatternInfo, ...]
