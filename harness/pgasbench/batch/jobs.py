@@ -19,9 +19,9 @@ from pgasbench.results.submission import SUBMISSION_FILE, BatchJob, Submission, 
 from pgasbench.running.preparation import build_own_variants
 from pgasbench.stacks.build import build_all, build_dropin
 from pgasbench.stacks.config import Site, read_config
-from pgasbench.stacks.own_variants import RUN_COPY
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.cases import Case
+from pgasbench.study.inputs import beside_its_inputs, copy_inputs, inputs_of
 from pgasbench.study.request import Plan, runtimes_for
 from pgasbench.study.room import bytes_per_node
 from pgasbench.study.study import Study
@@ -88,7 +88,7 @@ def require_unused(folder: Path) -> None:
 
 def create(folder: Path, submission: Submission, plan: Plan, config: Path | None) -> None:
     """Write all that the jobs need, so that later edits to the user's files do not reach them."""
-    study = plan.study
+    study = beside_its_inputs(plan.study)
     stacks = {plain_key(k): x for k, x in read_toml(config, "stack file").items()} if config else {}
     if config:
         stacks["folder"] = str(config.parent / read_config(config).folder)
@@ -99,12 +99,10 @@ def create(folder: Path, submission: Submission, plan: Plan, config: Path | None
         replace_bytes(folder / STACK_FILE, tomli_w.dumps(stacks).encode(), PRIVATE)
         for job in submission.jobs:
             document = job_study(study, job.nodes).model_dump(mode="json", exclude_defaults=True)
-            document |= {"variants_from": RUN_COPY} if study.variants_from else {}
             (folder / f"{job.name}.toml").write_text(tomli_w.dumps(document), "utf-8")
             script = job_script(job, folder, folder / STACK_FILE)
             replace_bytes(folder / f"{job.name}.sh", os.fsencode(script), PRIVATE)
-    if plan.planner.overlay:
-        plan.planner.overlay.copy_to(folder)
+    copy_inputs(inputs_of(plan.study), folder)
     save(folder, submission)
 
 

@@ -24,10 +24,10 @@ def addressed(jobs: Sequence[BatchJob], table: SchedulerTable) -> Submission:
     """The jobs with their scheduler, and what the site wants to know of them."""
     scheduler = job_queue(table.name).name.lower()
     bare = Submission(jobs=tuple(jobs), scheduler=scheduler, constraint=table.constraint)
-    return Changes(None, table.account, table.queue or table.partition, table.options).to(bare)
+    return JobChanges(None, table.account, table.queue or table.partition, table.options).to(bare)
 
 
-class Changes(NamedTuple):
+class JobChanges(NamedTuple):
     """To what the scheduler is asked for. A later option overrides an earlier one."""
 
     limit: str | None = None
@@ -65,7 +65,7 @@ def fitted(submission: Submission, plan: Plan, stated_bytes: float | None) -> Su
     except Refused:  # sending will say what is wrong, and a dry run needs no scheduler
         node_bytes = 0
     try:
-        require_memory(plan.cases, node_bytes, plan.study.variants_from, "a job can get")
+        require_memory(plan.cases, node_bytes, "a job can get")
     except Refused as refusal:
         if node_bytes:
             raise

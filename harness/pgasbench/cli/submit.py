@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from pgasbench.batch import jobs, sending
-from pgasbench.batch.sending import Changes
+from pgasbench.batch.sending import JobChanges
 from pgasbench.batch.status import JobStatus, final_statuses, job_statuses, require_known_stages
 from pgasbench.cli import options
 from pgasbench.cli.options import load_planner
@@ -63,7 +63,9 @@ def submit(
     wishes = read_config(site.file).scheduler.but(**{k: v for k, v in given.items() if v})
     stacks = jobs.stacks_for(plan, site, warn)
     estimated = sending.addressed(jobs.plan_jobs(plan.study, plan.cases, stacks), wishes)
-    planned = sending.fitted(Changes(limit, options=more or ()).to(estimated), plan, wishes.memory)
+    planned = sending.fitted(
+        JobChanges(limit, options=more or ()).to(estimated), plan, wishes.memory
+    )
     _print_jobs(planned.jobs, stacks)
     if dry_run:
         for job in planned.jobs:
@@ -96,7 +98,7 @@ def resubmit(
     """
     stored, statuses = submission.load(folder), job_statuses(folder)
     require_known_stages(statuses)
-    changes = Changes(limit, account, queue, more or (), drop or ())
+    changes = JobChanges(limit, account, queue, more or (), drop or ())
     changed = changes.to(stored)
     blocked = [each for each in statuses if each.stage == "blocked"]
     replaced = [each.job for each in blocked if any(changes)]

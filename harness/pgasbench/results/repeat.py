@@ -2,13 +2,11 @@
 
 import re
 import shlex
-from collections.abc import Mapping, Sequence
-from operator import itemgetter
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from more_itertools import map_reduce
-
 from pgasbench.base.files import csv_record
+from pgasbench.results.inputs import INPUTS_FOLDER, VARIANTS_FOLDER, is_content_hash
 from pgasbench.results.platform import find_platform, shipped
 from pgasbench.results.records import Sample, Value, is_variable
 
@@ -30,33 +28,47 @@ def run_line(
 ) -> str:
     """The command that runs these cases, which share a pattern and a layout."""
     first, memory = samples[0], study.get("memory")
-    chosen = (item for each in samples for item in each.key.chosen)
-    values = map_reduce(chosen, itemgetter(0), itemgetter(1), _listed)
-    names = dict.fromkeys(name for each in samples for name in each.parameters if name in values)
     options = [
-        *dict.fromkeys(("--variant", each.variant) for each in samples),
-        *dict.fromkeys(("--stack", unnumbered(each.stack)) for each in samples),
+        *dict.fromkeys(("--variant", sample.variant) for sample in samples),
+        *dict.fromkeys(("--stack", unnumbered(sample.stack)) for sample in samples),
         ("--ranks", first.ranks),
         ("--nodes", first.asked_nodes),
-        ("--ppn", first.asked_nodes and first.layout.ppn),
+        ("--ppn", first.layout.ppn if first.asked_nodes else None),
         ("--hosts", ",".join(hosts) or None),
         ("--platform", _platform(study.get("platform"), run)),
         ("--memory", f"{memory / 1e9:g}GB" if isinstance(memory, float) else None),
         ("--bind", study.get("bind") or None),
-        *(("--env" if is_variable(name) else "--set", f"{name}={values[name]}") for name in names),
+        *_assignments(samples, run),
         *more,
     ]
-    words = [str(word) for option in options if option[1] is not None for word in option]
-    return shlex.join(["pgasbench", "run", first.pattern, *words])
+    words = ["pgasbench", "run", first.pattern]
+    for option, value in options:
+        if value is not None:
+            words += [option, str(value)]
+    return shlex.join([*words, *input_options(study, run)])
+
+
+def input_options(study: Mapping[str, object], run: str) -> list[str]:
+    """The words that name a run's copies of the input files that no parameter names."""
+    return ["--variants-from", f"{run}/{VARIANTS_FOLDER}"] if study.get("variants_from") else []
+
+
+def _assignments(samples: Sequence[Sample], run: str) -> Iterator[tuple[str, str]]:
+    """A --set or an --env for each chosen parameter, with all the values that it has."""
+    sweeps: dict[str, list[Value]] = {}
+    for sample in samples:
+        for name, value in sample.parameters.items():
+            if name not in sample.derived:
+                typed = f"{run}/{INPUTS_FOLDER}/{value}" if is_content_hash(value) else value
+                sweeps.setdefault(name, []).append(typed)
+    for name, values in sweeps.items():
+        listed = csv_record(dict.fromkeys(values)).removesuffix("\r\n")
+        yield "--env" if is_variable(name) else "--set", f"{name}={listed}"
 
 
 def unnumbered(stack: str) -> str:
     """A stack's own name, without the number that merging runs may have given it."""
     return re.sub(r" #\d+$", "", stack)
-
-
-def _listed(values: Sequence[Value]) -> str:
-    return csv_record(dict.fromkeys(values)).removesuffix("\r\n")
 
 
 def _platform(stored: object, run: str) -> str | None:

@@ -19,6 +19,7 @@ from pydantic import ValidationError
 from pgasbench.base.errors import Refused, refusing
 from pgasbench.base.files import lock, replace_text
 from pgasbench.base.paths import numbered
+from pgasbench.results.migration import with_later_defaults
 from pgasbench.results.outputs import require_room_for_report
 from pgasbench.results.records import FORMAT, SAMPLE_METRICS, LaunchInfo, Record, RunInfo, Sample
 
@@ -320,7 +321,7 @@ def _is_json(line: bytes) -> bool:
 
 
 def _parse_sample(line: bytes, place: str) -> Sample:
-    sample = _parse(Sample, line, place, REPAIR)
+    sample = with_later_defaults(_parse(Sample, line, place, REPAIR))
     require_times(sample, place)
     # pydantic keeps the set of given keys for each record, which is a third of a sample's memory.
     object.__setattr__(sample, "__pydantic_fields_set__", _SAMPLE_KEYS)

@@ -15,12 +15,12 @@ from pgasbench.launch.places import THREAD_WARNING, SameCpus, busy_warning, plac
 from pgasbench.launch.watch import carry_out, sample_of
 from pgasbench.results import store
 from pgasbench.results.records import FAILURES, LaunchInfo, RunInfo, Sample
-from pgasbench.results.repeat import repeat_line, with_config
+from pgasbench.results.repeat import input_options, repeat_line, with_config
 from pgasbench.results.store import LOGS_FOLDER, PRIMITIVES_FILE, SAMPLES_FILE, Run, RunWriter
 from pgasbench.stacks.config import Site
-from pgasbench.stacks.own_variants import RUN_COPY
 from pgasbench.stacks.redact import Redactor
 from pgasbench.study.cases import Case, Planner
+from pgasbench.study.inputs import copy_inputs
 
 Pace = Callable[[Sequence[Launch]], Generator[Launch, None, None]]
 """Hands the loop its launches. It may work between two of them, and may end early."""
@@ -162,23 +162,25 @@ class RunLoop:
             self._write(lambda: log.write(f"{line}\n".encode(errors="replace")))
 
     def _store(self, launch: Launch, sample: Sample, redact: Redactor) -> None:
-        changes = {"reason": redact(sample.reason)}
+        stored = sample.but(reason=redact(sample.reason))
         if sample.status in FAILURES:
-            # An allocation's hosts are left to the allocation in which the line is pasted.
-            hosts = launch.hosts if launch.study.hosts else ()
-            place, here = self.folder.absolute(), Path.cwd()  # a stored line holds no absolute path
-            place = place.relative_to(here) if place.is_relative_to(here) else Path("DIR")
-            line = repeat_line(sample, launch.study.model_dump(mode="json"), hosts, str(place))
-            if verdict := launch.condemned.get((sample.pattern, sample.variant)):
-                line = verdict.repeat_line(None)
-            if launch.study.variants_from:
-                line += f" --variants-from {shlex.quote(str(place / RUN_COPY))}"
-            changes["repeat"] = with_config(line, self._site.chosen, stored=True)
-        stored = sample.but(**changes)
+            line = self._repeat_line(launch, sample)
+            stored = stored.but(repeat=with_config(line, self._site.chosen, stored=True))
         name = PRIMITIVES_FILE if launch.of_primitives else SAMPLES_FILE
         if not self._write(lambda: self.writer.append(stored, name)) and name == SAMPLES_FILE:
             self._unstored.append(stored)
         self.observer.count(stored)
+
+    def _repeat_line(self, launch: Launch, sample: Sample) -> str:
+        """The command that checks a failed case again. It holds no absolute path."""
+        folder, here = self.folder.absolute(), Path.cwd()
+        run = str(folder.relative_to(here)) if folder.is_relative_to(here) else "DIR"
+        study = launch.study.model_dump(mode="json")
+        if verdict := launch.condemned.get((sample.pattern, sample.variant)):
+            return shlex.join([*shlex.split(verdict.repeat_line(None)), *input_options(study, run)])
+        # An allocation's hosts are left to the allocation in which the line is pasted.
+        hosts = launch.hosts if launch.study.hosts else ()
+        return repeat_line(sample, study, hosts, run)
 
     def _write(self, write: Callable[[], object]) -> bool:
         """Whether it worked, at once or in the room of the reserve. A failure ends the run."""
@@ -197,8 +199,6 @@ def require_folder(folder: Path | None, planner: Planner) -> None:
     """Refuse a folder before anything is built for it."""
     if folder:
         store.require_free(folder)
-        if planner.overlay:
-            planner.overlay.require_room_in(folder)
 
 
 @contextmanager
@@ -208,8 +208,7 @@ def new_run(
     """A new run, by default in results/, and the sole right to add to it."""
     writer = RunWriter.create(folder or _claim_default_folder(), info)
     with writer.exclusive():
-        if planner.overlay:
-            planner.overlay.copy_to(writer.folder)
+        copy_inputs(info.inputs, writer.folder)
         yield RunLoop(writer, info, observer, site)
 
 

@@ -28,10 +28,10 @@ from pgasbench.schedulers import available
 from pgasbench.schedulers.hosts import Allocation
 from pgasbench.stacks.build import build_all, kernel_hash
 from pgasbench.stacks.config import Site
-from pgasbench.stacks.own_variants import RUN_COPY
 from pgasbench.stacks.redact import Redactor, recorded_variables
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.cases import Case, Planner, plan_cases
+from pgasbench.study.inputs import beside_its_inputs, inputs_of
 from pgasbench.study.placements import choose_hosts
 from pgasbench.study.private_values import real_values
 from pgasbench.study.request import for_its_stacks, runtimes_for
@@ -147,11 +147,12 @@ def describe_run(
     timed = [] if study.check_only else [u for u in stacks.usable if u.stack.name in launched]
     diagnoses = inspect(timed) if timed else ()
     # The label stays out of the stored study, or a repetition of the run would inherit it.
-    stored = study.but(variants_from=planner.overlay and RUN_COPY)
+    stored = beside_its_inputs(study).model_dump(mode="json", exclude={"label"})
     return started_now(
         seed=study.seed,
         label=study.label,
-        study=stored.model_dump(mode="json", exclude={"label"}),
+        study=stored,
+        inputs=inputs_of(study),
         diagnoses=tuple(each.but(problem=redact(each.problem)) for each in diagnoses),
         kernel_hash=kernel_hash(planner.tree),
         machine=describe_machine(),

@@ -13,6 +13,7 @@ from pgasbench.analysis.ranking import compare
 from pgasbench.analysis.statistics import is_settled, next_check
 from pgasbench.base.errors import Refused
 from pgasbench.launch.launch import Launch
+from pgasbench.results.inputs import changed_inputs
 from pgasbench.results.records import RunInfo, Sample
 from pgasbench.results.repeat import resume_line
 from pgasbench.results.setup import differing, own_setup, shared_setup
@@ -23,6 +24,7 @@ from pgasbench.running.preparation import prepare, schedule
 from pgasbench.stacks.build import kernel_hash
 from pgasbench.stacks.config import Site
 from pgasbench.study.cases import Planner
+from pgasbench.study.inputs import require_room_for_inputs
 from pgasbench.study.request import Request
 from pgasbench.study.study import Study
 
@@ -31,8 +33,9 @@ def run_study(
     study: Study, folder: Path | None, planner: Planner, observer: Observer, site: Site
 ) -> Path:
     """Make a new run, and return its folder."""
-    planner = planner.with_variants(study.variants_from)
     require_folder(folder, planner)
+    if folder:
+        require_room_for_inputs(study, folder)
     one_round, info = prepare(study, planner, observer, site)
     with new_run(folder, info, planner, observer, site) as loop:
         _finish(loop, study, list(schedule(one_round, study.rounds, study.seed)), one_round, site)
@@ -53,6 +56,8 @@ def resume_study(
             )
         if "budget" in options and not run.info.study.get("precision"):
             raise Refused(f"{folder} was started without --precision. Leave out --budget.")
+        if edited := changed_inputs(run.info.inputs, folder):
+            raise _changed([f"the input file {name}" for name in edited])
         # An absolute path cannot be taken for the name of a pattern or a suite.
         request = Request([str(folder.absolute())], {"stacks": stacks, **options})
         planner = request.planner(planner)

@@ -17,11 +17,13 @@ _KINDS = {
     "real": r"-?\d{1,15}\.\d+",
     "bytes": r"\d{1,12}b|\d{1,9}ki?b|\d{1,6}mi?b|\d{1,3}gi?b",
     "choice": rf"{_WORD}(\|{_WORD})+",
+    "file": "file",
 }
 _BOUNDS = {"count": "0, 1e15", "real": "-1e15, 1e15", "bytes": "0"}
 FORM = (
     "Write `// Parameter: NAME=DEFAULT what it means`, with a lower-case name. The default is a "
-    "whole number (4), a decimal (0.5), a size (4KiB), or choices, the default first (near|far)."
+    "whole number (4), a decimal (0.5), a size (4KiB), choices with the default first "
+    "(near|far), or the word FILE."
 )
 
 
@@ -34,13 +36,14 @@ class OwnParameter:
 
     def in_cpp(self) -> str:
         """A call of common/parameter.hpp."""
+        arguments = [f'"{self.name}"']
         if self.kind == "choice":
-            values = "{" + ", ".join(map(json.dumps, self.default.split("|"))) + "}"
-            values = f"std::vector<std::string>{values}"
-        else:
-            values = f'"{self.default}", {_BOUNDS[self.kind]}'
-        text = json.dumps(self.help, ensure_ascii=False)
-        return f'pgasbench::Parameter::{self.kind}("{self.name}", {values}, {text})'
+            choices = ", ".join(map(json.dumps, self.default.split("|")))
+            arguments.append(f"std::vector<std::string>{{{choices}}}")
+        elif self.kind != "file":
+            arguments += [f'"{self.default}"', _BOUNDS[self.kind]]
+        arguments.append(json.dumps(self.help, ensure_ascii=False))
+        return f"pgasbench::Parameter::{self.kind}({', '.join(arguments)})"
 
 
 def declared_in(text: str, path: Path, taken: Collection[str]) -> tuple[OwnParameter, ...]:

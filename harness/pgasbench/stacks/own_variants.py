@@ -1,7 +1,6 @@
 """A user's own variant files, laid over a copy of the installed kernels."""
 
 import re
-import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,8 +13,6 @@ from pgasbench.stacks.build import read_sources
 from pgasbench.stacks.own_parameters import OwnParameter, declared_in
 from pgasbench.stacks.runtimes import RUNTIMES
 
-RUN_COPY = "variants"
-"""The folder in which a run keeps the files."""
 LAYOUT = f"Lay it out like the sources, as in mpi/halo/mine.cpp, under {', '.join(RUNTIMES)}."
 
 _NAME = re.compile(r"[a-z0-9]+([-_][a-z0-9]+)*")
@@ -43,20 +40,6 @@ class Overlay:
     def has(self, runtime: str, pattern: str, variant: str) -> bool:
         return (runtime, pattern, variant) in self.variants
 
-    def require_room_in(self, run: Path) -> None:
-        """Refuse a run folder in which the copy would be mixed with other files."""
-        copy = run / RUN_COPY
-        if copy.exists() and (not copy.is_dir() or _sources(copy) != _sources(self.files)):
-            raise Refused(
-                f"{copy} is in the way of the run's copy. Name another folder with --out."
-            )
-
-    def copy_to(self, run: Path) -> None:
-        try:
-            shutil.copytree(self.files, run / RUN_COPY, dirs_exist_ok=True)
-        except OSError as error:
-            raise Refused(f"Cannot copy the variants to {run}: {error}.") from error
-
 
 @dataclass(frozen=True)
 class _Entry:
@@ -77,7 +60,7 @@ def lay_over(folder: Path, patterns: Sequence[PatternInfo]) -> Overlay:
     """Check a folder's files against the installed patterns, and make the tree to build."""
     if not folder.is_dir():
         raise Refused(f"There is no folder {folder} to take variants from. Correct the path.")
-    own, installed = _sources(folder), read_sources(kernel_tree())
+    own, installed = read_variant_files(folder), read_sources(kernel_tree())
     entries: dict[tuple[str, str], _Entry] = {}
     variants = set()
     for name, content in own.items():
@@ -100,7 +83,7 @@ def lay_over(folder: Path, patterns: Sequence[PatternInfo]) -> Overlay:
     return Overlay(_stored(own), _stored(installed | own | added), frozenset(variants))
 
 
-def _sources(folder: Path) -> dict[Path, bytes]:
+def read_variant_files(folder: Path) -> dict[Path, bytes]:
     """The C++ files, without the hidden ones that editors and version control leave."""
     # rglob would not enter a runtime's folder that is a link.
     paths = [*folder.glob("*.[ch]pp"), *(p for f in folder.glob("*/") for p in f.rglob("*.[ch]pp"))]

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from pydantic import Field
+
 from pgasbench.base.errors import Refused, require_known
 from pgasbench.base.paths import kernel_tree
 from pgasbench.base.process import run_program
@@ -59,6 +61,7 @@ class Case(Resolved):
     off_node_bytes: dict[str, float]
     """Of a step's bytes, those that leave their node under block and under cyclic placement."""
     step: StepDetail
+    planner_binary: Path | None = Field(default=None, exclude=True)
 
     @property
     def placement(self) -> str:
@@ -120,9 +123,7 @@ class Planner:
         return self.overlay.tree if self.overlay else None
 
     def with_variants(self, folder: str | None) -> "Planner":
-        """The planner of the installed kernels and of a study's `variants_from`."""
-        if self.overlay and folder == str(self.overlay.files):
-            return self
+        """The planner of the installed kernels and of the user's variants in this folder."""
         installed = Planner.load() if self.overlay else self
         if folder is None:
             return installed
@@ -145,7 +146,8 @@ class Planner:
                 )
             else:
                 answer["runtimes"] = runtimes[answer["pattern"], answer["variant"]]
-                answers.append(Case.model_validate(answer | {"nodes": layout.nodes}))
+                answer |= {"nodes": layout.nodes, "planner_binary": self.binary}
+                answers.append(Case.model_validate(answer))
         return answers
 
     def case(self, layout: Layout, text: str) -> Case:
@@ -154,15 +156,17 @@ class Planner:
             raise answer
         return answer
 
-    def sizes_within(self, case: Case, rank_bytes: int) -> str:
-        """The settings of the largest smaller case that needs no more; empty if there is none."""
-        asked = f"{case.ranks}/{case.layout.ppn} {case.case}\n"
-        return str(json.loads(_ask(self.binary, ["--fit", str(rank_bytes)], asked))["sizes"])
-
     def pattern(self, name: str) -> PatternInfo:
-        patterns = {each.name: each for each in self.patterns}
+        patterns = {pattern.name: pattern for pattern in self.patterns}
         require_known("pattern", [name], patterns)
         return patterns[name]
+
+
+def sizes_within(case: Case, rank_bytes: int) -> str:
+    """The settings of the largest smaller case that needs no more; empty if there is none."""
+    asked = f"{case.ranks}/{case.layout.ppn} {case.case}\n"
+    answer = _ask(case.planner_binary or build_planner(), ["--fit", str(rank_bytes)], asked)
+    return str(json.loads(answer)["sizes"])
 
 
 def plan_cases(study: Study, planner: Planner) -> list[Case]:
@@ -201,7 +205,8 @@ def resolve_cases(study: Study, planner: Planner) -> Iterator[Case | Refused]:
         placed: dict[str, object] = {}
         if placement:
             placed["parameters"] = answer.parameters | {placements.PARAMETER.name: placement}
-            placed["derived"] = (*answer.derived, *["procs"] * (placement == placements.SLAB))
+        if placement == placements.SLAB:
+            placed["derived"] = (*answer.derived, "procs")
         yield from map(answer.but(**placed).with_variables, environment.combinations(study.env))
 
 
@@ -212,7 +217,9 @@ def _axes(group: Group, pattern: PatternInfo) -> Iterator[tuple[list[Layout], li
         if variant.name in group.variants:
             taken = (*pattern.parameters, *variant.parameters)
             settings = [
-                _settings(each, group.set[each.name]) for each in taken if each.name in group.set
+                _settings(parameter, group.set[parameter.name])
+                for parameter in taken
+                if parameter.name in group.set
             ]
             yield layouts, [[f"{pattern.name}/{variant.name}"], *settings]
 

@@ -9,11 +9,11 @@ from more_itertools import unique_everseen
 from pgasbench.base.errors import Refused, require_known, unknown
 from pgasbench.base.typed import validated
 from pgasbench.results.platform import DEFAULT_PLATFORM, find_platform
-from pgasbench.results.records import PatternInfo
+from pgasbench.results.records import ParameterInfo, PatternInfo
 from pgasbench.results.store import read_run
 from pgasbench.schedulers import available
 from pgasbench.stacks.runtimes.simgrid import SIMGRID
-from pgasbench.study import sweeps
+from pgasbench.study import inputs, sweeps
 from pgasbench.study.counts import MOST_CASES
 from pgasbench.study.study import Group, Study, SuiteGroup, read_study, suites
 
@@ -51,7 +51,8 @@ def compose(
     if given.variants:
         groups = _choose_variants(groups, given.variants)
     groups = _assign(groups, _parse_assignments(assignments), known)
-    settings = _with_simulation(run_settings(_paced(studies, given), given))
+    groups = [_with_files(group, known, inputs.take_in) for group in groups]
+    settings = _with_simulation(run_settings(_without_suite_pace(studies, given), given))
     if settings.get("budget") and not settings.get("precision"):
         raise Refused("--budget is the time limit for --precision. Add --precision 5%.")
     pool = available(settings.get("hosts", ()), settings.get("slots"))
@@ -96,7 +97,9 @@ def _complete_groups(study: Study, patterns: Mapping[str, PatternInfo]) -> list[
         group = group.but(variants=variants, **counts._asdict())
         place = f"of {group.pattern} ({', '.join(variants)})"
         require_known("parameter", group.set, _parameters(group, patterns), place)
-        groups.append(group)
+        groups.append(
+            _with_files(group, patterns, lambda _, value: inputs.locate(value, study.folder))
+        )
     return _choose_variants(groups, study.variants) if study.variants else groups
 
 
@@ -109,11 +112,22 @@ def _choose_variants(groups: Sequence[Group], wanted: Sequence[str]) -> list[Gro
     return chosen
 
 
-def _parameters(group: Group, patterns: Mapping[str, PatternInfo]) -> list[str]:
-    """The parameters of a group's pattern and of any of its variants."""
+def _with_files(
+    group: Group, patterns: Mapping[str, PatternInfo], convert: Callable[[str, str], str]
+) -> Group:
+    """Convert each value that names a file. `convert` takes the parameter's name and the value."""
+    parameters, values = _parameters(group, patterns), dict(group.set)
+    for name, sweep in group.set.items():
+        if parameters[name].kind == "file":
+            values[name] = tuple(dict.fromkeys(convert(name, value) for value in sweep))
+    return group.but(set=values)
+
+
+def _parameters(group: Group, patterns: Mapping[str, PatternInfo]) -> dict[str, ParameterInfo]:
+    """The parameters of a group's pattern and of any of its variants, by name."""
     pattern = patterns[group.pattern]
     own = [parameter for variant in pattern.variants for parameter in variant.parameters]
-    return [parameter.name for parameter in (*pattern.parameters, *own)]
+    return {parameter.name: parameter for parameter in (*pattern.parameters, *own)}
 
 
 def _parse_assignments(assignments: Sequence[str]) -> dict[str, tuple[str, ...]]:
@@ -168,8 +182,8 @@ def run_settings(studies: Sequence[Study], given: Study) -> dict[str, Any]:
     return settings
 
 
-def _paced(studies: Sequence[Study], given: Study) -> list[Study]:
-    """A suite's launches and seconds suit its own sizes, and only where they are measured."""
+def _without_suite_pace(studies: Sequence[Study], given: Study) -> list[Study]:
+    """Drop a suite's `launches` and `seconds`, unless it is timed alone on real ranks."""
     alone = len(studies) == 1 and not (given.check_only or given.platform)
     if alone and SIMGRID not in given.stacks:
         return list(studies)

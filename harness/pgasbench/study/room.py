@@ -11,7 +11,7 @@ from pgasbench.results import machine
 from pgasbench.results.platform import Platform
 from pgasbench.schedulers import allocation, available
 from pgasbench.schedulers.hosts import abridged, is_this_host
-from pgasbench.study.cases import Case, Planner
+from pgasbench.study.cases import Case, sizes_within
 from pgasbench.study.study import Study
 
 RUNTIME_BYTES = 32 * 2**20
@@ -38,9 +38,11 @@ def require_room(cases: Sequence[Case], study: Study) -> None:
             "srun started pgasbench more than once, and only its first task runs the study. "
             "Leave out srun: pgasbench launches its own ranks."
         )
-    here = granted is None and all(map(is_this_host, hosts))
-    cpus = granted.cpus if granted else machine.allowed_cpus() if here else None
-    memory = granted.memory_bytes if granted else None
+    cpus, memory = None, None
+    if granted:
+        cpus, memory = granted.cpus, granted.memory_bytes
+    elif all(map(is_this_host, hosts)):
+        cpus = machine.allowed_cpus()
     for case in cases:
         ppn = case.layout.ppn
         if case.nodes > len(hosts):
@@ -59,13 +61,12 @@ def require_room(cases: Sequence[Case], study: Study) -> None:
                 f"--bind {study.bind} needs a CPU for each of {ppn} ranks, and a node has {cpus}. "
                 "Choose fewer ranks per node, or leave out --bind."
             )
-    require_memory(cases, memory, study.variants_from)
+    require_memory(cases, memory)
 
 
 def require_memory(
     cases: Sequence[Case],
     node_bytes: int | None = None,
-    variants_from: str | None = None,
     owner: str = "the allocation gives",
 ) -> None:
     """Refuse cases that overfill a node, which is like this machine unless its memory is given."""
@@ -78,7 +79,7 @@ def require_memory(
             raise Refused(
                 f"{case.case} with --ranks {case.ranks} needs {needed / 1e9:,.1f} GB of memory "
                 f"per node, and {owner} {node_bytes / 1e9:,.1f} GB. "
-                f"{_largest_that_fits(case, node_bytes, variants_from)}"
+                f"{_largest_that_fits(case, node_bytes)}"
             )
 
 
@@ -86,34 +87,33 @@ def bytes_per_node(case: Case) -> int:
     return case.layout.ppn * (case.memory_bytes + RUNTIME_BYTES)
 
 
-def _largest_that_fits(case: Case, node_bytes: int, variants_from: str | None) -> str:
-    planner = Planner.load().with_variants(variants_from)
-    if sizes := planner.sizes_within(case, node_bytes // case.layout.ppn - RUNTIME_BYTES):
+def _largest_that_fits(case: Case, node_bytes: int) -> str:
+    if sizes := sizes_within(case, node_bytes // case.layout.ppn - RUNTIME_BYTES):
         return f"The largest that fits is about {sizes}; or use more nodes."
     return "No size fits: use fewer ranks per node."
 
 
 @dataclass(frozen=True)
-class Cost:
+class SimulationCost:
     memory_bytes: float
     """Of address space, which is what the cap limits."""
     seconds: float
 
 
-def simulation_cost(case: Case) -> Cost:
+def simulation_cost(case: Case) -> SimulationCost:
     """Fitted to SimGrid 3.32 on one x86-64 core. docs/simulation.md has the error."""
     ranks, one_sided = case.ranks, case.shared_bytes > 0
     data = ranks * case.memory_bytes
     # Each rank has its own copy of the program, a stack, and tables with a line for every rank.
     program = 120e6 + 1.4e6 * ranks + 60 * ranks**2
     # SMPI copies what a put or a get carries.
-    in_flight = 1.5e3 * case.messages + 2 * case.bytes * one_sided
+    in_flight = 1.5e3 * case.messages + (2 * case.bytes if one_sided else 0)
     collectives = 6e-6 * ranks**2 + 5e-4 * ranks * math.log2(ranks)
     # Whenever a message ends, SimGrid works out again the rates of all that share links with it.
     crossing = case.messages * case.leaving_bytes / (case.bytes or 1)
     sharing = 5e-11 * crossing * case.leaving_bytes if case.pattern == "transpose" else 0
     seconds = 0.3 + collectives + 1e-8 * data + STEPS * _message_seconds(case) + sharing
-    return Cost(program + 1.2 * data + in_flight, seconds)
+    return SimulationCost(program + 1.2 * data + in_flight, seconds)
 
 
 def _message_seconds(case: Case) -> float:

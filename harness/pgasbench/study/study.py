@@ -8,6 +8,7 @@ from unicodedata import category
 from pydantic import (
     BeforeValidator,
     Field,
+    PrivateAttr,
     ValidationInfo,
     model_validator,
 )
@@ -138,7 +139,7 @@ class Study(Counted):
     variants_from: Annotated[
         Folder | None, Flag("Add your own variants, such as DIR/mpi/halo/mine.cpp.", metavar="DIR")
     ] = None
-    """In a file or a run it is relative to that."""
+    """In a study file or a run, it is relative to their folder."""
     platform: Annotated[
         Platform | None,
         Flag(
@@ -183,6 +184,16 @@ class Study(Counted):
     seed: Annotated[
         Seed, Flag("The seed for the data, the delays and the order of launches.", "1", int)
     ] = 1
+    _folder: Path = PrivateAttr(Path())
+
+    def model_post_init(self, context: Any, /) -> None:
+        if context:
+            _, self._folder = context
+
+    @property
+    def folder(self) -> Path:
+        """Where its relative paths start."""
+        return self._folder
 
     @model_validator(mode="before")
     @classmethod
