@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from more_itertools import split_at
 
+OWN_TAG = "pgasbench: "
+"""Starts each line that our binaries and makefiles print on standard error."""
 COMPLAINT = re.compile(
     r"error|fatal|abort|signal|(?<!de)fault|fail|undefined|cannot|not found|no such", re.IGNORECASE
 )
@@ -13,7 +15,7 @@ COMPLAINT = re.compile(
 CAUSES = tuple(
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        r"^pgasbench: ",
+        f"^{OWN_TAG}",
         r"No space left|not enough (room|space|slots)|out of memory|oom[-_ ]kill|quota exceeded"
         r"|(cannot|could not|unable to|failed to) (allocate|m?map)|Too many open files"
         r"|while loading shared|symbol lookup error|version .* not found|Permission denied"
@@ -35,7 +37,7 @@ NO_CAUSE = re.compile(
 def first_complaint(lines: Sequence[str]) -> str:
     """For a compiler or a script, whose first error leads to the others."""
     worded = [line.strip() for line in lines if re.search(r"\w", line)]
-    own = [line for line in worded if line.startswith("pgasbench: ")]
+    own = [line for line in worded if line.startswith(OWN_TAG)]
     return [*own, *filter(COMPLAINT.search, worded), *worded, "no output"][0][:300]
 
 

@@ -1,11 +1,11 @@
-"""The hosts at hand. A file in this folder that derives from Scheduler adds a scheduler."""
+"""Detect the batch scheduler and its allocation. A Scheduler subclass in this folder adds one."""
 
 import os
 import shutil
 from collections.abc import Mapping, Sequence
 
 from pgasbench.base.errors import Refused, unknown
-from pgasbench.base.plugins import load_plugins
+from pgasbench.base.plugins import by_name, load_plugins
 from pgasbench.schedulers.hosts import Allocation, Spelling
 from pgasbench.schedulers.queue import Queue
 
@@ -13,17 +13,17 @@ from pgasbench.schedulers.queue import Queue
 class Scheduler:
     name: str
     submitter: str
-    """The program that shows it to be this machine's."""
+    """The scheduler counts as installed if this program is on the PATH."""
     job_variable: str
-    """Is set inside its jobs."""
+    """A variable that is set inside its jobs."""
     launchers: tuple[str, ...] = ()
     """Programs that ask it for nodes when they are called outside a job."""
     order = 3
-    """Where two seem to be at hand, the lower one counts."""
+    """If several schedulers are detected, the one with the lowest order wins."""
     step_settings: Mapping[str, str] = {}
-    """For any launcher inside its jobs, since many start their ranks through the scheduler's."""
+    """Variables for every launch inside its jobs, since many launchers call the scheduler's."""
     step_rivals: tuple[str, ...] = ()
-    """Variables of its jobs that would narrow a launch."""
+    """Variables of its jobs to unset, because they would restrict a launch."""
 
     def is_here(self) -> bool:
         return bool(shutil.which(self.submitter))
@@ -36,28 +36,29 @@ class Scheduler:
         return None
 
 
-# The files import what stands above.
-SCHEDULERS = sorted(load_plugins(__name__, Scheduler), key=lambda each: each.order)
-QUEUES = {each.name.lower(): each for each in SCHEDULERS if isinstance(each, Queue)}
+# Loaded here and not at the top, since the back ends import Scheduler from this module.
+SCHEDULERS = sorted(load_plugins(__name__, Scheduler), key=lambda scheduler: scheduler.order)
+_BY_NAME = by_name("scheduler", SCHEDULERS, lambda scheduler: [scheduler.name.lower()])
+QUEUES = {name: scheduler for name, scheduler in _BY_NAME.items() if isinstance(scheduler, Queue)}
 
 
 def allocation() -> Allocation | None:
     """The allocation that this process is in."""
-    return next(filter(None, (each.allocation() for each in SCHEDULERS)), None)
+    return next(filter(None, (scheduler.allocation() for scheduler in SCHEDULERS)), None)
 
 
 def has_launcher(granted: Allocation) -> bool:
-    """A container inherits a job's variables, and often lacks the scheduler's programs."""
-    (scheduler,) = (each for each in SCHEDULERS if each.name == granted.scheduler)
+    """Whether the scheduler's programs exist. A container may inherit only the job's variables."""
+    scheduler = _BY_NAME[granted.scheduler.lower()]
     return scheduler.is_here() or any(map(shutil.which, scheduler.launchers))
 
 
 def in_job() -> bool:
-    return any(each.in_job() for each in SCHEDULERS) or bool(allocation())
+    return any(scheduler.in_job() for scheduler in SCHEDULERS) or bool(allocation())
 
 
 def scheduler_here() -> Scheduler | None:
-    return next((each for each in SCHEDULERS if each.is_here()), None)
+    return next((scheduler for scheduler in SCHEDULERS if scheduler.is_here()), None)
 
 
 def has_scheduler() -> bool:
