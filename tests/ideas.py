@@ -49,10 +49,12 @@ DECLARED = """// Parameter: skip = 0   Neighbours that are "left out"; 100% \\ \
 // parameter: order=Near | far
 // Parameter: room=4KiB
 // Parameter: damping=0.50
+// Parameter: absent=FILE A byte for each further neighbour that is left out
 """
 LAZY = DECLARED + like_flags(FLAGS, "lazy").replace(
     "      phase(Phase::transfer);\n",
-    '      if (neighbour.slot < parameters().count("skip")) continue;\n',
+    '      const int64_t absent = parameters().file("absent").size();\n'
+    '      if (neighbour.slot < parameters().count("skip") + absent) continue;\n',
 )
 
 

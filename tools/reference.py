@@ -56,7 +56,7 @@ def option_of(parameter: Parameter) -> Option:
         spelling = " ".join(filter(None, [name.replace("_", "-"), info.metavar]))
     has_value = parameter.default not in (Parameter.empty, None, False, "")
     value = parameter.default.value if isinstance(parameter.default, Enum) else parameter.default
-    default = str(value) * (has_value and info.show_default is True)
+    default = str(value) if has_value and info.show_default is True else ""
     shown = info.show_default if isinstance(info.show_default, str) else default
     return Option(spelling, shown, info.help or "")
 
@@ -89,35 +89,34 @@ def shared_ones(shared: Sequence[str], taken: Iterable[str]) -> str:
     listed = min(shared, lacking, key=len)
     names = ", ".join(f"`{shared_option(k, SHARED[k]).spelling.split()[0]}`" for k in listed)
     if listed is shared:
-        return names and f"Common options: {names}."
+        return f"Common options: {names}." if names else ""
     return f"Common options: all except {names}." if names else "Common options: all."
 
 
 def commands() -> Iterator[str]:
     yield "## Common options"
-    yield table(
-        ["Option", "Key in a study", "Default", "Meaning"],
-        (
-            (f"`{each.spelling}`", f"`{key}`" * (key in FLAGS), each.default, each.help)
-            for key, each in ((key, shared_option(key, flag)) for key, flag in SHARED.items())
-        ),
-    )
+    rows = []
+    for key, flag in SHARED.items():
+        option = shared_option(key, flag)
+        study_key = f"`{key}`" if key in FLAGS else ""
+        rows.append((f"`{option.spelling}`", study_key, option.default, option.help))
+    yield table(["Option", "Key in a study", "Default", "Meaning"], rows)
     yield "## Commands"
     yield from (section for _, section in sorted(commands_of(app)))
 
 
 def parameters_of(pattern: PatternInfo) -> Iterator[tuple[str, ...]]:
     own = [parameter for variant in pattern.variants for parameter in variant.parameters]
-    for each in dict.fromkeys([*pattern.parameters, *own]):
-        takers = ", ".join(f"`{v.name}`" for v in pattern.variants if each in v.parameters)
-        choices = ", ".join(f"`{choice}`" for choice in each.choices)
-        told = all(choice in each.help for choice in each.choices)
+    for parameter in dict.fromkeys([*pattern.parameters, *own]):
+        takers = ", ".join(f"`{v.name}`" for v in pattern.variants if parameter in v.parameters)
+        choices = ", ".join(f"`{choice}`" for choice in parameter.choices)
+        in_help = all(choice in parameter.help for choice in parameter.choices)
         notes = [
-            each.help + (f": {choices}" if each.choices and not told else ""),
-            takers and f"Only for {takers}",
+            parameter.help + (f": {choices}" if parameter.choices and not in_help else ""),
+            f"Only for {takers}" if takers else "",
         ]
-        if each.name != PLACEMENT.name:
-            yield f"`{each.name}`", each.default, ". ".join(filter(None, notes))
+        if parameter.name != PLACEMENT.name:
+            yield f"`{parameter.name}`", parameter.default, ". ".join(filter(None, notes))
 
 
 def parameters() -> Iterator[str]:

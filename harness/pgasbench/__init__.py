@@ -20,4 +20,4 @@ def load(folder: str | PathLike[str], *more: str | PathLike[str]) -> "Frames":
     """
     from pgasbench.analysis.summary import load_frames
 
-    return load_frames([Path(each).expanduser() for each in (folder, *more)])
+    return load_frames([Path(path).expanduser() for path in (folder, *more)])

@@ -3,6 +3,7 @@
 import pytest
 
 from pgasbench.base.errors import Refused
+from pgasbench.results.records import Layout
 from pgasbench.results.store import RunWriter, read_run
 from synthetic import info, launches, write_run
 
@@ -72,3 +73,22 @@ def test_a_cut_off_last_line_is_dropped_with_a_warning(folder):
     run = read_run(folder)
     assert list(run.samples) == SAMPLES[:2]
     assert run.warnings == ("samples.jsonl, line 3 is cut off and was left out.",)
+
+
+@pytest.mark.parametrize(
+    ("stored", "derived", "split"),
+    [
+        ({}, ("lattice",), "grid"),
+        ({"split": "grid", "reductions": 0}, ("lattice", "split", "reductions"), "grid"),
+        ({"split": "all", "reductions": 0}, ("lattice", "reductions"), "all"),
+    ],
+    ids=["0.1.0", "0.2.0", "0.2.0 with a split"],
+)
+def test_an_earlier_release_s_halo_is_today_s_case(tmp_path, planner, stored, derived, split):
+    case = planner.case(Layout(2), f"halo/flags:local=4x4x4x4:split={split}")
+    sizes = {"local": "4x4x4x4", "lattice": "4x4x4x8", "fields": 2, "work": 1}
+    old = launches(
+        "flags", "sos", [1e-6], pattern="halo", parameters=sizes | stored, derived=derived
+    )
+    (sample,) = read_run(write_run(tmp_path / "old", old)).samples
+    assert sample.key == case.key_on("sos")

@@ -7,6 +7,7 @@ import pytest
 from ideas import DECLARED, FOR_BOTH, MINE, write_ideas
 from pgasbench.base.errors import Refused
 from pgasbench.batch.jobs import create, plan_jobs
+from pgasbench.results.inputs import changed_inputs, content_hash
 from pgasbench.results.store import read_run
 from pgasbench.results.submission import Submission
 from pgasbench.running.loop import Observer
@@ -93,7 +94,7 @@ def test_a_variant_runs_and_the_run_s_copy_serves_to_resume_and_repeat(start, pl
     assert {case.variant for case in again.cases} == {"flags", "mine"}
 
     write(folder, {"variants/mpi/halo/mine.cpp": MINE + "// edited\n"})
-    with pytest.raises(Refused, match="Changed since the run began: the kernel sources"):
+    with pytest.raises(Refused, match=r"began: the input file variants/mpi/halo/mine\.cpp"):
         resume_study(folder, planner, Observer(), Site())
 
 
@@ -101,14 +102,28 @@ def test_a_variant_s_own_parameters_are_swept_and_reach_it(planner, stacks, tmp_
     mpi = next(name for name, each in stacks.items() if each.stack.runtime == "mpi")
     write_ideas(own := str(tmp_path / "own"))
     options = {"variants": "lazy,flags", "stacks": mpi, "variants_from": own, "check_only": True}
-    request = Request(["stencil"], options | {"set": ["local=4x4", "skip=0,1"]})
+    (tmp_path / "one.bin").write_bytes(b"\xff")
+    sweeps = ["local=4x4", "skip=0,1", f"absent=none,{tmp_path / 'one.bin'}"]
+    request = Request(["stencil"], options | {"set": sweeps})
     plan = make_plan(request, planner, Site())
     run = read_run(run_study(plan.study, tmp_path / "run", plan.planner, Observer(), Site()))
 
-    found = {(s.variant, s.parameters.get("skip")): s.status for s in run.samples}
-    assert found == {("flags", None): "ok", ("lazy", 0): "ok", ("lazy", 1): "wrong"}
+    one = content_hash(b"\xff")
+    found = {(s.parameters.get("skip"), s.parameters.get("absent")): s for s in run.samples}
+    assert {key: sample.status for key, sample in found.items()} == {
+        (None, None): "ok",
+        (0, "none"): "ok",
+        (1, "none"): "wrong",
+        (0, one): "wrong",
+        (1, one): "wrong",
+    }
+    assert f"--set absent=DIR/inputs/{one} " in found[0, one].repeat
+    assert found[0, one].repeat.count("--variants-from DIR/variants") == 1
+    assert str(tmp_path) not in (run.folder / "run.json").read_text()
+    assert not changed_inputs(run.info.inputs, run.folder) and f"inputs/{one}" in run.info.inputs
     declared = next(v for v in plan.planner.pattern("halo").variants if v.name == "lazy").parameters
     assert [(each.name, each.kind, each.default, each.tiny) for each in declared] == [
+        ("absent", "file", "none", ()),
         ("damping", "real", "0.5", ()),
         ("order", "choice", "near", ("near", "far")),
         ("room", "bytes", "4096", ()),

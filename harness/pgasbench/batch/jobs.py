@@ -76,7 +76,7 @@ def job_study(study: Study, nodes: int) -> Study:
     """The part of a study that runs on this many nodes, whichever hosts the scheduler grants."""
     groups = []
     for group in study.cases:
-        if ppn := tuple(each.ppn for each in group.counts.layouts() if each.nodes == nodes):
+        if ppn := tuple(layout.ppn for layout in group.counts.layouts() if layout.nodes == nodes):
             groups.append(group.but(ranks=(), nodes=(nodes,), ppn=ppn))
     return study.but(cases=tuple(groups), hosts=(), slots=None)
 

@@ -11,7 +11,7 @@ from pgasbench.base.errors import Refused
 from pgasbench.batch.sending import in_doubt
 from pgasbench.results.records import FAILURES
 from pgasbench.results.submission import BatchJob, load, run_of
-from pgasbench.running.studies import goes_on
+from pgasbench.running.studies import needs_more_rounds
 from pgasbench.schedulers import job_queue
 from pgasbench.schedulers.queue import JobState
 
@@ -51,23 +51,25 @@ def job_statuses(folder: Path) -> list[JobStatus]:
     except Refused as silence:
         found = (_status(job, None, folder) for job in jobs)
         return [
-            replace(each, stage="unknown", detail=str(silence)) if each.stage == "stopped" else each
-            for each in found
+            replace(status, stage="unknown", detail=str(silence))
+            if status.stage == "stopped"
+            else status
+            for status in found
         ]
     return [_status(job, states.get(job.number), folder) for job in jobs]
 
 
 def require_known_stages(statuses: Sequence[JobStatus]) -> None:
     """A job may still wait or run while its scheduler gives no answer."""
-    for each in statuses:
-        if each.stage == "unknown":
-            raise Refused(each.detail)
+    for status in statuses:
+        if status.stage == "unknown":
+            raise Refused(status.detail)
 
 
 def final_statuses(folder: Path) -> list[JobStatus]:
     """Wait until every job has ended or is blocked."""
     statuses, pause = job_statuses(folder), 1.0
-    while any(each.active for each in statuses):
+    while any(status.active for status in statuses):
         time.sleep(pause)
         statuses, pause = job_statuses(folder), min(1.2 * pause, LONGEST_PAUSE)
     return statuses
@@ -77,11 +79,11 @@ def _status(job: BatchJob, state: JobState | None, folder: Path) -> JobStatus:
     run = run_of(job, folder)
     samples = len(run.samples) if run else 0
     due = max(samples, job.samples_due(run)) if run else None
-    failed = sum(each.case.status in FAILURES for each in gather([run])) if run else 0
+    failed = sum(outcome.case.status in FAILURES for outcome in gather([run])) if run else 0
     stage: Stage
     if state and state.stage != "ended":
         stage = state.stage
-    elif run and samples == due and not goes_on(run):
+    elif run and samples == due and not needs_more_rounds(run):
         stage = "finished"
     elif job.doubt_file(folder).exists():
         return JobStatus(job, "unknown", in_doubt(job, folder), samples, due, failed)

@@ -90,10 +90,12 @@ def command(
                 values["request"] = Request((), chosen, find_figures)
             function(**values)
 
-        parameters = [each for each in own.values() if each.name not in ("request", "site")]
+        parameters = [
+            parameter for parameter in own.values() if parameter.name not in ("request", "site")
+        ]
         parameters += [option(key, flag) for key, flag in flags.items() if key not in without]
         call.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
-        call.__annotations__ = {each.name: each.annotation for each in parameters}
+        call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         group.command()(call)
         return function
 
@@ -107,7 +109,9 @@ def load_planner(site: Site | None = None) -> Planner:
             return Planner.load()
         except Refused:
             others = (compiler(stack) for stack in discover(site or Site()))
-            other = next((each for each in others if each != compiler()), None)
+            other = next(
+                (command_line for command_line in others if command_line != compiler()), None
+            )
             if not other or "CXX" in os.environ:
                 raise
             os.environ["CXX"] = shlex.join(other)

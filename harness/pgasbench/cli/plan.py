@@ -1,9 +1,10 @@
 """`pgasbench plan`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 
+from more_itertools import map_reduce
 from rich.filesize import decimal
 
 from pgasbench.base.errors import Refused
@@ -32,7 +33,7 @@ def plan(
     """Show what `run` would do with the same arguments, at any rank count. Launches nothing."""
     _, study, cases = make_plan(request.of(*what or ()), load_planner(site), site, simulates=True)
     if as_json:
-        told = [
+        described = [
             case.model_dump(include={"pattern", "variant", "ranks", "nodes"})
             | {"ppn": case.layout.ppn}
             | case.model_dump(include=JSON_KEYS)
@@ -40,7 +41,7 @@ def plan(
             | ({"simulation": asdict(simulation_cost(case))} if study.platform else {})
             for case in cases
         ]
-        print_json({"cases": told})
+        print_json({"cases": described})
         return
     _print_cases(cases, simulated=bool(study.platform))
     if study.platform:
@@ -72,30 +73,47 @@ def _cost(case: Case) -> str:
 
 
 def _print_cases(cases: Sequence[Case], simulated: bool) -> None:
-    for pattern in dict.fromkeys(case.pattern for case in cases):
-        chosen = [case for case in cases if case.pattern == pattern]
-        settings = [[f"{key}={value}" for key, value in c.parameters.items()] for c in chosen]
-        common = set.intersection(*map(set, settings))
-        results.print(
-            f"{pattern}:", *(text for text in settings[0] if text in common), style="bold"
-        )
-        spread = any(case.nodes > 1 for case in chosen)
-        uneven = any(round(case.imbalance, 2) > 1 for case in chosen)
-        extra = ["off-node/step"] * spread + ["imbalance"] * uneven + ["to simulate"] * simulated
-        rows = table(
-            "variant", "ranks", "parameters", "local shape", "message bytes", "memory/rank", *extra
-        )
-        for case, texts in zip(chosen, settings, strict=True):
-            sizes = dict.fromkeys([case.message_bytes.min, case.message_bytes.max])
-            rows.add_row(
-                case.variant,
-                str(case.ranks) + f" ({case.nodes} x {case.layout.ppn})" * spread,
-                " ".join(text for text in texts if text not in common),
-                case.local_shape,
-                " to ".join(f"{size:,}" for size in sizes),
-                decimal(case.memory_bytes),
-                *[decimal(round(case.leaving_bytes))] * spread,
-                *[f"{case.imbalance:.2f}"] * uneven,
-                *([_cost(case)] if simulated else []),
-            )
+    """A table for each pattern, under the settings that all its cases share."""
+    for pattern, of_pattern in map_reduce(cases, lambda case: case.pattern).items():
+        shared = [
+            setting
+            for setting in _settings(of_pattern[0])
+            if all(setting in _settings(case) for case in of_pattern)
+        ]
+        results.print(f"{pattern}:", *shared, style="bold")
+        columns = _columns(of_pattern, shared, simulated)
+        rows = table(*columns)
+        for case in of_pattern:
+            rows.add_row(*(cell(case) for cell in columns.values()))
         results.print(rows)
+
+
+def _columns(
+    cases: Sequence[Case], shared: Sequence[str], simulated: bool
+) -> dict[str, Callable[[Case], str]]:
+    """Each column's heading, and the function that gives a case's cell."""
+    columns: dict[str, Callable[[Case], str]] = {
+        "variant": lambda case: case.variant,
+        "ranks": lambda case: str(case.ranks),
+        "parameters": lambda case: " ".join(text for text in _settings(case) if text not in shared),
+        "local shape": lambda case: case.local_shape,
+        "message bytes": _message_bytes,
+        "memory/rank": lambda case: decimal(case.memory_bytes),
+    }
+    if any(case.nodes > 1 for case in cases):
+        columns["ranks"] = lambda case: f"{case.ranks} ({case.nodes} x {case.layout.ppn})"
+        columns["off-node/step"] = lambda case: decimal(round(case.leaving_bytes))
+    if any(round(case.imbalance, 2) > 1 for case in cases):
+        columns["imbalance"] = lambda case: f"{case.imbalance:.2f}"
+    if simulated:
+        columns["to simulate"] = _cost
+    return columns
+
+
+def _settings(case: Case) -> list[str]:
+    return [f"{name}={value}" for name, value in case.parameters.items()]
+
+
+def _message_bytes(case: Case) -> str:
+    least, most = case.message_bytes.min, case.message_bytes.max
+    return f"{least:,}" if least == most else f"{least:,} to {most:,}"

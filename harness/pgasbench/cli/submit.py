@@ -100,15 +100,16 @@ def resubmit(
     require_known_stages(statuses)
     changes = JobChanges(limit, account, queue, more or (), drop or ())
     changed = changes.to(stored)
-    blocked = [each for each in statuses if each.stage == "blocked"]
-    replaced = [each.job for each in blocked if any(changes)]
+    blocked = [entry for entry in statuses if entry.stage == "blocked"]
+    replaced = [entry.job for entry in blocked] if any(changes) else []
     _cancel(stored, replaced)
-    if due := [*replaced, *(each.job for each in statuses if each.needs_sending)]:
+    if due := [*replaced, *(entry.job for entry in statuses if entry.needs_sending)]:
         _send(folder, changed, {job.name for job in due})
     else:
         say("No job is stopped or unsent; nothing was sent.")
-    for each in () if replaced else blocked:
-        warn(_why_blocked(each, folder))
+    if not replaced:
+        for entry in blocked:
+            warn(_why_blocked(entry, folder))
 
 
 @options.app.command()
@@ -122,7 +123,9 @@ def status(
     statuses = (final_statuses if wait else job_statuses)(folder)
     _print_statuses(statuses, folder)
     require_known_stages(statuses)
-    if any(each.needs_sending or each.stage == "blocked" or each.failed_cases for each in statuses):
+    if any(
+        entry.needs_sending or entry.stage == "blocked" or entry.failed_cases for entry in statuses
+    ):
         raise Exit(1)
 
 
@@ -130,7 +133,7 @@ def status(
 def cancel(folder: Folder) -> None:
     """End a submission's jobs that wait or run. Their finished samples are kept."""
     statuses = job_statuses(folder)
-    queued = [each.job for each in statuses if each.active or each.stage == "blocked"]
+    queued = [entry.job for entry in statuses if entry.active or entry.stage == "blocked"]
     _cancel(submission.load(folder), queued)
     require_known_stages(statuses)
     if queued:
@@ -154,7 +157,9 @@ def _send(folder: Path, planned: Submission, names: Collection[str]) -> None:
 def _print_jobs(planned: Sequence[BatchJob], stacks: Sequence[Stack]) -> None:
     rows = table("job", "nodes", "ranks/node", "samples", "time limit", "node-hours")
     for job in planned:
-        counts = map(str, (job.nodes, job.ppn, sum(job.samples_on(each.info()) for each in stacks)))
+        counts = map(
+            str, (job.nodes, job.ppn, sum(job.samples_on(stack.info()) for stack in stacks))
+        )
         rows.add_row(job.name, *counts, f"{job.minutes} min", f"{job.node_hours:.2f}")
     results.print(rows)
     hours = sum(job.node_hours for job in planned)
@@ -164,23 +169,23 @@ def _print_jobs(planned: Sequence[BatchJob], stacks: Sequence[Stack]) -> None:
 def _print_statuses(statuses: Sequence[JobStatus], folder: Path) -> None:
     scheduler = job_queue(submission.load(folder).scheduler).name
     rows = table("job", "number", "state", "samples", "failed cases", f"{scheduler} says")
-    for each in statuses:
-        samples = "" if each.due is None else f"{each.samples}/{each.due}"
-        said = "" if each.stage == "unknown" else each.detail
+    for entry in statuses:
+        samples = "" if entry.due is None else f"{entry.samples}/{entry.due}"
+        said = "" if entry.stage == "unknown" else entry.detail
         rows.add_row(
-            each.job.name, each.job.number, each.stage, samples, str(each.failed_cases), said
+            entry.job.name, entry.job.number, entry.stage, samples, str(entry.failed_cases), said
         )
     results.print(rows)
     place = shlex.quote(str(folder))
     advice = [
-        f"{each.job.name} stopped early; its output is in {folder / each.job.name}.log"
-        for each in statuses
-        if each.stage == "stopped" and (folder / f"{each.job.name}.log").exists()
+        f"{entry.job.name} stopped early; its output is in {folder / entry.job.name}.log"
+        for entry in statuses
+        if entry.stage == "stopped" and (folder / f"{entry.job.name}.log").exists()
     ]
-    advice += [_why_blocked(each, folder) for each in statuses if each.stage == "blocked"]
-    if any(each.needs_sending for each in statuses):
+    advice += [_why_blocked(entry, folder) for entry in statuses if entry.stage == "blocked"]
+    if any(entry.needs_sending for entry in statuses):
         advice.append(f"Finish with: pgasbench resubmit {place}")
-    if any(each.samples for each in statuses):
+    if any(entry.samples for entry in statuses):
         advice.append(f"Compare with: pgasbench report {place}")
     for line in advice:
         tell(line)

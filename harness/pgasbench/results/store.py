@@ -43,7 +43,7 @@ class Gap:
 
     lack: str
     command: str = ""
-    """That of pgasbench which finishes it, if there is one."""
+    """The pgasbench command that finishes it, if there is one."""
     folder: Path = Path()
 
     def __str__(self) -> str:
@@ -215,7 +215,8 @@ def read_run(folder: Path) -> Run:
         for warning in launch.warnings:
             logs[warning].append(launch.log)
     for warning, (first, *others) in logs.items():
-        warnings.append(f"{warning} ({first}{f' and {len(others)} more' if others else ''})")
+        more = f" and {len(others)} more" if others else ""
+        warnings.append(f"{warning} ({first}{more})")
     gaps = tuple(_gaps(folder, info, samples))
     return Run(folder, info, tuple(samples), tuple(warnings), tuple(primitives), gaps)
 

@@ -27,7 +27,7 @@ Pace = Callable[[Sequence[Launch]], Generator[Launch, None, None]]
 
 
 class Observer:
-    """Is told how a run goes. This one does nothing with it."""
+    """Receives a run's progress. This base class ignores it."""
 
     def warn(self, message: str) -> None:
         """Something that does not stop the run."""
@@ -109,7 +109,7 @@ class RunLoop:
         numbers = (path.name.split("-")[0] for path in (self.folder / LOGS_FOLDER).iterdir())
         number = 1 + max((int(text) for text in numbers if text.isdecimal()), default=0)
         stack = re.sub(r"[^\w.-]", "_", launch.stack.name)
-        kind = "-primitives" * launch.of_primitives
+        kind = "-primitives" if launch.of_primitives else ""
         return f"{LOGS_FOLDER}/{number:04}-{stack}-n{launch.cases[0].ranks}{kind}.log"
 
     def _attempt(self, launch: Launch) -> list[Case]:
@@ -155,7 +155,7 @@ class RunLoop:
         stacks = tuple(as_loaded(s, header) if s.name == stack else s for s in self.info.stacks)
         if stacks != self.info.stacks:
             self.amend(stacks=stacks)
-        return "".join(loading_warning(each) for each in stacks if each.name == stack)
+        return "".join(loading_warning(info) for info in stacks if info.name == stack)
 
     def _print(self, line: str, log: BinaryIO) -> None:
         if not self._write_error:  # the reserve is for samples

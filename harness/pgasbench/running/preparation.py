@@ -54,13 +54,15 @@ def prepare(
                 observer.warn(f"{stack.name} skips placement={placement}: {why}.")
     require_launches(study, one_round, found)
     if study.baseline:
-        planned = ((case.variant, each.stack.name) for each in one_round for case in each.cases)
+        planned = (
+            (case.variant, launch.stack.name) for launch in one_round for case in launch.cases
+        )
         Baseline.read(study.baseline).require_among(planned)
     if planner.overlay:
         one_round = _with_verdicts(one_round, planner, observer, site)
     info = describe_run(study, one_round, found, planner, resumable=resumable)
     cases_on = Counter(launch.stack.name for launch in one_round for _ in launch.cases)
-    stacks = (each.but(samples_due=study.rounds * cases_on[each.name]) for each in info.stacks)
+    stacks = (stack.but(samples_due=study.rounds * cases_on[stack.name]) for stack in info.stacks)
     return one_round, info.but(stacks=tuple(stacks))
 
 
@@ -86,13 +88,15 @@ def _with_verdicts(
 
 def with_own_variants(found: Choice, planner: Planner, site: Site) -> Choice:
     """Build again after the probes, so that a user's faulty file cannot pass for a faulty stack."""
-    binaries = build_own_variants([each.stack for each in found.usable], planner, site)
+    binaries = build_own_variants([usable.stack for usable in found.usable], planner, site)
     usable = (replace(u, binary=binaries.get(u.stack.name, u.binary)) for u in found.usable)
     return replace(found, usable=tuple(usable))
 
 
 def build_own_variants(stacks: Sequence[Stack], planner: Planner, site: Site) -> dict[str, Path]:
-    stacks = [each for each in stacks if planner.overlay and planner.overlay.changes(each.runtime)]
+    stacks = [
+        stack for stack in stacks if planner.overlay and planner.overlay.changes(stack.runtime)
+    ]
     if not stacks:
         return {}
     site.say(f"Building your variants for {', '.join(stack.name for stack in stacks)}")
@@ -125,7 +129,7 @@ def describe_run(
     resumable: bool = False,
 ) -> RunInfo:
     """Only a run of a study's own rounds is resumable."""
-    usable_by_name = {each.stack.name: each for each in stacks.usable}
+    usable_by_name = {usable.stack.name: usable for usable in stacks.usable}
     redact = Redactor(usable.stack for usable in stacks.usable)
 
     def describe(info: StackInfo) -> StackInfo:
@@ -153,7 +157,9 @@ def describe_run(
         label=study.label,
         study=stored,
         inputs=inputs_of(study),
-        diagnoses=tuple(each.but(problem=redact(each.problem)) for each in diagnoses),
+        diagnoses=tuple(
+            diagnosis.but(problem=redact(diagnosis.problem)) for diagnosis in diagnoses
+        ),
         kernel_hash=kernel_hash(planner.tree),
         machine=describe_machine(),
         stacks=tuple(map(describe, stacks.infos)),

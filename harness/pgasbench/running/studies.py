@@ -69,7 +69,9 @@ def resume_study(
             raise _changed(changes)
         # The choice's order depends on the names that it is given, and the shuffle on that order.
         one_round.sort(key=lambda launch: stacks.index(launch.stack.name))
-        first = [each for each in run.samples if each.round < study.rounds or not study.precision]
+        first = [
+            sample for sample in run.samples if sample.round < study.rounds or not study.precision
+        ]
         launches = _unfinished(schedule(one_round, study.rounds, study.seed), first)
         if not (launches or study.precision or any(evidence.owed(run, one_round, planner))):
             site.say("The run is complete; there is nothing to launch.")
@@ -85,35 +87,36 @@ def _finish(
     loop: RunLoop, study: Study, launches: Sequence[Launch], one_round: Sequence[Launch], site: Site
 ) -> None:
     """After these launches, add rounds of the unsettled cases while the budget lasts."""
-    rounds, share = study.rounds, study.precision
-    loop.run(launches, partial(_charged, loop, study, range(rounds)))
-    while share and not study.check_only:
+    rounds, precision = study.rounds, study.precision
+    loop.run(launches, partial(_within_budget, loop, study, range(rounds)))
+    while precision and not study.check_only:
         run, until = read_run(loop.folder), next_check(rounds)
-        if not (again := next_launches(one_round, run, rounds, share)):
-            site.say(f"Every time is known to within {100 * share:g}%.")
+        if not (again := next_launches(one_round, run, rounds, precision)):
+            site.say(f"Every time is known to within {100 * precision:g}%.")
             return
         longer = study.but(launches=until)
-        planned = schedule([replace(x, study=longer) for x in again], until, study.seed, rounds)
+        again = [replace(launch, study=longer) for launch in again]
+        planned = schedule(again, until, study.seed, rounds)
         stored = [sample for sample in run.samples if rounds <= sample.round < until]
-        pace = partial(_charged, loop, study, {sample.round for sample in stored})
+        pace = partial(_within_budget, loop, study, {sample.round for sample in stored})
         if not loop.run(_unfinished(planned, stored), pace):
-            if left := unsettled(read_run(loop.folder), share):
+            if left := unsettled(read_run(loop.folder), precision):
                 command = resume_line(loop.folder, site.chosen)
                 loop.observer.warn(
                     f"The budget of {study.budget_seconds:g} s is spent, and {len(left)} of "
-                    f"the times are not yet known to within {100 * share:g}%. Go on with: "
+                    f"the times are not yet known to within {100 * precision:g}%. Go on with: "
                     f"{command} --budget {math.ceil(2 * loop.info.spent_seconds)}s"
                 )
             return
         rounds = until
 
 
-def _charged(
-    loop: RunLoop, study: Study, owed: Collection[int], launches: Sequence[Launch]
+def _within_budget(
+    loop: RunLoop, study: Study, required_rounds: Collection[int], launches: Sequence[Launch]
 ) -> Generator[Launch, None, None]:
-    """Charge the launches to the budget. It ends between rounds, so that no pair is torn."""
-    for turn, of_round in groupby(launches, lambda launch: launch.round):
-        if turn not in owed and loop.info.spent_seconds >= study.budget_seconds:
+    """Yield launches and count their time. Stop only between rounds, whose times are paired."""
+    for number, of_round in groupby(launches, lambda launch: launch.round):
+        if number not in required_rounds and loop.info.spent_seconds >= study.budget_seconds:
             return
         for launch in of_round:
             started = time.monotonic()
@@ -158,8 +161,8 @@ def _changed(changes: Sequence[str]) -> Refused:
 def unsettled(run: Run, precision: float) -> list[Outcome]:
     """The cases whose time is not yet known well enough. A failed case has none to refine."""
     # An imported sample was asked for no nodes, and is no part of the study.
-    timed = (each for each in gather([run]) if each.times and each.case.asked_nodes)
-    return [each for each in timed if not is_settled(each.times.values(), precision)]
+    timed = (outcome for outcome in gather([run]) if outcome.times and outcome.case.asked_nodes)
+    return [outcome for outcome in timed if not is_settled(outcome.times.values(), precision)]
 
 
 def next_launches(
@@ -169,21 +172,21 @@ def next_launches(
 
     Later samples are not looked at, so a resumed run decides as the stopped one did.
     """
-    run = replace(run, samples=tuple(each for each in run.samples if each.round < rounds))
+    run = replace(run, samples=tuple(sample for sample in run.samples if sample.round < rounds))
     wanted = {outcome.case.key for outcome in unsettled(run, precision)}
     for contest in compare(gather([run])):
         rivals = [standing.outcome for standing in contest.timed]
         if contest.fastest and any(outcome.case.key in wanted for outcome in rivals):
             # That of every MPI, since further launches may change which is the fastest.
-            wanted.update(each.case.key for each in rivals if contest.baseline.admits(each))
+            wanted.update(rival.case.key for rival in rivals if contest.baseline.admits(rival))
     launches = (
-        replace(each, cases=[c for c in each.cases if c.key_on(each.stack.name) in wanted])
-        for each in one_round
+        replace(launch, cases=[c for c in launch.cases if c.key_on(launch.stack.name) in wanted])
+        for launch in one_round
     )
     return [launch for launch in launches if launch.cases]
 
 
-def goes_on(run: Run) -> bool:
+def needs_more_rounds(run: Run) -> bool:
     """Whether a run that has its first rounds would launch more if it were resumed."""
     study = Study.model_validate(run.info.study)
     if not study.precision or run.info.spent_seconds >= study.budget_seconds:

@@ -9,7 +9,6 @@ from pathlib import Path
 from pgasbench.base.errors import Refused
 from pgasbench.results.columns import is_column
 
-_LINE = re.compile(r"^\W*?//\s*parameter\s*:(.*)", re.IGNORECASE | re.MULTILINE)
 _PARTS = re.compile(r"([a-z][a-z0-9_]*)\s*=\s*([^\s|]+(?:\s*\|\s*[^\s|]+)*)\s*(.*)", re.ASCII)
 _WORD = r"[a-z][a-z0-9_-]*"
 _KINDS = {
@@ -20,11 +19,6 @@ _KINDS = {
     "file": "file",
 }
 _BOUNDS = {"count": "0, 1e15", "real": "-1e15, 1e15", "bytes": "0"}
-FORM = (
-    "Write `// Parameter: NAME=DEFAULT what it means`, with a lower-case name. The default is a "
-    "whole number (4), a decimal (0.5), a size (4KiB), choices with the default first "
-    "(near|far), or the word FILE."
-)
 
 
 @dataclass(frozen=True, order=True)
@@ -46,16 +40,32 @@ class OwnParameter:
         return f"pgasbench::Parameter::{self.kind}({', '.join(arguments)})"
 
 
-def declared_in(text: str, path: Path, taken: Collection[str]) -> tuple[OwnParameter, ...]:
+def declarations(keyword: str, text: str, comment: str) -> list[str]:
+    """The rest of each comment line that starts with the keyword and a colon."""
+    line = rf"^\W*?{re.escape(comment)}\s*{keyword}\s*:(.*)"
+    return [rest.strip() for rest in re.findall(line, text, re.IGNORECASE | re.MULTILINE)]
+
+
+def declared_in(
+    text: str, path: Path, comment: str, taken: Collection[str]
+) -> tuple[OwnParameter, ...]:
     """`taken` are the names that the variant has from its pattern and its model."""
     found: dict[str, OwnParameter] = {}
-    for line in map(str.strip, _LINE.findall(text)):
+    for line in declarations("parameter", text, comment):
         parts = _PARTS.fullmatch(line)
         default = "".join(parts[2].lower().split()) if parts else ""
         kinds = [kind for kind, form in _KINDS.items() if re.fullmatch(form, default, re.ASCII)]
         if not parts or not kinds:
-            raise Refused(f"{path}: cannot read the parameter {line!r}. {FORM}")
+            raise Refused(f"{path}: cannot read the parameter {line!r}. {_form(comment)}")
         if (name := parts[1]) in (*taken, *found) or is_column(name):
             raise Refused(f"{path}: the name {name} is in use. Give your parameter another.")
         found[name] = OwnParameter(name, kinds[0], default, " ".join(parts[3].split()))
     return tuple(sorted(found.values()))
+
+
+def _form(comment: str) -> str:
+    return (
+        f"Write `{comment} Parameter: NAME=DEFAULT what it means`, with a lower-case name. The "
+        "default is a whole number (4), a decimal (0.5), a size (4KiB), choices with the default "
+        "first (near|far), or the word FILE."
+    )

@@ -8,15 +8,15 @@ from pathlib import Path
 from pgasbench.base.errors import Refused, require_known
 from pgasbench.base.files import locked
 from pgasbench.base.paths import cache_folder, fingerprint, kernel_tree
-from pgasbench.results.records import PatternInfo
+from pgasbench.results.records import PatternInfo, VariantInfo
+from pgasbench.results.runtimes import RUNTIMES, RuntimeInfo
 from pgasbench.stacks.build import read_sources
-from pgasbench.stacks.own_parameters import OwnParameter, declared_in
-from pgasbench.stacks.runtimes import RUNTIMES
+from pgasbench.stacks.own_parameters import OwnParameter, declarations, declared_in
 
 LAYOUT = f"Lay it out like the sources, as in mpi/halo/mine.cpp, under {', '.join(RUNTIMES)}."
+HEADER_SUFFIX = ".hpp"
 
 _NAME = re.compile(r"[a-z0-9]+([-_][a-z0-9]+)*")
-_LIKE = re.compile(r"^\W*?//\s*like\s*:[ \t]*(\S+)", re.IGNORECASE | re.MULTILINE)
 _REGISTERED = re.compile(r'\bRegister(?:Exchange)?\s*<[^;]*?>\s*\w+\s*[({]\s*"([^"]*)"')
 _FOR_BOTH = re.compile(r"\bRegisterExchange\s*<")
 _COMMENT = re.compile(r"//.*?$|/\*.*?\*/", re.MULTILINE | re.DOTALL)
@@ -42,7 +42,7 @@ class Overlay:
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _CatalogEntry:
     """What a variant's file adds to the catalog."""
 
     patterns: tuple[str, ...]
@@ -50,7 +50,7 @@ class _Entry:
     parameters: tuple[OwnParameter, ...]
 
     def in_cpp(self, variant: str) -> str:
-        own = ", ".join(each.in_cpp() for each in self.parameters)
+        own = ", ".join(parameter.in_cpp() for parameter in self.parameters)
         return "".join(
             f'{{"{p}", "{variant}", "{self.like}", {{{own}}}}},\n' for p in self.patterns
         )
@@ -61,10 +61,10 @@ def lay_over(folder: Path, patterns: Sequence[PatternInfo]) -> Overlay:
     if not folder.is_dir():
         raise Refused(f"There is no folder {folder} to take variants from. Correct the path.")
     own, installed = read_variant_files(folder), read_sources(kernel_tree())
-    entries: dict[tuple[str, str], _Entry] = {}
+    entries: dict[tuple[str, str], _CatalogEntry] = {}
     variants = set()
     for name, content in own.items():
-        if name.suffix == ".cpp":
+        if name.suffix != HEADER_SUFFIX:
             entry = _entry_of(folder, name, content.decode(errors="replace"), patterns)
             if entries.setdefault((name.parent.name, name.stem), entry) != entry:
                 raise Refused(
@@ -80,14 +80,16 @@ def lay_over(folder: Path, patterns: Sequence[PatternInfo]) -> Overlay:
     rows = "".join(entries[pattern, name].in_cpp(name) for pattern, name in sorted(entries))
     source = f'#include "common/catalog.hpp"\n\nconst pgasbench::AddLike own[] = {{\n{rows}}};\n'
     added = {Path("common/own/entries.cpp"): source.encode()}
-    return Overlay(_stored(own), _stored(installed | own | added), frozenset(variants))
+    return Overlay(_cached_tree(own), _cached_tree(installed | own | added), frozenset(variants))
 
 
 def read_variant_files(folder: Path) -> dict[Path, bytes]:
-    """The C++ files, without the hidden ones that editors and version control leave."""
-    # rglob would not enter a runtime's folder that is a link.
-    paths = [*folder.glob("*.[ch]pp"), *(p for f in folder.glob("*/") for p in f.rglob("*.[ch]pp"))]
-    names = sorted(path.relative_to(folder) for path in paths)
+    """The sources and headers, without the hidden ones that editors and version control leave."""
+    paths = list(folder.glob("*"))
+    for runtime_folder in folder.glob("*/"):  # one rglob would not enter a folder that is a link
+        paths += runtime_folder.rglob("*")
+    suffixes = {HEADER_SUFFIX, *(runtime.suffix for runtime in RUNTIMES.values())}
+    names = sorted(path.relative_to(folder) for path in paths if path.suffix in suffixes)
     try:
         return {
             name: (folder / name).read_bytes()
@@ -98,50 +100,77 @@ def read_variant_files(folder: Path) -> dict[Path, bytes]:
         raise Refused(f"Cannot read {error.filename}: {error.strerror}.") from error
 
 
-def _entry_of(folder: Path, name: Path, text: str, patterns: Sequence[PatternInfo]) -> _Entry:
-    path, variant = folder / name, name.stem
-    if len(name.parts) != 3 or name.parts[0] not in RUNTIMES:
-        raise Refused(f"{path} is not at RUNTIME/PATTERN/NAME.cpp in its folder. {LAYOUT}")
-    offered = {pattern.name: [each.name for each in pattern.variants] for pattern in patterns}
-    pattern = name.parent.name
-    require_known("pattern", [pattern], offered, f"in {path}")
-    served = [each for each in patterns if pattern in (each.name, each.folder)]
-    if all(each.folder != pattern for each in served):
+def _entry_of(
+    folder: Path, name: Path, text: str, patterns: Sequence[PatternInfo]
+) -> _CatalogEntry:
+    path, runtime = folder / name, RUNTIMES.get(name.parts[0])
+    if len(name.parts) != 3 or not runtime or name.suffix != runtime.suffix:
+        suffix = runtime.suffix if runtime else name.suffix
+        raise Refused(f"{path} is not at RUNTIME/PATTERN/NAME{suffix} in its folder. {LAYOUT}")
+    pattern = _pattern_of(path, runtime, patterns)
+    _require_new_name(path, pattern)
+    model = _model_of(path, text, runtime, pattern)
+    code = _COMMENT.sub("", text) if runtime.suffix == ".cpp" else text
+    _require_registered(path, code)
+    served = [pattern]
+    if _FOR_BOTH.search(code):
+        served = [other for other in patterns if other.folder == pattern.name]
+    taken = {parameter.name for owner in served for parameter in owner.parameters}
+    taken |= {parameter.name for parameter in model.parameters}
+    parameters = declared_in(text, path, runtime.comment, taken)
+    return _CatalogEntry(tuple(owner.name for owner in served), model.name, parameters)
+
+
+def _pattern_of(path: Path, runtime: RuntimeInfo, patterns: Sequence[PatternInfo]) -> PatternInfo:
+    known = {pattern.name: pattern for pattern in patterns}
+    require_known("pattern", [path.parent.name], known, f"in {path}")
+    pattern = known[path.parent.name]
+    if pattern.variants_of:
         raise Refused(
-            f"{path}: {pattern} runs the variants of {served[0].folder}. Move the file to "
-            f"{name.parts[0]}/{served[0].folder}/, and register it with RegisterExchange."
+            f"{path}: {pattern.name} runs the variants of {pattern.folder}. Move the file to "
+            f"{runtime.name}/{pattern.folder}/, and register it with RegisterExchange."
         )
-    if variant in offered[pattern]:
+    return pattern
+
+
+def _require_new_name(path: Path, pattern: PatternInfo) -> None:
+    if any(variant.name == path.stem for variant in pattern.variants):
         raise Refused(
-            f"{path}: pgasbench already has a variant {pattern}/{variant}. "
+            f"{path}: pgasbench already has a variant {pattern.name}/{path.stem}. "
             "Give the file, and the `Register` in it, a name of your own."
         )
-    if not _NAME.fullmatch(variant):
+    if not _NAME.fullmatch(path.stem):
         raise Refused(
             f"{path}: a variant's name has lower-case letters, digits, - and _. Rename it."
         )
-    like = _LIKE.search(text)
-    if not like:
+
+
+def _model_of(path: Path, text: str, runtime: RuntimeInfo, pattern: PatternInfo) -> VariantInfo:
+    """The installed variant that the file's `Like:` line names."""
+    offered = {variant.name: variant for variant in pattern.variants}
+    words = " ".join(declarations("like", text, runtime.comment)).lower().split()
+    if not words:
         raise Refused(
             f"{path} does not say whose parameters and plan it takes. Add a line "
-            f"`// Like: NAME` with one of {', '.join(offered[pattern])}."
+            f"`{runtime.comment} Like: NAME` with one of {', '.join(offered)}."
         )
-    require_known("variant", [like[1].lower()], offered[pattern], f"after `Like:` in {path}")
-    # A copied file that kept its model's name would be timed in the model's place.
-    code = _COMMENT.sub("", text)
-    if set(_REGISTERED.findall(code)) != {variant}:
+    require_known("variant", words[:1], offered, f"after `Like:` in {path}")
+    return offered[words[0]]
+
+
+def _require_registered(path: Path, code: str) -> None:
+    """A copied file that kept its model's name would be timed in the model's place."""
+    name = path.stem
+    if path.suffix == ".cpp" and set(_REGISTERED.findall(code)) != {name}:
         raise Refused(
             f"{path} must register its own name, and no other: "
-            f'const Register<YourClass> your_variant("{variant}");'
+            f'const Register<YourClass> your_variant("{name}");'
         )
-    model = like[1].lower()
-    served = [each for each in served if each.name == pattern or _FOR_BOTH.search(code)]
-    taken = {p.name for each in served for p in each.parameters}
-    taken |= {p.name for v in served[0].variants if v.name == model for p in v.parameters}
-    return _Entry(tuple(each.name for each in served), model, declared_in(text, path, taken))
+    if not re.search(f"[\"']{re.escape(name)}[\"']", code):
+        raise Refused(f'{path} must register its own name. Put "{name}" in place of its model\'s.')
 
 
-def _stored(files: Mapping[Path, bytes]) -> Path:
+def _cached_tree(files: Mapping[Path, bytes]) -> Path:
     folder = cache_folder() / "variants" / fingerprint(sorted(files.items()))
     with locked(folder):
         if not folder.is_dir():

@@ -13,10 +13,10 @@ from pgasbench.base.errors import Refused, require_known
 from pgasbench.base.paths import kernel_tree
 from pgasbench.base.process import run_program
 from pgasbench.results.records import Layout, ParameterInfo, PatternInfo, Record, Resolved, Value
+from pgasbench.results.runtimes import RUNTIMES
 from pgasbench.stacks.build import build_planner
 from pgasbench.stacks.launch_line import cyclic_obstacle, spans_nodes
 from pgasbench.stacks.own_variants import Overlay, lay_over
-from pgasbench.stacks.runtimes import RUNTIMES
 from pgasbench.stacks.stack import Stack
 from pgasbench.study import environment, placements, sweeps
 from pgasbench.study.counts import MOST_CASES
@@ -112,9 +112,13 @@ class Planner:
         patterns = json.loads(_ask(binary, ["--list"], ""))["patterns"]
         for pattern in patterns:
             pattern["parameters"].append(placements.PARAMETER)
+            folder = pattern["variants_of"] or pattern["name"]
             for variant in pattern["variants"]:
-                file = Path(pattern["variants_of"] or pattern["name"], f"{variant['name']}.cpp")
-                variant["runtimes"] = [name for name in RUNTIMES if (tree / name / file).is_file()]
+                variant["runtimes"] = [
+                    runtime.name
+                    for runtime in RUNTIMES.values()
+                    if (tree / runtime.variant_file(folder, variant["name"])).is_file()
+                ]
         return cls(binary, tuple(map(PatternInfo.model_validate, patterns)))
 
     @property

@@ -1,6 +1,7 @@
 """How many ranks run on how many nodes: ranks = nodes x ppn, and any two give the third."""
 
 import itertools
+import math
 from typing import NamedTuple
 
 from pgasbench.base.errors import Refused
@@ -19,19 +20,24 @@ class Counts(NamedTuple):
     nodes: tuple[int, ...] = ()
     ppn: tuple[int, ...] = ()
 
-    def over(self, weaker: "Counts") -> "Counts":
-        """These counts, and as many of the weaker ones as cannot contradict them."""
+    @property
+    def is_complete(self) -> bool:
+        """Whether two are given, which decide the third."""
+        return sum(1 for sweep in self if sweep) >= 2
+
+    def over(self, fallback: "Counts") -> "Counts":
+        """These counts. If only one is given, the fallback supplies a second."""
         if not any(self):
-            return weaker
+            return fallback
         merged = self
         for name in ("ppn", "nodes", "ranks"):
-            if sum(map(bool, merged)) < 2 and not getattr(merged, name):
-                merged = merged._replace(**{name: getattr(weaker, name)})
+            if not merged.is_complete and not getattr(merged, name):
+                merged = merged._replace(**{name: getattr(fallback, name)})
         return merged
 
     def completed(self, pool: Allocation | None) -> list["Counts"]:
         """With the defaults spelt out, so that a stored study means the same anywhere."""
-        if sum(map(bool, self)) >= 2:
+        if self.is_complete:
             return [self]
         if pool is None and not self.nodes and not self.ppn:
             return [Counts(self.ranks or (DEFAULT_RANKS,))]
@@ -46,7 +52,7 @@ class Counts(NamedTuple):
 
     def spread(self, nodes: int, cores: int) -> list["Counts"]:
         """The same on a simulated machine. Ranks go to as many nodes as can share them evenly."""
-        if sum(map(bool, self)) >= 2:
+        if self.is_complete:
             return [self]
         if self.nodes or self.ppn:
             return [Counts((), self.nodes or (2,), self.ppn or (cores,))]
@@ -57,8 +63,8 @@ class Counts(NamedTuple):
 
     def layouts(self) -> list[Layout]:
         """Every layout of completed counts."""
-        first, second, *_ = (*filter(None, reversed(self)), (1,), (1,))
-        if len(first) * len(second) > MOST_CASES:
+        deciding = [sweep for sweep in (self.ppn, self.nodes, self.ranks) if sweep][:2]
+        if math.prod(map(len, deciding)) > MOST_CASES:
             raise Refused(f"The study has more than {MOST_CASES:,} cases. Shorten its sweeps.")
         if self.nodes and self.ppn:
             layouts = [Layout(n * p, n) for n, p in itertools.product(self.nodes, self.ppn)]

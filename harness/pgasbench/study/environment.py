@@ -35,7 +35,7 @@ def read(given: object) -> dict[str, tuple[str, ...]]:
 def combinations(table: Mapping[str, Sequence[str]]) -> Iterator[dict[str, Value]]:
     """Every setting of the variables. Where all values of one are whole numbers, they are ints."""
     axes: list[Sequence[Value]] = [
-        [int(each) for each in values] if all(map(WHOLE_NUMBER.fullmatch, values)) else values
+        [int(value) for value in values] if all(map(WHOLE_NUMBER.fullmatch, values)) else values
         for values in table.values()
     ]
     return (dict(zip(table, choice, strict=True)) for choice in itertools.product(*axes))

@@ -25,12 +25,16 @@ def take_from(text: str, ranks: int, ppn: int) -> tuple[str, str]:
     name, *settings = text.split(":")
     prefix = f"{PARAMETER.name}="
     named = [
-        each.removeprefix(prefix).strip().lower() for each in settings if each.startswith(prefix)
+        setting.removeprefix(prefix).strip().lower()
+        for setting in settings
+        if setting.startswith(prefix)
     ]
-    settings = [each for each in settings if not each.startswith(prefix)]
+    settings = [setting for setting in settings if not setting.startswith(prefix)]
     require_known("placement", named, PARAMETER.choices)
     if named == [SLAB]:
-        if not name.startswith("transpose/") or any(each.startswith("procs=") for each in settings):
+        if not name.startswith("transpose/") or any(
+            setting.startswith("procs=") for setting in settings
+        ):
             raise Refused(
                 f"placement={SLAB} chooses a transpose's procs, so that each xy group is one node. "
                 "Use it on transpose alone, without procs."

@@ -17,14 +17,14 @@ def with_stand_ins(
     def storable(name: str, value: str) -> str:
         if STAND_IN.fullmatch(value) or (is_harmless(name, value) and not is_path(name, value)):
             return value
-        told = stand_in(name, value)
+        shown = stand_in(name, value)
         with writing_to_cache():
-            _place(name, told).parent.mkdir(parents=True, exist_ok=True)
-            replace_bytes(_place(name, told), os.fsencode(value), PRIVATE)
-        say(f"Value {table[name].index(value) + 1} of {name} is stored and shown as {told!r}.")
-        return told
+            _place(name, shown).parent.mkdir(parents=True, exist_ok=True)
+            replace_bytes(_place(name, shown), os.fsencode(value), PRIVATE)
+        say(f"Value {table[name].index(value) + 1} of {name} is stored and shown as {shown!r}.")
+        return shown
 
-    return {name: tuple(storable(name, each) for each in table[name]) for name in table}
+    return {name: tuple(storable(name, value) for value in table[name]) for name in table}
 
 
 def real_values(variables: Mapping[str, Value]) -> dict[str, Value]:
@@ -43,5 +43,5 @@ def _real(name: str, value: Value) -> Value:
         ) from error
 
 
-def _place(name: str, told: str) -> Path:
-    return cache_root() / "values" / fingerprint(name, told)
+def _place(name: str, shown: str) -> Path:
+    return cache_root() / "values" / fingerprint(name, shown)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from pgasbench.base.errors import Refused
+from pgasbench.base.words import plural
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.discovery import discover, runtimes_of, simulator_names
 from pgasbench.stacks.runtimes.simgrid import SIMGRID
@@ -36,7 +37,9 @@ class Request:
         return installed.with_variants(self.own_folder(installed))
 
     def own_folder(self, installed: Planner) -> str | None:
-        found = self.find(self.targets, self._keys, [each.name for each in installed.patterns])
+        found = self.find(
+            self.targets, self._keys, [pattern.name for pattern in installed.patterns]
+        )
         return run_settings(*found).get("variants_from")
 
     def study(self, planner: Planner) -> Study:
@@ -75,7 +78,7 @@ def _doubtful_settings(request: Request, cases: Sequence[Case], planner: Planner
     """Each --set that is valid, but probably does not do what was meant."""
     taken = {name for case in cases for name in case.parameters} | {PLACEMENT.name}
     patterns = map(planner.pattern, {case.pattern for case in cases})
-    shapes = {p.name for each in patterns for p in each.parameters if p.kind == "shape"}
+    shapes = {p.name for pattern in patterns for p in pattern.parameters if p.kind == "shape"}
     for assignment in request.options.get("set", ()):
         name, _, values = (part.strip() for part in assignment.lower().partition("="))
         if name not in taken:
@@ -114,18 +117,18 @@ def fit_suites(study: Study, planner: Planner) -> tuple[Study, list[str]]:
         unfit = _unfit(group, planner) if isinstance(group, SuiteGroup) else {}
         refusals |= {(group.pattern, ranks): refusal for ranks, refusal in unfit.items()}
         fitting = [
-            Counts((), (each.nodes,), (each.ppn,))
+            Counts((), (layout.nodes,), (layout.ppn,))
             if group.nodes or group.ppn
-            else Counts((each.ranks,))
-            for each in group.counts.layouts()
-            if each.ranks not in unfit
+            else Counts((layout.ranks,))
+            for layout in group.counts.layouts()
+            if layout.ranks not in unfit
         ]
         for counts in fitting if unfit else [group.counts]:
             groups.append(Group.model_construct(**dict(group) | counts._asdict()))
     if not groups:
         raise next(iter(refusals.values()))
     notes = [
-        f"Skipping {pattern} on {ranks} rank{'s' * (ranks > 1)}: {refusal.reason}."
+        f"Skipping {pattern} on {plural(ranks, 'rank')}: {refusal.reason}."
         for (pattern, ranks), refusal in refusals.items()
     ]
     return study.but(cases=tuple(groups)), notes
@@ -134,6 +137,6 @@ def fit_suites(study: Study, planner: Planner) -> tuple[Study, list[str]]:
 def _unfit(group: Group, planner: Planner) -> dict[int, WrongRankCount]:
     """The rank counts that every case of a group refuses."""
     answers = list(resolve_cases(Study(cases=(group,)), planner))
-    refusals = [each for each in answers if isinstance(each, WrongRankCount)]
-    taken = {each.ranks for each in answers if isinstance(each, Case)}
-    return {each.ranks: each for each in refusals if each.ranks not in taken}
+    refusals = [answer for answer in answers if isinstance(answer, WrongRankCount)]
+    taken = {answer.ranks for answer in answers if isinstance(answer, Case)}
+    return {refusal.ranks: refusal for refusal in refusals if refusal.ranks not in taken}

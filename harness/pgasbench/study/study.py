@@ -49,7 +49,7 @@ def _counts(value: object) -> tuple[int, ...]:
 
 def _label(value: object) -> str:
     text = " ".join(str(value).split())
-    if isinstance(value, list | dict) or any(category(each) in ("Cc", "Cs") for each in text):
+    if isinstance(value, list | dict) or any(category(letter) in ("Cc", "Cs") for letter in text):
         raise ValueError("give a line of text, without control characters")
     return text
 

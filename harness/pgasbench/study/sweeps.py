@@ -14,9 +14,10 @@ def split(sweep: object) -> tuple[str, ...]:
     items = sweep if isinstance(sweep, list | tuple) else [sweep]
     if not items or any(not isinstance(item, str | int | float) for item in items):
         raise ValueError('give a value, a list such as "8,64" or a range such as "8..1MiB"')
-    for grouped in filter(None, (THOUSANDS.search(str(item)) for item in items)):
-        plain = grouped[0].replace(",", "")
-        raise ValueError(f"a comma separates two values, so write {grouped[0]} as {plain}")
+    for item in items:
+        if grouped := THOUSANDS.search(str(item)):
+            plain = grouped[0].replace(",", "")
+            raise ValueError(f"a comma separates two values, so write {grouped[0]} as {plain}")
     texts = [text.strip() for item in items for text in str(item).split(",")]
     # A colon or a line break would end the value in the case that a binary reads.
     if any(not text or ":" in text or not text.isprintable() for text in texts):
