@@ -1,4 +1,4 @@
-"""Notice a runtime that complains and carries on: of a setting, or of one trouble over and over."""
+"""Notice a runtime that rejects a variable, or repeats an error, and carries on regardless."""
 
 import re
 from collections import Counter
@@ -14,13 +14,13 @@ REJECTION = re.compile(
 )
 READ_EARLY = "UCX_CONFIG_DIR"
 """UCX 1.13 obeys it, and then calls it unused."""
-FEWEST = 20
+FEWEST_REPEATS = 20
 MOST_KINDS = 1000
 MOST_REJECTIONS = 5
 
 
 class Complaints:
-    """Lines that differ only in their numbers count as one kind."""
+    """Counts a launch's error lines. Those that differ only in their numbers are one kind."""
 
     def __init__(self, variables: Collection[str]) -> None:
         self.rejections: list[str] = []
@@ -29,11 +29,12 @@ class Complaints:
         self._counts: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
 
-    def hear(self, line: str, *, ranks_started: bool) -> None:
-        """Only trouble that comes after the start can have cost a case time."""
+    def read_line(self, line: str, *, ranks_started: bool) -> None:
+        """Errors are counted only once the ranks have started, since only those cost time."""
         rejection = rejection_warning(line, self._variables)
-        if rejection and rejection not in self.rejections:
-            self.rejections = [*self.rejections, rejection][:MOST_REJECTIONS]
+        has_room = len(self.rejections) < MOST_REJECTIONS
+        if rejection and has_room and rejection not in self.rejections:
+            self.rejections.append(rejection)
         if not ranks_started:
             return
         kind = re.sub(r"(0x)?[0-9a-f]*\d[0-9a-f]*", "", line)
@@ -43,14 +44,14 @@ class Complaints:
 
     def commonest(self, ranks: int) -> tuple[str, int] | None:
         """An example and the count, if it came more often than a notice from each rank would."""
-        for kind, count in self._counts.most_common(1):
-            if count >= max(FEWEST, 3 * ranks):
-                return self._examples[kind], count
-        return None
+        if not self._counts:
+            return None
+        kind, count = self._counts.most_common(1)[0]
+        return (self._examples[kind], count) if count >= max(FEWEST_REPEATS, 3 * ranks) else None
 
 
 def rejection_warning(line: str, variables: Collection[str]) -> str:
-    """If a line of the log rejects one of these variables. It is quoted without its time stamp."""
+    """A warning that quotes the line without its time stamp, if it rejects a variable."""
     if not REJECTION.search(line):
         return ""
     named = [word for word in re.findall(r"\w+", line) if word in variables and word != READ_EARLY]

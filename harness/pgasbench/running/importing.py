@@ -3,19 +3,22 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import PositiveInt, ValidationError
 
 from pgasbench.base.errors import Refused, refusing
 from pgasbench.base.paths import fingerprint
-from pgasbench.launch.watch import NO_RESULT, RECORD_START, TIMEOUT_WORDS, parse_record, sample_of
+from pgasbench.launch.failures import Failure, FailureKind, reason_for
+from pgasbench.launch.watch import RECORD_START, TIME_LIMIT, parse_record, sample_of
 from pgasbench.results.records import (
     LaunchInfo,
     Layout,
     Machine,
+    Mark,
     Record,
     RunInfo,
     Sample,
@@ -28,7 +31,8 @@ from pgasbench.stacks.redact import Redactor
 from pgasbench.study.cases import Planner
 from pgasbench.study.study import Study
 
-BY_HAND = "launched by hand"
+ONE_NODE = "one node"
+"""The mark of an imported launch on one node, whose transport is not known."""
 UNKNOWN_MACHINE = Machine(cpu="", cores=0, memory_bytes=0, system="")
 
 Warn = Callable[[str], None]
@@ -44,15 +48,43 @@ class _Header(Record):
     ranks: PositiveInt
 
 
+class _Located(NamedTuple):
+    """A record, with its file and line for messages."""
+
+    place: str
+    record: dict[str, Any]
+
+
 @dataclass
 class _Transcript:
-    """One launch's part of a file. Each record comes with its place, for messages."""
+    """One launch's part of a file."""
 
     place: str
     header: dict[str, Any]
     lines: list[str] = field(default_factory=list)
-    results: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
-    running: tuple[str, dict[str, Any]] | None = None
+    finished: list[_Located] = field(default_factory=list)
+    running: _Located | None = None
+    """The last "start" record, if no "sample" follows it."""
+    timed_out: bool = False
+
+    def add(self, place: str, record: dict[str, Any]) -> None:
+        if record["record"] == "start":
+            self.running = _Located(place, record)
+        elif record["record"] == "sample":
+            self.finished.append(_Located(place, record))
+            self.running = None
+        elif record["record"] == "error" and record.get("kind") == TIME_LIMIT:
+            self.timed_out = True
+
+    def results(self) -> list[_Located]:
+        """The "sample" records, and a failed one for a case that never finished."""
+        if self.running is None:
+            return self.finished
+        failed = {
+            "status": "timeout" if self.timed_out else "crashed",
+            "reason": reason_for(Failure(FailureKind.NO_RESULT)),
+        }
+        return [*self.finished, _Located(self.running.place, self.running.record | failed)]
 
 
 @dataclass(frozen=True)
@@ -78,7 +110,7 @@ def import_lines(
     imports = [_interpret(transcript, planner, stack) for transcript in transcripts]
     if not is_run(folder):
         info = _new_run(imports[0].seed, planner)
-        _with_stacks(info, imports)
+        _with_stacks(info, imports)  # any refusal must come before the folder is made
         RunWriter.create(folder, info)
     with reopened(folder) as (run, writer):
         info = _with_stacks(run.info, imports)
@@ -98,63 +130,68 @@ def _read(path: Path, warn: Warn) -> list[_Transcript]:
             if number < len(lines):
                 raise Refused(f"{place}: the record is damaged. Repair or delete that line.")
             warn(f"{place} is cut off and was left out.")
-        kind = record["record"] if record else None
-        if record and kind == "launch":
-            transcripts.append(_Transcript(place, record))
-        elif record and kind in ("start", "sample"):
-            if not transcripts:
+        if record is not None:
+            if record["record"] == "launch":
+                transcripts.append(_Transcript(place, record))
+            elif transcripts:
+                transcripts[-1].add(place, record)
+            elif record["record"] in ("start", "sample"):
                 raise Refused(f"{place}: no launch record comes before it. Give the whole output.")
-            if kind == "sample":
-                transcripts[-1].results.append((place, record))
-            transcripts[-1].running = (place, record) if kind == "start" else None
         if transcripts and line.strip():
             transcripts[-1].lines.append(line)
-    if not any(each.results or each.running for each in transcripts):
+    if not any(transcript.results() for transcript in transcripts):
         raise Refused(f"{path} holds no result. Launch the binary with --json and save its output.")
     return transcripts
 
 
 def _interpret(transcript: _Transcript, planner: Planner, name: str | None) -> _Import:
     redact = Redactor([])
-    place = transcript.place
-    results = list(transcript.results)
-    if transcript.running:
-        late = any(TIMEOUT_WORDS in line for line in transcript.lines)
-        failure = {"status": "timeout" if late else "crashed", "reason": NO_RESULT}
-        results.append((transcript.running[0], transcript.running[1] | failure))
-    # Named after the records alone, by which a launch is known again in any file.
-    log = f"{LOGS_FOLDER}/import-{fingerprint(transcript.header, [r for _, r in results])}.log"
-    try:
+    results = transcript.results()
+    records = [result.record for result in results]
+    # The name depends on the records alone, so that the launch is recognised in any other file.
+    log = f"{LOGS_FOLDER}/import-{fingerprint(transcript.header, records)}.log"
+    with _validating(transcript.place):
         header = _Header.model_validate(transcript.header)
-        library = re.sub(r"[^a-z0-9]+", "", header.implementation.lower()) or header.runtime
-        stack = StackInfo(
-            name=name or f"{library}-imported",
-            runtime=header.runtime,
-            implementation=header.implementation,
-            version=header.version,
-            usable=True,
-        )
+        stack = _stack_of(header, name)
         launch = LaunchInfo.model_validate(transcript.header | {"log": log, "stack": stack.name})
-        marks = [*(["one node"] if len(launch.hosts) == 1 else []), BY_HAND]
-        origin = {"runtime": stack.runtime, "stack": stack.name, "round": 0, "log": log}
-        texts = [re.sub(r"\s", "", str(result.get("case"))) for _, result in results]
-        cases = planner.resolve([(Layout(header.ranks), text) for text in texts])
-        samples = []
-        for (place, result), case in zip(results, cases, strict=True):
-            if isinstance(case, Refused):
-                raise Refused(f"{place}: {case}")
-            sample = sample_of(case, transcript.header, result, marks, **origin)
-            require_times(sample, place)
-            changes = {"reason": redact(sample.reason), "asked_nodes": None, "ppn": None}
-            samples.append(sample.but(**changes))
+    marks = [ONE_NODE, Mark.BY_HAND] if len(launch.hosts) == 1 else [Mark.BY_HAND]
+    origin = {"runtime": stack.runtime, "stack": stack.name, "round": 0, "log": log}
+    spellings = [re.sub(r"\s", "", str(record.get("case"))) for record in records]
+    cases = planner.resolve([(Layout(header.ranks), spelling) for spelling in spellings])
+    samples = []
+    for (place, record), case in zip(results, cases, strict=True):
+        if isinstance(case, Refused):
+            raise Refused(f"{place}: {case}")
+        with _validating(place):
+            sample = sample_of(case, transcript.header, record, marks, **origin)
+        require_times(sample, place)
+        samples.append(sample.but(reason=redact(sample.reason), asked_nodes=None, ppn=None))
+    text = "".join(f"{redact(line)}\n" for line in transcript.lines)
+    return _Import(transcript.place, header.seed, stack, launch, samples, text)
+
+
+@contextmanager
+def _validating(place: str) -> Iterator[None]:
+    """Turn a record's invalid field into a refusal that names its line."""
+    try:
+        yield
     except ValidationError as error:
         fault = error.errors()[0]
         raise Refused(
             f"{place}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}. "
             "Give the unedited output of a binary of this release."
         ) from error
-    text = "".join(f"{redact(line)}\n" for line in transcript.lines)
-    return _Import(transcript.place, header.seed, stack, launch, samples, text)
+
+
+def _stack_of(header: _Header, name: str | None) -> StackInfo:
+    library = re.sub(r"[^a-z0-9]+", "", header.implementation.lower()) or header.runtime
+    return StackInfo(
+        name=name or f"{library}-imported",
+        runtime=header.runtime,
+        implementation=header.implementation,
+        version=header.version,
+        usable=True,
+    )
 
 
 def _new_run(seed: int, planner: Planner) -> RunInfo:
@@ -169,17 +206,18 @@ def _new_run(seed: int, planner: Planner) -> RunInfo:
 
 
 def _with_stacks(info: RunInfo, imports: Sequence[_Import]) -> RunInfo:
-    """The run with the launches' stacks. One that would spoil its comparisons is refused."""
+    """Add the launches' stacks to the run. Refuse a launch that it could not be compared with."""
     stacks = {stack.name: stack for stack in info.stacks}
-    for each in imports:
-        if each.seed != info.seed:
+    for imported in imports:
+        if imported.seed != info.seed:
             raise Refused(
-                f"{each.place}: the launch has seed {each.seed} and the run has {info.seed}, so "
-                "their digests cannot be compared. Import it into a folder of its own with --out."
+                f"{imported.place}: the launch has seed {imported.seed} and the run has "
+                f"{info.seed}, so their digests cannot be compared. "
+                "Import it into a folder of its own with --out."
             )
-        if stacks.setdefault(each.stack.name, each.stack) != each.stack:
+        if stacks.setdefault(imported.stack.name, imported.stack) != imported.stack:
             raise Refused(
-                f"{each.place}: the run has another stack called {each.stack.name}. "
+                f"{imported.place}: the run has another stack called {imported.stack.name}. "
                 "Give this launch a name of its own with --stack."
             )
     return info.but(stacks=tuple(stacks.values()))
@@ -188,12 +226,12 @@ def _with_stacks(info: RunInfo, imports: Sequence[_Import]) -> RunInfo:
 def _store(imports: Sequence[_Import], run: Run, writer: RunWriter, warn: Warn) -> int:
     """A case's imported launches get rounds of their own, after those of the run's study."""
     first_round = Study.model_validate(run.info.study).rounds if run.info.study else 0
-    launches = Counter(sample.key for sample in run.samples if BY_HAND in sample.marks)
+    launches = Counter(sample.key for sample in run.samples if Mark.BY_HAND in sample.marks)
     stored = Counter(sample.log for sample in run.samples)
     count = 0
-    for each, samples in _new_samples(imports, stored, warn):
-        (writer.folder / each.launch.log).write_text(each.log, encoding="utf-8")
-        writer.append(each.launch)
+    for imported, samples in _new_samples(imports, stored, warn):
+        (writer.folder / imported.launch.log).write_text(imported.log, encoding="utf-8")
+        writer.append(imported.launch)
         for sample in samples:
             writer.append(sample.but(round=first_round + launches[sample.key]))
             launches[sample.key] += 1
@@ -204,10 +242,10 @@ def _store(imports: Sequence[_Import], run: Run, writer: RunWriter, warn: Warn) 
 def _new_samples(
     imports: Sequence[_Import], stored: Counter[str], warn: Warn
 ) -> Iterator[tuple[_Import, Sequence[Sample]]]:
-    """Counting a launch twice would narrow the intervals falsely."""
-    for each in imports:
-        if samples := each.samples[stored[each.launch.log] :]:
-            stored[each.launch.log] = len(each.samples)
-            yield each, samples
-        elif each.samples:
-            warn(f"{each.place}: the run has this launch already, so it was left out.")
+    """Skip what is stored: counting a launch twice would narrow the intervals falsely."""
+    for imported in imports:
+        if samples := imported.samples[stored[imported.launch.log] :]:
+            stored[imported.launch.log] = len(imported.samples)
+            yield imported, samples
+        elif imported.samples:
+            warn(f"{imported.place}: the run has this launch already, so it was left out.")
