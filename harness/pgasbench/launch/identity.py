@@ -1,4 +1,4 @@
-"""What a stack's launches depend on, beyond what `doctor` tells of it."""
+"""Hash what a stack's times depend on: its binary, launcher, libraries, files and variables."""
 
 import os
 import re
@@ -18,61 +18,86 @@ from pgasbench.stacks.stack import Stack
 
 # Other variables may name a log or a job's host file, which change from run to run.
 NAMES_AN_INPUT = re.compile("PRELOAD|AUDIT|CONF|TUN|RULES|JSON|PARAM", re.IGNORECASE)
-SETTINGS_BENEATH = ("ucx/ucx.conf", "libfabric.conf", "ld.so.preload", "~/ucx.conf")
+COMMON_SETTINGS_FILES = ("ucx/ucx.conf", "libfabric.conf", "ld.so.preload", "~/ucx.conf")
 
 
 def identity(usable: Usable, redact: Redactor) -> dict[str, str]:
-    """Each value is what may be shown, and then a hash of all that it stands for."""
+    """The stack's `identity` in run.json. Each value is a text that may be shown, and a hash."""
     stack = usable.stack
-
-    def told(text: str, *whole: object) -> str:
-        return f"{text} #{fingerprint(*whole)[:8]}".strip()
-
-    def placeless(text: str) -> str:
-        return text.replace(str(cache_folder()), "")
-
-    program, *arguments = stack.launcher_template or (stack.launcher, *stack.launcher_arguments)
-    launcher = " ".join([program, *shown_arguments(arguments)])
-    named = _named_files(" ".join([program, *arguments]))
-    libraries, settings = sorted(usable.libraries.items()), list(_settings_files(usable))
     found = {
-        "binary": told("", _contents([usable.binary])),
-        "launcher": told(redact(launcher), placeless(launcher), _contents(named)),
-        "libraries": told(
-            " ".join(Path(path).name for path, _ in libraries),
-            [(placeless(path), size) for path, size in libraries],
-        ),
+        "binary": _hashed("", _contents([usable.binary])),
+        "launcher": _launcher(stack, redact),
+        "libraries": _libraries(usable),
     }
-    if settings:
-        found["settings files"] = told(" ".join(x.name for x in settings), _contents(settings))
+    if settings := list(_settings_files(usable)):
+        names = " ".join(path.name for path in settings)
+        found["settings files"] = _hashed(names, _contents(settings))
     for name, value in sorted(_variables(stack).items()):
-        inputs = []
-        if NAMES_AN_INPUT.search(name):
-            inputs = _contents([*_named_files(value), *_preloaded(value, stack)])
-        given = value.rstrip("/") if is_path(name, value) else value
-        text, end = shown(name, given), "" if name in stack.hidden else redact.value(name, given)
-        if end != text or inputs:
-            found[f"${name}"] = told(end, placeless(text), inputs)
+        if entry := _variable(stack, name, value, redact):
+            found[f"${name}"] = entry
     return found
 
 
+def _hashed(shown_text: str, *parts: object) -> str:
+    return f"{shown_text} #{fingerprint(*parts)[:8]}".strip()
+
+
+def _without_cache(text: str) -> str:
+    """A set-up stays the same when the cache moves."""
+    return text.replace(str(cache_folder()), "")
+
+
+def _launcher(stack: Stack, redact: Redactor) -> str:
+    program, *arguments = stack.launcher_template or (stack.launcher, *stack.launcher_arguments)
+    line = " ".join([program, *shown_arguments(arguments)])
+    files = _named_files(" ".join([program, *arguments]))
+    return _hashed(redact(line), _without_cache(line), _contents(files))
+
+
+def _libraries(usable: Usable) -> str:
+    sizes = sorted(usable.libraries.items())
+    names = " ".join(Path(path).name for path, _ in sizes)
+    return _hashed(names, [(_without_cache(path), size) for path, size in sizes])
+
+
+def _variable(stack: Stack, name: str, value: str, redact: Redactor) -> str:
+    """An entry for a variable that names files, or whose stored value is shortened. Else empty."""
+    contents = []
+    if NAMES_AN_INPUT.search(name):
+        contents = _contents([*_named_files(value), *_preloaded(value, stack)])
+    if is_path(name, value):
+        value = value.rstrip("/")
+    whole = shown(name, value)
+    stored = "" if name in stack.hidden else redact.value(name, value)
+    if stored == whole and not contents:
+        return ""
+    return _hashed(stored, _without_cache(whole), contents)
+
+
 def _variables(stack: Stack) -> dict[str, str]:
-    """Without search paths, since what was found along them is told, and a set-up's own tokens."""
+    """The variables that belong to the set-up.
+
+    Search paths are left out, since the libraries found along them are hashed. So are the secrets
+    that set-up lines make, which may differ from run to run.
+    """
+
+    def belongs(name: str, value: str) -> bool:
+        if name.endswith("_LIBRARY_PATH") or name in stack.unset:
+            return False
+        if name in stack.hidden:
+            return not name.endswith("PATH") and not looks_secret(name, value)
+        return True
+
     variables = recorded_variables(stack.shell.variables | loader_paths()) | stack.environment
-    return {
-        name: value
-        for name, value in variables.items()
-        if not (name.endswith("_LIBRARY_PATH") or name in stack.unset)
-        and not (name in stack.hidden and (name.endswith("PATH") or looks_secret(name, value)))
-    }
+    return {name: value for name, value in variables.items() if belongs(name, value)}
 
 
 def _settings_files(usable: Usable) -> Iterator[Path]:
     """In the user's home, in /etc, and in the etc folder of each install that takes part."""
     stack = usable.stack
     installs = (Path(path).parent.parent for path in (stack.launcher, *usable.libraries))
-    folders = sorted({Path("/etc"), *(each / "etc" for each in installs if each.is_absolute())})
-    for name in (*SETTINGS_BENEATH, *library_of(stack).settings_files):
+    folders = sorted({Path("/etc"), *(root / "etc" for root in installs if root.is_absolute())})
+    for name in (*COMMON_SETTINGS_FILES, *library_of(stack).settings_files):
         if name.startswith("~/"):
             yield from sorted(home_folder().glob(name.removeprefix("~/")))
         else:
@@ -95,7 +120,7 @@ def _preloaded(text: str, stack: Stack) -> Iterator[Path]:
 
 
 def _contents(files: Iterable[Path]) -> list[str]:
-    """What the harness may not read, the ranks cannot read either."""
+    """The files' hashes. An unreadable file is skipped, since the ranks cannot read it either."""
     contents = []
     for path in files:
         with suppress(OSError):

@@ -27,6 +27,8 @@ from pgasbench.study.room import memory_cap
 from pgasbench.study.study import DEFAULT_LAUNCHES, Study
 
 TURNS_BYTES = 64 * MIB
+SIMILAR_HEAPS = 1.25
+"""Heaps within this factor of each other count as equally large."""
 REMOTE_START_SECONDS = 120
 
 
@@ -57,13 +59,14 @@ class Launch:
     condemned: Mapping[tuple[str, str], Verdict] = field(default_factory=dict)
     """By pattern and variant, those that failed `verify`. Their cases are stored, and not run."""
     of_primitives: bool = False
-    """Whether it measures evidence, which is stored apart from the study's samples."""
+    """Whether it times single operations, which are stored apart from the study's samples."""
     patience: int = 0
     """Seconds for a slow launcher, where the study's limit is too short to allow for one."""
     files: Mapping[str, str] = field(default_factory=dict)
     """More files for the folder in which the ranks start."""
 
     def job(self) -> Job:
+        """Where the ranks are to run, and how they are bound."""
         ranks, nodes = self.cases[0].layout
         cyclic = nodes > 1 and self.cases[0].placement == CYCLIC
         if self.stack.simulated:
@@ -71,34 +74,41 @@ class Launch:
             job = Job(ranks, "free", 0, platform=platform, memory_cap=memory_cap(self.study))
             hosts = (self.hosts or platform.hosts)[:nodes]
             return replace(job, nodes=nodes, hosts=hosts, cyclic=cyclic)
+        job = self._real_job(ranks, nodes, cyclic)
+        if job.binding == "none":
+            return job
+        # Launchers differ in how they count cores, and some cannot bind, so the binary pins itself.
+        binding: Binding = "free" if self.study.bind == "none" else "cpu"
+        return replace(job, binding=binding, spread=self.study.bind == "spread")
+
+    def _real_job(self, ranks: int, nodes: int, cyclic: bool) -> Job:
         job = local_job(ranks, self._heap_bytes())
         granted = allocation()
         hosts = (self.hosts or (granted.hosts if granted else ()))[:nodes]
         is_here = nodes == 1 and all(map(is_this_host, hosts))
-        if not is_here or (granted and has_launcher(granted)):
-            crowded = granted and granted.cpus and ranks // nodes > granted.cpus
-            job = replace(
-                job,
-                binding="none" if crowded else "cpu",
-                nodes=nodes,
-                hosts=hosts,
-                cyclic=cyclic,
-                scheduler=granted.scheduler if granted else "",
-                inherited=_inherited(),
-            )
-        # Launchers differ in how they count cores, and some cannot bind. The binary's rule is one.
-        binding: Binding = "free" if self.study.bind == "none" else "cpu"
-        spread = self.study.bind == "spread"
-        return job if job.binding == "none" else replace(job, binding=binding, spread=spread)
+        if is_here and not (granted and has_launcher(granted)):
+            return job
+        cpus = granted.cpus if granted else None
+        return replace(
+            job,
+            binding="none" if cpus and ranks // nodes > cpus else "cpu",
+            nodes=nodes,
+            hosts=hosts,
+            cyclic=cyclic,
+            scheduler=granted.scheduler if granted else "",
+            inherited=_inherited(),
+        )
 
     @property
     def start_seconds(self) -> int:
         """What the launcher and the runtime's start may take, beyond the limit of a case."""
-        return self.patience or REMOTE_START_SECONDS * self.job().remote
+        if self.patience:
+            return self.patience
+        return REMOTE_START_SECONDS if self.job().remote else 0
 
     @property
     def turns_bytes(self) -> int:
-        """What a rank may hold of the variants that take turns."""
+        """The memory that a rank may use to keep variants set up while they take turns."""
         problems = {case.problem for case in self.cases}
         if self.study.check_only or self.stack.simulated or len(problems) == len(self.cases):
             return 0
@@ -106,7 +116,10 @@ class Launch:
 
     @property
     def is_brief(self) -> bool:
-        """Six rounds, spread evenly from the first on, have the check with delays."""
+        """Whether to skip the slow check, which injects delays.
+
+        It runs in DEFAULT_LAUNCHES rounds of a timed run, spread evenly and starting at the first.
+        """
         if self.of_primitives:
             return True
         is_timed = not self.study.check_only and not self.stack.simulated
@@ -116,18 +129,21 @@ class Launch:
     def largest(self) -> list[Case]:
         """The cases that decide the size of the heap; all, if their needs hardly differ."""
         needs = [heap_mib(replace(self, cases=[case])._heap_bytes()) for case in self.cases]
-        least = max(needs) if max(needs) > 1.25 * min(needs) else 0
+        least = max(needs) if max(needs) > SIMILAR_HEAPS * min(needs) else 0
         return [case for case, need in zip(self.cases, needs, strict=True) if need >= least]
 
     def _heap_bytes(self) -> int:
+        """Room for the largest case, or for the variants of a problem that take turns."""
         off_node = self.cases[0].nodes > 1 or not self.stack.shared_memory
-        local_ends = off_node and library_of(self.stack).transfers_from_heap
-        needs = map_reduce(
-            self.cases,
-            lambda case: case.problem,
-            lambda case: case.shared_bytes + case.transfer_bytes * local_ends,
-        )
-        return max(max(*each, min(sum(each), 2 * self.turns_bytes)) for each in needs.values())
+        buffers_in_heap = off_node and library_of(self.stack).transfers_from_heap
+
+        def need(case: Case) -> int:
+            return case.shared_bytes + (case.transfer_bytes if buffers_in_heap else 0)
+
+        by_problem = map_reduce(self.cases, lambda case: case.problem, need)
+        largest_case = max(map(need, self.cases))
+        largest_problem = max(map(sum, by_problem.values()))
+        return max(largest_case, min(largest_problem, 2 * self.turns_bytes))
 
     def shown_line(self) -> str:
         return Redactor([self.stack]).line(self.line())
@@ -137,33 +153,37 @@ class Launch:
         if launcher_of(self.stack).reads_hostfile(job):
             hostfile = _hostfile(job.rank_hosts or ("localhost",) * job.ranks)
             job = replace(job, hostfile=hostfile, nodefile=_hostfile(job.hosts or ("localhost",)))
-        program = [
-            *(f"./{self.binary.name}", "--json", "--cases", cases_file),
-            *("--expect-ranks", str(job.ranks), "--seed", str(self.study.seed)),
-            *("--timeout", str(self.study.timeout)),
-            *(["--start-time", str(self.start_seconds)] if self.start_seconds else []),
-            *(
-                ["--check-only"]
-                if self.study.check_only
-                else ["--seconds", str(self.study.seconds)]
-            ),
-            *(["--turns", str(self.turns_bytes)] if self.turns_bytes else []),
-            *["--brief"] * self.is_brief,
-            *(["--round", str(self.round)] if self.round else []),
-            *self.arguments,
-        ]
-        return launch_line(self.stack, job, program)
+        return launch_line(self.stack, job, self._program(cases_file, job.ranks))
+
+    def _program(self, cases_file: str, ranks: int) -> list[str]:
+        """The binary with its options."""
+        program = [f"./{self.binary.name}", "--json", "--cases", cases_file]
+        program += ["--expect-ranks", str(ranks), "--seed", str(self.study.seed)]
+        program += ["--timeout", str(self.study.timeout)]
+        if self.start_seconds:
+            program += ["--start-time", str(self.start_seconds)]
+        if self.study.check_only:
+            program += ["--check-only"]
+        else:
+            program += ["--seconds", str(self.study.seconds)]
+        if self.turns_bytes:
+            program += ["--turns", str(self.turns_bytes)]
+        if self.is_brief:
+            program += ["--brief"]
+        if self.round:
+            program += ["--round", str(self.round)]
+        return [*program, *self.arguments]
 
 
 def _inherited() -> dict[str, str]:
-    """What a runtime reads of the user's environment, which a remote shell would lack."""
+    """The user's variables that a runtime reads, which a remote shell would lack."""
     libraries = {name: text for name, text in loader_paths().items() if name == "LD_LIBRARY_PATH"}
     variables = libraries | tuning_variables(os.environ)
     return {name: text for name, text in variables.items() if name not in RIVAL_HEAP_VARIABLES}
 
 
 def _hostfile(hosts: Sequence[str]) -> str:
-    """A file with a line for each. It is kept, so that the launch's line can be repeated."""
+    """Write a file with a line for each host. It is kept, so that the launch can be repeated."""
     text = "\n".join([*hosts, ""])
     path = cache_folder() / "hosts" / fingerprint(text)
     if not path.exists():

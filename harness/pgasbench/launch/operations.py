@@ -1,4 +1,4 @@
-"""What timing single operations shows to be amiss with a library, each with its fix."""
+"""Diagnose a library from the times of single operations: puts, gets and atomics."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -21,7 +21,7 @@ BRIEF_STUDY = Study(seconds=0.008, timeout=30)
 MANY_PUTS = 8
 SLOW_SECONDS = 300e-9
 """Longer than any load or atomic instruction takes within a node."""
-LIKE_A_PUT = {
+SLOW_CAUSES = {
     "get": "Each get is probably a system call, as in UCX's newer protocols. With UCX 1.16 to "
     "1.20, set UCX_PROTO_ENABLE=n. Never set it with UCX 1.22, where puts then fail: load an "
     "older UCX.",
@@ -29,6 +29,8 @@ LIKE_A_PUT = {
     "copied. In MPI, try PGASBENCH_ATOMICS=memory; with UCX, try UCX_ATOMIC_MODE=cpu.",
 }
 """The operations that should cost about a put within a node, each with the likely cause if not."""
+DIAGNOSIS_KINDS = ("one-sided", "passive-target", *(f"slow-{name}" for name in SLOW_CAUSES))
+"""What `judge_busy_target` and `judge_operations` can find."""
 
 
 def passive_target(usable: Usable, planner: Planner) -> Iterator[Diagnosis]:
@@ -57,6 +59,7 @@ def _where(sample: Sample) -> str:
 
 
 def judge_busy_target(stack: Stack, sample: Sample) -> Iterator[Diagnosis]:
+    """Find whether a fetch-add failed, or had to wait for a target that was computing."""
     where = _where(sample)
     if sample.status != "ok":
         yield Diagnosis(
@@ -71,11 +74,11 @@ def judge_busy_target(stack: Stack, sample: Sample) -> Iterator[Diagnosis]:
             kind="passive-target",
             problem=f"A fetch-add {where} took {seconds * 1e3:.0f} ms while its target computed "
             f"for {BUSY_SECONDS * 1e3:.0f} ms: one-sided calls wait for the target to call in.",
-            cure=_progress_cure(stack, sample),
+            cure=_progress_fix(stack, sample),
         )
 
 
-def _progress_cure(stack: Stack, sample: Sample) -> str:
+def _progress_fix(stack: Stack, sample: Sample) -> str:
     fix = library_of(stack).progress_fix
     name, _, value = fix.split()[0].partition("=")
     if sample.variables.get(name) == "":  # the run has tried it too
@@ -90,18 +93,20 @@ def slow_operations(usable: Usable, planner: Planner) -> Iterator[Diagnosis]:
     stack = usable.stack
     hosts = job_hosts(stack)[:1]
     launch = two_ranks(stack, usable.binary, planner, "latency/put", BRIEF_STUDY, hosts)
-    others = [planner.case(Layout(2), f"latency/{name}") for name in LIKE_A_PUT]
+    others = [planner.case(Layout(2), f"latency/{name}") for name in SLOW_CAUSES]
     samples: list[Sample] = []
     carry_out(replace(launch, cases=[*launch.cases, *others], of_primitives=True), samples.append)
     yield from judge_operations(stack, samples)
 
 
 def judge_operations(stack: Stack, samples: Sequence[Sample]) -> Iterator[Diagnosis]:
-    """From the primitives of one stack, layout and environment."""
-    local = (each for each in samples if each.nodes == 1 and cost(each) and not is_busy(each))
-    costs = map_reduce(local, lambda each: each.variant, cost, median)
-    for name, likely_cause in LIKE_A_PUT.items():
-        if "put" in costs and costs.get(name, 0) > max(MANY_PUTS * costs["put"], SLOW_SECONDS):
+    """Find operations that cost many puts. The samples share a stack, layout and variables."""
+    local = [sample for sample in samples if sample.nodes == 1 and not is_busy(sample)]
+    costs = map_reduce(filter(cost, local), lambda sample: sample.variant, cost, median)
+    if "put" not in costs:
+        return
+    for name, likely_cause in SLOW_CAUSES.items():
+        if costs.get(name, 0) > max(MANY_PUTS * costs["put"], SLOW_SECONDS):
             yield Diagnosis(
                 stack=stack.name,
                 kind=f"slow-{name}",

@@ -1,13 +1,14 @@
-"""Where a launch's ranks ran, against what was asked and against the other stacks."""
+"""Warn when a launch's ranks ran elsewhere than was asked, or than other stacks' ranks did."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from operator import itemgetter
 from typing import Any
 
 from more_itertools import flatten, map_reduce
 
+from pgasbench.base.words import plural
 from pgasbench.launch.launch import Launch
 from pgasbench.results import machine
 from pgasbench.results.records import BUSY_SHARE
@@ -21,7 +22,7 @@ THREAD_WARNING = (
 
 
 class SameCpus:
-    """Holds each launch against the first of its layout that ran on the same host."""
+    """Compares each launch's CPUs with those of the first that had as many ranks on that host."""
 
     def __init__(self) -> None:
         self._first: dict[Hashable, tuple[str, list[str]]] = {}
@@ -48,34 +49,40 @@ def placement_warnings(launch: Launch, header: Mapping[str, Any]) -> list[str]:
     job = launch.job()
     asked = job.hosts or launch.hosts
     found = [header["hosts"][rank["node"]] for rank in header["placement"]]
-    cpus = [rank["cpus"] for rank in header["placement"]]
     warnings = [_wrong_nodes(job, asked, found)]
     if header.get("mixed_libraries"):
         warnings.append(
             "the ranks loaded different communication libraries: give all nodes the same modules"
         )
-    if quota := header.get("cpu_quota"):
-        warnings.append(
-            f"a control group allows the ranks only {quota:g} CPUs, so the times are not the "
-            "runtime's: raise its quota (Docker's --cpus), or use fewer ranks"
-        )
-    elif header.get("oversubscribed"):
-        # On this host alone the user knows the CPUs, and the samples' mark says enough.
-        if not (job.local and job.binding == "none"):
-            warnings.append(
-                "some ranks share a CPU, so the times are unreliable: "
-                "lower --ppn, or ask the scheduler for more CPUs"
-            )
-    elif job.binding in ("core", "cpu"):
-        warnings.append(next(_wrong_cores(job, found, cpus), ""))
-    elif job.binding == "free" and job.ppn > 1 and all(map(str.isdigit, cpus)):
-        warnings.append("the launcher bound the ranks despite --bind none: see its arguments")
+    warnings.append(_wrong_cpus(job, header, found))
     return [warning for warning in warnings if warning]
 
 
+def _wrong_cpus(job: Job, header: Mapping[str, Any], found: Sequence[str]) -> str:
+    if quota := header.get("cpu_quota"):
+        return (
+            f"a control group allows the ranks only {quota:g} CPUs, so the times are not the "
+            "runtime's: raise its quota (Docker's --cpus), or use fewer ranks"
+        )
+    if header.get("oversubscribed"):
+        if job.local and job.binding == "none":
+            return ""  # the user knows this host's CPUs, and the samples' mark says enough
+        return (
+            "some ranks share a CPU, so the times are unreliable: "
+            "lower --ppn, or ask the scheduler for more CPUs"
+        )
+    cpus = [rank["cpus"] for rank in header["placement"]]
+    if job.binding in ("core", "cpu"):
+        return _wrong_cores(job, found, cpus)
+    if job.binding == "free" and job.ppn > 1 and all(map(str.isdigit, cpus)):
+        return "the launcher bound the ranks despite --bind none: see its arguments"
+    return ""
+
+
 def busy_warning(header: Mapping[str, Any], busy_ranks: Sequence[Sequence[int]]) -> str:
-    """From the ranks that waited for their CPUs in each timed case. One case in many is chance."""
-    if not busy_ranks or sum(map(bool, busy_ranks)) < BUSY_SHARE * len(busy_ranks):
+    """Warn if ranks waited for their CPUs in many cases. `busy_ranks` lists them for each case."""
+    busy_cases = sum(1 for ranks in busy_ranks if ranks)
+    if not busy_cases or busy_cases < BUSY_SHARE * len(busy_ranks):
         return ""
     places = (header["placement"][rank] for rank in sorted(set(flatten(busy_ranks))))
     cpus = map_reduce(places, lambda place: header["hosts"][place["node"]], itemgetter("cpus"))
@@ -91,7 +98,7 @@ def _wrong_nodes(job: Job, asked: Sequence[str], found: Sequence[str]) -> str:
     ranks_on = Counter(found)
     hosts = list(ranks_on)
     if len(hosts) != job.nodes:
-        nodes = f"{len(hosts)} node{'s' * (len(hosts) > 1)} ({abridged(hosts)})"
+        nodes = f"{plural(len(hosts), 'node')} ({abridged(hosts)})"
         return f"ran on {nodes} in place of {job.nodes}: {fix}"
     if set(ranks_on.values()) != {job.ppn}:
         counts = abridged([f"{count} on {host}" for host, count in ranks_on.items()])
@@ -99,7 +106,7 @@ def _wrong_nodes(job: Job, asked: Sequence[str], found: Sequence[str]) -> str:
     named = bool(asked) and not any(map(is_address, asked))
     # A host may call itself node01.site where the scheduler says node01.fabric.site.
     spelling = Spelling(asked if named else hosts)
-    spelt = {h: spelling.of(h) or spelling.of(h.partition(".")[0]) for h in hosts}
+    spelt = {host: spelling.of(host) or spelling.of(host.partition(".")[0]) for host in hosts}
     if named and set(spelt.values()) != set(asked):
         return f"ran on {abridged(hosts)} in place of {abridged(asked)}: {fix}"
     expected = (job if named else replace(job, hosts=tuple(hosts))).rank_hosts
@@ -109,18 +116,18 @@ def _wrong_nodes(job: Job, asked: Sequence[str], found: Sequence[str]) -> str:
     return ""
 
 
-def _wrong_cores(job: Job, found: Sequence[str], cpus: Sequence[str]) -> Iterator[str]:
+def _wrong_cores(job: Job, found: Sequence[str], cpus: Sequence[str]) -> str:
     owners: dict[tuple[str, str], int] = {}
     here = set(filter(is_this_host, set(found)))
     for rank, (host, allowed) in enumerate(zip(found, cpus, strict=True)):
         if not allowed:
             continue  # the system does not tell
         if not allowed.isdigit():
-            yield f"rank {rank} was not bound, and could move among CPUs {allowed} of {host}"
-            continue
+            return f"rank {rank} was not bound, and could move among CPUs {allowed} of {host}"
         core = machine.core_of(int(allowed)) if host in here else allowed
         if (other := owners.setdefault((host, core), rank)) != rank:
-            yield (
+            return (
                 f"ranks {other} and {rank} share a core of {host}: "
                 f"lower --ppn from {job.ppn}, or ask the scheduler for whole cores"
             )
+    return ""

@@ -27,26 +27,36 @@ def require_shared_room(launch: Launch) -> None:
     stack = launch.stack
     if stack.simulated or (launch.hosts and not any(map(is_this_host, launch.hosts))):
         return
-    case = max(launch.cases, key=lambda each: each.shared_bytes)
-    ppn = case.layout.ppn
-    subject = f"{case.case} on {stack.name}, with {ppn} ranks on a node,"
+    ppn = launch.cases[0].layout.ppn
     in_files = stack.shared_memory and ppn > 1 and library_of(stack).shares_files
     if in_files and SHARED_MEMORY.is_dir():
-        require_shared_files(subject)
-        needed, free = ppn * case.shared_bytes, shutil.disk_usage(SHARED_MEMORY).free
-        if needed > free:
-            raise Refused(
-                f"{subject} needs {decimal(needed)} in {SHARED_MEMORY}, which has {decimal(free)} "
-                "free. Choose a smaller size or fewer ranks, remove your old files from it, or "
-                "give a container more: --shm-size=4g."
-            )
-    limit = resource.getrlimit(resource.RLIMIT_AS)[0]
-    for case in launch.cases if limit != resource.RLIM_INFINITY else ():
-        # A rank maps the windows or heaps of all that share its node.
-        needed = RUNTIME_BYTES + case.memory_bytes + (ppn - 1) * case.shared_bytes * in_files
+        _require_file_space(launch, ppn)
+    # A rank maps the windows or heaps of all that share its node.
+    _require_address_space(launch, mapped_peers=ppn - 1 if in_files else 0)
+
+
+def _require_file_space(launch: Launch, ppn: int) -> None:
+    largest = max(launch.cases, key=lambda case: case.shared_bytes)
+    subject = f"{largest.case} on {launch.stack.name}, with {ppn} ranks on a node,"
+    require_shared_files(subject)
+    needed, free = ppn * largest.shared_bytes, shutil.disk_usage(SHARED_MEMORY).free
+    if needed > free:
+        raise Refused(
+            f"{subject} needs {decimal(needed)} in {SHARED_MEMORY}, which has {decimal(free)} "
+            "free. Choose a smaller size or fewer ranks, remove your old files from it, or "
+            "give a container more: --shm-size=4g."
+        )
+
+
+def _require_address_space(launch: Launch, mapped_peers: int) -> None:
+    limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+    if limit == resource.RLIM_INFINITY:
+        return
+    for case in launch.cases:
+        needed = RUNTIME_BYTES + case.memory_bytes + mapped_peers * case.shared_bytes
         if needed > limit:
             raise Refused(
-                f"{case.case} on {stack.name} needs {decimal(needed)} of address space in each "
-                f"rank, and `ulimit -v` allows {decimal(limit)}. Raise that limit, or choose a "
-                "smaller size or fewer ranks."
+                f"{case.case} on {launch.stack.name} needs {decimal(needed)} of address space in "
+                f"each rank, and `ulimit -v` allows {decimal(limit)}. Raise that limit, or choose "
+                "a smaller size or fewer ranks."
             )

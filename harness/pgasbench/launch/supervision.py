@@ -17,9 +17,9 @@ from pgasbench.stacks.runtimes import RIVAL_HEAP_VARIABLES
 from pgasbench.stacks.stack import Stack
 
 RECORDS_FILE = "records"
-"""In the folder where the ranks start. strict/records.hpp knows it by this name."""
+"""Where ranks append records, in the folder where they start. The strict layer knows the name."""
 OUTPUT_FILE = "output"
-"""Beside it, for a program that redirects what it prints."""
+"""In the same folder, for a program that redirects what it prints."""
 MOST_OUTPUT_MIB = 16
 
 
@@ -28,7 +28,7 @@ class NoLauncher(Refused):
 
 
 def environment_for(line: LaunchLine) -> dict[str, str]:
-    """The user's environment under the line's own variables."""
+    """The user's environment, overridden by the line's own variables."""
     dropped = {*RIVAL_HEAP_VARIABLES, *line.unset}
     users = os.environ | loader_paths()
     inherited = {name: text for name, text in users.items() if name not in dropped}
@@ -42,9 +42,10 @@ def _scratch(token: str) -> Path:
 def start(
     line: LaunchLine, token: str, program: Path, name: str, files: Mapping[str, str]
 ) -> Supervised:
-    """The folder is in the cache, since all nodes see that, and holds the program under `name`.
+    """Start a launch in a new folder that holds `files`, and the program under `name`.
 
-    Launchers differ in how they quote, so the ranks are given only plain, relative names.
+    The folder is in the cache, which all nodes see. Launchers differ in how they quote, so the
+    ranks are given only plain, relative names. `token` is an argument unique to this launch.
     """
     scratch = _scratch(token)
     records = scratch / RECORDS_FILE
@@ -82,9 +83,9 @@ def run_foreign(
     files: Mapping[str, str] | None = None,
     on_end: Callable[[Path], None] = lambda folder: None,
 ) -> tuple[str, Supervised]:
-    """Run a program that knows nothing of cases. Returns its line as typed, and how it ended.
+    """Run a program that knows nothing of cases. Returns its launch line and how it ended.
 
-    It starts in a folder with these files, which `on_end` sees last.
+    It starts in a folder with these files. `on_end` may read the folder before it is removed.
     """
     program, token = Path(command[0]), f"./program-{uuid.uuid4().hex}"
     line = foreign_line(stack, job, [*prefix, token, *command[1:]])

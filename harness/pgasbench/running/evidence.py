@@ -1,14 +1,28 @@
-"""After a run's rounds: what single operations cost on its stacks, to explain its differences."""
+"""After a run's rounds, time single operations (primitives) to explain its differences."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from more_itertools import map_reduce, unique_everseen
+from more_itertools import map_reduce
 
 from pgasbench.analysis.primitives import BUSY_CASE, PATTERN, is_busy, paired
 from pgasbench.launch.launch import Launch
-from pgasbench.launch.operations import BRIEF_STUDY, judge_busy_target, judge_operations
-from pgasbench.results.records import FAILURES, OVERSUBSCRIBED, Diagnosis, Resolved, Sample
+from pgasbench.launch.operations import (
+    BRIEF_STUDY,
+    DIAGNOSIS_KINDS,
+    judge_busy_target,
+    judge_operations,
+)
+from pgasbench.results.records import (
+    FAILURES,
+    Diagnosis,
+    Layout,
+    Mark,
+    Resolved,
+    Sample,
+    Value,
+)
 from pgasbench.results.store import Run, read_primitives, read_run
 from pgasbench.running.loop import RunLoop
 from pgasbench.stacks.redact import Redactor
@@ -19,65 +33,96 @@ MOST_LAUNCHES = 3
 """For a stack and layout. A run of under 5 launches gets fewer."""
 
 
+class _Setting(NamedTuple):
+    """What one launch of primitives is made for."""
+
+    stack: str
+    layout: Layout
+    variables: tuple[tuple[str, Value], ...]
+
+
+def _setting(stack: str, case: Resolved) -> _Setting:
+    return _Setting(stack, paired(case.layout), tuple(sorted(case.variables.items())))
+
+
 def measure_primitives(loop: RunLoop, one_round: Sequence[Launch], planner: Planner) -> None:
-    """Brief launches for each stack and layout that was timed, and what `doctor` makes of them."""
+    """Launch briefly for each stack and layout that was timed, and store what that diagnoses."""
     run = read_run(loop.folder)
     launches = list(owed(run, one_round, planner))
     if not launches:
         return
-    loop.run([each for each in launches if each.round == 0])
+    loop.run([launch for launch in launches if launch.round == 0])
     run = replace(run, primitives=read_primitives(loop.folder))
     loop.run(list(owed(run, one_round, planner)))  # less those that have failed
     stacks = {launch.stack.name: launch.stack for launch in one_round}
     redact = Redactor(stacks.values())
-    found = (x.but(cure=redact(x.cure)) for x in _judge(read_primitives(loop.folder), stacks))
-    # Layouts that show the same fault differ only in the figure, and the first stands for all.
-    diagnoses = unique_everseen(
-        (*loop.info.diagnoses, *found), lambda d: (d.stack, d.kind, d.problem.split(" took ")[0])
-    )
-    loop.amend(diagnoses=tuple(diagnoses))
+    found = diagnose(read_primitives(loop.folder), stacks)
+    # All of the run's primitives were judged again, so a resumed run's earlier results go.
+    kept = [old for old in loop.info.diagnoses if old.kind not in DIAGNOSIS_KINDS]
+    loop.amend(diagnoses=(*kept, *(new.but(cure=redact(new.cure)) for new in found)))
 
 
-def _judge(primitives: Sequence[Sample], stacks: Mapping[str, Stack]) -> Iterator[Diagnosis]:
+def diagnose(primitives: Sequence[Sample], stacks: Mapping[str, Stack]) -> list[Diagnosis]:
+    """Report each fault once for a stack and its variables, within a node and between nodes."""
+    found: dict[Hashable, Diagnosis] = {}
+
+    def add(diagnosis: Diagnosis, sample: Sample) -> None:
+        setting = _setting(sample.stack, sample)
+        between_nodes = sample.layout.nodes > 1
+        key = (diagnosis.kind, setting.stack, setting.variables, between_nodes)
+        found.setdefault(key, diagnosis)
+
     for sample in filter(is_busy, primitives):
-        yield from judge_busy_target(stacks[sample.stack], sample)
-    for alike in map_reduce(primitives, lambda each: _place(each.stack, each)).values():
-        yield from judge_operations(stacks[alike[0].stack], alike)
+        for diagnosis in judge_busy_target(stacks[sample.stack], sample):
+            add(diagnosis, sample)
+    by_setting = map_reduce(primitives, lambda sample: _setting(sample.stack, sample))
+    for setting, samples in by_setting.items():
+        for diagnosis in judge_operations(stacks[setting.stack], samples):
+            add(diagnosis, samples[0])
+    return list(found.values())
 
 
 def owed(run: Run, one_round: Sequence[Launch], planner: Planner) -> Iterator[Launch]:
-    """The launches of primitives that a run still lacks. A simulation's costs are its inputs."""
-    timed = (each for each in run.samples if each.batches and OVERSUBSCRIBED not in each.marks)
-    wanted = {_place(each.stack, each) for each in timed}
-    made = {(each.key, each.round) for each in run.primitives}
-    failed = {_place(each.stack, each) for each in run.primitives if each.status in FAILURES}
-    places = {_place(each.stack.name, each.cases[0]): each for each in one_round}
+    """The launches of primitives that a run still lacks. A simulation needs none."""
+    timed = {
+        _setting(sample.stack, sample)
+        for sample in run.samples
+        if sample.batches and Mark.OVERSUBSCRIBED not in sample.marks
+    }
+    failed = {
+        _setting(sample.stack, sample) for sample in run.primitives if sample.status in FAILURES
+    }
+    done = {(sample.key, sample.round) for sample in run.primitives}
+    by_setting = {_setting(launch.stack.name, launch.cases[0]): launch for launch in one_round}
+    wanted = [
+        launch
+        for setting, launch in by_setting.items()
+        if setting in timed and setting not in failed and not launch.stack.simulated
+    ]
     for turn in range(MOST_LAUNCHES):
-        for place, launch in places.items():
-            study, stack = launch.study, launch.stack
-            if (
-                2 * turn >= study.rounds
-                or place in failed
-                or place not in wanted
-                or stack.simulated
-            ):
+        for launch in wanted:
+            if 2 * turn >= launch.study.rounds:
                 continue
-            timeout = min(study.timeout, BRIEF_STUDY.timeout)
-            study = study.but(seconds=BRIEF_STUDY.seconds, timeout=timeout)
-            own = (each for each in _cases(launch.cases[0], planner, turn) if each.runs_on(stack))
-            if cases := [each for each in own if (each.key_on(stack.name), turn) not in made]:
-                yield replace(
-                    launch, cases=cases, study=study, round=turn, condemned={}, of_primitives=True
-                )
+            cases = [
+                case
+                for case in _primitive_cases(launch.cases[0], planner, turn)
+                if case.runs_on(launch.stack) and (case.key_on(launch.stack.name), turn) not in done
+            ]
+            if cases:
+                yield _brief_launch(launch, cases, turn)
 
 
-def _place(stack: str, case: Resolved) -> tuple[object, ...]:
-    return stack, paired(case.layout), *sorted(case.variables.items())
+def _brief_launch(timed: Launch, cases: Sequence[Case], turn: int) -> Launch:
+    timeout = min(timed.study.timeout, BRIEF_STUDY.timeout)
+    study = timed.study.but(seconds=BRIEF_STUDY.seconds, timeout=timeout)
+    return replace(timed, cases=cases, study=study, round=turn, condemned={}, of_primitives=True)
 
 
-def _cases(timed: Case, planner: Planner, turn: int) -> list[Case]:
-    """The planner refuses them all on a single rank."""
-    names = (each.name for each in planner.pattern(PATTERN).variants if not each.like)
-    texts = [*(f"{PATTERN}/{name}" for name in names), *[BUSY_CASE] * (turn == 0)]
-    answers = planner.resolve([(paired(timed.layout), text) for text in texts])
-    return [each.with_variables(timed.variables) for each in answers if isinstance(each, Case)]
+def _primitive_cases(timed: Case, planner: Planner, turn: int) -> list[Case]:
+    """The primitives for a timed case's layout and variables. A single rank has none."""
+    built_in = [variant for variant in planner.pattern(PATTERN).variants if not variant.like]
+    spellings = [f"{PATTERN}/{variant.name}" for variant in built_in]
+    if turn == 0:
+        spellings.append(BUSY_CASE)
+    answers = planner.resolve([(paired(timed.layout), spelling) for spelling in spellings])
+    return [case.with_variables(timed.variables) for case in answers if isinstance(case, Case)]
