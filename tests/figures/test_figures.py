@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 from pathlib import Path
 
 import pytest
@@ -10,10 +9,12 @@ import pytest
 import synthetic
 from pgasbench.base.errors import Refused
 from pgasbench.figures import catalog, sheets
-from pgasbench.figures.evidence import outside
+from pgasbench.figures.claim_result import Blocked, ClaimStatus, Pooled, Ruling, Tally
+from pgasbench.figures.evidence import MESSAGE_BYTES, Obstacle, ObstacleKind, counts_outside
 from pgasbench.figures.files import write_sheet
 from pgasbench.figures.studies import find_figures, ladder
-from pgasbench.results.records import Layout
+from pgasbench.results.records import Layout, Mark
+from pgasbench.results.runtimes import RUNTIMES
 from pgasbench.results.store import read_run
 from pgasbench.running.loop import Observer
 from pgasbench.running.studies import resume_study
@@ -50,39 +51,54 @@ def verdict(name, *runs):
 
 
 @pytest.mark.parametrize(
-    ("samples", "word", "reason"),
+    ("samples", "status", "tally"),
     [
-        (rates([1.0] * 6), "holds", "1 clearly for"),
-        (rates([4.0] * 6), "reversed", "1 clearly against"),
-        (rates([1.0] * 5 + [3.0]), "no clear difference", "0 clearly for"),
-        (rates([1.0] * 6) + rates([4.0] * 6, size=8), "no clear difference", "Of 2 points"),
-        (rates([1.0] * 6) + rates([4.0] * 6, size=4096), "holds", "Of 1 point"),
-        (rates([1.0] * 6) + rates([4.0] * 6, "mpich")[6:], "holds", "Of 1 point"),
-        (rates([4.0] * 6, "mpich"), "reversed", "Of 1 point"),
-        (rates([1.0] * 6, ranks=2), "cannot be tested here", "has 2 ranks"),
-        (rates([1.0] * 6, nodes=1), "cannot be tested here", "has 1 node"),
-        (rates([1.0] * 6, size=4096), "cannot be tested here", "of 4,096 bytes"),
-        (rates([1.0] * 6, marks=["oversubscribed"]), "cannot be tested here", "shared CPUs"),
-        (rates([1.0] * 5), "cannot be tested here", "6 launches"),
+        (rates([1.0] * 6), ClaimStatus.HOLDS, Tally(1, 1, 0)),
+        (rates([4.0] * 6), ClaimStatus.REVERSED, Tally(1, 0, 1)),
+        (rates([1.0] * 5 + [3.0]), ClaimStatus.UNCLEAR, Tally(1, 0, 0)),
+        (rates([1.0] * 6) + rates([4.0] * 6, size=8), ClaimStatus.UNCLEAR, Tally(2, 1, 1)),
+        (rates([1.0] * 6) + rates([4.0] * 6, size=4096), ClaimStatus.HOLDS, Tally(1, 1, 0)),
+        (rates([1.0] * 6) + rates([4.0] * 6, "mpich")[6:], ClaimStatus.HOLDS, Tally(1, 1, 0)),
+        (rates([4.0] * 6, "mpich"), ClaimStatus.REVERSED, Tally(1, 0, 1)),
     ],
 )
-def test_a_claim_is_judged_only_where_it_applies(samples, word, reason):
-    found = verdict("shan-4", samples)
-    assert found.word == word
-    assert reason in found.reason
+def test_a_claim_is_judged_on_the_points_that_it_covers(samples, status, tally):
+    assert verdict("shan-4", samples).at_scale == Ruling(status, tally)
 
 
-def test_what_was_seen_stands_beside_a_claim_that_cannot_be_tested():
-    seen = verdict("shan-4", rates([0.5] * 6, ranks=2, nodes=1)).seen
-    assert seen.startswith("OpenSHMEM put on oshmem, 32B, 1 pair: 4.00")
+@pytest.mark.parametrize(
+    ("samples", "kind", "outside"),
+    [
+        (rates([1.0] * 6, ranks=2), ObstacleKind.OUT_OF_SCOPE, {"ranks": 2}),
+        (rates([1.0] * 6, nodes=1), ObstacleKind.OUT_OF_SCOPE, {"nodes": 1}),
+        (rates([1.0] * 6, size=4096), ObstacleKind.OUT_OF_SCOPE, {MESSAGE_BYTES: 4096}),
+        (rates([1.0] * 6, marks=[Mark.OVERSUBSCRIBED]), ObstacleKind.SHARED_CPUS, {}),
+        (rates([1.0] * 6, marks=[Mark.COARSE_CLOCK]), ObstacleKind.COARSE_CLOCK, {}),
+        (rates([1.0] * 5), ObstacleKind.TOO_FEW_LAUNCHES, {}),
+        (rates([1.0] * 6)[:6], ObstacleKind.NO_SUBJECT, {}),
+        (rates([1.0] * 6)[6:], ObstacleKind.NO_REFERENCE, {}),
+    ],
+)
+def test_a_claim_is_not_judged_where_it_does_not_apply(samples, kind, outside):
+    blocked = Blocked((Obstacle(kind, outside),))
+    assert verdict("shan-4", samples).at_scale == Ruling(ClaimStatus.UNTESTABLE, blocked)
+
+
+def test_beside_an_untestable_claim_stands_the_point_with_the_fewest_obstacles():
+    small = {"ranks": 2, "nodes": 1, "marks": [Mark.OVERSUBSCRIBED]}
+    result = verdict("shan-4", rates([0.5] * 6, **small) + rates([1.0] * 6, size=4096, **small))
+    (evidence,) = result.evidence
+    assert (evidence.point.stack, evidence.point.x, evidence.value.value) == ("oshmem", 32, 4)
 
 
 def test_a_claim_may_compare_the_launches_of_two_jobs():
-    many = {"ranks": 48, "items": 4 * 128}
-    assert verdict("shan-3", rates([1.0] * 6), rates([2.0] * 6, **many)).word == "holds"
-    assert verdict("shan-3", rates([1.0] * 6), rates([8.0] * 6, **many)).word == "reversed"
-    other = verdict("shan-3", rates([1.0] * 6, ranks=4), rates([2.0] * 6, **many))
-    assert "no time for 6 pairs" in other.reason
+    def ruling(seconds, **few):
+        many = rates([seconds] * 6, ranks=48, items=4 * 128)
+        return verdict("shan-3", rates([1.0] * 6, **few), many).at_scale
+
+    assert ruling(2.0).status is ClaimStatus.HOLDS
+    assert ruling(8.0).status is ClaimStatus.REVERSED
+    assert Obstacle(ObstacleKind.WRONG_REFERENCE_PLACE) in ruling(2.0, ranks=4).grounds.obstacles
 
 
 def test_a_failed_case_is_named_and_not_drawn():
@@ -110,11 +126,12 @@ def test_each_figure_has_a_stored_run_at_its_message_sizes_but_not_at_its_scale(
     sheet = stored(name)
     assert not sheet.failed
     assert all(row.y.value >= 0 for row in sheet.rows)
-    assert {each.word for each in sheet.verdicts} == {"cannot be tested here"}
-    assert all(each.seen != "Nothing." for each in sheet.verdicts)
-    assert "cannot show" in sheet.unseen
-    for each in (each for each in sheet.verdicts if not each.claim.nodes_needed):
-        assert re.search(r" on \S+: \d", each.here.reason)  # it gives a measurement
+    assert sheet.verdicts
+    assert sheet.unseen
+    for result in sheet.verdicts:
+        assert result.at_scale.status is ClaimStatus.UNTESTABLE
+        assert result.evidence or any(point.outcome.rate for point in result.unpaired)
+        assert result.claim.nodes_needed or isinstance(result.here.grounds, Pooled)
 
 
 @pytest.mark.parametrize("name", ["tang-3", "tang-6", "tang-table-4", "fiedler-alltoall"])
@@ -135,18 +152,26 @@ def test_the_model_is_drawn_beside_the_scaling_and_tested_on_other_sizes():
     assert {row.x for row in stored("tang-table-4").rows} == {1_969_812}
 
 
-@pytest.mark.parametrize("study", sorted({each.described.study for each in FIGURES.values()}))
+@pytest.mark.parametrize("study", sorted({f.described.study for f in FIGURES.values()}))
 def test_the_papers_scale_reaches_every_claim(planner, study):
+    def counts(case):
+        size = case.bytes / (case.messages or 1)
+        return {"ranks": case.ranks, "nodes": case.nodes, MESSAGE_BYTES: size}
+
     figures = [figure for figure in FIGURES.values() if figure.described.study == study]
     cases = planned(planner, figures[0].name, scale="paper")
     for figure in figures:
         for claim in figure.described.claims:
-            assert {claim.of, *claim.against} <= {each.name for each in figure.described.series}
+            assert {claim.of, *claim.against} <= {s.name for s in figure.described.series}
             assert any(
-                not outside(claim, c.ranks, c.nodes, c.bytes / (c.messages or 1))
-                for c in cases
-                if claim.where.items() <= c.parameters.items()
+                not counts_outside(claim, counts(case))
+                for case in cases
+                if claim.where.items() <= case.parameters.items()
             )
+
+
+def test_each_paper_names_a_runtime_that_exists():
+    assert {paper.closest_runtime for paper in catalog.papers()} <= RUNTIMES.keys()
 
 
 def test_the_default_grows_with_the_hosts(planner):
@@ -187,7 +212,7 @@ def test_the_computed_messages_are_the_kernels(planner, lattice, ranks):
 
 def test_the_smallest_messages_are_the_papers(planner):
     sheet = sheets.computed(FIGURES["shan-8"], planned(planner, "shan-8"))
-    assert sheet.verdicts[0].word == "holds"
+    assert sheet.verdicts[0].at_scale.status is ClaimStatus.HOLDS
     assert {row.series: row.x for row in reversed(sheet.rows)} == {
         "1,024 cores": 27_648,
         "32,768 cores": 1_536,
@@ -216,8 +241,8 @@ def test_a_run_without_the_figures_cases_is_refused():
 def test_the_list_names_what_is_left_out(pgasbench):
     listed = json.loads(pgasbench("figure", "--list", "--json").stdout)
     assert len(listed["figures"]) == 21
-    assert all(claim["cited"] for each in listed["figures"] for claim in each["claims"])
-    assert "Table V" in {each["cited"] for each in listed["omitted"] if each["reason"]}
+    assert all(claim["cited"] for figure in listed["figures"] for claim in figure["claims"])
+    assert "Table V" in {entry["cited"] for entry in listed["omitted"] if entry["reason"]}
 
 
 def test_the_drop_in_serves_its_own_bar_and_its_run_is_resumed(

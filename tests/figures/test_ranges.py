@@ -4,6 +4,7 @@ import pytest
 
 import synthetic
 from pgasbench.figures import catalog
+from pgasbench.figures.claim_result import Circumstance, ClaimStatus, Ruling
 from pgasbench.figures.ranges import across_ranges, further_studies
 from pgasbench.figures.sheets import measured
 from pgasbench.results.platform import find_platform
@@ -32,37 +33,41 @@ def verdicts(folder, nominal, *ends):
     run = stored(folder, nominal)
     for name, speed in zip(ENDS, ends, strict=False):
         stored(folder / "ranges" / name, speed)
-    return [across_ranges(each, FIGURE, [run]) for each in measured(FIGURE, [run]).verdicts]
+    return [across_ranges(result, FIGURE) for result in measured(FIGURE, [run]).verdicts]
 
 
 @pytest.mark.parametrize(
-    ("speeds", "word"),
+    ("speeds", "status", "strongest"),
     [
-        ((1.5, 1.2, 1.9, 1.4), "holds"),
-        ((0.7, 0.6, 0.9, 0.7), "reversed"),
-        ((1.0, 0.99, 1.01, 1.0), "no clear difference"),
-        ((1.3, 0.94, 1.59, 1.3), "depends on two_sided_nic"),
-        ((1.3, 1.3, 1.3, 1.0), "depends on bandwidth"),
-        ((1.3, 1.15, 1.3, 1.12), "depends on bandwidth"),  # only with both at an end
-        ((1.5, 1.2, 1.9), "cannot be tested here"),
+        ((1.5, 1.2, 1.9, 1.4), ClaimStatus.HOLDS, "two_sided_nic"),
+        ((0.7, 0.6, 0.9, 0.7), ClaimStatus.REVERSED, "two_sided_nic"),
+        ((1.0, 0.99, 1.01, 1.0), ClaimStatus.UNCLEAR, "two_sided_nic"),
+        ((1.3, 0.94, 1.59, 1.3), ClaimStatus.DEPENDS_ON_INPUT, "two_sided_nic"),
+        ((1.3, 1.3, 1.3, 1.0), ClaimStatus.DEPENDS_ON_INPUT, "bandwidth"),
+        ((1.3, 1.15, 1.3, 1.12), ClaimStatus.DEPENDS_ON_INPUT, "bandwidth"),  # with both at an end
     ],
 )
-def test_a_verdict_spans_the_ranges(tmp_path, speeds, word):
-    assert verdicts(tmp_path, *speeds)[1].word == word
+def test_a_verdict_spans_the_ranges(tmp_path, speeds, status, strongest):
+    ruling = verdicts(tmp_path, *speeds)[1].at_scale
+    assert (ruling.status, ruling.grounds.strongest) == (status, strongest)
+
+
+def test_a_range_that_was_not_simulated_leaves_the_claim_untested(tmp_path):
+    ruling = verdicts(tmp_path, 1.5, 1.2, 1.9)[1].at_scale
+    assert ruling == Ruling(ClaimStatus.UNTESTABLE, Circumstance.RANGES_NOT_SIMULATED)
 
 
 @pytest.mark.parametrize("speed", [0.5, 2])
 def test_without_the_papers_cause_there_is_no_verdict(tmp_path, speed):
-    verdict = verdicts(tmp_path, *[speed] * 4)[0]
-    assert verdict.word == "outside the model"
-    assert "whole torus" in verdict.reason
-    assert f"{speed:.2f}" in verdict.seen
+    result = verdicts(tmp_path, *[speed] * 4)[0]
+    assert result.at_scale == Ruling(ClaimStatus.OUTSIDE_MODEL, Circumstance.CAUSE_NOT_MODELLED)
+    assert [evidence.value.value for evidence in result.evidence] == [pytest.approx(speed)]
 
 
 def test_a_platform_with_one_cost_a_message_does_not_judge_between_runtimes(tmp_path):
     run = stored(tmp_path, 0.8, find_platform("fat-tree"))
-    verdict = across_ranges(measured(FIGURE, [run]).verdicts[1], FIGURE, [run])
-    assert (verdict.word, "cost the same" in verdict.reason) == ("outside the model", True)
+    result = across_ranges(measured(FIGURE, [run]).verdicts[1], FIGURE)
+    assert result.at_scale == Ruling(ClaimStatus.OUTSIDE_MODEL, Circumstance.EQUAL_MESSAGE_COSTS)
 
 
 def test_only_the_cases_behind_a_verdict_are_simulated_again(tmp_path):

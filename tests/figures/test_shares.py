@@ -5,7 +5,9 @@ import pytest
 import synthetic
 from pgasbench.base.errors import Refused
 from pgasbench.figures import catalog, measure, sheets
-from pgasbench.figures.points import coordinates_of
+from pgasbench.figures.claim_result import Blocked, ClaimStatus, Ruling
+from pgasbench.figures.evidence import Obstacle, ObstacleKind
+from pgasbench.figures.points import SHARE_AXIS, coordinates_of
 from pgasbench.figures.shares import share_of
 from pgasbench.figures.studies import find_figures
 from pgasbench.results import machine
@@ -119,34 +121,47 @@ def halos(variant, times):
 
 
 @pytest.mark.parametrize(
-    ("times", "word", "reason"),
+    ("times", "status", "speedup"),
     [
-        ({32768: [0.5] * 6}, "holds", "2.00"),
-        ({32768: [0.5] * 6, 512: [2.0] * 6}, "holds", "2.00"),
-        ({32768: [2.0] * 6}, "reversed", "0.50"),
-        ({32768: [0.98] * 6}, "equal", "1.02"),
-        ({32768: [0.5] * 5 + [2.0]}, "undecided", "Try --launches"),
-        ({32768: [0.5] * 5}, "undecided", "needs 6 launches"),
-        ({512: [0.5] * 6}, "undecided", "only a share of one of 512 cores"),
+        ({32768: [0.5] * 6}, ClaimStatus.HOLDS, 2),
+        ({32768: [0.5] * 6, 512: [2.0] * 6}, ClaimStatus.HOLDS, 2),
+        ({32768: [2.0] * 6}, ClaimStatus.REVERSED, 0.5),
+        ({32768: [0.98] * 6}, ClaimStatus.EQUAL, 1 / 0.98),
+        ({32768: [0.5] * 5 + [2.0]}, ClaimStatus.UNDECIDED, 2),
     ],
 )
-def test_a_claim_on_the_largest_scale_is_judged_on_its_share(times, word, reason):
-    verdict = halos("flags", times).verdicts[0]
-    assert (verdict.word, verdict.here.word) == ("cannot be tested here", word)
-    assert reason in verdict.here.reason
+def test_a_claim_on_the_largest_scale_is_judged_on_its_share(times, status, speedup):
+    result = halos("flags", times).verdicts[0]
+    assert (result.at_scale.status, result.here.status) == (ClaimStatus.UNTESTABLE, status)
+    assert result.here.grounds.value.value == pytest.approx(speedup)
+    assert bool(result.here.grounds.launches_needed) == (status is ClaimStatus.UNDECIDED)
 
 
 @pytest.mark.parametrize(
-    ("times", "word"),
+    ("times", "obstacle"),
     [
-        ({512: [2.0] * 6, 32768: [3.0] * 6}, "holds"),
-        ({512: [0.9] + [2.0] * 5, 32768: [3.0] * 5 + [0.9]}, "holds"),
-        ({512: [0.8] * 6, 4096: [3.0] * 6, 32768: [3.0] * 6}, "undecided"),
-        ({512: [0.5] * 6, 32768: [2.0] * 6}, "undecided"),
+        ({32768: [0.5] * 5}, Obstacle(ObstacleKind.TOO_FEW_LAUNCHES)),
+        ({512: [0.5] * 6}, Obstacle(ObstacleKind.OUT_OF_SCOPE, {SHARE_AXIS: 512})),
     ],
 )
-def test_a_claim_on_every_scale_falls_with_one_clear_exception(times, word):
-    assert halos("barrier", times).verdicts[1].here.word == word
+def test_a_claim_is_undecided_without_a_sound_time_on_its_share(times, obstacle):
+    result = halos("flags", times).verdicts[0]
+    assert result.at_scale.status is ClaimStatus.UNTESTABLE
+    assert result.here == Ruling(ClaimStatus.UNDECIDED, Blocked((obstacle,)))
+
+
+@pytest.mark.parametrize(
+    ("times", "status"),
+    [
+        ({512: [2.0] * 6, 32768: [3.0] * 6}, ClaimStatus.HOLDS),
+        ({512: [0.9] + [2.0] * 5, 32768: [3.0] * 5 + [0.9]}, ClaimStatus.HOLDS),
+        ({512: [0.8] * 6, 4096: [3.0] * 6, 32768: [3.0] * 6}, ClaimStatus.UNDECIDED),
+        ({512: [0.5] * 6, 32768: [2.0] * 6}, ClaimStatus.UNDECIDED),
+    ],
+)
+def test_a_claim_on_every_scale_falls_with_one_clear_exception(times, status):
+    here = halos("barrier", times).verdicts[1].here
+    assert (here.status, here.grounds.is_contradicted) == (status, status is ClaimStatus.UNDECIDED)
 
 
 def test_the_axis_is_the_papers_cores_and_the_figure_names_its_limit():
@@ -167,11 +182,15 @@ def test_a_run_of_real_scaling_is_drawn_along_its_ranks():
     ]
     sheet = sheets.measured(FIGURES["preissl-6"], [synthetic.run(samples)])
     assert (sheet.x_name, {row.x for row in sheet.rows}) == ("ranks", {2, 4, 8})
-    assert sheet.verdicts[0].here.word == "holds"
+    assert sheet.verdicts[0].here.status is ClaimStatus.HOLDS
 
 
-def test_a_claim_about_scale_says_how_many_nodes_would_test_it():
-    run = synthetic.run(synthetic.launches("put", "sos", [1.0] * 6))
-    here = sheets.measured(FIGURES["shan-3"], [run]).verdicts[0].here
-    assert here.word == "undecided"
-    assert "takes 2 nodes" in here.reason
+def test_a_claim_about_scale_is_undecided_on_one_node():
+    samples = [
+        sample
+        for ranks in (2, 4)
+        for sample in synthetic.launches("put", "sos", [1.0] * 6, ranks=ranks)
+    ]
+    result = sheets.measured(FIGURES["shan-3"], [synthetic.run(samples)]).verdicts[0]
+    one_node = Obstacle(ObstacleKind.OUT_OF_SCOPE, {"nodes": 1})
+    assert result.here == Ruling(ClaimStatus.UNDECIDED, Blocked((one_node,)))

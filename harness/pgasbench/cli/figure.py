@@ -100,12 +100,9 @@ def _print_sheet(sheet: "Sheet", paths: Sequence[Path]) -> None:
 
 
 def _told(sheet: "Sheet", paths: Sequence[Path]) -> dict[str, object]:
-    verdicts = [
-        {"claim": each.claim.text, "verdict": each.word, "reason": each.reason, "seen": each.seen}
-        | {"verdict_here": each.here and each.here.word}
-        | {"reason_here": each.here and each.here.reason}
-        for each in sheet.verdicts
-    ]
+    from pgasbench.figures.verdict_words import as_json
+
+    verdicts = [as_json(result) for result in sheet.verdicts]
     told = {"caption": " ".join(sheet.caption), "cannot_show": sheet.unseen, "verdicts": verdicts}
     return _entry(sheet.figure) | told | {"files": list(map(str, paths))}
 

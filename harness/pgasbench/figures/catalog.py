@@ -19,6 +19,7 @@ SIMULATED_SUFFIX = "-simulated"
 
 Settings = dict[str, Value]
 Span = tuple[float, float]
+"""The lowest and the highest value, both included."""
 
 
 class Described(Frozen):
@@ -34,30 +35,30 @@ class Cases(Described):
     """Chooses a transpose's `procs`, so that an xy group fills this many nodes."""
     only: Literal["machine", "paper"] | None = None
     most_ranks: int | None = None
-    """Where simulating these variants would take too long beyond."""
+    """Simulating these variants on more ranks would take too long."""
 
 
-class Problem(Described):
+class ScaledProblem(Described):
     """A study's problem at one scale."""
 
     set: Settings = {}
     first_particles: int | None = None
-    """For strong scaling: those of a rank in the first launch. Larger launches share them out."""
+    """For strong scaling: a rank's particles in the first launch. Later ones keep the total."""
     calibration: tuple[int, ...] = ()
     """The particle counts at which the shift's model is calibrated and tested."""
 
 
-class PaperProblem(Problem):
+class PaperProblem(ScaledProblem):
     ranks: str = ""
     nodes: str = ""
     ppn: str
 
 
-class MachineProblem(Problem):
+class MachineProblem(ScaledProblem):
     ladder: Literal["doubling", "pairs", "largest"] = "doubling"
 
 
-class Share(Described):
+class RankShare(Described):
     """What one rank has of the paper's problem, at one count on the paper's axis or a range."""
 
     of: int | tuple[int, int]
@@ -69,12 +70,12 @@ class Share(Described):
         return self.of if isinstance(self.of, tuple) else (self.of, self.of)
 
 
-class ShareProblem(Problem):
-    shares: tuple[Share, ...]
+class ShareProblem(ScaledProblem):
+    shares: tuple[RankShare, ...]
     unit: Literal["core", "node"] = "core"
     """What a rank is in the paper."""
     kept: str
-    """What a rank has as in the paper, and what not, in words."""
+    """For the caption: in what a rank's work is like the paper's, and in what it is not."""
 
 
 class SimulatedProblem(PaperProblem):
@@ -83,7 +84,7 @@ class SimulatedProblem(PaperProblem):
     """How it is smaller than the paper's, in words."""
     cases: tuple[Cases, ...]
     beyond: PaperProblem | None = None
-    """Where the model carries on, if not at the paper's own sizes."""
+    """The sizes to which the model is extrapolated; by default the paper's."""
 
 
 class Experiment(Described):
@@ -96,9 +97,9 @@ class Experiment(Described):
     paper: PaperProblem
     machine: MachineProblem
     share: ShareProblem | None = None
-    """Without one, the share scale is the machine's."""
+    """Without one, `--scale share` runs the machine's problem."""
     launches: int = 6
-    """At the share scale, as many as the study's cost allows."""
+    """How many launches `--scale share` makes."""
     unseen: str = ""
     """What few ranks cannot show, in words."""
     simulated: SimulatedProblem | None = None
@@ -144,7 +145,7 @@ class Claim(Described):
     ranks: Span
     nodes: Span
     message_bytes: Span
-    """Of the mean message. Where the paper gives none, it is that of its problem here."""
+    """The mean message's size: from the paper, or else from our plan of its problem."""
     where: Settings = {}
     measure: Literal["speed", "efficiency", "share", "accuracy", "shrinkage"] = "speed"
     of: str
@@ -160,9 +161,14 @@ class Claim(Described):
     missing: str = ""
     """For a simulated one: the cause that the paper names, where the model lacks it."""
 
+    @property
+    def is_fraction(self) -> bool:
+        """Whether the measure is a percentage, and not a ratio to a reference."""
+        return self.measure in ("share", "accuracy")
+
 
 class Simulated(Described):
-    """What a description has in place of its own when it is simulated.
+    """The keys that replace a figure's own when it is simulated.
 
     Its claims are the paper's trends, at the sizes that a simulation reaches.
     """
@@ -179,7 +185,9 @@ class Simulated(Described):
     notes: tuple[str, ...] = ()
 
 
-class Description(Described):
+class FigureSpec(Described):
+    """A figure or table of a paper: what it draws, from which study, and what it claims."""
+
     title: str
     cited: str
     study: str
@@ -210,24 +218,29 @@ class Omission(Described):
 class Paper(Described):
     authors: str
     title: str
+    closest_runtime: str
+    """The runtime that stands in for the paper's PGAS language, where several could."""
     notes: tuple[str, ...] = ()
     """For the caption of each of its figures."""
     studies: dict[str, Experiment]
-    figures: dict[str, Description]
+    figures: dict[str, FigureSpec]
     omitted: tuple[Omission, ...] = ()
 
 
 @dataclass(frozen=True)
 class Figure:
     name: str
-    described: Description
+    described: FigureSpec
     paper: Paper
     is_simulated: bool = False
 
     @property
     def heading(self) -> str:
-        kind = ", simulated" * self.is_simulated + " as the calibration" * self.is_calibration
-        return f"{self.name}{kind}: {self.described.title}"
+        if self.is_calibration:
+            return f"{self.name}, simulated as the calibration: {self.described.title}"
+        if self.is_simulated:
+            return f"{self.name}, simulated: {self.described.title}"
+        return f"{self.name}: {self.described.title}"
 
     @property
     def is_calibration(self) -> bool:
@@ -235,13 +248,17 @@ class Figure:
 
     @property
     def stem(self) -> str:
-        """Of its files."""
-        return self.name + SIMULATED_SUFFIX * self.is_simulated
+        """The name of its files, without their extension."""
+        return self.name + self._suffix
 
     @property
     def folder(self) -> str:
-        """Of its run, among those of other figures."""
-        return self.described.study + SIMULATED_SUFFIX * self.is_simulated
+        """The name of its run's folder, where several figures are run together."""
+        return self.described.study + self._suffix
+
+    @property
+    def _suffix(self) -> str:
+        return SIMULATED_SUFFIX if self.is_simulated else ""
 
     @property
     def simulated_problem(self) -> SimulatedProblem:
@@ -249,16 +266,16 @@ class Figure:
 
     def _simulation(self) -> tuple[Simulated, SimulatedProblem]:
         if not (self.described.simulated and self.experiment.simulated):
-            able = ", ".join(name for name, each in figures().items() if each.described.simulated)
+            able = ", ".join(_with_simulation())
             raise Refused(f"{self.name} cannot be simulated. These can: {able}.")
         return self.described.simulated, self.experiment.simulated
 
     def simulated(self) -> "Figure":
-        own = self._simulation()[0]
-        changes = {
-            key: value for key, value in own if value or key in ("where", "panel_by", "notes")
-        }
-        return Figure(self.name, self.described.but(**changes), self.paper, True)
+        """The same figure, with the keys of its simulation in place of its own."""
+        simulation, _ = self._simulation()
+        never_inherited = ("where", "panel_by", "notes")
+        changes = {key: value for key, value in simulation if value or key in never_inherited}
+        return Figure(self.name, self.described.but(**changes), self.paper, is_simulated=True)
 
     @property
     def experiment(self) -> Experiment:
@@ -293,6 +310,10 @@ def find(names: Sequence[str], *, simulated: bool = False) -> list[Figure]:
     known = figures()
     wanted = dict.fromkeys(name.strip().lower() for name in names)
     require_known("figure", wanted, [*known, EVERY_FIGURE])
-    every = (name for name, each in known.items() if each.described.simulated or not simulated)
-    found = [known[name] for name in (every if EVERY_FIGURE in wanted else wanted)]
-    return [each.simulated() for each in found] if simulated else found
+    if EVERY_FIGURE in wanted:
+        wanted = dict.fromkeys(_with_simulation() if simulated else known)
+    return [known[name].simulated() if simulated else known[name] for name in wanted]
+
+
+def _with_simulation() -> list[str]:
+    return [name for name, figure in figures().items() if figure.described.simulated]

@@ -13,7 +13,8 @@ from more_itertools import map_reduce
 
 from pgasbench.figures.look import Look, ink
 from pgasbench.figures.panels import KINDS, Pen
-from pgasbench.figures.sheets import Sheet, source, statements
+from pgasbench.figures.sheets import Sheet, source
+from pgasbench.figures.verdict_words import headline, statements
 from pgasbench.plots.style import GREY
 
 TWO_COLUMNS, TALLEST_PANEL, BAR_HEIGHT = 6, 3.3, 0.33
@@ -84,17 +85,17 @@ def _legend(figure: SubFigure, look: Look) -> float:
 
 def _head(sheet: Sheet, look: Look) -> Iterator[Line]:
     yield Line(look.label(sheet.figure.heading), weight="bold", points=11)
-    for each in sheet.verdicts:
-        if each.here:
-            yield Line(f"Here, {each.here.word}: {each.claim.text}", weight="bold", points=8.5)
+    for result in sheet.verdicts:
+        if result.here:
+            yield Line(headline(result), weight="bold", points=8.5)
     if sheet.unseen:
         yield Line(sheet.unseen, GREY, points=8.5)
 
 
 def _foot(sheet: Sheet) -> Iterator[Line]:
     for verdict in sheet.verdicts:
-        for head, text in statements(verdict, sheet.figure).items():
-            yield Line(f"{head}: {text}", weight="bold" if "Verdict" in head else "normal")
+        for head, text, is_verdict in statements(verdict, sheet.figure):
+            yield Line(f"{head}: {text}", weight="bold" if is_verdict else "normal")
         yield Line("")
     yield Line(source(sheet), GREY)
 

@@ -1,163 +1,226 @@
 """A claim's measure at each point of a figure, and what keeps a point from counting."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from statistics import median
 
 from pgasbench.analysis.outcomes import Outcome
-from pgasbench.analysis.statistics import MIN_LAUNCHES, Estimate, median_estimate, paired_speedup
-from pgasbench.figures.catalog import Claim
-from pgasbench.figures.names import contender, spell, spell_place
+from pgasbench.analysis.statistics import Estimate, median_estimate, paired_speedup
+from pgasbench.figures.catalog import Claim, Settings
 from pgasbench.figures.points import SHARE_AXIS, Point, coordinates, matches, phase_shares
-from pgasbench.figures.shares import following_ranks
-from pgasbench.results.records import BUSY_CPUS, COARSE_CLOCK, OVERSUBSCRIBED
+from pgasbench.figures.shares import rank_dependent
+from pgasbench.results.records import Mark
+
+MESSAGE_BYTES = "message bytes"
+"""The mean size of a case's messages, as a coordinate."""
+
+
+class ObstacleKind(Enum):
+    OUT_OF_SCOPE = auto()
+    """The point has ranks, nodes, message sizes or settings that the claim is not about."""
+    NO_SUBJECT = auto()
+    """The series that the claim is about has no time."""
+    NO_REFERENCE = auto()
+    """There is no point to compare with."""
+    WRONG_REFERENCE_PLACE = auto()
+    """The point to compare with is not the one at `Claim.at`."""
+    WRONG_REFERENCE_SERIES = auto()
+    """The point to compare with is in none of the series `Claim.against`."""
+    SHARED_CPUS = auto()
+    COARSE_CLOCK = auto()
+    TOO_FEW_LAUNCHES = auto()
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Obstacle:
+    """A reason why a point does not count for or against a claim."""
+
+    kind: ObstacleKind
+    outside: Settings = field(default_factory=dict)
+    """For OUT_OF_SCOPE, the point's coordinates that lie outside the claim."""
+
+
+@dataclass(frozen=True)
+class ClaimEvidence:
+    """A claim's measure at one point."""
+
     point: Point
-    compared: tuple[Outcome, ...]
+    reference: Point | None
+    """What the point is compared with, where the measure is a ratio."""
     value: Estimate
     launches: Sequence[float]
-    """The measure in each."""
-    phrase: str
-    obstacles: tuple[str, ...]
+    """The measure in each launch."""
+    obstacles: tuple[Obstacle, ...]
     """At the paper's scale."""
-    obstacles_here: tuple[str, ...]
+    obstacles_here: tuple[Obstacle, ...]
     """At the paper's message sizes, on any number of ranks."""
+
+    @property
+    def compared(self) -> tuple[Outcome, ...]:
+        return _outcomes(self.point, self.reference)
 
 
 def subjects_of(claim: Claim, points: Sequence[Point]) -> list[Point]:
+    """The points that a claim is about. MPI stands in for PGAS only if no other runtime ran."""
     subjects = [point for point in points if point.series.name == claim.of]
-    pgas = [each for each in subjects if each.outcome.case.runtime != "mpi"]
-    return pgas if any(each.series.runtime == "pgas" for each in pgas) else subjects
+    pgas = [point for point in subjects if point.outcome.case.runtime != "mpi"]
+    return pgas if any(point.series.runtime == "pgas" for point in pgas) else subjects
 
 
-def gather_evidence(claim: Claim, points: Sequence[Point]) -> list[Evidence]:
+def gather_evidence(claim: Claim, points: Sequence[Point]) -> list[ClaimEvidence]:
     found = (_evidence(claim, point, points) for point in subjects_of(claim, points))
-    return [each for each in found if each]
+    return [evidence for evidence in found if evidence]
 
 
-def outside(claim: Claim, ranks: int, nodes: int, message_bytes: float) -> list[str]:
-    """Those of a launch's counts that lie outside the claim, in words."""
-    counts = (
-        (ranks, claim.ranks, spell("ranks", ranks)),
-        (nodes, claim.nodes, spell("nodes", nodes)),
-        (message_bytes, claim.message_bytes, f"messages of {message_bytes:,.0f} bytes"),
-    )
-    return [words for value, (low, high), words in counts if not low <= value <= high]
+def counts_outside(claim: Claim, counts: Settings) -> Settings:
+    """Those of a launch's ranks, nodes and message size that lie outside the claim's ranges."""
+    ranges = {"ranks": claim.ranks, "nodes": claim.nodes, MESSAGE_BYTES: claim.message_bytes}
+    return {
+        name: count
+        for name, count in counts.items()
+        if not ranges[name][0] <= float(count) <= ranges[name][1]
+    }
 
 
-def _evidence(claim: Claim, point: Point, points: Sequence[Point]) -> Evidence | None:
-    outcome, reference, value = point.outcome, None, None
+def _evidence(claim: Claim, point: Point, points: Sequence[Point]) -> ClaimEvidence | None:
+    outcome = point.outcome
+    reference, speedup = None, None
     if claim.measure == "share":
         launches = phase_shares(outcome, claim.phases)
-        phrase = f"of a step in {' and '.join(claim.phases)}"
     elif claim.measure == "accuracy":
         if point.predicted is None:
             return None
         launches = [1 - abs(point.predicted / time - 1) for time in outcome.times.values()]
-        phrase = "accuracy of the model"
-    elif reference := _reference(claim, point, points):
-        per_rank = claim.measure == "efficiency"
-        ours, theirs = _costs(outcome, per_rank), _costs(reference.outcome, per_rank)
-        value = paired_speedup(ours, theirs)
-        # Jobs of different node counts share no round. Their launches pair up in order.
-        turns = sorted(ours.keys() & theirs.keys())
-        pairs = zip(turns or ours, turns or theirs, strict=False)
-        launches = [theirs[other] / ours[own] for own, other in pairs]
-        differences = dict(reference.place.items() - point.place.items()) if claim.at else {}
-        other = spell_place(differences, unit=point.unit) or contender(reference)
-        phrase = f"the speed {'per rank ' * per_rank}of {other}"
     else:
-        return None
-    value = replace(value or median_estimate(launches), simulated=outcome.simulated)
-    unsound = tuple(_unsound(claim, point, reference, value))
-    there = tuple(_beyond_the_scale(claim, point, reference))
-    here = tuple(_beyond_the_sizes(claim, point, reference)) if there else ()
-    compared = tuple(each.outcome for each in (point, reference) if each)
-    return Evidence(point, compared, value, launches, phrase, there + unsound, here + unsound)
+        reference = _reference(claim, point, points)
+        if reference is None:
+            return None
+        speedup, launches = _speedup(outcome, reference.outcome, claim.measure == "efficiency")
+    value = replace(speedup or median_estimate(launches), simulated=outcome.simulated)
+    flaws = _flaws(claim, point, reference, value)
+    at_scale = _obstacles_at_scale(claim, point, reference)
+    here = _obstacles_here(claim, point, reference) if at_scale else []
+    return ClaimEvidence(point, reference, value, launches, (*at_scale, *flaws), (*here, *flaws))
 
 
 def _reference(claim: Claim, point: Point, points: Sequence[Point]) -> Point | None:
-    """The point that the claim names, or failing that the most similar one, to show something."""
-
-    def agrees(other: Point, but: str = "") -> bool:
-        shared = (other.place.keys() & point.place.keys()) - {but}
-        return other is not point and all(other.place[name] == point.place[name] for name in shared)
-
+    """The point that the claim compares with, or else the most similar one, to show something."""
+    others = [other for other in points if other is not point]
     if claim.at:
-        ((name, wanted),) = claim.at.items()
-        curve = [
-            each for each in points if (each.series, each.stack) == (point.series, point.stack)
-        ]
-        if point.x_name == SHARE_AXIS:
-            name = SHARE_AXIS
-        elif name not in point.place:  # on one node, ranks take the place of nodes
-            name, wanted = point.x_name, 1
-        others = [each for each in curve if agrees(each, but=name)]
-        return min(others, key=lambda each: abs(float(each.place[name]) - wanted), default=None)
-    rivals = [each for each in points if each.series != point.series and agrees(each)]
-    rivals = [each for each in rivals if each.series.name in claim.against] or rivals
-    rivals = [each for each in rivals if each.stack == point.stack] or rivals
-    return min(rivals, key=lambda each: median(each.outcome.times.values()), default=None)
+        return _on_the_same_curve(claim, point, others)
+    rivals = [
+        other for other in others if other.series != point.series and _same_place(point, other)
+    ]
+    rivals = [rival for rival in rivals if rival.series.name in claim.against] or rivals
+    rivals = [rival for rival in rivals if rival.stack == point.stack] or rivals
+    return min(rivals, key=lambda rival: median(rival.outcome.times.values()), default=None)
 
 
-def _costs(outcome: Outcome, per_rank: bool) -> dict[tuple[int, int], float]:
+def _on_the_same_curve(claim: Claim, point: Point, others: Sequence[Point]) -> Point | None:
+    """The point of the same series and stack that lies nearest to `claim.at`."""
+    ((axis, wanted),) = claim.at.items()
+    if point.x_name == SHARE_AXIS:
+        axis = SHARE_AXIS
+    elif axis not in point.place:  # on one node, ranks take the place of nodes
+        axis, wanted = point.x_name, 1
+    curve = [
+        other
+        for other in others
+        if (other.series, other.stack) == (point.series, point.stack)
+        and _same_place(point, other, ignoring=axis)
+    ]
+    return min(curve, key=lambda other: abs(float(other.place[axis]) - wanted), default=None)
+
+
+def _same_place(point: Point, other: Point, ignoring: str = "") -> bool:
+    shared = (other.place.keys() & point.place.keys()) - {ignoring}
+    return all(other.place[name] == point.place[name] for name in shared)
+
+
+def _speedup(
+    outcome: Outcome, reference: Outcome, per_rank: bool
+) -> tuple[Estimate | None, list[float]]:
+    """The speed-up over the rounds that both cases share, and the ratio in each launch."""
+    ours, theirs = _seconds_per_item(outcome, per_rank), _seconds_per_item(reference, per_rank)
+    if shared_rounds := sorted(ours.keys() & theirs.keys()):
+        ratios = [theirs[launch] / ours[launch] for launch in shared_rounds]
+    else:  # jobs of different node counts share no round, so their launches pair up in order
+        ratios = [other / own for own, other in zip(ours.values(), theirs.values(), strict=False)]
+    return paired_speedup(ours, theirs), ratios
+
+
+def _seconds_per_item(outcome: Outcome, per_rank: bool) -> dict[tuple[int, int], float]:
     case = outcome.case
-    # A shift's items are its leavers, of which a lone rank has none.
+    # A shift's items are the particles that leave, and a lone rank has none: count all particles.
     work = float(case.parameters.get("particles", 0)) * case.ranks or case.items
-    work /= case.ranks if per_rank else 1
+    if per_rank:
+        work /= case.ranks
     return {launch: time / work for launch, time in outcome.times.items()}
 
 
-def _message_bytes(point: Point, reference: Point | None) -> float:
-    """Where one side cuts messages into pieces, the whole ones are the problem's."""
-    cases = [each.outcome.case for each in (point, reference) if each]
-    return max(each.bytes / (each.messages or 1) for each in cases if each.ranks == cases[0].ranks)
-
-
-def _other_settings(claim: Claim, point: Point, free: set[str]) -> list[str]:
-    found = coordinates(point.outcome)
-    differing = (name for name, _ in claim.where.items() - found.items() if name not in free)
-    return [spell(name, found[name]) for name in differing]
-
-
-def _beyond_the_scale(claim: Claim, point: Point, reference: Point | None) -> Iterator[str]:
+def _obstacles_at_scale(claim: Claim, point: Point, reference: Point | None) -> list[Obstacle]:
     layout = point.outcome.layout
-    beyond = outside(claim, layout.ranks, layout.nodes, _message_bytes(point, reference))
-    if beyond := beyond + _other_settings(claim, point, set()):
-        yield f"this run has {', '.join(beyond)}"
+    size = _message_bytes(point, reference)
+    counts: Settings = {"ranks": layout.ranks, "nodes": layout.nodes, MESSAGE_BYTES: size}
+    obstacles = _out_of_scope(counts_outside(claim, counts) | _settings_outside(claim, point))
     if reference and not matches(reference.outcome, dict(claim.at)):
-        yield f"there is no time for {spell_place(dict(claim.at))}"
+        obstacles.append(Obstacle(ObstacleKind.WRONG_REFERENCE_PLACE))
+    return obstacles
 
 
-def _beyond_the_sizes(claim: Claim, point: Point, reference: Point | None) -> Iterator[str]:
+def _obstacles_here(claim: Claim, point: Point, reference: Point | None) -> list[Obstacle]:
     nodes, share = point.outcome.layout.nodes, point.share
     if nodes < claim.nodes_needed:
-        yield f"this run has {spell('nodes', nodes)}"
-    elif claim.at:
-        yield from _beyond_the_scale(claim, point, reference)
-    elif share:
-        beyond = _other_settings(claim, point, following_ranks(share))
-        if share.counts[1] < claim.ranks[0] or share.counts[0] > claim.ranks[1]:
-            beyond.append(f"only a {spell_place({SHARE_AXIS: share.counts[0]}, unit=point.unit)}")
-        if beyond:
-            yield f"this run has {', '.join(beyond)}"
-    elif not claim.nodes_needed:
-        size = _message_bytes(point, reference)
-        beyond = outside(claim, round(claim.ranks[0]), round(claim.nodes[0]), size)
-        if beyond := beyond + _other_settings(claim, point, set()):
-            yield f"this run has {', '.join(beyond)}"
+        return _out_of_scope({"nodes": nodes})
+    if claim.at:  # it compares two scales, so no smaller run can stand in
+        return _obstacles_at_scale(claim, point, reference)
+    if share:
+        outside = _settings_outside(claim, point, ignoring=rank_dependent(share))
+        fewest, most = share.counts
+        if most < claim.ranks[0] or fewest > claim.ranks[1]:
+            outside[SHARE_AXIS] = fewest
+        return _out_of_scope(outside)
+    if claim.nodes_needed:
+        return []
+    size = counts_outside(claim, {MESSAGE_BYTES: _message_bytes(point, reference)})
+    return _out_of_scope(size | _settings_outside(claim, point))
 
 
-def _unsound(claim: Claim, point: Point, reference: Point | None, value: Estimate) -> Iterator[str]:
+def _flaws(claim: Claim, point: Point, reference: Point | None, value: Estimate) -> list[Obstacle]:
+    """What keeps a measurement from counting at any scale."""
+    marks = {mark for outcome in _outcomes(point, reference) for mark in outcome.marks}
+    kinds = []
     if reference and claim.against and reference.series.name not in claim.against:
-        yield f"there is no time for {' or '.join(claim.against)}"
-    marks = {mark for each in (point, reference) if each for mark in each.outcome.marks}
-    if marks & {OVERSUBSCRIBED, BUSY_CPUS}:
-        yield "the ranks shared CPUs"
-    if COARSE_CLOCK in marks:
-        yield "the clock is too coarse"
+        kinds.append(ObstacleKind.WRONG_REFERENCE_SERIES)
+    if marks & {Mark.OVERSUBSCRIBED, Mark.BUSY_CPUS}:
+        kinds.append(ObstacleKind.SHARED_CPUS)
+    if Mark.COARSE_CLOCK in marks:
+        kinds.append(ObstacleKind.COARSE_CLOCK)
     if value.side() == "no interval":
-        yield f"an interval needs {MIN_LAUNCHES} launches"
+        kinds.append(ObstacleKind.TOO_FEW_LAUNCHES)
+    return [Obstacle(kind) for kind in kinds]
+
+
+def _out_of_scope(outside: Settings) -> list[Obstacle]:
+    return [Obstacle(ObstacleKind.OUT_OF_SCOPE, outside)] if outside else []
+
+
+def _settings_outside(claim: Claim, point: Point, ignoring: Collection[str] = ()) -> Settings:
+    """The point's settings that differ from those which the claim is about."""
+    found = coordinates(point.outcome)
+    return {
+        name: found[name]
+        for name, wanted in claim.where.items()
+        if name not in ignoring and found[name] != wanted
+    }
+
+
+def _message_bytes(point: Point, reference: Point | None) -> float:
+    """The larger mean size of the two sides, since one may cut the problem's messages up."""
+    cases = [outcome.case for outcome in _outcomes(point, reference)]
+    return max(case.bytes / (case.messages or 1) for case in cases if case.ranks == cases[0].ranks)
+
+
+def _outcomes(point: Point, reference: Point | None) -> tuple[Outcome, ...]:
+    return (point.outcome, reference.outcome) if reference else (point.outcome,)

@@ -1,6 +1,7 @@
 """Make figures: each one's run on the stacks that suit it, then its sheet and its files."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from more_itertools import map_reduce
@@ -21,20 +22,33 @@ from pgasbench.figures.studies import simulates
 from pgasbench.launch.choice import candidates, choose_first
 from pgasbench.results import machine
 from pgasbench.results.records import DROPIN_SUFFIX
-from pgasbench.results.store import default_folder, gaps_of, is_run, read_run, require_free
+from pgasbench.results.store import default_folder, is_run, read_run, require_free, warnings_of
 from pgasbench.running.loop import Observer
 from pgasbench.running.studies import run_study
 from pgasbench.schedulers import allocation
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.fftw import HAS_MPI, options_for
-from pgasbench.stacks.runtimes import RUNTIMES, library_of
+from pgasbench.stacks.runtimes import library_of
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.cases import Case, Planner, plan_cases
 from pgasbench.study.request import Plan, Request, for_its_stacks, make_plan, runtimes_for
 from pgasbench.study.room import bytes_per_node, require_room
 from pgasbench.study.study import Study
 
-FAMILIES = ("mpi",), tuple(runtime for runtime in RUNTIMES if runtime != "mpi")
+
+@dataclass(frozen=True)
+class FigureGroup:
+    """The figures that are drawn from one study's run."""
+
+    figures: Sequence[Figure]
+    folders: Sequence[Path]
+    """The existing runs to read, or the one folder of the run to make."""
+    plan: Plan | None
+    """None if the figures are drawn from existing runs."""
+
+    @property
+    def names(self) -> str:
+        return " ".join(figure.name for figure in self.figures)
 
 
 def make_figures(
@@ -54,50 +68,78 @@ def make_figures(
             "--from draws what a run holds. Give it no options but --simulate, --out, --json "
             "and those of the picture."
         )
+    root = existing[0] if existing else out or default_folder()
+    by_study = _figures_by_study(request, existing, site)
+    # Every refusal that can be foreseen comes before the first launch.
+    groups = []
+    for study, figures in by_study.items():
+        if existing:
+            folders = [run / study if (run / study).is_dir() else run for run in existing]
+        else:
+            folders = [root / study if len(by_study) > 1 else root]
+        plan = _plan(request, figures[0], None if existing else folders[0], site)
+        groups.append(FigureGroup(figures, folders, plan))
+
+    if existing and out:
+        target = out
+    elif len(existing) > 1:
+        target = root / "merged" / "figures"
+    else:
+        target = root / "figures"
+    for done, group in enumerate(groups, start=1):
+        if group.plan and group.figures[0].is_computed:
+            sheets = [computed(figure, group.plan.cases) for figure in group.figures]
+        else:
+            watcher = observer(group.names, " ".join(later.names for later in groups[done:]))
+            if group.plan:
+                _run(group.figures, group.plan, group.folders[0], watcher, site)
+            sheets = _read_sheets(group, watcher)
+        for sheet in sheets:
+            yield sheet, write_sheet(sheet, target, look=look)
+
+
+def _figures_by_study(
+    request: Request, existing: Sequence[Path], site: Site
+) -> dict[str, list[Figure]]:
+    """The requested figures, by the name of their run's folder."""
     simulate = simulates(request.options)
     if not simulate and existing and all(map(_is_simulated, existing)):
         site.say(f"{existing[0]} is a simulated run, so its figures are simulated too.")
         simulate = True
-    by_study = map_reduce(catalog.find(request.targets, simulated=simulate), lambda f: f.folder)
+    wanted = catalog.find(request.targets, simulated=simulate)
+    by_study: dict[str, list[Figure]] = map_reduce(wanted, lambda figure: figure.folder)
     if existing and catalog.EVERY_FIGURE in request.targets:  # stored runs may lack a calibration
-        by_study = {
+        return {
             study: figures
             for study, figures in by_study.items()
-            if not figures[0].is_calibration or any((each / study).is_dir() for each in existing)
+            if not figures[0].is_calibration or any((run / study).is_dir() for run in existing)
         }
-    root = existing[0] if existing else out or default_folder()
-    target = out if existing and out else root / ("merged" if existing[1:] else "") / "figures"
+    return by_study
 
-    # Every refusal that can be foreseen comes before the first launch.
-    work = []
-    for study, figures in by_study.items():
-        folders = [each / study if (each / study).is_dir() else each for each in existing]
-        folders, plan = folders or [root / study if len(by_study) > 1 else root], None
-        if not existing or figures[0].is_computed:
-            plan = make_plan(request.of(figures[0].name), Planner.load(), site, simulates=True)
-        if plan and not figures[0].is_computed:
-            require_free(folders[0])
-            plan = within_memory(figures[0], plan, site)
-            require_room(plan.cases, plan.study)
-        work.append((figures, folders, plan))
 
-    for done, (figures, folders, plan) in enumerate(work, start=1):
-        if plan and figures[0].is_computed:
-            made = [computed(each, plan.cases) for each in figures]
-        else:
-            later = " ".join(each.name for others, *_ in work[done:] for each in others)
-            watcher = observer(" ".join(each.name for each in figures), later)
-            if plan:
-                _run(figures, plan, folders[0], watcher, site)
-            runs = read_runs(folders)
-            for warning in (*gaps_of(runs), *(each for run in runs for each in run.warnings)):
-                watcher.warn(str(warning))
-            made = [(simulated if simulate else measured)(each, runs) for each in figures]
-            for sheet in made if existing[1:] else ():
-                for folder in _undrawn(sheet, folders):
-                    watcher.warn(f"{sheet.figure.name} has no point from {folder}.")
-        for sheet in made:
-            yield sheet, write_sheet(sheet, target, look=look)
+def _plan(request: Request, figure: Figure, new_run: Path | None, site: Site) -> Plan | None:
+    """The plan of a computed figure or of a new run. An existing run needs none."""
+    if new_run is None and not figure.is_computed:
+        return None
+    plan = make_plan(request.of(figure.name), Planner.load(), site, simulates=True)
+    if new_run and not figure.is_computed:
+        require_free(new_run)
+        plan = within_memory(figure, plan, site)
+        require_room(plan.cases, plan.study)
+    return plan
+
+
+def _read_sheets(group: FigureGroup, watcher: Observer) -> list[Sheet]:
+    runs = read_runs(group.folders)
+    for warning in warnings_of(runs):
+        watcher.warn(warning)
+    make_sheet = simulated if group.figures[0].is_simulated else measured
+    sheets = [make_sheet(figure, runs) for figure in group.figures]
+    if len(group.folders) > 1:
+        for sheet in sheets:
+            for folder in _undrawn(sheet, group.folders):
+                watcher.warn(f"{sheet.figure.name} has no point from {folder}.")
+    return sheets
 
 
 def _run(
@@ -116,20 +158,27 @@ def _is_simulated(folder: Path) -> bool:
 
 
 def _undrawn(sheet: Sheet, folders: Sequence[Path]) -> list[Path]:
+    """The folders that gave the sheet no point."""
     outcomes = (row.outcome for row in sheet.rows if row.outcome)
-    drawn = {seen.run.folder.resolve() for each in outcomes for seen in each.observations}
-    return [f for f in folders if not any(run.is_relative_to(f.resolve()) for run in drawn)]
+    drawn = {seen.run.folder.resolve() for outcome in outcomes for seen in outcome.observations}
+    return [
+        folder
+        for folder in folders
+        if not any(run.is_relative_to(folder.resolve()) for run in drawn)
+    ]
 
 
 def within_memory(figure: Figure, plan: Plan, site: Site) -> Plan:
-    """Without the shares that overfill a node, unless all do."""
+    """Leave out the shares that do not fit in a node's memory, unless none does."""
 
     def fits(cases: Sequence[Case]) -> bool:
         return all(bytes_per_node(case) <= room for case in cases)
 
     granted = allocation()
-    room = (granted and granted.memory_bytes) or machine.memory_bytes()
-    shared = [c for c in plan.cases if share_of(figure.experiment, coordinates_of(c, c.nodes))]
+    room = granted.memory_bytes if granted and granted.memory_bytes else machine.memory_bytes()
+    shared = [
+        case for case in plan.cases if share_of(figure.experiment, coordinates_of(case, case.nodes))
+    ]
     dropped = [case for case in shared if not fits([case])]
     if plan.study.platform or len(dropped) in (0, len(shared)):
         return plan
@@ -146,19 +195,32 @@ def within_memory(figure: Figure, plan: Plan, site: Site) -> Plan:
 
 def _on_stacks(figure: Figure, plan: Plan, site: Site) -> Study:
     """The study on its own stacks, or else on one MPI and one PGAS stack."""
+    names = list(plan.study.stacks) or _default_stacks(figure, plan, site)
+    # A preloaded MPI is one more stack in the same rounds, so that its launches pair up.
+    if figure.experiment.dropin and names and not plan.study.platform:
+        names += [
+            stack.name + DROPIN_SUFFIX
+            for stack in candidates(site, names)
+            if stack.runtime == "mpi" and not stack.dropin
+        ]
+    return plan.study.but(stacks=tuple(dict.fromkeys(names)))
+
+
+def _default_stacks(figure: Figure, plan: Plan, site: Site) -> list[str]:
+    """The papers compare MPI with a PGAS language, so take the best stack for each."""
 
     def handicap(stack: Stack) -> tuple[bool, ...]:
         lacks_fft = plan.cases[0].pattern == "fft" and HAS_MPI not in options_for(stack)[0]
         slow_link = bool(library_of(stack).sockets(stack, "")) or not stack.shared_memory
-        return lacks_fft, slow_link, bool(stack.marks), stack.runtime == "shmem"
+        unlike_the_paper = stack.runtime != figure.paper.closest_runtime
+        return lacks_fft, slow_link, bool(stack.marks), unlike_the_paper
 
-    names = list(plan.study.stacks)
-    for family in () if names else FAMILIES:
-        if runtimes := [runtime for runtime in runtimes_for(plan.cases) if runtime in family]:
-            first = choose_first(plan.planner, site, plan.cases, runtimes, handicap)
-            names += [each.stack.name for each in first.usable]
-    # A preloaded MPI is one more stack in the same rounds, so that its launches pair up.
-    if figure.experiment.dropin and names and not plan.study.platform:
-        plain = (s for s in candidates(site, names) if s.runtime == "mpi" and not s.dropin)
-        names += [stack.name + DROPIN_SUFFIX for stack in plain]
-    return plan.study.but(stacks=tuple(dict.fromkeys(names)))
+    runtimes = runtimes_for(plan.cases)
+    mpi = [runtime for runtime in runtimes if runtime == "mpi"]
+    pgas = [runtime for runtime in runtimes if runtime != "mpi"]
+    names: list[str] = []
+    for family in (mpi, pgas):
+        if family:
+            first = choose_first(plan.planner, site, plan.cases, family, handicap)
+            names += [usable.stack.name for usable in first.usable]
+    return names

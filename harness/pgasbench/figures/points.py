@@ -2,34 +2,37 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from statistics import median
 
 from pgasbench.analysis.outcomes import Outcome, natural_order
 from pgasbench.analysis.statistics import Estimate, median_estimate
 from pgasbench.base.errors import Refused
-from pgasbench.figures.catalog import Description, Figure, Panel, Series, Settings, Share
-from pgasbench.figures.shares import following_ranks, share_of
+from pgasbench.figures.catalog import Figure, FigureSpec, Panel, RankShare, Series, Settings
+from pgasbench.figures.shares import rank_dependent, share_of
 from pgasbench.figures.studies import MODELLED_SHIFT, ROUND_TRIP
 from pgasbench.models import shift, shift_study
 from pgasbench.results.records import DROPIN_SUFFIX, Layout, Sample, Value
 from pgasbench.study.cases import Case
 
 SHARE_AXIS = "share of"
-"""In place of the ranks: the paper's count whose share each rank has."""
+"""An x axis in place of the ranks: the size of the paper's run whose share each rank has."""
 
 
 @dataclass(frozen=True)
 class Point:
+    """A timed case, and its place in a figure."""
+
     series: Series
     place: Settings
     """The x coordinate first, then those that tell panels and curves apart."""
     outcome: Outcome
     predicted: float | None = None
     """The model's seconds."""
-    share: Share | None = None
+    share: RankShare | None = None
     unit: str = "core"
-    """Of the share."""
+    """What a rank stands for in the share: one of the paper's cores, or one of its nodes."""
 
     @property
     def x_name(self) -> str:
@@ -79,30 +82,33 @@ def belongs(outcome: Outcome, figure: Figure, series: Series) -> bool:
 
 def select(figure: Figure, outcomes: Sequence[Outcome]) -> list[Point]:
     """The timed cases of each series, in the order of the series and then of their places."""
-    described = figure.described
+    described, experiment = figure.described, figure.experiment
     fits = _fits(outcomes) if described.modelled else {}
     if described.kind == "table":
-        outcomes = [each for fit in fits.values() for each in fit.held_out]
+        outcomes = [outcome for fit in fits.values() for outcome in fit.held_out]
     members = [
-        Member(series, each, share_of(figure.experiment, coordinates(each)))
+        SeriesMember(series, outcome, share_of(experiment, coordinates(outcome)))
         for series in described.series
-        for each in outcomes
-        if each.seconds and belongs(each, figure, series)
+        for outcome in outcomes
+        if outcome.seconds and belongs(outcome, figure, series)
     ]
     by_share = _goes_by_share(described, members)
-    members = [each for each in members if each.share] if by_share else _shown(described, members)
+    if by_share:
+        members = [member for member in members if member.share]
+    elif described.constant:
+        members = _main_scaling(described.constant, members)
     names = _place_names(described, members, by_share)
-    unit = figure.experiment.share.unit if figure.experiment.share else "core"
+    unit = experiment.share.unit if experiment.share else "core"
     points = []
     for member in members:
         series, found = member.series, member.coordinates
         place = {name: found[name] for name in names if name in found}
-        point = Point(series, place, member.outcome, None, member.share, unit)
+        point = Point(series, place, member.outcome, share=member.share, unit=unit)
         fit = fits.get(point.stack)
         if fit and series.name in described.modelled:
             point = replace(point, predicted=_predict(fit, point))
         points.append(point)
-    return sorted(points, key=lambda each: _position(described, each))
+    return sorted(points, key=lambda point: _position(described, point))
 
 
 def estimate(point: Point, panel: Panel, points: Sequence[Point]) -> Estimate:
@@ -116,24 +122,27 @@ def estimate(point: Point, panel: Panel, points: Sequence[Point]) -> Estimate:
         return median_estimate(times).inverted(amount * panel.factor)
     factor = panel.factor
     if panel.metric == "relative time":
-        first = next(each for each in points if each.x == point.x)
+        first = next(other for other in points if other.x == point.x)
         factor /= median(first.outcome.times.values())
     return median_estimate(time * factor for time in times)
 
 
 def phase_shares(outcome: Outcome, phases: Sequence[str]) -> list[float]:
     """In each launch, these phases' part of a step, without rewriting data or lying idle."""
-    return [
-        _seconds(sample, phases) / (_seconds(sample, [*sample.phases.keys() - {"rewrite", "idle"}]))
-        for sample in outcome.timed_samples
-    ]
+    shares = []
+    for sample in outcome.timed_samples:
+        working = [name for name in sample.phases if name not in ("rewrite", "idle")]
+        shares.append(_seconds(sample, phases) / _seconds(sample, working))
+    return shares
 
 
 @dataclass(frozen=True)
-class Member:
+class SeriesMember:
+    """A case that belongs to a series, before the figure's axes are chosen."""
+
     series: Series
     outcome: Outcome
-    share: Share | None
+    share: RankShare | None
 
     @property
     def coordinates(self) -> Settings:
@@ -141,49 +150,62 @@ class Member:
         return coordinates(self.outcome) | counts
 
 
-def _goes_by_share(described: Description, members: Sequence[Member]) -> bool:
+def _goes_by_share(described: FigureSpec, members: Sequence[SeriesMember]) -> bool:
     """Whether the run varies the share at least as much as it does the ranks."""
+    if described.x not in ("ranks", "nodes"):
+        return False
+    layouts = {member.outcome.layout for member in members}
     shares: dict[Layout, set[tuple[int, int]]] = defaultdict(set)
-    for each in members:
-        shares[each.outcome.layout] |= {each.share.counts} if each.share else set()
-    most = max(map(len, shares.values()), default=0)
-    return described.x in ("ranks", "nodes") and most >= max(len(shares), 1)
+    for member in members:
+        if member.share:
+            shares[member.outcome.layout].add(member.share.counts)
+    return any(len(in_one_layout) >= len(layouts) for in_one_layout in shares.values())
 
 
-def _shown(described: Description, members: list[Member]) -> list[Member]:
-    """Leave out what the same run holds for other figures."""
-    if described.constant:
-        launches = defaultdict(set)
-        for each in members:
-            case, value = each.outcome.case, each.coordinates[described.constant]
-            launches[value].add((each.series.name, case.variant, case.ranks))
-        most = max(map(len, launches.values()), default=0)
-        kept = {value for value, found in launches.items() if len(found) == most}
-        members = [each for each in members if each.coordinates[described.constant] in kept]
-    return members
+def _main_scaling(constant: str, members: Sequence[SeriesMember]) -> list[SeriesMember]:
+    """The members at the most common value of `constant`. The rest calibrate the model."""
+    cases_at = defaultdict(set)
+    for member in members:
+        case = member.outcome.case
+        cases_at[member.coordinates[constant]].add((member.series.name, case.variant, case.ranks))
+    most = max(map(len, cases_at.values()), default=0)
+    return [member for member in members if len(cases_at[member.coordinates[constant]]) == most]
 
 
-def _place_names(described: Description, members: Sequence[Member], by_share: bool) -> list[str]:
+def _place_names(
+    described: FigureSpec, members: Sequence[SeriesMember], by_share: bool
+) -> list[str]:
     """The x axis, the panels' coordinates, and whatever else would put two cases on one point."""
     x = SHARE_AXIS if by_share else described.x
-    if x == "nodes" and all(each.outcome.layout.nodes == 1 for each in members):
+    if x == "nodes" and all(member.outcome.layout.nodes == 1 for member in members):
         x = "ranks"
-    names = [x, *described.panel_by, *(["pairs"] if x == "size" else [])]
-    rivals = defaultdict(list)
-    for member in members:
-        found, outcome = member.coordinates, member.outcome
-        spot = (member.series.name, outcome.case.stack, *map(found.get, names))
-        free = outcome.chosen.keys() - (following_ranks(member.share) if member.share else set())
-        chosen = [name for name in outcome.chosen if name in free]
-        rivals[spot].append({name: found[name] for name in ("variant", "ranks", "nodes", *chosen)})
-    for first, *others in rivals.values():
-        names += [name for name in first if any(first[name] != each.get(name) for each in others)]
+    names = [x, *described.panel_by]
+    if x == "size":
+        names.append("pairs")
+    names += _distinguishing(members, names)
     if "pairs" in names:
         names = [name for name in names if name != "ranks"]
     return list(dict.fromkeys(names))
 
 
-def _position(described: Description, point: Point) -> tuple[object, ...]:
+def _distinguishing(members: Sequence[SeriesMember], axes: Sequence[str]) -> list[str]:
+    """The coordinates that differ between members of one series and stack at one spot on `axes`."""
+    by_spot = defaultdict(list)
+    for member in members:
+        found, outcome = member.coordinates, member.outcome
+        spot = (member.series.name, outcome.case.stack, *map(found.get, axes))
+        implied = rank_dependent(member.share) if member.share else set()
+        chosen = [name for name in outcome.chosen if name not in implied]
+        by_spot[spot].append({name: found[name] for name in ("variant", "ranks", "nodes", *chosen)})
+    return [
+        name
+        for first, *others in by_spot.values()
+        for name in first
+        if any(other.get(name) != first[name] for other in others)
+    ]
+
+
+def _position(described: FigureSpec, point: Point) -> tuple[object, ...]:
     x, *others = map(natural_order, point.place.values())
     return described.series.index(point.series), others, point.stack, x
 
@@ -196,17 +218,15 @@ def _fits(outcomes: Sequence[Outcome]) -> dict[str, shift_study.Fit]:
     """The model for each stack that has a round trip, and the shift at several sizes beside it."""
     fits = {}
     for trip in outcomes:
-        if (trip.case.pattern, trip.case.variant) == ("latency", ROUND_TRIP):
-            where: Settings = {"variant": MODELLED_SHIFT, "ranks": trip.case.ranks}
-            beside = [
-                each
-                for each in outcomes
-                if each.case.stack == trip.case.stack and matches(each, where)
-            ]
-            try:
-                fits[trip.case.stack] = shift_study.fit([trip, *beside])
-            except Refused:
-                continue  # the caption says that there is no model
+        if (trip.case.pattern, trip.case.variant) != ("latency", ROUND_TRIP):
+            continue
+        stack = trip.case.stack
+        where: Settings = {"variant": MODELLED_SHIFT, "ranks": trip.case.ranks}
+        shifts = [
+            other for other in outcomes if other.case.stack == stack and matches(other, where)
+        ]
+        with suppress(Refused):  # the caption says that there is no model
+            fits[stack] = shift_study.fit([trip, *shifts])
     return fits
 
 

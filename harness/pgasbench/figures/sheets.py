@@ -2,18 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import accumulate
 
 from pgasbench.analysis import wording
 from pgasbench.analysis.outcomes import Outcome, gather, natural_order
 from pgasbench.analysis.statistics import MIN_LAUNCHES, Estimate
 from pgasbench.base.errors import Refused
-from pgasbench.figures import verdicts
+from pgasbench.figures import verdict_words, verdicts
 from pgasbench.figures.catalog import Figure
+from pgasbench.figures.claim_result import ClaimResult, ClaimStatus
 from pgasbench.figures.names import legend_entry, spell, spell_place, spell_share
 from pgasbench.figures.points import SHARE_AXIS, Point, belongs, estimate, select
-from pgasbench.figures.verdicts import Ruling, Verdict
 from pgasbench.results.records import FAILURES, OVERSUBSCRIBED, Value
 from pgasbench.results.store import Run, gaps_of
 from pgasbench.study.cases import Case
@@ -47,7 +47,7 @@ class Sheet:
     x_name: str
     rows: Sequence[Row]
     caption: Sequence[str]
-    verdicts: Sequence[Verdict]
+    verdicts: Sequence[ClaimResult]
     failed: bool = False
     """Whether one of its cases was wrong, crashed or timed out."""
     unseen: str = ""
@@ -103,7 +103,8 @@ def measured(figure: Figure, runs: Sequence[Run]) -> Sheet:
     ]
     judged = [verdicts.judge(claim, points) for claim in described.claims]
     failed = any(each.case.status in FAILURES for each in own)
-    small = not figure.is_simulated and any(each.word == verdicts.UNTESTABLE for each in judged)
+    statuses = {result.at_scale.status for result in judged}
+    small = not figure.is_simulated and ClaimStatus.UNTESTABLE in statuses
     unseen = f"This scale cannot show {figure.experiment.unseen}." * small
     rows = list(_rows(figure, points))
     return Sheet(figure, points[0].x_name, rows, caption, judged, failed, unseen, unfinished)
@@ -116,49 +117,26 @@ def computed(figure: Figure, cases: Sequence[Case]) -> Sheet:
     sending = sorted((case for case in cases if case.messages), key=lambda case: case.ranks)
     if not sending:
         raise Refused(f"One rank sends no message. Give {figure.name} more with --ranks.")
-    rows, ranges = [], []
+    rows = []
     for case in sending:
         counts, cores = case.step.messages_by_size, f"{case.ranks:,} cores"
         curve = f"{case.local_shape} sites each"
         for size, so_far in zip(counts, accumulate(counts.values()), strict=True):
             fraction = Estimate(so_far / sum(counts.values()))
             rows.append(Row("", panel.label, cores, curve, size, fraction, f"{cores}, {curve}"))
-        ranges.append(f"{wording.span((min(counts), max(counts)), 'byte')} on {cores}")
     lattices = {str(case.parameters["lattice"]) for case in sending}
-    first, last = sending[0].message_bytes, sending[-1].message_bytes
-    seen = f"{'; '.join(ranges)}."
-    if (sending[0].ranks, sending[-1].ranks) == claim.ranks and lattices == {*claim.where.values()}:
-        shrinkage = first.min / last.min, first.max / last.max
-        verdict = verdicts.decide(claim, [Estimate(each, (each, each)) for each in shrinkage], seen)
-    else:
-        reason = f"The claim compares the two ends of runs {verdicts.scope(claim)}."
-        verdict = Verdict(claim, verdicts.UNTESTABLE, reason, seen)
-    word = verdict.word if verdict.word in (verdicts.HOLDS, verdicts.REVERSED) else None
-    here = Ruling(word, "It is computed.") if word else Ruling(verdicts.UNDECIDED, verdict.reason)
     caption = [
         f"The paper: {figure.experiment.published}.",
         f"Here: computed for lattice={', '.join(sorted(lattices))}; nothing is launched.",
         *described.notes,
     ]
-    return Sheet(figure, "size", rows, caption, [replace(verdict, here=here)])
-
-
-def statements(verdict: Verdict, figure: Figure) -> dict[str, str]:
-    """A claim and its verdict, as headed sentences."""
-    claim = verdict.claim
-    given = claim.reported and f" {claim.reported}"
-    told = {"Claim": f"{claim.text} ({figure.paper.authors}, {claim.cited}.){given}"}
-    if verdict.here:
-        told["Verdict here"] = f"{verdict.here.word}. {verdict.here.reason}"
-    told["Seen"] = verdict.seen
-    scale = "Verdict, simulated" if figure.is_simulated else "At the paper's scale"
-    return told | {scale: f"{verdict.word}. {verdict.reason}"}
+    return Sheet(figure, "size", rows, caption, [verdicts.judge_message_sizes(claim, sending)])
 
 
 def paragraphs(sheet: Sheet) -> list[str]:
     """All that a sheet says in words, with its verdicts first."""
-    told = (statements(each, sheet.figure).items() for each in sheet.verdicts)
-    claims = ["\n".join(f"{head}: {text}" for head, text in each) for each in told]
+    told = (verdict_words.statements(result, sheet.figure) for result in sheet.verdicts)
+    claims = ["\n".join(f"{line.heading}: {line.text}" for line in lines) for lines in told]
     return [*claims, *filter(None, [sheet.unseen]), source(sheet)]
 
 

@@ -13,7 +13,7 @@ from pgasbench.figures.catalog import (
     Experiment,
     Figure,
     PaperProblem,
-    Problem,
+    ScaledProblem,
     Settings,
     ShareProblem,
 )
@@ -34,7 +34,7 @@ TIMING: dict[str, dict[str, float]] = {
     "paper": {"seconds": 1, "timeout": 1800},
 }
 SIMULATION_SECONDS = 300
-MOST_RUNGS = 6
+MOST_LAYOUTS = 6
 PAIRS = (1, 6, 24)
 """The pairs of ranks in Shan et al., section IV."""
 MODELLED_SHIFT, ROUND_TRIP = "single-stage", "two-sided"
@@ -53,37 +53,48 @@ Document = dict[str, Any]
 def find_figures(
     targets: Sequence[str], options: Options, patterns: Collection[str]
 ) -> tuple[list[Study], Study]:
-    """As `find_studies`, but figures too. ./ marks a run that is named after one."""
+    """As `find_studies`, but a target may be a figure. Write ./NAME for a run of the same name."""
     keys = {key: options[key] for key in options if key not in (*FIGURE_FLAGS, "set")}
-    named = [target for target in targets if target.lower() in catalog.figures()]
-    if not named or (others := [target for target in targets if target not in named]):
-        # Figures are many, so a misspelt one is offered only its paper's.
-        papers = tuple(f"{target.lower().partition('-')[0]}-" for target in targets)
-        alike = [name for name in catalog.figures() if name.startswith(papers)]
-        found = find_studies(others if named else targets, keys, patterns, alike)
-        if named:
-            raise Refused(
-                f"The figure {named[0]} cannot share a run with {others[0]}. Run them apart."
-            )
-        if "scale" in options:
-            raise Refused("--scale is for figures. Name one that `pgasbench figure --list` shows.")
-        if "simulate" in options:
-            raise Refused("--simulate is for figures. Simulate a study with --platform hopper.")
-        return found
-    given = validated(Study, keys, "")
+    figures = [target for target in targets if target.lower() in catalog.figures()]
+    others = [target for target in targets if target not in figures]
+    if figures and not others:
+        return _figure_studies(figures, options, validated(Study, keys, ""))
+    found = find_studies(others, keys, patterns, _figures_to_suggest(targets))
+    if figures:
+        raise Refused(
+            f"The figure {figures[0]} cannot share a run with {others[0]}. Run them apart."
+        )
+    if "scale" in options:
+        raise Refused("--scale is for figures. Name one that `pgasbench figure --list` shows.")
+    if "simulate" in options:
+        raise Refused("--simulate is for figures. Simulate a study with --platform hopper.")
+    return found
+
+
+def _figures_to_suggest(targets: Sequence[str]) -> list[str]:
+    """Figures are many, so a misspelt one is offered only those of its paper."""
+    papers = tuple(f"{target.lower().partition('-')[0]}-" for target in targets)
+    return [name for name in catalog.figures() if name.startswith(papers)]
+
+
+def _figure_studies(
+    names: Sequence[str], options: Options, given: Study
+) -> tuple[list[Study], Study]:
+    """Each figure's study, and the options that remain to be applied to them."""
     if simulates(options) and "scale" in options:
         raise Refused("A simulated figure has its own sizes. Leave out --scale.")
     pool, counts = available(given.hosts, given.slots), given.counts
     studies = []
-    for figure in catalog.find(named):
+    for figure in catalog.find(names):
         if simulates(options):
-            own = _simulated(figure, counts)
+            document = _simulated_study(figure, counts)
         else:
-            own = _document(figure, _scale(figure.experiment, options, counts, pool), counts, pool)
-        studies.append(validated(Study, own, figure.name))
-    if launches := [each.launches for each in studies if each.launches]:
-        pace = None if given.check_only else min(launches)  # figures in one run share its rounds
-        studies = [each.but(launches=pace) for each in studies]
+            scale = _scale(figure.experiment, options, counts, pool)
+            document = _measured_study(figure, scale, counts, pool)
+        studies.append(validated(Study, document, figure.name))
+    if launches := [study.launches for study in studies if study.launches]:
+        common = None if given.check_only else min(launches)  # figures in one run share its rounds
+        studies = [study.but(launches=common) for study in studies]
     # A figure's parameters follow its counts, so those are applied already.
     return studies, given.but(**Counts()._asdict())
 
@@ -101,7 +112,7 @@ def _scale(experiment: Experiment, options: Options, given: Counts, pool: Alloca
         return scale
     assignments = options.get("set")
     texts = assignments if isinstance(assignments, list | tuple) else ()
-    assigned = {str(each).partition("=")[0].strip().lower() for each in texts}
+    assigned = {str(text).partition("=")[0].strip().lower() for text in texts}
     sizes = {"particles", "local", *experiment.machine.set}
     if assigned & sizes or any(len(counts) > 1 for counts in given):
         return "machine"
@@ -110,45 +121,57 @@ def _scale(experiment: Experiment, options: Options, given: Counts, pool: Alloca
     return "paper" if fits and not any(given) else "share"
 
 
-def _document(figure: Figure, scale: str, given: Counts, pool: Allocation | None) -> Document:
+def _measured_study(figure: Figure, scale: str, given: Counts, pool: Allocation | None) -> Document:
     """Counts that are given replace the figure's own, and its problem follows them."""
     experiment = figure.experiment
-    shared = experiment.share if scale == "share" else None
-    problem = experiment.paper if scale == "paper" else shared or experiment.machine
-    if scale == "paper" or figure.is_computed:
-        layouts = given.over(_counts(experiment.paper)).layouts()
-    elif given.ranks or given.nodes:
-        layouts = [layout for counts in given.completed(pool) for layout in counts.layouts()]
+    layouts = _layouts(figure, scale, given, pool)
+    problem: ScaledProblem
+    advice = "Give other counts"
+    if scale == "paper":
+        problem = experiment.paper
+        groups = list(_groups(experiment, "paper", problem, layouts))
+    elif scale == "share" and experiment.share:
+        problem = experiment.share
+        groups = list(_share_groups(experiment, problem, layouts))
+        advice += ", or --scale machine"
     else:
-        nodes, slots = len(pool.hosts) if pool else 1, _slots(pool)
-        if shared:
-            slots = min(slots, max(_counts(experiment.paper).ppn))
-        kind = "whole" if shared else experiment.machine.ladder
-        layouts = ladder(kind, nodes, max(given.ppn or [slots]))
-    if shared:
-        groups = [*_shared(experiment, shared, layouts)]
-    else:
-        groups = [*_measured(experiment, scale.replace("share", "machine"), problem, layouts)]
+        problem = experiment.machine
+        groups = list(_groups(experiment, "machine", problem, layouts))
     if not groups:
-        other = ", or --scale machine" * bool(shared)
-        raise Refused(
-            f"No case of {figure.name} fits these ranks and nodes. Give other counts{other}."
-        )
-    groups += _calibrating(experiment, problem, layouts[:2][-1])
-    pace = {"launches": experiment.launches} if scale == "share" else {}
-    return {"description": f"{figure.citation}.", "cases": groups, **TIMING[scale], **pace}
+        raise Refused(f"No case of {figure.name} fits these ranks and nodes. {advice}.")
+    # The first of several layouts may be a lone rank, which sends nothing.
+    calibrated_on = layouts[1] if len(layouts) > 1 else layouts[0]
+    groups += _calibration_groups(experiment, problem, calibrated_on)
+    document = {"description": f"{figure.citation}.", "cases": groups, **TIMING[scale]}
+    if scale == "share":
+        document["launches"] = experiment.launches
+    return document
 
 
-def _shared(
+def _layouts(figure: Figure, scale: str, given: Counts, pool: Allocation | None) -> list[Layout]:
+    experiment = figure.experiment
+    if scale == "paper" or figure.is_computed:
+        return given.over(_counts(experiment.paper)).layouts()
+    if given.ranks or given.nodes:
+        return [layout for counts in given.completed(pool) for layout in counts.layouts()]
+    nodes = len(pool.hosts) if pool else 1
+    if scale == "share" and experiment.share:
+        kind, slots = "whole", min(_slots(pool), max(_counts(experiment.paper).ppn))
+    else:
+        kind, slots = experiment.machine.ladder, _slots(pool)
+    return ladder(kind, nodes, max(given.ppn, default=slots))
+
+
+def _share_groups(
     experiment: Experiment, problem: ShareProblem, layouts: Sequence[Layout]
 ) -> Iterator[Document]:
     for layout, share in product(layouts, problem.shares):
         if settings := shares.settings_of(share, layout.ranks):
-            for group in _measured(experiment, "machine", problem, [layout]):
+            for group in _groups(experiment, "machine", problem, [layout]):
                 yield group | {"set": group["set"] | settings}
 
 
-def _simulated(figure: Figure, given: Counts) -> Document:
+def _simulated_study(figure: Figure, given: Counts) -> Document:
     """Counts that are given replace the figure's own, for all its variants."""
     problem = figure.simulated_problem
     groups = _simulated_groups(figure, problem, given, capped=not (given.ranks or given.nodes))
@@ -162,7 +185,7 @@ def _simulated(figure: Figure, given: Counts) -> Document:
     }
 
 
-def beyond(figure: Figure, planner: Planner) -> list[Case]:
+def extrapolated_cases(figure: Figure, planner: Planner) -> list[Case]:
     """A simulated figure's variants at the paper's sizes, which are planned and never run."""
     problem = figure.simulated_problem.beyond or figure.experiment.paper
     groups = _simulated_groups(figure, problem, Counts(), capped=False)
@@ -172,19 +195,23 @@ def beyond(figure: Figure, planner: Planner) -> list[Case]:
 def _simulated_groups(
     figure: Figure, problem: PaperProblem, given: Counts, *, capped: bool
 ) -> list[Document]:
-    cases = [c if capped else c.but(most_ranks=None) for c in figure.simulated_problem.cases]
-    experiment = figure.experiment.but(cases=cases)
-    return [*_measured(experiment, "", problem, given.over(_counts(problem)).layouts())]
+    """With `capped`, variants are left out above their `most_ranks`."""
+    cases = figure.simulated_problem.cases
+    if not capped:
+        cases = tuple(variants.but(most_ranks=None) for variants in cases)
+    layouts = given.over(_counts(problem)).layouts()
+    return list(_groups(figure.experiment.but(cases=cases), "simulated", problem, layouts))
 
 
 def ladder(kind: str, nodes: int, slots: int) -> list[Layout]:
     """Layouts for a machine. Powers of two divide every problem here evenly."""
     if nodes == 1:
         slots = max(slots, DEFAULT_RANKS)
-    if kind == "whole":  # a share needs an even count alone
+    if kind == "whole":  # all the slots, less what makes the count of ranks odd
         if nodes == 1:
             return [Layout(slots - slots % 2, 1)]
-        nodes -= nodes * slots % 2
+        if nodes * slots % 2 == 1:
+            nodes -= 1
         return [Layout(nodes * slots, nodes)]
     if kind == "pairs":
         ends = min(nodes, 2)
@@ -194,11 +221,13 @@ def ladder(kind: str, nodes: int, slots: int) -> list[Layout]:
     ppn = 2 ** int(math.log2(slots))
     doublings = [2**power for power in range((nodes * ppn).bit_length())]
     layouts = [Layout(ranks, max(ranks // ppn, 1)) for ranks in doublings]
-    return layouts[-1:] if kind == "largest" else layouts[-MOST_RUNGS:]
+    return layouts[-1:] if kind == "largest" else layouts[-MOST_LAYOUTS:]
 
 
 def _slots(pool: Allocation | None) -> int:
-    return (pool and (pool.ppn or pool.cpus)) or machine.bindable_cores() or machine.allowed_cpus()
+    if pool and (slots := pool.ppn or pool.cpus):
+        return slots
+    return machine.bindable_cores() or machine.allowed_cpus()
 
 
 def _counts(problem: PaperProblem) -> Counts:
@@ -208,12 +237,14 @@ def _counts(problem: PaperProblem) -> Counts:
     return Counts(counts(problem.ranks), counts(problem.nodes), counts(problem.ppn))
 
 
-def _measured(
-    experiment: Experiment, scale: str, problem: Problem, layouts: Sequence[Layout]
+def _groups(
+    experiment: Experiment, scale: str, problem: ScaledProblem, layouts: Sequence[Layout]
 ) -> Iterator[Document]:
     for layout in layouts:
-        for cases in (each for each in experiment.cases if each.only in (None, scale)):
-            if layout.ranks > (cases.most_ranks or layout.ranks):
+        for cases in experiment.cases:
+            if cases.only not in (None, scale):
+                continue
+            if cases.most_ranks and layout.ranks > cases.most_ranks:
                 continue
             settings = _settings(experiment, problem, layout) | cases.set
             if problem.first_particles:
@@ -227,7 +258,9 @@ def _measured(
             yield _group(experiment.pattern, cases.variants, layout, settings)
 
 
-def _calibrating(experiment: Experiment, problem: Problem, layout: Layout) -> Iterator[Document]:
+def _calibration_groups(
+    experiment: Experiment, problem: ScaledProblem, layout: Layout
+) -> Iterator[Document]:
     if problem.calibration and layout.ranks % 2 == 0:  # a round trip needs pairs
         particles = ",".join(map(str, problem.calibration))
         settings = _settings(experiment, problem, layout) | {"particles": particles}
@@ -235,7 +268,7 @@ def _calibrating(experiment: Experiment, problem: Problem, layout: Layout) -> It
         yield _group("latency", [ROUND_TRIP], layout, {})
 
 
-def _settings(experiment: Experiment, problem: Problem, layout: Layout) -> Settings:
+def _settings(experiment: Experiment, problem: ScaledProblem, layout: Layout) -> Settings:
     if experiment.domains is None:
         return dict(problem.set)
     return problem.set | {"radial": layout.ranks // math.gcd(layout.ranks, experiment.domains)}

@@ -1,180 +1,151 @@
 """Judge a paper's claim twice: at the paper's scale, and at its message sizes on this machine."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from statistics import fmean, geometric_mean
 
-from pgasbench.analysis import wording
 from pgasbench.analysis.statistics import Estimate, launches_to_decide, median_estimate
-from pgasbench.base.words import plural
 from pgasbench.figures.catalog import Claim
-from pgasbench.figures.evidence import Evidence, gather_evidence, subjects_of
-from pgasbench.figures.names import contender, place_of, spell_place
+from pgasbench.figures.claim_result import (
+    Blocked,
+    Circumstance,
+    ClaimResult,
+    ClaimStatus,
+    Pooled,
+    Ruling,
+    Tally,
+)
+from pgasbench.figures.evidence import (
+    ClaimEvidence,
+    Obstacle,
+    ObstacleKind,
+    gather_evidence,
+    subjects_of,
+)
 from pgasbench.figures.points import Point
+from pgasbench.study.cases import Case
 
-HOLDS, REVERSED = "holds", "reversed"
-UNCLEAR, UNTESTABLE = "no clear difference", "cannot be tested here"
-EQUAL, UNDECIDED = "equal", "undecided"
-FRACTIONS = ("share", "accuracy")
+DECIDED = {ClaimStatus.HOLDS, ClaimStatus.REVERSED}
 
 
-@dataclass(frozen=True)
-class Ruling:
-    word: str
-    reason: str
-
-
-@dataclass(frozen=True)
-class Verdict:
-    claim: Claim
-    word: str
-    """At the paper's scale."""
-    reason: str
-    seen: str
-    here: Ruling | None = None
-    """A simulation has none."""
-
-
-def judge(claim: Claim, points: Sequence[Point]) -> Verdict:
+def judge(claim: Claim, points: Sequence[Point]) -> ClaimResult:
+    """Judge a claim on the points of its figure, of which there is at least one."""
+    is_simulated = points[0].outcome.simulated
     found = gather_evidence(claim, points)
-    verdict = _at_scale(claim, found) if found else _without_evidence(claim, points)
-    if points[0].outcome.simulated:
-        return verdict
-    counting = [each for each in found if not each.obstacles_here]
-    if not counting:
-        lacking = _nearest(found)[0].obstacles_here if found else [_lacking(claim, points)]
-        return replace(verdict, here=Ruling(UNDECIDED, _needs(claim, lacking)))
-    seen = _tell(claim, counting) if verdict.word == UNTESTABLE else verdict.seen
-    return replace(verdict, seen=seen, here=_here(claim, counting))
+    if not found:
+        return _without_evidence(claim, subjects_of(claim, points), is_simulated)
+
+    closest = _closest(found)
+    counting = counting_at_scale(found)
+    if counting:
+        at_scale = decide(claim, [evidence.value for evidence in counting])
+    else:
+        at_scale = Ruling(ClaimStatus.UNTESTABLE, Blocked(closest[0].obstacles))
+    if is_simulated:
+        return ClaimResult(claim, at_scale, evidence=counting or closest)
+
+    counting_here = tuple(evidence for evidence in found if not evidence.obstacles_here)
+    if counting_here:
+        here = _decide_here(claim, counting_here)
+    else:
+        here = Ruling(ClaimStatus.UNDECIDED, Blocked(closest[0].obstacles_here))
+    return ClaimResult(claim, at_scale, here, evidence=counting or counting_here or closest)
 
 
-def decide(claim: Claim, values: Sequence[Estimate], seen: str) -> Verdict:
-    """A claim holds, or is reversed, only if every value that counts says so clearly."""
-    sides = [each.side(claim.bound) for each in values]
-    agree, disagree = (
-        sides.count(claim.side),
-        sides.count("below" if claim.side == "above" else "above"),
-    )
-    word = HOLDS if agree == len(values) else REVERSED if disagree == len(values) else UNCLEAR
-    covered = plural(len(values), "point")
-    reason = f"Of {covered} that it covers, {agree} clearly for it and {disagree} clearly against."
-    return Verdict(claim, word, reason, seen)
-
-
-def scope(claim: Claim) -> str:
-    """Where a claim applies, in words."""
-    low, high = claim.message_bytes
-    sizes = "no messages" if high == 0 else f"messages of {wording.span((low, high), 'byte')}"
-    settings = f" and {spell_place(claim.where)}" if claim.where else ""
-    places = f"{wording.span(claim.ranks, 'rank')} and {wording.span(claim.nodes, 'node')}"
-    return (
-        f"on {places}, with {sizes}{settings}"
-        if low or high < math.inf
-        else f"on {places}{settings}"
-    )
-
-
-def judged_points(found: Sequence[Evidence]) -> list[Evidence]:
-    """Those on which the verdict at the paper's scale rests."""
-    counting = [each for each in found if not each.obstacles]
-    if counting and counting[0].point.outcome.simulated:  # its claims are about its largest runs
-        most = max(each.point.outcome.case.ranks for each in counting)
-        counting = [each for each in counting if each.point.outcome.case.ranks == most]
-    return counting
-
-
-def _at_scale(claim: Claim, found: Sequence[Evidence]) -> Verdict:
-    if not (counting := judged_points(found)):
-        nearest = _nearest(found)
-        reason = f"The claim is about runs {scope(claim)}; {', and '.join(nearest[0].obstacles)}."
-        return Verdict(claim, UNTESTABLE, reason, _tell(claim, nearest))
-    return decide(claim, [each.value for each in counting], _tell(claim, counting))
-
-
-def _without_evidence(claim: Claim, points: Sequence[Point]) -> Verdict:
-    reason = f"The claim is about {claim.of} {scope(claim)}; {_lacking(claim, points)}."
-    return Verdict(claim, UNTESTABLE, reason, _highest_rate(subjects_of(claim, points)))
-
-
-def _lacking(claim: Claim, points: Sequence[Point]) -> str:
-    if not subjects_of(claim, points):
-        return "this run has no time for it"
-    other = f"no {spell_place(dict(claim.at))}" if claim.at else "nothing"
-    return f"this run has {other} to compare it with"
-
-
-def _needs(claim: Claim, lacking: Sequence[str]) -> str:
-    cause = ", and ".join(lacking)
-    if not claim.nodes_needed:
-        return f"{cause[0].upper()}{cause[1:]}."
-    nodes = plural(claim.nodes_needed, "node")
-    return f"Testing this claim takes {nodes}; {cause}."
-
-
-def _here(claim: Claim, counting: Sequence[Evidence]) -> Ruling:
-    """Each round's mean over the points decides, unless a point clearly contradicts it."""
-    mean = fmean if claim.measure in FRACTIONS else geometric_mean
-    rounds = [mean(each) for each in zip(*(each.launches for each in counting), strict=False)]
-    pooled = median_estimate(rounds) if counting[1:] else counting[0].value
-    word, words = _word(claim, pooled), [_word(claim, each.value) for each in counting]
-    phrases = " or ".join(dict.fromkeys(each.phrase for each in counting))
-    subjects = wording.some(list(dict.fromkeys(contender(each.point) for each in counting)))
-    reason = f"{subjects}: {_amount(claim, pooled)} {phrases}"
-    if counting[1:]:
-        agree, disagree = words.count(HOLDS), words.count(REVERSED)
-        reason += (
-            f", as the mean of {len(counting)} points ({agree} clearly for, {disagree} against)"
+def judge_message_sizes(claim: Claim, cases: Sequence[Case]) -> ClaimResult:
+    """Judge how far messages shrink across planned halo cases, given in the order of ranks."""
+    first, last = cases[0], cases[-1]
+    has_the_settings = all(claim.where.items() <= case.parameters.items() for case in cases)
+    if (first.ranks, last.ranks) == claim.ranks and has_the_settings:
+        factors = (
+            first.message_bytes.min / last.message_bytes.min,
+            first.message_bytes.max / last.message_bytes.max,
         )
-        if len({word, *words} & {HOLDS, REVERSED}) > 1 or (word == EQUAL and agree + disagree):
-            return Ruling(UNDECIDED, f"It depends on the case. {reason}.")
-    if word == UNDECIDED and claim.measure not in FRACTIONS:
-        more = launches_to_decide(pooled.times(1 / claim.bound), len(rounds))
-        return Ruling(word, f"{reason}. Try --launches {more}.")
-    return Ruling(word, f"{reason}.")
+        at_scale = decide(claim, [Estimate(factor, (factor, factor)) for factor in factors])
+    else:
+        at_scale = Ruling(ClaimStatus.UNTESTABLE, Circumstance.NOT_THE_PAPERS_ENDS)
+    if at_scale.status in DECIDED:
+        here = Ruling(at_scale.status, Circumstance.COMPUTED)
+    else:
+        here = Ruling(ClaimStatus.UNDECIDED, at_scale.grounds)
+    return ClaimResult(claim, at_scale, here, planned=tuple(cases))
 
 
-def _word(claim: Claim, value: Estimate) -> str:
-    if claim.measure not in FRACTIONS and value.times(1 / claim.bound).verdict() == "equal":
-        return EQUAL
+def decide(claim: Claim, values: Sequence[Estimate]) -> Ruling:
+    """A claim holds, or is reversed, only if every value that counts says so clearly."""
+    tally = _tally([_side_taken(claim, value) for value in values])
+    if tally.agree == tally.points:
+        return Ruling(ClaimStatus.HOLDS, tally)
+    if tally.disagree == tally.points:
+        return Ruling(ClaimStatus.REVERSED, tally)
+    return Ruling(ClaimStatus.UNCLEAR, tally)
+
+
+def counting_at_scale(found: Sequence[ClaimEvidence]) -> tuple[ClaimEvidence, ...]:
+    """The evidence on which the verdict at the paper's scale rests."""
+    counting = [evidence for evidence in found if not evidence.obstacles]
+    if counting and counting[0].point.outcome.simulated:  # its claims are about its largest runs
+        most = max(map(_ranks, counting))
+        counting = [evidence for evidence in counting if _ranks(evidence) == most]
+    return tuple(counting)
+
+
+def _without_evidence(claim: Claim, subjects: Sequence[Point], is_simulated: bool) -> ClaimResult:
+    kind = ObstacleKind.NO_REFERENCE if subjects else ObstacleKind.NO_SUBJECT
+    blocked = Blocked((Obstacle(kind),))
+    at_scale = Ruling(ClaimStatus.UNTESTABLE, blocked)
+    here = None if is_simulated else Ruling(ClaimStatus.UNDECIDED, blocked)
+    return ClaimResult(claim, at_scale, here, unpaired=tuple(subjects))
+
+
+def _decide_here(claim: Claim, counting: tuple[ClaimEvidence, ...]) -> Ruling:
+    """Each round's mean over the points decides, unless a point clearly contradicts it."""
+    mean = fmean if claim.is_fraction else geometric_mean
+    by_round = zip(*(evidence.launches for evidence in counting), strict=False)
+    means = [mean(values) for values in by_round]
+    value = median_estimate(means) if len(counting) > 1 else counting[0].value
+
+    status = _status_here(claim, value)
+    of_points = [_status_here(claim, evidence.value) for evidence in counting]
+    tally = _tally(of_points)
+    takes_both_sides = DECIDED.issubset([status, *of_points])
+    hides_a_difference = status is ClaimStatus.EQUAL and not DECIDED.isdisjoint(of_points)
+    if takes_both_sides or hides_a_difference:
+        return Ruling(ClaimStatus.UNDECIDED, Pooled(counting, value, tally, is_contradicted=True))
+    if status is ClaimStatus.UNDECIDED and not claim.is_fraction:
+        needed = launches_to_decide(value.times(1 / claim.bound), len(means))
+        return Ruling(status, Pooled(counting, value, tally, launches_needed=needed))
+    return Ruling(status, Pooled(counting, value, tally))
+
+
+def _status_here(claim: Claim, value: Estimate) -> ClaimStatus:
+    if not claim.is_fraction and value.times(1 / claim.bound).verdict() == "equal":
+        return ClaimStatus.EQUAL
+    return _side_taken(claim, value)
+
+
+def _side_taken(claim: Claim, value: Estimate) -> ClaimStatus:
     side = value.side(claim.bound)
-    return HOLDS if side == claim.side else REVERSED if side in ("above", "below") else UNDECIDED
+    if side not in ("above", "below"):
+        return ClaimStatus.UNDECIDED
+    return ClaimStatus.HOLDS if side == claim.side else ClaimStatus.REVERSED
 
 
-def _nearest(found: Sequence[Evidence]) -> list[Evidence]:
-    """Of the largest launches, the points with the least in their way."""
+def _tally(statuses: Sequence[ClaimStatus]) -> Tally:
+    agree, disagree = statuses.count(ClaimStatus.HOLDS), statuses.count(ClaimStatus.REVERSED)
+    return Tally(len(statuses), agree, disagree)
 
-    def distance(each: Evidence) -> tuple[int, int, int]:
-        obstacles = sum(1 + text.count(", ") for text in each.obstacles)
-        return -each.point.outcome.case.ranks, len(each.obstacles_here), obstacles
+
+def _closest(found: Sequence[ClaimEvidence]) -> tuple[ClaimEvidence, ...]:
+    """Among the points with the most ranks, those with the fewest obstacles."""
+
+    def distance(evidence: ClaimEvidence) -> tuple[int, int, int]:
+        # Each coordinate outside the claim counts as an obstacle of its own.
+        at_scale = sum(max(len(obstacle.outside), 1) for obstacle in evidence.obstacles)
+        return -_ranks(evidence), len(evidence.obstacles_here), at_scale
 
     least = min(map(distance, found))
-    return [each for each in found if distance(each) == least]
+    return tuple(evidence for evidence in found if distance(evidence) == least)
 
 
-def _tell(claim: Claim, found: Sequence[Evidence]) -> str:
-    """The lowest and the highest value."""
-    ordered = sorted(found, key=lambda each: each.value.value)
-    ends = ordered[:1] + ordered[1:][-1:]
-    return " ".join(f"{_name(e.point)}: {_amount(claim, e.value)} {e.phrase}." for e in ends)
-
-
-def _amount(claim: Claim, value: Estimate) -> str:
-    if claim.measure in FRACTIONS:
-        ends = wording.DASH.join(f"{end:.0%}" for end in value.interval or ())
-        amount = f"{value.value:.0%}" + f" ({ends})" * bool(ends and not value.simulated)
-    else:
-        amount = wording.bounded(value)
-    return amount + " (no interval)" * (value.side() == "no interval")
-
-
-def _highest_rate(points: Sequence[Point]) -> str:
-    rates = [(each.outcome.rate.value, each) for each in points if each.outcome.rate]
-    if not rates:
-        return "Nothing."
-    rate, point = max(rates, key=lambda pair: pair[0])
-    return f"{_name(point)}: {wording.count(rate)} {point.outcome.unit}, its highest."
-
-
-def _name(point: Point) -> str:
-    return f"{contender(point)}, {place_of(point, without=['variant'])}"
+def _ranks(evidence: ClaimEvidence) -> int:
+    return evidence.point.outcome.case.ranks
