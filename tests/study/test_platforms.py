@@ -11,6 +11,7 @@ import synthetic
 from pgasbench.analysis.regression import find_changes
 from pgasbench.base.errors import Refused
 from pgasbench.figures import catalog, sheets
+from pgasbench.figures.claim_result import ClaimStatus
 from pgasbench.figures.simulated import simulated
 from pgasbench.figures.studies import find_figures
 from pgasbench.launch.choice import choose
@@ -216,13 +217,12 @@ def test_a_simulated_figure_fits_its_caps_and_is_judged(planner, monkeypatch, fi
         (case.variant, case.ranks, case.problem, "ok") for case in cases
     )
     sheet = simulated(figure, [run])
-    assert "cannot be tested here" not in {verdict.word for verdict in sheet.verdicts}
+    statuses = {result.at_scale.status for result in sheet.verdicts}
+    assert ClaimStatus.UNTESTABLE not in statuses
     carried_on = {row.series for row in sheet.rows if row.planned and row.x >= 32768}
     dropped = figure.is_calibration or "misses the simulated points" in sheet.caption[-1]
     assert carried_on == (set() if dropped else {each.name for each in figure.described.series})
-    assert (
-        {verdict.word for verdict in sheet.verdicts} == {"calibration"}
-    ) == figure.is_calibration
+    assert (statuses == {ClaimStatus.CALIBRATION}) == figure.is_calibration
 
 
 def test_all_figures_are_drawn_from_runs_without_a_calibration(planner, pgasbench, tmp_path):
