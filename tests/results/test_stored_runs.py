@@ -42,3 +42,10 @@ def test_a_releases_run_is_reported_in_place_of_its_old_report(release, tmp_path
     *kept, _ = (run / "samples.jsonl").read_bytes().splitlines(keepends=True)
     (run / "samples.jsonl").write_bytes(b"".join(kept))
     assert read_run(run).gaps
+
+
+@pytest.mark.parametrize("release", RELEASED, ids=lambda path: path.name)
+def test_a_releases_halo_is_described_with_todays_defaults(release):
+    (halo,) = (pattern for pattern in read_run(release).info.patterns if pattern.name == "halo")
+    defaults = {parameter.name: parameter.default for parameter in halo.parameters}
+    assert (defaults["split"], defaults["reductions"]) == ("grid", "0")

@@ -19,7 +19,7 @@ from pydantic import ValidationError
 from pgasbench.base.errors import Refused, refusing
 from pgasbench.base.files import lock, replace_text
 from pgasbench.base.paths import numbered
-from pgasbench.results.migration import with_later_defaults
+from pgasbench.results.migration import migrate_info, migrate_sample
 from pgasbench.results.outputs import require_room_for_report
 from pgasbench.results.records import FORMAT, SAMPLE_METRICS, LaunchInfo, Record, RunInfo, Sample
 
@@ -204,7 +204,7 @@ def read_run(folder: Path) -> Run:
     if not is_run(folder):
         cause = f"it has no {INFO_FILE}" if folder.is_dir() else "there is no such folder"
         raise Refused(f"{folder} is not a run: {cause}. Name a folder that `pgasbench run` wrote.")
-    info = _read_info(folder / INFO_FILE)
+    info = migrate_info(_read_info(folder / INFO_FILE))
     samples, warnings = _read_lines(folder / SAMPLES_FILE, _parse_sample)
     launches, cut_off = _read_launches(folder)
     warnings += cut_off
@@ -322,7 +322,7 @@ def _is_json(line: bytes) -> bool:
 
 
 def _parse_sample(line: bytes, place: str) -> Sample:
-    sample = with_later_defaults(_parse(Sample, line, place, REPAIR))
+    sample = migrate_sample(_parse(Sample, line, place, REPAIR))
     require_times(sample, place)
     # pydantic keeps the set of given keys for each record, which is a third of a sample's memory.
     object.__setattr__(sample, "__pydantic_fields_set__", _SAMPLE_KEYS)
