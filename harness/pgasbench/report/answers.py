@@ -11,9 +11,9 @@ from pgasbench.analysis import recommendation, wording
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.questions import Question, ask
 from pgasbench.analysis.ranking import Contest, Standing, lead
+from pgasbench.analysis.reasons import explain
 from pgasbench.analysis.selection import time_of
 from pgasbench.analysis.statistics import MIN_LAUNCHES, Estimate, Verdict, launches_to_decide
-from pgasbench.analysis.why import explain
 from pgasbench.report import findings
 from pgasbench.results.records import RUNTIME_NAMES
 from pgasbench.results.repeat import unnumbered
