@@ -3,6 +3,7 @@
 import random
 from pathlib import Path
 
+from pgasbench.analysis.answers import answer
 from pgasbench.analysis.outcomes import gather
 from pgasbench.analysis.ranking import compare
 from pgasbench.results.records import (
@@ -79,7 +80,7 @@ PATTERNS = (
 
 
 def info(**changes):
-    stacks = [StackInfo(name=name, runtime=each, usable=True) for name, each in RUNTIMES.items()]
+    stacks = [StackInfo(name=name, runtime=kind, usable=True) for name, kind in RUNTIMES.items()]
     fields = {
         "version": "0",
         "started": "2000-01-01T00:00:00",
@@ -138,6 +139,10 @@ def run(samples, **changes):
 
 def contests(samples):
     return compare(gather([run(samples)]))
+
+
+def answers(*runs):
+    return answer(runs, compare(gather(runs)))
 
 
 def write_run(folder, samples, **changes):

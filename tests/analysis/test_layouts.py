@@ -12,7 +12,6 @@ from pgasbench.analysis import selection, wording
 from pgasbench.analysis.reading import read_runs
 from pgasbench.cli import app
 from pgasbench.report import charts
-from pgasbench.report.advice import advise
 from pgasbench.report.report import write_report
 from pgasbench.results.records import StackInfo
 from synthetic import contests, launches, write_run
@@ -44,10 +43,11 @@ def test_more_ranks_on_two_nodes_give_a_curve_an_efficiency_and_a_flip(tmp_path,
     samples = [s for ppn in ppns for s in on(2, ppn, "put", ppn) + on(2, ppn, "get", 1.5)]
     report = write_report([write_run(tmp_path, samples)])
     assert "rate-by-ranks.png" in {picture.path.name for picture in report.pictures}
-    (advice,) = advise(report.contests)
-    assert str(advice.sentences[-1]).startswith(
-        f"The ranking flips between 2 ranks and {2 * ppns[1]} ranks: put on mpich leads"
-    )
+    (pattern,) = report.answers.patterns
+    first, second = pattern.leads[-1].leads
+    assert (pattern.leads[-1].along, first.leader.variant) == ("ranks", "put")
+    assert first.contests[-1].example.case.ranks == 2
+    assert second.contests[0].example.case.ranks == 2 * ppns[1]
     puts = load(tmp_path).summary.query("variant == 'put'")
     assert puts["efficiency"].tolist() == pytest.approx([1 / ppn for ppn in ppns])
     assert "weak scaling" in (tmp_path / "report.html").read_text()

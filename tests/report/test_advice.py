@@ -6,12 +6,14 @@ from pgasbench.analysis import selection
 from pgasbench.analysis.outcomes import gather
 from pgasbench.analysis.ranking import compare
 from pgasbench.analysis.wording import DASH, TIMES
-from pgasbench.report import charts, findings
-from pgasbench.report.advice import advise
+from pgasbench.report import charts
+from pgasbench.analysis.leaders import AxisRemark, AxisState, Flip
+from pgasbench.analysis.troubles import troubles
+from pgasbench.report.advice import advice_for
 from pgasbench.report.excerpt import log_excerpt
 from pgasbench.results.records import StackInfo
 from pgasbench.results.store import read_run
-from synthetic import contests, launches, run, write_run
+from synthetic import answers, contests, launches, run, write_run
 
 
 def sweep(variant, stack, seconds, count=6, **changes):
@@ -31,7 +33,8 @@ def sweep(variant, stack, seconds, count=6, **changes):
 
 
 def said(samples):
-    return " ".join(str(each) for one in advise(contests(samples)) for each in one.sentences)
+    (pattern,) = answers(run(samples)).patterns
+    return " ".join(map(str, advice_for(pattern).leads))
 
 
 def test_a_flip():
@@ -52,19 +55,21 @@ def test_a_leader_that_stays_is_told_from_its_margin():
 
 
 @pytest.mark.parametrize(
-    ("put", "count", "expected"),
+    ("put", "count", "state", "words"),
     [
-        ([1, 2, [3, 5, 5, 5, 5, 5]], 6, "does not clearly change with size"),
-        ([1, 2, 8], 3, "use --launches 6"),
-        ([1, 2, None], 6, "not all timed at each value"),
+        ([1, 2, [3, 5, 5, 5, 5, 5]], 6, AxisState.SAME_LEADER, "does not clearly change with size"),
+        ([1, 2, 8], 3, AxisState.TOO_FEW_LAUNCHES, "use --launches 6"),
+        ([1, 2, None], 6, AxisState.LEADERS_NOT_ALL_TIMED, "not all timed at each value"),
     ],
     ids=["noise", "few launches", "the leader is missing"],
 )
-def test_what_is_no_flip(put, count, expected):
+def test_what_is_no_flip(put, count, state, words):
     rivals = sweep("two-sided", "mpich", [4] * 3, count) + sweep("get", "sos", [9] * 3, count)
-    text = said(sweep("put", "sos", put, count) + rivals)
-    assert expected in text
-    assert "flips" not in text
+    samples = sweep("put", "sos", put, count) + rivals
+    (pattern,) = answers(run(samples)).patterns
+    assert AxisRemark("size", state) in pattern.leads
+    assert not any(isinstance(finding, Flip) for finding in pattern.leads)
+    assert words in said(samples)
 
 
 @pytest.mark.parametrize("marked", ["samples", "stack"])
@@ -82,7 +87,7 @@ def test_merged_simulations_share_nothing_with_measurements(marked):
     assert [one.fastest.baseline is None for one in found] == [False] * 3 + [True] * 3
     curves = [{each.outcome.simulated for each in one.standings} for one in selection.sweeps(found)]
     assert curves == [{False}, {True}]
-    assert [each.title for each in advise(found)] == ["rate", "rate, simulated"]
+    assert [advice_for(p).title for p in answers(measured, simulation).patterns] == ["rate", "rate, simulated"]
 
 
 @pytest.mark.parametrize(
@@ -121,5 +126,5 @@ def test_only_the_runs_own_logs_are_quoted(tmp_path, log):
     folder = write_run(tmp_path / "run", launches("put", "sos", [None], status="crashed", log=log))
     (folder / "logs/link.log").symlink_to(tmp_path / "other.txt")
     runs = [read_run(folder)]
-    (trouble,) = findings.troubles(runs, gather(runs))
+    (trouble,) = troubles(gather(runs))
     assert log_excerpt(trouble) == []

@@ -2,19 +2,22 @@
 
 import pytest
 
+from pgasbench.report.reasons import reason_text
 from report.test_questions import asked, halo
 
 
-def doubts(slow, fast):
-    questions = asked([*halo("flags", "oshmem", **slow), *halo("flags", "mpich", **fast)])
-    return " ".join(each["why"]["text"] for each in questions if each["why"])
+def reason(slow, fast):
+    (reply,) = asked([*halo("flags", "oshmem", **slow), *halo("flags", "mpich", **fast)])
+    return reply.reason
 
 
 @pytest.mark.parametrize("sync", [1, 9], ids=["equal", "slower"])
 def test_floors_that_differ(sync):
-    told = doubts({"phases": {"sync": sync}, "floor": 2e-6}, {"phases": {"sync": 1}, "floor": 1e-6})
-    assert "local copy is the same code on both stacks, yet took 2.00" in told
-    assert "as long on oshmem" in told
+    found = reason({"phases": {"sync": sync}, "floor": 2e-6}, {"phases": {"sync": 1}, "floor": 1e-6})
+    (control,) = found.failed_controls
+    assert (control.phase, control.slow_stack, control.ratio.value) == (None, "oshmem", 2)
+    assert "local copy is the same code on both stacks, yet took 2.00" in reason_text(found)
+    assert "as long on oshmem" in reason_text(found)
 
 
 @pytest.mark.parametrize(
@@ -28,4 +31,5 @@ def test_floors_that_differ(sync):
     ],
 )
 def test_only_a_clear_difference_in_shared_work_is_told(slow, fast, is_told):
-    assert ("same code" in doubts(slow, fast)) == is_told
+    found = reason(slow, fast)
+    assert bool(found and found.failed_controls) == is_told

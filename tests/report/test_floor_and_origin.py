@@ -7,7 +7,7 @@ from pgasbench.analysis import wording
 from pgasbench.analysis.outcomes import gather
 from pgasbench.plots.draw import draw_launches
 from pgasbench.plots.style import stack_styles
-from pgasbench.report import findings
+from pgasbench.report import tables
 from pgasbench.report.report import write_report
 from report.test_report import rows, shown
 from synthetic import contests, launches, run, write_run
@@ -56,7 +56,7 @@ def test_primitives_have_times_but_no_winner(report):
     (contest,) = contests(LATENCY)
     assert contest.fastest is None
     assert not any(each.speedup for each in contest.standings)
-    assert findings.time_grid(contest) == [
+    assert tables.time_grid(contest) == [
         ["latency, 2 ranks", "mpich", "sos"],
         ["two-sided", "400 ns", ""],
         ["put", "200 ns", "3 µs"],
@@ -69,10 +69,3 @@ def test_primitives_alone_are_not_called_oversubscribed(tmp_path):
     text = shown(write_report([write_run(tmp_path, LATENCY)]))
     assert "400 ns" in text
     assert "versubscribed" not in text
-
-
-def test_launches_are_drawn_where_their_core_latency_is_known():
-    samples = with_values(launches("put", "sos", [1, 2, 6]), "core_latency", [2e-8, 0, 9e-8])
-    axes = Figure().add_subplot()
-    draw_launches(axes, gather([run(samples)]), stack_styles([("shmem", "sos")]))
-    assert axes.collections[0].get_offsets().tolist() == [[2e-8, 0.5], [9e-8, 3]]

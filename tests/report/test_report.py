@@ -83,6 +83,7 @@ def test_table_gives_winner_ratio_marks_troubles_and_paths(report):
     text = shown(report)
     assert report.failed
     for expected in [
+        "Recommended",
         "put on sos",
         f"2.00{wording.TIMES} faster (1.33{wording.DASH}4.00)",
         "vs two-sided on mpich",
@@ -101,10 +102,10 @@ def test_table_gives_winner_ratio_marks_troubles_and_paths(report):
     ("samples", "expected", "absent"),
     [
         ([], "No case ran", "Plots"),
-        (launches("put", "sos", [None]), "1 ok", "Fastest"),
+        (launches("put", "sos", [None]), "1 ok", "Recommended"),
         (launches("put", "sos", [1] * 6), "no baseline", "as fast as"),
         (launches("put", "sos", [1] * 2), "--launches 6", "95%"),
-        (launches("put", "sos", [1] * 6, marks=["oversubscribed"]), "no ranking", "Fastest"),
+        (launches("put", "sos", [1] * 6, marks=["oversubscribed"]), "no ranking", "Recommended"),
         (noisy_sweep(["mpich"], [8, 4096], ranks=[2, 4]), "4 ranks, size=4KiB", "no baseline"),
     ],
     ids=["empty", "check only", "no baseline", "few launches", "oversubscribed", "sweep"],

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cache, cached_property
 from importlib.resources import files
 from itertools import combinations
@@ -12,12 +13,15 @@ from more_itertools import map_reduce, unique_everseen
 from pgasbench.analysis.baseline import TWO_SIDED
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.ranking import Contest, Standing, lead
-from pgasbench.analysis.recommendation import best_of_each, for_each_runtime, recommend
-from pgasbench.analysis.statistics import Estimate, Verdict
+from pgasbench.analysis.recommendation import for_each_runtime
+from pgasbench.analysis.statistics import MIN_LAUNCHES, Estimate, Verdict, launches_to_decide
 from pgasbench.base.typed import Table
+from pgasbench.results.repeat import unnumbered
 
 
 class Declared(Table):
+    """A question in questions.toml. A side is VARIANT[:NAME=VALUE]."""
+
     topic: str
     a: str
     b: str = ""
@@ -31,15 +35,26 @@ class Declarations(Table):
     primitives: dict[str, dict[str, str]] = {}
 
 
+class Topic(Enum):
+    """Why a question is asked."""
+
+    DECLARED = auto()
+    OWN_VARIANT = auto()
+    """A user's variant, against the one that it stands in for."""
+    ACROSS_STACKS = auto()
+    AGAINST_BASELINE = auto()
+
+
 @dataclass(frozen=True)
 class Question:
     """Is `a` faster than `b`?"""
 
-    topic: str
+    topic: Topic
     a: Outcome
     b: Outcome
     featured: bool = True
     """Whether a report opens with it."""
+    declared: Declared | None = None
 
     @cached_property
     def speedup(self) -> Estimate:
@@ -51,6 +66,21 @@ class Question:
         return self.speedup.verdict()
 
 
+@dataclass(frozen=True)
+class MoreLaunches:
+    """A run of both sides with this many launches would probably decide a question."""
+
+    launches: int
+
+
+@dataclass(frozen=True)
+class CompareRuns:
+    """The sides are one stack in two set-ups, which no single run can launch."""
+
+
+FollowUp = MoreLaunches | CompareRuns
+
+
 @cache
 def declarations(pattern: str) -> Declarations:
     text = (files(__package__) / "questions.toml").read_text(encoding="utf-8")
@@ -59,51 +89,76 @@ def declarations(pattern: str) -> Declarations:
 
 def ask(contest: Contest) -> list[Question]:
     """Return the questions whose two sides were both timed, right and ranked."""
-    cases = [each.outcome for each in contest.ranking]
+    cases = [standing.outcome for standing in contest.ranking]
     if not cases:
         return []
-    declared = declarations(contest.example.case.pattern).questions
-    own = {each.case.variant: each.variant.like for each in cases if each.variant.like}
-    asked = [
-        *(Declared(topic=f"{name} against {like}", a=name, b=like) for name, like in own.items()),
-        *declared,
-    ]
+    all_declared = declarations(contest.example.case.pattern).questions
+    own = {case.case.variant: case.variant.like for case in cases if case.variant.like}
     found = [
-        *(question for each in asked for question in _on_each_stack(each, cases)),
-        *_across_stacks(contest, [each.a.partition(":")[0] for each in asked]),
-        *_against_baseline(contest),
+        Question(Topic.OWN_VARIANT, a, b)
+        for name, like in own.items()
+        for a, b in _on_each_stack(name, like, cases)
     ]
-    return list(unique_everseen(found, lambda each: (id(each.a), id(each.b))))
+    found += (
+        Question(Topic.DECLARED, a, b, declared=declared)
+        for declared in all_declared
+        for a, b in _on_each_stack(declared.a, declared.b, cases)
+    )
+    preferred = [*own, *(declared.a.partition(":")[0] for declared in all_declared)]
+    found += _across_stacks(contest, preferred)
+    found += _against_baseline(contest)
+    return list(unique_everseen(found, lambda question: (id(question.a), id(question.b))))
 
 
-def _on_each_stack(declared: Declared, fastest_first: Sequence[Outcome]) -> Iterator[Question]:
+def follow_up(question: Question) -> FollowUp | None:
+    """Return what would decide an undecided question, and None for any other."""
+    if question.verdict != "undecided":
+        return None
+    a, b = question.a.case, question.b.case
+    shared_rounds = len(question.a.times.keys() & question.b.times.keys())
+    if not shared_rounds and a.variant == b.variant and unnumbered(a.stack) == unnumbered(b.stack):
+        return CompareRuns()
+    return MoreLaunches(launches_to_decide(question.speedup, shared_rounds or MIN_LAUNCHES))
+
+
+def is_declared(one: Outcome, other: Outcome) -> bool:
+    """Whether questions.toml sets these two against each other, in either order."""
+    return any(
+        _is(a, declared.a) and _is(b, declared.b)
+        for declared in declarations(one.case.pattern).questions
+        for a, b in ((one, other), (other, one))
+    )
+
+
+def _on_each_stack(
+    side_a: str, side_b: str, fastest_first: Sequence[Outcome]
+) -> Iterator[tuple[Outcome, Outcome]]:
     """Each side is at its best tuning. Two tunings of one variant differ in nothing else."""
-    for a in _best_of_each_stack([each for each in fastest_first if _is(each, declared.a)]):
-        if declared.b:
-            rivals = [
-                b for b in fastest_first if b.case.stack == a.case.stack and _is(b, declared.b)
-            ]
+    _, *settings = side_b.split(":")
+    for a in _best_of_each_stack([case for case in fastest_first if _is(case, side_a)]):
+        if side_b:
+            rivals = [b for b in fastest_first if b.case.stack == a.case.stack and _is(b, side_b)]
         else:  # an MPI has its own two-sided, and the other runtimes meet the fastest
             rivals = list(filter(TWO_SIDED.admits, fastest_first))
             rivals.sort(key=lambda b: b.case.stack != a.case.stack)
         for b in rivals:
             differences = len(a.tuning.items() - b.tuning.items())
-            if b.case.variant != a.case.variant or differences == declared.b.count(":"):
-                yield Question(declared.topic, a, b)
+            if b.case.variant != a.case.variant or differences == len(settings):
+                yield a, b
                 break
 
 
 def _against_baseline(contest: Contest) -> Iterator[Question]:
-    """What is recommended, and against a baseline that the user chose, everything."""
-    chosen = contest.baseline != TWO_SIDED
-    for each in best_of_each(contest) if chosen else for_each_runtime(contest).values():
-        yield from _beside_baseline(each)
-    yield from _beside_baseline(recommend(contest))
-
-
-def _beside_baseline(standing: Standing) -> Iterator[Question]:
-    if standing.baseline and not standing.is_baseline:
-        yield Question("against the baseline", standing.outcome, standing.baseline, featured=False)
+    """Ask about what is recommended. If the user chose the baseline, ask about everything."""
+    standings: list[Standing]
+    if contest.baseline == TWO_SIDED:
+        standings = list(for_each_runtime(contest).values())
+    else:
+        standings = contest.contenders
+    for standing in (*standings, contest.recommended):
+        if standing and standing.baseline and not standing.is_baseline:
+            a, b = standing.outcome, standing.baseline
+            yield Question(Topic.AGAINST_BASELINE, a, b, featured=False)
 
 
 def _across_stacks(contest: Contest, preferred: Sequence[str]) -> Iterator[Question]:
@@ -111,22 +166,22 @@ def _across_stacks(contest: Contest, preferred: Sequence[str]) -> Iterator[Quest
 
     The variant's own parameters are the same on all, and each stack has its best variables.
     """
-    home = next((each.outcome.case.stack for each in contest.ranking if each.is_baseline), "")
-    by_variant = map_reduce((each.outcome for each in contest.ranking), lambda o: o.case.variant)
+    home = next((s.outcome.case.stack for s in contest.ranking if s.is_baseline), "")
+    by_variant = map_reduce((s.outcome for s in contest.ranking), lambda o: o.case.variant)
     featured = ""
     for variant in dict.fromkeys([*filter(by_variant.__contains__, preferred), *by_variant]):
         group = by_variant[variant]
         own = group[0].tuning.items() - group[0].case.variables.items()
-        cases = _best_of_each_stack([each for each in group if own <= each.tuning.items()])
-        cases.sort(key=lambda each: each.case.stack != home)
+        cases = _best_of_each_stack([case for case in group if own <= case.tuning.items()])
+        cases.sort(key=lambda outcome: outcome.case.stack != home)
         for b, a in combinations(cases, 2):
             featured = featured or variant
-            yield Question(f"{variant} across stacks", a, b, variant == featured and b is cases[0])
+            yield Question(Topic.ACROSS_STACKS, a, b, variant == featured and b is cases[0])
 
 
 def _best_of_each_stack(fastest_first: Sequence[Outcome]) -> list[Outcome]:
-    best = unique_everseen(fastest_first, lambda each: each.case.stack)
-    return sorted(best, key=lambda each: (each.case.runtime, each.case.stack))
+    best = unique_everseen(fastest_first, lambda outcome: outcome.case.stack)
+    return sorted(best, key=lambda outcome: (outcome.case.runtime, outcome.case.stack))
 
 
 def _is(outcome: Outcome, side: str) -> bool:

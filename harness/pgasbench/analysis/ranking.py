@@ -79,6 +79,10 @@ class Contest:
         """The case to use, which need not be the fastest. None when no case may be ranked."""
         return recommend(self.contenders) if self.ranking else None
 
+    def in_application(self, speedup: Estimate | None) -> Estimate | None:
+        """Return a whole program's speed-up, if the user gave the pattern's share of its time."""
+        return speedup.of_whole(self.share) if speedup and self.share else None
+
 
 def compare(
     outcomes: Iterable[Outcome], baseline: Baseline | None = None, share: float | None = None

@@ -1,62 +1,142 @@
-"""What to use: the case that the intervals support best, and the best value of what was swept."""
+"""What to use in one contest: the recommended case, its support and its rivals."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from more_itertools import map_reduce
 
-from pgasbench.analysis import ranking
 from pgasbench.analysis.outcomes import Outcome
-from pgasbench.analysis.ranking import Contest, Standing, lead
-from pgasbench.analysis.selection import time_of
+from pgasbench.analysis.ranking import Contest, Standing, lead, recommend
 from pgasbench.analysis.statistics import Estimate
+
+STRAYING = 1.05
+"""A ratio of medians this far outside the paired ratio's interval needs a remark."""
+
+
+class Support(Enum):
+    """What a recommendation rests on."""
+
+    LOWEST_MEDIAN = auto()
+    """There are too few launches for an interval."""
+    IS_BASELINE = auto()
+    NO_BASELINE = auto()
+    SPEEDUP = auto()
 
 
 @dataclass(frozen=True)
-class BestValue:
-    """The fastest of one variant's cases on one stack, which differ in the parameters `swept`."""
+class Rival:
+    """Another variant or stack, at its best tuning."""
 
-    swept: tuple[str, ...]
-    best: Outcome
-    second: Outcome
-    worst: Outcome
-
-    @property
-    def over_second(self) -> Estimate:
-        return lead(self.best, self.second)
-
-    @property
-    def over_worst(self) -> Estimate:
-        return lead(self.best, self.worst)
+    outcome: Outcome
+    lead: Estimate
+    """How many times as fast as this one the recommended case is."""
 
 
-def recommend(contest: Contest) -> Standing:
-    assert contest.recommended
-    return contest.recommended
+@dataclass(frozen=True)
+class Recommendation:
+    """The case to use, and what a reader should know beside it."""
+
+    standing: Standing
+    support: Support
+    application: Estimate | None
+    """The speed-up of a whole program that now uses the baseline, if its share was given."""
+    medians_ratio: Estimate | None
+    """The baseline's median over this case's, where that strays from the paired speed-up."""
+    equal: tuple[Outcome, ...]
+    undecided: tuple[Outcome, ...]
+    """The rivals with these verdicts, fastest first."""
+    passed_over: Rival | None
+    """The case with the lowest median, if its lead is undecided."""
+    by_runtime: dict[str, Standing]
+    tuned: tuple[Outcome, ...]
+    """The cases that clearly beat another tuning of theirs. Any other's tuning is no advice."""
+    marks: tuple[str, ...]
+    baseline_marks: tuple[str, ...]
+    """Those that only the baseline carries."""
 
 
-def best_of_each(contest: Contest) -> list[Standing]:
-    return contest.contenders
+class Lack(Enum):
+    """What a contest lacks to have a winner."""
+
+    RANKABLE_TIMES = auto()
+    TIMES = auto()
+    RIGHT_CASES = auto()
+
+
+@dataclass(frozen=True)
+class NoWinner:
+    lack: Lack
+    caveats: tuple[str, ...] = ()
+    """The marks that keep its times from being ranked."""
+
+
+def recommendation_for(contest: Contest) -> Recommendation | NoWinner:
+    best = contest.recommended
+    if best is None:
+        return _no_winner(contest)
+    rivals = [
+        Rival(standing.outcome, lead(best.outcome, standing.outcome))
+        for standing in contest.contenders
+        if standing is not best
+    ]
+    judged = [rival for rival in rivals if rival.lead.side() != "no interval"]
+    is_passed_over = contest.fastest is not best and rivals[0].lead.verdict() == "undecided"
+    marks = best.outcome.marks
+    baseline_marks = best.baseline.marks if best.baseline else ()
+    return Recommendation(
+        standing=best,
+        support=_support(best),
+        application=None if best.is_baseline else contest.in_application(best.speedup),
+        medians_ratio=_straying_medians(best),
+        equal=tuple(rival.outcome for rival in judged if rival.lead.verdict() == "equal"),
+        undecided=tuple(rival.outcome for rival in judged if rival.lead.verdict() == "undecided"),
+        passed_over=rivals[0] if is_passed_over else None,
+        by_runtime=for_each_runtime(contest),
+        tuned=_clearly_tuned(contest),
+        marks=marks,
+        baseline_marks=tuple(mark for mark in baseline_marks if mark not in marks),
+    )
 
 
 def for_each_runtime(contest: Contest) -> dict[str, Standing]:
+    """Return the case to use for someone who is bound to a runtime."""
     groups = map_reduce(contest.contenders, lambda standing: standing.outcome.case.runtime)
-    return {runtime: ranking.recommend(groups[runtime]) for runtime in sorted(groups)}
+    return {runtime: recommend(groups[runtime]) for runtime in sorted(groups)}
 
 
-def best_values(contests: Iterable[Contest]) -> Iterator[BestValue]:
-    """For tunings, variables, and the choices that leave the problem as it is, such as a layout."""
+def _no_winner(contest: Contest) -> NoWinner:
+    if contest.timed:
+        caveats = dict.fromkeys(standing.outcome.caveat for standing in contest.timed)
+        return NoWinner(Lack.RANKABLE_TIMES, tuple(filter(None, caveats)))
+    if any(standing.outcome.case.status == "ok" for standing in contest.standings):
+        return NoWinner(Lack.TIMES)
+    return NoWinner(Lack.RIGHT_CASES)
 
-    def fixed(standing: Standing) -> tuple[object, ...]:
-        each, case = standing.outcome, standing.outcome.case
-        amounts = (item for item in each.setting.items() if each.kind_of(item[0]) != "choice")
-        problem = case.pattern, case.problem, case.items, each.layout, each.world, *amounts
-        return *problem, case.variant, case.stack
 
-    ranked = (each for contest in contests for each in contest.standings if each.outcome.is_ranked)
-    for group in map_reduce(ranked, fixed).values():
-        if len(group) > 1:
-            cases = [each.outcome for each in sorted(group, key=time_of)]
-            chosen = cases[0].chosen.items()
-            swept = (name for name, x in chosen if any(c.chosen.get(name) != x for c in cases))
-            yield BestValue(tuple(swept), cases[0], cases[1], cases[-1])
+def _support(best: Standing) -> Support:
+    assert best.outcome.seconds
+    if not best.outcome.seconds.interval and not best.outcome.simulated:
+        return Support.LOWEST_MEDIAN
+    if best.is_baseline:
+        return Support.IS_BASELINE
+    return Support.SPEEDUP if best.speedup else Support.NO_BASELINE
+
+
+def _straying_medians(best: Standing) -> Estimate | None:
+    if not (best.speedup and best.baseline and best.baseline.seconds and best.outcome.seconds):
+        return None
+    ratio = best.baseline.seconds.value / best.outcome.seconds.value
+    too_high = best.speedup.side(ratio / STRAYING) == "below"
+    too_low = best.speedup.side(ratio * STRAYING) == "above"
+    return Estimate(ratio) if too_high or too_low else None
+
+
+def _clearly_tuned(contest: Contest) -> tuple[Outcome, ...]:
+    fastest_first = (standing.outcome for standing in contest.ranking)
+    groups = map_reduce(fastest_first, lambda outcome: (outcome.case.variant, outcome.case.stack))
+    return tuple(
+        outcome
+        for *better, worst in groups.values()
+        for outcome in better
+        if lead(outcome, worst).verdict() == "faster"
+    )

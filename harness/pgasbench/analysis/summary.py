@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from pgasbench.analysis.curves import efficiencies
+from pgasbench.analysis.cases import CaseRow, case_rows
 from pgasbench.analysis.outcomes import Observation, Outcome, gather
 from pgasbench.analysis.ranking import Standing, compare
 from pgasbench.analysis.reading import read_runs, without_collector
@@ -29,15 +29,11 @@ from pgasbench.results.store import warnings_of
 
 def summary_frame(standings: Sequence[Standing]) -> pd.DataFrame:
     """Return summary.csv's columns, followed by the marks and further estimates for plots."""
-    efficiency = efficiencies([each.outcome for each in standings])
-    rows = (
-        _row(each) | _further(each) | _spread("efficiency", efficiency.get(id(each.outcome)))
-        for each in standings
-    )
-    return frame_of(rows, _columns(standings))
+    rows = case_rows(standings)
+    return _frame_of((_csv_cells(row) | _frame_cells(row) for row in rows), _columns(rows))
 
 
-def frame_of(rows: Iterable[Mapping[str, object]], first: Sequence[str]) -> pd.DataFrame:
+def _frame_of(rows: Iterable[Mapping[str, object]], first: Sequence[str]) -> pd.DataFrame:
     """Build a frame that starts with the columns `first`, never holding all rows as dicts."""
     remaining = iter(rows)
     parts = [pd.DataFrame(part) for part in iter(lambda: list(islice(remaining, 5000)), [])]
@@ -45,82 +41,77 @@ def frame_of(rows: Iterable[Mapping[str, object]], first: Sequence[str]) -> pd.D
     return frame.reindex(columns=list(dict.fromkeys([*first, *frame.columns]))).infer_objects()
 
 
-def phase_columns(phases: Mapping[str, float]) -> dict[str, float]:
+def _phase_columns(phases: Mapping[str, float]) -> dict[str, float]:
     """Name the phases so that none is taken for a parameter: `fft` is both."""
     return {PHASE_PREFIX + name: seconds for name, seconds in phases.items()}
 
 
-def csv_lines(standings: Sequence[Standing]) -> Iterator[str]:
+def csv_lines(rows: Sequence[CaseRow]) -> Iterator[str]:
     """Yield the head of summary.csv, and then each case's record."""
-    columns = _columns(standings)
+    columns = _columns(rows)
     yield csv_record(map(_cell, columns))
-    for row in map(_row, standings):
-        yield csv_record(_cell(row.get(name, "")) for name in columns)
+    for cells in map(_csv_cells, rows):
+        yield csv_record(_cell(cells.get(name, "")) for name in columns)
 
 
-def case_columns(outcome: Outcome, sample: Sample) -> dict[str, object]:
+def _case_columns(outcome: Outcome, sample: Sample) -> dict[str, object]:
     names = {name: getattr(sample, name) for name in CASE_COLUMNS}
     return {**sample.parameters, **names, "nodes": outcome.layout.nodes, "ppn": outcome.layout.ppn}
 
 
-def _columns(standings: Iterable[Standing]) -> list[str]:
-    parameters = (name for each in standings for name in each.outcome.case.parameters)
+def _columns(rows: Iterable[CaseRow]) -> list[str]:
+    parameters = (name for row in rows for name in row.outcome.case.parameters)
     return list(
         dict.fromkeys([*CASE_COLUMNS, *parameters, *RESULT_COLUMNS, *SAMPLE_METRICS, *LAST_COLUMNS])
     )
 
 
-def _row(standing: Standing) -> dict[str, object]:
-    outcome, case = standing.outcome, standing.outcome.case
-    digests = dict.fromkeys(seen.sample.digest for seen in outcome.observations)
-    marks = "; ".join(outcome.marks)
+def _csv_cells(row: CaseRow) -> dict[str, object]:
+    outcome, case = row.outcome, row.outcome.case
     return {
-        **case_columns(outcome, case),
+        **_case_columns(outcome, case),
         "status": case.status,
-        "reason": marks if case.status == "ok" else case.reason,
-        "launches": len(outcome.times or outcome.observations),
+        "reason": "; ".join(outcome.marks) if case.status == "ok" else case.reason,
+        "launches": row.launches,
         "unit": outcome.unit,
-        "digest": " ".join(filter(None, digests)),
-        **{name: outcome.metric(name) for name in SAMPLE_METRICS},
-        "joules": joules.value if (joules := outcome.joules) else math.nan,
-        "joules_reason": next(
-            (each.no_watts for each in outcome.timed_samples if each.no_watts), ""
-        ),
-        "vectors": " ".join(sorted({seen.sample.vectors for seen in outcome.observations} - {""})),
-        "transport": "; ".join(sorted({s.transport for s in outcome.timed_samples} - {""})),
+        "digest": " ".join(row.digests),
+        **row.metrics,
+        "joules": row.joules.value if row.joules else math.nan,
+        "joules_reason": row.joules_reason,
+        "vectors": " ".join(row.vectors),
+        "transport": "; ".join(row.transports),
         "origin": "this project" if outcome.is_own else outcome.variant.origin,
-        **_spread("times_floor", outcome.times_floor),
-        **_spread("seconds", outcome.seconds),
-        **_spread("rate", outcome.rate),
+        **_with_interval("times_floor", row.times_floor),
+        **_with_interval("seconds", row.seconds),
+        **_with_interval("rate", row.rate),
     }
 
 
-def _further(standing: Standing) -> dict[str, object]:
-    outcome = standing.outcome
-    bandwidth = outcome.seconds.inverted(outcome.case.bytes) if outcome.seconds else None
+def _frame_cells(row: CaseRow) -> dict[str, object]:
+    outcome = row.outcome
     return {
         "marks": "; ".join(outcome.marks),
         "simulated": outcome.simulated,
-        **_spread("bandwidth", bandwidth),
-        **_spread("speedup", standing.speedup),
-        "baseline": str(standing.reference),
-        **phase_columns({name: each.value for name, each in outcome.phases.items()}),
+        **_with_interval("bandwidth", row.bandwidth),
+        **_with_interval("speedup", row.speedup),
+        "baseline": str(row.standing.reference),
+        **_phase_columns({name: time.value for name, time in outcome.phases.items()}),
+        **_with_interval("efficiency", row.efficiency),
     }
 
 
-def _spread(name: str, estimate: Estimate | None) -> dict[str, float]:
-    low, high = (estimate and estimate.interval) or (math.nan, math.nan)
-    return {
-        name: estimate.value if estimate else math.nan,
-        f"{name}_low": low,
-        f"{name}_high": high,
-    }
+def _with_interval(name: str, estimate: Estimate | None) -> dict[str, float]:
+    value = estimate.value if estimate else math.nan
+    low, high = estimate.interval if estimate and estimate.interval else (math.nan, math.nan)
+    return {name: value, f"{name}_low": low, f"{name}_high": high}
 
 
 def _cell(value: object) -> object:
-    if isinstance(value, float):
-        return "" if math.isnan(value) else int(value) if value.is_integer() else value
-    return inert(value)
+    if not isinstance(value, float):
+        return inert(value)
+    if math.isnan(value):
+        return ""
+    return int(value) if value.is_integer() else value
 
 
 class Frames(NamedTuple):
@@ -135,10 +126,10 @@ def load_frames(folders: Sequence[Path]) -> Frames:
     with without_collector():
         runs = read_runs(folders)
         outcomes = gather(runs)
-        summary = summary_frame([each for one in compare(outcomes) for each in one.standings])
-        names = dict.fromkeys(name for each in outcomes for name in each.case.parameters)
-        rows = (_sample_row(each, seen) for each in outcomes for seen in each.observations)
-        samples = frame_of(rows, [*CASE_COLUMNS, *names, *SAMPLE_COLUMNS])
+        summary = summary_frame([s for contest in compare(outcomes) for s in contest.standings])
+        names = dict.fromkeys(name for outcome in outcomes for name in outcome.case.parameters)
+        rows = (_sample_row(outcome, seen) for outcome in outcomes for seen in outcome.observations)
+        samples = _frame_of(rows, [*CASE_COLUMNS, *names, *SAMPLE_COLUMNS])
     for warning in warnings_of(runs):
         warnings.warn(warning, stacklevel=3)
     return Frames(samples, summary)
@@ -148,7 +139,7 @@ def _sample_row(outcome: Outcome, seen: Observation) -> dict[str, object]:
     sample = seen.sample
     seconds = median(sample.batches) if sample.batches else math.nan
     return {
-        **case_columns(outcome, sample),
+        **_case_columns(outcome, sample),
         "run": str(seen.run.folder),
         "round": sample.round,
         "status": sample.status,
@@ -168,5 +159,5 @@ def _sample_row(outcome: Outcome, seen: Observation) -> dict[str, object]:
         "log": sample.log,
         "marks": "; ".join(sorted({*sample.marks, *seen.marks_of_stack})),
         "simulated": seen.simulated,
-        **phase_columns(sample.phases),
+        **_phase_columns(sample.phases),
     }

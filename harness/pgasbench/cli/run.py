@@ -14,7 +14,7 @@ from pgasbench.cli.acceptance import NOT_FOR_ACCEPTANCE, acceptance
 from pgasbench.cli.options import load_planner
 from pgasbench.cli.output import print_json, results, say, warn
 from pgasbench.cli.progress import RunProgress
-from pgasbench.results.store import default_folder, gaps_of
+from pgasbench.results.store import default_folder
 from pgasbench.running.importing import import_lines
 from pgasbench.running.studies import resume_study, run_study
 from pgasbench.stacks.config import Site
@@ -79,18 +79,18 @@ def print_report(
     share: float | None = None,
 ) -> None:
     # pandas and matplotlib take seconds to load, which no other command should pay.
-    from pgasbench.report import findings
-    from pgasbench.report.answers import document
+    from pgasbench.report import coverage
+    from pgasbench.report.document import document
     from pgasbench.report.report import write_report
     from pgasbench.report.terminal import print_result
 
     written = write_report(folders, out, baseline, share)
     if as_json:
-        for warning in findings.warnings(written.runs):
+        for warning in coverage.warnings(written.runs):
             warn(warning)
-        for gap in (gaps := gaps_of(written.runs)):
+        for gap in written.answers.scope.gaps:
             warn(str(gap))
-        print_json(document(written.contests) | {"unfinished": [gap.lack for gap in gaps]})
+        print_json(document(written.answers))
     else:
         print_result(written, results, site.chosen)
     if written.failed:

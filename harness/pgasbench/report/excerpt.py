@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from pgasbench.analysis.troubles import Trouble
 from pgasbench.base.causes import cause_of_crash
-from pgasbench.report.findings import Trouble
 from pgasbench.results.store import read_log
 
 ENDS, AROUND = 8, 12
@@ -16,17 +16,24 @@ WIDTH = 600
 _ESCAPES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
-class Line(NamedTuple):
+class ExcerptLine(NamedTuple):
     text: str
     is_cause: bool = False
 
 
-def log_excerpt(trouble: Trouble) -> list[Line]:
+class _LogLine(NamedTuple):
+    text: str
+    variant: str = ""
+    """PATTERN/VARIANT, where the line is a binary's record of a case."""
+    is_start: bool = False
+
+
+def log_excerpt(trouble: Trouble) -> list[ExcerptLine]:
     """Return the line that holds the failure, what surrounds it, and both ends of the log."""
-    text = read_log(trouble.run, trouble.log) if trouble.run and trouble.log else None
-    if text is None:
+    log = read_log(trouble.run, trouble.log) if trouble.log else None
+    if log is None:
         return []
-    lines = list(_readable(_ESCAPES.sub("", text))) or ["(empty)"]
+    lines = list(_readable(_ESCAPES.sub("", log))) or [_LogLine("(empty)")]
     cause = _cause(lines, trouble)
     excerpt, skipped = [], 0
     for at, line in enumerate(lines):
@@ -34,41 +41,48 @@ def log_excerpt(trouble: Trouble) -> list[Line]:
             skipped += 1
             continue
         if skipped:
-            excerpt.append(Line(f"... {skipped:,} lines left out ..."))
+            excerpt.append(ExcerptLine(f"... {skipped:,} lines left out ..."))
         skipped = 0
-        is_long = len(line) > WIDTH * (10 if at == cause else 1)
-        excerpt.append(Line(line[:WIDTH] + " ..." if is_long else line, at == cause))
+        longest = 10 * WIDTH if at == cause else WIDTH
+        text = line.text[:WIDTH] + " ..." if len(line.text) > longest else line.text
+        excerpt.append(ExcerptLine(text, at == cause))
     return excerpt
 
 
-def _readable(text: str) -> Iterator[str]:
+def _readable(log: str) -> Iterator[_LogLine]:
     """A binary's records in plain words, without the cases that were right."""
-    started = ""
-    for line in text.splitlines():
+    started = None
+    for line in log.splitlines():
         record = {}
         if line.startswith('{"record":'):
             with suppress(ValueError, RecursionError):
                 record = json.loads(line)
-        kind, case = record.get("record"), record.get("case")
+        kind, case = record.get("record"), str(record.get("case", ""))
+        variant = case.partition(":")[0]
         if kind == "start":
-            started = f"{case}: started"
+            started = _LogLine(f"{case}: started", variant, is_start=True)
         elif kind == "sample" and record.get("status") == "ok":
-            started = ""
+            started = None
         elif kind not in ("launch", "end"):
-            yield from filter(None, [started])
-            started = ""
-            told = (record.get(key) for key in ("case", "status", "reason"))
-            yield ": ".join(map(str, filter(None, told))) or line
-    yield from filter(None, [started])
+            if started:
+                yield started
+            started = None
+            parts = (str(record[key]) for key in ("case", "status", "reason") if record.get(key))
+            yield _LogLine(": ".join(parts) or line, variant)
+    if started:
+        yield started
 
 
-def _cause(lines: list[str], trouble: Trouble) -> int:
+def _cause(lines: Sequence[_LogLine], trouble: Trouble) -> int:
     """The line that the reason came from, or else the first complaint after the last start."""
-    reason = re.sub(r"^exit status -?\d+: ", "", trouble.reason)
-    name = f"{trouble.case.pattern}/{trouble.case.variant}" if trouble.case else ""
-    holding = [at for at, line in enumerate(lines) if reason and reason in line]
-    if holding:
-        return next((at for at in holding if lines[at].startswith(name)), holding[0])
-    start = max((at for at, line in enumerate(lines) if line.endswith(": started")), default=0)
-    complaint = cause_of_crash(lines[start + 1 :])
-    return next((at for at in range(start, len(lines)) if complaint in lines[at]), start)
+    case, reason = trouble.outcomes[0].case, trouble.reason
+    texts = [line.text for line in lines]
+    if holding := [at for at, text in enumerate(texts) if reason and reason in text]:
+        own = (at for at in holding if lines[at].variant == f"{case.pattern}/{case.variant}")
+        return next(own, holding[0])
+    # The reason of a crash ends in a line of the log.
+    if quoted := [text for text in texts if text.strip() and reason.endswith(text.strip())]:
+        return texts.index(max(quoted, key=len))
+    start = max((at for at, line in enumerate(lines) if line.is_start), default=0)
+    complaint = cause_of_crash(texts[start + 1 :])
+    return next((at for at in range(start, len(texts)) if complaint in texts[at]), start)

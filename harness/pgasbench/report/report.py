@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from pgasbench.analysis.answers import Answers, answer
 from pgasbench.analysis.baseline import Baseline
+from pgasbench.analysis.cases import case_rows
 from pgasbench.analysis.outcomes import Outcome, gather
 from pgasbench.analysis.ranking import Contest, compare
 from pgasbench.analysis.reading import read_runs, without_collector
 from pgasbench.analysis.summary import csv_lines
 from pgasbench.base.errors import Refused
 from pgasbench.plots import Picture, write_plots
-from pgasbench.report.advice import Advice, advise
 from pgasbench.report.page import render_page
 from pgasbench.results.outputs import (
     PAGE_FILE,
@@ -21,7 +22,6 @@ from pgasbench.results.outputs import (
     require_room_for_report,
     write_output,
 )
-from pgasbench.results.records import FAILURES
 from pgasbench.results.store import Run, is_run
 
 
@@ -34,12 +34,11 @@ class Report:
     outcomes: tuple[Outcome, ...]
     contests: tuple[Contest, ...]
     pictures: tuple[Picture, ...]
-    advice: tuple[Advice, ...]
+    answers: Answers
 
     @property
     def failed(self) -> bool:
-        """Whether a case was wrong (by its digest, too), crashed or timed out."""
-        return any(outcome.case.status in FAILURES for outcome in self.outcomes)
+        return self.answers.failed
 
 
 @without_collector()
@@ -55,17 +54,17 @@ def write_report(
     runs = read_runs(folders)
     outcomes = gather(runs)
     if baseline:
-        baseline.require_among((each.case.variant, each.case.stack) for each in outcomes)
+        baseline.require_among((o.case.variant, o.case.stack) for o in outcomes)
     contests = compare(outcomes, baseline, share)
-    advice = tuple(advise(contests))
+    answers = answer(runs, contests)
+    cases = case_rows([standing for contest in contests for standing in contest.standings])
     if out is None:
         alone = len(runs) == 1 or len(folders) == 1
         out = folders[0] if alone else folders[0] / "merged"
-    standings = [standing for contest in contests for standing in contest.standings]
     fix = "The samples are intact; name another folder with `pgasbench report --out`."
     require_room_for_report(out, fix)
-    write_output(out / SUMMARY_FILE, "".join(csv_lines(standings)), SUMMARY_SIGNATURE, fix)
+    write_output(out / SUMMARY_FILE, "".join(csv_lines(cases)), SUMMARY_SIGNATURE, fix)
     pictures = write_plots(contests, out / "plots", fix)
-    page = render_page(runs, contests, pictures, advice)
+    page = render_page(runs, answers, cases, pictures)
     write_output(out / PAGE_FILE, page, PAGE_SIGNATURE, fix)
-    return Report(out, tuple(runs), tuple(outcomes), tuple(contests), tuple(pictures), advice)
+    return Report(out, tuple(runs), tuple(outcomes), tuple(contests), tuple(pictures), answers)

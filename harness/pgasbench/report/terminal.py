@@ -1,7 +1,7 @@
 """A report on the terminal. Users' text goes through Text, so it is never markup."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from more_itertools import map_reduce
@@ -11,16 +11,15 @@ from rich.table import Table
 from rich.text import Text
 
 from pgasbench.analysis import wording
+from pgasbench.analysis.answers import Answers, Extent, PatternAnswer
+from pgasbench.analysis.best_values import BestValue
 from pgasbench.analysis.outcomes import Outcome
-from pgasbench.analysis.ranking import Contest, by_pattern
-from pgasbench.analysis.recommendation import best_values
-from pgasbench.report import answers, findings, tuning
-from pgasbench.report.advice import Advice
-from pgasbench.report.findings import Answer, Trouble
+from pgasbench.analysis.ranking import Contest
+from pgasbench.report import coverage, openings, tables
+from pgasbench.report.advice import advice_for
 from pgasbench.report.report import Report
 from pgasbench.results.records import FAILURES
 from pgasbench.results.repeat import with_config
-from pgasbench.results.store import gaps_of
 
 MAX_DETAILED_ROWS = 4
 """A pattern with more settings than this gets one line for each."""
@@ -37,42 +36,32 @@ VERDICT_STYLES = {
 
 def print_result(report: Report, console: Console, config: Path | None = None) -> None:
     """Print the answers, who won, what failed or was skipped, and where the files are."""
-    timed = [outcome for outcome in report.outcomes if outcome.seconds]
-    marks = findings.headline_marks(report.contests)
+    answers = report.answers
     console.print()
-    if gaps_of(report.runs):
+    if answers.scope.gaps:
         console.print(Text("Unfinished: what follows rests on a part of the run.\n", "bold yellow"))
-    _print_answers(report.advice, console, config)
-    _print_best_values(report.contests, console)
-    unranked = findings.unranked(report.contests)
-    for contest in unranked[:MAX_ROWS]:
-        console.print(_times(contest), Text(findings.grid_marks(contest) + "\n", "dim"))
-    if any(contest.fastest for contest in report.contests):
-        ranked = [each for each in report.contests if each.example.pattern.ranked]
-        console.print(_ranking(ranked, marks))
-        notes = [
-            wording.method(timed),
-            answers.legend(report.contests),
-            *([f"Figures above: {', '.join(marks)}."] if marks else []),
-            *wording.legends(timed),
-        ]
-    elif timed and not any(outcome.pattern.ranked for outcome in timed):
-        notes = [wording.method(timed)]
-    else:
-        if report.outcomes:
-            console.print(_checklist(report.outcomes))
-        caveats = ", ".join(dict.fromkeys(each.caveat for each in timed if each.caveat))
-        notes = [f"Marked {caveats}, so there is no ranking." if timed else wording.method(timed)]
+    for pattern in answers.patterns:
+        if pattern.openings:
+            _print_pattern(pattern, console, config)
+    _print_best_values(answers.best_values, console)
+    for contest in answers.unranked[:MAX_ROWS]:
+        marks = wording.marks_by_stack([standing.outcome for standing in contest.timed])
+        console.print(_times(contest), Text(marks + "\n", "dim"))
+    if answers.scope.extent is Extent.RANKING:
+        console.print(_recommendations(answers))
+    elif answers.scope.extent is not Extent.TIMES and report.outcomes:
+        console.print(_checklist(report.outcomes))
     console.print()
-    scope = findings.scope(report.runs, report.outcomes)
-    console.print(Text(scope, "bold red" if report.failed else "bold"))
-    for gap in gaps_of(report.runs):
+    console.print(
+        Text(coverage.scope_text(answers.scope), "bold red" if answers.failed else "bold")
+    )
+    for gap in answers.scope.gaps:
         console.print(Text(str(gap), "bold yellow"), soft_wrap=True)
-    console.print(Text("\n".join(notes)))
-    _print_troubles(findings.troubles(report.runs, report.outcomes), console, config)
-    for found in findings.diagnoses(report.runs):
+    console.print(Text("\n".join(_notes(answers, report.outcomes))))
+    _print_troubles(answers, console, config)
+    for found in answers.diagnoses:
         console.print(Text(f"Note on {found.stack or 'this machine'}: {found}", "yellow"))
-    for warning in findings.warnings(report.runs):
+    for warning in coverage.warnings(report.runs):
         console.print(Text(f"Warning: {warning}", "yellow"), soft_wrap=True)
     console.print()
     console.print(Text(f"Report  {report.folder / 'report.html'}"), soft_wrap=True)
@@ -80,23 +69,36 @@ def print_result(report: Report, console: Console, config: Path | None = None) -
         console.print(Text(f"Plots   {report.folder / 'plots'}"), soft_wrap=True)
 
 
-def _print_answers(advice: Sequence[Advice], console: Console, config: Path | None) -> None:
-    for each in (each for each in advice if each.openings):
-        for opening in each.openings:
-            title = f"{each.title.partition(',')[0]}: {opening.title}"
-            console.print(Text(title, "bold underline"))
-            _print_opening(opening, console, config)
-            console.print()
-        for sentence in each.along:
-            _indent(console, 0, Text(f"{each.title}: {sentence}"))
-        if each.along:
-            console.print()
-        if each.settings > 2:
-            console.print(Text(" ".join([f"{each.title}:", *map(str, each.sentences)]) + "\n"))
+def _notes(answers: Answers, outcomes: Sequence[Outcome]) -> list[str]:
+    """How to read the numbers above."""
+    if answers.scope.extent is Extent.MARKED_TIMES:
+        return [f"Marked {', '.join(answers.scope.caveats)}, so there is no ranking."]
+    timed = [outcome for outcome in outcomes if outcome.seconds]
+    notes = [wording.method(timed)]
+    if answers.scope.extent is Extent.RANKING:
+        notes.append(openings.legend(answers.shares))
+        if answers.marks:
+            notes.append(f"Figures above: {', '.join(answers.marks)}.")
+        notes += wording.legends(timed)
+    return notes
 
 
-def _print_opening(opening: answers.Opening, console: Console, config: Path | None) -> None:
-    _indent(console, 2, Text.assemble("Use ", (opening.choice, "bold"), f": {opening.reason}"))
+def _print_pattern(answer: PatternAnswer, console: Console, config: Path | None) -> None:
+    advice = advice_for(answer)
+    for opening in advice.openings:
+        console.print(Text(f"{answer.pattern.name}: {opening.title}", "bold underline"))
+        _print_opening(opening, console, config)
+        console.print()
+    for sentence in advice.question_changes:
+        _indent(console, 0, Text(f"{advice.title}: {sentence}"))
+    if advice.question_changes:
+        console.print()
+    if answer.ranked_settings > 2:
+        console.print(Text(" ".join([f"{advice.title}:", *map(str, advice.leads)]) + "\n"))
+
+
+def _print_opening(opening: openings.Opening, console: Console, config: Path | None) -> None:
+    _indent(console, 2, Text.assemble("Use ", (opening.choice, "bold"), f": {opening.support}"))
     if opening.why:
         _indent(console, 6, Text(opening.why, "dim"))
     if len(opening.runtimes) > 1:
@@ -110,7 +112,7 @@ def _print_opening(opening: answers.Opening, console: Console, config: Path | No
             _indent(console, 4, Text(f"The report has {len(replies) - MAX_REPLIES} more.", "dim"))
 
 
-def _print_reply(reply: answers.Reply, console: Console, config: Path | None) -> None:
+def _print_reply(reply: openings.ReplyText, console: Console, config: Path | None) -> None:
     verdict = reply.verdict, VERDICT_STYLES[reply.verdict]
     _indent(console, 4, Text.assemble(f"{reply.sides}: ", verdict, f", {reply.ratio}"))
     if reply.why:
@@ -126,14 +128,14 @@ def _indent(console: Console, columns: int, text: Text) -> None:
         console.print(Text(" " * columns) + line)
 
 
-def _print_best_values(contests: Sequence[Contest], console: Console) -> None:
-    found = [each for each in best_values(contests) if not tuning.is_asked(each)]
-    if not found:
+def _print_best_values(best_values: Sequence[BestValue], console: Console) -> None:
+    rows = tables.best_value_rows([found for found in best_values if not found.is_asked])
+    if not rows:
         return
-    table = _table(*tuning.HEADINGS)
-    for row in tuning.rows(found)[:MAX_ROWS]:
+    table = _table(*tables.BEST_VALUE_HEADINGS)
+    for row in rows[:MAX_ROWS]:
         table.add_row(*map(Text, row))
-    more = f"The report has {len(found) - MAX_ROWS:,} more.\n" * (len(found) > MAX_ROWS)
+    more = f"The report has {len(rows) - MAX_ROWS:,} more.\n" if len(rows) > MAX_ROWS else ""
     console.print(table, Text(more, "dim"))
 
 
@@ -145,7 +147,7 @@ def _table(*headers: str) -> Table:
 
 
 def _times(contest: Contest) -> Table:
-    headers, *rows = findings.time_grid(contest)
+    headers, *rows = tables.time_grid(contest)
     table = _table(*headers)
     for column in table.columns[1:]:
         column.justify = "right"
@@ -154,40 +156,42 @@ def _times(contest: Contest) -> Table:
     return table
 
 
-def _ranking(contests: Sequence[Contest], said_once: Collection[str]) -> Table:
-    against = f"Against {findings.baseline_of(contests)}"
-    table = _table("Pattern", "Fastest", "Per step", f"{wording.TIMES} floor", against)
+def _recommendations(answers: Answers) -> Table:
+    against = f"Against {tables.baseline_name(answers)}"
+    table = _table("Pattern", "Recommended", "Per step", f"{wording.TIMES} floor", against)
     for column in table.columns[2:4]:
         column.justify = "right"
         column.no_wrap = True
-    for pattern, group in by_pattern(contests).items():
-        answers = findings.answers(group, said_once, MAX_ROWS)
-        title = Text(pattern, "bold")
-        if len(answers) == 1:
-            table.add_row(title, *_cells(answers[0], detailed=True))
+    for part in tables.choice_tables(answers, MAX_ROWS):
+        title = Text(part.pattern, "bold")
+        if part.settings == 1:
+            table.add_row(title, *_cells(part.rows[0], detailed=True))
             continue
         table.add_row(title)
-        for answer in answers:
-            cells = _cells(answer, detailed=len(answers) <= MAX_DETAILED_ROWS)
-            table.add_row(Text(f" {answer.setting}"), *cells)
-        if len(group) > MAX_ROWS:
-            table.add_row("", Text(f"{len(group) - MAX_ROWS:,} more in summary.csv", "dim"))
+        for row in part.rows:
+            cells = _cells(row, detailed=part.settings <= MAX_DETAILED_ROWS)
+            table.add_row(Text(f" {row.setting}"), *cells)
+        if part.settings > MAX_ROWS:
+            table.add_row("", Text(f"{part.settings - MAX_ROWS:,} more in summary.csv", "dim"))
     return table
 
 
-def _cells(answer: Answer, *, detailed: bool) -> tuple[Text, ...]:
-    fastest = Text(answer.fastest, "" if answer.seconds else "dim")
-    verdict = Text(answer.verdict)
-    verdict.highlight_regex(r"^\S+ faster", "bold green")
-    for word, rivals in answer.close:
-        more = f" +{len(rivals) - 1}" if rivals[1:] else ""
-        told = f"\n{word}: {rivals[0]}{more}" if detailed else f" +{len(rivals)} {word}"
-        fastest.append(told, "dim")
-    if answer.baseline and detailed:
-        verdict.append(f"\nvs {answer.baseline}", "dim")
-    if answer.marks:
-        fastest.append(f"\n({', '.join(answer.marks)})", "yellow")
-    return fastest, Text(answer.seconds), Text(answer.times_floor), verdict
+def _cells(row: tables.ChoiceRow, *, detailed: bool) -> tuple[Text, ...]:
+    choice = Text(row.choice, "" if row.standing else "dim")
+    for word, rivals in row.close.items():
+        if detailed:
+            more = f" +{len(rivals) - 1}" if len(rivals) > 1 else ""
+            choice.append(f"\n{word}: {rivals[0]}{more}", "dim")
+        else:
+            choice.append(f" +{len(rivals)} {word}", "dim")
+    if row.marks:
+        choice.append(f"\n({', '.join(row.marks)})", "yellow")
+    verdict = Text(row.verdict)
+    if row.standing and row.standing.speedup and row.standing.speedup.verdict() == "faster":
+        verdict.stylize(VERDICT_STYLES["faster"])
+    if row.baseline and detailed:
+        verdict.append(f"\nvs {row.baseline}", "dim")
+    return choice, Text(row.seconds), Text(row.times_floor), verdict
 
 
 def _checklist(outcomes: Sequence[Outcome]) -> Table:
@@ -199,7 +203,7 @@ def _checklist(outcomes: Sequence[Outcome]) -> Table:
     for stack in sorted({stack for stack, _ in statuses}):
         table.add_row(
             Text(stack, "bold"),
-            *(_tally(Counter(statuses.get((stack, each), []))) for each in patterns),
+            *(_tally(Counter(statuses.get((stack, pattern), []))) for pattern in patterns),
         )
     return table
 
@@ -214,23 +218,23 @@ def _colour(status: str) -> str:
     return "green" if status == "ok" else "red" if status in FAILURES else "yellow"
 
 
-def _print_troubles(troubles: Sequence[Trouble], console: Console, config: Path | None) -> None:
-    if not troubles:
-        return
-    of_cases = [trouble for trouble in troubles if trouble.run]
-    of_stacks = [trouble for trouble in troubles if not trouble.run]
-    console.print()
-    for trouble in (*of_cases[:MAX_TROUBLES], *of_stacks):
+def _print_troubles(answers: Answers, console: Console, config: Path | None) -> None:
+    texts = [coverage.trouble_text(trouble) for trouble in answers.troubles[:MAX_TROUBLES]]
+    texts += coverage.skipped_texts(answers)
+    if texts:
+        console.print()
+    for text in texts:
         line = Table.grid(padding=(0, 1))
-        line.add_column(min_width=7, style=_colour(trouble.status), no_wrap=True)
+        line.add_column(min_width=7, style=_colour(text.status), no_wrap=True)
         line.add_column(overflow="fold")
-        reason = trouble.reason and f": {trouble.reason}"
-        count = trouble.count and f" ({trouble.count})"
-        line.add_row(trouble.status, Text.assemble((trouble.subject, "bold"), reason, count))
+        reason = f": {text.reason}" if text.reason else ""
+        count = f" ({text.count})" if text.count else ""
+        line.add_row(text.status, Text.assemble((text.subject, "bold"), reason, count))
         console.print(line)
-        if trouble.run and trouble.log:
-            console.print(Text(f"        {trouble.run.folder / trouble.log}"), soft_wrap=True)
-        if trouble.repeat:
-            console.print(Text(f"        {with_config(trouble.repeat, config)}"), soft_wrap=True)
-    if len(of_cases) > MAX_TROUBLES:
-        console.print(f"The report lists {len(of_cases) - MAX_TROUBLES} more.")
+        if text.trouble and text.trouble.log:
+            log = text.trouble.run.folder / text.trouble.log
+            console.print(Text(f"        {log}"), soft_wrap=True)
+        if text.repeat:
+            console.print(Text(f"        {with_config(text.repeat, config)}"), soft_wrap=True)
+    if len(answers.troubles) > MAX_TROUBLES:
+        console.print(f"The report lists {len(answers.troubles) - MAX_TROUBLES} more.")
