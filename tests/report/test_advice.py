@@ -3,12 +3,12 @@
 import pytest
 
 from pgasbench.analysis import selection
+from pgasbench.analysis.leaders import AxisRemark, AxisState, Flip
 from pgasbench.analysis.outcomes import gather
 from pgasbench.analysis.ranking import compare
+from pgasbench.analysis.troubles import troubles
 from pgasbench.analysis.wording import DASH, TIMES
 from pgasbench.report import charts
-from pgasbench.analysis.leaders import AxisRemark, AxisState, Flip
-from pgasbench.analysis.troubles import troubles
 from pgasbench.report.advice import advice_for
 from pgasbench.report.excerpt import log_excerpt
 from pgasbench.results.records import StackInfo
@@ -87,7 +87,10 @@ def test_merged_simulations_share_nothing_with_measurements(marked):
     assert [one.fastest.baseline is None for one in found] == [False] * 3 + [True] * 3
     curves = [{each.outcome.simulated for each in one.standings} for one in selection.sweeps(found)]
     assert curves == [{False}, {True}]
-    assert [advice_for(p).title for p in answers(measured, simulation).patterns] == ["rate", "rate, simulated"]
+    assert [advice_for(p).title for p in answers(measured, simulation).patterns] == [
+        "rate",
+        "rate, simulated",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,9 @@ def reason(slow, fast):
 
 @pytest.mark.parametrize("sync", [1, 9], ids=["equal", "slower"])
 def test_floors_that_differ(sync):
-    found = reason({"phases": {"sync": sync}, "floor": 2e-6}, {"phases": {"sync": 1}, "floor": 1e-6})
+    found = reason(
+        {"phases": {"sync": sync}, "floor": 2e-6}, {"phases": {"sync": 1}, "floor": 1e-6}
+    )
     (control,) = found.failed_controls
     assert (control.phase, control.slow_stack, control.ratio.value) == (None, "oshmem", 2)
     assert "local copy is the same code on both stacks, yet took 2.00" in reason_text(found)

@@ -1,12 +1,9 @@
 """Floors, core latencies, daggers and the unranked pattern reach every output."""
 
 import pytest
-from matplotlib.figure import Figure
 
 from pgasbench.analysis import wording
 from pgasbench.analysis.outcomes import gather
-from pgasbench.plots.draw import draw_launches
-from pgasbench.plots.style import stack_styles
 from pgasbench.report import tables
 from pgasbench.report.report import write_report
 from report.test_report import rows, shown

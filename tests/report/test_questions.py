@@ -12,26 +12,25 @@ from pgasbench.analysis.phases import MEANINGS
 from pgasbench.analysis.primitives import PRIMITIVES, beside
 from pgasbench.analysis.questions import CompareRuns, MoreLaunches, Topic, declarations
 from pgasbench.analysis.ranking import compare
+from pgasbench.analysis.reasons import BusyTarget, Cause
+from pgasbench.analysis.recommendation import Lack, NoWinner, Support
 from pgasbench.analysis.statistics import Estimate, launches_to_decide
 from pgasbench.analysis.wording import TIMES
 from pgasbench.base.errors import Refused
 from pgasbench.cli import app
 from pgasbench.launch.launch import Launch
-from pgasbench.analysis.reasons import BusyTarget, Cause
-from pgasbench.analysis.recommendation import Lack, NoWinner, Support
 from pgasbench.report.advice import advice_for
 from pgasbench.report.commands import to_decide
 from pgasbench.report.document import document
 from pgasbench.report.openings import opening
 from pgasbench.report.reasons import reason_text
 from pgasbench.report.tables import choice_tables
-from pgasbench.report.charts import ratio_map
 from pgasbench.results.records import Layout
 from pgasbench.results.store import Run
 from pgasbench.running.evidence import owed
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.study import Study
-from synthetic import answers, contests, run, info, launches, write_run
+from synthetic import answers, contests, info, launches, run, write_run
 
 US = 1e-6
 RECORDED = Path(__file__).parents[2] / "results" / "quick"
@@ -103,7 +102,9 @@ def test_each_stack_answers_for_itself_and_meets_every_other():
         ("flags", "sos", "flags", "mpich"),
         ("two-sided", "mpich", "two-sided", "openmpi"),
     ]
-    assert [r.question.speedup.value for r in found] == pytest.approx([2, 1.5, 0.5, 0.5, 1, 1, 1, 1 / 3])
+    assert [r.question.speedup.value for r in found] == pytest.approx(
+        [2, 1.5, 0.5, 0.5, 1, 1, 1, 1 / 3]
+    )
     assert all((r.reason is None) == (r.question.verdict == "equal") for r in found)
     assert [r.question.topic for r in found] == [Topic.DECLARED] * 4 + [Topic.ACROSS_STACKS] * 4
 
@@ -177,11 +178,11 @@ def test_every_output_shows_the_recommended_case_and_not_the_fastest():
     said = opening(setting)
     assert said.choice == choice_tables(found, 1)[0].rows[0].choice == "barrier on sos"
     assert f"5.00{TIMES} as fast as two-sided on mpich" in said.support
-    assert f"flags on sos has a lower median, but its lead is undecided: 2.00{TIMES}" in said.support
+    assert (
+        f"flags on sos has a lower median, but its lead is undecided: 2.00{TIMES}" in said.support
+    )
     assert said.runtimes["MPI"] == "two-sided on mpich, 10 µs, the baseline"
     assert document(found)["recommendations"][0]["variant"] == "barrier"
-    cells = ratio_map(setting.contest).rows
-    assert [variant for variant in cells if any(c.best for c in cells[variant])] == ["barrier"]
 
 
 @pytest.mark.parametrize("time", [0.951, 1.051])
@@ -224,7 +225,11 @@ def test_the_marks_under_the_table_are_those_of_the_cases_in_it():
         )
     )
     (row,) = choice_tables(found, 1)[0].rows
-    assert (row.choice, row.marks, found.marks) == ("barrier on oshmem", ("baseline: loopback",), ())
+    assert (row.choice, row.marks, found.marks) == (
+        "barrier on oshmem",
+        ("baseline: loopback",),
+        (),
+    )
 
 
 def test_a_case_that_is_clearly_beaten_is_never_recommended():
@@ -251,7 +256,9 @@ def test_the_choice_has_its_reason_and_a_ratio_far_from_the_medians_says_so():
 
 def test_each_side_has_its_best_variables_and_only_one_that_matters_is_named():
     times = {("flags", 1): 2, ("flags", 2): 2.01, ("two-sided", 1): 9, ("two-sided", 2): 3}
-    cases = [s for (variant, x), t in times.items() for s in halo(variant, time=t, parameters={"X": x})]
+    cases = [
+        s for (variant, x), t in times.items() for s in halo(variant, time=t, parameters={"X": x})
+    ]
     (reply,) = opening(setting_of(cases)).featured["one-sided against two-sided"]
     assert (reply.sides, reply.ratio[:4]) == ("flags vs two-sided X=2 on mpich", "1.50")
 

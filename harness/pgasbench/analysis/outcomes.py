@@ -15,17 +15,14 @@ from pgasbench.analysis.phases import ARITHMETIC
 from pgasbench.analysis.statistics import Estimate, median_estimate
 from pgasbench.base.units import whole_number
 from pgasbench.results.records import (
-    BUSY_CPUS,
     BUSY_SHARE,
     DISTURBED,
     FAILURES,
     SAMPLE_METRICS,
-    SIMULATED,
-    UNFINISHED,
     UNRANKED,
-    WRONG_ELSEWHERE,
     CaseKey,
     Layout,
+    Mark,
     PatternInfo,
     Sample,
     Status,
@@ -54,7 +51,7 @@ class Observation:
     @property
     def simulated(self) -> bool:
         """Whether the time is a simulator's, by the sample's mark or by its stack's."""
-        return SIMULATED in self.sample.marks or SIMULATED in self.marks_of_stack
+        return Mark.SIMULATED in self.sample.marks or Mark.SIMULATED in self.marks_of_stack
 
     @property
     def key(self) -> tuple[CaseKey, bool]:
@@ -127,9 +124,9 @@ class Outcome:
         Another program may pass by in any launch, and a median withstands that in a few of them.
         """
         counts = Counter(mark for seen in self.observations for mark in seen.sample.marks)
-        if counts[BUSY_CPUS] < BUSY_SHARE * len(self.observations):
-            del counts[BUSY_CPUS]
-        counts.update(UNFINISHED for seen in self.observations if seen.run.gaps)
+        if counts[Mark.BUSY_CPUS] < BUSY_SHARE * len(self.observations):
+            del counts[Mark.BUSY_CPUS]
+        counts.update(Mark.UNFINISHED for seen in self.observations if seen.run.gaps)
         return tuple(sorted({*self.worst.marks_of_stack, *counts}))
 
     @property
@@ -339,7 +336,7 @@ def _mark_wrong_variants(observations: Sequence[Observation]) -> Iterator[Observ
     variants, cases = set(map(code, wrong)), {seen.key for seen in wrong}
     for seen in observations:
         if variants and code(seen) in variants and seen.key not in cases:
-            marked = seen.sample.but(marks=(*seen.sample.marks, WRONG_ELSEWHERE))
+            marked = seen.sample.but(marks=(*seen.sample.marks, Mark.WRONG_ELSEWHERE))
             seen = Observation(seen.run_number, seen.run, marked)
         yield seen
 

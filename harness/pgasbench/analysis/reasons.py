@@ -14,7 +14,7 @@ from pgasbench.analysis.primitives import Cost
 from pgasbench.analysis.questions import Question, declarations
 from pgasbench.analysis.regression import cores_moved
 from pgasbench.analysis.statistics import Estimate, median_estimate
-from pgasbench.results.records import TRANSPORT_MARKS, UNFINISHED, Sample
+from pgasbench.results.records import TRANSPORT_MARKS, Mark, Sample
 
 ON_PRIMITIVES = ("sync", "transfer", "reduce")
 WAITING = (*IN_THE_LIBRARY, "idle")
@@ -177,7 +177,7 @@ def _saving(pair: _Pair) -> Saving:
         operations = None
         cause = Cause.NO_CLEAR_PHASE if phases else Cause.NO_PHASES
         circumstances = _circumstances(pair, None, seconds)
-    harmless = (*pair.fast.marks, *TRANSPORT_MARKS, UNFINISHED)
+    harmless = (*pair.fast.marks, *TRANSPORT_MARKS, Mark.UNFINISHED)
     return Saving(
         fast=pair.fast,
         slow=pair.slow,

@@ -13,7 +13,7 @@ from pgasbench.analysis.ranking import Standing
 from pgasbench.analysis.statistics import MIN_LAUNCHES, SIMULATED_MARGIN, Estimate
 from pgasbench.base.units import BINARY, POWERS
 from pgasbench.base.words import plural
-from pgasbench.results.records import SIMULATED, Value
+from pgasbench.results.records import Mark, Value
 
 TIMES = "\N{MULTIPLICATION SIGN}"
 DASH = "\N{EN DASH}"
@@ -133,7 +133,9 @@ def setting(outcome: Outcome, names: Collection[str] | None = None) -> str:
     parts.append(" ".join(_assignments(outcome, outcome.setting, names)))
     if outcome.simulated:
         parts.append(
-            f"{SIMULATED} on {outcome.platform['name']}" if outcome.platform else SIMULATED
+            f"{Mark.SIMULATED} on {outcome.platform['name']}"
+            if outcome.platform
+            else Mark.SIMULATED
         )
     return ", ".join(filter(None, parts))
 

@@ -22,7 +22,7 @@ from pgasbench.analysis.statistics import MIN_LAUNCHES, Estimate
 from pgasbench.base.words import plural
 from pgasbench.report.openings import Opening, opening, topic_text
 from pgasbench.report.tables import no_winner_text
-from pgasbench.results.records import SIMULATED
+from pgasbench.results.records import Mark
 
 MAX_FLIPS = 3
 _AXIS_REMARKS = {
@@ -63,7 +63,7 @@ def advice_for(answer: PatternAnswer) -> Advice:
         lacks = dict.fromkeys(no_winner_text(lack) for lack in found if isinstance(lack, NoWinner))
         leads = [Sentence(f"There is no winner ({'; '.join(lacks)}).")]
     return Advice(
-        title=f"{name}, {SIMULATED}" if answer.simulated else name,
+        title=f"{name}, {Mark.SIMULATED}" if answer.simulated else name,
         openings=[opening(setting) for setting in answer.openings],
         leads=leads,
         question_changes=[_question_change(change, names) for change in answer.question_changes],

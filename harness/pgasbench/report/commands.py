@@ -35,15 +35,9 @@ def to_repeat(outcome: Outcome) -> str:
 def _time_again(outcomes: Sequence[Outcome], launches: int) -> str:
     """The command that times these cases of one contest in more launches."""
     run = outcomes[0].worst.run
-    folder = _folder_of(outcomes[0])
-    own = run.info.study.get("variants_from") if any(o.variant.like for o in outcomes) else None
-    more = [
-        ("--variants-from", f"{folder}/{own}" if own else None),
-        ("--seconds", run.info.study.get("seconds")),
-        ("--launches", launches),
-    ]
+    more = [("--seconds", run.info.study.get("seconds")), ("--launches", launches)]
     cases = [outcome.case for outcome in outcomes]
-    return run_line(cases, run.info.study, _named_hosts(outcomes[0]), folder, more)
+    return run_line(cases, run.info.study, _named_hosts(outcomes[0]), _folder_of(outcomes[0]), more)
 
 
 def _folder_of(outcome: Outcome) -> str:

@@ -9,7 +9,8 @@ from pgasbench.analysis import wording
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.statistics import EQUAL_WITHIN, MIN_LAUNCHES
 from pgasbench.base.words import plural
-from pgasbench.results.records import RUNTIME_NAMES, StackInfo
+from pgasbench.results.records import StackInfo
+from pgasbench.results.runtimes import runtime_title
 from pgasbench.results.store import Run, read_launches
 
 MOST_VALUES = 8
@@ -76,7 +77,7 @@ def _method(timed: Sequence[Outcome]) -> Iterator[str]:
 def _stack(stack: StackInfo) -> str:
     library = f"{stack.implementation} {stack.version}".strip() or stack.name
     compiler = stack.compiler and " ".join(["built with", stack.compiler, *stack.flags])
-    details = filter(None, [RUNTIME_NAMES.get(stack.runtime), stack.transport, compiler])
+    details = filter(None, [runtime_title(stack.runtime), stack.transport, compiler])
     return f"{stack.name}, which is {library} ({', '.join(details)})"
 
 

@@ -15,7 +15,7 @@ from pgasbench.analysis.selection import time_of
 from pgasbench.analysis.statistics import Estimate, Verdict
 from pgasbench.report import commands
 from pgasbench.report.reasons import reason_text
-from pgasbench.results.records import RUNTIME_NAMES
+from pgasbench.results.runtimes import runtime_title
 
 LEGEND = (
     "A ratio above 1 means that the first side is faster. Equal: its whole interval is within 5% "
@@ -90,7 +90,7 @@ def opening(setting: SettingAnswer) -> Opening:
         support=" ".join(filter(None, sentences)),
         why=reason_text(setting.reason),
         runtimes={
-            RUNTIME_NAMES.get(runtime, runtime): _within_runtime(
+            runtime_title(runtime): _within_runtime(
                 standing, contest.in_application(standing.speedup), found.standing, names
             )
             for runtime, standing in found.by_runtime.items()

@@ -18,7 +18,8 @@ from pgasbench.report import charts, coverage, method, openings, tables
 from pgasbench.report.advice import advice_for
 from pgasbench.report.excerpt import log_excerpt
 from pgasbench.report.placements import placements
-from pgasbench.results.records import RUNTIME_NAMES, SAMPLE_METRICS
+from pgasbench.results.records import SAMPLE_METRICS
+from pgasbench.results.runtimes import runtime_title
 from pgasbench.results.store import Run
 
 MAX_CASES = 2000
@@ -43,7 +44,7 @@ def render(template: str, **content: object) -> str:
         variant_lines=_variant_lines,
         phase_lines=_phase_lines,
         meanings=phases.MEANINGS,
-        runtime_names=RUNTIME_NAMES,
+        runtime_title=runtime_title,
     )
     script = (files(__package__) / "templates" / "page.js").read_text(encoding="utf-8")
     script_hash = _base64(hashlib.sha256(script.encode()).digest())
