@@ -12,10 +12,6 @@
 # common/ is compiled by CXX, once, so that every stack packs and computes with the same code.
 
 RUNTIME ?= mpi
-WRAPPER ?= $(WRAPPER_$(RUNTIME))
-WRAPPER_mpi := mpicxx
-WRAPPER_shmem := oshc++
-WRAPPER_upcxx := upcxx
 BUILD ?= build/$(RUNTIME)
 COMMON_BUILD ?= build/common
 CXXFLAGS ?= -O3
@@ -31,16 +27,7 @@ APART := common/clock.cpp common/measure.cpp
 COMMON := $(filter-out common/planner.cpp $(APART),$(wildcard common/*.cpp common/*/*.cpp))
 UNITS := $(patsubst %,$(COMMON_BUILD)/%unit,$(sort $(dir $(COMMON))))
 COMMON_OBJECTS := $(UNITS:=.o) $(APART:%.cpp=$(COMMON_BUILD)/%.o)
-STACK_SOURCES := common/new_enough.hpp common/with_fftw.hpp $(RUNTIME)/runtime.cpp \
-  $(sort $(wildcard $(RUNTIME)/*/*.cpp))
-STACK_HEADERS := $(wildcard common/*.hpp common/*/*.hpp $(RUNTIME)/*.hpp $(RUNTIME)/*/*.hpp)
-
-# SimGrid's wrapper also gets simgrid/, whose MPI calls must win over the library's.
-ifneq ($(findstring smpicxx,$(WRAPPER)),)
-STACK_SOURCES += $(sort $(wildcard simgrid/*.cpp))
-STACK_HEADERS += $(wildcard simgrid/*.hpp)
-override STACK_FLAGS += -DSMPI_NO_OVERRIDE_MALLOC -Wl,-Bsymbolic-functions
-endif
+BINARY := $(BUILD)/pgasbench-$(RUNTIME)
 
 # Rewrites the target only when the text differs, so that a changed flag rebuilds and nothing else does.
 quote = '$(subst ','\'',$(1))'
@@ -56,14 +43,11 @@ if_taken = @echo 'int main() {}' > $@.cpp; \
 INLINING := -fno-semantic-interposition
 TIMERS := -lrt
 
-.PHONY: dropin strict layer binary planner common always
+.PHONY: strict layer binary planner common always
 .DELETE_ON_ERROR:
-binary: $(BUILD)/pgasbench-$(RUNTIME)
+binary: $(BINARY)
 planner: $(COMMON_BUILD)/pgasbench-plan
-dropin: $(BUILD)/libpgasbench-alltoall.so
 common: $(COMMON_OBJECTS)
-strict: $(BUILD)/pgasbench-strict
-layer: $(BUILD)/strict-watcher.o
 
 $(COMMON_BUILD)/flags: always
 	$(call remember,$(call quote,$(CXX) $(FLAGS)))
@@ -99,53 +83,19 @@ $(COMMON_BUILD)/pgasbench-plan: $(COMMON_BUILD)/common/planner.o $(COMMON_OBJECT
 $(BUILD)/flags: always
 	$(call remember,$(call quote,$(WRAPPER) $(FLAGS) $(STACK_FLAGS) $(STACK_LIBS)))
 
-$(BUILD)/inlining: $(BUILD)/flags
-	$(call if_taken,$(WRAPPER) $(CXXFLAGS) $(STACK_FLAGS) -c,$(INLINING))
+# A runtime.mk gives WRAPPER its default, and has a rule that links $(BINARY) from its variants and
+# $(COMMON_OBJECTS). Its objects depend on $(BUILD)/flags. For C++, common/cxx_variants.mk has these rules.
+RUNTIMES := $(patsubst %/runtime.mk,%,$(wildcard */runtime.mk))
+ifeq ($(filter $(RUNTIME),$(RUNTIMES)),)
+$(error There is no $(RUNTIME)/runtime.mk. Set RUNTIME to one of: $(RUNTIMES))
+endif
+include $(RUNTIME)/runtime.mk
 
-$(BUILD)/timers: $(BUILD)/flags
-	$(call if_taken,$(WRAPPER) $(CXXFLAGS) $(STACK_FLAGS),$(TIMERS))
+ifneq ($(wildcard strict/$(RUNTIME)),)
+include strict/strict.mk
+else
+strict layer:
+	$(error The runtime $(RUNTIME) has no strict layer)
+endif
 
-COMPILE_STACK = $(WRAPPER) $(FLAGS) $$(cat $(BUILD)/inlining) $(STACK_FLAGS)
-
-# One translation unit, because a runtime's headers take longer to compile than all its variants.
-$(BUILD)/variants.cpp: always
-	$(call remember_unit,$(STACK_SOURCES))
-
-$(BUILD)/variants.o: $(BUILD)/variants.cpp $(STACK_SOURCES) $(STACK_HEADERS) $(BUILD)/inlining
-	$(COMPILE_STACK) -c $< -o $@
-
-$(BUILD)/pgasbench-$(RUNTIME): $(BUILD)/variants.o $(COMMON_OBJECTS) $(BUILD)/timers
-	$(WRAPPER) $(CXXFLAGS) $(STACK_FLAGS) $(filter %.o,$^) -o $@ $(STACK_LIBS) -pthread -ldl \
-	  $$(cat $(BUILD)/timers)
-
-$(BUILD)/libpgasbench-alltoall.so: mpi/dropin.cpp common/hash.hpp $(BUILD)/inlining
-	$(COMPILE_STACK) -shared $< -o $@ $(STACK_LIBS)
-
-# The strict build: the same variants on the layer of strict/. Without optimization every call keeps its line.
-STRICT_HEADERS := $(wildcard strict/*.hpp strict/$(RUNTIME)/*.hpp)
-STRICT_OBJECTS := $(COMMON_BUILD)/strict/verify.o $(filter-out %/measure.o,$(COMMON_OBJECTS))
-COMPILE_STRICT = $(WRAPPER) $(FLAGS) $(STACK_FLAGS) -O0
-
-$(BUILD)/strict-calls.o: strict/$(RUNTIME)/layer.cpp $(STRICT_HEADERS) $(BUILD)/flags
-	$(COMPILE_STRICT) -g0 -c $< -o $@
-
-$(BUILD)/strict-layer.o: $(BUILD)/strict-calls.o $(COMMON_BUILD)/strict/core.o
-	$(LD) -r $^ -o $@
-
-# For a lesson or a user's own program, whose loads and stores are watched.
-$(BUILD)/strict-watcher.o: $(BUILD)/strict-layer.o $(COMMON_BUILD)/strict/program.o \
-  $(COMMON_BUILD)/common/clock.o
-	$(LD) -r $^ -o $@
-
-$(BUILD)/strict-variants.o: $(BUILD)/variants.cpp $(STACK_SOURCES) $(STACK_HEADERS) $(STRICT_HEADERS) $(BUILD)/flags
-	$(COMPILE_STRICT) -gdwarf-4 -g1 -DSTRICT_VARIANTS \
-	  $(addprefix -include ,$(wildcard strict/$(RUNTIME)/interface.hpp)) -c $< -o $@
-
-$(BUILD)/strict-refusals.cpp: $(BUILD)/strict-variants.o $(BUILD)/strict-layer.o strict/refusals.sh
-	sh strict/refusals.sh $(filter %.o,$^) > $@
-
-$(BUILD)/pgasbench-strict: $(BUILD)/strict-refusals.cpp $(STRICT_OBJECTS) $(BUILD)/timers
-	$(COMPILE_STRICT) $< $(BUILD)/strict-variants.o $(BUILD)/strict-layer.o $(STRICT_OBJECTS) -o $@ \
-	  -Wl,--wrap=_ZN9pgasbench4idleEv $(STACK_LIBS) -pthread -ldl $$(cat $(BUILD)/timers)
-
--include $(COMMON_OBJECTS:.o=.d) $(COMMON_BUILD)/common/planner.d $(wildcard $(COMMON_BUILD)/strict/*.d)
+-include $(COMMON_OBJECTS:.o=.d) $(COMMON_BUILD)/common/planner.d

@@ -25,12 +25,13 @@ from pgasbench.base.errors import Refused
 from pgasbench.base.files import locked, writing_to_cache
 from pgasbench.base.paths import cache_folder, fingerprint, kernel_tree
 from pgasbench.base.shell import Shell
+from pgasbench.results.runtimes import RUNTIMES
 from pgasbench.stacks import compiling, fftw
 from pgasbench.stacks.compiling import DoesNotCompile
-from pgasbench.stacks.runtimes import RUNTIMES
 from pgasbench.stacks.stack import Stack, compiler, compiler_flags
 
 SOURCE_FOLDERS = ("common", *RUNTIMES, "simgrid", "strict")
+SOURCE_SUFFIXES = {".cpp", ".hpp", ".mk", ".sh", *(runtime.suffix for runtime in RUNTIMES.values())}
 PRODUCTS = {
     "planner": "pgasbench-plan",
     "dropin": "libpgasbench-alltoall.so",
@@ -44,7 +45,7 @@ Found = TypeVar("Found")
 
 
 def compiler_version(stack: Stack | None = None) -> str:
-    """Of the compiler of common/."""
+    """The first line of `--version` of the compiler that builds common/."""
     shell = stack.shell if stack else Shell()
     return shell.ask(*compiler(stack), "--version").partition("\n")[0]
 
@@ -75,8 +76,8 @@ def build_all(stacks: Sequence[Stack], tree: Path | None = None) -> list[Path | 
         except Refused as refusal:
             return refusal
 
-    at_hand = partial(_at_hand, "binary", sources=kernel_hash(tree))
-    found = [attempt(at_hand, stack) for stack in stacks]
+    cached = partial(_cached, "binary", sources=kernel_hash(tree))
+    found = [attempt(cached, stack) for stack in stacks]
     if None not in found:
         return list(filter(None, found))
     with _staged(tree) as stage, ThreadPoolExecutor(compiling.build_jobs()) as pool:
@@ -91,6 +92,12 @@ def build_dropin(stack: Stack) -> Path:
 
 def build_strict(stack: Stack, tree: Path | None = None, target: str = "strict") -> Path:
     """The variants on the strict layer, or with the target "layer" that alone, for a program."""
+    runtime = RUNTIMES[stack.runtime]
+    if not runtime.has_strict_layer:
+        raise Refused(
+            f"{runtime.title} has no strict layer, so its programs cannot be checked for races. "
+            "Choose a stack of another runtime with --stack."
+        )
     if stack.simulated or sys.platform != "linux":
         raise Refused("The strict layer needs real ranks on Linux. Verify on such a stack.")
     if tree and tree != kernel_tree():  # so that each edit of that tree starts from these objects
@@ -99,13 +106,13 @@ def build_strict(stack: Stack, tree: Path | None = None, target: str = "strict")
 
 
 def _build(target: str, stack: Stack | None, tree: Path | None) -> Path:
-    if found := _at_hand(target, stack, kernel_hash(tree)):
+    if found := _cached(target, stack, kernel_hash(tree)):
         return found
     with _staged(tree) as stage:
         return _build_in(stage, target, stack)
 
 
-def _at_hand(target: str, stack: Stack | None, sources: str) -> Path | None:
+def _cached(target: str, stack: Stack | None, sources: str) -> Path | None:
     """What was built before. It takes no lock, and so waits for no other command's build."""
     latest = _latest(target, stack, sources)
     if _missing_tool(stack):
@@ -164,14 +171,14 @@ def _make_for(stage: Path, target: str, stack: Stack, common: Mapping[str, str])
 
 def _latest(target: str, stack: Stack | None, sources: str) -> Path:
     """The link to the last build with these settings, which can be found without a compiler."""
-    settings = stack and compiling.build_settings(stack)
+    settings = compiling.build_settings(stack) if stack else None
     key = fingerprint(target, sources, compiler(), compiler_flags(), settings)
     return cache_folder() / "binaries" / "latest" / key
 
 
 def _same_build(target: str, stack: Stack | None, sources: str) -> Path:
     """The link to the build with these settings, and with the compiler and libraries of today."""
-    installs = stack and (compiling.install_key(stack), fftw.search_key(stack))
+    installs = (compiling.install_key(stack), fftw.search_key(stack)) if stack else None
     key = fingerprint(target, sources, _common(stack), installs)
     return cache_folder() / "binaries" / "same" / key
 
@@ -208,18 +215,19 @@ def _staged(tree: Path | None) -> Iterator[Path]:
 
 
 def read_sources(tree: Path) -> dict[Path, bytes]:
-    files = [path for name in SOURCE_FOLDERS for path in (tree / name).rglob("*.[ch]pp")]
+    """All that a build reads, by its path in the tree."""
+    files = [path for name in SOURCE_FOLDERS for path in (tree / name).rglob("*")]
     return {
         path.relative_to(tree): path.read_bytes()
-        for path in (tree / MAKEFILE, tree / REFUSALS, *files)
-        if path.is_file()
+        for path in (tree / MAKEFILE, *files)
+        if path.suffix in SOURCE_SUFFIXES and path.is_file()
     }
 
 
 def _mirror(tree: Path, stage: Path) -> None:
     """Copy by content, not by date: a file that did not change keeps its date in the stage."""
     wanted, present = read_sources(tree), read_sources(stage)
-    if wanted.get(MAKEFILE) != present.get(MAKEFILE):
+    if any(name.suffix == ".mk" and wanted.get(name) != present[name] for name in present):
         shutil.rmtree(stage / "build", ignore_errors=True)
     for name in present.keys() - wanted.keys():
         (stage / name).unlink()

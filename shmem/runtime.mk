@@ -1,0 +1,3 @@
+WRAPPER ?= oshc++
+
+include common/cxx_variants.mk

@@ -1,0 +1,3 @@
+WRAPPER ?= upcxx
+
+include common/cxx_variants.mk
