@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "common/environment.hpp"
+#include "common/fatal.hpp"
 #include "common/text.hpp"
 
 namespace pgasbench {
@@ -68,8 +69,13 @@ void* allocate_private(size_t bytes) { return allocate_private(bytes, wants_huge
 
 void* allocate_private(size_t bytes, bool on_huge_pages) {
   void* memory = nullptr;
-  if (posix_memalign(&memory, bytes >= kHugePage ? kHugePage : kPage, bytes == 0 ? 1 : bytes) != 0)
+  if (posix_memalign(&memory, bytes >= kHugePage ? kHugePage : kPage, bytes == 0 ? 1 : bytes) != 0) {
+    // Said here, since SimGrid catches the exception before the driver can.
+    if (fatal_errors_as_json)
+      write_to_stderr(R"({"record":"error","kind":"no-memory"})"
+                      "\n");
     throw std::runtime_error(text("no memory for an array of ", bytes, " bytes: use a smaller size"));
+  }
   touch(memory, bytes, on_huge_pages);
   return memory;
 }

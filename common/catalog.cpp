@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <climits>
 #include <cmath>
+#include <fstream>
+#include <iterator>
 #include <utility>
 
 namespace pgasbench {
@@ -154,6 +156,16 @@ std::vector<int64_t> Case::shape(const std::string& name) const {
   std::vector<int64_t> extents;
   for (const std::string& extent : split(word(name), 'x')) extents.push_back(std::stoll(extent));
   return extents;
+}
+
+std::string Case::file(const std::string& name) const {
+  const std::string& hash = word(name);
+  if (hash == Parameter::kNoFile) return "";
+  std::ifstream stream(hash, std::ios::binary);
+  if (!stream)
+    throw Refusal("cannot read the file ", hash, " of the parameter ", name,
+                  ": copy it into this folder under that name");
+  return {std::istreambuf_iterator<char>(stream), std::istreambuf_iterator<char>()};
 }
 
 void Case::derive(const std::string& name, const std::string& value) {

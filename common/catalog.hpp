@@ -107,6 +107,8 @@ class Case {
   int64_t count(const std::string& name) const { return std::stoll(word(name)); }
   double real(const std::string& name) const { return std::stod(word(name)); }
   std::vector<int64_t> shape(const std::string& name) const;
+  // The content of the input file that a parameter names, which lies in the current folder.
+  std::string file(const std::string& name) const;
 
   // For Pattern::resolve. A derived value follows from the others; an assumed one counts as given.
   void derive(const std::string& name, const std::string& value);

@@ -14,6 +14,7 @@
 #include <sys/syscall.h>
 #endif
 
+#include "common/fatal.hpp"
 #include "common/simulator.hpp"
 
 namespace pgasbench {
@@ -118,8 +119,12 @@ ShareTheCore::~ShareTheCore() {
 
 void end_process_after(unsigned seconds) {
   on_signal(SIGALRM, [](int) {
-    constexpr char kMessage[] = "pgasbench: this rank reached its time limit (--timeout) and ends\n";
-    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kMessage, sizeof kMessage - 1);
+    constexpr std::string_view kPlain = "pgasbench: this rank reached its time limit (--timeout) and ends\n";
+    constexpr std::string_view kRecord =
+        R"({"record":"error","kind":"time-limit",)"
+        R"("reason":"this rank reached its time limit (--timeout) and ends"})"
+        "\n";
+    write_to_stderr(fatal_errors_as_json ? kRecord : kPlain);
     _exit(124);
   });
   alarm(seconds);

@@ -11,6 +11,7 @@
 #include "common/clock.hpp"
 #include "common/core_latency.hpp"
 #include "common/environment.hpp"
+#include "common/fatal.hpp"
 #include "common/options.hpp"
 #include "common/output.hpp"
 #include "common/pinning.hpp"
@@ -22,6 +23,10 @@ namespace {
 constexpr int kWrong = 1;
 constexpr int kRefused = 2;
 constexpr size_t kMostInTurns = 12;  // libraries have only so many windows and teams
+
+struct UnexpectedRanks : Refusal {
+  using Refusal::Refusal;
+};
 
 // Rank 0 reads, since other nodes may not see the file.
 std::vector<std::string> read_cases(const std::string& path, Runtime& runtime) {
@@ -43,8 +48,8 @@ std::vector<std::string> read_cases(const std::string& path, Runtime& runtime) {
 std::vector<Case> accept_cases(const Options& options, int nodes, Runtime& runtime) {
   if (!options.error.empty()) throw Refusal(options.error);
   if (options.expected_ranks != 0 && options.expected_ranks != runtime.ranks())
-    throw Refusal("asked for ", options.expected_ranks, " ranks, but this job has ", runtime.ranks(),
-                  ": start the binary with the launcher of the library that it was built with");
+    throw UnexpectedRanks("asked for ", options.expected_ranks, " ranks, but this job has ", runtime.ranks(),
+                          ": start the binary with the launcher of the library that it was built with");
   if (options.settings.tracing.slow_rank >= runtime.ranks())
     throw Refusal("--slow-rank=", options.settings.tracing.slow_rank, " is no rank of this job: give 0 to ",
                   runtime.ranks() - 1);
@@ -89,6 +94,9 @@ int run_cases(const Options& options, const char* runtime_name, Runtime& runtime
   std::vector<Case> cases;
   try {
     cases = accept_cases(options, static_cast<int>(placement.hosts.size()), runtime);
+  } catch (const UnexpectedRanks& refusal) {
+    output->refuse_rank_count(refusal.what(), runtime.ranks());
+    return kRefused;
   } catch (const Refusal& refusal) {
     output->refuse(refusal.what());
     return kRefused;
@@ -144,6 +152,7 @@ int drive(int argc, char** argv, const char* runtime_name,
     std::puts(describe_catalog().str().c_str());
     return 0;
   }
+  fatal_errors_as_json = options.json;
   // An exception here is one rank's alone. Unwinding would run collective destructors and hang, so it
   // is left uncaught, which ends the rank where it stands.
   std::set_terminate([] {

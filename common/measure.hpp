@@ -9,6 +9,7 @@
 
 #include "common/catalog.hpp"
 #include "common/runtime.hpp"
+#include "common/traffic.hpp"
 
 namespace pgasbench {
 
@@ -44,7 +45,7 @@ struct Result {
   std::string reason;
   std::vector<std::string> marks;
   std::vector<int> busy_ranks;  // those that other programs kept from their CPUs
-  std::string transport;        // empty where the counters do not tell
+  Transport transport;
   std::string digest;
   uint64_t steps = 0;
   std::vector<double> batches;

@@ -70,7 +70,8 @@ class JsonLines final : public Output {
               .add("reason", result.reason)
               .add("mark", join(result.marks, "; "))
               .add("busy_ranks", result.busy_ranks)
-              .add("transport", result.transport)
+              .add("transport", result.transport.description)
+              .add("sockets", result.transport.is_sockets)
               .add("digest", result.digest)
               .add("steps", result.steps)
               .add("batches", result.batches)
@@ -86,7 +87,14 @@ class JsonLines final : public Output {
     std::fflush(stdout);
   }
 
-  void refuse(const std::string& reason) override { print(record("error").add("reason", reason)); }
+  void refuse(const std::string& reason) override {
+    print(record("error").add("kind", "refused").add("reason", reason));
+  }
+
+  void refuse_rank_count(const std::string& reason, int ranks_found) override {
+    print(record("error").add("kind", "rank-count").add("ranks", ranks_found).add("reason", reason));
+  }
+
   void end() override { print(record("end")); }
 
  private:

@@ -18,6 +18,8 @@ class Output {
   virtual void start(const Case& /*request*/) {}
   virtual void sample(const Case& /*request*/, const Result& /*result*/) {}
   virtual void refuse(const std::string& /*reason*/) {}
+  // The launcher started a job of another size than --expect-ranks.
+  virtual void refuse_rank_count(const std::string& reason, int /*ranks_found*/) { refuse(reason); }
   virtual void end() {}
 };
 

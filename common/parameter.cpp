@@ -32,6 +32,13 @@ const std::map<std::string, double> kRealUnits = {{"", 1}, {"%", 0.01}};
 
 bool is_whole(double value) { return std::abs(value - std::round(value)) < 1e-6; }
 
+bool is_file_hash(const std::string& word) {
+  const std::string prefix = "sha256-";
+  constexpr size_t kDigits = 16;
+  return word.size() == prefix.size() + kDigits && word.rfind(prefix, 0) == 0 &&
+         word.find_first_not_of("0123456789abcdef", prefix.size()) == std::string::npos;
+}
+
 }  // namespace
 
 Parameter Parameter::count(Text name, Text fallback, double least, double most, Text help) {
@@ -60,6 +67,8 @@ Parameter Parameter::choice(Text name, const std::vector<std::string>& default_f
   return {name, Kind::choice, default_first.front(), help, 0, 0, 0, default_first};
 }
 
+Parameter Parameter::file(Text name, Text help) { return {name, Kind::file, kNoFile, help}; }
+
 std::string Parameter::canonical(const std::string& typed) const {
   std::string clean = lower_case_without_spaces(typed);
   const auto in_range = [&](double value) { return value >= least && value <= most; };
@@ -67,6 +76,12 @@ std::string Parameter::canonical(const std::string& typed) const {
   if (kind == Kind::choice) {
     if (std::find(choices.begin(), choices.end(), clean) != choices.end()) return clean;
     throw Refusal(unknown_name(name, typed, choices));
+  }
+  if (kind == Kind::file) {
+    if (clean == kNoFile || is_file_hash(clean)) return clean;
+    throw Refusal(name, "=", typed,
+                  " is not a file's hash: give none, or sha256- and the first 16 digits of its SHA-256, as "
+                  "the name of the file in this folder");
   }
   if (kind == Kind::shape) {
     std::vector<int64_t> extents;
@@ -107,12 +122,6 @@ Parameter Parameter::or_fewer_axes() const {
   return copy;
 }
 
-Parameter Parameter::derived() const {
-  Parameter copy = *this;
-  copy.fallback.clear();
-  return copy;
-}
-
 Parameter Parameter::verified_at(const std::vector<std::string>& values) const {
   Parameter tried = *this;
   tried.tiny = values;
@@ -120,7 +129,7 @@ Parameter Parameter::verified_at(const std::vector<std::string>& values) const {
 }
 
 Json Parameter::describe() const {
-  static const char* const kKinds[] = {"count", "bytes", "real", "shape", "choice"};
+  static const char* const kKinds[] = {"count", "bytes", "real", "shape", "choice", "file"};
   return Json()
       .add("name", name)
       .add("kind", kKinds[static_cast<int>(kind)])

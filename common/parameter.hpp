@@ -22,8 +22,9 @@ struct WrongRankCount : Refusal {
 };
 
 struct Parameter {
-  enum class Kind { count, bytes, real, shape, choice };
+  enum class Kind { count, bytes, real, shape, choice, file };
   using Text = const char*;
+  static constexpr Text kNoFile = "none";
 
   // An empty `fallback` means that the pattern derives the value from the other parameters.
   static Parameter count(Text name, Text fallback, double least, double most, Text help);
@@ -33,18 +34,18 @@ struct Parameter {
   static Parameter real(Text name, Text fallback, double least, double most, Text help);
   static Parameter shape(Text name, Text fallback, size_t axes, Text help);
   static Parameter choice(Text name, const std::vector<std::string>& default_first, Text help);
+  // An input file, named by the hash of its content. The fallback, `none`, stands for an empty file.
+  static Parameter file(Text name, Text help);
 
   // The same, as one with which the problem's memory grows.
   Parameter as_size(Text small_value = "") const;
   // The same, for a shape that may have from one axis up to its number.
   Parameter or_fewer_axes() const;
-  // The same, without its fallback.
-  Parameter derived() const;
   // The same, with the values that `pgasbench verify` tries.
   Parameter verified_at(const std::vector<std::string>& values) const;
 
   std::string canonical(const std::string& typed) const;
-  bool is_number() const { return kind != Kind::shape && kind != Kind::choice; }
+  bool is_number() const { return kind == Kind::count || kind == Kind::bytes || kind == Kind::real; }
   Json describe() const;
 
   std::string name;

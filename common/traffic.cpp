@@ -74,20 +74,20 @@ TrafficMeter::TrafficMeter(Runtime& runtime) : runtime_(runtime), tcp_bytes_(rea
   devices_ = read_devices();
 }
 
-std::string TrafficMeter::transport(const Case& request, uint64_t steps,
-                                    const std::vector<int>& node_of) const {
+Transport TrafficMeter::transport(const Case& request, uint64_t steps,
+                                  const std::vector<int>& node_of) const {
   constexpr double kTellingBytes = 1024;
   const Sockets mine = read_sockets();
   uint64_t all[] = {mine.tcp_bytes - std::min(mine.tcp_bytes, tcp_bytes_), mine.has_udp ? 1U : 0U};
   runtime_.all_reduce(all, std::size(all), Reduce::sum);
-  if (interfaces_.empty() || node_of.empty()) return "";
+  if (interfaces_.empty() || node_of.empty()) return {};
 
   const int nodes = 1 + *std::max_element(node_of.begin(), node_of.end());
   const double per_step =
       nodes == 1 ? request.plan().bytes
                  : request.pattern().off_node_bytes(request, [&](int rank) { return node_of[rank]; });
   const double bytes = per_step * static_cast<double>(steps);
-  if (bytes < kTellingBytes) return "";
+  if (bytes < kTellingBytes) return {};
 
   Counters interfaces = read_interfaces();
   for (auto each = interfaces.begin(); each != interfaces.end();)
@@ -97,10 +97,10 @@ std::string TrafficMeter::transport(const Case& request, uint64_t steps,
   const bool by_tcp = static_cast<double>(all[0]) > bytes / 2;
   const std::string name =
       by_tcp || all[1] != 0 ? busiest(interfaces_, interfaces, by_tcp ? 0 : half_a_share) : "";
-  if (by_tcp || !name.empty()) return "sockets over " + (name.empty() ? "lo" : name);
-  if (nodes == 1) return "shared memory";
+  if (by_tcp || !name.empty()) return {"sockets over " + (name.empty() ? "lo" : name), true};
+  if (nodes == 1) return {"shared memory"};
   const std::string device = busiest(devices_, read_devices(), half_a_share);
-  return device.empty() ? "not sockets" : "RDMA over " + device;
+  return {device.empty() ? "not sockets" : "RDMA over " + device};
 }
 
 }  // namespace pgasbench

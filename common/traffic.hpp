@@ -11,14 +11,19 @@
 
 namespace pgasbench {
 
+struct Transport {
+  // "shared memory", "sockets over eth0", "RDMA over mlx5_0", or "not sockets" between nodes whose network
+  // has no counters here. Empty where too little was sent to tell.
+  std::string description;
+  bool is_sockets = false;
+};
+
 class TrafficMeter {
  public:
   explicit TrafficMeter(Runtime& runtime);
 
-  // Collective, for so many steps since the meter was made. Rank 0 gets "shared memory", "sockets over eth0",
-  // "RDMA over mlx5_0", or "not sockets" between nodes whose network has no counters here. Empty where too
-  // little was sent to tell.
-  std::string transport(const Case& request, uint64_t steps, const std::vector<int>& node_of) const;
+  // Collective, for so many steps since the meter was made. Only rank 0 gets the answer.
+  Transport transport(const Case& request, uint64_t steps, const std::vector<int>& node_of) const;
 
  private:
   using Counters = std::map<std::string, double>;  // bytes sent, by interface or device

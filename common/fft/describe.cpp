@@ -99,30 +99,36 @@ double off_node_bytes(const Case& request, const NodeOf& node_of) {
 const Parameter kShare = Parameter::choice("share", {"node", "numa", "rank"}, "The ranks that share memory")
                              .verified_at({"node", "rank"});
 
-const AddPattern kFft({
-    Fft::kName,
-    "GS2's 2D FFTs, local, distributed or in shared memory",
-    "planes/s",
-    {"local"},
-    {Parameter::count("arrays", "3", 1, 1 << 24, "Sub-arrays; the paper has 384").as_size(),
-     Parameter::shape("shape", "106x128x128", 3, "A sub-array: its planes, and the two extents of each")
-         .as_size()
-         .verified_at({"5x6x4"})},
-    resolve,
-    off_node_bytes,
-    {{"local", "Whole sub-arrays per rank; ranks beyond their number idle", kAnton, plan_local},
-     {"distributed", "Sub-arrays split over ranks, FFTW's MPI transform", kAnton, plan_distributed},
-     {"shared",
-      "Sub-arrays dealt to sharing groups, whose ranks split the planes",
-      kAnton,
-      plan_shared,
-      {kShare}},
-     {"grouped",
-      "Each sub-array spans all sharing groups; copy, then FFTW's MPI transform",
-      kAnton,
-      plan_grouped,
-      {kShare}}},
-});
+Pattern described() {
+  Pattern pattern;
+  pattern.name = Fft::kName;
+  pattern.summary = "GS2's 2D FFTs, local, distributed or in shared memory";
+  pattern.unit = "planes/s";
+  pattern.baselines = {"local"};
+  pattern.parameters = {
+      Parameter::count("arrays", "3", 1, 1 << 24, "Sub-arrays; the paper has 384").as_size(),
+      Parameter::shape("shape", "106x128x128", 3, "A sub-array: its planes, and the two extents of each")
+          .as_size()
+          .verified_at({"5x6x4"})};
+  pattern.resolve = resolve;
+  pattern.off_node_bytes = off_node_bytes;
+  pattern.algorithms = {
+      {"local", "Whole sub-arrays per rank; ranks beyond their number idle", kAnton, plan_local},
+      {"distributed", "Sub-arrays split over ranks, FFTW's MPI transform", kAnton, plan_distributed},
+      {"shared",
+       "Sub-arrays dealt to sharing groups, whose ranks split the planes",
+       kAnton,
+       plan_shared,
+       {kShare}},
+      {"grouped",
+       "Each sub-array spans all sharing groups; copy, then FFTW's MPI transform",
+       kAnton,
+       plan_grouped,
+       {kShare}}};
+  return pattern;
+}
+
+const AddPattern kFft(described());
 
 }  // namespace
 }  // namespace pgasbench::fft

@@ -38,21 +38,17 @@ std::vector<Algorithm> algorithms(const char* paper, Buffers (*buffers_of)(const
           {"direct", "Flags, then ghosts copied straight from the neighbour's field", "", shared_field}};
 }
 
-// Neither has a fallback, so that a case which leaves them out is the case of that name in stored runs.
 Parameter split_parameter() {
   return Parameter::choice("split", {"grid", "all"},
-                           "Which faces travel: those between ranks (grid), or all, as on a large machine")
-      .derived();
+                           "Which faces travel: those between ranks (grid), or all, as on a large machine");
 }
 
 Parameter reductions_parameter() {
-  return Parameter::count("reductions", "", 0, 1000,
-                          "Global sums at the end of a step: 0 unless set, 2 for conjugate gradients");
+  return Parameter::count("reductions", "0", 0, 1000,
+                          "Global sums at the end of a step, such as 2 for conjugate gradients");
 }
 
-void resolve_exchange(Case& request) {
-  request.derive("split", "grid");
-  request.derive("reductions", "0");
+void check_split(const Case& request) {
   if (request.word("split") == "all" && request.ranks() == 1)
     throw WrongRankCount("split=all sends to other ranks: use 2 or more");
 }

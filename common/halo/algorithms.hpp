@@ -20,7 +20,7 @@ std::vector<Algorithm> algorithms(const char* paper, Buffers (*buffers_of)(const
 
 Parameter split_parameter();
 Parameter reductions_parameter();
-// Gives those two their defaults, and refuses split=all on one rank.
-void resolve_exchange(Case& request);
+// Refuses split=all on one rank.
+void check_split(const Case& request);
 
 }  // namespace pgasbench::halo

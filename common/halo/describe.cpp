@@ -87,7 +87,7 @@ void resolve(Case& request, Plan& plan) {
     if (!request.has("local")) request.assume("local", "8x8x8x8");
     tile_given_local(request);
   }
-  resolve_exchange(request);
+  check_split(request);
 
   const Lattice lattice = lattice_of(request);
   if (lattice.split_all) require_splittable(request);
@@ -156,26 +156,31 @@ void add_merged_messages(const Case& request, Plan& plan) {
   }
 }
 
-const AddPattern kHalo({
-    Halo::kName,
-    "MILC's gathers of first and third neighbours on a 4D lattice",
-    "sites/s",
-    {"two-sided", "neighbor"},
-    {Parameter::shape("local", "", kAxes,
-                      "Each rank's shape, for weak scaling (8x8x8x8 unless lattice is set)")
-         .as_size("4x4x4x4")
-         .verified_at({"2x2x2x4"}),
-     Parameter::shape("lattice", "", kAxes, "The whole lattice, for strong scaling; even extents").as_size(),
-     Parameter::count("fields", "2", 1, 1024, "Fields gathered at once").verified_at({"1"}),
-     Parameter::count("work", "1", 0, 1 << 20, "Times that a step sums the neighbours; 0 only communicates"),
-     split_parameter(), reductions_parameter()},
-    resolve,
-    off_node_bytes,
-    algorithms("Shan et al.", buffers_of, add_merged_messages),
-    true,
-    detail,
-    senders,
-});
+Pattern described() {
+  Pattern pattern;
+  pattern.name = Halo::kName;
+  pattern.summary = "MILC's gathers of first and third neighbours on a 4D lattice";
+  pattern.unit = "sites/s";
+  pattern.baselines = {"two-sided", "neighbor"};
+  pattern.parameters = {
+      Parameter::shape("local", "", kAxes,
+                       "Each rank's shape, for weak scaling (8x8x8x8 unless lattice is set)")
+          .as_size("4x4x4x4")
+          .verified_at({"2x2x2x4"}),
+      Parameter::shape("lattice", "", kAxes, "The whole lattice, for strong scaling; even extents").as_size(),
+      Parameter::count("fields", "2", 1, 1024, "Fields gathered at once").verified_at({"1"}),
+      Parameter::count("work", "1", 0, 1 << 20, "Times that a step sums the neighbours; 0 only communicates"),
+      split_parameter(),
+      reductions_parameter()};
+  pattern.resolve = resolve;
+  pattern.off_node_bytes = off_node_bytes;
+  pattern.algorithms = algorithms("Shan et al.", buffers_of, add_merged_messages);
+  pattern.detail = detail;
+  pattern.senders = senders;
+  return pattern;
+}
+
+const AddPattern kHalo(described());
 
 }  // namespace
 

@@ -26,24 +26,30 @@ auto slot_sets(int private_sets, int shared_sets) {
   };
 }
 
-const AddPattern kRate({
-    Rate::kName,
-    "Bidirectional message rate between pairs of ranks",
-    "messages/s",
-    {"two-sided"},
-    {Parameter::bytes("size", "8", 1, "Bytes in a message").as_size().verified_at({"24"}),
-     Parameter::count("window", "64", 1, 1 << 20, "Messages that each rank sends in a step")
-         .verified_at({"3"})},
-    resolve,
-    bytes_between_partners,
-    {{"two-sided", "Receives posted first, non-blocking sends, wait for all", kShan, slot_sets(2, 0)},
-     {"put", "Non-blocking puts, completion, then a flag", kShan, slot_sets(1, 2)},
-     {"get", "A ready flag, then non-blocking gets and completion", kShan, slot_sets(1, 2)},
-     {"put-fence", "Puts between window fences", kShan, slot_sets(1, 2)}},
-    true,
-    {},
-    [](const Case& request, int rank) { return std::vector{(rank + request.ranks() / 2) % request.ranks()}; },
-});
+Pattern described() {
+  Pattern pattern;
+  pattern.name = Rate::kName;
+  pattern.summary = "Bidirectional message rate between pairs of ranks";
+  pattern.unit = "messages/s";
+  pattern.baselines = {"two-sided"};
+  pattern.parameters = {
+      Parameter::bytes("size", "8", 1, "Bytes in a message").as_size().verified_at({"24"}),
+      Parameter::count("window", "64", 1, 1 << 20, "Messages that each rank sends in a step")
+          .verified_at({"3"})};
+  pattern.resolve = resolve;
+  pattern.off_node_bytes = bytes_between_partners;
+  pattern.algorithms = {
+      {"two-sided", "Receives posted first, non-blocking sends, wait for all", kShan, slot_sets(2, 0)},
+      {"put", "Non-blocking puts, completion, then a flag", kShan, slot_sets(1, 2)},
+      {"get", "A ready flag, then non-blocking gets and completion", kShan, slot_sets(1, 2)},
+      {"put-fence", "Puts between window fences", kShan, slot_sets(1, 2)}};
+  pattern.senders = [](const Case& request, int rank) {
+    return std::vector{(rank + request.ranks() / 2) % request.ranks()};
+  };
+  return pattern;
+}
+
+const AddPattern kRate(described());
 
 }  // namespace
 }  // namespace pgasbench::rate

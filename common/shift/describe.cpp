@@ -220,54 +220,59 @@ const Parameter kChunks =
     Parameter::count("chunks", "3", 1, 1024, "Chunks that fill before a rank waits for a lock")
         .verified_at({"2"});
 
-const AddPattern kShift({
-    Shift::kName,
-    "GTS's shift of particles between toroidal domains",
-    "particles/s",
-    {"single-stage", "multi-stage"},
-    {Parameter::count("particles", "750000", 1, 1 << 30, "Particles that each rank starts with")
-         .as_size("5000")
-         .verified_at({"2", "40"}),
-     Parameter::count("domains", "", 1, 1 << 20,
-                      "Domains in a ring (the largest divisor of the ranks up to 64)"),
-     Parameter::real("near", "0.1", 0, 1, "Fraction that moves one domain in a step").verified_at({"0.4"}),
-     Parameter::real("far", "0.01", 0, 1, "Fraction that moves two domains").verified_at({"0.2"}),
-     Parameter::real("drift", "0", 0, 1, "Bias of the moves towards domain 0, so that ranks fill and drain"),
-     Parameter::count("reach", "3", 1, 64, "Distance up to which sources are served"),
-     Parameter::real("capacity", "", 1, 1e6, "Room in the array, in multiples of particles (enough)"),
-     Parameter::real("queue", "", 1e-9, 1e6, "Room in each queue, in multiples of particles (enough)"),
-     Parameter::count("radial", "1", 1, 1 << 20, "Radial shells that each domain is split into")
-         .verified_at({"1", "2"}),
-     Parameter::choice("adjacent", {"radial", "toroidal"}, "Which neighbours have consecutive ranks"),
-     Parameter::choice("layout", {"aos", "padded", "soa", "split"}, "How the array holds the particles")},
-    resolve,
-    off_node_bytes,
-    {{"single-stage", "One message per destination, receives posted first (MPI-ss)", kPreissl,
-      plan_single_stage},
-     {"multi-stage", "Hops to next-door ranks, ended by a reduction (MPI-ms)", kPreissl, plan_multi_stage},
-     {"lock",
-      "Chunks appended to the target's queue under its lock (CAF-lock)",
-      kPreissl,
-      plan_queues,
-      {kChunk, kChunks}},
-     {"atomic",
-      "Fetch-add reserves room in the target's queue, then a put (CAF-atom)",
-      kPreissl,
-      plan_queues,
-      {kChunk, kBuffers}},
-     {"staged", "Multi-stage with puts in place of messages", kPreissl, plan_staged},
-     {"sorted", "Staged, but sorting the array in place of packing", kPreissl, plan_sorted},
-     {"in-place",
-      "Fetch-add reserves room in the target's particle array itself",
-      "Tang et al.",
-      plan_in_place,
-      {kChunk}},
-     {"direct", "Leavers packed straight into the target's queue", "", plan_direct},
-     {"rpc", "Chunks travel as views in remote procedure calls", "", plan_calls, {kChunk}}},
-    true,
-    detail,
-    senders,
-});
+Pattern described() {
+  Pattern pattern;
+  pattern.name = Shift::kName;
+  pattern.summary = "GTS's shift of particles between toroidal domains";
+  pattern.unit = "particles/s";
+  pattern.baselines = {"single-stage", "multi-stage"};
+  pattern.parameters = {
+      Parameter::count("particles", "750000", 1, 1 << 30, "Particles that each rank starts with")
+          .as_size("5000")
+          .verified_at({"2", "40"}),
+      Parameter::count("domains", "", 1, 1 << 20,
+                       "Domains in a ring (the largest divisor of the ranks up to 64)"),
+      Parameter::real("near", "0.1", 0, 1, "Fraction that moves one domain in a step").verified_at({"0.4"}),
+      Parameter::real("far", "0.01", 0, 1, "Fraction that moves two domains").verified_at({"0.2"}),
+      Parameter::real("drift", "0", 0, 1, "Bias of the moves towards domain 0, so that ranks fill and drain"),
+      Parameter::count("reach", "3", 1, 64, "Distance up to which sources are served"),
+      Parameter::real("capacity", "", 1, 1e6, "Room in the array, in multiples of particles (enough)"),
+      Parameter::real("queue", "", 1e-9, 1e6, "Room in each queue, in multiples of particles (enough)"),
+      Parameter::count("radial", "1", 1, 1 << 20, "Radial shells that each domain is split into")
+          .verified_at({"1", "2"}),
+      Parameter::choice("adjacent", {"radial", "toroidal"}, "Which neighbours have consecutive ranks"),
+      Parameter::choice("layout", {"aos", "padded", "soa", "split"}, "How the array holds the particles")};
+  pattern.resolve = resolve;
+  pattern.off_node_bytes = off_node_bytes;
+  pattern.algorithms = {
+      {"single-stage", "One message per destination, receives posted first (MPI-ss)", kPreissl,
+       plan_single_stage},
+      {"multi-stage", "Hops to next-door ranks, ended by a reduction (MPI-ms)", kPreissl, plan_multi_stage},
+      {"lock",
+       "Chunks appended to the target's queue under its lock (CAF-lock)",
+       kPreissl,
+       plan_queues,
+       {kChunk, kChunks}},
+      {"atomic",
+       "Fetch-add reserves room in the target's queue, then a put (CAF-atom)",
+       kPreissl,
+       plan_queues,
+       {kChunk, kBuffers}},
+      {"staged", "Multi-stage with puts in place of messages", kPreissl, plan_staged},
+      {"sorted", "Staged, but sorting the array in place of packing", kPreissl, plan_sorted},
+      {"in-place",
+       "Fetch-add reserves room in the target's particle array itself",
+       "Tang et al.",
+       plan_in_place,
+       {kChunk}},
+      {"direct", "Leavers packed straight into the target's queue", "", plan_direct},
+      {"rpc", "Chunks travel as views in remote procedure calls", "", plan_calls, {kChunk}}};
+  pattern.detail = detail;
+  pattern.senders = senders;
+  return pattern;
+}
+
+const AddPattern kShift(described());
 
 }  // namespace
 

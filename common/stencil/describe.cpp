@@ -57,7 +57,7 @@ halo::Buffers buffers_of(const Case& request) {
 
 void resolve(Case& request, Plan& plan) {
   request.derive("procs", join(balanced(request.ranks(), request.shape("local")), "x"));
-  halo::resolve_exchange(request);
+  halo::check_split(request);
   require_sound_shape(request);
 
   const Grid grid(request);
@@ -103,32 +103,36 @@ std::vector<int> senders(const Case& request, int rank) {
   return all;
 }
 
-const AddPattern kStencil({
-    Stencil::kName,
-    "The ghost exchange of a grid of 1 to 4 axes; this project's own pattern",
-    "cells/s",
-    {"two-sided", "neighbor"},
-    {Parameter::shape("local", "64x64x64", kAxes, "Each rank's cells; the first extent is the contiguous one")
-         .or_fewer_axes()
-         .as_size("16x16x16")
-         .verified_at({"3x2"}),
-     Parameter::bytes("element", "8", 1, "Bytes in a cell"),
-     Parameter::count("depth", "1", 1, 1 << 20, "Layers of ghost cells"),
-     Parameter::choice("shape", {"star", "box"}, "Faces alone (star), or edges and corners too (box)"),
-     Parameter::count("fields", "1", 1, 256, "Arrays exchanged at once, each in messages of its own"),
-     Parameter::microseconds("work", "0", "Microseconds of computation that can overlap the exchange"),
-     halo::reductions_parameter(),
-     Parameter::shape("procs", "", kAxes, "Ranks along each axis; as even as possible unless set")
-         .or_fewer_axes(),
-     halo::split_parameter()},
-    resolve,
-    off_node_bytes,
-    halo::algorithms("", buffers_of, add_merged_messages),
-    true,
-    {},
-    senders,
-    "halo",
-});
+Pattern described() {
+  Pattern pattern;
+  pattern.name = Stencil::kName;
+  pattern.summary = "The ghost exchange of a grid of 1 to 4 axes; this project's own pattern";
+  pattern.unit = "cells/s";
+  pattern.baselines = {"two-sided", "neighbor"};
+  pattern.parameters = {
+      Parameter::shape("local", "64x64x64", kAxes,
+                       "Each rank's cells; the first extent is the contiguous one")
+          .or_fewer_axes()
+          .as_size("16x16x16")
+          .verified_at({"3x2"}),
+      Parameter::bytes("element", "8", 1, "Bytes in a cell"),
+      Parameter::count("depth", "1", 1, 1 << 20, "Layers of ghost cells"),
+      Parameter::choice("shape", {"star", "box"}, "Faces alone (star), or edges and corners too (box)"),
+      Parameter::count("fields", "1", 1, 256, "Arrays exchanged at once, each in messages of its own"),
+      Parameter::microseconds("work", "0", "Microseconds of computation that can overlap the exchange"),
+      halo::reductions_parameter(),
+      Parameter::shape("procs", "", kAxes, "Ranks along each axis; as even as possible unless set")
+          .or_fewer_axes(),
+      halo::split_parameter()};
+  pattern.resolve = resolve;
+  pattern.off_node_bytes = off_node_bytes;
+  pattern.algorithms = halo::algorithms("", buffers_of, add_merged_messages);
+  pattern.senders = senders;
+  pattern.variants_of = "halo";
+  return pattern;
+}
+
+const AddPattern kStencil(described());
 
 }  // namespace
 }  // namespace pgasbench::stencil

@@ -168,37 +168,42 @@ const std::vector<Parameter> kSchedule = {
     Parameter::choice("order", {"rotated", "same", "random"}, "The order in which a rank visits its group"),
     Parameter::bytes("block", "0", 0, "Bytes into which messages are cut; 0 leaves them whole")};
 
-const AddPattern kTranspose({
-    Transpose::kName,
-    "IMPACT-T's and PSDNS's transposes between the pencils of a 3D FFT",
-    "steps/s",
-    {"alltoallv", "alltoall"},
-    {Parameter::shape("grid", "", 3, "The whole grid, for strong scaling (128x128x256 unless local is set)")
-         .as_size()
-         .verified_at({"7x5x6"}),
-     Parameter::count("local", "", 1, 0x1p40, "Elements per rank in a nearly cubic grid, for weak scaling")
-         .as_size("4096"),
-     Parameter::shape("procs", "", 2, "Ranks in an xy group and in a yz group (the most nearly square)"),
-     Parameter::choice("stages", {"both", "xy", "yz"}, "Which transposes make a step"),
-     Parameter::count("fields", "1", 1, 1024, "Arrays that travel merged"),
-     Parameter::choice("fft", {"off", "on"}, "Whether each pencil is also transformed, for a whole FFT"),
-     Parameter::real("skew", "0", 0, 1, "How far slices differ from the mean width")},
-    resolve,
-    off_node_bytes,
-    {{"alltoallv", "The library's collective", kShan, plan_collective},
-     {"alltoall", "The library's collective for equal blocks, padded to the largest", "", plan_padded},
-     {"get", "A get from each member of the group (CAF-get, CAF-opt)", kShan, plan_one_sided, kSchedule},
-     {"put", "A put to each member of the group", kShan, plan_one_sided, kSchedule},
-     {"bucket",
-      "Blocks pulled in random order from a small bucket, between group barriers",
-      "Fiedler et al.",
-      plan_bucket,
-      {Parameter::bytes("block", "512", 1, "Bytes per member in the bucket").verified_at({"128"})}},
-     {"direct", "Tiles transposed straight out of each member's array", "", plan_direct}},
-    true,
-    detail,
-    senders,
-});
+Pattern described() {
+  Pattern pattern;
+  pattern.name = Transpose::kName;
+  pattern.summary = "IMPACT-T's and PSDNS's transposes between the pencils of a 3D FFT";
+  pattern.unit = "steps/s";
+  pattern.baselines = {"alltoallv", "alltoall"};
+  pattern.parameters = {
+      Parameter::shape("grid", "", 3, "The whole grid, for strong scaling (128x128x256 unless local is set)")
+          .as_size()
+          .verified_at({"7x5x6"}),
+      Parameter::count("local", "", 1, 0x1p40, "Elements per rank in a nearly cubic grid, for weak scaling")
+          .as_size("4096"),
+      Parameter::shape("procs", "", 2, "Ranks in an xy group and in a yz group (the most nearly square)"),
+      Parameter::choice("stages", {"both", "xy", "yz"}, "Which transposes make a step"),
+      Parameter::count("fields", "1", 1, 1024, "Arrays that travel merged"),
+      Parameter::choice("fft", {"off", "on"}, "Whether each pencil is also transformed, for a whole FFT"),
+      Parameter::real("skew", "0", 0, 1, "How far slices differ from the mean width")};
+  pattern.resolve = resolve;
+  pattern.off_node_bytes = off_node_bytes;
+  pattern.algorithms = {
+      {"alltoallv", "The library's collective", kShan, plan_collective},
+      {"alltoall", "The library's collective for equal blocks, padded to the largest", "", plan_padded},
+      {"get", "A get from each member of the group (CAF-get, CAF-opt)", kShan, plan_one_sided, kSchedule},
+      {"put", "A put to each member of the group", kShan, plan_one_sided, kSchedule},
+      {"bucket",
+       "Blocks pulled in random order from a small bucket, between group barriers",
+       "Fiedler et al.",
+       plan_bucket,
+       {Parameter::bytes("block", "512", 1, "Bytes per member in the bucket").verified_at({"128"})}},
+      {"direct", "Tiles transposed straight out of each member's array", "", plan_direct}};
+  pattern.detail = detail;
+  pattern.senders = senders;
+  return pattern;
+}
+
+const AddPattern kTranspose(described());
 
 }  // namespace
 }  // namespace pgasbench::transpose

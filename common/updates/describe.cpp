@@ -67,31 +67,37 @@ const Parameter kBuffer =
     Parameter::count("buffer", "1024", 1, 1 << 26, "Updates that the buffer for one target holds")
         .verified_at({"2"});
 
-const AddPattern kUpdates({
-    Updates::kName,
-    "Small adds to random places of a distributed table; this project's own pattern",
-    "updates/s",
-    {"alltoallv"},
-    {Parameter::count("updates", "20000", 1, 1e12, "Updates that each rank makes in a step")
-         .verified_at({"6"}),
-     Parameter::count("table", "100000", 1, 1e12, "Words of the table on each rank")
-         .as_size()
-         .verified_at({"3"})},
-    resolve,
-    off_node_bytes,
-    {{"alltoallv",
-      "Buffers per target, exchanged in rounds by MPI_Alltoallv",
-      "",
-      in_rounds(1, false),
-      {kBuffer}},
-     {"atomic", "One remote atomic add for each update", "", plan_atomic},
-     {"aggregated",
-      "Buffers per target, put in rounds and applied by their owner",
-      "",
-      in_rounds(2, true),
-      {kBuffer}},
-     {"rpc", "Each full buffer goes in a remote procedure call that applies it", "", plan_rpc, {kBuffer}}},
-});
+Pattern described() {
+  Pattern pattern;
+  pattern.name = Updates::kName;
+  pattern.summary = "Small adds to random places of a distributed table; this project's own pattern";
+  pattern.unit = "updates/s";
+  pattern.baselines = {"alltoallv"};
+  pattern.parameters = {
+      Parameter::count("updates", "20000", 1, 1e12, "Updates that each rank makes in a step")
+          .verified_at({"6"}),
+      Parameter::count("table", "100000", 1, 1e12, "Words of the table on each rank")
+          .as_size()
+          .verified_at({"3"})};
+  pattern.resolve = resolve;
+  pattern.off_node_bytes = off_node_bytes;
+  pattern.algorithms = {
+      {"alltoallv",
+       "Buffers per target, exchanged in rounds by MPI_Alltoallv",
+       "",
+       in_rounds(1, false),
+       {kBuffer}},
+      {"atomic", "One remote atomic add for each update", "", plan_atomic},
+      {"aggregated",
+       "Buffers per target, put in rounds and applied by their owner",
+       "",
+       in_rounds(2, true),
+       {kBuffer}},
+      {"rpc", "Each full buffer goes in a remote procedure call that applies it", "", plan_rpc, {kBuffer}}};
+  return pattern;
+}
+
+const AddPattern kUpdates(described());
 
 }  // namespace
 }  // namespace pgasbench::updates
