@@ -145,13 +145,13 @@ def test_an_unoptimised_or_debug_library(tmp_path, banner, reporter, record, mar
 )
 def test_unoptimised_kernels(flags, slow):
     found = checks.slow_build(like(flags=tuple(flags.split())), ["-O3"])
-    assert [slow in each.problem for each in found] == [True] * bool(slow)
+    assert [slow in diagnosis.problem for diagnosis in found] == ([True] if slow else [])
 
 
 def test_a_stubbed_put_signal():
     stub = like(runtime="shmem").info()
     working = stub.model_copy(update={"capabilities": ("put-with-signal",)})
-    found = [list(checks.stubbed_put_signal(info)) for info in (stub, working, MPICH.info())]
+    found = [list(checks.missing_capabilities(info)) for info in (stub, working, MPICH.info())]
     assert list(map(len, found)) == [1, 0, 0]
     assert "use Sandia OpenSHMEM 1.5. " in found[0][0].cure
 

@@ -83,12 +83,6 @@ def test_descendants_of_mpich_go_by_their_own_names(found):
     assert told == [("MVAPICH", "4.1"), ("Intel MPI", "2021.18.1")]
 
 
-def test_intel_mpi_also_answers_to_mpi(found):
-    assert {stack.name: stack for stack in discover(Site(), ["mpi"])}[
-        "mpi"
-    ].implementation == "Intel MPI"
-
-
 @pytest.mark.parametrize(
     ("name", "binding", "parts"),
     [

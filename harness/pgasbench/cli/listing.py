@@ -31,8 +31,10 @@ def listing(as_json: options.Json = False) -> None:
         overview.add_row(*row)
     results.print(overview)
     machines = table("simulated platform", "nodes", "cores/node", "content")
-    for each in platforms:
-        machines.add_row(each.name, str(each.nodes), str(each.cores), each.description)
+    for platform in platforms:
+        machines.add_row(
+            platform.name, str(platform.nodes), str(platform.cores), platform.description
+        )
     results.print(machines)
     results.print(DAGGER_LEGEND)
 
@@ -49,7 +51,9 @@ def _print_pattern(pattern: PatternInfo) -> None:
     parameters = table("parameter", "default", "variants", "meaning")
     own = [parameter for variant in pattern.variants for parameter in variant.parameters]
     for parameter in dict.fromkeys([*pattern.parameters, *own]):
-        takers = " ".join(each.name for each in pattern.variants if parameter in each.parameters)
+        takers = " ".join(
+            variant.name for variant in pattern.variants if parameter in variant.parameters
+        )
         choices = f" ({', '.join(parameter.choices)})" if parameter.choices else ""
         parameters.add_row(
             parameter.name,

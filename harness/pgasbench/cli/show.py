@@ -14,15 +14,13 @@ from pgasbench.base.errors import Refused, require_known
 from pgasbench.base.paths import kernel_tree
 from pgasbench.cli import options
 from pgasbench.cli.output import results, table, tell
-from pgasbench.stacks.runtimes import RUNTIMES
-from pgasbench.timelines.effort import Spelling, spellings
+from pgasbench.results.runtimes import RUNTIMES
+from pgasbench.timelines.effort import VariantSource, spellings
 
 NARROWEST = 38
 """Of a column. In fewer letters, most lines of code would fold several times."""
 GUTTER = " │ "
 FOLDED = "» "
-# A header's paragraph runs on in lines that are indented to its text.
-HANGING = re.compile(r"\n// {4,}")
 
 
 @options.app.command()
@@ -41,13 +39,13 @@ def show(
     wanted = [name.lower() for name in runtimes or RUNTIMES]
     require_known("runtime", wanted, RUNTIMES)
     folder, tree = pattern.lower(), kernel_tree()
-    described = {each.parent.name for each in tree.glob("common/*/describe.cpp")}
+    described = {path.parent.name for path in tree.glob("common/*/describe.cpp")}
     require_known("pattern", [folder], sorted(described))
     if not any((tree / runtime / folder).is_dir() for runtime in RUNTIMES):
         folder = options.load_planner().pattern(folder).folder
     found = spellings(tree, folder, variant.lower())
-    having = [each.runtime for each in found]
-    chosen = [each for each in found if each.runtime in wanted]
+    having = [version.runtime for version in found]
+    chosen = [version for version in found if version.runtime in wanted]
     if not chosen:
         raise Refused(
             f"{pattern}/{variant} exists only in: {', '.join(having)}. Choose among them."
@@ -56,7 +54,7 @@ def show(
         results.width = width
     needed = len(chosen) * (NARROWEST + len(GUTTER)) - len(GUTTER)
     stacked = len(chosen) > 1 and results.width < needed
-    for group in [[each] for each in chosen] if stacked else [chosen]:
+    for group in [[version] for version in chosen] if stacked else [chosen]:
         _print_abreast(group)
     _print_counts(chosen)
     if lacking := [name for name in wanted if name not in having]:
@@ -65,9 +63,9 @@ def show(
         results.print(f"Side by side needs {needed} columns. Or choose fewer with --runtime.")
 
 
-def _print_abreast(group: Sequence[Spelling]) -> None:
+def _print_abreast(group: Sequence[VariantSource]) -> None:
     width = (results.width + len(GUTTER)) // len(group) - len(GUTTER)
-    columns = [_column(each, width) for each in group]
+    columns = [_column(version, width) for version in group]
     for cells in zip_longest(*columns, fillvalue=Text()):
         padded = (cell + " " * (width - len(cell)) for cell in cells)
         row = Text(GUTTER).join(padded)
@@ -76,33 +74,36 @@ def _print_abreast(group: Sequence[Spelling]) -> None:
     results.print()
 
 
-def _column(spelling: Spelling, width: int) -> list[Text]:
-    source = spelling.source
+def _column(version: VariantSource, width: int) -> list[Text]:
+    source = version.source
     title = textwrap.wrap(f"{source.name}: {source.lines} lines", width)
-    folded = "\n".join(_fold(source.text, width))
-    code = Syntax("", "cpp", theme="ansi_dark", background_color="default").highlight(folded)
+    folded = "\n".join(_fold(source.text, width, RUNTIMES[version.runtime].comment))
+    language = Syntax.guess_lexer(source.name)
+    code = Syntax("", language, theme="ansi_dark", background_color="default").highlight(folded)
     return [*(Text(line, "bold") for line in title), Text("─" * width), *code.split("\n")]
 
 
-def _fold(text: str, width: int) -> Iterator[str]:
-    """Comments flow on as comments; code goes on behind a mark, further indented."""
-    for line in HANGING.sub(" ", text).splitlines():
+def _fold(text: str, width: int, comment: str) -> Iterator[str]:
+    """Wrap long lines. A comment continues as a comment, and code continues after FOLDED."""
+    # In a file's header, a paragraph continues in lines that are indented to its text.
+    paragraphs = re.sub(rf"\n{re.escape(comment)} {{4,}}", " ", text)
+    for line in paragraphs.splitlines():
         indent = " " * min(len(line) - len(line.lstrip()), width // 3)
-        code, slashes, remark = line.partition("  // ")
-        if len(line) > width and code.strip() and slashes:
-            yield from _fold(f"{indent}// {remark}\n{code}", width)
+        code, marker, remark = line.partition(f"  {comment} ")
+        if len(line) > width and code.strip() and marker:
+            yield from _fold(f"{indent}{comment} {remark}\n{code}", width, comment)
             continue
-        goes_on = f"{indent}//   " if line.lstrip().startswith("//") else f"{indent}  {FOLDED}"
-        yield from textwrap.wrap(line, width, subsequent_indent=goes_on) or [""]
+        prefix = f"{comment}   " if line.lstrip().startswith(comment) else f"  {FOLDED}"
+        yield from textwrap.wrap(line, width, subsequent_indent=indent + prefix) or [""]
 
 
-def _print_counts(chosen: Sequence[Spelling]) -> None:
+def _print_counts(chosen: Sequence[VariantSource]) -> None:
     counts = table("runtime", "variant", "helpers", "together", "helper headers")
-    for each in chosen:
-        numbers = each.source.lines, each.total - each.source.lines, each.total
+    for version in chosen:
+        numbers = version.source.lines, version.total - version.source.lines, version.total
         headers = ", ".join(
-            f"{header.name.partition('/')[2]} ({header.lines})" for header in each.helpers
+            f"{header.name.partition('/')[2]} ({header.lines})" for header in version.helpers
         )
-        counts.add_row(each.runtime, *map(str, numbers), headers or "none")
+        counts.add_row(version.runtime, *map(str, numbers), headers or "none")
     results.print(counts)
     results.print("Lines without comments and blanks. A header counts whole; common/ does not.")

@@ -61,7 +61,7 @@ def _print(found: Choice, diagnoses: Sequence[Diagnosis]) -> None:
             info.name, info.runtime, info.implementation, info.version, info.transport, verdict
         )
     results.print(overview)
-    for stack in (each.stack for each in found.usable):
+    for stack in (usable.stack for usable in found.usable):
         if chosen := stack.shown_environment.get(stack.compiler_variable):
             results.print(f"{stack.name}: compiles with {stack.compiler_variable}={chosen}.")
     for info in found.infos:
@@ -93,7 +93,7 @@ def dropin(site: Site, stack: StackName = None, out: Out = Path()) -> None:
     """Build the library that replaces MPI_Alltoall and MPI_Alltoallv in an unchanged program."""
     chosen = only_stack(load_planner(site), site, stack, "mpi")
     library = copy_dropin(chosen, out)
-    first = "Run the stack's `setup` lines first.\n" * bool(chosen.hidden)
+    first = "Run the stack's `setup` lines first.\n" if chosen.hidden else ""
     print(
         f"Built for {chosen.name}: {library}\n{first}\n"
         f"Preload it:  {preload_line(chosen, library)}\n"

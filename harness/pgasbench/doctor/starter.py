@@ -10,6 +10,7 @@ from pathlib import Path
 from pgasbench.base.errors import Refused
 from pgasbench.base.shell import Shell
 from pgasbench.results.outputs import write_output
+from pgasbench.results.runtimes import RUNTIMES
 from pgasbench.stacks.discovery import scan
 from pgasbench.stacks.runtimes import library_of
 from pgasbench.stacks.stack import Stack
@@ -32,10 +33,10 @@ discover = true
 # queue = "debug"
 """
 
-NOTHING_FOUND = """
+NOTHING_FOUND = f"""
 # No compiler wrapper is on PATH. Name the module that brings one:
 # [stacks.openmpi]
-# runtime = "mpi"  # or "shmem" or "upcxx"
+# runtime = "mpi"  # one of {", ".join(RUNTIMES)}
 # setup = ["module load openmpi"]
 # wrapper = "mpicxx"
 """

@@ -9,11 +9,11 @@ from pgasbench.base.remains import SHARED_MEMORY
 from pgasbench.launch.choice import Choice
 from pgasbench.launch.operations import passive_target, slow_operations
 from pgasbench.launch.probe import Usable
-from pgasbench.results.records import Diagnosis, StackInfo
+from pgasbench.results.records import Diagnosis, Mark, StackInfo
 from pgasbench.stacks.compiling import slowing_flag
 from pgasbench.stacks.launch_line import wrong_launcher
-from pgasbench.stacks.runtimes import library_of
-from pgasbench.stacks.stack import DEBUG, PUT_SIGNAL, UNOPTIMISED, Stack, compiler_flags
+from pgasbench.stacks.runtimes import generic_library, library_of
+from pgasbench.stacks.stack import Stack, compiler_flags
 from pgasbench.study.cases import Planner
 
 SYS = Path("/sys")
@@ -28,30 +28,30 @@ SLOW_CHOICES = {
 
 
 def check_up(found: Choice, planner: Planner) -> list[Diagnosis]:
-    real = [each for each in found.usable if not each.stack.simulated]
-    return [
-        *found.diagnoses,
-        *inspect(real, found.unprobed),
-        *filter(None, map(wrong_launcher, found.unprobed)),
-        *(each for usable in real for each in passive_target(usable, planner)),
-        *(each for usable in real for each in slow_operations(usable, planner)),
-    ]
+    real = [usable for usable in found.usable if not usable.stack.simulated]
+    diagnoses = [*found.diagnoses, *inspect(real, found.unprobed)]
+    diagnoses += filter(None, map(wrong_launcher, found.unprobed))
+    for check in (passive_target, slow_operations):
+        for usable in real:
+            diagnoses += check(usable, planner)
+    return diagnoses
 
 
 def inspect(usable: Sequence[Usable], unprobed: Sequence[Stack] = ()) -> Iterator[Diagnosis]:
     """What can be told of this machine and these stacks without a launch."""
     networks = fast_networks()
     yield from small_shared_memory()
-    for stack in (*(each.stack for each in usable), *unprobed):
+    for stack in (*(probed.stack for probed in usable), *unprobed):
         yield from slow_build(stack, compiler_flags())
         yield from slow_network(stack, networks)
-    yield from mixed_compilers([each.info for each in usable])
-    for each in usable:
-        yield from stubbed_put_signal(each.info)
+    infos = [probed.info for probed in usable]
+    yield from mixed_compilers(infos)
+    for info in infos:
+        yield from missing_capabilities(info)
 
 
 def slow_build(stack: Stack, common_flags: Sequence[str]) -> Iterator[Diagnosis]:
-    for mark in (UNOPTIMISED, DEBUG):
+    for mark in (Mark.UNOPTIMISED, Mark.DEBUG):
         if mark in stack.marks:
             yield Diagnosis(
                 stack=stack.name,
@@ -69,7 +69,7 @@ def slow_build(stack: Stack, common_flags: Sequence[str]) -> Iterator[Diagnosis]
 
 
 def mixed_compilers(stacks: Sequence[StackInfo]) -> Iterator[Diagnosis]:
-    for other in (each for each in stacks if each.compiler != stacks[0].compiler):
+    for other in (info for info in stacks if info.compiler != stacks[0].compiler):
         yield Diagnosis(
             stack=other.name,
             kind="mixed-compilers",
@@ -80,15 +80,15 @@ def mixed_compilers(stacks: Sequence[StackInfo]) -> Iterator[Diagnosis]:
         )
 
 
-def stubbed_put_signal(info: StackInfo) -> Iterator[Diagnosis]:
-    if info.runtime == "shmem" and PUT_SIGNAL not in info.capabilities:
-        yield Diagnosis(
-            stack=info.name,
-            kind="put-signal",
-            problem=f"Its {PUT_SIGNAL} is missing or a stub: put, fence and flag stand in.",
-            cure="To measure it, use Sandia OpenSHMEM 1.5. Open MPI, up to 5.0.11 at least, never "
-            "raises the signal of a non-blocking put over UCX.",
-        )
+def missing_capabilities(info: StackInfo) -> Iterator[Diagnosis]:
+    for capability in generic_library(info.runtime).capabilities:
+        if capability.name not in info.capabilities:
+            yield Diagnosis(
+                stack=info.name,
+                kind=capability.diagnosis_kind,
+                problem=f"Its {capability.name} is missing or a stub: {capability.substitute}.",
+                cure=capability.cure,
+            )
 
 
 def small_shared_memory() -> Iterator[Diagnosis]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from pgasbench.base.errors import Refused
 from pgasbench.launch.probe import Usable, probe
-from pgasbench.results.records import DROPIN_SUFFIX, Diagnosis, StackInfo
+from pgasbench.results.records import DROPIN_SUFFIX, Diagnosis, Mark, StackInfo
+from pgasbench.results.runtimes import RUNTIMES
 from pgasbench.schedulers import has_scheduler, in_job
 from pgasbench.stacks.build import build_all
 from pgasbench.stacks.compiling import slowing_flag
@@ -13,10 +14,9 @@ from pgasbench.stacks.config import Site, read_config
 from pgasbench.stacks.discovery import discover, runtimes_of, simulator_names, with_free_name
 from pgasbench.stacks.dropin import preloaded
 from pgasbench.stacks.launch_line import needs_allocation
-from pgasbench.stacks.runtimes import DEFAULTS, KNOWN, RUNTIMES, SIMULATORS, STANDARD
+from pgasbench.stacks.runtimes import DEFAULTS, KNOWN, SIMULATORS, STANDARD
 from pgasbench.stacks.stack import (
     NEEDS_REAL_STACK,
-    SLOW_KERNELS,
     UNPROBED,
     Stack,
     compiler_flags,
@@ -44,7 +44,7 @@ class Choice:
 
     @property
     def infos(self) -> tuple[StackInfo, ...]:
-        return (*(each.info for each in self.usable), *self.unusable)
+        return (*(usable.info for usable in self.usable), *self.unusable)
 
     @property
     def causes(self) -> str:
@@ -62,8 +62,7 @@ def candidates(
 
     A default stands in where it is asked for by name, or where its runtime is missing.
     """
-    plain = [name.removesuffix(DROPIN_SUFFIX) for name in names]
-    found = discover(site, plain, simulators=simulators or bool(names))
+    found = discover(site, simulators=simulators or bool(names))
     runtimes_of(names, found)
     if not simulators and simulator_names(found).intersection(names):
         raise Refused(NEEDS_REAL_STACK)
@@ -87,16 +86,16 @@ def choose(
     stacks = candidates(site, names, runtimes, simulators=simulators or bool(names))
     results = _examine(stacks, planner, site, reprobe)
     if not names:
-        passed = (each.stack for each in results.values() if isinstance(each, Usable))
+        passed = (result.stack for result in results.values() if isinstance(result, Usable))
         broken = set(runtimes) - {stack.runtime for stack in passed if not stack.simulated}
         results |= _examine(_stand_ins(site, broken, stacks), planner, site, reprobe)
     if not names and read_config(site.file).discover:
         expected = (STANDARD | (SIMULATORS if simulators else {})).values()
         results = {stack.name: stack for stack in expected if stack.runtime in runtimes} | results
-    left = [each for each in results.values() if isinstance(each, Stack)]
+    left = [result for result in results.values() if isinstance(result, Stack)]
     left.sort(key=lambda stack: bool(stack.fault))
     return Choice(
-        tuple(each for each in results.values() if isinstance(each, Usable)),
+        tuple(result for result in results.values() if isinstance(result, Usable)),
         tuple(stack.but(fault=stack.fault or WAITS_FOR_A_JOB).info() for stack in left),
         tuple(stack for stack in left if not stack.fault),
         tuple(stack.diagnosis for stack in left if stack.diagnosis),
@@ -117,11 +116,13 @@ def choose_first(
         return stack.runtime in runtimes and any(c.runs_on(stack) for c in cases if c.nodes == most)
 
     able = sorted((s for s in discover(site) if is_able(s) and not s.fault), key=handicap)
-    # With no name, the defaults stand in.
-    for names, among in (*(([s.name], runtimes) for s in able), *(([], [r]) for r in runtimes)):
+    requests: list[tuple[list[str], Collection[str]]] = [([stack.name], runtimes) for stack in able]
+    requests += [([], [runtime]) for runtime in runtimes]  # with no name, the defaults stand in
+    for names, among in requests:
         found = choose(planner, site, names, among)
-        if usable := [each for each in found.usable if is_able(each.stack)]:
-            return Choice((usable[0],), ())
+        for usable in found.usable:
+            if is_able(usable.stack):
+                return Choice((usable,), ())
     return replace(found, usable=())
 
 
@@ -131,11 +132,11 @@ def only_stack(planner: Planner, site: Site, name: str | None, runtime: str) -> 
     if name and candidates(site, names)[0].runtime != runtime:
         raise Refused(f"{name} is no {runtime} stack. `pgasbench doctor` lists them.")
     found = choose(planner, site, names, [runtime])
-    stacks = [*(each.stack for each in found.usable), *found.unprobed]
+    stacks = [*(usable.stack for usable in found.usable), *found.unprobed]
     if not stacks:
         raise Refused(f"No stack that was asked for can be used.{found.causes}")
     if len(stacks) > 1:
-        raise Refused(f"Choose a stack with --stack: {', '.join(each.name for each in stacks)}.")
+        raise Refused(f"Choose a stack with --stack: {', '.join(stack.name for stack in stacks)}.")
     return stacks[0]
 
 
@@ -149,20 +150,21 @@ def _named(name: str, found: Sequence[Stack], site: Site) -> Stack:
     if name.endswith(DROPIN_SUFFIX):
         plain = _named(name.removesuffix(DROPIN_SUFFIX), found, site)
         return plain.but(name=name, dropin=True)
-    if default := next((each for each in DEFAULTS if each.name == name), None):
-        return default.provide(site.offline, site.say)
+    for default in DEFAULTS:
+        if default.name == name:
+            return default.provide(site.offline, site.say)
     return KNOWN[name]
 
 
 def _stand_ins(site: Site, runtimes: Collection[str], tried: Sequence[Stack]) -> list[Stack]:
-    """Unasked, a default must not be the baseline of a cluster, whose network it may not know."""
+    """Install the default stacks, except on a cluster, whose network they may not support."""
     if not read_config(site.file).discover or has_scheduler():
         return []
     return [
-        with_free_name(each.provide(site.offline, site.say), [stack.name for stack in tried])
-        for each in DEFAULTS
-        if each.runtime in runtimes
-        and all(stack.implementation != each.stack().implementation for stack in tried)
+        with_free_name(default.provide(site.offline, site.say), [stack.name for stack in tried])
+        for default in DEFAULTS
+        if default.runtime in runtimes
+        and all(stack.implementation != default.stack().implementation for stack in tried)
     ]
 
 
@@ -173,7 +175,7 @@ def _examine(stacks: Sequence[Stack], planner: Planner, site: Site, reprobe: boo
     site.say(f"Building and probing {', '.join(stack.name for stack in sound)}")
     for stack, binary in zip(sound, build_all(sound), strict=True):
         if slowing_flag((*compiler_flags(), *stack.flags)):
-            stack = stack.but(marks=(*stack.marks, SLOW_KERNELS))
+            stack = stack.but(marks=(*stack.marks, Mark.SLOW_KERNELS))
         if isinstance(binary, Refused):
             results[stack.name] = stack.but(fault=str(binary))
         elif must_wait(stack):

@@ -16,19 +16,19 @@ from pgasbench.results.records import Layout, Sample, StackInfo
 from pgasbench.schedulers import allocation
 from pgasbench.stacks.build import compiler_version
 from pgasbench.stacks.launch_line import needs_allocation, spans_nodes, wrong_launcher
-from pgasbench.stacks.stack import PUT_SIGNAL, Stack, compiler_flags
+from pgasbench.stacks.launchers import FailedStart
+from pgasbench.stacks.runtimes import generic_library
+from pgasbench.stacks.stack import Stack, compiler_flags
 from pgasbench.study.cases import Planner
 from pgasbench.study.study import Study
 
 PROBE = "halo/flags:local=4x4x4x4"
 PROBE_STUDY = Study(check_only=True, timeout=30)
 
-# A header may declare put-with-signal where the library has a stub that hangs or aborts, so the
-# kernels use it only when told to, and only a launch can show whether they may be.
-PUT_SIGNAL_VARIABLE = "PGASBENCH_PUT_SIGNAL"
-PUT_SIGNAL_PROBE = "halo/push:local=4x4x4x4"
-PUT_SIGNAL_SECONDS = 5
-"""From the ranks' start, and beyond what the first probe's case took."""
+PUT_SIGNAL_VARIABLE = "PGASBENCH_PUT_SIGNAL"  # STOPGAP
+PUT_SIGNAL_SECONDS = 5  # STOPGAP
+CAPABILITY_SECONDS = 5
+"""The time limit of a capability's case, beyond twice what the first probe's case took."""
 LAUNCHER_SECONDS = 120
 
 
@@ -44,12 +44,15 @@ class Usable:
 
 
 @dataclass(frozen=True)
-class Trial:
+class Attempt:
+    """What came of a launch of one case."""
+
     sample: Sample
     header: dict[str, Any]
     output: str
     seconds: float
     """From the ranks' start to their result."""
+    one_rank_jobs: bool
 
 
 def job_hosts(stack: Stack) -> tuple[str, ...]:
@@ -65,7 +68,7 @@ def two_ranks(
     return Launch(stack, binary, [case], study, hosts=tuple(hosts), patience=LAUNCHER_SECONDS)
 
 
-def attempt(launch: Launch) -> Trial:
+def attempt(launch: Launch) -> Attempt:
     samples: list[Sample] = []
     lines: list[str] = []
     times: list[float] = []
@@ -75,7 +78,8 @@ def attempt(launch: Launch) -> Trial:
         times.append(time.monotonic())
 
     reached = carry_out(launch, finish, lines.append, lambda _: times.append(time.monotonic()))
-    return Trial(samples[0], reached.header, "\n".join(lines) + "\n", times[-1] - times[0])
+    output = "\n".join(lines) + "\n"
+    return Attempt(samples[0], reached.header, output, times[-1] - times[0], reached.one_rank_jobs)
 
 
 def probe(stack: Stack, binary: Path, planner: Planner, again: bool = False) -> Usable | Stack:
@@ -84,26 +88,50 @@ def probe(stack: Stack, binary: Path, planner: Planner, again: bool = False) -> 
     hosts = job_hosts(stack) if needs_allocation(stack) else ()
     launch = two_ranks(stack, binary, planner, PROBE, PROBE_STUDY, hosts)
     memory = binary.with_name(f"probe-{fingerprint(stack, launch.line(), loader_paths())}.json")
-    try:
-        header = None if again else json.loads(memory.read_text())
-    except (OSError, json.JSONDecodeError):
-        header = None
-    if header is None or header.get("library_sizes") != _library_sizes(header):
-        trial = attempt(launch)
-        if trial.sample.status != "ok":
+    header = None if again else _remembered(memory)
+    if header is None:
+        result = _try_all(launch, planner)
+        if isinstance(result, Attempt):
             memory.unlink(missing_ok=True)
-            return _failed(stack, trial, memory.with_suffix(".log"))
-        header = trial.header | {"capabilities": [], "library_sizes": _library_sizes(trial.header)}
-        if stack.runtime == "shmem":
-            trial = _signalling(stack, binary, planner, hosts, trial.seconds)
-            if not trial.header:  # the ranks never came to the call, which tells nothing of it
-                memory.unlink(missing_ok=True)
-                return _failed(stack, trial, memory.with_suffix(".log"))
-            header["capabilities"] = [PUT_SIGNAL] * (trial.sample.status == "ok")
+            return _failed(stack, result, memory.with_suffix(".log"))
+        header = result
         memory.write_text(json.dumps(header))
+    return _usable(stack, binary, header)
+
+
+def _remembered(memory: Path) -> dict[str, Any] | None:
+    """An earlier probe's header, unless a library has changed since."""
+    try:
+        header: dict[str, Any] = json.loads(memory.read_text())
+    except (OSError, json.JSONDecodeError):
+        return None
+    return header if header.get("library_sizes") == _library_sizes(header) else None
+
+
+def _try_all(launch: Launch, planner: Planner) -> dict[str, Any] | Attempt:
+    """The launch's header with the capabilities that work, or else the attempt that failed."""
+    plain = attempt(launch)
+    if plain.sample.status != "ok":
+        return plain
+    study = PROBE_STUDY.but(timeout=CAPABILITY_SECONDS + round(2 * plain.seconds))
+    working = []
+    for capability in generic_library(launch.stack.runtime).capabilities:
+        stack = launch.stack.with_variables({capability.variable: "1"})
+        tried = attempt(
+            two_ranks(stack, launch.binary, planner, capability.case, study, launch.hosts)
+        )
+        if not tried.header:  # the ranks never started, which says nothing of the capability
+            return tried
+        if tried.sample.status == "ok":
+            working.append(capability.name)
+    return plain.header | {"capabilities": working, "library_sizes": _library_sizes(plain.header)}
+
+
+def _usable(stack: Stack, binary: Path, header: dict[str, Any]) -> Usable:
     capabilities = tuple(header["capabilities"])
-    if stack.runtime == "shmem":
-        stack = stack.with_variables({PUT_SIGNAL_VARIABLE: str(int(PUT_SIGNAL in capabilities))})
+    for capability in generic_library(stack.runtime).capabilities:
+        switch = "1" if capability.name in capabilities else "0"
+        stack = stack.with_variables({capability.variable: switch})
     info = stack.info().but(
         capabilities=capabilities,
         implementation=stack.implementation or header.get("implementation", ""),
@@ -115,26 +143,17 @@ def probe(stack: Stack, binary: Path, planner: Planner, again: bool = False) -> 
 
 
 def _library_sizes(header: dict[str, Any]) -> dict[str, int]:
-    """0 for one that is gone, or that only the ranks' node has."""
+    """The size of each loaded library; 0 if it is gone, or only the ranks' node has it."""
     paths = map(Path, header.get("library_paths", ()))
     return {str(path): path.stat().st_size if os.path.isfile(path) else 0 for path in paths}  # noqa: PTH113
 
 
-def _failed(stack: Stack, trial: Trial, log: Path) -> Stack:
-    log.write_text(trial.output, "utf-8")
-    diagnosis = wrong_launcher(stack, trial.output)
+def _failed(stack: Stack, failed: Attempt, log: Path) -> Stack:
+    log.write_text(failed.output, "utf-8")
+    diagnosis = wrong_launcher(stack, FailedStart(failed.output, failed.one_rank_jobs))
     reason = (
-        f"It compiles, but a probe on 2 ranks failed ({trial.sample.status}): "
-        f"{trial.sample.reason.rstrip('.')}. {f'{diagnosis} ' if diagnosis else ''}"
+        f"It compiles, but a probe on 2 ranks failed ({failed.sample.status}): "
+        f"{failed.sample.reason.rstrip('.')}. {f'{diagnosis} ' if diagnosis else ''}"
         f"The launch line and its output are in {log}"
     )
     return stack.but(fault=reason, diagnosis=diagnosis)
-
-
-def _signalling(
-    stack: Stack, binary: Path, planner: Planner, hosts: Sequence[str], plain_seconds: float
-) -> Trial:
-    """A checked halo through OpenSHMEM's put-with-signal."""
-    signalling = stack.with_variables({PUT_SIGNAL_VARIABLE: "1"})
-    study = PROBE_STUDY.but(timeout=PUT_SIGNAL_SECONDS + round(2 * plain_seconds))
-    return attempt(two_ranks(signalling, binary, planner, PUT_SIGNAL_PROBE, study, hosts))

@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from pgasbench.base.causes import first_complaint
+from pgasbench.base.causes import OWN_TAG, first_complaint
 from pgasbench.base.errors import Refused
 from pgasbench.base.paths import fingerprint
 from pgasbench.base.process import run_program
@@ -57,7 +57,7 @@ def run_compiler(
     except subprocess.TimeoutExpired as error:
         raise DoesNotCompile(f"the compiler took more than {seconds} s") from error
     if done.returncode != 0:
-        cause = cause_of_failure(done.stderr or done.stdout, stack).removeprefix("pgasbench: ")
+        cause = cause_of_failure(done.stderr or done.stdout, stack).removeprefix(OWN_TAG)
         raise DoesNotCompile(cause, done.stdout + done.stderr)
 
 
@@ -98,7 +98,7 @@ def cause_of_failure(output: str, stack: Stack | None) -> str:
     """Why a build failed. Where the compiler behind a stack's wrapper is at fault, with the fix."""
     for fault, sign in COMPILER_FAULTS.items():
         if stack and (found := re.search(sign, output)):
-            name = "".join(f" ({each})" for each in found.groups() if each)
+            name = "".join(f" ({group})" for group in found.groups() if group)
             fix = (
                 f"Name g++ 8 or later in {stack.compiler_variable}, as in "
                 f"`export {stack.compiler_variable}=g++` or in the stack's `environment`"

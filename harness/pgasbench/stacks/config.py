@@ -23,15 +23,16 @@ from pydantic import (
 from pgasbench.base import units
 from pgasbench.base.errors import Refused, notice, refusing
 from pgasbench.base.typed import Table, one_of, read_toml, respelt, validated
+from pgasbench.results.runtimes import RUNTIMES
 from pgasbench.schedulers import QUEUES
 from pgasbench.schedulers.queue import one_word_each
 from pgasbench.stacks.launchers import LAUNCHERS
 from pgasbench.stacks.launchers.template import PLACEHOLDERS
-from pgasbench.stacks.runtimes import RUNTIMES, libraries_of
+from pgasbench.stacks.runtimes import generic_library
 
 FILE_NAME = "pgasbench.toml"
-SPELLINGS = {"openshmem": "shmem", "upc++": "upcxx", "open mpi": "openmpi"}
-SPELLINGS |= dict.fromkeys(("pbs pro", "pbspro", "openpbs"), "pbs")
+LAUNCHER_SPELLINGS = {"open mpi": "openmpi"}
+SCHEDULER_SPELLINGS = dict.fromkeys(("pbs pro", "pbspro", "openpbs"), "pbs")
 
 
 def _text(value: object) -> str:
@@ -42,9 +43,24 @@ def _text(value: object) -> str:
     return str(value)
 
 
-def _choice(value: object) -> str:
-    name = _text(value).strip().lower()
-    return SPELLINGS.get(name, name)
+def _lower(value: object) -> str:
+    return _text(value).strip().lower()
+
+
+def _runtime(value: object) -> str:
+    name = _lower(value)
+    by_title = {runtime.title.lower(): runtime.name for runtime in RUNTIMES.values()}
+    return one_of("runtime", by_title.get(name, name), RUNTIMES)
+
+
+def _launcher_kind(value: object) -> str:
+    name = _lower(value)
+    return one_of("launcher", LAUNCHER_SPELLINGS.get(name, name), LAUNCHERS)
+
+
+def _scheduler(value: object) -> str:
+    name = _lower(value)
+    return one_of("scheduler", SCHEDULER_SPELLINGS.get(name, name), QUEUES)
 
 
 def _words(value: object) -> list[str]:
@@ -87,29 +103,28 @@ def _stacks(table: object) -> dict[str, object]:
 
 
 Name = Annotated[str, BeforeValidator(lambda value: _text(value).strip())]
-LauncherKind = Annotated[str, BeforeValidator(lambda v: one_of("launcher", _choice(v), LAUNCHERS))]
 Words = Annotated[tuple[str, ...], BeforeValidator(_words)]
 
 
 class Entry(Table):
     """A `[stacks.NAME]` table. What it leaves out is found by asking the wrapper."""
 
-    runtime: Annotated[str, BeforeValidator(lambda v: one_of("runtime", _choice(v), RUNTIMES))]
+    runtime: Annotated[str, BeforeValidator(_runtime)]
     setup: Annotated[str, BeforeValidator(_lines)] = ""
     environment: Annotated[dict[str, str], BeforeValidator(_variables)] = {}
     wrapper: Name = ""
     flags: Words = ()
     libraries: Words = ()
-    transport: Annotated[str, BeforeValidator(_choice)] = ""
+    transport: Annotated[str, BeforeValidator(_lower)] = ""
     launcher: Name = ""
-    launcher_kind: LauncherKind = ""
+    launcher_kind: Annotated[str, BeforeValidator(_launcher_kind)] = ""
     launcher_arguments: Words = ()
     launcher_template: Words = ()
     needs_allocation: bool | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> "Entry":
-        if not self.transport and (rule := libraries_of(self.runtime)[-1].transport_rule):
+        if not self.transport and (rule := generic_library(self.runtime).transport_rule):
             raise ValueError(rule)
         if not self.launcher_template:
             if self.launcher_kind == "template":
@@ -129,7 +144,7 @@ class Entry(Table):
 class SchedulerTable(Table):
     """The `[scheduler]` table: what every job at a site needs."""
 
-    name: Annotated[str, BeforeValidator(lambda v: one_of("scheduler", _choice(v), QUEUES))] = ""
+    name: Annotated[str, BeforeValidator(_scheduler)] = ""
     account: Name = ""
     queue: Name = ""
     partition: Name = ""

@@ -1,7 +1,7 @@
 """The stack that an entry of the stack file gives."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from pgasbench.stacks import runtimes
 from pgasbench.stacks.config import Entry
 from pgasbench.stacks.launchers import LAUNCHERS, kind_at, launcher_of
 from pgasbench.stacks.redact import LOCAL_VARIABLES
-from pgasbench.stacks.runtimes import TUNING_PREFIXES, libraries_of
+from pgasbench.stacks.runtimes import TUNING_PREFIXES, Library, libraries_of
 from pgasbench.stacks.stack import Stack
 
 ALSO_SHOWN = ("LOADEDMODULES", "LD_LIBRARY_PATH", "OMP_NUM_THREADS")
@@ -57,11 +57,11 @@ def _resolve(name: str, entry: Entry, folder: Path) -> Stack:
 def _usual_wrapper(name: str, runtime: str, shell: Shell) -> str:
     """For a table that names none. Where the stack's name tells its library, no other will do."""
     libraries = libraries_of(runtime)
-    usual = [wrapper for each in libraries if (wrapper := each.usual_wrapper(shell))]
+    usual = [wrapper for library in libraries if (wrapper := library.usual_wrapper(shell))]
     if shell.which(usual[-1]) not in (None, Shell().which(usual[-1])):
         usual.reverse()  # what the set-up lines bring comes before Cray's CC, which is always there
-    meant = (e for e in libraries for n in e.names if re.match(rf"{n}(?![a-z])", name))
-    if not (library := next(meant, None)) or not library.implementation:
+    library = _library_called(name, libraries)
+    if library is None or not library.implementation:
         return usual[0]
     for wrapper in filter(None, map(shell.which, [*reversed(usual), *library.wrappers])):
         if library in map(runtimes.library_of, runtimes.identify(Path(wrapper), libraries, shell)):
@@ -70,6 +70,14 @@ def _usual_wrapper(name: str, runtime: str, shell: Shell) -> str:
         f"No compiler wrapper of {library.implementation} is on its PATH. Load the module in "
         "`setup`, or name a `wrapper`."
     )
+
+
+def _library_called(name: str, libraries: Sequence[Library]) -> Library | None:
+    """The library that a stack's name begins with, as in openmpi-ucx."""
+    for library in libraries:
+        if any(re.match(rf"{known}(?![a-z])", name) for known in library.names):
+            return library
+    return None
 
 
 def _shown(environment: Mapping[str, str], entry: Entry, found: Stack) -> set[str]:
@@ -94,7 +102,7 @@ def _identify(entry: Entry, wrapper: Path, shell: Shell) -> Stack:
     libraries = libraries_of(entry.runtime)
     offered = runtimes.identify(wrapper, libraries, shell)
     if not offered:
-        modules = " or ".join(module for each in libraries for module in each.modules)
+        modules = " or ".join(module for library in libraries for module in library.modules)
         raise Refused(f"{wrapper.name} has no {entry.runtime} library. Load {modules} in `setup`.")
     if not runtimes.library_of(offered[0]).transport_rule:
         return offered[0]
@@ -109,7 +117,8 @@ def _launching(entry: Entry, found: Stack, shell: Shell, folder: Path) -> dict[s
         template = (launcher, *entry.launcher_template[1:])
         return {"launcher_kind": "template", "launcher": launcher, "launcher_template": template}
     kind: str | None = entry.launcher_kind
-    name, usual = entry.launcher, [each.kind for each in LAUNCHERS.values() if each.programs]
+    name = entry.launcher
+    usual = [known.kind for known in LAUNCHERS.values() if known.programs]
     if name.lower() in usual:
         kind, name = kind or name.lower(), ""
     if name:

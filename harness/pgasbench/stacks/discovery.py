@@ -10,14 +10,12 @@ from pgasbench.base.errors import require_known
 from pgasbench.base.paths import numbered
 from pgasbench.base.shell import Shell
 from pgasbench.results.records import DROPIN_SUFFIX
+from pgasbench.results.runtimes import RUNTIMES
 from pgasbench.stacks import runtimes
 from pgasbench.stacks.config import Site, read_config
 from pgasbench.stacks.configured import configured
-from pgasbench.stacks.runtimes import LIBRARIES, RUNTIMES
+from pgasbench.stacks.runtimes import LIBRARIES, Library
 from pgasbench.stacks.stack import Stack
-
-ALSO_CALLED_MPI = ("intel-mpi", "mvapich2")
-"""`--stack mpi` means the first of these, unless a stack has that very name."""
 
 
 def discover(site: Site, asked: Collection[str] = (), *, simulators: bool = False) -> list[Stack]:
@@ -30,9 +28,6 @@ def discover(site: Site, asked: Collection[str] = (), *, simulators: bool = Fals
         if path
     ]
     offered = scan(simulators=simulators) if config.discover else []
-    if "mpi" in {*asked, *config.stacks} - {stack.name for stack in offered}:
-        meant = next((stack for stack in offered if stack.name in ALSO_CALLED_MPI), None)
-        offered = [s.but(name="mpi") if s is meant else s for s in offered]
     found = [*named, *(stack for stack in offered if stack.name not in config.stacks)]
     return [stack for stack in found if simulators or not stack.simulated]
 
@@ -53,12 +48,9 @@ def simulator_names(found: Iterable[Stack]) -> set[str]:
 
 def scan(*, simulators: bool = False) -> list[Stack]:
     """Every stack that this shell offers. Of two with one name, the later gets a number."""
-    own = [(n, [e]) for e in LIBRARIES if simulators or not e.simulates for n in e.wrappers]
-    common = [(all_[-1].common_wrapper, all_) for all_ in map(runtimes.libraries_of, RUNTIMES)]
-    sought = [*sorted(own, key=lambda pair: pair[0]), *common]
     stacks: dict[str, Stack] = {}
     seen = set()
-    for folder, (name, libraries) in itertools.product(_folders(), sought):
+    for folder, (name, libraries) in itertools.product(_folders(), _wrappers(simulators)):
         wrapper = folder / name
         # Open MPI's wrappers are links to one program, which goes by the name it is called by.
         if shutil.which(wrapper) and (key := (wrapper.resolve(), libraries[0].runtime)) not in seen:
@@ -71,11 +63,22 @@ def scan(*, simulators: bool = False) -> list[Stack]:
     return list(stacks.values())
 
 
+def _wrappers(simulators: bool) -> list[tuple[str, list[Library]]]:
+    """Each wrapper's name, with the libraries that may use it. The common names come last."""
+    libraries = [library for library in LIBRARIES if simulators or not library.simulates]
+    own = [(name, [library]) for library in libraries for name in library.wrappers]
+    common = [
+        (runtimes.generic_library(runtime).common_wrapper, runtimes.libraries_of(runtime))
+        for runtime in RUNTIMES
+    ]
+    return [*sorted(own, key=lambda pair: pair[0]), *common]
+
+
 def with_free_name(stack: Stack, taken: Collection[str]) -> Stack:
     return stack.but(name=next(n for n in numbered(stack.name) if n not in taken))
 
 
 def _folders() -> list[Path]:
-    prefixes = filter(None, (os.environ.get(each.prefix_variable) for each in LIBRARIES))
+    prefixes = filter(None, (os.environ.get(library.prefix_variable) for library in LIBRARIES))
     folders = [*(f"{prefix}/bin" for prefix in prefixes), *os.get_exec_path()]
     return [Path(folder).absolute() for folder in folders if folder]

@@ -9,7 +9,7 @@ from pgasbench.results.records import Diagnosis
 from pgasbench.schedulers import SCHEDULERS
 from pgasbench.stacks.harmless import looks_secret
 from pgasbench.stacks.job import Job, LaunchLine, env_words
-from pgasbench.stacks.launchers import launcher_of
+from pgasbench.stacks.launchers import FailedStart, launcher_of
 from pgasbench.stacks.runtimes import library_of
 from pgasbench.stacks.stack import Stack
 
@@ -18,8 +18,9 @@ LOOPBACK_ENVIRONMENT = {"UCX_NET_DEVICES": "lo", "FI_TCP_IFACE": "lo", "FI_SOCKE
 
 def launch_line(stack: Stack, job: Job, program: Sequence[str]) -> LaunchLine:
     """Start a stack's binary, which pins its own ranks."""
-    pinning = ["--spread" if job.spread else "--pin"] * (job.binding in ("core", "cpu"))
-    return foreign_line(stack, job, [*program, *pinning])
+    if job.binding in ("core", "cpu"):
+        program = [*program, "--spread" if job.spread else "--pin"]
+    return foreign_line(stack, job, program)
 
 
 def foreign_line(stack: Stack, job: Job, program: Sequence[str]) -> LaunchLine:
@@ -46,7 +47,7 @@ def foreign_line(stack: Stack, job: Job, program: Sequence[str]) -> LaunchLine:
         program = [*env_words(unset, without(secret, public)), *program]
     command = launcher.command(stack, job, told.options, program)
     environment = without(unset, settings | told.settings) | stack.environment
-    for scheduler in (each for each in SCHEDULERS if each.name == job.scheduler):
+    if scheduler := next((known for known in SCHEDULERS if known.name == job.scheduler), None):
         environment = without(unset, scheduler.step_settings) | environment
         unset += tuple(sorted((os.environ.keys() & scheduler.step_rivals) - environment.keys()))
     if job.platform:  # what a simulator needs is no matter of tuning
@@ -64,7 +65,7 @@ def needs_allocation(stack: Stack) -> bool:
     """Whether a launch outside a job would fail, or would ask the scheduler for nodes."""
     if stack.needs_allocation is not None:
         return stack.needs_allocation
-    asks = any(Path(stack.launcher).name in each.launchers for each in SCHEDULERS)
+    asks = any(Path(stack.launcher).name in scheduler.launchers for scheduler in SCHEDULERS)
     return asks or launcher_of(stack).needs_allocation(stack)
 
 
@@ -79,5 +80,6 @@ def cyclic_obstacle(stack: Stack) -> str:
     return "its launcher is not given a host for each rank; use a template with {hostfile}"
 
 
-def wrong_launcher(stack: Stack, output: str = "") -> Diagnosis | None:
-    return launcher_of(stack).mismatch(stack, library_of(stack).pmi, output)
+def wrong_launcher(stack: Stack, start: FailedStart | None = None) -> Diagnosis | None:
+    """Why the launcher does not suit the library. Without a probe, only the settings can tell."""
+    return launcher_of(stack).mismatch(stack, library_of(stack).pmi, start or FailedStart())

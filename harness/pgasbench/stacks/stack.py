@@ -7,13 +7,10 @@ from collections.abc import Mapping
 from pydantic import Field
 
 from pgasbench.base.shell import Shell
-from pgasbench.results.records import SIMULATED, Diagnosis, Record, StackInfo, Value
+from pgasbench.results.records import Diagnosis, Mark, Record, StackInfo, Value
 
-UNOPTIMISED = "unoptimised library"
-DEBUG = "debug library"
-SLOW_KERNELS = "unoptimised kernels"
 UNPROBED = "built, not probed"
-PUT_SIGNAL = "put-with-signal"
+PUT_SIGNAL = "put-with-signal"  # STOPGAP
 NEEDS_REAL_STACK = "This command needs a real stack. Only `run`, `plan` and `figure` simulate."
 
 
@@ -61,7 +58,7 @@ class Stack(Record):
 
     @property
     def simulated(self) -> bool:
-        return SIMULATED in self.marks
+        return Mark.SIMULATED in self.marks
 
     @property
     def shell(self) -> Shell:

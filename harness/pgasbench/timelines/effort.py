@@ -5,63 +5,74 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pgasbench.base.errors import require_known
-from pgasbench.stacks.runtimes import RUNTIMES
+from pgasbench.results.runtimes import RUNTIMES, RuntimeInfo
 
-INCLUDE = re.compile(r'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
-# Literals are matched too, so that the // inside one starts no comment.
-LITERAL_OR_COMMENT = re.compile(
-    r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])')|//[^\n]*|/\*.*?\*/""", re.DOTALL
-)
+INCLUDE = re.compile(r'^\s*#?\s*include\s*"([^"]+)"', re.MULTILINE)
+LITERAL = r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])')"""
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceFile:
     name: str
     """Its path in the kernels' tree."""
     text: str
-
-    @property
-    def lines(self) -> int:
-        return count_code(self.text)
+    lines: int
+    """Its lines of code."""
 
 
 @dataclass(frozen=True)
-class Spelling:
+class VariantSource:
     """A variant in one runtime."""
 
     runtime: str
-    source: Source
-    helpers: tuple[Source, ...]
+    source: SourceFile
+    helpers: tuple[SourceFile, ...]
     """The runtime's own headers that it includes, directly or not. common/ serves all alike."""
 
     @property
     def total(self) -> int:
-        return sum(each.lines for each in (self.source, *self.helpers))
+        return sum(file.lines for file in (self.source, *self.helpers))
 
 
-def count_code(text: str) -> int:
-    """The lines that hold more than comments and blanks."""
-    code = LITERAL_OR_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+def count_code(text: str, comment: str = "//") -> int:
+    """Count the lines that hold more than comments and blanks."""
+    # Literals are matched too, so that a comment's marker inside one starts no comment.
+    literal_or_comment = rf"{LITERAL}|{re.escape(comment)}[^\n]*|/\*.*?\*/"
+    code = re.sub(literal_or_comment, _without_comment, text, flags=re.DOTALL)
     return sum(bool(line.strip()) for line in code.splitlines())
 
 
-def spellings(tree: Path, pattern: str, variant: str) -> list[Spelling]:
-    """Read from the files alone, so that no compiler or runtime is needed."""
-    files = [path for runtime in RUNTIMES for path in sorted((tree / runtime).glob("*/*.cpp"))]
+def _without_comment(found: re.Match[str]) -> str:
+    """A literal as it is; of a comment, only its line ends."""
+    return found[1] or re.sub(r"[^\n]", "", found[0])
+
+
+def spellings(tree: Path, pattern: str, variant: str) -> list[VariantSource]:
+    """Find a variant in each runtime that has it. No compiler or runtime is needed."""
+    files = [
+        path
+        for runtime in RUNTIMES.values()
+        for path in (tree / runtime.name).glob(f"*/*{runtime.suffix}")
+    ]
     require_known("pattern", [pattern], sorted({path.parent.name for path in files}))
-    files = [path for path in files if path.parent.name == pattern]
-    require_known("variant", [variant], sorted({path.stem for path in files}), f"of {pattern}")
-    runtimes = [path.parent.parent.name for path in files if path.stem == variant]
-    return [_spelling(tree, each, f"{each}/{pattern}/{variant}.cpp") for each in runtimes]
+    variants = {path.stem for path in files if path.parent.name == pattern}
+    require_known("variant", [variant], sorted(variants), f"of {pattern}")
+    return [
+        _with_helpers(tree, runtime, str(runtime.variant_file(pattern, variant)))
+        for runtime in RUNTIMES.values()
+        if (tree / runtime.variant_file(pattern, variant)).is_file()
+    ]
 
 
-def _spelling(tree: Path, runtime: str, name: str) -> Spelling:
-    found: dict[str, Source] = {}
+def _with_helpers(tree: Path, runtime: RuntimeInfo, name: str) -> VariantSource:
+    found: dict[str, SourceFile] = {}
     pending = [name]
     while pending:
         if (current := pending.pop()) not in found:
-            found[current] = Source(current, (tree / current).read_text("utf-8"))
-            included = INCLUDE.findall(found[current].text)
-            pending += [each for each in included if each.startswith(f"{runtime}/")]
+            text = (tree / current).read_text("utf-8")
+            found[current] = SourceFile(current, text, count_code(text, runtime.comment))
+            pending += [
+                path for path in INCLUDE.findall(text) if path.startswith(f"{runtime.name}/")
+            ]
     source = found.pop(name)
-    return Spelling(runtime, source, tuple(found[each] for each in sorted(found)))
+    return VariantSource(runtime.name, source, tuple(found[path] for path in sorted(found)))

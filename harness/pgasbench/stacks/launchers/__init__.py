@@ -5,14 +5,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pgasbench.base.plugins import load_plugins
+from pgasbench.base.plugins import by_name, load_plugins
 from pgasbench.base.shell import Shell
 from pgasbench.results.records import Diagnosis
 from pgasbench.stacks.job import Job
 from pgasbench.stacks.stack import Stack
 
-ONE_RANK_JOBS = "but this job has 1:"
-"""From a binary whose ranks did not find each other."""
+
+@dataclass(frozen=True)
+class FailedStart:
+    """What a failed probe showed of the launcher."""
+
+    output: str = ""
+    one_rank_jobs: bool = False
+    """Whether the ranks did not find each other, so that each ran alone."""
+
+    @property
+    def effect(self) -> str:
+        return f"{'started' if self.one_rank_jobs else 'may start'} separate one-rank jobs"
 
 
 @dataclass(frozen=True)
@@ -67,21 +77,17 @@ class Launcher:
         """The stack with the arguments that suit its library's protocol."""
         return stack
 
-    def mismatch(self, stack: Stack, pmi: str, output: str) -> Diagnosis | None:
-        """Whether it does not suit the library, by its settings or by a probe's output."""
-        if ONE_RANK_JOBS not in output and not (pmi and self.pmi and pmi != self.pmi):
+    def mismatch(self, stack: Stack, pmi: str, start: FailedStart) -> Diagnosis | None:
+        """Whether it does not suit the library, by its settings or by a failed probe."""
+        protocols_agree = not pmi or not self.pmi or pmi == self.pmi
+        if protocols_agree and not start.one_rank_jobs:
             return None
         return Diagnosis(
             stack=stack.name,
             kind="foreign-launcher",
-            problem=f"The launcher {stack.launcher} {effect_in(output)}: "
-            "it belongs to another library.",
+            problem=f"The launcher {stack.launcher} {start.effect}: it belongs to another library.",
             cure=f"Set `launcher` to the one that came with {stack.wrapper}.",
         )
-
-
-def effect_in(output: str) -> str:
-    return f"{'started' if ONE_RANK_JOBS in output else 'may start'} separate one-rank jobs"
 
 
 def listed(option: str, values: Sequence[str]) -> list[str]:
@@ -93,8 +99,8 @@ def naming(option: str, job: Job) -> list[str]:
     return [option, job.nodefile] if job.hosts else []
 
 
-# The files import what stands above.
-LAUNCHERS = {each.kind: each for each in load_plugins(__name__, Launcher)}
+# The back ends import the definitions above, so they are loaded only now.
+LAUNCHERS = by_name("launcher", load_plugins(__name__, Launcher), lambda launcher: [launcher.kind])
 
 
 def launcher_of(stack: Stack) -> Launcher:
@@ -103,8 +109,11 @@ def launcher_of(stack: Stack) -> Launcher:
 
 def kind_at(path: str, shell: Shell) -> str | None:
     """Whose options a program takes, if that can be told."""
-    known = LAUNCHERS.values()
-    if kinds := [each.kind for each in known if each.is_at(Path(path))]:
-        return kinds[0]
+    for launcher in LAUNCHERS.values():
+        if launcher.is_at(Path(path)):
+            return launcher.kind
     banner = shell.ask(path, "--version")
-    return next((e.kind for e in known if e.banner and re.search(e.banner, banner)), None)
+    for launcher in LAUNCHERS.values():
+        if launcher.banner and re.search(launcher.banner, banner):
+            return launcher.kind
+    return None

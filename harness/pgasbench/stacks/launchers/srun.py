@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from pgasbench.results.records import Diagnosis
 from pgasbench.stacks.job import Job
-from pgasbench.stacks.launchers import ONE_RANK_JOBS, Launcher, Told, effect_in, naming
+from pgasbench.stacks.launchers import FailedStart, Launcher, Told, naming
 from pgasbench.stacks.stack import Stack
 
 
@@ -29,11 +29,11 @@ class Srun(Launcher):
         arguments = (f"--mpi={pmi}", *stack.launcher_arguments)
         return stack.but(launcher_arguments=arguments)
 
-    def mismatch(self, stack: Stack, pmi: str, output: str) -> Diagnosis | None:
+    def mismatch(self, stack: Stack, pmi: str, start: FailedStart) -> Diagnosis | None:
         asked = _asked_pmi(stack)
         if not asked.startswith(pmi):
             fix = f'Set launcher_arguments = ["--mpi={pmi}"].'
-        elif ONE_RANK_JOBS in output or "direct launched using srun" in output:
+        elif start.one_rank_jobs or "direct launched using srun" in start.output:
             fix = (
                 "Put another value of `srun --mpi=list` in launcher_arguments, "
                 "or use the library's own launcher."
@@ -41,7 +41,7 @@ class Srun(Launcher):
         else:
             return None
         used = f"--mpi={asked}" if asked else "with the site's default --mpi"
-        problem = f"srun {used} {effect_in(output)}."
+        problem = f"srun {used} {start.effect}."
         return Diagnosis(stack=stack.name, kind="srun-mpi", problem=problem, cure=fix)
 
 

@@ -13,10 +13,11 @@ class CrayMpich(Library):
     modules: tuple[str, ...] = ("cray-mpich", "cray-mpich-ucx")
     shares_files = False  # XPMEM maps the other ranks' memory
     progress_fix = f"MPICH_ASYNC_PROGRESS=1 {PROGRESS_THREAD}"
+    progress_setting: tuple[str, str] | None = ("MPICH_ASYNC_PROGRESS", "1")
 
     def stacks(self, wrapper: Path, shell: Shell) -> list[Stack] | None:
         prefix = shell.variables.get("CRAY_MPICH_DIR")  # which holds an mpicxx too
-        in_prefix = prefix and wrapper.is_relative_to(prefix)
+        in_prefix = wrapper.is_relative_to(prefix) if prefix else False
         if wrapper.name != self.usual_wrapper(shell) and not in_prefix:
             return None
         pals = "cray-pals" in shell.modules or not shell.which("srun")
@@ -44,7 +45,7 @@ class CrayMpich(Library):
 
 class CrayShmem(CrayMpich):
     runtime, implementation, modules = "shmem", "Cray OpenSHMEMX", ("cray-openshmemx",)
-    progress_fix = Library.progress_fix
+    progress_fix, progress_setting = Library.progress_fix, None
 
     def environment(self, shell: Shell) -> dict[str, str]:
         """Otherwise the binary loads the system's default version, whichever module is loaded."""

@@ -21,10 +21,11 @@ class IntelMpi(Library):
     unbinding = ("I_MPI_PIN",)
     slow_choices = (("I_MPI_OFI_PROVIDER", "tcp|sockets"),)
     progress_fix = f"I_MPI_ASYNC_PROGRESS=1 {PROGRESS_THREAD}"
+    progress_setting = ("I_MPI_ASYNC_PROGRESS", "1")
 
     def stacks(self, wrapper: Path, shell: Shell) -> list[Stack] | None:
-        launcher = beside(wrapper, Hydra.programs) or ""
-        banner = launcher and shell.ask(launcher, "--version")
+        launcher = beside(wrapper, Hydra.programs)
+        banner = shell.ask(launcher, "--version") if launcher else ""
         if not (found := re.search(r"Intel\(R\) MPI Library.*? (\d.*?) Build", banner)):
             return None
         environment = {}

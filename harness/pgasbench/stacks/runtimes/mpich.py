@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from pgasbench.base.shell import Shell
+from pgasbench.results.records import Mark
 from pgasbench.stacks.conda import TRANSPORTS, Default
 from pgasbench.stacks.runtimes import (
     PROGRESS_THREAD,
@@ -13,7 +14,7 @@ from pgasbench.stacks.runtimes import (
     version_in,
     with_a_compiler,
 )
-from pgasbench.stacks.stack import DEBUG, UNOPTIMISED, Stack
+from pgasbench.stacks.stack import Stack
 
 # conda-forge's MPICH 5.0 is built without optimisation, and would flatter every ratio.
 CONDA_MPICH = Default(
@@ -26,6 +27,18 @@ CONDA_MPICH = Default(
     launcher_kind="hydra",
     launcher="mpiexec.hydra",
 )
+
+
+def _slow_build_marks(build: str) -> tuple[Mark, ...]:
+    """From the output of mpichversion."""
+    marks = []
+    compiler_line = re.search(r"\bCC:.*", build)
+    if compiler_line and not re.search(r"\s-O([1-3s]|fast|\s|$)", compiler_line[0]):
+        marks.append(Mark.UNOPTIMISED)
+    # "dbg" and "debug" only add symbols; the other values add checks to every call.
+    if re.search(r"--enable-g=\S*(all|most|mem|log|mutex|handle)", build):
+        marks.append(Mark.DEBUG)
+    return tuple(marks)
 
 
 class Mpich(Library):
@@ -41,6 +54,7 @@ class Mpich(Library):
     settings_files: tuple[str, ...] = ("mpich.conf", "mpiexec.hydra.conf", "~/.mpiexec.hydra.conf")
     build_variables = ("MPICH_CXX",)
     progress_fix = f"MPIR_CVAR_ASYNC_PROGRESS=1 {PROGRESS_THREAD}"
+    progress_setting = ("MPIR_CVAR_ASYNC_PROGRESS", "1")
 
     def stacks(self, wrapper: Path, shell: Shell) -> list[Stack] | None:
         banner = shell.ask(wrapper, "-v").partition("\n")[0]
@@ -48,16 +62,10 @@ class Mpich(Library):
         build = shell.ask(reporter) if reporter else ""
         # The wrapper of MVAPICH 4 calls itself MPICH's.
         fork = re.search(r"(MVAPICH[\w-]*) [Vv]ersion:?\s+(\S+)", f"{build}\n{banner}")
-        plain = "MPICH" * ("MPICH" in banner), version_in(banner)
+        plain = ("MPICH" if "MPICH" in banner else "", version_in(banner))
         library, version = fork.groups() if fork else plain
         found = re.search(r"Device:\s*(.*)", build)
         device = found[1].strip() if found else ""
-        built_with = re.search(r"\bCC:.*", build)
-        marks = {
-            UNOPTIMISED: built_with and not re.search(r"\s-O([1-3s]|fast|\s|$)", built_with[0]),
-            # "dbg" and "debug" only add symbols; the other values add checks to every call.
-            DEBUG: re.search(r"--enable-g=\S*(all|most|mem|log|mutex|handle)", build),
-        }
         sockets = device in ("ch3:nemesis", "ch3:nemesis:tcp", "ch3:sock")
         stack = self.stack(
             wrapper,
@@ -67,7 +75,7 @@ class Mpich(Library):
             version=version,
             transport=device,
             compiler_variable="MPICH_CXX",
-            marks=tuple(mark for mark, applies in marks.items() if applies),
+            marks=_slow_build_marks(build),
             tcp_only=f"it was built with the device {device}" if sockets else "",
         )
         return [with_a_compiler(stack.but(**sites_launcher(shell)), shell)]

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from pgasbench.base.shell import Shell
+from pgasbench.results.records import Mark
 from pgasbench.stacks.conda import TRANSPORTS, Default
 from pgasbench.stacks.launchers.openmpi import Mpirun
 from pgasbench.stacks.runtimes import Library, beside, with_a_compiler
-from pgasbench.stacks.stack import DEBUG, Stack
+from pgasbench.stacks.stack import Stack
 
 QUESTION = ("--parsable", "--config", "--param", "all", "all", "--level", "9")
 
@@ -104,6 +105,7 @@ class OpenMpi(Library):
         *(f"~/.{folder}/mca-params.conf" for folder in ("openmpi", "pmix", "prte")),
     )
     progress_fix = "OMPI_MCA_osc=sm,ucx on an RDMA network"
+    progress_setting: tuple[str, str] | None = ("OMPI_MCA_osc", "sm,ucx")
 
     def stacks(self, wrapper: Path, shell: Shell) -> list[Stack] | None:
         found = re.search(r"Open (?:MPI|SHMEM) (\S+)", shell.ask(wrapper, "--showme:version"))
@@ -118,17 +120,18 @@ class OpenMpi(Library):
             compiler_variable=self.build_variables[0],
             launcher=beside(wrapper, Mpirun.programs) or "mpirun",
             local_environment=info.start_up_settings(),
-            marks=(DEBUG,) if info.debug else (),
+            marks=(Mark.DEBUG,) if info.debug else (),
             **self.network(info, found[1], shell),
         )
         return [with_a_compiler(stack, shell)]
 
     def network(self, info: OmpiInfo, version: str, shell: Shell) -> dict[str, Any]:
-        as_it_is = "OMPI_MCA_osc" in shell.variables or not version.startswith("4.")
+        keeps_osc = "OMPI_MCA_osc" in shell.variables or not version.startswith("4.")
+        no_fast_network = "ompi_info allows neither UCX, libfabric nor verbs"
         return {
             "transport": info.transport,
-            "environment": {} if as_it_is else info.window_settings(),
-            "tcp_only": "ompi_info allows neither UCX, libfabric nor verbs" * info.tcp_only,
+            "environment": {} if keeps_osc else info.window_settings(),
+            "tcp_only": no_fast_network if info.tcp_only else "",
         }
 
     def sockets(self, stack: Stack, network: str) -> tuple[str, str] | None:
@@ -161,7 +164,8 @@ class Oshmem(OpenMpi):
         environment=OSHMEM_ENVIRONMENT | GETS_BY_COPY,
         local_environment=QUICK_START,
     )
-    build_variables, progress_fix = ("OSHMEM_CXX",), Library.progress_fix
+    build_variables = ("OSHMEM_CXX",)
+    progress_fix, progress_setting = Library.progress_fix, None
     shares_files = False
 
     def network(self, info: OmpiInfo, version: str, shell: Shell) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pgasbench.base.shell import Shell
-from pgasbench.results.records import SIMULATED
+from pgasbench.results.records import Mark
 from pgasbench.stacks.runtimes import Library, version_in
 from pgasbench.stacks.stack import Stack
 
@@ -22,4 +22,4 @@ class SimGrid(Library):
         if wrapper.name not in self.wrappers:
             return None
         version = version_in(shell.ask(wrapper, "--version"))
-        return [self.stack(wrapper, "smpirun", version=version, marks=(SIMULATED,))]
+        return [self.stack(wrapper, "smpirun", version=version, marks=(Mark.SIMULATED,))]

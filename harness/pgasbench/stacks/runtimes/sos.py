@@ -5,13 +5,26 @@ from pathlib import Path
 from pgasbench.base.shell import Shell
 from pgasbench.stacks.job import Job
 from pgasbench.stacks.launchers.hydra import HYDRA_NAMES
-from pgasbench.stacks.runtimes import Library, beside, sites_launcher
+from pgasbench.stacks.runtimes import Capability, Library, beside, sites_launcher
 from pgasbench.stacks.runtimes.mpich import CONDA_MPICH
 from pgasbench.stacks.stack import Stack
+
+# A header may declare put-with-signal where the library has a stub that hangs or aborts.
+PUT_SIGNAL = Capability(
+    name="put-with-signal",
+    variable="PGASBENCH_PUT_SIGNAL",
+    case="halo/push:local=4x4x4x4",
+    diagnosis_kind="put-signal",
+    substitute="put, fence and flag stand in",
+    cure="To measure it, use Sandia OpenSHMEM 1.5. Open MPI, up to 5.0.11 at least, never "
+    "raises the signal of a non-blocking put over UCX.",
+)
 
 
 class Sandia(Library):
     runtime, common_wrapper, pmi = "shmem", "oshc++", "pmi2"
+    heap_variables = ("SHMEM_SYMMETRIC_SIZE", "SHMEM_SYMMETRIC_HEAP_SIZE")
+    capabilities = (PUT_SIGNAL,)
     names, title = ("sos",), "Sandia OpenSHMEM"
     missing = (
         "No oshc++ of Sandia OpenSHMEM is on PATH. Install it as "
