@@ -15,7 +15,7 @@ from pgasbench.figures import catalog, sheets, tables
 from pgasbench.figures.draw import draw_sheet
 from pgasbench.figures.files import write_sheet
 from pgasbench.figures.look import Look, look_of
-from pgasbench.plots.style import RUNTIME_COLOURS
+from pgasbench.results.runtimes import runtime_colour
 from pgasbench.results.store import read_run
 
 ROOT = Path(__file__).parents[2]
@@ -40,9 +40,9 @@ def test_the_legend_names_what_ran_in_the_reports_colours():
     lines = {line.get_label(): line for line in draw_sheet(SHEET, Look()).axes[0].lines}
     colours = {k: to_hex(v.get_color()).upper() for k, v in lines.items() if not k.startswith("_")}
     assert colours == {
-        "MPI two-sided on mpich, 1 pair (MPI)": RUNTIME_COLOURS["mpi"],
-        "MPI put on mpich, 1 pair (for CAF)": RUNTIME_COLOURS["mpi"],
-        "OpenSHMEM put on sos, 1 pair (for CAF)": RUNTIME_COLOURS["shmem"],
+        "MPI two-sided on mpich, 1 pair (MPI)": runtime_colour("mpi"),
+        "MPI put on mpich, 1 pair (for CAF)": runtime_colour("mpi"),
+        "OpenSHMEM put on sos, 1 pair (for CAF)": runtime_colour("shmem"),
     }
     assert len({lines[label].get_marker() for label in list(colours)[:2]}) == 2
 

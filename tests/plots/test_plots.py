@@ -3,24 +3,31 @@
 from itertools import combinations
 
 import pytest
+from matplotlib.colors import to_hex, to_rgba
 from matplotlib.figure import Figure
 
 from pgasbench.analysis import selection
+from pgasbench.analysis.outcomes import gather
 from pgasbench.analysis.summary import summary_frame
-from pgasbench.plots import draw_comparison, draw_curves, write_plots
+from pgasbench.plots import draw_comparison, draw_curves, draw_map, write_plots
+from pgasbench.plots.chart import DataPoint
 from pgasbench.plots.files import save_picture
-from pgasbench.plots.style import RUNTIME_COLOURS, stack_styles
-from synthetic import RUNTIMES, contests, launches, noisy_sweep
+from pgasbench.plots.pictures import core_latency_chart
+from pgasbench.plots.style import stack_styles
+from pgasbench.report import charts
+from pgasbench.results.records import OVERSUBSCRIBED
+from pgasbench.results.runtimes import runtime_colour
+from synthetic import RUNTIMES, contests, launches, noisy_sweep, run
 
 
 def frame_of(samples):
-    return summary_frame([each for contest in contests(samples) for each in contest.standings])
+    return summary_frame([case for contest in contests(samples) for case in contest.standings])
 
 
 def test_stacks_of_one_runtime_differ_in_shade_and_marker():
     styles = stack_styles((runtime, stack) for stack, runtime in RUNTIMES.items())
-    assert [styles[each].colour for each in ("mpich", "oshmem", "upcxx-smp")] == [
-        *RUNTIME_COLOURS.values()
+    assert [styles[stack].colour for stack in ("mpich", "oshmem", "upcxx-smp")] == [
+        runtime_colour(runtime) for runtime in ("mpi", "shmem", "upcxx")
     ]
     assert len({style.colour for style in styles.values()}) == len(RUNTIMES)
     assert len({style.marker for style in styles.values()}) == len(RUNTIMES)
@@ -59,9 +66,9 @@ def test_tick_labels_do_not_collide(drawn, sizes):
     for figure in drawn(noisy_sweep(["mpich", "sos"], sizes)).values():
         figure.draw_without_rendering()
         for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
-            labels = [each for each in axis.get_ticklabels() if not each.get_rotation()]
-            assert len({each.get_text() for each in labels}) == len(labels)
-            boxes = [each.get_window_extent() for each in labels]
+            labels = [label for label in axis.get_ticklabels() if not label.get_rotation()]
+            assert len({label.get_text() for label in labels}) == len(labels)
+            boxes = [label.get_window_extent() for label in labels]
             assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
 
 
@@ -105,8 +112,8 @@ def test_a_sweep_through_zero_keeps_its_first_point():
 def test_curves_hold_all_else_fixed():
     found = list(selection.sweeps(contests(noisy_sweep(["sos"], [8, 64, 512], ranks=[2, 4]))))
     assert [sweep.along for sweep in found] == ["size"] * 2 + ["ranks"] * 3
-    assert {each.outcome.case.ranks for each in found[0].standings} == {2}
-    assert {each.outcome.setting["size"] for each in found[-1].standings} == {512}
+    assert {case.outcome.case.ranks for case in found[0].standings} == {2}
+    assert {case.outcome.setting["size"] for case in found[-1].standings} == {512}
 
 
 def test_a_sweep_gets_its_pictures(tmp_path):
@@ -114,3 +121,36 @@ def test_a_sweep_gets_its_pictures(tmp_path):
     names = [picture.path.stem for picture in pictures]
     assert names == ["overview", "rate", "rate-by-size", "rate-by-size-bandwidth"]
     assert all(picture.path.read_bytes().startswith(b"\x89PNG") for picture in pictures)
+
+
+def test_the_map_has_the_pages_colours_and_shades_only_clear_differences():
+    samples = launches("two-sided", "mpich", [4] * 6) + launches("put", "mpich", [1] * 6)
+    samples += launches("get", "mpich", [1, 2, 2, 2, 2, 9]) + launches("fence", "mpich", [8] * 6)
+    (contest,) = contests(samples)
+    cells = {name: cell for name, (cell,) in charts.ratio_map(contest).rows.items()}
+    assert cells["fence"].shade < cells["get"].shade == 0 < cells["put"].shade
+    axes = Figure().add_subplot()
+    draw_map(axes, frame_of(samples))
+    assert [box.get_facecolor() for box in axes.patches] == [
+        to_rgba(cell.colour) for cell in cells.values()
+    ]
+    assert [text.get_text() for text in axes.texts] == [cell.text for cell in cells.values()]
+
+
+def test_only_the_oversubscribed_points_of_a_curve_are_hollow():
+    samples = launches("put", "sos", [1], parameters={"size": 8})
+    samples += launches("put", "sos", [1], parameters={"size": 64}, marks=[OVERSUBSCRIBED])
+    axes = Figure().add_subplot()
+    draw_curves(axes, frame_of(samples), "size")
+    (markers,) = axes.collections
+    faces = [to_hex(face).upper() for face in markers.get_facecolors()]
+    assert faces == [runtime_colour("shmem"), "#FFFFFF"]
+
+
+def test_launches_are_drawn_where_their_core_latency_is_known():
+    samples = [
+        sample.model_copy(update={"core_latency": latency})
+        for sample, latency in zip(launches("put", "sos", [1, 2, 6]), [2e-8, 0, 9e-8], strict=True)
+    ]
+    (series,) = core_latency_chart(gather([run(samples)]), stack_styles([("shmem", "sos")])).series
+    assert series.points == [DataPoint(2e-8, 0.5), DataPoint(9e-8, 3)]

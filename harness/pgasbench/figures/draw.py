@@ -11,10 +11,11 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.font_manager import FontProperties
 from more_itertools import map_reduce
 
-from pgasbench.figures.look import Look, ink
-from pgasbench.figures.panels import KINDS, Pen
+from pgasbench.figures.look import Look
+from pgasbench.figures.panels import Pen, draw_panel
 from pgasbench.figures.sheets import Sheet, source
 from pgasbench.figures.verdict_words import headline, statements
+from pgasbench.plots.draw import ink
 from pgasbench.plots.style import GREY
 
 TWO_COLUMNS, TALLEST_PANEL, BAR_HEIGHT = 6, 3.3, 0.33
@@ -56,7 +57,7 @@ def draw_sheet(sheet: Sheet, look: Look) -> Figure:
     pen = Pen(sheet, look, _letters(look.width / columns, _points("medium")))
     for index, ((_, title), drawn) in enumerate(panels.items(), start=1):
         axes = body.add_subplot(rows, columns, index)
-        KINDS[sheet.kind](axes, pen, drawn)
+        draw_panel(axes, pen, drawn)
         axes.set_title(look.label(title), fontsize="medium", fontweight="normal")
     heights = [_height(head), rows * height + _legend(body, look), _height(foot)]
     grid.set_height_ratios([each for each in heights if each])

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.style
-from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 from pgasbench.base import units
@@ -49,11 +48,6 @@ class Look:
         known = "; ".join(filter(None, self.asked))
         unused = (old for old in self.labels if old not in self.asked)
         return [f"No label reads {old!r}. These were drawn: {known}." for old in unused]
-
-
-def ink() -> str:
-    """The colour of text in the style that applies."""
-    return to_hex(matplotlib.rcParams["text.color"])
 
 
 def look_of(bare: bool, width: str | None, style: str | None, labels: Sequence[str]) -> Look:

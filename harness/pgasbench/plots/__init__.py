@@ -1,7 +1,6 @@
-"""Pictures of a run: `pictures` lays them out, and the rest fill an axes."""
+"""Pictures: `chart` describes them, `draw` draws them, and `pictures` chooses a run's."""
 
-from pgasbench.plots.breakdown import draw_map, draw_phases, draw_spread
-from pgasbench.plots.draw import draw_comparison, draw_curves
+from pgasbench.plots.frames import draw_comparison, draw_curves, draw_map, draw_phases, draw_spread
 from pgasbench.plots.pictures import Picture, write_plots
 
 __all__ = [

@@ -1,198 +1,218 @@
-"""Draw rows of a summary frame on a matplotlib axes."""
+"""Draw a chart on a matplotlib axes. Each kind is drawn here, and nowhere else."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from statistics import median
+import math
+from collections.abc import Sequence
 from typing import Any
 
-import pandas as pd
+import matplotlib
 from matplotlib.axes import Axes
-from matplotlib.ticker import FixedLocator, NullLocator
+from matplotlib.axis import Axis
+from matplotlib.colors import to_hex
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import FixedLocator, Locator, NullLocator
 
-from pgasbench.analysis.baseline import TWO_SIDED
-from pgasbench.analysis.outcomes import Outcome, natural_order
-from pgasbench.analysis.wording import WHOLE
-from pgasbench.base.errors import Refused
-from pgasbench.plots.style import (
-    DASHES,
-    GREY,
-    MARKERS,
-    METRICS,
-    StackStyle,
-    Styles,
-    label_log_axis,
-    stack_styles,
+from pgasbench.plots.chart import (
+    Band,
+    BarChart,
+    Chart,
+    CurveChart,
+    DataSeries,
+    DotChart,
+    MapChart,
+    NumberAxis,
+    RowAxis,
 )
-from pgasbench.plots.ticks import Spaced
-from pgasbench.results.records import OVERSUBSCRIBED
+from pgasbench.plots.ticks import Spaced, round_log_ticks
 
-MAX_LEVEL_CHARACTERS = 7
-REFERENCE_COLOUR = "#c4c4c4"
-
-
-def draw_comparison(
-    axes: Axes,
-    frame: pd.DataFrame,
-    metric: str = "seconds",
-    rows: str = "variant",
-    styles: Styles | None = None,
-) -> None:
-    """Draw cases of one problem: a band per value of `rows`, and in it a point for each stack."""
-    frame = drawable(frame, metric)
-    styles = styles or styles_of(frame)
-    # Every point gets a line of its own, so that none can hide another.
-    position = pd.Series(0.0, index=frame.index)
-    top, ticks = 0.0, {}
-    for number, (name, band) in enumerate(frame.groupby(rows, sort=False)):
-        height = len(band) + 1
-        position[band.index] = pd.Series(range(1, height), index=band.index) + top
-        ticks[top + height / 2] = str(name)
-        if number % 2 == 0:
-            axes.axhspan(top, top + height, color="#f4f4f4", linewidth=0, zorder=0)
-        top += height
-    for stack, points in frame.groupby("stack"):
-        style = styles[str(stack)]
-        lines = position[points.index]
-        axes.hlines(lines, points[f"{metric}_low"], points[f"{metric}_high"], style.colour)
-        _draw_markers(axes, points, points[metric], lines, style, str(stack))
-    axes.set_xscale("log")
-    if metric == "speedup":
-        axes.axvline(1, color=GREY, linewidth=1, zorder=1)
-    low, high = axes.get_xlim()
-    axes.set_xlim(low / 1.1, high * 1.1)
-    label_log_axis(axes.xaxis, METRICS[metric].spell)
-    axes.set_xlabel(label_of(frame, metric))
-    axes.set_yticks(list(ticks), list(ticks.values()))
-    axes.set_ylim(top, 0)
-    axes.tick_params(axis="y", length=0)
-    axes.spines["left"].set_visible(False)
-    axes.grid(axis="x")
+BAR_HEIGHT = 0.6
+SLANTED: dict[str, Any] = {"horizontalalignment": "right", "rotation_mode": "anchor"}
 
 
-def draw_curves(
-    axes: Axes,
-    frame: pd.DataFrame,
-    along: str,
-    metric: str = "rate",
-    styles: Styles | None = None,
-    *,
-    reference: pd.DataFrame | None = None,
-    values: list[Any] | None = None,
-    spell: Callable[[Any], str] = str,
-) -> None:
-    """Draw along a parameter or the layout: a curve with its interval for each variant and stack.
-
-    `reference` is drawn behind in grey. `values` are those of the axis, where panels share one.
-    A value that `spell` calls "whole" goes to the right of all sizes.
-    """
-    frame = drawable(frame, metric)
-    styles = styles or styles_of(frame)
-    if frame.empty and values is None:
-        raise Refused(f"No row has a value for {metric}, so there is nothing to draw.")
-    if values is None:
-        values = frame[along].tolist() + ([] if reference is None else reference[along].tolist())
-    ordered = sorted(set(values), key=lambda value: (spell(value) == WHOLE, natural_order(value)))
-    place = _lay_out_axis(axes, ordered, spell)
-    if reference is not None:
-        x = reference[along].map(place).sort_values()
-        axes.plot(x, reference[metric][x.index], color=REFERENCE_COLOUR, linewidth=3.5, zorder=1)
-    frame = frame.assign(variant=frame.get("variant", ""))
-    variants = list(frame["variant"].unique())
-    for (stack, variant), curve in frame.groupby(["stack", "variant"]):
-        style, label = styles[str(stack)], str(stack)
-        if variants[1:]:  # the colour is left to name the stack
-            index, label = variants.index(variant), f"{variant} on {stack}"
-            style = replace(
-                style, marker=MARKERS[index % len(MARKERS)], dashes=DASHES[index % len(DASHES)]
-            )
-        x = curve[along].map(place).sort_values()
-        points = curve.loc[x.index]
-        axes.plot(x, points[metric], color=style.colour, linestyle=style.dashes, linewidth=1.2)
-        axes.vlines(x, points[f"{metric}_low"], points[f"{metric}_high"], style.colour, linewidth=1)
-        _draw_markers(axes, points, x, points[metric], style, label, area=14)
-    axes.set_yscale("log")
-    label_log_axis(axes.yaxis, METRICS[metric].spell)
-    axes.set_xlabel(along)
-    axes.set_ylabel(label_of(frame, metric))
-    axes.grid(visible=True)
+def draw_chart(axes: Axes, chart: Chart) -> None:
+    """Draw all but the title, the caption and the legend, which belong to the layout."""
+    match chart:
+        case CurveChart():
+            _draw_curves(axes, chart)
+        case DotChart():
+            _draw_dots(axes, chart)
+        case BarChart():
+            _draw_bars(axes, chart)
+        case MapChart():
+            _draw_map(axes, chart)
+        case _:
+            raise TypeError(f"No drawing for {type(chart).__name__}.")
 
 
-def draw_launches(axes: Axes, outcomes: Sequence[Outcome], styles: Styles) -> None:
-    """Draw each launch of these cases: its time, over its case's median, by its core latency."""
-    points: dict[str, list[tuple[float, float]]] = defaultdict(list)
-    for outcome in outcomes:
-        if outcome.seconds:
-            points[outcome.case.stack] += [
-                (each.core_latency, median(each.batches) / outcome.seconds.value)
-                for each in outcome.timed_samples
-                if each.core_latency > 0
-            ]
-    for stack, launches in points.items():
-        x, y = [x for x, _ in launches], [y for _, y in launches]
-        style = styles[stack]
-        axes.scatter(x, y, s=14, marker=style.marker, color=style.colour, alpha=0.6, zorder=3)
-    axes.axhline(1, color=GREY, linewidth=1, zorder=1)
-    axes.set(xscale="log", yscale="log")
-    axes.set(xlabel="core-to-core latency, one way", ylabel="time over the case's median")
-    label_log_axis(axes.xaxis, METRICS["seconds"].spell)
-    label_log_axis(axes.yaxis, METRICS["speedup"].spell)
-    axes.grid(visible=True)
+def ink() -> str:
+    """Return the colour of text in the matplotlib style that applies."""
+    return to_hex(matplotlib.rcParams["text.color"])
 
 
-def _lay_out_axis(axes: Axes, values: list[Any], spell: Callable[[Any], str]) -> dict[Any, float]:
-    """Return where each value goes: on a log axis where possible, or else evenly spaced."""
-    words = any(isinstance(value, str) for value in values)
-    if not words and min(values) > 0:
+def _draw_curves(axes: Axes, chart: CurveChart) -> None:
+    if chart.x.log:
         axes.set_xscale("log")
-        axes.xaxis.set_minor_locator(NullLocator())
-        place = {value: float(value) for value in values}
+    if chart.y.log:
+        axes.set_yscale("log", nonpositive="mask")
+    for series in chart.series:
+        if series.style.dashes:
+            _draw_line(axes, series)
+        else:
+            _draw_markers(axes, series)
+        whiskers = [(point.x, *point.interval) for point in series.points if point.interval]
+        if whiskers:
+            x, low, high = zip(*whiskers, strict=True)
+            axes.vlines(x, low, high, series.style.colour, linewidth=0.8, capstyle="projecting")
+    _draw_bands(axes, chart.x_bands, chart.y_bands)
+    _set_axis(axes.xaxis, chart.x)
+    _set_axis(axes.yaxis, chart.y)
+
+
+def _draw_dots(axes: Axes, chart: DotChart) -> None:
+    if chart.x.log:
+        axes.set_xscale("log")
+    for series in chart.series:
+        whiskers = [(point.y, *point.interval) for point in series.points if point.interval]
+        if whiskers:
+            y, low, high = zip(*whiskers, strict=True)
+            axes.hlines(y, low, high, series.style.colour)
+        _draw_markers(axes, series)
+    _draw_bands(axes, chart.x_bands, chart.y_bands)
+    _set_axis(axes.xaxis, chart.x)
+    _set_rows(axes, chart.y)
+
+
+def _draw_bars(axes: Axes, chart: BarChart) -> None:
+    in_legend = set()
+
+    def once(label: str | None) -> str | None:
+        if label in in_legend:
+            return None
+        in_legend.add(label)
+        return label
+
+    for row, bar in enumerate(chart.bars):
+        left = 0.0
+        for segment in bar.segments:
+            length, label = segment.length.value, once(segment.label)
+            axes.barh(row, length, BAR_HEIGHT, left, color=segment.colour, label=label)
+            left += length
+        if bar.interval:
+            axes.hlines(row, *bar.interval, ink(), linewidth=1)
+        if bar.model is not None:
+            label = once(chart.model_label)
+            axes.plot(bar.model, row, "D", color=ink(), markerfacecolor="white", label=label)
+        if bar.text:
+            axes.annotate(bar.text, (bar.end, row), (5, 0), textcoords="offset points", va="center")
+    _set_axis(axes.xaxis, chart.x)
+    axes.set_yticks(range(len(chart.bars)), [bar.name for bar in chart.bars], parse_math=False)
+    axes.yaxis.set_inverted(True)
+
+
+def _draw_map(axes: Axes, chart: MapChart) -> None:
+    for row, cells in enumerate(chart.rows.values()):
+        for column, cell in enumerate(cells):
+            box = Rectangle((column - 0.5, row - 0.5), 1, 1, facecolor=cell.colour)
+            if cell.recommended:
+                box.set(edgecolor=ink(), linewidth=2, zorder=2)
+            axes.add_patch(box)
+            if cell.text:
+                axes.text(column, row, cell.text, ha="center", va="center")
+    columns = chart.columns[1:]
+    axes.set_xticks(range(len(columns)), columns, parse_math=False, rotation=30, **SLANTED)
+    axes.set_xlim(-0.5, len(columns) - 0.5)
+    _set_rows(axes, RowAxis.of(list(chart.rows)))
+
+
+def _draw_line(axes: Axes, series: DataSeries) -> None:
+    style, points = series.style, series.points
+    x, y = [point.x for point in points], [point.y for point in points]
+    line: dict[str, Any] = {
+        "color": style.colour,
+        "linestyle": style.dashes,
+        "linewidth": style.width,
+        "alpha": style.opacity,
+        "label": series.label,
+    }
+    if series.steps:
+        axes.step([x[0], *x], [0, *y], where="post", **line)
+        _draw_markers(axes, series, in_legend=False)
+    elif len({point.hollow for point in points}) > 1:  # a line's own markers are all alike
+        axes.plot(x, y, **line, marker=style.marker, markersize=style.size)
+        _draw_markers(axes, series, in_legend=False)
     else:
-        place = {value: float(index) for index, value in enumerate(values)}
-    labels = {place[value]: spell(value) for value in values}
-    axes.xaxis.set_major_formatter(lambda at, _: labels.get(at, ""))
-    axes.xaxis.set_major_locator(Spaced(FixedLocator(list(labels))))
-    if words or max(map(len, labels.values())) > MAX_LEVEL_CHARACTERS:
-        axes.tick_params(axis="x", labelrotation=30)
-        for label in axes.get_xticklabels():
-            label.set(horizontalalignment="right", rotation_mode="anchor")
-    return place
+        face = "white" if points[0].hollow else style.colour
+        axes.plot(x, y, **line, marker=style.marker, markersize=style.size, markerfacecolor=face)
 
 
-def _draw_markers(
-    axes: Axes,
-    points: pd.DataFrame,
-    x: "pd.Series[float]",
-    y: "pd.Series[float]",
-    style: StackStyle,
-    label: str,
-    area: float = 30,
-) -> None:
-    colour, marker = style.colour, style.marker
-    faces = ["white" if OVERSUBSCRIBED in marks else colour for marks in points["marks"]]
+def _draw_markers(axes: Axes, series: DataSeries, *, in_legend: bool = True) -> None:
+    style, points = series.style, series.points
     axes.scatter(
-        x, y, s=area, marker=marker, facecolors=faces, edgecolors=colour, zorder=3, label=label
+        [point.x for point in points],
+        [point.y for point in points],
+        s=None if style.size is None else style.size**2,
+        marker=style.marker,
+        facecolors=["white" if point.hollow else style.colour for point in points],
+        edgecolors=style.colour,
+        alpha=style.opacity,
+        zorder=3,
+        label=series.label if in_legend else None,
     )
 
 
-def drawable(frame: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """Return the rows that have the metric; refuse to set simulated ones among measured ones."""
-    frame = frame.dropna(subset=[metric]).reset_index(drop=True)
-    if "simulated" in frame and frame["simulated"].nunique() > 1:
-        raise Refused(
-            "These rows mix simulated and measured times. "
-            'Draw frame.query("simulated") and frame.query("not simulated") apart.'
-        )
-    return frame
+def _draw_bands(axes: Axes, x_bands: Sequence[Band], y_bands: Sequence[Band]) -> None:
+    directions = (x_bands, axes.axvline, axes.axvspan), (y_bands, axes.axhline, axes.axhspan)
+    for bands, draw_line, draw_stripe in directions:
+        for band in bands:
+            if band.low == band.high:
+                draw_line(band.low, color=band.colour, linestyle=band.dashes, linewidth=1, zorder=1)
+            else:
+                draw_stripe(band.low, band.high, color=band.colour, linewidth=0, zorder=0)
 
 
-def styles_of(frame: pd.DataFrame) -> Styles:
-    """Give each stack of a frame its look."""
-    return stack_styles(zip(frame["runtime"], frame["stack"], strict=True))
+def _set_axis(axis: Axis, described: NumberAxis) -> None:
+    """Call it after the data are drawn, since the limits and ticks depend on them."""
+    _set_limits(axis, described)
+    if spell := described.spell:
+        axis.set_major_formatter(lambda value, _: spell(value))
+        if described.ticks:
+            ticks: Locator = FixedLocator(described.ticks)
+        else:
+            ticks = round_log_ticks(axis) if described.log else axis.get_major_locator()
+        axis.set_major_locator(Spaced(ticks))
+        axis.set_minor_locator(NullLocator())
+    if described.font_size:
+        axis.set_tick_params(labelsize=described.font_size)
+    if described.rotation:
+        axis.set_tick_params(labelrotation=described.rotation)
+    if 0 < described.rotation < 90:
+        for label in axis.get_ticklabels():
+            label.set(**SLANTED)
+    axis.set_label_text(described.label)
+    if described.grid:
+        axis.grid(visible=True)
 
 
-def label_of(frame: pd.DataFrame, metric: str) -> str:
-    """Name a metric, with the frame's unit and baseline."""
-    baselines = frame["baseline"].unique() if "baseline" in frame else [str(TWO_SIDED)]
-    unit = ", ".join(frame["unit"].unique()) if "unit" in frame else ""
-    return METRICS[metric].label.format(unit=unit, baseline=" or ".join(baselines))
+def _set_limits(axis: Axis, described: NumberAxis) -> None:
+    """An axis that needs none goes on fitting the data, since panels may share it."""
+    axes = axis.axes
+    set_limits = axes.set_xlim if axis is axes.xaxis else axes.set_ylim
+    if described.limits:
+        set_limits(described.limits)
+    elif described.log:
+        low, high = axis.get_view_interval()
+        room = max(described.padding, math.sqrt(described.least_span * low / high))
+        if room > 1:
+            set_limits(low / room, high * room)
+
+
+def _set_rows(axes: Axes, rows: RowAxis) -> None:
+    axes.set_yticks(list(rows.names), list(rows.names.values()), parse_math=False)
+    for position, label in zip(rows.names, axes.get_yticklabels(), strict=True):
+        if rows.font_size:
+            label.set_fontsize(rows.font_size)
+        if position in rows.colours:
+            label.set_color(rows.colours[position])
+    top, bottom = rows.limits
+    axes.set_ylim(bottom, top)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)

@@ -7,10 +7,20 @@ from typing import Any
 
 from matplotlib.axis import Axis
 from matplotlib.textpath import text_to_path
-from matplotlib.ticker import Locator
+from matplotlib.ticker import Locator, LogLocator, MaxNLocator
 
 GAP = 0.6
 """Between two labels, in font sizes."""
+
+
+def round_log_ticks(axis: Axis) -> Locator:
+    """Return a few round ticks for a logarithmic axis, however little it spans."""
+    low, high = axis.get_view_interval()
+    decades = math.log10(high / low)
+    if decades < 0.7:
+        # Three digits must tell the labels apart.
+        return MaxNLocator(7 if decades > 0.04 else 2, steps=[1, 2, 5, 10])
+    return LogLocator(subs=(1, 2, 5) if decades < 2.1 else (1,), numticks=12)
 
 
 class Spaced(Locator):
@@ -33,8 +43,8 @@ class Spaced(Locator):
         axis = self.axis
         assert isinstance(axis, Axis)
         low, high = sorted(axis.get_view_interval())
-        ticks = [float(each) for each in self._ticks() if low <= each <= high]
-        spans = [_span(axis, each) for each in ticks]
+        ticks = [float(tick) for tick in self._ticks() if low <= tick <= high]
+        spans = [_span(axis, tick) for tick in ticks]
         for stride in range(1, len(ticks)):
             kept = spans[(len(ticks) - 1) % stride :: stride]
             if all(abs(b - a) >= (one + other) / 2 for (a, one), (b, other) in pairwise(kept)):

@@ -1,7 +1,6 @@
-"""The page's maps, bars and strips, as data. The template sets them in HTML, which fits a phone."""
+"""The page's maps, bars and dots. templates/parts.html sets them in HTML, which fits a phone."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
@@ -14,8 +13,21 @@ from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.ranking import Contest, Standing, by_pattern
 from pgasbench.analysis.statistics import Estimate
 from pgasbench.base.words import plural
-from pgasbench.plots.style import OTHER_COLOUR, RUNTIME_COLOURS, phase_colours
-from pgasbench.results.records import Sample
+from pgasbench.plots.chart import (
+    BarChart,
+    Cell,
+    DataPoint,
+    DataSeries,
+    DotChart,
+    MapChart,
+    NumberAxis,
+    RowAxis,
+    SeriesStyle,
+)
+from pgasbench.plots.parts import phase_bar, ratio_cell, ratio_shade, speedup_cell
+from pgasbench.plots.style import phase_colours
+from pgasbench.results.records import FAILURES, Sample
+from pgasbench.results.runtimes import runtime_colour
 from pgasbench.results.store import Run
 
 MAX_DOTS = 60
@@ -26,61 +38,12 @@ CLUSTER_GAP = 1.25
 """Two clusters are at least this factor apart."""
 
 
-@dataclass(frozen=True)
-class Cell:
-    """A number in a map. Its shade runs from -1 (bad) over 0 (plain) to 1 (good)."""
+@dataclass(frozen=True, kw_only=True)
+class SpreadChart(DotChart):
+    """A row and a series for each of its cases, with a dot for each launch."""
 
-    text: str
-    note: str = ""
-    order: float | None = None
-    shade: float = 0
-    best: bool = False
-
-
-@dataclass(frozen=True)
-class Map:
-    """A table of cells, whose rows are named in the first column."""
-
-    title: str
-    caption: str
-    columns: list[str]
-    rows: dict[str, list[Cell]]
-    cases: Sequence[Outcome] = ()
-    """Whose variants are to be explained beside it."""
-
-
-@dataclass(frozen=True)
-class Part:
-    """A phase's bar, whose width is a share of the chart's axis."""
-
-    name: str
-    width: float
-    time: str
-    interval: str
-
-
-@dataclass(frozen=True)
-class Line:
-    """One case in a chart: its phases, or its launches from 0 to 1."""
-
-    name: str
-    colour: str
-    seconds: float
-    parts: Sequence[Part] = ()
-    dots: Sequence[float] = ()
-    note: str = ""
-
-
-@dataclass(frozen=True)
-class Chart:
-    """The cases of one contest, with the colours of their phases or the ends of their axis."""
-
-    title: str
-    caption: str
-    lines: list[Line]
-    colours: dict[str, str]
-    ticks: Sequence[str]
-    cases: Sequence[Outcome]
+    clustered: Collection[int]
+    """The rows whose launches fall into two clusters."""
 
 
 def shown(contests: Sequence[Contest]) -> list[Contest]:
@@ -94,168 +57,169 @@ def shown(contests: Sequence[Contest]) -> list[Contest]:
     ]
 
 
-def ratio_map(contest: Contest) -> Map:
+def ratio_map(contest: Contest) -> MapChart:
     """Each variant and stack against the baseline; without one, or unranked, by its time."""
+    has_ratios = any(standing.speedup for standing in contest.timed)
 
     def cell(standing: Standing) -> Cell:
-        speedup, best = standing.speedup, standing is contest.fastest
-        if speedup is None:
+        if standing.speedup is None:
             seconds = selection.time_of(standing)
-            note = standing.outcome.caveat
-            return Cell(wording.duration(seconds), note, None if ratios else seconds, best=best)
-        clear = speedup.verdict() in ("faster", "slower")
-        note = wording.bounds(speedup).strip("()")
-        shade = _shade(speedup.value, 10) if clear else 0
-        note = "baseline" if standing.is_baseline else note
-        return Cell(wording.ratio(speedup), note, speedup.value, shade, best)
+            order = None if has_ratios else seconds
+            made = Cell(wording.duration(seconds), standing.outcome.caveat, order)
+        elif standing.is_baseline:
+            made = replace(speedup_cell(standing.speedup), note="baseline")
+        else:
+            made = speedup_cell(standing.speedup)
+        return replace(made, recommended=standing is contest.recommended)
 
-    ratios = any(each.speedup for each in contest.timed)
-    return _map(contest, cell)
+    return _contest_map(contest, cell)
 
 
-def floor_map(contest: Contest) -> Map | None:
+def floor_map(contest: Contest) -> MapChart | None:
     """Each variant and stack's communication over the time to copy its bytes."""
 
     def cell(standing: Standing) -> Cell:
         times = standing.outcome.times_floor
         if times is None:
             return Cell("no floor")
-        note = wording.bounds(times).strip("()")
-        return Cell(wording.ratio(times), note, times.value, -max(0, _shade(times.value, 1000)))
+        return ratio_cell(times, -max(0, ratio_shade(times.value, darkest=1000)))
 
-    return _map(contest, cell) if any(each.outcome.times_floor for each in contest.timed) else None
+    if not any(standing.outcome.times_floor for standing in contest.timed):
+        return None
+    return _contest_map(contest, cell)
 
 
-def efficiency_maps(contests: Sequence[Contest]) -> Iterator[Map]:
+def efficiency_maps(contests: Sequence[Contest]) -> Iterator[MapChart]:
     """For each curve along which ranks are added, the efficiency of every variant and stack."""
     for group in by_pattern(contests).values():
         for sweep in selection.sweeps(group, only=GROWING):
-            outcomes = [each.outcome for each in sweep.standings]
+            outcomes = [standing.outcome for standing in sweep.standings]
             if outcomes[0].pattern.ranked:
                 yield _efficiency_map(outcomes, sweep.along)
 
 
-def _efficiency_map(outcomes: Sequence[Outcome], along: str) -> Map:
+def _efficiency_map(outcomes: Sequence[Outcome], along: str) -> MapChart:
     found, names = efficiencies(outcomes), wording.varying(outcomes)
-    axes = [along, *({"nodes"} & names)]
-    places = [", ".join(wording.place_on(each, axis) for axis in axes) for each in outcomes]
-    cells: dict[str, dict[str, Cell]] = defaultdict(dict)
-    for each, place in zip(outcomes, places, strict=True):
-        time = wording.duration(each.seconds.value) if each.seconds else ""
-        if efficiency := found.get(id(each)):
+    axes = [along, "nodes"] if "nodes" in names else [along]
+    cells = {}
+    for outcome in outcomes:
+        time = wording.duration(outcome.seconds.value) if outcome.seconds else ""
+        if efficiency := found.get(id(outcome)):
             value = efficiency.value
-            cell = Cell(f"{value:.0%}", time, value, _shade(value, 10))
+            cell = Cell(f"{value:.0%}", time, value, ratio_shade(value))
         else:
-            cell = Cell(each.caveat or wording.DASH, time)
-        cells[wording.contender(each, names)][place] = cell
-    columns = selection.spread(list(dict.fromkeys(places)), MAX_COLUMNS)
-    rows = selection.spread(list(cells), selection.MAX_ROWS)
-    example = outcomes[0]
+            cell = Cell(outcome.caveat or wording.DASH, time)
+        place = ", ".join(wording.place_on(outcome, axis) for axis in axes)
+        cells[wording.contender(outcome, names), place] = cell
+    columns = selection.spread(list(dict.fromkeys(place for _, place in cells)), MAX_COLUMNS)
+    rows = selection.spread(list(MapChart.grid(cells, columns).items()), selection.MAX_ROWS)
     kind = "strong" if is_strong(outcomes) else "weak"
-    return Map(
-        f"{example.case.pattern}, {kind} scaling",
-        _caption(wording.held_fixed(outcomes, along), outcomes),
+    caption = [wording.held_fixed(outcomes, along), wording.marks_by_stack(outcomes)]
+    return MapChart(
         ["Variant and stack", *columns],
-        {row: [cells[row].get(column, Cell("")) for column in columns] for row in rows},
-        outcomes,
+        dict(rows),
+        title=f"{outcomes[0].case.pattern}, {kind} scaling",
+        caption="; ".join(filter(None, caption)),
+        cases=outcomes,
     )
 
 
-def curve_maps(sweep: selection.Sweep) -> Iterator[Map]:
+def curve_maps(sweep: selection.Sweep) -> Iterator[MapChart]:
     """The values of a picture's curves: a table for each of its panels."""
     for name, panel in sweep.panels.items():
         cells = {}
-        for each in (standing.outcome for standing in panel):
-            if each.seconds and each.rate:
-                rate = f"{wording.count(each.rate.value)} {each.unit}"
-                note = "; ".join(filter(None, [wording.durations(each.seconds), rate]))
-                cell = Cell(wording.duration(each.seconds.value), note, each.seconds.value)
-                cells[wording.place_on(each, sweep.along), each.case.stack] = cell
-        yield _grid(name, "Time per step, its interval, and the rate", sweep.along, cells)
+        for outcome in (standing.outcome for standing in panel):
+            if outcome.seconds and outcome.rate:
+                rate = f"{wording.count(outcome.rate.value)} {outcome.unit}"
+                note = "; ".join(filter(None, [wording.durations(outcome.seconds), rate]))
+                cell = Cell(wording.duration(outcome.seconds.value), note, outcome.seconds.value)
+                cells[wording.place_on(outcome, sweep.along), outcome.case.stack] = cell
+        yield _stack_map(name, "Time per step, its interval, and the rate", sweep.along, cells)
 
 
-def primitive_maps(runs: Sequence[Run]) -> list[Map]:
+def primitive_maps(runs: Sequence[Run]) -> list[MapChart]:
     """What single operations cost on each stack, for each layout and setting of the variables."""
 
-    def place(sample: Sample) -> str:
+    def title_of(sample: Sample) -> str:
         ranks, nodes = sample.layout
-        layout = f"{plural(ranks, 'rank')} on {plural(nodes, 'node')}"
-        return ", ".join(
-            [
-                layout,
-                *(
-                    f"{name}={x if x != '' else wording.UNSET}"
-                    for name, x in sample.variables.items()
-                ),
-            ]
-        )
+        parts = [f"{plural(ranks, 'rank')} on {plural(nodes, 'node')}"]
+        for name, value in sample.variables.items():
+            parts.append(f"{name}={wording.UNSET if value == '' else value}")
+        return ", ".join(parts)
 
     def row_and_column(sample: Sample) -> tuple[str, str]:
         name = primitives.PRIMITIVES[sample.variant].noun
-        return name + ", while the target computes" * primitives.is_busy(sample), sample.stack
+        if primitives.is_busy(sample):
+            name += ", while the target computes"
+        return name, sample.stack
 
     def cell(samples: Sequence[Sample]) -> Cell:
-        if not (costs := sorted(filter(None, map(primitives.cost, samples)))):
-            return Cell(samples[0].status)
-        ends = wording.durations(Estimate(0, (costs[0], costs[-1]))) if costs[1:] else ""
+        costs = sorted(filter(None, map(primitives.cost, samples)))
+        if not costs:
+            return Cell(samples[0].status, failed=samples[0].status in FAILURES)
+        ends = wording.durations(Estimate(0, (costs[0], costs[-1]))) if len(costs) > 1 else ""
         return Cell(wording.duration(median(costs)), ends, median(costs))
 
     known = (s for run in runs for s in run.primitives if s.variant in primitives.PRIMITIVES)
     return [
-        _grid(title, "", "Operation", map_reduce(samples, row_and_column, reducefunc=cell))
-        for title, samples in map_reduce(known, place).items()
+        _stack_map(title, "", "Operation", map_reduce(samples, row_and_column, reducefunc=cell))
+        for title, samples in map_reduce(known, title_of).items()
     ]
 
 
-def _grid(title: str, caption: str, corner: str, cells: Mapping[tuple[str, str], Cell]) -> Map:
-    columns = sorted({column for _, column in cells})
-    rows = {row: [cells.get((row, column), Cell("")) for column in columns] for row, _ in cells}
-    return Map(title, caption, [corner, *columns], rows)
+def _stack_map(
+    title: str, caption: str, corner: str, cells: Mapping[tuple[str, str], Cell]
+) -> MapChart:
+    stacks = sorted({stack for _, stack in cells})
+    return MapChart([corner, *stacks], MapChart.grid(cells, stacks), title=title, caption=caption)
 
 
-def phase_chart(contest: Contest) -> Chart | None:
-    """Each case's phases, on an axis of time that the cases share."""
-    outcomes, names = _best_first(contest)
-    cases = [(each, each.phases) for each in outcomes if each.phases]
-    colours = phase_colours(dict.fromkeys(name for _, phases in cases for name in phases))
+def phase_chart(contest: Contest) -> BarChart | None:
+    """A bar of each case's phases, on an axis of time that the cases share."""
+    cases = [outcome for outcome in _best_first(contest) if outcome.phases]
+    colours = phase_colours(dict.fromkeys(name for outcome in cases for name in outcome.phases))
     if len(colours) < 2:
         return None
-    times = [sum(each.value for each in phases.values()) for _, phases in cases]
-    longest = min(max(times), MAX_SPAN * median(times))
-    lines = []
-    for (outcome, phases), time in zip(cases, times, strict=True):
-        parts = [
-            Part(
-                name, x.value / max(time, longest), wording.duration(x.value), wording.durations(x)
-            )
-            for name in colours
-            if (x := phases.get(name))
-        ]
-        note = "not to scale" if time > longest else ""
-        lines.append(Line(*_line_start(outcome, names), parts=parts, note=note))
-    ticks = ["0", wording.duration(longest / 2), wording.duration(longest)]
-    return Chart(*_heading(contest), lines, colours, ticks, outcomes)
-
-
-def spread_chart(contest: Contest) -> Chart | None:
-    """Each launch over its case's median, on a logarithmic axis that the cases share."""
-    outcomes, names = _best_first(contest)
-    cases = [
-        (each, sorted(time / each.seconds.value for time in each.times.values()))
-        for each in outcomes
-        if each.seconds and len(each.times) > 1
+    bars = [
+        phase_bar(name, outcome.phases, colours)
+        for name, outcome in zip(_names(contest, cases), cases, strict=True)
     ]
+    times = [bar.length for bar in bars]
+    longest = min(max(times), MAX_SPAN * median(times))
+    x = NumberAxis(
+        spell=lambda time: wording.duration(time) if time else "0",
+        log=False,
+        ticks=(0, longest / 2, longest),
+        limits=(0, longest),
+    )
+    return BarChart(x, bars, colours, title=_title(contest), caption=_caption(contest), cases=cases)
+
+
+def spread_chart(contest: Contest) -> SpreadChart | None:
+    """Each launch over its case's median, on a logarithmic axis that the cases share."""
+    cases = [outcome for outcome in _best_first(contest) if len(outcome.times) > 1]
     if not cases:
         return None
-    widest = max(max(ratios[-1], 1 / ratios[0]) for _, ratios in cases)
+    series, clustered, widest = [], [], 1.0
+    for row, outcome in enumerate(cases):
+        assert outcome.seconds
+        ratios = sorted(time / outcome.seconds.value for time in outcome.times.values())
+        dots = [DataPoint(ratio, row) for ratio in selection.spread(ratios, MAX_DOTS)]
+        series.append(DataSeries(dots, SeriesStyle(runtime_colour(outcome.case.runtime), "o")))
+        if has_two_clusters(ratios):
+            clustered.append(row)
+        widest = max(widest, ratios[-1], 1 / ratios[0])
     reach = 1.25 if widest <= 1.25 else 2 ** math.ceil(math.log2(widest))
-    lines = []
-    for outcome, ratios in cases:
-        dots = [0.5 + math.log(each, reach) / 2 for each in selection.spread(ratios, MAX_DOTS)]
-        note = "two clusters" if has_two_clusters(ratios) else ""
-        lines.append(Line(*_line_start(outcome, names), dots=dots, note=note))
-    ticks = [f"1/{reach:g}", "median", f"{reach:g}{wording.TIMES}"]
-    return Chart(*_heading(contest), lines, {}, ticks, outcomes)
+    ticks = {1 / reach: f"1/{reach:g}", 1: "median", reach: f"{reach:g}{wording.TIMES}"}
+    return SpreadChart(
+        NumberAxis(spell=ticks.__getitem__, ticks=list(ticks), limits=(1 / reach, reach)),
+        RowAxis.of(_names(contest, cases)),
+        series,
+        title=_title(contest),
+        caption=_caption(contest),
+        cases=cases,
+        clustered=clustered,
+    )
 
 
 def has_two_clusters(times: Collection[float]) -> bool:
@@ -273,49 +237,45 @@ def has_two_clusters(times: Collection[float]) -> bool:
     return False
 
 
-def _map(contest: Contest, cell: Callable[[Standing], Cell]) -> Map:
+def _contest_map(contest: Contest, cell: Callable[[Standing], Cell]) -> MapChart:
     """Lay out stack by variant. Of several tunings the best stands for all."""
-    names = wording.varying(each.outcome for each in contest.standings)
+    outcomes = [standing.outcome for standing in contest.standings]
+    names = wording.varying(outcomes)
     cells = {}
-    for outcome in (each.outcome for each in contest.standings):
+    for outcome in outcomes:
         status = outcome.case.status
-        key = wording.variant_name(outcome), outcome.case.stack
-        cells[key] = Cell("not timed" if status == "ok" else status)
+        untimed = Cell("not timed" if status == "ok" else status, failed=status in FAILURES)
+        cells[wording.variant_name(outcome), outcome.case.stack] = untimed
     for standing in selection.best_tuned(contest):
         outcome, made = standing.outcome, cell(standing)
         note = f"{made.note} {wording.tuning(outcome, names)}".strip()
         cells[wording.variant_name(outcome), outcome.case.stack] = replace(made, note=note)
-    cases = (each.outcome.case for each in contest.standings)
-    stacks = [stack for _, stack in sorted({(case.runtime, case.stack) for case in cases})]
-    rows = {name: [cells.get((name, stack), Cell("")) for stack in stacks] for name, _ in cells}
-    return Map(
-        *_heading(contest), ["Variant", *stacks], rows, [e.outcome for e in contest.standings]
+    by_runtime = sorted({(outcome.case.runtime, outcome.case.stack) for outcome in outcomes})
+    stacks = [stack for _, stack in by_runtime]
+    return MapChart(
+        ["Variant", *stacks],
+        MapChart.grid(cells, stacks),
+        title=_title(contest),
+        caption=_caption(contest),
+        cases=outcomes,
     )
 
 
-def _best_first(contest: Contest) -> tuple[list[Outcome], set[str]]:
+def _best_first(contest: Contest) -> list[Outcome]:
     standings = selection.rows(contest)
-    if contest.fastest:
+    if contest.ranking:
         standings = sorted(standings, key=selection.time_of)
-    names = wording.varying(each.outcome for each in contest.timed)
-    return [each.outcome for each in standings], names
+    return [standing.outcome for standing in standings]
 
 
-def _line_start(outcome: Outcome, names: Collection[str]) -> tuple[str, str, float]:
-    colour = RUNTIME_COLOURS.get(outcome.case.runtime, OTHER_COLOUR)
-    seconds = outcome.seconds.value if outcome.seconds else math.nan
-    return wording.contender(outcome, names), colour, seconds
+def _names(contest: Contest, cases: Sequence[Outcome]) -> list[str]:
+    varying = wording.varying(standing.outcome for standing in contest.timed)
+    return [wording.contender(outcome, varying) for outcome in cases]
 
 
-def _heading(contest: Contest) -> tuple[str, str]:
-    example = contest.example
-    title = f"{example.case.pattern}: {wording.brief_setting(example)}"
-    return title, _caption("", [each.outcome for each in contest.timed])
+def _title(contest: Contest) -> str:
+    return f"{contest.example.case.pattern}: {wording.brief_setting(contest.example)}"
 
 
-def _caption(start: str, outcomes: Sequence[Outcome]) -> str:
-    return "; ".join(filter(None, [start, wording.marks_by_stack(outcomes)]))
-
-
-def _shade(ratio: float, darkest: float) -> float:
-    return max(-1, min(1, math.log(ratio, darkest)))
+def _caption(contest: Contest) -> str:
+    return wording.marks_by_stack([standing.outcome for standing in contest.timed])
