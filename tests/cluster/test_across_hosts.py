@@ -111,7 +111,7 @@ def test_timed_cases_take_turns_across_the_hosts_and_name_their_transport(cluste
     primitives = read_run(cluster.folder / "timed" / "nodes-2").primitives
     assert {(each.status, each.nodes) for each in primitives} == {("ok", 2)}
     told = cluster.pgasbench("report", "timed")
-    assert told.index("Use ") < told.index("flags against barrier") < told.index("Fastest")
+    assert told.index("Use ") < told.index("flags against barrier") < told.index("Recommended")
 
 
 def test_status_and_report_follow_the_submission(cluster, submitted, samples):

@@ -15,9 +15,10 @@ def folder(tmp_path):
     return write_run(tmp_path / "a run", SAMPLES)
 
 
-def test_round_trip(folder):
-    run = read_run(folder)
-    assert (run.info, list(run.samples), run.warnings) == (info(), SAMPLES, ())
+def test_round_trip(tmp_path):
+    rate = tuple(pattern for pattern in info().patterns if pattern.name == "rate")
+    run = read_run(write_run(tmp_path, SAMPLES, patterns=rate))
+    assert (run.info, list(run.samples), run.warnings) == (info(patterns=rate), SAMPLES, ())
 
 
 def test_update_replaces_the_description_and_leaves_no_draft(folder):
