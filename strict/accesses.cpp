@@ -44,7 +44,7 @@ bool is_polling(uintptr_t address, const void* next) {
 }  // namespace
 
 void access(const void* address, size_t bytes, Use use, const void* next) {
-  if (!in_program || !finds_races || !is_directing()) return;
+  if (!in_program || !finds_races || !is_scheduling()) return;
   const Inside layer(false);
   const auto at = reinterpret_cast<uintptr_t>(address);
   const bool writes = is_write(use);
@@ -70,7 +70,7 @@ void access(const void* address, size_t bytes, Use use, const void* next) {
   if (spins || polls) {
     {
       const Entry entry(call_at(spins ? kSpinning : "a loop", next));
-      look(is_reachable(at) ? place_at(at, 1)->rank : me, at);
+      note_poll(is_reachable(at) ? place_at(at, 1)->rank : me, at);
     }
     // The load comes after all that has landed meanwhile.
     if (const auto place = place_at(at, bytes)) note_access(access_by(call(), use), *place);
@@ -87,7 +87,7 @@ void access(const Runs& runs, Use use, const Call& call) {
 }
 
 bool may_free(void* block, const void* next) {
-  if (!in_program || !is_directing()) return true;
+  if (!in_program || !is_scheduling()) return true;
   const Inside layer(false);
   if (const auto place = place_at(reinterpret_cast<uintptr_t>(block), 1); place && place->region > kProgram)
     report_and_end(Kind::wrong, "Rank " + std::to_string(me) + " called " + call_at("free", next).text() +

@@ -42,7 +42,7 @@ Destination::Destination(Runs runs) : runs_(std::move(runs)), before_(runs_.gath
 void Destination::deliver(const Bytes& data) {
   const Runs runs = std::exchange(runs_, {});
   if (runs.empty()) return;
-  ++stage->seats[me].deliveries;
+  ++shared_state->per_rank[me].deliveries;
   if (end(hold_) && hold_->overwritten) return;  // the memory may have another use by now
   if (runs.gather() != Bytes(bytes(), kPoison))
     return report("Rank " + std::to_string(me) + " overwrote the destination of " + call_.text() +

@@ -29,11 +29,11 @@ Clock release() {
 void acquire(const Clock& released) { own_clock.join(released); }
 
 void release_to(int rank, uint64_t key) {
-  at(rank, [key, released = release()] { lock_clocks[key].join(released); });
+  run_on_rank(rank, [key, released = release()] { lock_clocks[key].join(released); });
 }
 
 void acquire_from(int rank, uint64_t key) {
-  acquire(value_of<Clock>(at(rank, [key] { return lock_clocks[key]; })));
+  acquire(value_of<Clock>(run_on_rank(rank, [key] { return lock_clocks[key]; })));
 }
 
 }  // namespace strict

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "strict/stage.hpp"
+#include "strict/shared_state.hpp"
 
 namespace strict {
 

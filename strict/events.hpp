@@ -6,7 +6,7 @@
 #include <string>
 
 #include "strict/records.hpp"
-#include "strict/stage.hpp"
+#include "strict/shared_state.hpp"
 
 namespace strict {
 

@@ -65,8 +65,8 @@ std::shared_ptr<Access> kept(const Access& access) {
 
 }  // namespace
 
-Meeting add_access(const Access& access, const Runs& runs) {
-  Meeting meeting;
+Overlap add_access(const Access& access, const Runs& runs) {
+  Overlap overlap;
   const std::shared_ptr<Access> added = kept(access);
   std::shared_ptr<Access> writer;
   for_each_cell(runs, [&](uintptr_t key, uint8_t bytes) {
@@ -75,10 +75,10 @@ Meeting add_access(const Access& access, const Runs& runs) {
     for (const Visit& visit : cell) {
       const Access& earlier = *visit.access;
       if ((visit.bytes & bytes) == 0 || visit.access == added) continue;
-      if (!meeting.races && !may_meet(earlier, access) && !visit.comes_before(access.begun))
-        meeting.races = true, meeting.rival = earlier;
+      if (!overlap.races && !may_meet(earlier, access) && !visit.comes_before(access.begun))
+        overlap.races = true, overlap.rival = earlier;
       if (earlier.writes) last_write = visit.access;
-      if (earlier.writes && access.atomic) meeting.learned.join(earlier.begun);
+      if (earlier.writes && access.atomic) overlap.learned.join(earlier.begun);
     }
     if (last_write && (last_write->rank != access.rank)) writer = last_write;
     const auto is_outdone = [&](const Visit& visit) {
@@ -93,11 +93,11 @@ Meeting add_access(const Access& access, const Runs& runs) {
     }
     cell.push_back({added, bytes, {}});
   });
-  if (writer) meeting.was_written = true, meeting.writer = *writer;
+  if (writer) overlap.was_written = true, overlap.writer = *writer;
   // Whoever reads the result of an atomic has learned of the atomics before it.
-  if (access.atomic && access.writes) added->begun.join(meeting.learned);
-  meeting.is_too_much = cells.size() > kMostWatchedBytes / kCellBytes;
-  return meeting;
+  if (access.atomic && access.writes) added->begun.join(overlap.learned);
+  overlap.is_too_much = cells.size() > kMostWatchedBytes / kCellBytes;
+  return overlap;
 }
 
 bool repeats_last_access(uintptr_t address, size_t bytes, bool writes) {

@@ -26,7 +26,7 @@ struct Access {
 
 constexpr size_t kMostWatchedBytes = size_t{32} << 20;
 
-struct Meeting {
+struct Overlap {
   bool races = false, was_written = false;
   bool is_too_much = false;  // the history has outgrown kMostWatchedBytes
   Access rival;              // with `races`: an earlier access that nothing orders before the new one
@@ -35,7 +35,7 @@ struct Meeting {
 };
 
 // Adds an access to these addresses.
-Meeting add_access(const Access& access, const Runs& runs);
+Overlap add_access(const Access& access, const Runs& runs);
 // Whether this rank's load or store only repeats its last one, and can show nothing new.
 bool repeats_last_access(uintptr_t address, size_t bytes, bool writes);
 // `rank` reads these addresses as flags at its time `now`: the writes that it finds there are over.

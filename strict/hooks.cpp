@@ -106,7 +106,7 @@ void __tsan_atomic_signal_fence(int /*order*/) {}
 // The standards let the processor's own fence stand for a synchronization of the memory.
 void __tsan_atomic_thread_fence(int /*order*/) {
   __atomic_thread_fence(__ATOMIC_SEQ_CST);
-  if (!strict::in_program || !strict::is_directing()) return;
+  if (!strict::in_program || !strict::is_scheduling()) return;
   const strict::Inside layer(false);
   strict::sync_all_regions();
 }

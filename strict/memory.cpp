@@ -36,7 +36,7 @@ std::string arrival;
 
 intptr_t base_of(RegionId id) {
   if (id == kAddresses) return 0;
-  return id == kProgram ? reinterpret_cast<intptr_t>(&stage) : regions.at(id).base();
+  return id == kProgram ? reinterpret_cast<intptr_t>(&shared_state) : regions.at(id).base();
 }
 
 Region* with_copies(RegionId id) {
@@ -94,7 +94,7 @@ struct ViewName {
 // Synchronizes a view that `rank` holds. A store is told from old content by the copy of the last sync.
 // Returns whether anything was new.
 bool sync_view(int rank, ViewName name, bool publishes = true) {
-  const Bytes copies = at(rank, [name] {
+  const Bytes copies = run_on_rank(rank, [name] {
     const View& view = name.here();
     return view.has_stores() ? view.now() + view.as_synced : Bytes();
   });
@@ -117,14 +117,14 @@ bool sync_view(int rank, ViewName name, bool publishes = true) {
     view.as_synced = shown;
     return bytes_of(true);
   };
-  Bytes shown = at(name.owner, publish, copies);
+  Bytes shown = run_on_rank(name.owner, publish, copies);
   if (shown.back() != 0)
     report("Rank " + std::to_string(rank) + " and another rank wrote the same bytes in the memory of " +
-               at(rank, [name] { return regions.at(name.id).made.text(); }) +
+               run_on_rank(rank, [name] { return regions.at(name.id).made.text(); }) +
                ", with no synchronization of that memory in between.",
            Kind::stale);
   shown.pop_back();
-  if (!value_of<bool>(at(rank, refresh, shown))) return false;
+  if (!value_of<bool>(run_on_rank(rank, refresh, shown))) return false;
   changed(name.owner);
   changed(rank);
   return true;
@@ -219,14 +219,14 @@ bool has_private_stores(int rank, const Place& place) {
     const View* view = view_of(id, owner);
     return bytes_of(view != nullptr && part_of(view->memory, runs) != part_of(view->as_synced.data(), runs));
   };
-  return value_of<bool>(at(rank, task, encode(place.runs)));
+  return value_of<bool>(run_on_rank(rank, task, encode(place.runs)));
 }
 
 bool is_behind(const Place& place) {
   const View* view = view_of(place.region, place.rank);
   const auto shown = [id = place.region](Bytes encoded) { return decode(encoded).gather(base_of(id)); };
   return view != nullptr &&
-         part_of(view->as_synced.data(), place.runs) != at(place.rank, shown, encode(place.runs));
+         part_of(view->as_synced.data(), place.runs) != run_on_rank(place.rank, shown, encode(place.runs));
 }
 
 void sync_region(RegionId id) {
@@ -253,7 +253,7 @@ void keep_views_coherent() {
 void settle_memory() {
   std::multimap<size_t, std::pair<int, ViewName>> by_size;
   for (int rank = 0; rank < ranks; ++rank) {
-    const Bytes names = at(rank, [] {
+    const Bytes names = run_on_rank(rank, [] {
       Bytes all;
       for (const auto& [id, region] : regions)
         for (size_t i = 0; i < region.views.size(); ++i)
@@ -272,8 +272,8 @@ void settle_memory() {
 bool is_inside(const Place& place) {
   const RegionId id = place.region;
   if (id == kAddresses || id == kProgram) return true;
-  const auto size =
-      value_of<size_t>(at(place.rank, [id] { return regions.count(id) != 0 ? regions.at(id).bytes : 0; }));
+  const auto size = value_of<size_t>(
+      run_on_rank(place.rank, [id] { return regions.count(id) != 0 ? regions.at(id).bytes : 0; }));
   return std::all_of(place.runs.begin(), place.runs.end(),
                      [size](const Run& run) { return run.start >= 0 && run.start + run.bytes <= size; });
 }
@@ -282,7 +282,7 @@ Bytes read(const Place& place) {
   const auto task = [id = place.region, own = place.rank == me || is_coherent()](Bytes runs) {
     return read_here(id, decode(runs), own);
   };
-  return at(place.rank, task, encode(place.runs));
+  return run_on_rank(place.rank, task, encode(place.runs));
 }
 
 void write(const Place& place, const Bytes& data, const Call& call) {
@@ -292,17 +292,17 @@ void write(const Place& place, const Bytes& data, const Call& call) {
       arrival = " The last data to arrive were those of " + name_rank(from) + "'s " + call.text() + ".";
     return bytes_of(write_here(id, runs, both, from == me || is_coherent()));
   };
-  if (value_of<bool>(at(place.rank, task, encode(place.runs) + data))) changed(place.rank);
+  if (value_of<bool>(run_on_rank(place.rank, task, encode(place.runs) + data))) changed(place.rank);
 }
 
 std::string unseen_memory() {
   for (const auto& [id, region] : regions)
     for (const View& view : region.views)
-      if (at(view.owner, [id = id] { return regions.at(id).shown; }) != view.as_synced)
+      if (run_on_rank(view.owner, [id = id] { return regions.at(id).shown; }) != view.as_synced)
         return " Other ranks had written to the memory of " + region.made.text() + " since " + name_rank(me) +
                " last synchronized it." + arrival;
   for (int rank = 0; rank < ranks; ++rank) {
-    const Bytes text = at(rank, [reader = me]() -> Bytes {
+    const Bytes text = run_on_rank(rank, [reader = me]() -> Bytes {
       for (const auto& [id, region] : regions) {
         const bool shared = region.views.size() > 1 && me != reader;
         if (region.read_stale ||

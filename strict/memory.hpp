@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "strict/report.hpp"
-#include "strict/stage.hpp"
+#include "strict/shared_state.hpp"
 
 namespace strict {
 
@@ -28,13 +28,13 @@ struct Runs : std::vector<Run> {
   void scatter(const Bytes& data, intptr_t base = 0) const;  // as far as the data go
 };
 
-// For an errand. The second takes the runs off the front of `bytes`.
+// For run_on_rank. The second takes the runs off the front of `bytes`.
 Bytes encode(const Runs& runs);
 Runs decode(Bytes& bytes);
 
 using RegionId = uint64_t;
 constexpr RegionId kAddresses = 0;  // a rank's memory as it is, by its own addresses
-constexpr RegionId kProgram = 1;    // its static data, by their distance from `stage`
+constexpr RegionId kProgram = 1;    // its static data, by their distance from `shared_state`
 
 struct Place {
   int rank = 0;

@@ -12,7 +12,7 @@
 
 #include "strict/loops.hpp"
 #include "strict/records.hpp"
-#include "strict/stage.hpp"
+#include "strict/shared_state.hpp"
 
 namespace strict {
 namespace {
@@ -34,7 +34,7 @@ int skip(int64_t nanoseconds) {
 // Time flies when no rank can go on, so that a loop with a time-out comes to its end.
 int64_t read_clock(clockid_t clock) {
   note_outside_state();
-  if (is_directing() && is_stuck()) skipped += kSecond / 1000;
+  if (is_scheduling() && is_stuck()) skipped += kSecond / 1000;
   timespec now = {};
   clock_gettime(clock, &now);
   return nanoseconds_of(now) + skipped;

@@ -52,10 +52,10 @@ std::string record_of_end(int status, const char* how) {
 
 [[noreturn]] void leave(int status, const char* how) {
   const std::string ending = record_of_end(status, how);
-  if (status != 0 && is_directing()) end_job(1, ending);
-  if (is_directing() && finalize_at_exit == nullptr)
+  if (status != 0 && is_scheduling()) end_job(1, ending);
+  if (is_scheduling() && finalize_at_exit == nullptr)
     report_and_end(Kind::wrong, rank_here() + " ended without finalizing the runtime.");
-  if (is_directing()) finalize_at_exit();
+  if (is_scheduling()) finalize_at_exit();
   record_line(ending);
   std::exit(0);  // or the launcher would end the ranks that have more to say
 }
@@ -63,9 +63,9 @@ std::string record_of_end(int status, const char* how) {
 // The others go on as far as they can, which often shows the race behind it.
 [[noreturn]] void fail(const std::string& text) {
   const Inside layer(false);
-  const bool directs = is_directing() && stage->running == me;
-  record({"finding", name_of(Kind::assertion), text + (directs ? in_flight(me) : "")});
-  if (directs) hold();
+  const bool has_turn = is_scheduling() && shared_state->running == me;
+  record({"finding", name_of(Kind::assertion), text + (has_turn ? in_flight(me) : "")});
+  if (has_turn) hold();
   end_job(1, record_of({"ended"}));
 }
 

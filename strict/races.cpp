@@ -14,8 +14,8 @@ constexpr size_t kMostUnfinished = 1024;  // to take older ones for complete can
 std::deque<Held> unfinished;  // this rank's transfers that it does not know to be over, the oldest first
 
 void end_at_target(const Transfer& transfer, Time over) {
-  at(transfer.target.rank,
-     [origin = me, number = transfer.number, over] { end_transfer(origin, number, over); });
+  run_on_rank(transfer.target.rank,
+              [origin = me, number = transfer.number, over] { end_transfer(origin, number, over); });
 }
 
 void take_off_unfinished(const Filter& filter) {
@@ -34,7 +34,7 @@ std::string place_key(const Place& place) {
 
 void doubt(Kind kind, const std::string& text, const Access& load, const Place& place) {
   if (!loads_may_poll) return report(text, kind);
-  if (is_news(line_key(load.call) + text))
+  if (is_first_time(line_key(load.call) + text))
     record({"doubt", name_of(kind), text, line_key(load.call), place_key(place)});
 }
 
@@ -77,32 +77,32 @@ void check_visibility(const Access& read, const Access& write, const Place& plac
   is_plain_load(read) ? doubt(Kind::stale, text, read, place) : report(text, Kind::stale);
 }
 
-Meeting add_at_owner(const Access& access, const Place& place) {
+Overlap add_at_owner(const Access& access, const Place& place) {
   const auto task = [access, id = place.region](Bytes encoded) {
     const Runs runs = addresses_of(id, decode(encoded));
     return bytes_of(add_access(access, runs)) + (access.transfer != 0 ? breach_by(access, runs) : "");
   };
   const bool is_own = access.transfer == 0 && place.rank == me;
-  const Bytes answer = is_own ? Bytes() : at(place.rank, task, encode(place.runs));
-  const Meeting meeting =
-      is_own ? add_access(access, addresses_of(place.region, place.runs)) : value_of<Meeting>(answer);
-  if (meeting.is_too_much)
+  const Bytes answer = is_own ? Bytes() : run_on_rank(place.rank, task, encode(place.runs));
+  const Overlap overlap =
+      is_own ? add_access(access, addresses_of(place.region, place.runs)) : value_of<Overlap>(answer);
+  if (overlap.is_too_much)
     refuse("a program that touches more than " + std::to_string(kMostWatchedBytes >> 20) +
            " MiB of one rank's remotely accessible memory");
-  if (answer.size() > sizeof meeting) report(answer.substr(sizeof meeting), Kind::buffer);
-  if (meeting.races) {
-    report_race(meeting.rival, access, place);
-  } else if (meeting.was_written && access.reads && !coherent) {
-    check_visibility(access, meeting.writer, place);
+  if (answer.size() > sizeof overlap) report(answer.substr(sizeof overlap), Kind::buffer);
+  if (overlap.races) {
+    report_race(overlap.rival, access, place);
+  } else if (overlap.was_written && access.reads && !coherent) {
+    check_visibility(access, overlap.writer, place);
   }
-  return meeting;
+  return overlap;
 }
 
 Clock observe_at_owner(const Place& place) {
   const auto task = [rank = me, now = clock_now()[me], id = place.region](Bytes encoded) {
     return bytes_of(observe(rank, now, addresses_of(id, decode(encoded))));
   };
-  return value_of<Clock>(at(place.rank, task, encode(place.runs)));
+  return value_of<Clock>(run_on_rank(place.rank, task, encode(place.runs)));
 }
 
 }  // namespace
@@ -129,8 +129,8 @@ void note_landing(Transfer& transfer) {
     return Bytes();
   };
   if (!after.empty()) {
-    at(transfer.target.rank, end_all,
-       {reinterpret_cast<const char*>(after.data()), after.size() * sizeof(uint64_t)});
+    run_on_rank(transfer.target.rank, end_all,
+                {reinterpret_cast<const char*>(after.data()), after.size() * sizeof(uint64_t)});
     take_off_unfinished(
         [&](const Transfer& each) { return std::binary_search(after.begin(), after.end(), each.number); });
   }
@@ -170,11 +170,11 @@ void note_remote_completion(const Transfer& transfer) {
 
 void note_access(const Access& access, const Place& place) {
   if (access.atomic && access.reads) acquire(observe_at_owner(place));
-  const Meeting meeting = add_at_owner(access, place);
-  if (meeting.races && loads_may_poll && is_plain_load(access)) acquire(observe_at_owner(place));
-  if (records_events && access.is_plain && is_news(access.call.text() + std::to_string(access.over)))
+  const Overlap overlap = add_at_owner(access, place);
+  if (overlap.races && loads_may_poll && is_plain_load(access)) acquire(observe_at_owner(place));
+  if (records_events && access.is_plain && is_first_time(access.call.text() + std::to_string(access.over)))
     record({"access", std::to_string(me), access.call.text(),
-            meeting.was_written && access.reads ? "reads" : ""});
+            overlap.was_written && access.reads ? "reads" : ""});
   if (access.atomic && access.writes) release();
 }
 
@@ -184,7 +184,7 @@ void note_wait(const Runs& flags) {
 
 void note_polling(const Call& call, const Place& place) {
   for (const std::string& key : {line_key(call), place_key(place)})
-    if (is_news(key)) record({"polled", key});
+    if (is_first_time(key)) record({"polled", key});
 }
 
 }  // namespace strict

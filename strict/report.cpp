@@ -11,8 +11,8 @@
 #include <sstream>
 
 #include "strict/frames.hpp"
-#include "strict/letters.hpp"
 #include "strict/loops.hpp"
+#include "strict/mailbox.hpp"
 #include "strict/memory.hpp"
 #include "strict/records.hpp"
 #include "strict/transfers.hpp"
@@ -48,7 +48,7 @@ Call call_of(const char* name, const Returns& returns) {
 void enter(const Call& call) {
   current = call;
   point();
-  if (records_events && is_directing()) record({"call", std::to_string(me), current.text()});
+  if (records_events && is_scheduling()) record({"call", std::to_string(me), current.text()});
 }
 
 std::string line_of(Kind kind, const std::string& text) {
@@ -58,7 +58,7 @@ std::string line_of(Kind kind, const std::string& text) {
 // A rank that has not got the turn cannot report, and leaves that to the launcher.
 void on_crash(int number) {
   std::signal(number, SIG_DFL);
-  if (is_directing() && stage->running == me)
+  if (is_scheduling() && shared_state->running == me)
     report_and_end(Kind::crash,
                    "Rank " + std::to_string(me) + " ended with " + call_here(strsignal(number)).text() + ".");
   std::raise(number);
@@ -66,7 +66,7 @@ void on_crash(int number) {
 
 std::string own_wait() {
   if (awaited().empty()) return "";
-  const bool polls = stage->seats[me].state == State::polling;
+  const bool polls = shared_state->per_rank[me].state == State::polling;
   const std::string call = current.name[0] == '\0' ? "the end of its steps" : current.text();
   return " Rank " + std::to_string(me) +
          (polls                     ? " polls in "
@@ -103,7 +103,7 @@ Call call_at(const char* name, const void* next) {
 }
 
 Entry::Entry(const char* name) : outer_(current) {
-  if (is_directing() && !is_main_thread()) refuse_call((name + std::string(" in a second thread")).c_str());
+  if (is_scheduling() && !is_main_thread()) refuse_call((name + std::string(" in a second thread")).c_str());
   ++calls_made;
   enter(call_here(name));
 }
@@ -111,7 +111,7 @@ Entry::Entry(const char* name) : outer_(current) {
 Entry::Entry(const Call& loop) : outer_(current) { enter(loop); }
 
 Entry::~Entry() {
-  if (records_events && is_directing() && outer_.name[0] == '\0') record({"return", std::to_string(me)});
+  if (records_events && is_scheduling() && outer_.name[0] == '\0') record({"return", std::to_string(me)});
   current = outer_;
 }
 
@@ -123,7 +123,7 @@ const char* name_of(Kind kind) {
   return kNames[static_cast<int>(kind)];
 }
 
-bool is_news(const std::string& text) {
+bool is_first_time(const std::string& text) {
   static std::set<uint64_t> said;
   static uint64_t seed = 0;
   if (std::exchange(seed, schedule().seed) != schedule().seed) said.clear();
@@ -132,7 +132,7 @@ bool is_news(const std::string& text) {
 
 void report(const std::string& text, Kind kind) {
   if (!goes_on) report_and_end(kind, text);
-  if (is_news(text)) record_line(line_of(kind, text));
+  if (is_first_time(text)) record_line(line_of(kind, text));
 }
 
 void report_and_end(Kind kind, const std::string& text) {
@@ -148,7 +148,7 @@ void report_deadlock(bool is_certain) {
   std::string text = is_certain ? "No rank can go on."
                                 : "A loop has gone on for a million tries in which nothing came, and may be "
                                   "waiting for ever or counting.";
-  for (int rank = 0; rank < ranks; ++rank) text += at(rank, [] { return own_wait(); });
+  for (int rank = 0; rank < ranks; ++rank) text += run_on_rank(rank, [] { return own_wait(); });
   const bool spins = text.find(kSpinning) != std::string::npos;
   report_and_end(!is_certain ? Kind::unmodelled
                  : spins     ? Kind::spin
@@ -176,7 +176,7 @@ std::string circumstances() {
         return current.name[0] == '\0' ? ""
                                        : " Rank " + std::to_string(me) + " was in " + current.text() + ".";
       };
-      if (rank != me) text += at(rank, place);
+      if (rank != me) text += run_on_rank(rank, place);
     }
   }
   return text;
@@ -185,7 +185,7 @@ std::string circumstances() {
 std::string waits_of_others() {
   std::string text;
   for (int rank = 0; rank < ranks; ++rank)
-    if (rank != me) text += at(rank, [] { return own_wait(); });
+    if (rank != me) text += run_on_rank(rank, [] { return own_wait(); });
   return text;
 }
 

@@ -6,7 +6,7 @@
 #include <functional>
 #include <string>
 
-#include "strict/stage.hpp"
+#include "strict/shared_state.hpp"
 
 namespace strict {
 
@@ -67,7 +67,7 @@ inline std::function<std::string(Kind, const std::string&)> word_finding;
 inline bool goes_on = false;
 
 // Whether this rank has not yet had this to say in this schedule.
-bool is_news(const std::string& text);
+bool is_first_time(const std::string& text);
 void report(const std::string& text, Kind kind = Kind::wrong);
 [[noreturn]] void report_and_end(Kind kind, const std::string& text);
 // Unless it `is_certain`, the job ends without a verdict.

@@ -8,7 +8,7 @@
 #include "strict/races.hpp"
 #include "strict/records.hpp"
 #include "strict/report.hpp"
-#include "strict/stage.hpp"
+#include "strict/shared_state.hpp"
 #include "strict/transfers.hpp"
 
 namespace strict {
@@ -18,15 +18,15 @@ constexpr uint64_t kLeastPatience = 4;
 constexpr uint64_t kMostPatience = 4096;
 constexpr uint64_t kMostLessonPatience = 1 << 15;
 constexpr uint64_t kMostRestlessPatience = 1 << 19;
-constexpr uint64_t kLongestSnub = 4096;  // turns, so that a busy loop cannot starve the rank that it needs
+constexpr uint64_t kLongestWait = 4096;  // turns, so that a busy loop cannot starve the rank that it needs
 constexpr uint64_t kLongestInStep =
     20000;  // turns, so that ranks that retry alike get out of step in the end
 constexpr int kNobody = -1;
 
 std::string waits_for;
-std::map<uint64_t, uint64_t> looks;
-uint64_t looked_at = 0;
-uint64_t changes_at_look = 0;
+std::map<uint64_t, uint64_t> poll_counts;
+uint64_t polled_ranks = 0;
+uint64_t changes_at_poll = 0;
 
 uint64_t mix(uint64_t word) {
   for (int round = 0; round < 3; ++round) word = (word ^ word >> 29) * 0x9e3779b97f4a7c15 + 1;
@@ -35,82 +35,86 @@ uint64_t mix(uint64_t word) {
 
 uint64_t changes_at(uint64_t mask) {
   uint64_t sum = 0;
-  for (int rank = 0; rank < ranks; ++rank) sum += (mask >> rank & 1) * stage->seats[rank].changes;
+  for (int rank = 0; rank < ranks; ++rank) sum += (mask >> rank & 1) * shared_state->per_rank[rank].changes;
   return sum;
 }
 
-bool can_run(const Seat& seat) {
-  return seat.state == State::ready || (seat.state != State::held && changes_at(seat.watched) != seat.seen);
+bool can_run(const RankState& rank_state) {
+  return rank_state.state == State::ready ||
+         (rank_state.state != State::held && changes_at(rank_state.watched) != rank_state.seen);
 }
 
 void draw_priorities(int laggard) {
   for (int rank = 0; rank < ranks; ++rank)
-    stage->seats[rank].priority = rank == laggard ? 0 : 1 + draw(1 << 20);
+    shared_state->per_rank[rank].priority = rank == laggard ? 0 : 1 + draw(1 << 20);
 }
 
 template <class Eligible>
 int first_in_line(Eligible eligible) {
-  const auto claim = [](const Seat& seat) {
-    const uint64_t snubbed = stage->turns - seat.last_turn;
-    const bool by_age = stage->schedule.turns == Turns::in_step || snubbed > kLongestSnub;
-    return by_age ? (uint64_t{1} << 32) + snubbed : seat.priority;
+  const auto claim = [](const RankState& rank_state) {
+    const uint64_t waited = shared_state->turns - rank_state.last_turn;
+    const bool by_age = shared_state->schedule.turns == Turns::in_step || waited > kLongestWait;
+    return by_age ? (uint64_t{1} << 32) + waited : rank_state.priority;
   };
   int first = kNobody;
   for (int rank = 0; rank < ranks; ++rank)
-    if (eligible(stage->seats[rank]) &&
-        (first == kNobody || claim(stage->seats[rank]) > claim(stage->seats[first])))
+    if (eligible(shared_state->per_rank[rank]) &&
+        (first == kNobody || claim(shared_state->per_rank[rank]) > claim(shared_state->per_rank[first])))
       first = rank;
   return first;
 }
 
 // When nobody can go on, memory becomes visible by itself, and loops that seemed to poll get longer to end.
 void try_harder() {
-  const uint64_t patience = stage->patience;
+  const uint64_t patience = shared_state->patience;
   const uint64_t before = changes_at(~uint64_t{0});
   settle_memory();
   if (changes_at(~uint64_t{0}) == before) {
-    const bool restless = std::any_of(stage->seats, stage->seats + ranks, [](const Seat& seat) {
-      return seat.state == State::polling && seat.restless;
-    });
+    const bool restless =
+        std::any_of(shared_state->per_rank, shared_state->per_rank + ranks, [](const RankState& rank_state) {
+          return rank_state.state == State::polling && rank_state.restless;
+        });
     if (patience >= kMostPatience && !restless) report_deadlock();
     if (patience >= (proves_deadlocks ? kMostRestlessPatience : kMostLessonPatience))
       report_deadlock(!proves_deadlocks);
-    stage->patience = 2 * patience;
+    shared_state->patience = 2 * patience;
   }
-  for (int rank = 0; rank < ranks; ++rank) stage->seats[rank].state = State::ready;
+  for (int rank = 0; rank < ranks; ++rank) shared_state->per_rank[rank].state = State::ready;
 }
 
 std::pair<int, Order> choose() {
-  if (stage->schedule.turns == Turns::in_step && stage->turns > kLongestInStep)
-    stage->schedule.turns = Turns::random;
-  if (stage->schedule.turns == Turns::random && draw(16) == 0) draw_priorities(static_cast<int>(draw(ranks)));
+  if (shared_state->schedule.turns == Turns::in_step && shared_state->turns > kLongestInStep)
+    shared_state->schedule.turns = Turns::random;
+  if (shared_state->schedule.turns == Turns::random && draw(16) == 0)
+    draw_priorities(static_cast<int>(draw(ranks)));
   for (;; try_harder()) {
     const int runner = first_in_line(can_run);
-    const int lander = first_in_line([](const Seat& seat) { return seat.has_due; });
-    if (lander != kNobody && stage->turns - stage->seats[lander].last_turn > kLongestSnub)
+    const int lander = first_in_line([](const RankState& rank_state) { return rank_state.has_due; });
+    if (lander != kNobody && shared_state->turns - shared_state->per_rank[lander].last_turn > kLongestWait)
       return {lander, Order::land};
     // What the others have sent is part of how far they can go.
-    const bool lags = runner != kNobody && stage->seats[runner].priority == 0;
+    const bool lags = runner != kNobody && shared_state->per_rank[runner].priority == 0;
     if (runner != kNobody && !(lags && lander != kNobody && lander != runner)) return {runner, Order::run};
     if (lander != kNobody) return {lander, Order::land};
-    const int held = first_in_line([](const Seat& seat) { return seat.state == State::held; });
+    const int held =
+        first_in_line([](const RankState& rank_state) { return rank_state.state == State::held; });
     if (held != kNobody) return {held, Order::run};
   }
 }
 
 void rest(State state, uint64_t watched) {
   const Inside layer(false);
-  Seat& seat = stage->seats[me];
-  seat.state = state;
-  seat.watched = watched;
-  seat.seen = changes_at(watched);
+  RankState& rank_state = shared_state->per_rank[me];
+  rank_state.state = state;
+  rank_state.watched = watched;
+  rank_state.seen = changes_at(watched);
   for (;;) {
     const auto [rank, order] = choose();
-    stage->seats[rank].last_turn = ++stage->turns;
+    shared_state->per_rank[rank].last_turn = ++shared_state->turns;
     if (hand_over(rank, order) != Order::land) break;
     land_one_that_is_due();
   }
-  seat.state = State::ready;
+  rank_state.state = State::ready;
 }
 
 }  // namespace
@@ -145,20 +149,20 @@ std::string describe(const Schedule& schedule) {
 void begin(const Schedule& schedule) {
   if (finds_races || records_events)
     record({"schedule", describe(schedule), std::to_string(schedules_in_sweep()), std::to_string(ranks)});
-  stage->schedule = schedule;
-  stage->random = schedule.seed;
-  stage->patience = kLeastPatience;
-  stage->turns = 0;
-  for (Seat& seat : stage->seats) seat.last_turn = 0;
+  shared_state->schedule = schedule;
+  shared_state->random = schedule.seed;
+  shared_state->patience = kLeastPatience;
+  shared_state->turns = 0;
+  for (RankState& rank_state : shared_state->per_rank) rank_state.last_turn = 0;
   draw_priorities(schedule.turns == Turns::laggard ? schedule.laggard : kNobody);
 }
 
-const Schedule& schedule() { return stage->schedule; }
+const Schedule& schedule() { return shared_state->schedule; }
 
-uint64_t draw(uint64_t limit) { return mix(++stage->random) % limit; }
+uint64_t draw(uint64_t limit) { return mix(++shared_state->random) % limit; }
 
 void point() {
-  if (!is_directing()) return;
+  if (!is_scheduling()) return;
   age_transfers();
   if (schedule().landing == Landing::random && draw(6) == 0) land_one_at_random();
   keep_views_coherent();
@@ -166,7 +170,7 @@ void point() {
   keep_views_coherent();
 }
 
-bool is_stuck() { return stage->patience > kLeastPatience; }
+bool is_stuck() { return shared_state->patience > kLeastPatience; }
 
 void hold() { rest(State::held, 0); }
 
@@ -176,35 +180,36 @@ void give_way() {
 }
 
 void changed(int rank) {
-  ++stage->seats[rank].changes;
-  stage->patience = kLeastPatience;
+  ++shared_state->per_rank[rank].changes;
+  shared_state->patience = kLeastPatience;
 }
 
 void wake(int rank) {
   for (int each = 0; each < ranks; ++each) {
-    Seat& seat = stage->seats[each];
-    if (seat.state == State::blocked && (seat.watched >> rank & 1) != 0) seat.state = State::ready;
+    RankState& rank_state = shared_state->per_rank[each];
+    if (rank_state.state == State::blocked && (rank_state.watched >> rank & 1) != 0)
+      rank_state.state = State::ready;
   }
 }
 
-void look(int rank, uint64_t what) {
-  const bool is_stale = changes_at(looked_at) != changes_at_look;
-  if (is_stale) looks.clear(), looked_at = 0;
-  looked_at |= uint64_t{1} << rank;
-  changes_at_look = changes_at(looked_at);
-  const uint64_t count = ++looks[mix(what) + rank];
+void note_poll(int rank, uint64_t what) {
+  const bool is_stale = changes_at(polled_ranks) != changes_at_poll;
+  if (is_stale) poll_counts.clear(), polled_ranks = 0;
+  polled_ranks |= uint64_t{1} << rank;
+  changes_at_poll = changes_at(polled_ranks);
+  const uint64_t count = ++poll_counts[mix(what) + rank];
   // Only the last tries before a deadlock need say where the loop is going.
   constexpr uint64_t kSampled = 256;
   const bool is_sampled =
-      finds_races && stage->patience >= kMostPatience && count + kSampled > stage->patience;
+      finds_races && shared_state->patience >= kMostPatience && count + kSampled > shared_state->patience;
   const bool is_new = is_sampled && is_in_new_state();
-  stage->seats[me].restless = is_new;
-  if (count < stage->patience) return;
-  waits_for = looked_at == uint64_t{1} << me ? "another rank to write or send to it"
-                                             : "a change at " + name_ranks(looked_at, "or");
-  rest(State::polling, looked_at);
+  shared_state->per_rank[me].restless = is_new;
+  if (count < shared_state->patience) return;
+  waits_for = polled_ranks == uint64_t{1} << me ? "another rank to write or send to it"
+                                                : "a change at " + name_ranks(polled_ranks, "or");
+  rest(State::polling, polled_ranks);
   waits_for.clear();
-  looks.clear();
+  poll_counts.clear();
 }
 
 void await(const std::function<std::string()>& whom, const std::function<bool()>& holds, int rank) {

@@ -51,7 +51,7 @@ void changed(int rank);
 // releases a lock changes nothing.
 void wake(int rank);
 // Says that this rank reads `what` at `rank`. One that repeats itself in vain is polling, and gives way.
-void look(int rank, uint64_t what);
+void note_poll(int rank, uint64_t what);
 // Blocks until `holds`, which only a change at `rank` can bring about. `whom` is for a deadlock's report.
 void await(const std::function<std::string()>& whom, const std::function<bool()>& holds, int rank = -1);
 // What this rank waits for; empty if it does not.

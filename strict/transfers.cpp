@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "strict/events.hpp"
-#include "strict/letters.hpp"
+#include "strict/mailbox.hpp"
 #include "strict/races.hpp"
 
 namespace strict {
@@ -31,7 +31,7 @@ void tidy() {
   };
   transfers.erase(std::remove_if(transfers.begin(), transfers.end(), is_done), transfers.end());
   const auto is_due = [](const Held& each) { return each->due && !each->landed; };
-  stage->seats[me].has_due = std::any_of(transfers.begin(), transfers.end(), is_due);
+  shared_state->per_rank[me].has_due = std::any_of(transfers.begin(), transfers.end(), is_due);
 }
 
 // For a timeline.
@@ -45,8 +45,8 @@ void apply(Transfer& transfer) {
   const Place& target = transfer.target;
   record_landing(kind_of(transfer), transfer.number, me);
   note_landing(transfer);
-  if (target.rank != me && transfer.writes) ++stage->seats[target.rank].deliveries;
-  if (target.rank != me && (!transfer.writes || transfer.fetches)) ++stage->seats[me].deliveries;
+  if (target.rank != me && transfer.writes) ++shared_state->per_rank[target.rank].deliveries;
+  if (target.rank != me && (!transfer.writes || transfer.fetches)) ++shared_state->per_rank[me].deliveries;
   if (!transfer.writes || transfer.update) transfer.fetched = read(target);
   if (transfer.writes) {
     const Bytes& operand = transfer.source.data();
@@ -95,8 +95,9 @@ Held start(Transfer transfer) {
                                     " reaches outside the memory of " + name_rank(target.rank) + ".");
   }
   if (!made->writes || made->update)
-    look(target.rank, made->call.site() + topic_of(Bytes(reinterpret_cast<const char*>(target.runs.data()),
-                                                         target.runs.size() * sizeof(Run))));
+    note_poll(target.rank,
+              made->call.site() + topic_of(Bytes(reinterpret_cast<const char*>(target.runs.data()),
+                                                 target.runs.size() * sizeof(Run))));
   if (on_start != nullptr) on_start(*made);
   made->number = ++started;
   made->born = points;
@@ -175,7 +176,8 @@ void land_one_at_random() {
 
 std::string in_flight(int rank) {
   std::string text;
-  for (int origin = 0; origin < ranks; ++origin) text += at(origin, [rank] { return own_in_flight(rank); });
+  for (int origin = 0; origin < ranks; ++origin)
+    text += run_on_rank(origin, [rank] { return own_in_flight(rank); });
   return rank != kAnyRank && receives_in_flight != nullptr ? text + receives_in_flight() : text;
 }
 

@@ -4,15 +4,15 @@
 
 #include "common/measure.hpp"
 #include "common/problem.hpp"
-#include "strict/letters.hpp"
+#include "strict/mailbox.hpp"
 #include "strict/memory.hpp"
 
 // The linker sends the spin loops' calls of idle() here, so that one on plain loads gives way too.
 void strict_idle() __asm__("__wrap__ZN9pgasbench4idleEv");
 void strict_idle() {
-  if (!strict::is_directing()) return;
+  if (!strict::is_scheduling()) return;
   const strict::Entry entry("a spin loop");
-  strict::look(strict::me, strict::current_call().site());
+  strict::note_poll(strict::me, strict::current_call().site());
 }
 
 namespace pgasbench {
@@ -21,7 +21,7 @@ namespace {
 // The others can get two steps ahead, which brings them back to the first of two buffers.
 constexpr int kStepsInSchedule = 3;
 
-class Directions final : public PhaseWatcher {
+class CheckWatcher final : public PhaseWatcher {
   void leaving(Phase /*phase*/) override { strict::point(); }
 
   void failed(const std::string& failure) override {
@@ -53,8 +53,8 @@ void begin_schedule(Runtime& runtime, uint64_t seed, int number) {
 
 uint64_t sweep(const Factory& make, const Case& request, Runtime& runtime, uint64_t seed) {
   Job job(runtime, seed);
-  Directions directions;
-  job.watcher = &directions;
+  CheckWatcher watcher;
+  job.watcher = &watcher;
   const int schedules = strict::schedules_in_sweep();
   begin_schedule(runtime, seed, static_cast<int>(seed % schedules));
   std::unique_ptr<Problem> problem = make(request, job);

@@ -4,7 +4,7 @@
 #include <ctime>
 
 #include "strict/report.hpp"
-#include "strict/stage.hpp"
+#include "strict/shared_state.hpp"
 
 namespace strict {
 namespace {
@@ -13,10 +13,10 @@ namespace {
 void on_tick(int /*signal*/) {
   static uint64_t turns_then = UINT64_MAX;
   static uint64_t random_then = 0;
-  if (!is_directing() || stage->running != me) return;
-  const bool moved = stage->turns != turns_then || stage->random != random_then;
-  turns_then = stage->turns;
-  random_then = stage->random;
+  if (!is_scheduling() || shared_state->running != me) return;
+  const bool moved = shared_state->turns != turns_then || shared_state->random != random_then;
+  turns_then = shared_state->turns;
+  random_then = shared_state->random;
   if (moved) return;
   report_and_end(Kind::spin, "Rank " + std::to_string(me) + " spins without entering the runtime, in " +
                                  call_here("a loop").text() + "." + waits_of_others());

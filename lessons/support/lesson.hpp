@@ -32,7 +32,7 @@ class Arrival : public Ring {
  public:
   Arrival(int argc, char** argv) : Ring(argc, argv) {
     // Ranks that share cores would time the operating system, so they count instead.
-    crowded_ = cost_ && !slow_rank_ && directed;
+    crowded_ = cost_ && !slow_rank_ && kOnLayer;
     slow_rank_ |= crowded_;
     if (slow_rank_) schedules_ = length_ = 1;
   }
@@ -46,7 +46,7 @@ class Arrival : public Ring {
   }
 
  private:
-  void after_step() override { self().notes[0][0] = 1; }
+  void after_step() override { own_notes().notes[0][0] = 1; }
 
   void require_work() override {
     if (computed_ < step_) dropped("it has not called run.compute in every step");
@@ -54,7 +54,7 @@ class Arrival : public Ring {
 
   void count_stalled() {
     give_way();
-    for (int rank = 1; rank < ranks; ++rank) stalled_ += stage->actors[rank].notes[0][0] == 0;
+    for (int rank = 1; rank < ranks; ++rank) stalled_ += shared_notes->per_rank[rank].notes[0][0] == 0;
   }
 
   std::string cost() override {
@@ -115,7 +115,7 @@ class Completion : public Alternating {
 
  private:
   void after_step() override {
-    if (directed && buffer_ != nullptr && step_ % 2 == me && *buffer_ != -1)
+    if (kOnLayer && buffer_ != nullptr && step_ % 2 == me && *buffer_ != -1)
       dropped("the buffer did not get its next use");
   }
 
@@ -128,8 +128,8 @@ class LostUpdate : public Run {
 
   // Records the place in the queue that this rank takes for its own.
   void claim(long place) const {
-    self().notes[turn()][0] = place;
-    self().notes[turn()][1] = 1;
+    own_notes().notes[turn()][0] = place;
+    own_notes().notes[turn()][1] = 1;
   }
 
  private:
@@ -142,15 +142,15 @@ class LostUpdate : public Run {
   }
 
   void before_step() override {
-    self().notes[turn()][1] = 0;
-    if (directed) meet();
+    own_notes().notes[turn()][1] = 0;
+    if (kOnLayer) meet();
   }
 
   void judge() override {
     std::vector<std::tuple<long, long, int>> claims;
     for (long i = 0; i < length_; ++i) {
       for (int rank = 0; rank < ranks - probing_; ++rank) {
-        const long* notes = stage->actors[rank].notes[i];
+        const long* notes = shared_notes->per_rank[rank].notes[i];
         if (notes[1] == 0) return fail("dropped", rank, first_step() + i, "it did not call run.claim");
         claims.emplace_back(notes[0], first_step() + i, rank);
       }
@@ -177,11 +177,11 @@ class Progress : public Pair {
   }
 
  private:
-  void before_step() override { self().notes[turn()][0] = moment(); }
+  void before_step() override { own_notes().notes[turn()][0] = moment(); }
 
   void after_step() override {
-    if (!directed || step_ % 2 == me) return;
-    const Actor& other = stage->actors[1 - me];
+    if (!kOnLayer || step_ % 2 == me) return;
+    const RankNotes& other = shared_notes->per_rank[1 - me];
     if (other.step < step_ || !is_after(1 - me, other.notes[turn()][0]) || delivered() < ++waits_)
       fail("early", me, step_, "it went on before its flag had been raised");
   }
@@ -221,14 +221,14 @@ class HotSpot : public Run {
 
   void after_step() override {
     targets.resize(ranks, me);
-    std::copy(targets.begin(), targets.end(), self().notes[turn()]);
+    std::copy(targets.begin(), targets.end(), own_notes().notes[turn()]);
   }
 
   // How many other ranks aim their get number `get` at the busiest rank, and which rank that is.
   std::pair<int, int> busiest(long step, int get) const {
     std::vector<int> readers(ranks);
     for (int rank = 0; rank < ranks; ++rank) {
-      const long source = stage->actors[rank].notes[step][get];
+      const long source = shared_notes->per_rank[rank].notes[step][get];
       if (source != rank) ++readers.at(source);
     }
     const auto most = std::max_element(readers.begin(), readers.end());

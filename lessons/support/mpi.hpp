@@ -60,7 +60,7 @@ inline void runtime::barrier() {
 }
 
 inline void runtime::serve() {
-  if (directed) return;
+  if (kOnLayer) return;
   int found;
   MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
 }

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "support/directions.hpp"
+#include "support/layer_calls.hpp"
 
 namespace lesson {
 
@@ -37,9 +37,9 @@ class Run {
       }
     }
     if (ranks < 2 || ranks > kMostRanks) refuse("Start a lesson on 2 to 16 ranks.");
-    open_stage();
+    open_shared_notes();
     limit_resources();
-    if (!directed && !cost_) refuse("This build is for timing. Give it --cost.");
+    if (!kOnLayer && !cost_) refuse("This build is for timing. Give it --cost.");
     announce("the strict layer holds ranks and transfers back, as far as the standard allows");
     if (cost_) {
       schedules_ = 100;
@@ -57,7 +57,7 @@ class Run {
   };
   Steps begin() {
     runtime::barrier();
-    for (long step = 1; directed && step <= schedules_ * length_; ++step)
+    for (long step = 1; kOnLayer && step <= schedules_ * length_; ++step)
       for (const long word : words_to_check(step)) ++unchecked_[word], foreseen_.insert(word);
     begin_schedule();
     delivered_before_ = deliveries();
@@ -79,7 +79,7 @@ class Run {
     if (!cost_ && unchecked != unchecked_.end())
       fail("dropped", me, unchecked->first / 100,
            "no run.check asked for " + std::to_string(unchecked->first));
-    if (!cost_ && directed) require_work();
+    if (!cost_ && kOnLayer) require_work();
     strict::record({"finished"});
     runtime::stop();
     return 0;
@@ -94,7 +94,7 @@ class Run {
   }
 
   void check(long seen, long wanted, const std::string& where) const {
-    if (directed) --unchecked_[wanted];
+    if (kOnLayer) --unchecked_[wanted];
     if (probing_ && seen == wanted && foreseen_.count(wanted) != 0)
       dropped("the word that it checked as " + where + " did not come from the rank that makes it");
     if (!probing_ && seen != wanted) misread(me, step_, seen, wanted, where);
@@ -133,7 +133,7 @@ class Run {
   long delivered() const { return deliveries() - delivered_before_; }
 
   static void announce(const std::string& shim) {
-    if (me == 0 && directed) strict::record({"shim", shim});
+    if (me == 0 && kOnLayer) strict::record({"shim", shim});
   }
 
   long turn() const { return (step_ - 1) % length_; }  // The step's place in its schedule.
@@ -141,7 +141,7 @@ class Run {
 
   // A number that the seed and the step decide, the same on every rank.
   unsigned long draw() const { return std::mt19937_64((seed_ + finished_) * 1UL * kMostSteps + turn())(); }
-  bool late() const { return directed && static_cast<int>(draw() % ranks) == me; }
+  bool late() const { return kOnLayer && static_cast<int>(draw() % ranks) == me; }
 
   long step_ = 1, length_ = 4, schedules_ = 1;
   bool cost_ = false, slow_rank_ = false;
@@ -160,10 +160,10 @@ class Run {
   }
 
   void enter_step() {
-    if (directed) targets.clear();
+    if (kOnLayer) targets.clear();
     before_step();
     if (turn() == 0) started_ = now();
-    self().step.store(step_, std::memory_order_release);
+    own_notes().step.store(step_, std::memory_order_release);
   }
 
   void advance() {
@@ -182,17 +182,17 @@ class Run {
     if (me == 0) {
       judge();
       strict::record({"complete"});
-      stage->enough = cost_ && spent_ > kSecondsOfTiming;
+      shared_notes->enough = cost_ && spent_ > kSecondsOfTiming;
     }
     meet();
-    const bool last = ++finished_ == schedules_ || stage->enough;
+    const bool last = ++finished_ == schedules_ || shared_notes->enough;
     meet();
     begin_schedule();
     over_ = last;
   }
 
   void begin_schedule() {
-    if (me == 0) direct(seed_, finished_);
+    if (me == 0) start_schedule(seed_, finished_);
     meet();
   }
 

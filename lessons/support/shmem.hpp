@@ -39,7 +39,7 @@ inline void runtime::barrier() { shmem_barrier_all(); }
 
 // Most libraries poll in a test that fails. Open MPI's needs its own function.
 inline void runtime::serve() {
-  if (directed) return;
+  if (kOnLayer) return;
   static const auto poll_open_mpi = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "opal_progress"));
   static long zero = 0;
   shmem_long_test(&zero, SHMEM_CMP_NE, 0);
@@ -62,7 +62,7 @@ inline void put_signal(void* to, const void* from, std::size_t bytes, std::uint6
 #ifndef LESSON_LACKS_PUT_SIGNAL
   static const char* const setting = std::getenv("PGASBENCH_PUT_SIGNAL");
   static const bool works = setting != nullptr && std::string(setting) == "1";
-  if (works || directed) return shmem_putmem_signal(to, from, bytes, flag, signal, operation, target);
+  if (works || kOnLayer) return shmem_putmem_signal(to, from, bytes, flag, signal, operation, target);
 #endif
   static bool announced = false;
   if (me == 0 && !std::exchange(announced, true)) {

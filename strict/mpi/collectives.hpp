@@ -68,7 +68,7 @@ class Collective {
   uint64_t missing() const {
     uint64_t mask = 0;
     for (const Part& part : parts_)
-      for (const Label& label : part.labels) mask |= uint64_t{!has_letter(label)} << label.from;
+      for (const Label& label : part.labels) mask |= uint64_t{!has_mail(label)} << label.from;
     return mask;
   }
 

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "common/clock.hpp"
-#include "strict/letters.hpp"
+#include "strict/mailbox.hpp"
 #include "strict/mpi/requests.hpp"
 #include "strict/races.hpp"
 
@@ -83,7 +83,7 @@ int start(Real real) {
     PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
   };
   loads_may_poll = true;
-  open_stage(rank, count, {from_rank_0, drive});
+  open_shared_state(rank, count, {from_rank_0, drive});
   return status;
 }
 
@@ -152,6 +152,6 @@ int MPI_Finalize() {
     if (request.active && strict::finds_races)
       strict::report("Rank " + std::to_string(strict::me) + " never waited for the request of its " +
                      request.call.text() + ".");
-  strict::close_stage();
+  strict::close_shared_state();
   return PMPI_Finalize();
 }

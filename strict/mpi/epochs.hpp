@@ -32,7 +32,7 @@ inline void reach(Window& window, int rank) {
       return true;
     };
     await([=] { return "the window's lock at " + name_rank(rank); },
-          [&] { return value_of<bool>(at(rank, acquire)); }, rank);
+          [&] { return value_of<bool>(run_on_rank(rank, acquire)); }, rank);
     acquire_from(rank, window.id + MPI_LOCK_EXCLUSIVE);
     if (lock.kind == MPI_LOCK_EXCLUSIVE) acquire_from(rank, window.id + MPI_LOCK_SHARED);
   }
@@ -110,7 +110,7 @@ inline int unlock(Window& window, const Ranks& targets) {
     const Lock lock = window.locks.extract(rank).mapped();
     if (window.reached.erase(rank) == 0 || !lock.checks) continue;
     release_to(rank, window.id + lock.kind);
-    at(rank, [id = window.id] { holders[id] = std::max(holders[id] - 1, 0); });
+    run_on_rank(rank, [id = window.id] { holders[id] = std::max(holders[id] - 1, 0); });
     wake(rank);
   }
   give_way();
@@ -147,7 +147,7 @@ STRICT_ON_WINDOW(MPI_Win_wait, end_exposure(window), MPI_Win handle)
 
 int MPI_Win_sync(MPI_Win handle) {
   STRICT_ENTER;
-  look(me, current_call().site());
+  note_poll(me, current_call().site());
   sync_region(known_window(handle).id);
   return MPI_SUCCESS;
 }
@@ -184,7 +184,7 @@ int MPI_Win_start(MPI_Group targets, int assertions, MPI_Win handle) {
   if (!window.accessed.empty()) misuse("before it had completed its last access");
   window.accessed = ranks_in(targets);
   for (const int rank : window.accessed) {
-    if ((assertions & MPI_MODE_NOCHECK) != 0 && !has_letter({window.id + kPosted, rank}))
+    if ((assertions & MPI_MODE_NOCHECK) != 0 && !has_mail({window.id + kPosted, rank}))
       misuse("with MPI_MODE_NOCHECK before " + name_rank(rank) + " had posted");
     open_epoch(window, rank);
   }
@@ -209,9 +209,9 @@ int MPI_Win_complete(MPI_Win handle) {
 int MPI_Win_test(MPI_Win handle, int* flag) {
   STRICT_ENTER;
   Window& window = known_window(handle);
-  look(me, current_call().site());
+  note_poll(me, current_call().site());
   *flag = std::all_of(window.exposed.begin(), window.exposed.end(), [&](int rank) {
-    return has_letter({window.id + kCompleted, rank});
+    return has_mail({window.id + kCompleted, rank});
   });
   return *flag != 0 ? end_exposure(window) : MPI_SUCCESS;
 }

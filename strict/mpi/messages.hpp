@@ -97,7 +97,7 @@ inline Operation send(Typed from, int member, int tag, const Communicator& group
   const auto arrive = [envelope](Bytes data) { return match_on_arrival({envelope, std::move(data)}); };
   record_sending("message", sent, rank);
   ++traffic;
-  if (const Bytes posted = at(rank, arrive, made->source.data()); !posted.empty())
+  if (const Bytes posted = run_on_rank(rank, arrive, made->source.data()); !posted.empty())
     made->matched = true, made->posted = value_of<Clock>(posted);
   changed(rank);
   if (mode == Mode::ready && !made->matched)
@@ -133,7 +133,7 @@ inline void finish_receive(const std::shared_ptr<Receive>& receive, MPI_Status& 
     report("Rank " + std::to_string(me) + "'s " + receive->destination.call().text() + " takes as " +
            kNumbers[type - 1] + " what " + name_rank(envelope.sender) + " sent as " +
            kNumbers[envelope.type - 1] + ".");
-  const Bytes fault = at(envelope.sender, [number = envelope.number] {
+  const Bytes fault = run_on_rank(envelope.sender, [number = envelope.number] {
     return sends.extract(number).mapped()->source.give_back();
   });
   if (!fault.empty()) report(fault, Kind::buffer);
@@ -159,7 +159,7 @@ inline Operation receive(Typed into, int member, int tag, const Communicator& gr
     const Envelope envelope = found->envelope;
     made->message = std::move(*found);
     unexpected.erase(found);
-    at(envelope.sender, [number = envelope.number, posted = made->posted] {
+    run_on_rank(envelope.sender, [number = envelope.number, posted = made->posted] {
       sends.at(number)->matched = true;
       sends.at(number)->posted = posted;
     });
@@ -250,7 +250,7 @@ int MPI_Probe(int from, int tag, MPI_Comm comm, MPI_Status* status) {
 
 int MPI_Iprobe(int from, int tag, MPI_Comm comm, int* flag, MPI_Status* status) {
   STRICT_ENTER;
-  look(me, current_call().site());
+  note_poll(me, current_call().site());
   *flag = probe(from, tag, comm, status);
   return MPI_SUCCESS;
 }

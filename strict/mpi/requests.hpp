@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "strict/report.hpp"
-#include "strict/stage.hpp"
+#include "strict/shared_state.hpp"
 
 namespace strict::mpi {
 
@@ -125,7 +125,7 @@ inline std::optional<int> test_any(int count, MPI_Request* handles, MPI_Status* 
   if (index) {
     retire_one(handles, *index, status);
   } else {
-    look(me, current_call().site());
+    note_poll(me, current_call().site());
   }
   return index;
 }
@@ -205,7 +205,7 @@ int MPI_Testall(int count, MPI_Request handles[], int* flag, MPI_Status statuses
   *flag = 1;
   for (int i = 0; i < count; ++i) *flag &= !is_active(handles[i]) || passes_test(handles[i]);
   if (*flag != 0) return retire_all(count, handles, statuses);
-  look(me, current_call().site());
+  note_poll(me, current_call().site());
   return MPI_SUCCESS;
 }
 

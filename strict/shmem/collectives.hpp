@@ -37,7 +37,7 @@ inline void barrier(const Set& set) {
 // A result is as visible to other PEs as if it had been put there.
 inline int store(const Elements& to, const Bytes& data) {
   access(to.here(), Use::store);
-  ++stage->seats[me].deliveries;
+  ++shared_state->per_rank[me].deliveries;
   to.here().scatter(data);
   sync_all_regions();
   return 0;
@@ -101,7 +101,7 @@ struct Most {
 #define STRICT_SET active_set(STRICT_NAME, first, log_stride, size, work)
 
 STRICT_DEFINE(void, shmem_barrier_all) {
-  is_directing() ? barrier({STRICT_NAME, all_ranks()}) : STRICT_REAL(shmem_barrier_all)();
+  is_scheduling() ? barrier({STRICT_NAME, all_ranks()}) : STRICT_REAL(shmem_barrier_all)();
 }
 STRICT_DEFINE(void, shmem_sync_all) { Set{STRICT_NAME, all_ranks()}.synchronize(); }
 STRICT_DEFINE(void, shmem_barrier, STRICT_SET_PARAMETERS, long* work) { barrier(STRICT_SET); }

@@ -7,7 +7,7 @@
 #include <map>
 
 #include "strict/accesses.hpp"
-#include "strict/letters.hpp"
+#include "strict/mailbox.hpp"
 #include "strict/races.hpp"
 #include "strict/reach.hpp"
 #include "strict/transfers.hpp"
@@ -53,11 +53,11 @@ inline Place place_of(const void* address, int rank, size_t bytes) {
   }
   Dl_info given = {};
   Dl_info program = {};
-  dladdr(&stage, &program);
+  dladdr(&shared_state, &program);
   if (bytes > 0 && (dladdr(address, &given) == 0 || given.dli_fbase != program.dli_fbase))
     report_and_end(Kind::wrong, "Rank " + std::to_string(me) + " gave " + current_call().text() +
                                     " an address that is not symmetric.");
-  return {rank, kProgram, {start - reinterpret_cast<const char*>(&stage), bytes}};
+  return {rank, kProgram, {start - reinterpret_cast<const char*>(&shared_state), bytes}};
 }
 
 inline void quiet(Handle context = SHMEM_CTX_DEFAULT) {
@@ -86,7 +86,7 @@ inline void in_library(const Ranks& members, const std::function<void()>& call) 
 inline void* allocate(const char* name, size_t bytes, const std::function<void*()>& real,
                       int fill = kUninitialized) {
   static RegionId last = kProgram;
-  if (!is_directing()) return real();
+  if (!is_scheduling()) return real();
   const Entry entry(name);
   if (bytes == 0) return nullptr;
   quiet();
@@ -107,7 +107,7 @@ inline void forget(const void* memory) {
 }
 
 inline void started() {
-  if (stage != nullptr) return;
+  if (shared_state != nullptr) return;
   const auto from_rank_0 = [](long value) {
     static long word = 0;
     word = value;
@@ -123,10 +123,10 @@ inline void started() {
     test(&zero, SHMEM_CMP_NE, 0);
     if (open_mpi != nullptr) open_mpi();
   };
-  const intptr_t offset = &__data_start - reinterpret_cast<const char*>(&stage);
+  const intptr_t offset = &__data_start - reinterpret_cast<const char*>(&shared_state);
   open_reach(&__data_start, {shmem_my_pe(), kProgram, {offset, static_cast<size_t>(&_end - &__data_start)}});
   finalize_at_exit = shmem_finalize;
-  open_stage(shmem_my_pe(), shmem_n_pes(), {from_rank_0, drive});
+  open_shared_state(shmem_my_pe(), shmem_n_pes(), {from_rank_0, drive});
 }
 
 STRICT_DEFINE(void, shmem_init) {
@@ -140,10 +140,10 @@ STRICT_DEFINE(int, shmem_init_thread, int wanted, int* provided) {
 }
 
 STRICT_DEFINE(void, shmem_finalize) {
-  if (is_directing()) {
+  if (is_scheduling()) {
     const Entry entry(STRICT_NAME);
     complete([](const Transfer&) { return true; });
-    close_stage();
+    close_shared_state();
   }
   STRICT_REAL(shmem_finalize)();
 }
@@ -166,7 +166,7 @@ STRICT_DEFINE(void*, shmem_align, size_t alignment, size_t bytes) {
 }
 
 STRICT_DEFINE(void, shmem_free, void* memory) {
-  if (!is_directing()) return STRICT_REAL(shmem_free)(memory);
+  if (!is_scheduling()) return STRICT_REAL(shmem_free)(memory);
   if (memory == nullptr) return;
   const Entry entry(STRICT_NAME);
   quiet();
@@ -180,11 +180,11 @@ STRICT_DEFINE(void, shmem_free, void* memory) {
 STRICT_DEFINE(void*, shmem_ptr, const void* address, int rank) {
   if (rank == me) return const_cast<void*>(address);
   void* pointer = apart ? nullptr : STRICT_REAL(shmem_ptr)(address, rank);
-  if (pointer == nullptr || !is_directing()) return pointer;
+  if (pointer == nullptr || !is_scheduling()) return pointer;
   const Inside layer(false);
   gave_pointer = true;
   mirror_reach(address, pointer, rank);
-  at(rank, [id = place_of(address, rank, 1).region] { merge_copies(id); });
+  run_on_rank(rank, [id = place_of(address, rank, 1).region] { merge_copies(id); });
   return pointer;
 }
 
@@ -199,7 +199,7 @@ inline int make_context(Ranks members, Handle* made) {
 STRICT_DEFINE(int, shmem_ctx_create, long /*options*/, Handle* made) { return make_context({}, made); }
 
 STRICT_DEFINE(void, shmem_ctx_destroy, Handle context) {
-  if (!is_directing()) return STRICT_REAL(shmem_ctx_destroy)(static_cast<shmem_ctx_t>(context));
+  if (!is_scheduling()) return STRICT_REAL(shmem_ctx_destroy)(static_cast<shmem_ctx_t>(context));
   const Entry entry(STRICT_NAME);
   quiet(context);
   contexts.erase(context);

@@ -146,18 +146,18 @@ inline void enter_quiet(const char* name, Handle context) {
 
 // Libraries call some of these themselves.
 STRICT_DEFINE(void, shmem_fence) {
-  is_directing() ? fence(STRICT_NAME, SHMEM_CTX_DEFAULT) : STRICT_REAL(shmem_fence)();
+  is_scheduling() ? fence(STRICT_NAME, SHMEM_CTX_DEFAULT) : STRICT_REAL(shmem_fence)();
 }
 STRICT_DEFINE(void, shmem_quiet) {
-  is_directing() ? enter_quiet(STRICT_NAME, SHMEM_CTX_DEFAULT) : STRICT_REAL(shmem_quiet)();
+  is_scheduling() ? enter_quiet(STRICT_NAME, SHMEM_CTX_DEFAULT) : STRICT_REAL(shmem_quiet)();
 }
 STRICT_DEFINE(void, shmem_ctx_fence, Handle context) {
-  is_directing() ? fence(STRICT_NAME, context)
-                 : STRICT_REAL(shmem_ctx_fence)(static_cast<shmem_ctx_t>(context));
+  is_scheduling() ? fence(STRICT_NAME, context)
+                  : STRICT_REAL(shmem_ctx_fence)(static_cast<shmem_ctx_t>(context));
 }
 STRICT_DEFINE(void, shmem_ctx_quiet, Handle context) {
-  is_directing() ? enter_quiet(STRICT_NAME, context)
-                 : STRICT_REAL(shmem_ctx_quiet)(static_cast<shmem_ctx_t>(context));
+  is_scheduling() ? enter_quiet(STRICT_NAME, context)
+                  : STRICT_REAL(shmem_ctx_quiet)(static_cast<shmem_ctx_t>(context));
 }
 
 // Defines shmem_NAME and shmem_ctx_NAME. The body sees `aim`.

@@ -44,7 +44,7 @@ enum class Need { nothing, one, all };
 
 inline Found watch(const Words& words, Need need) {
   const Entry entry(words.name);
-  if (need == Need::nothing) look(me, current_call().site() + reinterpret_cast<uintptr_t>(words.start));
+  if (need == Need::nothing) note_poll(me, current_call().site() + reinterpret_cast<uintptr_t>(words.start));
   Found found;
   const auto suffices = [&] {
     found = {};
@@ -120,7 +120,7 @@ inline bool set_lock_to(bool taken, const void* lock) {
   const Place place = place_of(lock, 0, 1);
   const uint64_t key = topic_of(bytes_of(place.region) + bytes_of(place.runs.front().start));
   const bool changes = value_of<bool>(
-      at(0, [=] { return taken ? taken_locks.insert(key).second : taken_locks.erase(key) != 0; }));
+      run_on_rank(0, [=] { return taken ? taken_locks.insert(key).second : taken_locks.erase(key) != 0; }));
   if (changes) taken ? acquire_from(0, key) : release_to(0, key);
   return changes;
 }
@@ -133,7 +133,7 @@ STRICT_DEFINE(void, shmem_set_lock, long* lock) {
 
 STRICT_DEFINE(int, shmem_test_lock, long* lock) {
   const Entry entry(STRICT_NAME);
-  look(0, current_call().site() + reinterpret_cast<uintptr_t>(lock));
+  note_poll(0, current_call().site() + reinterpret_cast<uintptr_t>(lock));
   return set_lock_to(true, lock) ? 0 : 1;
 }
 

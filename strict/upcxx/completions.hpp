@@ -148,7 +148,7 @@ template <class T>
 using IfCompletions = std::enable_if_t<is_completions<T>>;
 
 template <class Value, class Chosen>
-auto carry_out(strict::Transfer transfer, const Chosen& chosen) {
+auto unpack_and_run(strict::Transfer transfer, const Chosen& chosen) {
   Listeners listeners;
   auto futures = chosen.template attach<Value>(listeners, transfer.target.rank);
   strict::upcxx_layer::launch(std::move(transfer), std::move(listeners));

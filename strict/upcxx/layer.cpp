@@ -61,7 +61,7 @@ void launch(Transfer transfer, Listeners listeners) {
     landed.source.release();  // a remote completion may be all that the program hears of
     if (!listeners.remote.empty()) note_remote_completion(landed);
     for (const uint64_t number : listeners.remote) {
-      at(landed.target.rank, [number, sent = landed.begun] {
+      run_on_rank(landed.target.rank, [number, sent = landed.begun] {
         notify([sent, run = std::move(kept_calls.extract(number).mapped())] { acquire(sent), run(); });
       });
       changed(landed.target.rank);
@@ -124,18 +124,18 @@ bool is_in_callback() { return in_callback; }
 void progress(bool runs_callbacks) {
   const Entry entry("upcxx::progress");
   if (runs_callbacks) tell_all();
-  if (!runs_callbacks || !run_notices()) look(me, current_call().site());
+  if (!runs_callbacks || !run_notices()) note_poll(me, current_call().site());
 }
 
 void wait_a_turn() {
-  if (!is_directing()) return real_progress();
+  if (!is_scheduling()) return real_progress();
   const Entry entry("upcxx::future::wait");
   if (in_callback)
     report_and_end(Kind::wrong, "Rank " + std::to_string(me) + " called " + current_call().text() +
                                     " inside a callback, where it never ends.");
   if (run_notices()) return;
   const std::vector<Held> open = held([](const Transfer& each) { return !each.landed; });
-  if (open.empty() && untold.empty()) return look(me, current_call().site());
+  if (open.empty() && untold.empty()) return note_poll(me, current_call().site());
   if (open.empty() || (!untold.empty() && untold.rbegin()->first > open.front()->number)) {
     tell(untold.rbegin()->first);
   } else {
@@ -152,7 +152,7 @@ uint64_t send_call(int rank, const std::function<void(uint64_t)>& real_send) {
                                     name_rank(rank) + ".");
   const uint64_t number = ++sent * kMostRanks + me;
   sender = &real_send;
-  at_once(rank == me ? Ranks{me} : Ranks{me, rank}, [number, rank, from = me] {
+  run_on_ranks(rank == me ? Ranks{me} : Ranks{me, rank}, [number, rank, from = me] {
     if (me == from) (*sender)(number);
     while (me == rank && kept_calls.count(number) == 0) real_progress(), sched_yield();
   });

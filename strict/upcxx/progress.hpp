@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "strict/letters.hpp"
+#include "strict/mailbox.hpp"
 #include "strict/transfers.hpp"
 
 namespace strict::upcxx_layer {

@@ -20,7 +20,8 @@ strict::Place place_of(::upcxx::global_ptr<T> pointer, size_t count) {
   const auto start = ::upcxx::reinterpret_pointer_cast<const char>(pointer);
   const int rank = start.where();
   if (anchors.count(rank) == 0)
-    anchors[rank] = {start, strict::value_of<intptr_t>(strict::at(rank, [start] { return start.local(); }))};
+    anchors[rank] = {
+        start, strict::value_of<intptr_t>(strict::run_on_rank(rank, [start] { return start.local(); }))};
   return {
       rank, strict::kAddresses, {anchors[rank].second + (start - anchors[rank].first), count * sizeof(T)}};
 }
@@ -41,7 +42,7 @@ auto put(strict::Source source, strict::Place target, const Chosen& chosen) {
   transfer.target = std::move(target);
   transfer.source = std::move(source);
   transfer.writes = true;
-  return carry_out<Value>(std::move(transfer), chosen);
+  return unpack_and_run<Value>(std::move(transfer), chosen);
 }
 
 template <class Value, class Chosen>
@@ -49,7 +50,7 @@ auto get(strict::Place target, strict::Runs into, const Chosen& chosen) {
   strict::Transfer transfer;
   transfer.target = std::move(target);
   transfer.destination = strict::Destination(std::move(into));
-  return carry_out<Value>(std::move(transfer), chosen);
+  return unpack_and_run<Value>(std::move(transfer), chosen);
 }
 
 #define STRICT_CHOSEN const Chosen& chosen = operation_cx::as_future()
@@ -192,7 +193,7 @@ class atomic_domain {
     transfer.type = scope_;
     transfer.writes = op != Op::load;
     transfer.update = folding<T>(change);
-    return carry_out<Value>(std::move(transfer), chosen);
+    return unpack_and_run<Value>(std::move(transfer), chosen);
   }
 
  public:

@@ -130,7 +130,7 @@ auto send(const char* name, int rank, const Chosen& chosen, const Sent&... sent)
   strict::Transfer transfer;
   transfer.target.rank = rank;
   transfer.writes = transfer.atomic = true;
-  return carry_out<void>(std::move(transfer), chosen | remote_cx::as_rpc(sent...));
+  return unpack_and_run<void>(std::move(transfer), chosen | remote_cx::as_rpc(sent...));
 }
 
 template <class First, class... Rest>

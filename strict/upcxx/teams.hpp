@@ -97,14 +97,14 @@ inline void init() {
   const auto drive = [] { ::upcxx::progress(::upcxx::progress_level::internal); };
   if (!first) return;
   if (strict::finds_races) open_segments();
-  strict::open_stage(::upcxx::rank_me(), ::upcxx::rank_n(), {from_rank_0, drive});
+  strict::open_shared_state(::upcxx::rank_me(), ::upcxx::rank_n(), {from_rank_0, drive});
 }
 
 inline void finalize() {
-  if (strict::is_directing()) {
+  if (strict::is_scheduling()) {
     const strict::Entry entry("upcxx::finalize");
     strict::meet(strict::all_ranks(), next_topic(world()), {}, run_callbacks);
-    strict::close_stage();
+    strict::close_shared_state();
   }
   ::upcxx::finalize();
 }
@@ -158,7 +158,7 @@ auto collective(const char* name, const ::upcxx::team& group, int from, int to, 
   const strict::Ranks senders = receives ? among(from) : strict::Ranks{};
   const auto all_came = [=] {
     return std::all_of(senders.begin(), senders.end(), [=](int rank) {
-      return strict::has_letter({topic, rank});
+      return strict::has_mail({topic, rank});
     });
   };
   strict::upcxx_layer::notify_when(all_came, [=]() mutable {
@@ -168,7 +168,7 @@ auto collective(const char* name, const ::upcxx::team& group, int from, int to, 
       source.release();
       result = receives ? strict::take({topic, senders.front()}) : source.data();
       for (size_t i = 1; i < senders.size(); ++i) result = fold(result, strict::take({topic, senders[i]}));
-      if (receives && !result.empty()) ++strict::stage->seats[strict::me].deliveries;
+      if (receives && !result.empty()) ++strict::shared_state->per_rank[strict::me].deliveries;
       destination.deliver(result);
     }
     for (const auto& listener : listeners.operation) listener(result);

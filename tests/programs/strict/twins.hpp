@@ -6,7 +6,7 @@
 #include <map>
 #include <string>
 
-#include "strict/letters.hpp"
+#include "strict/mailbox.hpp"
 #include "strict/races.hpp"
 #include "strict/report.hpp"
 

@@ -1,4 +1,4 @@
-#include "strict/stage.hpp"
+#include "strict/shared_state.hpp"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -11,7 +11,7 @@
 #include <numeric>
 #include <random>
 
-#include "strict/letters.hpp"
+#include "strict/mailbox.hpp"
 #include "strict/records.hpp"
 #include "strict/report.hpp"
 #include "strict/watchdog.hpp"
@@ -19,27 +19,27 @@
 namespace strict {
 namespace {
 
-constexpr size_t kStageBytes = size_t{1} << 30;  // only the pages that errands touch take memory
+constexpr size_t kSharedBytes = size_t{1} << 30;  // only the pages that tasks touch take memory
 
 Library real_library;
 bool in_library = false;
 thread_local bool started_the_runtime = false;
 
-char* mailbox() { return reinterpret_cast<char*>(stage + 1); }
-Bytes read_mailbox() { return {mailbox(), stage->length}; }
+char* task_buffer() { return reinterpret_cast<char*>(shared_state + 1); }
+Bytes read_task_buffer() { return {task_buffer(), shared_state->length}; }
 
-void write_mailbox(const Bytes& bytes) {
-  if (bytes.size() > kStageBytes - sizeof(Stage)) refuse("a transfer of more than 1 GiB");
-  stage->length = bytes.copy(mailbox(), bytes.size());
+void write_task_buffer(const Bytes& bytes) {
+  if (bytes.size() > kSharedBytes - sizeof(SharedState)) refuse("a transfer of more than 1 GiB");
+  shared_state->length = bytes.copy(task_buffer(), bytes.size());
 }
 
-void load_errand(Errand errand, const Bytes& bytes) {
-  stage->caller = me;
-  stage->errand = portable(reinterpret_cast<void (*)()>(errand));
-  write_mailbox(bytes);
+void load_task(RemoteTask task, const Bytes& bytes) {
+  shared_state->caller = me;
+  shared_state->task = portable(reinterpret_cast<void (*)()>(task));
+  write_task_buffer(bytes);
 }
 
-Bytes run_errand() { return reinterpret_cast<Errand>(local(stage->errand))(read_mailbox()); }
+Bytes run_task() { return reinterpret_cast<RemoteTask>(local(shared_state->task))(read_task_buffer()); }
 
 // A program may set a timer that makes the library's spin loops yield. A parked rank has no use for it.
 void mask_timers(int how) {
@@ -50,35 +50,35 @@ void mask_timers(int how) {
 }
 
 // A member that is done may still owe the others progress.
-void run_errand_together() {
+void run_task_together() {
   mask_timers(SIG_UNBLOCK);
   in_library = true;
-  run_errand();
-  for (--stage->busy; stage->busy > 0; sched_yield()) real_library.drive();
+  run_task();
+  for (--shared_state->busy; shared_state->busy > 0; sched_yield()) real_library.drive();
   in_library = false;
   mask_timers(SIG_BLOCK);
 }
 
-void ring(int rank) { sem_post(&stage->seats[rank].bell); }
+void notify(int rank) { sem_post(&shared_state->per_rank[rank].wakeup); }
 
 void tell(int rank, Order order) {
-  stage->seats[rank].order = order;
-  ring(rank);
+  shared_state->per_rank[rank].order = order;
+  notify(rank);
 }
 
-void await_bell() {
-  while (sem_wait(&stage->seats[me].bell) != 0) continue;
+void await_wakeup() {
+  while (sem_wait(&shared_state->per_rank[me].wakeup) != 0) continue;
 }
 
 Order park() {
   const Inside layer(false);
-  for (;; ring(stage->caller)) {
-    await_bell();
-    const Order order = stage->seats[me].order;
-    if (order == Order::errand) {
-      write_mailbox(run_errand());
-    } else if (order == Order::errand_together) {
-      run_errand_together();
+  for (;; notify(shared_state->caller)) {
+    await_wakeup();
+    const Order order = shared_state->per_rank[me].order;
+    if (order == Order::task) {
+      write_task_buffer(run_task());
+    } else if (order == Order::task_together) {
+      run_task_together();
     } else if (order == Order::end) {
       std::_Exit(1);
     } else {
@@ -95,29 +95,30 @@ void move_to_cpu(int cpu) {
   sched_setaffinity(0, sizeof one, &one);
 }
 
-Stage* map(const std::string& name, int flags) {
+SharedState* map(const std::string& name, int flags) {
   const int file = shm_open(name.c_str(), O_RDWR | flags, 0600);
-  const bool sized = file >= 0 && ftruncate(file, kStageBytes) == 0;
-  void* memory = sized ? mmap(nullptr, kStageBytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
+  const bool sized = file >= 0 && ftruncate(file, kSharedBytes) == 0;
+  void* memory =
+      sized ? mmap(nullptr, kSharedBytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
   if (memory == MAP_FAILED) {
     if (file >= 0) shm_unlink(name.c_str());
     refuse("ranks that share no memory: start all on one host, with room in /dev/shm");
   }
   close(file);
-  return static_cast<Stage*>(memory);
+  return static_cast<SharedState*>(memory);
 }
 
 }  // namespace
 
 intptr_t portable(void (*function)()) {
-  return reinterpret_cast<intptr_t>(function) - reinterpret_cast<intptr_t>(&close_stage);
+  return reinterpret_cast<intptr_t>(function) - reinterpret_cast<intptr_t>(&close_shared_state);
 }
 
 void (*local(intptr_t function))() {
-  return reinterpret_cast<void (*)()>(function + reinterpret_cast<intptr_t>(&close_stage));
+  return reinterpret_cast<void (*)()>(function + reinterpret_cast<intptr_t>(&close_shared_state));
 }
 
-void open_stage(int rank, int count, Library library) {
+void open_shared_state(int rank, int count, Library library) {
   const Inside layer(false);
   started_the_runtime = true;
   me = rank;
@@ -126,18 +127,18 @@ void open_stage(int rank, int count, Library library) {
   if (ranks > kMostRanks) refuse("more than 64 ranks");
   const auto name_of = [](long key) { return "/pgasbench-strict-" + std::to_string(key); };
   const long own_key = static_cast<long>(getpid()) << 32 | std::random_device()();
-  Stage* opened = nullptr;
+  SharedState* opened = nullptr;
   if (me == 0) {
     opened = map(name_of(own_key), O_CREAT | O_EXCL);
-    for (Seat& seat : opened->seats) sem_init(&seat.bell, 1, 0);
+    for (RankState& rank_state : opened->per_rank) sem_init(&rank_state.wakeup, 1, 0);
     opened->cpu = sched_getcpu();
   }
   const std::string name = name_of(real_library.from_rank_0(own_key));
   if (me != 0) opened = map(name, 0);
   if (++opened->attached == ranks) shm_unlink(name.c_str());
   for (; opened->attached < ranks; sched_yield()) real_library.drive();
-  stage = opened;
-  move_to_cpu(stage->cpu);
+  shared_state = opened;
+  move_to_cpu(shared_state->cpu);
   mask_timers(SIG_BLOCK);
   start_watchdog();
   on_open();
@@ -145,7 +146,7 @@ void open_stage(int rank, int count, Library library) {
   park();
 }
 
-void close_stage() {
+void close_shared_state() {
   const Inside layer(false);
   meet(all_ranks(), kLayer);
   if (me == 0) {
@@ -153,9 +154,9 @@ void close_stage() {
     for (int rank = 1; rank < ranks; ++rank) tell(rank, Order::leave);
   } else {
     post(0, {kLayer, me});
-    await([] { return "rank 0"; }, [] { return !is_directing(); });
+    await([] { return "rank 0"; }, [] { return !is_scheduling(); });
   }
-  stage = nullptr;
+  shared_state = nullptr;
   mask_timers(SIG_UNBLOCK);
 }
 
@@ -163,12 +164,12 @@ void end_job(int status, const std::string& line) {
   in_program = false;
   std::fflush(nullptr);
   record_line(line);
-  for (int rank = 0; is_directing() && rank < ranks; ++rank) at(rank, [] { std::fflush(nullptr); });
-  for (int rank = 0; is_directing() && rank < ranks; ++rank) tell(rank, Order::end);
+  for (int rank = 0; is_scheduling() && rank < ranks; ++rank) run_on_rank(rank, [] { std::fflush(nullptr); });
+  for (int rank = 0; is_scheduling() && rank < ranks; ++rank) tell(rank, Order::end);
   std::_Exit(status);
 }
 
-bool is_directing() { return stage != nullptr && !in_library; }
+bool is_scheduling() { return shared_state != nullptr && !in_library; }
 
 bool is_main_thread() { return started_the_runtime; }
 
@@ -180,28 +181,28 @@ Ranks all_ranks() {
 
 Order hand_over(int rank, Order order) {
   if (rank == me) return order;
-  stage->running = rank;
+  shared_state->running = rank;
   tell(rank, order);
   const Order next = park();
-  if (next == Order::leave) stage = nullptr;
+  if (next == Order::leave) shared_state = nullptr;
   return next;
 }
 
-Bytes send_errand(int rank, Errand errand, const Bytes& bytes) {
-  if (rank == me) return errand(bytes);
-  load_errand(errand, bytes);
-  tell(rank, Order::errand);
-  await_bell();
-  return read_mailbox();
+Bytes send_task(int rank, RemoteTask task, const Bytes& bytes) {
+  if (rank == me) return task(bytes);
+  load_task(task, bytes);
+  tell(rank, Order::task);
+  await_wakeup();
+  return read_task_buffer();
 }
 
-void send_errand_together(const Ranks& members, Errand errand, const Bytes& bytes) {
-  load_errand(errand, bytes);
-  stage->busy = static_cast<int>(members.size());
+void send_task_together(const Ranks& members, RemoteTask task, const Bytes& bytes) {
+  load_task(task, bytes);
+  shared_state->busy = static_cast<int>(members.size());
   for (const int rank : members)
-    if (rank != me) tell(rank, Order::errand_together);
-  run_errand_together();
-  for (size_t answers = 1; answers < members.size(); ++answers) await_bell();
+    if (rank != me) tell(rank, Order::task_together);
+  run_task_together();
+  for (size_t answers = 1; answers < members.size(); ++answers) await_wakeup();
 }
 
 }  // namespace strict

@@ -1,4 +1,4 @@
-// Letters between the ranks' layers, and the meetings that are built from them. None completes a transfer.
+// Mail between the ranks' layers, and the collectives that are built from it. None completes a transfer.
 #pragma once
 
 #include <cstdint>
@@ -6,24 +6,24 @@
 #include <string>
 #include <vector>
 
-#include "strict/stage.hpp"
+#include "strict/shared_state.hpp"
 
 namespace strict {
 
-// Letters with one label keep their order.
+// Mail with one label keeps its order.
 struct Label {
   uint64_t topic;
   int from;
 };
 
-constexpr uint64_t kLayer = 0;  // the topic of the layer's own meetings
+constexpr uint64_t kLayer = 0;  // the topic of the layer's own collectives
 
 uint64_t topic_of(const Bytes& name);
 void post(int to, Label label, const Bytes& content = {});
-bool has_letter(Label label);
+bool has_mail(Label label);
 Bytes take(Label label);
 
-// What a rank does while it waits for a letter, where its runtime runs callbacks then.
+// What a rank does while it waits for mail, where its runtime runs callbacks then.
 using Meanwhile = std::function<void()>;
 
 // Every member's contribution, once all have come.

@@ -1,4 +1,4 @@
-#include "strict/letters.hpp"
+#include "strict/mailbox.hpp"
 
 #include <deque>
 #include <map>
@@ -10,19 +10,19 @@
 namespace strict {
 namespace {
 
-std::map<std::pair<uint64_t, int>, std::deque<Bytes>> letters;
+std::map<std::pair<uint64_t, int>, std::deque<Bytes>> mailbox;
 const std::function<void()>* real_call = nullptr;
 
 Bytes take_meanwhile(Label label, const Meanwhile& meanwhile) {
   await([=] { return name_rank(label.from); },
         [&] {
           if (meanwhile) meanwhile();
-          return has_letter(label);
+          return has_mail(label);
         });
-  const auto found = letters.find({label.topic, label.from});
+  const auto found = mailbox.find({label.topic, label.from});
   Bytes content = std::move(found->second.front());
   found->second.pop_front();
-  if (found->second.empty()) letters.erase(found);
+  if (found->second.empty()) mailbox.erase(found);
   acquire(value_of<Clock>(content));
   ++traffic;
   return content.substr(sizeof(Clock));
@@ -34,15 +34,15 @@ uint64_t topic_of(const Bytes& name) { return std::hash<Bytes>()(name); }
 
 void post(int to, Label label, const Bytes& content) {
   const auto file = [label](Bytes arrived) {
-    letters[{label.topic, label.from}].push_back(std::move(arrived));
+    mailbox[{label.topic, label.from}].push_back(std::move(arrived));
     return Bytes();
   };
-  at(to, file, bytes_of(release()) + content);
+  run_on_rank(to, file, bytes_of(release()) + content);
   ++traffic;
   changed(to);
 }
 
-bool has_letter(Label label) { return letters.count({label.topic, label.from}) != 0; }
+bool has_mail(Label label) { return mailbox.count({label.topic, label.from}) != 0; }
 
 Bytes take(Label label) { return take_meanwhile(label, {}); }
 
@@ -62,7 +62,7 @@ void together(const Ranks& members, uint64_t topic, const std::function<void()>&
   post(leader, {topic, me});
   if (me == leader) {
     for (const int rank : members) take_meanwhile({topic, rank}, meanwhile);
-    at_once(members, [] { (*real_call)(); });
+    run_on_ranks(members, [] { (*real_call)(); });
     for (const int rank : members) post(rank, {topic, leader});
   }
   take_meanwhile({topic, leader}, meanwhile);

@@ -32,20 +32,20 @@ inline int ranks = 0;
 constexpr int kMostRanks = 16;
 constexpr int kMostSteps = 20;  // In one schedule.
 
-struct Actor {
+struct RankNotes {
   std::atomic<long> step;
   std::atomic<long> meetings;
   long notes[kMostSteps][kMostRanks];  // For rank 0 to judge when the schedule is over.
 };
 
-struct Stage {
-  Actor actors[kMostRanks];
+struct SharedNotes {
+  RankNotes per_rank[kMostRanks];
   std::atomic<bool> enough;
 };
 
-inline Stage* stage = nullptr;
+inline SharedNotes* shared_notes = nullptr;
 
-inline Actor& self() { return stage->actors[me]; }
+inline RankNotes& own_notes() { return shared_notes->per_rank[me]; }
 
 inline double now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
@@ -67,22 +67,22 @@ inline void fail(const std::string& kind, int rank, long step, const std::string
   std::_Exit(2);
 }
 
-inline void open_stage() {
+inline void open_shared_notes() {
   const long key = runtime::from_rank_0(std::chrono::system_clock::now().time_since_epoch().count());
   const std::string name = "/lesson-" + std::to_string(key);
   int file = -1;
   if (me == 0) {
     file = shm_open(name.c_str(), O_RDWR | O_CREAT | O_EXCL, 0600);
-    if (file < 0 || ftruncate(file, sizeof(Stage)) != 0) refuse("No room in /dev/shm. Free some.");
+    if (file < 0 || ftruncate(file, sizeof(SharedNotes)) != 0) refuse("No room in /dev/shm. Free some.");
   }
   runtime::barrier();
   if (me != 0) file = shm_open(name.c_str(), O_RDWR, 0);
   runtime::barrier();
   if (me == 0) shm_unlink(name.c_str());
-  void* memory = mmap(nullptr, sizeof(Stage), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  void* memory = mmap(nullptr, sizeof(SharedNotes), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   if (memory == MAP_FAILED) refuse("This rank shares no memory with rank 0. Start all ranks on one host.");
   close(file);
-  stage = static_cast<Stage*>(memory);
+  shared_notes = static_cast<SharedNotes*>(memory);
 }
 
 }  // namespace lesson

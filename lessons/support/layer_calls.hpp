@@ -8,11 +8,11 @@
 #include <utility>
 #include <vector>
 
-#include "support/stage.hpp"
+#include "support/shared_notes.hpp"
 
 #ifdef LESSON_STRICT
-#include "strict/letters.hpp"
 #include "strict/limits.hpp"
+#include "strict/mailbox.hpp"
 #include "strict/transfers.hpp"
 #include "strict/watchdog.hpp"
 #endif
@@ -23,7 +23,7 @@ inline std::vector<int>
     targets;  // The other ranks that this step's transfers have gone to, each once, in order.
 
 #ifdef LESSON_STRICT
-constexpr bool directed = true;
+constexpr bool kOnLayer = true;
 
 // Call before the runtime starts.
 inline void prepare_layer() {
@@ -39,7 +39,7 @@ inline void prepare_layer() {
 inline void limit_resources() { strict::limit_at_start(), strict::limit_files(); }
 
 // On rank 0, while the others wait.
-inline void direct(uint64_t seed, long number) {
+inline void start_schedule(uint64_t seed, long number) {
   const strict::Inside layer(false);
   strict::hold();
   strict::begin(strict::schedule_of(seed, static_cast<int>(number)));
@@ -53,7 +53,7 @@ inline void give_way() {
 }
 
 // How often the runtime has brought this rank data.
-inline long deliveries() { return static_cast<long>(strict::stage->seats[me].deliveries); }
+inline long deliveries() { return static_cast<long>(strict::shared_state->per_rank[me].deliveries); }
 
 // A moment of this rank's, and whether this rank's calls put it after such a moment of another's.
 inline long moment() { return strict::release()[me] + 1; }
@@ -62,20 +62,20 @@ inline bool is_after(int rank, long its_moment) { return strict::clock_now()[ran
 // A barrier that completes nothing.
 inline void meet() { strict::meet(strict::all_ranks(), strict::kLayer, {}, runtime::serve); }
 #else
-constexpr bool directed = false;
+constexpr bool kOnLayer = false;
 
 inline void prepare_layer() {}
 inline void limit_resources() {}
-inline void direct(uint64_t /*seed*/, long /*number*/) {}
+inline void start_schedule(uint64_t /*seed*/, long /*number*/) {}
 inline void give_way() {}
 inline long deliveries() { return 0; }
 inline long moment() { return 0; }
 inline bool is_after(int /*rank*/, long /*its_moment*/) { return true; }
 
 inline void meet() {
-  const long meeting = ++self().meetings;
+  const long meeting = ++own_notes().meetings;
   for (int rank = 0; rank < ranks; ++rank)
-    for (; stage->actors[rank].meetings < meeting; std::this_thread::yield()) runtime::serve();
+    for (; shared_notes->per_rank[rank].meetings < meeting; std::this_thread::yield()) runtime::serve();
 }
 #endif
 

@@ -1,5 +1,5 @@
-// The stage: memory that the ranks of one host share behind their runtime's back. One rank runs at a time,
-// and the others are parked, where they carry out its errands. So nothing here needs a lock.
+// Memory that the ranks of one host share without their runtime's knowledge. One rank runs at a time. The
+// others are parked, and only run the tasks that it sends them. So nothing here needs a lock.
 #pragma once
 
 #include <semaphore.h>
@@ -26,10 +26,10 @@ inline int me = 0;
 inline int ranks = 0;
 
 enum class State { ready, held, polling, blocked };
-enum class Order { run, land, errand, errand_together, leave, end };
+enum class Order { run, land, task, task_together, leave, end };
 
-struct Seat {
-  sem_t bell;
+struct RankState {
+  sem_t wakeup;
   Order order;
   State state;
   uint64_t changes;  // how often something has happened here that a rank could be waiting for
@@ -42,21 +42,21 @@ struct Seat {
   uint64_t deliveries;  // how often the runtime has brought it data
 };
 
-struct Stage {
-  Seat seats[kMostRanks];
+struct SharedState {
+  RankState per_rank[kMostRanks];
   Schedule schedule;
   uint64_t random;
   uint64_t turns;
-  uint64_t patience;  // fruitless looks after which a rank counts as polling
+  uint64_t patience;  // fruitless polls after which a rank counts as polling
   int running;
   int cpu;
   std::atomic<int> attached, busy;
   int caller;
-  intptr_t errand;
-  size_t length;  // of the errand's bytes, and then of its answer; they follow this struct
+  intptr_t task;
+  size_t length;  // of the task's bytes, and then of its answer; they follow this struct
 };
 
-inline Stage* stage = nullptr;
+inline SharedState* shared_state = nullptr;
 
 // Whether this thread runs the program's own code, and neither the layer nor the real library.
 inline thread_local bool in_program = false;
@@ -86,16 +86,16 @@ struct Library {
 inline void (*finalize_at_exit)() = nullptr;
 
 // Collective. Each rank returns when it is first given its turn.
-void open_stage(int rank, int count, Library library);
+void open_shared_state(int rank, int count, Library library);
 // Collective. From here on all ranks run at once again.
-void close_stage();
+void close_shared_state();
 // False before start-up, after shut-down and inside the real library: calls then go straight through.
-bool is_directing();
+bool is_scheduling();
 // Whether this thread is the one that started the runtime.
 bool is_main_thread();
 Ranks all_ranks();
 
-// Gives `rank` the turn, and returns with the order that ends this one's rest.
+// Gives `rank` the turn, and returns with the order that wakes this rank again.
 Order hand_over(int rank, Order order);
 
 // Records the line, and ends every rank where it stands.
@@ -118,12 +118,12 @@ T value_of(const Bytes& bytes, size_t offset = 0) {
 intptr_t portable(void (*function)());
 void (*local(intptr_t function))();
 
-using Errand = Bytes (*)(const Bytes&);
-Bytes send_errand(int rank, Errand errand, const Bytes& bytes);
-void send_errand_together(const Ranks& members, Errand errand, const Bytes& bytes);
+using RemoteTask = Bytes (*)(const Bytes&);
+Bytes send_task(int rank, RemoteTask task, const Bytes& bytes);
+void send_task_together(const Ranks& members, RemoteTask task, const Bytes& bytes);
 
 template <class Task>
-Bytes carry_out(const Bytes& bytes) {
+Bytes unpack_and_run(const Bytes& bytes) {
   Task task = value_of<Task>(bytes);
   if constexpr (std::is_invocable_v<Task, Bytes>) {
     return task(bytes.substr(sizeof(Task)));
@@ -137,16 +137,16 @@ Bytes carry_out(const Bytes& bytes) {
 }
 
 // Runs a lambda on `rank`, at once, and returns its result as bytes. It captures by value, may take the
-// payload, and starts no errand of its own.
+// payload, and sends no task of its own.
 template <class Task>
-Bytes at(int rank, const Task& task, const Bytes& payload = {}) {
-  return send_errand(rank, &carry_out<Task>, bytes_of(task) + payload);
+Bytes run_on_rank(int rank, const Task& task, const Bytes& payload = {}) {
+  return send_task(rank, &unpack_and_run<Task>, bytes_of(task) + payload);
 }
 
 // Runs a lambda on all members at once, where it may call the real library. The caller is one of them.
 template <class Task>
-void at_once(const Ranks& members, const Task& task) {
-  send_errand_together(members, &carry_out<Task>, bytes_of(task));
+void run_on_ranks(const Ranks& members, const Task& task) {
+  send_task_together(members, &unpack_and_run<Task>, bytes_of(task));
 }
 
 }  // namespace strict
