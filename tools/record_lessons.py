@@ -11,7 +11,7 @@ from pgasbench.launch.first_stacks import choose_stacks
 from pgasbench.lessons.catalog import all_lessons, find_lesson
 from pgasbench.lessons.programs import compile_all
 from pgasbench.lessons.transcripts import MOST_EVIDENCE, perform, recording_path, sources_of
-from pgasbench.running.own_program import Trial
+from pgasbench.races.programs import Trial
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.redact import Redactor
 

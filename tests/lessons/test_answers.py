@@ -12,7 +12,7 @@ import tomli
 from corpora import sampled_tests
 from pgasbench.lessons import exercises
 from pgasbench.lessons.catalog import MARKED, find_lesson
-from pgasbench.running.own_program import Trial
+from pgasbench.races.programs import Trial
 from runtime_stacks import stacks_to_try
 
 ANSWERS = Path(__file__).parent / "answers"

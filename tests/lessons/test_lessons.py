@@ -17,8 +17,8 @@ from pgasbench.lessons.catalog import all_lessons, find_lesson
 from pgasbench.lessons.programs import Source, compile_all
 from pgasbench.lessons.runs import run_schedules
 from pgasbench.lessons.transcripts import recorded, recording_path, sources_of
+from pgasbench.races.programs import Trial
 from pgasbench.results.records import RUNTIME_NAMES
-from pgasbench.running.own_program import Trial
 from pgasbench.stacks.build import read_sources
 from runtime_stacks import stack_of, stacks_to_try
 

@@ -13,7 +13,7 @@ from pgasbench.cli import marking
 from pgasbench.lessons import exercises
 from pgasbench.lessons.catalog import all_lessons, find_lesson
 from pgasbench.lessons.exercises import Mark
-from pgasbench.running.own_program import Trial
+from pgasbench.races.programs import Trial
 from pgasbench.stacks.config import Site
 from runtime_stacks import stack_of
 

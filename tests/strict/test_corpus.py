@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from corpora import sampled
-from pgasbench.running.own_program import Trial, built, try_program
+from pgasbench.races.programs import Trial, built, try_program
 from runtime_stacks import stacks_to_try
 
 ROOT = Path(__file__).parents[2]

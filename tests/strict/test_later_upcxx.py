@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from pgasbench.base.errors import Refused
-from pgasbench.running.own_program import Trial, built, try_program
+from pgasbench.races.programs import Trial, built, try_program
 from pgasbench.stacks.compiling import DoesNotCompile
 from runtime_stacks import stacks_to_try
 

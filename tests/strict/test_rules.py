@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from pgasbench.launch.launch import local_job
-from pgasbench.launch.source_lines import with_lines
 from pgasbench.launch.supervision import run_foreign
 from pgasbench.lessons.programs import Source, compile_program
+from pgasbench.races.source_lines import with_lines
 
 PROGRAMS = Path(__file__).parents[1] / "programs" / "strict"
 AT = r"at twins\.cpp:\d+"

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Option
 
 from pgasbench.cli.output import say
-from pgasbench.launch.strict_records import Schedule
+from pgasbench.races.records import Schedule
 from pgasbench.timelines.files import store_trace, write_pictures
 from pgasbench.timelines.sequence import most_telling, ordering_of
 

@@ -18,9 +18,9 @@ from pgasbench.cli.output import complain, print_json, results, say, table, tell
 from pgasbench.launch.first_stacks import choose_stacks, lacking
 from pgasbench.lessons import exercises, screen, transcripts
 from pgasbench.lessons.catalog import MARKED, Lesson, all_lessons, lessons_named, no_such_lesson
+from pgasbench.races.programs import Trial
 from pgasbench.results.records import RUNTIME_NAMES
 from pgasbench.results.repeat import with_config
-from pgasbench.running.own_program import Trial
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.stack import Stack
 

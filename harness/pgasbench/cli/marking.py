@@ -16,9 +16,9 @@ from pgasbench.launch.first_stacks import choose_stacks
 from pgasbench.lessons import exercises, screen, transcripts
 from pgasbench.lessons.catalog import Lesson
 from pgasbench.lessons.exercises import Mark
+from pgasbench.races.programs import Trial
 from pgasbench.results.outputs import is_stream, prepare_output, write_output
 from pgasbench.results.records import RUNTIME_NAMES
-from pgasbench.running.own_program import Trial
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.stack import Stack
 

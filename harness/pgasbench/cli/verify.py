@@ -14,11 +14,12 @@ from pgasbench.cli import options, verify_program
 from pgasbench.cli.drawing import TimelineFolder, draw_schedule
 from pgasbench.cli.options import load_planner
 from pgasbench.cli.output import print_json, tell, tell_sentences
+from pgasbench.races import programs
+from pgasbench.races.building import SUFFIXES
 from pgasbench.results.records import FAILURES
 from pgasbench.results.repeat import with_config
-from pgasbench.running import own_program, verification
+from pgasbench.running import verification
 from pgasbench.stacks.config import Site
-from pgasbench.stacks.watched import SUFFIXES
 from pgasbench.study.request import Request
 
 KEPT = {"stacks", "variants", "variants_from", "ranks", "set", "seed", "timeout"}
@@ -47,8 +48,8 @@ Schedules = Annotated[
 
 @options.command(
     without=options.STUDY_FLAGS.keys() - KEPT,
-    ranks=f"{','.join(map(str, verification.RANKS))}, and {own_program.RANKS} for a program",
-    timeout=f"120, and {own_program.SECONDS} for a program's schedule",
+    ranks=f"{','.join(map(str, verification.RANKS))}, and {programs.RANKS} for a program",
+    timeout=f"120, and {programs.SECONDS} for a program's schedule",
 )
 def verify(
     request: Request,
@@ -68,7 +69,7 @@ def verify(
         if other := [word for word in named if not word.endswith(SUFFIXES)]:
             raise Refused(f"{other[0]} is no C or C++ file. A program's arguments follow --.")
         sources = [Path(word) for word in named]
-        trial = own_program.Trial(
+        trial = programs.Trial(
             arguments=arguments, schedules=schedules, events=bool(timeline), coherent=coherent
         )
         asked = verify_program.Asked(sources, _split(flags or ""), trial, timeline)

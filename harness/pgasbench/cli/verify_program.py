@@ -13,10 +13,10 @@ from pgasbench.base.typed import validated
 from pgasbench.cli.drawing import draw_schedule
 from pgasbench.cli.output import print_json, say, tell, tell_sentences
 from pgasbench.launch.first_stacks import choose_stacks, lacking
-from pgasbench.launch.strict_records import shown_output
+from pgasbench.races import programs
+from pgasbench.races.programs import Outcome, Trial
+from pgasbench.races.records import shown_output
 from pgasbench.results.records import RUNTIME_NAMES
-from pgasbench.running import own_program
-from pgasbench.running.own_program import Outcome, Trial
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.request import Request
@@ -43,19 +43,19 @@ def verify(asked: Asked, request: Request, site: Site, as_json: bool) -> int:
     """Returns the exit status."""
     if request.options.keys() & {"variants", "variants_from", "set"}:
         raise Refused("--variant, --variants-from and --set are for patterns. Leave them out.")
-    defaults = {"ranks": own_program.RANKS, "timeout": own_program.SECONDS}
+    defaults = {"ranks": programs.RANKS, "timeout": programs.SECONDS}
     study = validated(Study, defaults | dict(request.options), "")
     cases, unseen = [], UNSEEN
     for stack in _stacks(asked.sources, study.stacks, site):
         say(f"Building for {stack.name}")
-        with own_program.built(asked.sources, stack, asked.flags) as program:
-            given = _input() if own_program.reads_input(program) else ""
+        with programs.built(asked.sources, stack, asked.flags) as program:
+            given = _input() if programs.reads_input(program) else ""
             unseen = UNSEEN + UNSEEN_IN_MPI * (stack.runtime == "mpi")
             for ranks in study.ranks:
                 trial = replace(
                     asked.trial, ranks=ranks, seed=study.seed, seconds=study.timeout, input=given
                 )
-                outcome = own_program.try_program(stack, program, trial)
+                outcome = programs.try_program(stack, program, trial)
                 cases.append(case := _described(asked, stack, trial, outcome))
                 title = f"{case['program']} on {stack.name}, {ranks} rank{'s' * (ranks > 1)}"
                 if not as_json:
@@ -80,7 +80,7 @@ def _input() -> str:
 
 
 def _stacks(sources: Sequence[Path], names: Sequence[str], site: Site) -> Iterator[Stack]:
-    runtime = own_program.runtime_of(sources)
+    runtime = programs.runtime_of(sources)
     if not runtime and not names:
         raise Refused(
             f"{sources[0]} makes no call of MPI, OpenSHMEM or UPC++. If its headers do, name the "

@@ -10,18 +10,18 @@ from typing import Any, Literal
 
 from pgasbench.base.errors import Refused
 from pgasbench.base.files import csv_record, inert
-from pgasbench.launch.findings import ADVICE, Finding
 from pgasbench.launch.first_stacks import lacking
 from pgasbench.lessons import runs
 from pgasbench.lessons.catalog import Lesson
 from pgasbench.lessons.programs import Source, compile_all
 from pgasbench.lessons.runs import Run
+from pgasbench.races.building import SUFFIXES
+from pgasbench.races.hints import ADVICE, Finding
+from pgasbench.races.programs import Trial, without_comments
 from pgasbench.results.outputs import write_output
 from pgasbench.results.records import Record
-from pgasbench.running.own_program import Trial, without_comments
 from pgasbench.stacks.compiling import DoesNotCompile
 from pgasbench.stacks.stack import Stack
-from pgasbench.stacks.watched import SUFFIXES
 
 SCHEDULES = 40
 NOT_BEGUN = "--start writes one."

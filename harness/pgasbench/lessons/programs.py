@@ -10,11 +10,11 @@ from pathlib import Path
 from pgasbench.base.files import locked
 from pgasbench.base.paths import cache_folder, fingerprint, kernel_tree
 from pgasbench.lessons.catalog import Lesson, lesson_tree
+from pgasbench.races.building import SYSTEM_LIBRARIES, WATCHING_FLAGS, language_flags, link_watched
 from pgasbench.stacks import compiling
 from pgasbench.stacks.build import build_strict
 from pgasbench.stacks.compiling import DoesNotCompile
 from pgasbench.stacks.stack import Stack
-from pgasbench.stacks.watched import SYSTEM_LIBRARIES, WATCHING_FLAGS, language_flags, link_watched
 
 LAYER = "layer.o"
 

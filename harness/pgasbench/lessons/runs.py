@@ -8,11 +8,11 @@ from more_itertools import unique_everseen
 from pydantic import Field
 
 from pgasbench.base.errors import Refused
-from pgasbench.launch.findings import Finding
-from pgasbench.launch.strict_records import UNMODELLED, Records, Schedule, launch_strict
 from pgasbench.lessons.programs import Source, compile_program
+from pgasbench.races.hints import Finding
+from pgasbench.races.programs import Trial, try_program
+from pgasbench.races.records import UNMODELLED, Records, Schedule, launch_strict
 from pgasbench.results.records import Record
-from pgasbench.running.own_program import Trial, try_program
 
 START_SECONDS = 30
 SCHEDULE_SECONDS = 1

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from pgasbench.base.errors import Refused
 from pgasbench.launch.first_stacks import lacking
-from pgasbench.launch.strict_records import shown_output
 from pgasbench.lessons import runs
 from pgasbench.lessons.catalog import BROKEN, Lesson
 from pgasbench.lessons.programs import Source, compile_all
 from pgasbench.lessons.runs import Run
+from pgasbench.races.programs import Trial
+from pgasbench.races.records import shown_output
 from pgasbench.results.machine import allowed_cpus
 from pgasbench.results.records import Record
-from pgasbench.running.own_program import Trial
 from pgasbench.stacks.stack import Stack
 
 RECORDED = Path(__file__).parent / "recorded"

@@ -12,9 +12,9 @@ from pgasbench.base.files import replace_text
 from pgasbench.base.paths import cache_folder, fingerprint
 from pgasbench.launch.choice import choose
 from pgasbench.launch.launch import Launch
-from pgasbench.launch.source_lines import with_lines
-from pgasbench.launch.strict_records import EVENTS_FILE, Noted, Records, Schedule
 from pgasbench.launch.watch import carry_out
+from pgasbench.races.records import EVENTS_FILE, Noted, Records, Schedule
+from pgasbench.races.source_lines import with_lines
 from pgasbench.results.records import FAILURES, CaseKey, Sample
 from pgasbench.results.verdict import Verdict
 from pgasbench.stacks.build import build_strict, kernel_hash

@@ -5,9 +5,9 @@ from typing import Any
 
 from more_itertools import unique_everseen
 
-from pgasbench.launch.findings import Finding
-from pgasbench.launch.source_lines import with_lines
-from pgasbench.launch.strict_records import Schedule
+from pgasbench.races.hints import Finding
+from pgasbench.races.records import Schedule
+from pgasbench.races.source_lines import with_lines
 from pgasbench.results.records import Record
 
 ROWS_BEFORE, ROWS_AFTER = 26, 16

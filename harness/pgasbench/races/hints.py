@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from pgasbench.launch.source_lines import lines_in, with_lines
+from pgasbench.races.source_lines import lines_in, with_lines
 from pgasbench.results.records import Record
 
 COMPLETING = {

@@ -16,9 +16,10 @@ from more_itertools import unique_everseen
 from pgasbench.base.errors import Refused, refusing
 from pgasbench.base.files import require_usable_cache
 from pgasbench.base.paths import cache_folder
-from pgasbench.launch.findings import Finding
-from pgasbench.launch.strict_records import UNMODELLED, Records, Schedule, launch_strict
-from pgasbench.stacks import compiling, watched
+from pgasbench.races import building
+from pgasbench.races.hints import Finding
+from pgasbench.races.records import UNMODELLED, Records, Schedule, launch_strict
+from pgasbench.stacks import compiling
 from pgasbench.stacks.build import build_strict
 from pgasbench.stacks.compiling import DoesNotCompile
 from pgasbench.stacks.stack import Stack
@@ -113,12 +114,12 @@ def built(sources: Sequence[Path], stack: Stack, flags: Sequence[str] = ()) -> I
         folder, objects = Path(name), [f"{number}.o" for number in range(len(sources))]
         try:
             for source, made in zip(sources, objects, strict=True):
-                options = [*watched.language_flags(source.name, stack), *flags]
+                options = [*building.language_flags(source.name, stack), *flags]
                 if DEFERS.search(without_comments(source.read_bytes())):
                     options.append("-DUPCXX_DEFER_COMPLETION=1")  # the layer is read before it
-                options += [*watched.WATCHING_FLAGS, "-c", f"./{os.path.relpath(source)}"]
+                options += [*building.WATCHING_FLAGS, "-c", f"./{os.path.relpath(source)}"]
                 compiling.compile_in(Path.cwd(), stack, [*options, "-o", folder / made])
-            program = watched.link_watched(stack, folder, objects, layer, _from_anywhere(flags))
+            program = building.link_watched(stack, folder, objects, layer, _from_anywhere(flags))
         except DoesNotCompile as failure:
             cause = _own_fault(failure, sources, stack, flags, folder)
             raise DoesNotCompile(
@@ -159,7 +160,7 @@ def _from_anywhere(flags: Sequence[str]) -> list[str]:
 
 def reads_input(program: Path) -> bool:
     """As `built` leaves it."""
-    return not INPUT_NAMES.isdisjoint(watched.names_used(program.parent))
+    return not INPUT_NAMES.isdisjoint(building.names_used(program.parent))
 
 
 def try_program(stack: Stack, program: Path, trial: Trial) -> Outcome:
