@@ -25,7 +25,7 @@ from pgasbench.bench.peers import BALE_MODELS, bale_name
 from pgasbench.bench.rounds import PEERS_FILE
 from pgasbench.bench.targets import Evidence
 from pgasbench.figures import catalog, sheets
-from pgasbench.figures.files import write_sheet
+from pgasbench.figures.files import write_figure
 from pgasbench.figures.simulated import simulated
 from pgasbench.figures.studies import find_figures
 from pgasbench.models import shift_study
@@ -76,9 +76,11 @@ def redraw() -> None:
     write_model_plot(shift_study.fit(gather([read_run(RESULTS / "model")])), PLOTS / "model.png")
     lines = []
     for heading, is_simulated in (("Measured", False), ("Simulated", True)):
-        drawn = list(map(_sheet, catalog.find([catalog.EVERY_FIGURE], simulated=is_simulated)))
-        for sheet in drawn:
-            write_sheet(sheet, PLOTS, [".png"])
+        drawn = list(
+            map(_figure_data, catalog.find([catalog.EVERY_FIGURE], simulated=is_simulated))
+        )
+        for data in drawn:
+            write_figure(data, PLOTS, [".png"])
         lines += [f"\n## {heading}", *_gallery(drawn)]
     _write_after_marker(DOCS / "gallery.md", lines)
     splice(ROOT / "README.md", headlines())
@@ -106,7 +108,7 @@ def headlines() -> str:
     return "\n".join(rows)
 
 
-def _sheet(figure: catalog.Figure) -> sheets.Sheet:
+def _figure_data(figure: catalog.Figure) -> sheets.FigureData:
     if figure.is_computed:
         planner = Planner.load()
         study = compose([figure.name], {}, (), planner.patterns, find_figures)
@@ -115,9 +117,9 @@ def _sheet(figure: catalog.Figure) -> sheets.Sheet:
     return (simulated if figure.is_simulated else sheets.measured)(figure, runs)
 
 
-def _gallery(drawn: Sequence[sheets.Sheet]) -> Iterator[str]:
+def _gallery(drawn: Sequence[sheets.FigureData]) -> Iterator[str]:
     """A picture's caption has the claims and their verdicts."""
-    for figure in (sheet.figure for sheet in drawn):
+    for figure in (data.figure for data in drawn):
         yield f"\n![{figure.name}: {figure.described.title}](../plots/{figure.stem}.png)"
 
 

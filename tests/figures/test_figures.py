@@ -11,7 +11,7 @@ from pgasbench.base.errors import Refused
 from pgasbench.figures import catalog, sheets
 from pgasbench.figures.claim_result import Blocked, ClaimStatus, Pooled, Ruling, Tally
 from pgasbench.figures.evidence import MESSAGE_BYTES, Obstacle, ObstacleKind, counts_outside
-from pgasbench.figures.files import write_sheet
+from pgasbench.figures.files import write_figure
 from pgasbench.figures.studies import find_figures, ladder
 from pgasbench.results.records import Layout, Mark
 from pgasbench.results.runtimes import RUNTIMES
@@ -111,7 +111,7 @@ def test_a_failed_case_is_named_and_not_drawn():
 
 def test_the_files_hold_the_points(tmp_path):
     run = synthetic.run(rates([0.5] * 6, stack="=$x^$"))
-    pdf, png, data, *_ = write_sheet(sheets.measured(FIGURES["shan-4"], [run]), tmp_path)
+    pdf, png, data, *_ = write_figure(sheets.measured(FIGURES["shan-4"], [run]), tmp_path)
     assert pdf.read_bytes().startswith(b"%PDF")
     assert png.read_bytes().startswith(b"\x89PNG")
     rows = csv.DictReader(data.read_text().splitlines())
@@ -136,7 +136,7 @@ def test_each_figure_has_a_stored_run_at_its_message_sizes_but_not_at_its_scale(
 
 @pytest.mark.parametrize("name", ["tang-3", "tang-6", "tang-table-4", "fiedler-alltoall"])
 def test_each_kind_is_drawn(name, tmp_path):
-    (picture,) = write_sheet(stored(name), tmp_path, [".png"])
+    (picture,) = write_figure(stored(name), tmp_path, [".png"])
     assert picture.stat().st_size > 10_000
 
 

@@ -12,9 +12,9 @@ import synthetic
 from pgasbench import __version__
 from pgasbench.base.errors import Refused
 from pgasbench.figures import catalog, sheets, tables
-from pgasbench.figures.draw import draw_sheet
-from pgasbench.figures.files import write_sheet
-from pgasbench.figures.look import Look, look_of
+from pgasbench.figures.draw import draw_figure
+from pgasbench.figures.files import write_figure
+from pgasbench.figures.style import FigureStyle, style_from_options
 from pgasbench.results.runtimes import runtime_colour
 from pgasbench.results.store import read_run
 
@@ -27,17 +27,17 @@ def rates(variant, stack, time):
     return [s for case in sized for s in synthetic.launches(variant, stack, [time] * 6, **case)]
 
 
-def sheet_of(*samples):
+def data_of(*samples):
     return sheets.measured(
         FIGURES["shan-4"], [synthetic.run([s for each in samples for s in each])]
     )
 
 
-SHEET = sheet_of(rates("two-sided", "mpich", 2), rates("put", "mpich", 1), rates("put", "sos", 1))
+DATA = data_of(rates("two-sided", "mpich", 2), rates("put", "mpich", 1), rates("put", "sos", 1))
 
 
 def test_the_legend_names_what_ran_in_the_reports_colours():
-    lines = {line.get_label(): line for line in draw_sheet(SHEET, Look()).axes[0].lines}
+    lines = {line.get_label(): line for line in draw_figure(DATA, FigureStyle()).axes[0].lines}
     colours = {k: to_hex(v.get_color()).upper() for k, v in lines.items() if not k.startswith("_")}
     assert colours == {
         "MPI two-sided on mpich, 1 pair (MPI)": runtime_colour("mpi"),
@@ -49,8 +49,8 @@ def test_the_legend_names_what_ran_in_the_reports_colours():
 
 @pytest.mark.parametrize("width", ["3.4in", "8.636 cm", "86.36MM", "245.718pt", "3.4"])
 def test_a_bare_picture_has_its_width_and_its_caption_beside_it(tmp_path, width):
-    look = look_of(True, width, None, ())
-    pdf, svg, text = write_sheet(SHEET, tmp_path, [".pdf", ".svg", ".txt"], look)
+    style = style_from_options(True, width, None, ())
+    pdf, svg, text = write_figure(DATA, tmp_path, [".pdf", ".svg", ".txt"], style)
     (points,) = re.findall(rb"/MediaBox \[ 0 0 ([\d.]+)", pdf.read_bytes())
     assert float(points) == pytest.approx(3.4 * 72)
     assert b"/Type3" not in pdf.read_bytes()
@@ -65,51 +65,53 @@ def test_a_bare_picture_has_its_width_and_its_caption_beside_it(tmp_path, width)
     "name", ["shan-6", "shan-4", "preissl-4", "tang-6", "tang-table-4", "fiedler-alltoall"]
 )
 @pytest.mark.parametrize(
-    "look", [Look(), Look(True, 3.4), Look(False, 3.4)], ids=["wide", "bare", "narrow"]
+    "style",
+    [FigureStyle(), FigureStyle(True, 3.4), FigureStyle(False, 3.4)],
+    ids=["wide", "bare", "narrow"],
 )
-def test_nothing_is_cut_off(name, look):
+def test_nothing_is_cut_off(name, style):
     run = read_run(ROOT / "results/figures" / FIGURES[name].folder)
-    with look.styled():
-        picture = draw_sheet(sheets.measured(FIGURES[name], [run]), look)
+    with style.styled():
+        picture = draw_figure(sheets.measured(FIGURES[name], [run]), style)
         picture.draw_without_rendering()
         inked, whole = picture.get_tightbbox(), picture.bbox_inches.padded(0.02)
     assert all(whole.contains(*corner) for corner in inked.corners())
 
 
 def test_a_style_file_applies_as_windows_saves_it_but_keeps_the_fonts(tmp_path):
-    style = tmp_path / "journal.mplstyle"
-    style.write_text("axes.facecolor: 123456\r\npdf.fonttype: 3\r\n", encoding="utf-16")
-    look = look_of(False, None, str(style), ())
-    pdf, svg = write_sheet(SHEET, tmp_path, [".pdf", ".svg"], look)
+    file = tmp_path / "journal.mplstyle"
+    file.write_text("axes.facecolor: 123456\r\npdf.fonttype: 3\r\n", encoding="utf-16")
+    style = style_from_options(False, None, str(file), ())
+    pdf, svg = write_figure(DATA, tmp_path, [".pdf", ".svg"], style)
     assert "#123456" in svg.read_text("utf-8")
     assert b"/Type3" not in pdf.read_bytes()
 
 
 def test_text_shows_in_a_dark_style():
-    look = look_of(False, None, "dark_background", ())
-    with look.styled():
-        picture = draw_sheet(SHEET, look)
+    style = style_from_options(False, None, "dark_background", ())
+    with style.styled():
+        picture = draw_figure(DATA, style)
         texts = [picture.subfigs[1].texts[0], *picture.axes[0].get_xticklabels()]
     assert {to_hex(text.get_color()) for text in texts} == {"#ffffff"}
 
 
 def test_labels_are_renamed_in_pictures_and_tables_and_stay_text():
     renamed = ["MPI put on mpich, 1 pair (for CAF) = 50% a_b | $x$", "Message size=Bytes", "no=pe"]
-    look = look_of(True, None, "grayscale", renamed)
-    axes = draw_sheet(SHEET, look).axes[0]
+    style = style_from_options(True, None, "grayscale", renamed)
+    axes = draw_figure(DATA, style).axes[0]
     assert axes.get_xlabel() == "Bytes"
     assert "50% a_b | $x$" in axes.get_legend_handles_labels()[1]
-    assert "| Series | Bytes | Bandwidth (bytes/s) |" in tables.markdown(SHEET, look)
-    assert r"| 50% a\_b \| \$x\$ | 32B | 4.1k (4.1k" in tables.markdown(SHEET, look)
-    assert r"50\% a\_b" in tables.latex(SHEET, look)
-    assert r"& 32B & 4.1k (4.1k--4.1k) \\" in tables.latex(SHEET, look)
-    (warning,) = look.unused_labels()
+    assert "| Series | Bytes | Bandwidth (bytes/s) |" in tables.markdown(DATA, style)
+    assert r"| 50% a\_b \| \$x\$ | 32B | 4.1k (4.1k" in tables.markdown(DATA, style)
+    assert r"50\% a\_b" in tables.latex(DATA, style)
+    assert r"& 32B & 4.1k (4.1k--4.1k) \\" in tables.latex(DATA, style)
+    (warning,) = style.unused_labels()
     assert "'no'" in warning
     assert "Bandwidth (bytes/s)" in warning
 
 
 @pytest.mark.parametrize(
-    ("width", "style", "labels", "words"),
+    ("width", "name", "labels", "words"),
     [
         ("3,4in", None, (), "like 3.4in"),
         ("3.4 cm", None, (), "Give 2 to 30in"),
@@ -117,9 +119,9 @@ def test_labels_are_renamed_in_pictures_and_tables_and_stay_text():
         (None, None, ["Cores"], "OLD = NEW"),
     ],
 )
-def test_a_wrong_look_is_refused(width, style, labels, words):
+def test_a_wrong_style_is_refused(width, name, labels, words):
     with pytest.raises(Refused, match=words):
-        look_of(False, width, style, labels)
+        style_from_options(False, width, name, labels)
 
 
 def test_every_run_that_is_named_is_drawn_or_warned_of(pgasbench, tmp_path):
@@ -139,8 +141,10 @@ def test_the_citation_names_this_version():
 
 
 def test_labels_stay_text_in_tables_and_equal_ones_keep_their_columns():
-    label, heading = SHEET.rows[0].label, SHEET.rows[0].quantity
-    look = Look(labels={label: "[1] a<b>|*", heading: "", SHEET.x_label: ""})
-    assert r"{[}1] a\textless{}b\textgreater{}\textbar{}{*}" in tables.latex(SHEET, look)
-    plain, renamed = (tables.markdown(SHEET, each).splitlines()[1] for each in (Look(), look))
+    label, heading = DATA.rows[0].label, DATA.rows[0].quantity
+    style = FigureStyle(labels={label: "[1] a<b>|*", heading: "", DATA.x_label: ""})
+    assert r"{[}1] a\textless{}b\textgreater{}\textbar{}{*}" in tables.latex(DATA, style)
+    plain, renamed = (
+        tables.markdown(DATA, each).splitlines()[1] for each in (FigureStyle(), style)
+    )
     assert plain == renamed

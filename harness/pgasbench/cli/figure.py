@@ -17,7 +17,7 @@ from pgasbench.stacks.config import Site
 from pgasbench.study.request import Request
 
 if TYPE_CHECKING:
-    from pgasbench.figures.sheets import Sheet
+    from pgasbench.figures.sheets import FigureData
 
 Names = Annotated[
     list[str] | None, Argument(metavar="ID...", help="Figures, or `all`.", show_default=False)
@@ -68,10 +68,10 @@ def figure(
     if not names:
         raise Refused("Name a figure, as in `pgasbench figure shan-6`. --list shows them all.")
     # matplotlib takes seconds to load, which no other command should pay.
-    from pgasbench.figures.look import look_of
     from pgasbench.figures.measure import make_figures
+    from pgasbench.figures.style import style_from_options
 
-    look = look_of(bare, width, style, labels or ())
+    figure_style = style_from_options(bare, width, style, labels or ())
 
     def progress(own: str, later: str) -> RunProgress:
         draw = f"\nThen draw it with: pgasbench figure {own} --from "
@@ -79,32 +79,34 @@ def figure(
         return RunProgress(site, lambda folder: draw + folder + rest * bool(later))
 
     drawn = []
-    for sheet, paths in make_figures(request.of(*names), existing or (), out, look, site, progress):
-        drawn.append((sheet, paths))
+    for data, paths in make_figures(
+        request.of(*names), existing or (), out, figure_style, site, progress
+    ):
+        drawn.append((data, paths))
         if not as_json:
-            _print_sheet(sheet, paths)
-    for warning in look.unused_labels():
+            _print_figure(data, paths)
+    for warning in figure_style.unused_labels():
         warn(warning)
     if as_json:
-        print_json({"figures": [_told(sheet, paths) for sheet, paths in drawn]})
-    if any(sheet.failed for sheet, _ in drawn):
+        print_json({"figures": [_told(data, paths) for data, paths in drawn]})
+    if any(data.failed for data, _ in drawn):
         raise Exit(1)
 
 
-def _print_sheet(sheet: "Sheet", paths: Sequence[Path]) -> None:
+def _print_figure(data: "FigureData", paths: Sequence[Path]) -> None:
     from pgasbench.figures.sheets import paragraphs
 
-    results.print(sheet.figure.heading, style="bold")
-    results.print("\n\n".join(paragraphs(sheet)), end="\n\n")
+    results.print(data.figure.heading, style="bold")
+    results.print("\n\n".join(paragraphs(data)), end="\n\n")
     tell(*paths, "")
 
 
-def _told(sheet: "Sheet", paths: Sequence[Path]) -> dict[str, object]:
+def _told(data: "FigureData", paths: Sequence[Path]) -> dict[str, object]:
     from pgasbench.figures.verdict_words import as_json
 
-    verdicts = [as_json(result) for result in sheet.verdicts]
-    told = {"caption": " ".join(sheet.caption), "cannot_show": sheet.unseen, "verdicts": verdicts}
-    return _entry(sheet.figure) | told | {"files": list(map(str, paths))}
+    verdicts = [as_json(result) for result in data.verdicts]
+    told = {"caption": " ".join(data.caption), "cannot_show": data.unseen, "verdicts": verdicts}
+    return _entry(data.figure) | told | {"files": list(map(str, paths))}
 
 
 def _entry(figure: Figure) -> dict[str, object]:

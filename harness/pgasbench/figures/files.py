@@ -1,13 +1,13 @@
-"""Write a sheet as a picture, with its points as tables."""
+"""Write a figure as a picture, with its points as tables."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pgasbench.base.files import csv_record, inert
 from pgasbench.figures import tables
-from pgasbench.figures.draw import draw_sheet
-from pgasbench.figures.look import Look
-from pgasbench.figures.sheets import Row, Sheet, paragraphs
+from pgasbench.figures.draw import draw_figure
+from pgasbench.figures.sheets import FigureData, FigureRow, paragraphs
+from pgasbench.figures.style import FigureStyle
 from pgasbench.plots.files import save_picture
 from pgasbench.results.outputs import STAMP, write_output
 from pgasbench.results.records import Value
@@ -18,39 +18,42 @@ POINTS_SIGNATURE = r"\Apanel,series,curve,x_name,"
 MODELLED = "modelled"
 
 
-def write_sheet(
-    sheet: Sheet, folder: Path, suffixes: Sequence[str] = SUFFIXES, look: Look | None = None
+def write_figure(
+    data: FigureData,
+    folder: Path,
+    suffixes: Sequence[str] = SUFFIXES,
+    style: FigureStyle | None = None,
 ) -> list[Path]:
-    look = look or Look()
-    paths = [folder / f"{sheet.figure.stem}{suffix}" for suffix in suffixes]
+    style = style or FigureStyle()
+    paths = [folder / f"{data.figure.stem}{suffix}" for suffix in suffixes]
     texts = {".md": tables.markdown, ".tex": tables.latex, ".txt": _caption}
     fix = "Draw it elsewhere with --from and --out."
-    with look.styled():
-        picture = draw_sheet(sheet, look)
+    with style.styled():
+        picture = draw_figure(data, style)
         for path in paths:
             if path.suffix == ".csv":
-                write_output(path, _points(sheet), POINTS_SIGNATURE, fix)
+                write_output(path, _points(data), POINTS_SIGNATURE, fix)
             elif path.suffix in texts:
-                write_output(path, texts[path.suffix](sheet, look) + STAMPS[path.suffix], fix=fix)
+                write_output(path, texts[path.suffix](data, style) + STAMPS[path.suffix], fix=fix)
             else:
                 save_picture(picture, path, fix)
     return paths
 
 
-def _caption(sheet: Sheet, look: Look) -> str:
-    return "\n\n".join([look.label(sheet.figure.heading), *paragraphs(sheet)]) + "\n"
+def _caption(data: FigureData, style: FigureStyle) -> str:
+    return "\n\n".join([style.label(data.figure.heading), *paragraphs(data)]) + "\n"
 
 
-def _points(sheet: Sheet) -> str:
-    lines = [_line(sheet, row) for row in sheet.rows]
+def _points(data: FigureData) -> str:
+    lines = [_line(data, row) for row in data.rows]
     columns = list(lines[0])
     return "".join(map(csv_record, [columns, *(map(line.get, columns) for line in lines)]))
 
 
-def _line(sheet: Sheet, row: Row) -> dict[str, object]:
+def _line(data: FigureData, row: FigureRow) -> dict[str, object]:
     low, high = row.y.interval or (None, None)
     line: dict[str, object] = {"panel": row.panel, "series": row.series, "curve": row.curve}
-    line |= {"x_name": sheet.x_name, "x": row.x, "y_name": row.quantity, "y": row.y.value}
+    line |= {"x_name": data.x_name, "x": row.x, "y_name": row.quantity, "y": row.y.value}
     if outcome := row.outcome:
         case = outcome.case
         line |= {"y_low": low, "y_high": high, "model": row.model}

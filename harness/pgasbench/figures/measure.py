@@ -11,14 +11,14 @@ from pgasbench.analysis.reading import read_runs
 from pgasbench.base.errors import Refused
 from pgasbench.figures import catalog
 from pgasbench.figures.catalog import Figure
-from pgasbench.figures.files import write_sheet
-from pgasbench.figures.look import Look
+from pgasbench.figures.files import write_figure
 from pgasbench.figures.points import coordinates_of
 from pgasbench.figures.ranges import further_studies
 from pgasbench.figures.shares import share_of
-from pgasbench.figures.sheets import Sheet, computed, measured
+from pgasbench.figures.sheets import FigureData, computed, measured
 from pgasbench.figures.simulated import simulated
 from pgasbench.figures.studies import simulates
+from pgasbench.figures.style import FigureStyle
 from pgasbench.launch.choice import candidates, choose_first
 from pgasbench.results import machine
 from pgasbench.results.records import DROPIN_SUFFIX
@@ -55,10 +55,10 @@ def make_figures(
     request: Request,
     existing: Sequence[Path],
     out: Path | None,
-    look: Look,
+    style: FigureStyle,
     site: Site,
     observer: Callable[[str, str], Observer],
-) -> Iterator[tuple[Sheet, list[Path]]]:
+) -> Iterator[tuple[FigureData, list[Path]]]:
     """Run the figures that the request names, or draw them from existing runs.
 
     `observer` is given the names of a run's figures, and of those that are still to come.
@@ -95,7 +95,7 @@ def make_figures(
                 _run(group.figures, group.plan, group.folders[0], watcher, site)
             sheets = _read_sheets(group, watcher)
         for sheet in sheets:
-            yield sheet, write_sheet(sheet, target, look=look)
+            yield sheet, write_figure(sheet, target, style=style)
 
 
 def _figures_by_study(
@@ -129,7 +129,7 @@ def _plan(request: Request, figure: Figure, new_run: Path | None, site: Site) ->
     return plan
 
 
-def _read_sheets(group: FigureGroup, watcher: Observer) -> list[Sheet]:
+def _read_sheets(group: FigureGroup, watcher: Observer) -> list[FigureData]:
     runs = read_runs(group.folders)
     for warning in warnings_of(runs):
         watcher.warn(warning)
@@ -157,7 +157,7 @@ def _is_simulated(folder: Path) -> bool:
     return is_run(folder) and bool(read_run(folder).info.study.get("platform"))
 
 
-def _undrawn(sheet: Sheet, folders: Sequence[Path]) -> list[Path]:
+def _undrawn(sheet: FigureData, folders: Sequence[Path]) -> list[Path]:
     """The folders that gave the sheet no point."""
     outcomes = (row.outcome for row in sheet.rows if row.outcome)
     drawn = {seen.run.folder.resolve() for outcome in outcomes for seen in outcome.observations}

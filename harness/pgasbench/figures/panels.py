@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from more_itertools import map_reduce
 
 from pgasbench.analysis import wording
-from pgasbench.figures.look import Look
-from pgasbench.figures.sheets import Row, Sheet
+from pgasbench.figures.sheets import FigureData, FigureRow
+from pgasbench.figures.style import FigureStyle
 from pgasbench.plots.chart import (
     Bar,
     BarChart,
@@ -33,31 +33,31 @@ PERCENT = NumberAxis(spell="{:.0%}".format, log=False)
 
 
 @dataclass(frozen=True)
-class Pen:
+class PanelContext:
     """What all panels of a figure share."""
 
-    sheet: Sheet
-    look: Look
+    data: FigureData
+    style: FigureStyle
     letters: int
     """How many fit across a panel."""
 
     @cached_property
     def _stacks(self) -> Styles:
-        outcomes = [row.outcome for row in self.sheet.rows if row.outcome]
+        outcomes = [row.outcome for row in self.data.rows if row.outcome]
         runs = {id(seen.run): seen.run for outcome in outcomes for seen in outcome.observations}
         return stack_styles((s.runtime, s.stack) for run in runs.values() for s in run.samples)
 
     @cached_property
     def _curves(self) -> list[tuple[str, str]]:
-        return list(dict.fromkeys((row.series, row.curve) for row in self.sheet.rows))
+        return list(dict.fromkeys((row.series, row.curve) for row in self.data.rows))
 
-    def colour(self, row: Row) -> str:
+    def colour(self, row: FigureRow) -> str:
         """Return its stack's colour. A model's row has that of its simulated series."""
         if row.planned:
-            row = next(r for r in self.sheet.rows if r.series == row.series and r.outcome)
+            row = next(r for r in self.data.rows if r.series == row.series and r.outcome)
         return self._stacks[row.outcome.case.stack].colour if row.outcome else GREY
 
-    def series_style(self, row: Row) -> SeriesStyle:
+    def series_style(self, row: FigureRow) -> SeriesStyle:
         """The marker and dashes tell a stack's curves apart."""
         index = self._curves.index((row.series, row.curve))
         marker, dashes = MARKERS[index % len(MARKERS)], DASHES[index % len(DASHES)]
@@ -65,50 +65,52 @@ class Pen:
 
     def label(self, text: str, part: float = 0) -> str:
         """Return the user's name for a label, wrapped to a part of the panel's width if given."""
-        own = self.look.label(text)
+        own = self.style.label(text)
         return textwrap.fill(own, max(8, round(part * self.letters))) if part else own
 
 
-def _curves(pen: Pen, rows: Sequence[Row]) -> CurveChart:
+def _curves(context: PanelContext, rows: Sequence[FigureRow]) -> CurveChart:
     series = []
     for label, curve in map_reduce(rows, lambda row: row.label).items():
-        first, style = curve[0], pen.series_style(curve[0])
-        if pen.sheet.figure.is_simulated:
-            style = replace(style, dashes="--" if first.planned else "-")
+        first, line = curve[0], context.series_style(curve[0])
+        if context.data.figure.is_simulated:
+            line = replace(line, dashes="--" if first.planned else "-")
         crowded = any(row.outcome and OVERSUBSCRIBED in row.outcome.marks for row in curve)
         hollow = crowded or first.planned is not None
         points = [DataPoint(row.x, row.y.value, row.y.interval, hollow) for row in curve]
-        series.append(DataSeries(points, style, pen.label(label)))
+        series.append(DataSeries(points, line, context.label(label)))
         if first.model is not None:
             model = [DataPoint(row.x, row.model or math.nan) for row in curve]
-            faint = SeriesStyle(style.colour, dashes="-", width=5, opacity=0.25)
-            series.append(DataSeries(model, faint, pen.label(f"Model of {label}")))
+            faint = SeriesStyle(line.colour, dashes="-", width=5, opacity=0.25)
+            series.append(DataSeries(model, faint, context.label(f"Model of {label}")))
     ticks = sorted({row.x for row in rows})
     limits = ticks[0] / 1.2, ticks[-1] * 1.2
-    x = NumberAxis(pen.label(pen.sheet.x_label, 0.9), pen.sheet.spell_x, ticks=ticks, limits=limits)
-    y_label = pen.label(rows[0].quantity, min(0.65, 45 / pen.letters))
-    if pen.sheet.is_fraction(rows[0].quantity):
+    x = NumberAxis(
+        context.label(context.data.x_label, 0.9), context.data.spell_x, ticks=ticks, limits=limits
+    )
+    y_label = context.label(rows[0].quantity, min(0.65, 45 / context.letters))
+    if context.data.is_fraction(rows[0].quantity):
         y = replace(PERCENT, label=y_label, limits=(0, 1))
     else:
         y = NumberAxis(y_label, wording.count, least_span=LEAST_SPAN)
     return CurveChart(x, y, series)
 
 
-def _distribution(pen: Pen, rows: Sequence[Row]) -> CurveChart:
+def _distribution(context: PanelContext, rows: Sequence[FigureRow]) -> CurveChart:
     series = []
     for label, curve in map_reduce(rows, lambda row: row.label).items():
         points = [DataPoint(row.x, row.y.value) for row in curve]
-        style = replace(pen.series_style(curve[0]), colour=ink())
-        series.append(DataSeries(points, style, pen.label(label), steps=True))
-    x = NumberAxis(pen.label(pen.sheet.x_label, 0.9), "{:,.0f}".format)
-    return CurveChart(x, replace(PERCENT, label=pen.label(rows[0].quantity, 0.65)), series)
+        line = replace(context.series_style(curve[0]), colour=ink())
+        series.append(DataSeries(points, line, context.label(label), steps=True))
+    x = NumberAxis(context.label(context.data.x_label, 0.9), "{:,.0f}".format)
+    return CurveChart(x, replace(PERCENT, label=context.label(rows[0].quantity, 0.65)), series)
 
 
-def _bars(pen: Pen, rows: Sequence[Row]) -> BarChart:
+def _bars(context: PanelContext, rows: Sequence[FigureRow]) -> BarChart:
     bars = [
         Bar(
-            pen.label(row.label, 0.42),
-            [Segment(row.y, pen.colour(row))],
+            context.label(row.label, 0.42),
+            [Segment(row.y, context.colour(row))],
             row.y.interval,
             row.model,
             wording.count(row.y.value),
@@ -116,30 +118,30 @@ def _bars(pen: Pen, rows: Sequence[Row]) -> BarChart:
         for row in rows
     ]
     modelled = any(row.model is not None for row in rows)
-    x = _bar_axis(pen, bars, rows[0].quantity)
-    return BarChart(x, bars, model_label=pen.label("Model") if modelled else None)
+    x = _bar_axis(context, bars, rows[0].quantity)
+    return BarChart(x, bars, model_label=context.label("Model") if modelled else None)
 
 
-def _stacked(pen: Pen, rows: Sequence[Row]) -> BarChart:
+def _stacked(context: PanelContext, rows: Sequence[FigureRow]) -> BarChart:
     """A bar for each case, in which each series is a phase."""
-    described = pen.sheet.figure.described
+    described = context.data.figure.described
     colours = {series.name: PHASE_COLOURS[series.phases[0]] for series in described.series}
     bars = []
     for name, parts in map_reduce(
         rows, lambda row: row.label.removesuffix(f" ({row.series})")
     ).items():
-        segments = [Segment(row.y, colours[row.series], pen.label(row.series)) for row in parts]
-        bars.append(Bar(pen.label(name, 0.42), segments))
-    return BarChart(_bar_axis(pen, bars, rows[0].quantity), bars)
+        segments = [Segment(row.y, colours[row.series], context.label(row.series)) for row in parts]
+        bars.append(Bar(context.label(name, 0.42), segments))
+    return BarChart(_bar_axis(context, bars, rows[0].quantity), bars)
 
 
-def _bar_axis(pen: Pen, bars: Sequence[Bar], quantity: str) -> NumberAxis:
+def _bar_axis(context: PanelContext, bars: Sequence[Bar], quantity: str) -> NumberAxis:
     """It leaves room for ten letters after the longest bar."""
-    end = max(bar.end for bar in bars) * (1 + 10 / pen.letters)
-    return NumberAxis(pen.label(quantity, 0.55), log=False, limits=(0, end))
+    end = max(bar.end for bar in bars) * (1 + 10 / context.letters)
+    return NumberAxis(context.label(quantity, 0.55), log=False, limits=(0, end))
 
 
-CHARTS: dict[str, Callable[[Pen, Sequence[Row]], Chart]] = {
+CHARTS: dict[str, Callable[[PanelContext, Sequence[FigureRow]], Chart]] = {
     "curves": _curves,
     "distribution": _distribution,
     "bars": _bars,
@@ -147,33 +149,33 @@ CHARTS: dict[str, Callable[[Pen, Sequence[Row]], Chart]] = {
 }
 
 
-def draw_panel(axes: Axes, pen: Pen, rows: Sequence[Row]) -> None:
-    if pen.sheet.kind == "table":
-        _draw_table(axes, pen, rows)
+def draw_panel(axes: Axes, context: PanelContext, rows: Sequence[FigureRow]) -> None:
+    if context.data.kind == "table":
+        _draw_table(axes, context, rows)
     else:
-        draw_chart(axes, CHARTS[pen.sheet.kind](pen, rows))
+        draw_chart(axes, CHARTS[context.data.kind](context, rows))
 
 
-def _draw_table(axes: Axes, pen: Pen, rows: Sequence[Row]) -> None:
+def _draw_table(axes: Axes, context: PanelContext, rows: Sequence[FigureRow]) -> None:
     """The last series is the total. Each size is a block of lines."""
     cells = []
     blocks = map_reduce(rows, lambda row: (row.outcome and row.outcome.case.stack, row.x))
     for (stack, size), block in blocks.items():
         for row in block:
             predicted, time = row.model or math.nan, row.y.value
-            case = pen.label(f"{size:,.0f} on {stack}") if row is block[0] else ""
+            case = context.label(f"{size:,.0f} on {stack}") if row is block[0] else ""
             numbers = f"{time / block[-1].y.value:.0%}", f"{predicted:.3g}", f"{time:.3g}"
-            cells.append([case, pen.label(row.series), *numbers, f"{predicted / time:.2f}"])
-    headers = [pen.sheet.x_label, "kernel", "%time", "pred.", "measured", "ratio"]
+            cells.append([case, context.label(row.series), *numbers, f"{predicted / time:.2f}"])
+    headers = [context.data.x_label, "kernel", "%time", "pred.", "measured", "ratio"]
     table = axes.table(
-        cells, colLabels=[*map(pen.label, headers)], edges="", bbox=axes.dataLim.unit()
+        cells, colLabels=[*map(context.label, headers)], edges="", bbox=axes.dataLim.unit()
     )
     table.auto_set_column_width(range(len(headers)))
     table.auto_set_font_size(False)
-    table.set_fontsize(min(9, 1.75 * pen.look.width))
+    table.set_fontsize(min(9, 1.75 * context.style.width))
     for (line, _), cell in table.get_celld().items():
         cell.set_text_props(ha="right", fontweight="normal" if line else "bold")
-        cell.visible_edges = "B" if line % len(pen.sheet.figure.described.series) == 0 else ""
-    unit = pen.label(rows[0].quantity)
+        cell.visible_edges = "B" if line % len(context.data.figure.described.series) == 0 else ""
+    unit = context.label(rows[0].quantity)
     axes.text(1, -0.02, unit, ha="right", va="top", color=GREY, transform=axes.transAxes)
     axes.axis("off")

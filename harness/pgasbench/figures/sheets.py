@@ -1,4 +1,4 @@
-"""A sheet is all that a figure says: its rows of data, its caption and its verdicts."""
+"""All that a figure says: its rows of data, its caption and its verdicts."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,7 @@ NO_WHISKERS = ("stacked", "table")
 
 
 @dataclass(frozen=True)
-class Row:
+class FigureRow:
     """A drawn point, and a line of the CSV file."""
 
     panel: str
@@ -42,10 +42,10 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class FigureData:
     figure: Figure
     x_name: str
-    rows: Sequence[Row]
+    rows: Sequence[FigureRow]
     caption: Sequence[str]
     verdicts: Sequence[ClaimResult]
     failed: bool = False
@@ -78,7 +78,7 @@ class Sheet:
         )
 
 
-def measured(figure: Figure, runs: Sequence[Run]) -> Sheet:
+def measured(figure: Figure, runs: Sequence[Run]) -> FigureData:
     """A figure from the runs that hold its cases, whatever else they hold. It may be simulated."""
     described, outcomes = figure.described, gather(runs)
     own = [each for each in outcomes if any(belongs(each, figure, s) for s in described.series)]
@@ -107,10 +107,10 @@ def measured(figure: Figure, runs: Sequence[Run]) -> Sheet:
     small = not figure.is_simulated and ClaimStatus.UNTESTABLE in statuses
     unseen = f"This scale cannot show {figure.experiment.unseen}." * small
     rows = list(_rows(figure, points))
-    return Sheet(figure, points[0].x_name, rows, caption, judged, failed, unseen, unfinished)
+    return FigureData(figure, points[0].x_name, rows, caption, judged, failed, unseen, unfinished)
 
 
-def computed(figure: Figure, cases: Sequence[Case]) -> Sheet:
+def computed(figure: Figure, cases: Sequence[Case]) -> FigureData:
     """The cumulative distribution of the message sizes of planned halo cases."""
     described = figure.described
     (panel,), (claim,) = described.panels, described.claims
@@ -123,28 +123,30 @@ def computed(figure: Figure, cases: Sequence[Case]) -> Sheet:
         curve = f"{case.local_shape} sites each"
         for size, so_far in zip(counts, accumulate(counts.values()), strict=True):
             fraction = Estimate(so_far / sum(counts.values()))
-            rows.append(Row("", panel.label, cores, curve, size, fraction, f"{cores}, {curve}"))
+            rows.append(
+                FigureRow("", panel.label, cores, curve, size, fraction, f"{cores}, {curve}")
+            )
     lattices = {str(case.parameters["lattice"]) for case in sending}
     caption = [
         f"The paper: {figure.experiment.published}.",
         f"Here: computed for lattice={', '.join(sorted(lattices))}; nothing is launched.",
         *described.notes,
     ]
-    return Sheet(figure, "size", rows, caption, [verdicts.judge_message_sizes(claim, sending)])
+    return FigureData(figure, "size", rows, caption, [verdicts.judge_message_sizes(claim, sending)])
 
 
-def paragraphs(sheet: Sheet) -> list[str]:
-    """All that a sheet says in words, with its verdicts first."""
-    told = (verdict_words.statements(result, sheet.figure) for result in sheet.verdicts)
+def paragraphs(data: FigureData) -> list[str]:
+    """All that a figure says in words, with its verdicts first."""
+    told = (verdict_words.statements(result, data.figure) for result in data.verdicts)
     claims = ["\n".join(f"{line.heading}: {line.text}" for line in lines) for lines in told]
-    return [*claims, *filter(None, [sheet.unseen]), source(sheet)]
+    return [*claims, *filter(None, [data.unseen]), source(data)]
 
 
-def source(sheet: Sheet) -> str:
-    return f"After {sheet.figure.citation}. {' '.join(sheet.caption)}"
+def source(data: FigureData) -> str:
+    return f"After {data.figure.citation}. {' '.join(data.caption)}"
 
 
-def _rows(figure: Figure, points: Sequence[Point]) -> Iterator[Row]:
+def _rows(figure: Figure, points: Sequence[Point]) -> Iterator[FigureRow]:
     described = figure.described
     if described.kind in ("bars", "stacked"):
         largest = max(float(point.x) for point in points)
@@ -155,7 +157,7 @@ def _rows(figure: Figure, points: Sequence[Point]) -> Iterator[Row]:
                 continue
             title = {name: point.place[name] for name in described.panel_by if name in point.place}
             besides = spell_place(point.place, without=[point.x_name, *title, "variant"])
-            yield Row(
+            yield FigureRow(
                 panel=spell_place(title),
                 quantity=panel.label,
                 series=point.series.name,

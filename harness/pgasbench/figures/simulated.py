@@ -10,7 +10,7 @@ from pgasbench.base.errors import Refused
 from pgasbench.figures.catalog import Figure, Panel, Series
 from pgasbench.figures.points import coordinates_of
 from pgasbench.figures.ranges import across_ranges
-from pgasbench.figures.sheets import Row, Sheet, measured
+from pgasbench.figures.sheets import FigureData, FigureRow, measured
 from pgasbench.figures.studies import extrapolated_cases
 from pgasbench.models import network
 from pgasbench.results.platform import Platform, find_platform
@@ -38,7 +38,7 @@ class TiedModel:
         return network.memory_seconds(case, self.platform) + on_network
 
 
-def simulated(figure: Figure, runs: Sequence[Run]) -> Sheet:
+def simulated(figure: Figure, runs: Sequence[Run]) -> FigureData:
     sheet = measured(figure, runs)
     scaling = [f"By default, {figure.simulated_problem.scaled}."]
     if any(series.runtime == "pgas" for series in figure.described.series):
@@ -54,7 +54,7 @@ def simulated(figure: Figure, runs: Sequence[Run]) -> Sheet:
     return replace(sheet, rows=rows, caption=[*sheet.caption, remark])
 
 
-def _with_model(figure: Figure, rows: Sequence[Row]) -> tuple[Sequence[Row], str]:
+def _with_model(figure: Figure, rows: Sequence[FigureRow]) -> tuple[Sequence[FigureRow], str]:
     """Add the model's rows where it can be trusted. Also return the caption's sentence on it."""
     if not all(row.outcome and row.outcome.platform for row in rows):
         return rows, "There are no dashed lines: the run names no platform."
@@ -115,13 +115,13 @@ def _planned(outcome: Outcome, planner: Planner) -> Case:
 
 def _model_rows(
     figure: Figure, series: Series, panel: Panel, model: TiedModel, cases: Sequence[Case]
-) -> Iterator[Row]:
+) -> Iterator[FigureRow]:
     where = figure.described.where | series.where
     for case in sorted(cases, key=lambda case: case.ranks):
         if where.items() <= coordinates_of(case, case.nodes).items():
             time = model.seconds(case)
             height = panel.factor * (case.items / time if panel.metric == "rate" else time)
-            yield Row(
+            yield FigureRow(
                 panel=MODEL_PANEL,
                 quantity=panel.label,
                 series=series.name,

@@ -1,4 +1,4 @@
-"""A sheet's points as a table for a paper, in Markdown or LaTeX."""
+"""A figure's points as a table for a paper, in Markdown or LaTeX."""
 
 import re
 from collections.abc import Callable
@@ -7,8 +7,8 @@ import pandas as pd
 from more_itertools import map_reduce
 
 from pgasbench.analysis import wording
-from pgasbench.figures.look import Look
-from pgasbench.figures.sheets import Row, Sheet
+from pgasbench.figures.sheets import FigureData, FigureRow
+from pgasbench.figures.style import FigureStyle
 
 # After the end of a row, LaTeX would take a bracket or a star for an option.
 LEFT_BY_PANDAS = str.maketrans(
@@ -18,8 +18,8 @@ LEFT_BY_PANDAS = str.maketrans(
 OWN_HEADINGS = ("Panel", "Series", "Model")
 
 
-def markdown(sheet: Sheet, look: Look) -> str:
-    table = _table(sheet, look)
+def markdown(data: FigureData, style: FigureStyle) -> str:
+    table = _table(data, style)
     rule = ["---"] * len(table.columns)
     head, *body = (
         [re.sub(r"[\\|*_`<>\[\]$&~]", r"\\\g<0>", cell) for cell in line]
@@ -28,30 +28,28 @@ def markdown(sheet: Sheet, look: Look) -> str:
     return "".join(f"| {' | '.join(line)} |\n" for line in (head, rule, *body))
 
 
-def latex(sheet: Sheet, look: Look) -> str:
+def latex(data: FigureData, style: FigureStyle) -> str:
     """A `tabular`, which needs the package booktabs."""
-    return _table(sheet, look).to_latex(index=False, escape=True).translate(LEFT_BY_PANDAS)
+    return _table(data, style).to_latex(index=False, escape=True).translate(LEFT_BY_PANDAS)
 
 
-def _table(sheet: Sheet, look: Look) -> pd.DataFrame:
+def _table(data: FigureData, style: FigureStyle) -> pd.DataFrame:
     lines = []
-    for (panel, label, x), rows in map_reduce(
-        sheet.rows, lambda r: (r.panel, r.label, r.x)
-    ).items():
-        line = {"Panel": look.label(panel), "Series": look.label(label)}
-        line[sheet.x_label] = sheet.spell_x(x)
+    for (panel, label, x), rows in map_reduce(data.rows, lambda r: (r.panel, r.label, r.x)).items():
+        line = {"Panel": style.label(panel), "Series": style.label(label)}
+        line[data.x_label] = data.spell_x(x)
         for row in rows:
-            spell = _speller(sheet, row)
+            spell = _speller(data, row)
             ends = wording.DASH.join(map(spell, row.y.interval or ()))
             line[row.quantity] = spell(row.y.value) + (ends and f" ({ends})")
             if row.model is not None:
                 line["Model"] = spell(row.model)
         lines.append(line)
-    lines += [{"Series": sentence} for sentence in sheet.unfinished]
+    lines += [{"Series": sentence} for sentence in data.unfinished]
     table = pd.DataFrame(lines).fillna("")
     table = table.loc[:, (table != "").any()]
-    return table.rename(columns=lambda name: name if name in OWN_HEADINGS else look.label(name))
+    return table.rename(columns=lambda name: name if name in OWN_HEADINGS else style.label(name))
 
 
-def _speller(sheet: Sheet, row: Row) -> Callable[[float], str]:
-    return "{:.0%}".format if sheet.is_fraction(row.quantity) else wording.count
+def _speller(data: FigureData, row: FigureRow) -> Callable[[float], str]:
+    return "{:.0%}".format if data.is_fraction(row.quantity) else wording.count

@@ -25,10 +25,11 @@ FIXED = {"pdf.fonttype": 42, "savefig.bbox": "standard"}
 
 
 @dataclass(frozen=True)
-class Look:
+class FigureStyle:
     bare: bool = False
     width: float = WIDTH
-    style: Mapping[Any, Any] = field(default_factory=dict)
+    rc: Mapping[Any, Any] = field(default_factory=dict)
+    """The settings of the matplotlib style that --style names."""
     labels: Mapping[str, str] = field(default_factory=dict)
     asked: dict[str, None] = field(default_factory=dict)
     """Every label that was drawn with it so far."""
@@ -39,9 +40,9 @@ class Look:
 
     def styled(self) -> AbstractContextManager[None]:
         sharp = {"savefig.dpi": 300} if self.bare else {}
-        coloured = (axis for axis in "xy" if f"{axis}tick.color" in self.style)
+        coloured = (axis for axis in "xy" if f"{axis}tick.color" in self.rc)
         ticks = {f"{axis}tick.labelcolor": "inherit" for axis in coloured}
-        return matplotlib.style.context([RC, OWN, sharp, ticks, dict(self.style), FIXED])
+        return matplotlib.style.context([RC, OWN, sharp, ticks, dict(self.rc), FIXED])
 
     def unused_labels(self) -> list[str]:
         """A warning for each. Which labels there are is known only once the run is made."""
@@ -50,18 +51,21 @@ class Look:
         return [f"No label reads {old!r}. These were drawn: {known}." for old in unused]
 
 
-def look_of(bare: bool, width: str | None, style: str | None, labels: Sequence[str]) -> Look:
-    look = Look(bare, _inches(width), _style(style), dict(map(_renaming, labels)))
-    if style:  # one that needs LaTeX would fail after the run
+def style_from_options(
+    bare: bool, width: str | None, name: str | None, labels: Sequence[str]
+) -> FigureStyle:
+    """Check the values of --bare, --width, --style and --label."""
+    style = FigureStyle(bare, _inches(width), _matplotlib_style(name), dict(map(_renaming, labels)))
+    if name:  # one that needs LaTeX would fail after the run
         try:
-            with look.styled():
+            with style.styled():
                 trial = Figure()
                 trial.suptitle("trial")
                 trial.savefig(io.BytesIO(), format="pdf")
         except RuntimeError as error:
             cause = str(error).splitlines()[0]
-            raise Refused(f"--style {style} cannot draw here: {cause}. Change it.") from error
-    return look
+            raise Refused(f"--style {name} cannot draw here: {cause}. Change it.") from error
+    return style
 
 
 def _inches(width: str | None) -> float:
@@ -74,7 +78,7 @@ def _inches(width: str | None) -> float:
     return inches
 
 
-def _style(name: str | None) -> Mapping[Any, Any]:
+def _matplotlib_style(name: str | None) -> Mapping[Any, Any]:
     if name is None:
         return {}
     if name in matplotlib.style.library:
