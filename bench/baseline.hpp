@@ -1,5 +1,5 @@
 // What the baselines of `pgasbench bench` share. Each is a whole MPI program for two ranks that takes
-// one size, checks its result and prints `seconds T`. None uses common/, which is what they judge.
+// one size, checks its result and prints its time as a JSON record. None uses common/, which they judge.
 
 #pragma once
 
@@ -44,7 +44,7 @@ inline int run(int argc, char** argv, double (*measure)(size_t size, int rank)) 
   const long long size = argc == 2 ? std::atoll(argv[1]) : 0;
   require(ranks == 2 && size > 0, "start a baseline on 2 ranks, with a positive size as its argument");
   const double seconds = measure(static_cast<size_t>(size), rank);
-  if (rank == 0) std::printf("seconds %.9g\n", seconds);
+  if (rank == 0) std::printf("{\"record\":\"baseline\",\"seconds\":%.9g}\n", seconds);
   MPI_Finalize();
   return 0;
 }

@@ -10,6 +10,8 @@ from pgasbench.analysis.statistics import Estimate
 from pgasbench.base.errors import Refused
 from pgasbench.bench import memory, osu, page, peers, targets, workload
 from pgasbench.bench.foreign import PeerSample, launch_peer
+from pgasbench.bench.measurements import Measurements, Missing, MissingKind, Side
+from pgasbench.bench.targets import BenchRow, Target
 from pgasbench.launch.probe import PUT_SIGNAL_VARIABLE
 from pgasbench.stacks.stack import PUT_SIGNAL
 from synthetic import launches, run
@@ -30,11 +32,11 @@ def theirs(name, stack, times):
 
 
 def evidence(samples, peer_samples=(), absent=()):
-    return targets.Evidence(gather([run(samples)]), peer_samples, absent)
+    return Measurements(gather([run(samples)]), peer_samples, absent)
 
 
-def row_with(rows, baseline):
-    return next(row for row in rows if baseline in row.baseline)
+def row_with(rows, peer):
+    return next(row for row in rows if row.baseline.peer == peer)
 
 
 @pytest.mark.parametrize(("name", "size"), [("osu_bibw", 8), ("osu_put_bibw", 65536)])
@@ -83,11 +85,11 @@ def test_ratios_pair_by_round_and_take_the_fastest_of_each_side():
             *theirs("copy", "openmpi", drift),
         ],
     )
-    fftw = row_with(targets.speed_rows(found), "FFTW")
-    assert (fftw.ratio, fftw.verdict) == (Estimate(5, (5, 5)), "met")
-    assert "on oshmem" in fftw.case
+    fftw = row_with(targets.speed_rows(found), "fftw")
+    assert (fftw.ratio, fftw.is_met, fftw.ours.stack) == (Estimate(5, (5, 5)), True, "oshmem")
     copy = row_with(targets.time_rows(found), "copy")
-    assert (copy.ratio, copy.verdict) == (Estimate(2, (2, 2)), "missed")
+    assert (copy.ratio, copy.is_met) == (Estimate(2, (2, 2)), False)
+    assert not any(row.is_within_noise or row.is_suspicious for row in (fftw, copy))
 
 
 def test_osu_is_compared_on_the_same_library_only():
@@ -95,8 +97,8 @@ def test_osu_is_compared_on_the_same_library_only():
         ours(workload.RATES[8], "two-sided", "mpich", [1] * 6),
         [*theirs("osu_bibw-8", "mpich", [2] * 6), *theirs("osu_bibw-8", "openmpi", [0.1] * 6)],
     )
-    row = row_with(targets.speed_rows(found), "osu_bibw")
-    assert (row.ratio.value, row.verdict) == (2, "met, above 1.15")
+    row = row_with(targets.speed_rows(found), "osu_bibw-8")
+    assert (row.ratio.value, row.is_met, row.is_suspicious) == (2, True, True)
 
 
 def test_atomic_meets_bale_s_agp_and_aggregated_its_fastest():
@@ -108,13 +110,49 @@ def test_atomic_meets_bale_s_agp_and_aggregated_its_fastest():
         ],
         [s for m, time in times.items() for s in theirs(peers.bale_name(m), "oshmem", [time] * 6)],
     )
-    rows = [row_with(targets.speed_rows(found), name) for name in ("AGP", "Exstack2")]
-    assert [(row.ratio.value, row.verdict) for row in rows] == [(0.8, "missed"), (1.5, "met")]
+    rows = [row_with(targets.speed_rows(found), name) for name in ("histo-AGP", "histo-Exstack2")]
+    assert [(row.ratio.value, row.is_met) for row in rows] == [(0.8, False), (1.5, True)]
 
 
-def test_an_interval_across_the_target_is_said():
-    row = targets.Row("", "", Estimate(1.1, (0.9, 1.2)), targets.Target(low=1))
-    assert row.verdict == "met, within the noise"
+@pytest.mark.parametrize(
+    ("ratio", "target", "cells"),
+    [
+        (Estimate(2, (2, 2)), Target(low=1), "at least 1 | met"),
+        (Estimate(1.1, (0.9, 1.2)), Target(low=1), "at least 1 | met, within the noise"),
+        (Estimate(2), Target(high=1.5), "at most 1.5 | missed"),
+        (Estimate(1), Target(0.8, 1.2), "0.8 to 1.2 | met"),
+        (Estimate(2), targets.OSU_RATE, "at least 0.95 | met, above 1.15"),
+        (Estimate(2), None, "none | "),
+    ],
+)
+def test_a_ratio_is_worded_beside_its_target(ratio, target, cells):
+    row = BenchRow(Side("a", {0: 2.0}, stack="sos"), Side("b", memory_bytes=10**7), ratio, target)
+    line = page.table([row]).splitlines()[-1]
+    assert line.startswith("| a on sos: 2 s | b: 10 MB | ")
+    assert line.endswith(f" | {cells} |")
+
+
+@pytest.mark.parametrize(
+    ("missing", "cell"),
+    [
+        (Missing(MissingKind.NO_STACK), "no stack in use has it"),
+        (Missing(MissingKind.CASE_NOT_TIMED, "wrong: slot 3"), "wrong: slot 3"),
+        (Missing(MissingKind.PEER_FAILED, "x|y\n<z>"), "failed: x\\|y &lt;z>"),
+        (Missing(MissingKind.PEER_ABSENT, "no tree"), "absent: no tree"),
+        (Missing(MissingKind.PEER_NOT_RUN), "absent: it did not run"),
+        (Missing(MissingKind.NO_MEMORY_BASELINE), "the baseline was not measured"),
+    ],
+)
+def test_why_a_ratio_is_missing_is_worded_and_stays_in_its_cell(missing, cell):
+    row = BenchRow(Side("a"), Side("b", missing=missing), None, None)
+    assert page.table([row]).splitlines()[-1] == f"| a | b |  | none | {cell} |"
+
+
+def test_a_baseline_s_time_is_its_one_record():
+    line = '{"record":"baseline","seconds":0.25}\n'
+    assert peers.read_baseline(f"a warning\n{line}") == 0.25
+    assert peers.read_baseline(line * 2) is None
+    assert peers.read_baseline("a warning\n") is None
 
 
 def test_absent_and_failed_peers_give_no_ratio():
@@ -123,16 +161,17 @@ def test_absent_and_failed_peers_give_no_ratio():
         theirs("fftw", "openmpi", [9] * 5 + [None]),
         list(peers.find_prk(None, [])),
     )
-    failed, absent = (row_with(targets.speed_rows(found), name) for name in ("FFTW", "PRK"))
-    assert (failed.ratio, failed.verdict) == (None, "failed: bad")
-    assert (absent.ratio, absent.verdict) == (None, "absent: no tree was named (--prk)")
+    failed, absent = (row_with(targets.speed_rows(found), name) for name in ("fftw", "prk-MPI1"))
+    assert (failed.ratio, failed.missing) == (None, Missing(MissingKind.PEER_FAILED, "bad"))
+    no_tree = Missing(MissingKind.PEER_ABSENT, "no tree was named (--prk)")
+    assert (absent.ratio, absent.missing) == (None, no_tree)
 
 
 def test_memory_is_net_of_the_empty_launch(planner):
     (case,) = workload.SHIFT_AS_PRINTED.cases(planner, ["atomic"])
     footprint = memory.Footprint(case=case, stack="s", peak_bytes=226_000_000, empty_bytes=10**7)
     data, plan = targets.memory_rows([footprint], planner.patterns)
-    assert (data.ratio.value, data.verdict) == (1.5, "met")
+    assert (data.ratio.value, data.is_met) == (1.5, True)
     assert plan.ratio.value == 108e6 / case.memory_bytes
 
 
@@ -158,22 +197,17 @@ def test_splice_replaces_only_what_is_between_the_markers(tmp_path):
         page.splice(file, "new\n")
 
 
-def test_a_complaint_stays_in_its_cell():
-    table = page.table([targets.Row("a", "b", None, None, "x|y\n<z>")])
-    assert table.splitlines()[-1] == "| a | b |  | none | x\\|y &lt;z> |"
-
-
 @pytest.mark.per_stack
 def test_osu_must_load_the_library_of_its_stack(stacks, tmp_path):
-    mpi = [each for each in stacks.values() if each.stack.runtime == "mpi"]
+    mpi = [usable for usable in stacks.values() if usable.stack.runtime == "mpi"]
     name = mpi[0].stack.name
-    assert all(isinstance(each, peers.Absent) for each in osu.find_osu([], mpi))
+    assert all(isinstance(peer, peers.Absent) for peer in osu.find_osu([], mpi))
     with pytest.raises(Refused, match="no osu_bibw"):
         list(osu.find_osu([str(tmp_path)], mpi))
     for program in "osu_bibw", "osu_put_bibw":
         (tmp_path / program).symlink_to(mpi[0].binary)
-    found = [each for each in osu.find_osu([str(tmp_path)], mpi) if isinstance(each, peers.Peer)]
-    assert [each.stack.name for each in found] == [name] * 4
+    found = [peer for peer in osu.find_osu([str(tmp_path)], mpi) if isinstance(peer, peers.Peer)]
+    assert [peer.stack.name for peer in found] == [name] * 4
     (tmp_path / "osu_bibw").unlink()
     (tmp_path / "osu_bibw").symlink_to("/bin/sh")
     with pytest.raises(Refused, match=f"not linked to the library of {name}"):
@@ -189,11 +223,11 @@ def baselines(stacks, tmp_path_factory):
 @pytest.mark.per_stack
 def test_a_baseline_passes_its_own_check(baselines, tmp_path, name, size):
     if absent := [
-        each for each in baselines if isinstance(each, peers.Absent) and each.peer == name
+        peer for peer in baselines if isinstance(peer, peers.Absent) and peer.peer == name
     ]:
         assert name == "fftw", absent
         pytest.skip(absent[0].reason)
-    peer = next(each for each in baselines if isinstance(each, peers.Peer) and each.name == name)
+    peer = next(peer for peer in baselines if isinstance(peer, peers.Peer) and peer.name == name)
     (tmp_path / "logs").mkdir()
     assert launch_peer(replace(peer, arguments=(str(size),)), 0, tmp_path).reason == ""
     refused = launch_peer(replace(peer, arguments=("0",)), 1, tmp_path)
@@ -219,9 +253,9 @@ def test_put_with_signal_is_switched_on_only_where_it_was_seen_to_work(usable):
     ],
 )
 def test_osu_latencies_become_a_step_s_unless_they_have_one_digit(program, row, nanoseconds):
-    (counterpart,) = (each for each in osu.COUNTERPARTS if each.program == program)
+    (counterpart,) = (other for other in osu.COUNTERPARTS if other.program == program)
     seconds = counterpart.read(f"# Size     Avg Latency(us)\n{row}\n")
-    assert seconds == (nanoseconds and pytest.approx(nanoseconds * 1e-9))
+    assert seconds == (None if nanoseconds is None else pytest.approx(nanoseconds * 1e-9))
 
 
 def test_a_latency_misses_its_target_on_either_side_of_osu_s():
@@ -230,4 +264,4 @@ def test_a_latency_misses_its_target_on_either_side_of_osu_s():
         [*theirs("osu_oshm_put", "oshmem", [1.1] * 6), *theirs("osu_oshm_get", "oshmem", [2] * 6)],
     )
     rows = (row_with(targets.speed_rows(found), f"osu_oshm_{name}") for name in ("put", "get"))
-    assert [row.verdict for row in rows] == ["met", "missed"]
+    assert [row.is_met for row in rows] == [True, False]

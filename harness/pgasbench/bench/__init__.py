@@ -1,5 +1,6 @@
-"""Ours beside other people's programs, in the rounds of one run.
+"""Time our variants beside other people's programs (peers), in the rounds of one run.
 
-`workload` says what runs, `peers` finds the other programs and `foreign` launches them, `memory`
-samples a launch, `rounds` carries it all out, `targets` forms the ratios and `page` prints them.
+`workload` says what runs, `peers` and `osu` find the other programs, and `foreign` launches them.
+`memory` samples a launch, and `rounds` carries it all out. `measurements` picks the two sides of a
+ratio, `targets` judges the ratios, and `page` puts them into words.
 """

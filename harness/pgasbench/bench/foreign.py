@@ -27,7 +27,7 @@ class PeerSample(Record):
     log: str = ""
 
 
-def launch_peer(peer: Peer, turn: int, run_folder: Path) -> PeerSample:
+def launch_peer(peer: Peer, round_number: int, run_folder: Path) -> PeerSample:
     """Run a peer once, and keep its output among the run's logs."""
     job = local_job(RANKS, peer.shared_bytes)
     pinning = _pinning() if job.binding == "cpu" else []
@@ -36,8 +36,8 @@ def launch_peer(peer: Peer, turn: int, run_folder: Path) -> PeerSample:
     typed, process = run_foreign(peer.stack, job, command, LIMIT_SECONDS, output.append, pinning)
 
     redact = Redactor([peer.stack])
-    log = f"{LOGS_FOLDER}/{peer.name}-{peer.stack.name}-{turn + 1}.log"
-    text = "".join(f"{redact(each)}\n" for each in [f"$ {typed}", *output])
+    log = f"{LOGS_FOLDER}/{peer.name}-{peer.stack.name}-{round_number + 1}.log"
+    text = "".join(f"{redact(line)}\n" for line in [f"$ {typed}", *output])
     (run_folder / log).write_text(text, encoding="utf-8")
 
     seconds, reason = peer.read("\n".join(output)), ""
@@ -50,7 +50,7 @@ def launch_peer(peer: Peer, turn: int, run_folder: Path) -> PeerSample:
     return PeerSample(
         peer=peer.name,
         stack=peer.stack.name,
-        round=turn,
+        round=round_number,
         seconds=None if reason else seconds,
         reason=reason,
         log=log,

@@ -25,7 +25,7 @@ class Footprint(Record):
     empty_bytes: int
     """The peak of a launch on the same stack that has next to no data."""
     reason: str = ""
-    """Why the figures are void."""
+    """Why the measurement failed; empty if it did not."""
 
     @property
     def net_bytes(self) -> int:
@@ -63,6 +63,7 @@ def sampling(binary: Path) -> Iterator[Future[int]]:
 
 
 def _total(binary: Path) -> int:
+    """The proportional set size of all our descendants that run this binary."""
     total = 0
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error, OSError):

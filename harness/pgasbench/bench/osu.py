@@ -1,12 +1,12 @@
 """The OSU Micro-Benchmarks: which of them does what one of our cases does, and where they are."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from operator import itemgetter
 from pathlib import Path
 
-from more_itertools import map_reduce, unique_everseen
+from more_itertools import unique_everseen
 
 from pgasbench.base.errors import Refused, require_known
 from pgasbench.bench import workload
@@ -19,8 +19,9 @@ from pgasbench.bench.peers import (
     named_folder,
     only_number,
 )
-from pgasbench.bench.workload import Problem
+from pgasbench.bench.workload import BenchProblem
 from pgasbench.launch.probe import Usable
+from pgasbench.stacks.stack import Stack
 
 RATE_STEPS = {8: 5000, 65536: 100}
 """OSU's own counts would time well under a millisecond at 8 bytes."""
@@ -31,13 +32,16 @@ NO_LATENCY = "it printed no time of two digits; build it with CFLAGS=-DFLOAT_PRE
 
 @dataclass(frozen=True)
 class Counterpart:
+    """An OSU program that does what one of our variants does on one problem."""
+
     runtime: str
-    problem: Problem
+    problem: BenchProblem
     variant: str
     name: str
     command: str
     """The program, with the options that choose what it does."""
     counts: str
+    """Its options for message sizes and repetitions."""
     read: Callable[[str], float | None]
 
     @property
@@ -48,12 +52,13 @@ class Counterpart:
 def read_bandwidth(size: int, output: str) -> float | None:
     """OSU prints the MB/s of both directions together; a step is a window each way."""
     rate = only_number(rf"^{size}\s+{NUMBER}\s*$", output)
-    return rate and 2 * workload.WINDOW * size / (rate * 1e6)
+    return None if rate is None else 2 * workload.WINDOW * size / (rate * 1e6)
 
 
 def read_latency(row: str, in_a_step: int, output: str) -> float | None:
+    """`row` matches what stands before the time, and a step takes `in_a_step` such times."""
     microseconds = only_number(rf"^{row} +{TWO_DIGITS} *$", output)
-    return microseconds and in_a_step * microseconds * 1e-6
+    return None if microseconds is None else in_a_step * microseconds * 1e-6
 
 
 def _rate(variant: str, command: str, size: int) -> Counterpart:
@@ -64,7 +69,7 @@ def _rate(variant: str, command: str, size: int) -> Counterpart:
 
 
 def _latency(runtime: str, variant: str, command: str, counts: str, row: str) -> Counterpart:
-    """OSU halves a round trip of messages."""
+    """For messages OSU prints half a round trip, and our step is a whole one."""
     read = partial(read_latency, row, 2 if variant == "two-sided" else 1)
     name = command.split()[0]
     return Counterpart(runtime, workload.LATENCY, variant, name, command, counts, read)
@@ -85,33 +90,34 @@ COUNTERPARTS = (
     _latency("shmem", "barrier", "osu_oshm_barrier", "-i 20000", ""),
     _latency("shmem", "allreduce", "osu_oshm_reduce", "-m 8 -i 20000", "8"),
 )
-RUNTIMES = {each.runtime for each in COUNTERPARTS}
+OSU_RUNTIMES = {counterpart.runtime for counterpart in COUNTERPARTS}
 
 
 def find_osu(installs: Sequence[str], stacks: Sequence[Usable]) -> Iterator[Peer | Absent]:
     """OSU's programs, from installs written as DIR or STACK=DIR: at most one for each stack."""
-    stacks = [each for each in stacks if each.stack.runtime in RUNTIMES]
+    stacks = [usable for usable in stacks if usable.stack.runtime in OSU_RUNTIMES]
     folders: dict[str, Path] = {}
     for install in installs:
         for owner, folder in _owners(install, stacks):
             if owner in folders:
                 raise Refused(f"--osu names two installs for {owner}. Keep one.")
             folders[owner] = folder
-    for stack in (usable.stack for usable in stacks):
-        for each in (each for each in COUNTERPARTS if each.runtime == stack.runtime):
-            if stack.name not in folders:
-                reason = "no install was named for this library (--osu)"
-                yield Absent(peer=each.name, reason=reason)
-            elif program := find_program(folders[stack.name], each.program):
-                arguments = (*each.command.split()[1:], *each.counts.split())
-                peer = Peer(each.name, stack, program, arguments, each.read)
-                yield (
-                    replace(peer, no_result=NO_LATENCY)
-                    if each.problem is workload.LATENCY
-                    else peer
-                )
-            else:
-                yield Absent(peer=each.name, reason="the install lacks it")
+    for usable in stacks:
+        for counterpart in COUNTERPARTS:
+            if counterpart.runtime == usable.stack.runtime:
+                yield _as_peer(counterpart, usable.stack, folders.get(usable.stack.name))
+
+
+def _as_peer(counterpart: Counterpart, stack: Stack, install: Path | None) -> Peer | Absent:
+    name = counterpart.name
+    if install is None:
+        return Absent(peer=name, reason="no install was named for this library (--osu)")
+    program = find_program(install, counterpart.program)
+    if program is None:
+        return Absent(peer=name, reason="the install lacks it")
+    _, *options = counterpart.command.split()
+    peer = Peer(name, stack, program, (*options, *counterpart.counts.split()), counterpart.read)
+    return replace(peer, no_result=NO_LATENCY) if counterpart.problem is workload.LATENCY else peer
 
 
 def _owners(install: str, stacks: Sequence[Usable]) -> Iterator[tuple[str, Path]]:
@@ -119,10 +125,12 @@ def _owners(install: str, stacks: Sequence[Usable]) -> Iterator[tuple[str, Path]
     name, equals, rest = install.partition("=")
     named = bool(equals) and "/" not in name
     if named:
-        require_known("stack", [name], (each.stack.name for each in stacks), "in --osu")
+        require_known("stack", [name], (usable.stack.name for usable in stacks), "in --osu")
     folder = named_folder("--osu", rest if named else install)
-    found = ((each.runtime, find_program(folder, each.program)) for each in COUNTERPARTS)
-    programs = map_reduce(filter(itemgetter(1), found), itemgetter(0), itemgetter(1), set)
+    programs = defaultdict(set)
+    for counterpart in COUNTERPARTS:
+        if program := find_program(folder, counterpart.program):
+            programs[counterpart.runtime].add(program)
     if not programs:
         raise Refused(
             f"There is no osu_bibw or osu_oshm_put under {folder}. "

@@ -1,15 +1,19 @@
 """A bench's ratios as Markdown, and their place in a page of the manual."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from statistics import median
 
 from pgasbench.analysis import wording
 from pgasbench.analysis.statistics import MIN_LAUNCHES
 from pgasbench.base.errors import Refused
 from pgasbench.base.words import plural
 from pgasbench.bench import peers, targets
+from pgasbench.bench.measurements import Measurements, Missing, MissingKind, Side
 from pgasbench.bench.memory import Footprint
+from pgasbench.bench.targets import BenchRow, Target
 from pgasbench.results.outputs import write_output
 from pgasbench.results.records import RunInfo
 
@@ -25,18 +29,20 @@ PRK_NOTE = (
 def render(
     info: RunInfo,
     rounds: int,
-    found: targets.Evidence,
+    found: Measurements,
     footprints: Sequence[Footprint],
     *,
     whole: bool = True,
 ) -> str:
-    """All rows, or only the headline ones."""
+    """The tables with all their rows, or with only the headline ones."""
 
-    def chosen(rows: Iterable[targets.Row]) -> str:
-        return table(row for row in rows if whole or row.headline)
+    def chosen(rows: Iterable[BenchRow]) -> str:
+        return table(row for row in rows if whole or row.is_headline)
 
     used = {outcome.case.stack for outcome in found.outcomes}
-    stacks = ", ".join(f"{s.name} {s.version}".strip() for s in info.stacks if s.name in used)
+    stacks = ", ".join(
+        f"{stack.name} {stack.version}".strip() for stack in info.stacks if stack.name in used
+    )
     intervals = "with its 95% interval" if rounds >= MIN_LAUNCHES else "too few for an interval"
     paragraphs = [
         f"Measured on {info.started[:10]} on 2 pinned ranks of {info.machine.cpu} "
@@ -45,7 +51,10 @@ def render(
         f"{intervals}. {wording.DAGGER_LEGEND}",
         "**Speed**, ours over the baseline's:",
         chosen(targets.speed_rows(found)),
-        *[PRK_NOTE] * whole,
+    ]
+    if whole:
+        paragraphs.append(PRK_NOTE)
+    paragraphs += [
         "**Time**, ours over the baseline's:",
         chosen(targets.time_rows(found)),
         "**Memory**, ours over the baseline's. Ours is the ranks' peak proportional set size in "
@@ -55,13 +64,59 @@ def render(
     return "\n\n".join(paragraphs) + "\n"
 
 
-def table(rows: Iterable[targets.Row]) -> str:
+def table(rows: Iterable[BenchRow]) -> str:
     lines = ["| Case | Baseline | Ratio | Target | Verdict |", "|---|---|---|---|---|"]
     for row in rows:
         ratio = wording.bounded(row.ratio)
-        cells = (row.case, row.baseline, ratio, str(row.target or "none"), row.verdict)
+        cells = (_side(row.ours), _side(row.baseline), ratio, _target(row.target), _verdict(row))
         lines.append(f"| {' | '.join(map(_cell, cells))} |")
     return "\n".join(lines)
+
+
+def _side(side: Side) -> str:
+    name = f"{side.title} on {side.stack}" if side.stack else side.title
+    if side.times:
+        return f"{name}: {wording.duration(median(side.times.values()))}"
+    if side.memory_bytes is not None:
+        return f"{name}: {side.memory_bytes / 1e6:,.0f} MB"
+    return name
+
+
+def _target(target: Target | None) -> str:
+    if target is None:
+        return "none"
+    if target.high == math.inf:
+        return f"at least {target.low:g}"
+    return f"{target.low:g} to {target.high:g}" if target.low else f"at most {target.high:g}"
+
+
+def _verdict(row: BenchRow) -> str:
+    if row.missing:
+        return _missing(row.missing)
+    if row.is_met is None:
+        return ""
+    words = "met" if row.is_met else "missed"
+    if row.is_within_noise:
+        words += ", within the noise"
+    if row.is_suspicious:
+        words += f", above {targets.SUSPICIOUS_LEAD}"
+    return words
+
+
+def _missing(missing: Missing) -> str:
+    match missing.kind:
+        case MissingKind.NO_STACK:
+            return "no stack in use has it"
+        case MissingKind.CASE_NOT_TIMED:
+            return missing.detail
+        case MissingKind.PEER_FAILED:
+            return f"failed: {missing.detail}"
+        case MissingKind.PEER_ABSENT:
+            return f"absent: {missing.detail}"
+        case MissingKind.PEER_NOT_RUN:
+            return "absent: it did not run"
+        case MissingKind.NO_MEMORY_BASELINE:
+            return "the baseline was not measured"
 
 
 def _cell(text: str) -> str:

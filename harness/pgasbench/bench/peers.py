@@ -11,6 +11,7 @@ from pgasbench.base.errors import Refused
 from pgasbench.base.paths import kernel_tree
 from pgasbench.bench import workload
 from pgasbench.launch.probe import Usable
+from pgasbench.launch.watch import parse_record
 from pgasbench.results.records import Record
 from pgasbench.stacks import fftw
 from pgasbench.stacks.compiling import DoesNotCompile, compile_in
@@ -60,7 +61,10 @@ class Absent(Record):
 
 
 def read_baseline(output: str) -> float | None:
-    return only_number(rf"^seconds {NUMBER}$", output)
+    """The time in a baseline's one record. Two mean that the ranks ran as separate jobs."""
+    records = filter(None, map(parse_record, output.splitlines()))
+    times = [float(record["seconds"]) for record in records if record["record"] == "baseline"]
+    return times[0] if len(times) == 1 and times[0] > 0 else None
 
 
 def read_prk(output: str) -> float | None:
@@ -75,7 +79,9 @@ def read_bale(model: str, output: str) -> float | None:
 def only_number(pattern: str, output: str) -> float | None:
     """The one number that a job prints. Two mean that the ranks ran as separate jobs."""
     found = re.findall(pattern, output, re.MULTILINE)
-    return float(found[0]) or None if len(found) == 1 else None
+    if len(found) != 1 or float(found[0]) == 0:
+        return None
+    return float(found[0])
 
 
 def prk_name(model: str) -> str:
@@ -99,17 +105,20 @@ def linked_alike(program: Path, usable: Usable) -> bool:
 
 def build_baselines(stacks: Sequence[Usable], folder: Path) -> Iterator[Peer | Absent]:
     """Compile each baseline with every MPI that it works with."""
+    mpis = [usable.stack for usable in stacks if usable.stack.runtime == "mpi"]
     for name, size in BASELINES.items():
         faults = []
-        for usable in _mpi(stacks):
-            program = folder / f"{name}-{usable.stack.name}"
-            if fault := _compile(name, usable.stack, program):
-                faults.append(f"{usable.stack.name}: {fault}")
+        for stack in mpis:
+            program = folder / f"{name}-{stack.name}"
+            if fault := _compile(name, stack, program):
+                faults.append(f"{stack.name}: {fault}")
             else:
-                yield Peer(name, usable.stack, program, (str(size),), read_baseline)
-        if len(faults) == len(_mpi(stacks)):
-            fix = " Install FFTW for one of these MPIs (libfftw3-mpi-dev)." * (name == "fftw")
-            yield Absent(peer=name, reason=f"{'; '.join(faults) or 'no MPI is usable'}.{fix}")
+                yield Peer(name, stack, program, (str(size),), read_baseline)
+        if len(faults) == len(mpis):
+            reason = f"{'; '.join(faults)}." if faults else "no MPI is usable."
+            if name == "fftw":
+                reason += " Install FFTW for one of these MPIs (libfftw3-mpi-dev)."
+            yield Absent(peer=name, reason=reason)
 
 
 def _compile(name: str, stack: Stack, program: Path) -> str:
@@ -140,7 +149,7 @@ def find_prk(tree: str | None, stacks: Sequence[Usable]) -> Iterator[Peer | Abse
             yield Absent(peer=name, reason="no tree was named (--prk)")
         elif not (folder / place).is_file():
             yield Absent(peer=name, reason=f"{place} is not built in the tree")
-        elif fitting := [each for each in stacks if linked_alike(folder / place, each)]:
+        elif fitting := [usable for usable in stacks if linked_alike(folder / place, usable)]:
             arguments = (str(PRK_STEPS), str(PRK_ORDER), str(PRK_TILE))
             yield Peer(name, fitting[0].stack, folder / place, arguments, read_prk, MATRIX_BYTES)
         else:
@@ -156,7 +165,11 @@ def find_bale(install: str | None, stacks: Sequence[Usable]) -> Iterator[Peer | 
     folder = named_folder("--bale", install)
     if not (program := find_program(folder, "histo")):
         raise Refused(f"There is no histo under {folder}. Give --bale the prefix of an install.")
-    fitting = [e.stack for e in stacks if e.stack.runtime == "shmem" and linked_alike(program, e)]
+    fitting = [
+        usable.stack
+        for usable in stacks
+        if usable.stack.runtime == "shmem" and linked_alike(program, usable)
+    ]
     if not fitting:
         raise Refused(
             f"{program} is not linked to the library of any OpenSHMEM stack in use, so a ratio "
@@ -174,7 +187,3 @@ def named_folder(option: str, text: str) -> Path:
     if not text or not folder.is_dir():
         raise Refused(f"{option}: there is no folder {text!r}. Name the one that holds the build.")
     return folder
-
-
-def _mpi(stacks: Sequence[Usable]) -> list[Usable]:
-    return [usable for usable in stacks if usable.stack.runtime == "mpi"]

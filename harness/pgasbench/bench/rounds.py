@@ -7,20 +7,21 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from pgasbench.analysis.outcomes import gather
 from pgasbench.base.errors import Refused
 from pgasbench.bench import page, workload
 from pgasbench.bench.foreign import PeerSample, launch_peer
+from pgasbench.bench.measurements import Measurements
 from pgasbench.bench.memory import Footprint, sampling
 from pgasbench.bench.osu import find_osu
 from pgasbench.bench.peers import Absent, Peer, build_baselines, find_bale, find_prk
-from pgasbench.bench.targets import Evidence
 from pgasbench.launch.choice import Choice, choose
 from pgasbench.launch.launch import Launch
 from pgasbench.results import machine
 from pgasbench.results.outputs import write_output
-from pgasbench.results.records import FAILURES, Record
+from pgasbench.results.records import FAILURES, Record, Sample
 from pgasbench.results.store import read_run
 from pgasbench.running.loop import Observer, RunLoop, new_run, require_folder
 from pgasbench.running.preparation import assign, describe_run, require_launches, schedule
@@ -37,15 +38,24 @@ PEERS_FILE = "peers.jsonl"
 ABSENT_FILE = "absent.jsonl"
 MEMORY_FILE = "memory.jsonl"
 KEPT = 2
+"""How many cases of each problem the screening keeps."""
 BRIEF_SECONDS = 0.02
 EMPTY_SECONDS = 0.3
 """Long enough for the sampler to see a launch that has nothing to set up."""
 
-Entry = tuple[str, Case]
+StackCase = tuple[str, Case]
 """A stack's name and a case to run on it."""
 
 
-def append(path: Path, records: Iterable[Record]) -> None:
+class BenchResult(NamedTuple):
+    tables: str
+    headlines: str
+    """The tables with only their main rows."""
+    failed: bool
+    """Whether any of our cases was wrong, crashed or timed out."""
+
+
+def _append(path: Path, records: Iterable[Record]) -> None:
     with path.open("a", encoding="utf-8") as file:
         file.writelines(f"{record.model_dump_json()}\n" for record in records)
 
@@ -70,46 +80,61 @@ class Bench:
         settings = study.but(cases=(), description="pgasbench bench")
         require_folder(folder, planner)
         found = choose(planner, site, settings.stacks)
-        if not (usable := tuple(each for each in found.usable if each.stack.shared_memory)):
+        local = tuple(usable for usable in found.usable if usable.stack.shared_memory)
+        if not local:
             raise Refused(f"bench needs a usable stack with shared memory.{found.causes}")
-        return cls(planner, Choice(usable, found.unusable), settings, folder, observer, site)
+        return cls(planner, Choice(local, found.unusable), settings, folder, observer, site)
 
-    def carry_out(
-        self, osu: Sequence[str], prk: str | None, bale: str | None = None
-    ) -> tuple[str, str, bool]:
-        """Return the tables, their headline rows, and whether any of our cases failed."""
-        outside = [*find_osu(osu, self.stacks.usable), *find_prk(prk, self.stacks.usable)]
-        outside += (histo := list(find_bale(bale, self.stacks.usable)))
+    def carry_out(self, osu: Sequence[str], prk: str | None, bale: str | None) -> BenchResult:
+        """Run the bench, with the peers in these installs, and write its tables."""
+        stacks = self.stacks.usable
+        installed = [*find_osu(osu, stacks), *find_prk(prk, stacks)]
+        histos = list(find_bale(bale, stacks))
         beside_histo = [
             (stack, case)
-            for stack in {each.stack.name for each in histo if isinstance(each, Peer)}
+            for stack in {histo.stack.name for histo in histos if isinstance(histo, Peer)}
             for case in workload.UPDATES.cases(self.planner, workload.UPDATES_VARIANTS)
         ]
         entries = [*self._fixed(), *self._growing(), *self._screened(), *beside_histo]
         require_memory([case for _, case in entries + self._for_memory()])
         groups = [problem.group(self.planner, names) for problem, names in workload.FIXED]
         study = self.settings.but(cases=tuple(groups))
-        redact = Redactor(each.stack for each in self.stacks.usable)
         with (
             self._new_run(self.folder, study, self._launches(entries, study)) as loop,
             loop.writer.adding(),
             tempfile.TemporaryDirectory(prefix="pgasbench-") as scratch,
         ):
             self.site.say("Building the baselines")
-            everyone = [*outside, *build_baselines(self.stacks.usable, Path(scratch))]
-            absent = [e.but(reason=redact(e.reason)) for e in everyone if isinstance(e, Absent)]
-            append(self.folder / ABSENT_FILE, dict.fromkeys(absent))
-            present = [each for each in everyone if isinstance(each, Peer)]
-            found = self._rounds(loop, [*self._screen(), *beside_histo], present)
-            footprints = self._memory()
-            runs = [read_run(self.folder / name) for name in ("", SCREENING_FOLDER, MEMORY_FOLDER)]
-            evidence = Evidence(gather(runs[:1]), found, absent)
-            tables = page.render(runs[0].info, study.rounds, evidence, footprints)
-            headlines = page.render(runs[0].info, study.rounds, evidence, footprints, whole=False)
-            write_output(self.folder / page.TABLE_FILE, tables)
-        return tables, headlines, any(each.case.status in FAILURES for each in gather(runs))
+            baselines = build_baselines(stacks, Path(scratch))
+            present, absent = self._record_absent([*installed, *histos, *baselines])
+            samples = self._rounds(loop, [*self._screen(), *beside_histo], present)
+            return self._write_tables(samples, absent, self._memory())
 
-    def _screen(self) -> list[Entry]:
+    def _record_absent(self, peers: Sequence[Peer | Absent]) -> tuple[list[Peer], list[Absent]]:
+        """Store why peers are absent. Return those that can run, and those that cannot."""
+        redact = Redactor(usable.stack for usable in self.stacks.usable)
+        absent = [
+            peer.but(reason=redact(peer.reason)) for peer in peers if isinstance(peer, Absent)
+        ]
+        _append(self.folder / ABSENT_FILE, dict.fromkeys(absent))
+        return [peer for peer in peers if isinstance(peer, Peer)], absent
+
+    def _write_tables(
+        self,
+        samples: Sequence[PeerSample],
+        absent: Sequence[Absent],
+        footprints: Sequence[Footprint],
+    ) -> BenchResult:
+        run = read_run(self.folder)
+        found = Measurements(gather([run]), samples, absent)
+        tables = page.render(run.info, self.settings.rounds, found, footprints)
+        headlines = page.render(run.info, self.settings.rounds, found, footprints, whole=False)
+        write_output(self.folder / page.TABLE_FILE, tables)
+        side_runs = [read_run(self.folder / name) for name in (SCREENING_FOLDER, MEMORY_FOLDER)]
+        failed = any(outcome.case.status in FAILURES for outcome in gather([run, *side_runs]))
+        return BenchResult(tables, headlines, failed)
+
+    def _screen(self) -> list[StackCase]:
         """Launch every candidate once, and return the fastest few of each problem.
 
         These times enter no ratio: the luck that picked a case would flatter it.
@@ -119,18 +144,17 @@ class Bench:
         self.site.say("Screening the variants")
         with self._new_run(self.folder / SCREENING_FOLDER, study, launches) as loop:
             loop.run(list(schedule(launches, 1, study.seed)))
-        timed = [each for each in gather([read_run(loop.folder)]) if each.times]
+        timed = [outcome for outcome in gather([read_run(loop.folder)]) if outcome.times]
         timed.sort(key=lambda outcome: min(outcome.times.values()))
-        kept = {
-            case.key
-            for problem in workload.SCREENED
-            for case in [each.case for each in timed if problem.covers(each.case)][:KEPT]
-        }
+        kept = []
+        for problem in workload.SCREENED:
+            kept += [outcome.case.key for outcome in timed if problem.covers(outcome.case)][:KEPT]
         return [(stack, case) for stack, case in self._screened() if case.key_on(stack) in kept]
 
     def _rounds(
-        self, loop: RunLoop, further: list[Entry], peers: Sequence[Peer]
+        self, loop: RunLoop, further: list[StackCase], peers: Sequence[Peer]
     ) -> list[PeerSample]:
+        """Shuffle the peers in among our launches of each round, and return their samples."""
         samples, seed = [], self.settings.seed
 
         def among_peers(ours: Sequence[Launch]) -> Generator[Launch, None, None]:
@@ -140,23 +164,31 @@ class Bench:
                 for turn in turns:
                     if isinstance(turn, Launch):
                         yield turn
-                        continue
-                    samples.append(sample := launch_peer(turn, number, self.folder))
-                    append(self.folder / PEERS_FILE, [sample])
-                    if sample.reason:
-                        loop.observer.warn(f"{turn.name}: {sample.reason} ({sample.log})")
+                    else:
+                        samples.append(self._launch_peer(turn, number))
 
         launches = self._launches([*self._fixed(), *self._growing(), *further], self.settings)
         loop.run(list(schedule(launches, self.settings.rounds, seed)), among_peers)
         return samples
 
+    def _launch_peer(self, peer: Peer, round_number: int) -> PeerSample:
+        sample = launch_peer(peer, round_number, self.folder)
+        _append(self.folder / PEERS_FILE, [sample])
+        if sample.seconds is None:
+            self.observer.warn(f"{peer.name}: {sample.reason} ({sample.log})")
+        return sample
+
     def _memory(self) -> list[Footprint]:
         """Give each case a launch of its own. The sampler disturbs it, so its times are void."""
         study = self._brief()
-        launches = [each for entry in self._for_memory() for each in self._launches([entry], study)]
+        launches = [
+            launch for entry in self._for_memory() for launch in self._launches([entry], study)
+        ]
         idle = study.but(seconds=EMPTY_SECONDS)
         nothing = workload.EMPTY.cases(self.planner, ["put"])
-        empties = {each.stack.name: replace(each, cases=nothing, study=idle) for each in launches}
+        empties = {
+            launch.stack.name: replace(launch, cases=nothing, study=idle) for launch in launches
+        }
         peaks = []
 
         def sampled(every: Sequence[Launch]) -> Generator[Launch, None, None]:
@@ -173,23 +205,26 @@ class Bench:
         footprints = []
         for launch, peak in zip(launches, peaks[len(empties) :], strict=True):
             stack, (case,) = launch.stack.name, launch.cases
-            sample = samples[case.key_on(stack)]
-            reason = "" if peak > empty[stack] > 0 else "the sampler did not see the ranks' memory"
-            reason = reason if sample.status == "ok" else f"{sample.status}: {sample.reason}"
-            footprint = Footprint(case=case, stack=stack, peak_bytes=peak, empty_bytes=empty[stack])
-            footprints.append(footprint.but(reason=reason))
-        append(self.folder / MEMORY_FILE, footprints)
+            reason = _memory_fault(samples[case.key_on(stack)], peak, empty[stack])
+            footprints.append(
+                Footprint(
+                    case=case, stack=stack, peak_bytes=peak, empty_bytes=empty[stack], reason=reason
+                )
+            )
+        _append(self.folder / MEMORY_FILE, footprints)
         return footprints
 
-    def _fixed(self) -> list[Entry]:
-        cases = (c for problem, names in workload.FIXED for c in problem.cases(self.planner, names))
+    def _fixed(self) -> list[StackCase]:
+        cases = (
+            case for problem, names in workload.FIXED for case in problem.cases(self.planner, names)
+        )
         return [entry for case in cases for entry in self._everywhere(case)]
 
-    def _screened(self) -> list[Entry]:
+    def _screened(self) -> list[StackCase]:
         cases = (case for problem in workload.SCREENED for case in problem.cases(self.planner))
         return [entry for case in cases for entry in self._everywhere(case)]
 
-    def _growing(self) -> list[Entry]:
+    def _growing(self) -> list[StackCase]:
         return self._once(
             case
             for variant, *problems in workload.GROWTH
@@ -197,20 +232,20 @@ class Bench:
             for case in problem.cases(self.planner, [variant])
         )
 
-    def _for_memory(self) -> list[Entry]:
+    def _for_memory(self) -> list[StackCase]:
         cases = (case for problem in workload.PAPERS for case in problem.cases(self.planner))
         entries = {case.case: (stack, case) for stack, case in self._once(cases) + self._growing()}
         return list(entries.values())
 
-    def _everywhere(self, case: Case) -> list[Entry]:
+    def _everywhere(self, case: Case) -> list[StackCase]:
         stacks = (usable.stack for usable in self.stacks.usable)
         return [(stack.name, case) for stack in stacks if case.runs_on(stack)]
 
-    def _once(self, cases: Iterable[Case]) -> list[Entry]:
+    def _once(self, cases: Iterable[Case]) -> list[StackCase]:
         """Each case on the first stack that has it."""
         return [entry for case in cases for entry in self._everywhere(case)[:1]]
 
-    def _launches(self, entries: Sequence[Entry], study: Study) -> list[Launch]:
+    def _launches(self, entries: Sequence[StackCase], study: Study) -> list[Launch]:
         launches = []
         for usable in self.stacks.usable:
             cases = {case.case: case for stack, case in entries if stack == usable.stack.name}
@@ -226,3 +261,12 @@ class Bench:
         require_launches(study, launches, self.stacks)
         info = describe_run(study, launches, self.stacks, self.planner)
         return new_run(folder, info, self.planner, self.observer, self.site)
+
+
+def _memory_fault(sample: Sample, peak_bytes: int, empty_bytes: int) -> str:
+    """Why a launch's memory was not measured; empty if it was."""
+    if sample.status != "ok":
+        return f"{sample.status}: {sample.reason}"
+    if not peak_bytes > empty_bytes > 0:
+        return "the sampler did not see the ranks' memory"
+    return ""

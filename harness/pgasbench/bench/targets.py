@@ -1,18 +1,18 @@
 """The project's targets, and the ratios that one bench gives for them."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from statistics import median
 
 from pgasbench.analysis import wording
-from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.statistics import Estimate, paired_speedup
 from pgasbench.bench import osu, peers, workload
-from pgasbench.bench.foreign import PeerSample
+from pgasbench.bench.measurements import Measurements, Missing, MissingKind, Side, fastest
 from pgasbench.bench.memory import Footprint
-from pgasbench.bench.workload import Problem
+from pgasbench.bench.workload import BenchProblem
 from pgasbench.results.records import PatternInfo
+
+Evidence = Measurements  # until tools/gallery.py has moved
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,6 @@ class Target:
 
     low: float = 0
     high: float = math.inf
-
-    def __str__(self) -> str:
-        if self.high == math.inf:
-            return f"at least {self.low:g}"
-        return f"{self.low:g} to {self.high:g}" if self.low else f"at most {self.high:g}"
 
     def holds(self, value: float) -> bool:
         return self.low <= value <= self.high
@@ -41,162 +36,168 @@ OVER_DATA = {("shift", "atomic"): Target(high=1.7), ("transpose", "direct"): Tar
 
 
 @dataclass(frozen=True)
-class Row:
-    """A ratio beside its target. Without a ratio, `note` says why."""
+class BenchRow:
+    """A ratio between our side and a baseline, beside its target."""
 
-    case: str
-    baseline: str
+    ours: Side
+    baseline: Side
     ratio: Estimate | None
     target: Target | None
-    note: str = ""
-    headline: bool = False
-    """Whether the manual's page shows it."""
+    is_headline: bool = False
+    """Whether `--update` writes it into a page."""
 
     @property
-    def verdict(self) -> str:
-        """By the ratio itself, with a warning where its interval reaches the other side."""
+    def missing(self) -> Missing | None:
+        """Why there is no ratio."""
+        return self.ours.missing or self.baseline.missing
+
+    @property
+    def is_met(self) -> bool | None:
+        """Whether the ratio's value is on target. None without a ratio or a target."""
         if self.ratio is None or self.target is None:
-            return self.note
-        met = self.target.holds(self.ratio.value)
-        clear = "unclear" not in map(self.ratio.side, (self.target.low, self.target.high))
-        words = ["met" if met else "missed", "" if clear else "within the noise", self.note]
-        return ", ".join(filter(None, words))
+            return None
+        return self.target.holds(self.ratio.value)
+
+    @property
+    def is_within_noise(self) -> bool:
+        """Whether the ratio's interval crosses an end of the target."""
+        if self.ratio is None or self.target is None:
+            return False
+        return "unclear" in (self.ratio.side(self.target.low), self.ratio.side(self.target.high))
+
+    @property
+    def is_suspicious(self) -> bool:
+        if self.ratio is None or self.target is not OSU_RATE:
+            return False
+        return self.ratio.value > SUSPICIOUS_LEAD
 
 
-@dataclass(frozen=True)
-class Side:
-    """One side of a ratio: its time in each round, or why it has none."""
-
-    name: str
-    times: Mapping[int, float]
-    lack: str = ""
-
-    def __str__(self) -> str:
-        time = f": {wording.duration(median(self.times.values()))}" if self.times else ""
-        return self.name + time
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """All that a bench measured."""
-
-    outcomes: Sequence[Outcome]
-    samples: Sequence[PeerSample]
-    absent: Sequence[peers.Absent]
-
-    def ours(self, problem: Problem, variant: str = "", stack: str = "") -> Side:
-        """The fastest case of a problem, among those of the variant and stack if they are named."""
-        title = f"`{problem.pattern}` `{problem}`"
-        sides = []
-        for outcome in self.outcomes:
-            case = outcome.case
-            if problem.covers(case) and variant in ("", case.variant) and stack in ("", case.stack):
-                layout = "" if "layout" in problem.setting else case.parameters.get("layout")
-                name = wording.variant_name(outcome) + (f" with {layout}" if layout else "")
-                times = {turn: seconds for (_, turn), seconds in outcome.times.items()}
-                lack = f"{case.status}: {case.reason}"
-                sides.append(Side(f"{title}, {name} on {case.stack}", times, lack))
-        return _fastest(sides, Side(f"{title} {variant}".strip(), {}, "no stack in use has it"))
-
-    def peer(self, name: str, title: str, stack: str = "") -> Side:
-        """A peer on the named stack, or on its fastest. As with ours, one failure voids it."""
-        own = [each for each in self.samples if each.peer == name and stack in ("", each.stack)]
-        sides = []
-        for place in sorted({each.stack for each in own}):
-            launches = [each for each in own if each.stack == place]
-            faults = [f"failed: {each.reason}" for each in launches if each.seconds is None]
-            times = {each.round: each.seconds for each in launches if each.seconds and not faults}
-            sides.append(Side(f"{title} on {place}", times, "".join(faults[:1])))
-        reason = next((each.reason for each in self.absent if each.peer == name), "it did not run")
-        return _fastest(sides, Side(title, {}, f"absent: {reason}"))
-
-    def stacks_of(self, runtime: str) -> list[str]:
-        return sorted({each.case.stack for each in self.outcomes if each.case.runtime == runtime})
-
-
-def _fastest(sides: Sequence[Side], otherwise: Side) -> Side:
-    return min(sides, key=lambda side: median(side.times.values() or [math.inf]), default=otherwise)
-
-
-def _row(ours: Side, theirs: Side, target: Target | None, *, as_time: bool = False) -> Row:
-    """Our speed over theirs, or with `as_time` our time over theirs."""
-    ratio = paired_speedup(ours.times, theirs.times)
-    if ratio is None:
-        return Row(str(ours), str(theirs), None, target, (theirs if ours.times else ours).lack)
-    note = f"above {SUSPICIOUS_LEAD}" * (target is OSU_RATE and ratio.value > SUSPICIOUS_LEAD)
-    return Row(str(ours), str(theirs), ratio.inverted() if as_time else ratio, target, note)
-
-
-def _headline(row: Row, is_one: bool = True) -> Row:
-    return replace(row, headline=is_one)
-
-
-def speed_rows(found: Evidence) -> Iterator[Row]:
+def speed_rows(found: Measurements) -> Iterator[BenchRow]:
     """Our speed over the baseline's."""
-    for each in osu.COUNTERPARTS:
-        is_rate = each.problem is not workload.LATENCY
-        for stack in found.stacks_of(each.runtime):
-            ours = found.ours(each.problem, each.variant, stack)
-            theirs = found.peer(each.name, f"`{each.command}`", stack)
-            row = _row(ours, theirs, OSU_RATE if is_rate else OSU_LATENCY)
-            yield _headline(row, is_rate and each.variant == "two-sided")
+    yield from _osu_rows(found)
+    yield from _transpose_rows(found)
+    yield from _shift_rows(found)
+    best, two_sided = found.ours(workload.HALO), found.ours(workload.HALO, "two-sided")
+    yield _speed(best, two_sided, Target(low=2.5), is_headline=True)
+    yield from _updates_rows(found)
 
+
+def _osu_rows(found: Measurements) -> Iterator[BenchRow]:
+    for counterpart in osu.COUNTERPARTS:
+        is_rate = counterpart.problem is not workload.LATENCY
+        target = OSU_RATE if is_rate else OSU_LATENCY
+        is_headline = is_rate and counterpart.variant == "two-sided"
+        for stack in found.stacks_of(counterpart.runtime):
+            ours = found.ours(counterpart.problem, counterpart.variant, stack)
+            theirs = found.peer(counterpart.name, f"`{counterpart.command}`", stack)
+            yield _speed(ours, theirs, target, is_headline=is_headline)
+
+
+def _transpose_rows(found: Measurements) -> Iterator[BenchRow]:
     best, fftw = found.ours(workload.TRANSPOSE), found.peer("fftw", "FFTW")
-    yield _headline(_row(best, fftw, Target(low=4)))
+    yield _speed(best, fftw, Target(low=4), is_headline=True)
     for stack in found.stacks_of("mpi"):
-        yield _row(found.ours(workload.TRANSPOSE, "alltoallv", stack), fftw, Target(low=1.3))
+        yield _speed(found.ours(workload.TRANSPOSE, "alltoallv", stack), fftw, Target(low=1.3))
     for model in peers.PRK_MODELS:
-        yield _row(best, found.peer(peers.prk_name(model), f"PRK {model}"), None)
+        yield _speed(best, found.peer(peers.prk_name(model), f"PRK {model}"), None)
 
-    listing = "the paper's listing"
-    yield _headline(_row(found.ours(workload.SHIFT), found.peer("shift", listing), Target(low=2.5)))
+
+def _shift_rows(found: Measurements) -> Iterator[BenchRow]:
+    title = "the paper's listing"
+    best = found.ours(workload.SHIFT)
+    yield _speed(best, found.peer("shift", title), Target(low=2.5), is_headline=True)
     for stack in found.stacks_of("mpi"):
         ours = found.ours(workload.SHIFT_AS_PRINTED, "single-stage", stack)
-        yield _row(ours, found.peer("shift", listing, stack), Target(low=1))
+        yield _speed(ours, found.peer("shift", title, stack), Target(low=1))
 
-    halo = found.ours(workload.HALO), found.ours(workload.HALO, "two-sided")
-    yield _headline(_row(*halo, Target(low=2.5)))
 
-    agp, *buffered = (found.peer(peers.bale_name(m), f"bale's {m}") for m in peers.BALE_MODELS)
-    rivals = (agp, Target(low=0.95)), (_fastest([*buffered, agp], agp), Target(low=1.2))
+def _updates_rows(found: Measurements) -> Iterator[BenchRow]:
+    """`atomic` meets bale's version without buffers, and `aggregated` its fastest."""
+    unbuffered, *buffered = (
+        found.peer(peers.bale_name(model), f"bale's {model}") for model in peers.BALE_MODELS
+    )
+    rivals = (unbuffered, Target(low=0.95)), (fastest([*buffered, unbuffered]), Target(low=1.2))
     for variant, (rival, target) in zip(workload.UPDATES_VARIANTS, rivals, strict=True):
-        ours = found.ours(workload.UPDATES, variant)  # which run only where bale does
-        yield _headline(
-            _row(ours if rival.times else replace(ours, lack=rival.lack), rival, target)
-        )
+        ours = found.ours(workload.UPDATES, variant)
+        if rival.missing:  # ours run only where bale does, so that is the cause to name
+            ours = replace(ours, missing=None)
+        yield _speed(ours, rival, target, is_headline=True)
 
 
-def time_rows(found: Evidence) -> Iterator[Row]:
+def time_rows(found: Measurements) -> Iterator[BenchRow]:
     """Our time over the baseline's."""
     copy = found.peer("copy", "a copy of its bytes")
-    yield _headline(_row(found.ours(workload.TRANSPOSE), copy, Target(high=1.25), as_time=True))
+    yield _time(found.ours(workload.TRANSPOSE), copy, Target(high=1.25), is_headline=True)
+    cases = [outcome.case for outcome in found.outcomes]
     for variant, small, large in workload.GROWTH:
-        stack = next((each.case.stack for each in found.outcomes if large.covers(each.case)), "")
-        sides = (found.ours(problem, variant, stack) for problem in (large, small))
-        yield _row(next(sides), next(sides), IN_PROPORTION, as_time=True)
+        stack = next((case.stack for case in cases if large.covers(case)), "")
+        ours, tenth = found.ours(large, variant, stack), found.ours(small, variant, stack)
+        yield _time(ours, tenth, IN_PROPORTION)
 
 
-def memory_rows(footprints: Sequence[Footprint], patterns: Sequence[PatternInfo]) -> Iterator[Row]:
+def _speed(
+    ours: Side, baseline: Side, target: Target | None, *, is_headline: bool = False
+) -> BenchRow:
+    return BenchRow(ours, baseline, paired_speedup(ours.times, baseline.times), target, is_headline)
+
+
+def _time(ours: Side, baseline: Side, target: Target, *, is_headline: bool = False) -> BenchRow:
+    return BenchRow(ours, baseline, paired_speedup(baseline.times, ours.times), target, is_headline)
+
+
+def memory_rows(
+    footprints: Sequence[Footprint], patterns: Sequence[PatternInfo]
+) -> Iterator[BenchRow]:
     """A launch's memory over the data's, over a tenth of the problem's and over the plan's."""
-    own = {(p.name, v.name) for p in patterns for v in p.variants if p.is_own(v)}
 
-    def row(of: Footprint, problem: Problem, title: str, size: int, target: Target) -> Row:
-        case = of.case
-        dagger = wording.DAGGER * ((case.pattern, case.variant) in own)
-        name = f"`{case.pattern}` `{problem}`, {case.variant}{dagger} on {of.stack}"
-        if of.reason or size <= 0:
-            return Row(name, title, None, target, of.reason or "the baseline was not measured")
-        ours, theirs = f"{name}: {of.net_bytes / 1e6:,.0f} MB", f"{title}: {size / 1e6:,.0f} MB"
-        return Row(ours, theirs, Estimate(of.net_bytes / size), target)
+    def of_problem(problem: BenchProblem) -> list[Footprint]:
+        return [footprint for footprint in footprints if problem.covers(footprint.case)]
 
-    papers = [(each, p) for p in workload.PAPERS for each in footprints if p.covers(each.case)]
-    for each, problem in papers:
-        if target := OVER_DATA.get((each.case.pattern, each.case.variant)):
-            yield _headline(row(each, problem, "the data", workload.data_bytes(each.case), target))
+    of_papers = [
+        (footprint.case, _memory_side(problem, footprint, patterns))
+        for problem in workload.PAPERS
+        for footprint in of_problem(problem)
+    ]
+    for case, ours in of_papers:
+        if target := OVER_DATA.get((case.pattern, case.variant)):
+            yield _memory(ours, "the data", workload.data_bytes(case), target, is_headline=True)
     for variant, small, large in workload.GROWTH:
-        same = [each for each in footprints if each.case.variant == variant]
-        tenth = sum(each.net_bytes for each in same if small.covers(each.case) and not each.reason)
-        for each in (each for each in same if large.covers(each.case)):
-            yield row(each, large, f"`{small}`", tenth, IN_PROPORTION)
-    for each, problem in papers:
-        yield row(each, problem, "`plan`", each.case.ranks * each.case.memory_bytes, AS_PLANNED)
+        tenth = sum(
+            footprint.net_bytes
+            for footprint in of_problem(small)
+            if footprint.case.variant == variant and not footprint.reason
+        )
+        for footprint in of_problem(large):
+            if footprint.case.variant == variant:
+                ours = _memory_side(large, footprint, patterns)
+                yield _memory(ours, f"`{small}`", tenth, IN_PROPORTION)
+    for case, ours in of_papers:
+        yield _memory(ours, "`plan`", case.ranks * case.memory_bytes, AS_PLANNED)
+
+
+def _memory_side(
+    problem: BenchProblem, footprint: Footprint, patterns: Sequence[PatternInfo]
+) -> Side:
+    case = footprint.case
+    title = f"{problem.title}, {case.variant}"
+    if any(
+        pattern.is_own(variant)
+        for pattern in patterns
+        for variant in pattern.variants
+        if (pattern.name, variant.name) == (case.pattern, case.variant)
+    ):
+        title += wording.DAGGER
+    if footprint.reason:
+        missing = Missing(MissingKind.CASE_NOT_TIMED, footprint.reason)
+        return Side(title, missing=missing, stack=footprint.stack)
+    return Side(title, memory_bytes=footprint.net_bytes, stack=footprint.stack)
+
+
+def _memory(
+    ours: Side, title: str, baseline_bytes: int, target: Target, *, is_headline: bool = False
+) -> BenchRow:
+    if ours.memory_bytes is None or baseline_bytes <= 0:
+        baseline = Side(title, missing=Missing(MissingKind.NO_MEMORY_BASELINE))
+        return BenchRow(replace(ours, memory_bytes=None), baseline, None, target, is_headline)
+    ratio = Estimate(ours.memory_bytes / baseline_bytes)
+    return BenchRow(ours, Side(title, memory_bytes=baseline_bytes), ratio, target, is_headline)
