@@ -54,12 +54,12 @@ def test_bad_tori(pgasbench, arguments, words):
 
 
 def test_a_prediction_is_bytes_over_bandwidth():
-    level = [shift.Curve((1, 10), (speed, speed)) for speed in (10e9, 4e9, 2e9, 1e9)]
+    level = [shift.BandwidthCurve((1, 10), (speed, speed)) for speed in (10e9, 4e9, 2e9, 1e9)]
     work = shift.Work(particles=1e6, scanned=96e6, moved=8e6, messages=6, sent=8e6)
     assert shift.predict(shift.Calibration(*level, latency=1e-4), work) == pytest.approx(
         {"detect": 9.6e-3, "pack": 2e-3, "communicate": 8.6e-3, "fill": 4e-3, "total": 24.2e-3}
     )
-    assert shift.Curve((100, 10_000), (8, 2))(1000) == pytest.approx(4)
+    assert shift.BandwidthCurve((100, 10_000), (8, 2))(1000) == pytest.approx(4)
 
 
 @pytest.mark.alone

@@ -1,6 +1,5 @@
 """`pgasbench model`."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -40,10 +39,8 @@ def bisection(
     machine = torus_model.Torus(shape, torus_model.parse_links(links), nodes_per_router)
     whole = torus_model.measure(machine, shape)
     found = [("machine", whole)]
-    found += [
-        ("box", torus_model.measure(machine, torus_model.parse_shape("--box", b)))
-        for b in boxes or ()
-    ]
+    for text in boxes or ():
+        found.append(("box", torus_model.measure(machine, torus_model.parse_shape("--box", text))))
     if nodes is not None:
         found.append(("best", torus_model.best_box(machine, nodes)))
     rows = [
@@ -66,7 +63,8 @@ def bisection(
         "", "routers", "nodes", "cut", "GB/s", "of machine", "GB/s per node", "of machine, per node"
     )
     for row in rows:
-        shown.add_row(*(f"{v:.4g}" if isinstance(v, float) else str(v) for v in row.values()))
+        cells = (f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in row.values())
+        shown.add_row(*cells)
     results.print(shown)
 
 
@@ -91,12 +89,15 @@ def shift(
     from pgasbench.models.plot import write_model_plot
 
     planner = load_planner()
-    wanted = {"ranks": predict_ranks}, [f"particles={predict_particles}"]
-    plan_cases(compose(["shift"], *wanted, planner.patterns), planner)  # refuse before launching
+    # Plan the predictions now, so that a wrong count is refused before any launch.
+    sizes = [f"particles={predict_particles}"]
+    plan_cases(compose(["shift"], {"ranks": predict_ranks}, sizes, planner.patterns), planner)
     folder = existing or shift_study.measure(request, out, planner, RunProgress(site), site)
     runs = read_runs([folder])
-    warn_of(runs if existing else ())
-    fit, picture = shift_study.fit(gather(runs)), (out or folder) / "plots" / "model.png"
+    if existing:
+        warn_of(runs)
+    fit = shift_study.fit(gather(runs))
+    picture = (out or folder) / "plots" / "model.png"
     write_model_plot(fit, picture)
     _print_shift(fit, planner, predict_ranks, predict_particles, as_json)
     say(f"Plot  {picture}")
@@ -113,7 +114,7 @@ def _print_shift(fit: "Fit", planner: Planner, ranks: str, particles: str, as_js
     for name, value in fit.calibration.items():
         spelt = wording.duration(value) if name == "latency" else f"{value / 1e6:,.0f} MB/s"
         results.print(f"  {name.replace('_', ' ')}: {spelt}")
-    names: Sequence[str] = list(fit.errors)
+    names = list(fit.errors)
     shown = table("ranks", "particles", "", *names)
     for row in rows:
         times = (wording.duration(float(row[name])) for name in names)

@@ -11,16 +11,17 @@ from pgasbench.base.errors import Refused, require_known
 from pgasbench.results.platform import Platform
 
 SMALL, LARGE = 64, 2**17
-"""In bytes: up to the first a message's time is overhead, and from the second on bandwidth."""
+"""Message sizes in bytes. Up to SMALL the time is overhead; from LARGE on it is bandwidth."""
 MEASURE = "pgasbench run rate latency --nodes 2 --ppn 1,4 --set size=8,1MiB"
 
 
 def calibrate(outcomes: Sequence[Outcome], like: Platform, stack: str | None) -> Platform:
     """Two nodes show no topology, so that is taken from `like`."""
     found = _of_one_stack(outcomes, stack)
-    rates = [each for each in found if each.case.pattern == "rate"]
-    large = [each for each in rates if _size(each) >= LARGE]
-    trips = [e for e in found if (e.case.pattern, e.case.variant) == ("latency", "two-sided")]
+    rates = [outcome for outcome in found if outcome.case.pattern == "rate"]
+    large = [rate for rate in rates if _size(rate) >= LARGE]
+    latencies = [outcome for outcome in found if outcome.case.pattern == "latency"]
+    trips = [latency for latency in latencies if latency.case.variant == "two-sided"]
     sends, puts = _message_seconds(rates, "two-sided"), _message_seconds(rates, "put")
     needs = {
         f"rate/two-sided with at most {SMALL} bytes": sends,
@@ -34,16 +35,16 @@ def calibrate(outcomes: Sequence[Outcome], like: Platform, stack: str | None) ->
             f"Measure with: {MEASURE}"
         )
     overhead, one_sided = sends[min(sends)], puts[min(puts)]
-    one_way = _seconds(min(trips, key=lambda each: each.layout.ppn)) / 2
-    speed = max(each.case.bytes / 2 / _seconds(each) for each in large)
-    copies = [each.case.bytes / each.case.ranks / each.metric("floor") for each in large]
+    one_way = _seconds(min(trips, key=lambda trip: trip.layout.ppn)) / 2
+    speed = max(rate.case.bytes / 2 / _seconds(rate) for rate in large)
+    copies = [rate.case.bytes / rate.case.ranks / rate.metric("floor") for rate in large]
     info = found[0].worst.run.info
     return like.but(
         description=f"{found[0].case.stack} on two nodes, in the topology of {like.name}",
         bandwidth=(_rounded(speed),),
         injection=_rounded(speed),
         latency=_rounded(max(one_way - overhead, 0) / like.nearest_hops),
-        cores=max(info.machine.cores, *(each.layout.ppn for each in found)),
+        cores=max(info.machine.cores, *(outcome.layout.ppn for outcome in found)),
         overhead=_rounded(overhead),
         one_sided_overhead=_rounded(one_sided),
         two_sided_nic=_at_the_card(sends),
@@ -55,9 +56,15 @@ def calibrate(outcomes: Sequence[Outcome], like: Platform, stack: str | None) ->
 
 
 def _of_one_stack(outcomes: Sequence[Outcome], name: str | None) -> list[Outcome]:
-    timed = [each for each in outcomes if each.seconds and each.layout.nodes == 2]
-    sound = [e for e in timed if e.case.runtime == "mpi" and not e.is_disturbed]
-    stacks: dict[str, list[Outcome]] = map_reduce(sound, lambda each: each.case.stack)
+    sound = [
+        outcome
+        for outcome in outcomes
+        if outcome.seconds
+        and outcome.layout.nodes == 2
+        and outcome.case.runtime == "mpi"
+        and not outcome.is_disturbed
+    ]
+    stacks: dict[str, list[Outcome]] = map_reduce(sound, lambda outcome: outcome.case.stack)
     if not stacks:
         raise Refused(
             f"The run has no MPI time on two nodes with a CPU for each rank. "
@@ -71,18 +78,21 @@ def _of_one_stack(outcomes: Sequence[Outcome], name: str | None) -> list[Outcome
 
 
 def _message_seconds(rates: Sequence[Outcome], variant: str) -> dict[int, float]:
-    """By ranks per node: the least time in which a rank got rid of a small message."""
-    small = (each for each in rates if each.case.variant == variant and _size(each) <= SMALL)
+    """By ranks per node: a rank's shortest time per small message."""
+    small = (rate for rate in rates if rate.case.variant == variant and _size(rate) <= SMALL)
     return map_reduce(
         small,
-        lambda each: each.layout.ppn,
-        lambda each: _seconds(each) * each.case.ranks / each.case.messages,
+        lambda rate: rate.layout.ppn,
+        lambda rate: _seconds(rate) * rate.case.ranks / rate.case.messages,
         min,
     )
 
 
 def _at_the_card(seconds: dict[int, float]) -> dict[int, float]:
-    """With the fewest ranks, the time is taken to be the rank's own."""
+    """The network card's time per message, by ranks per node.
+
+    The smallest count is left out: there the rank's own overhead is taken to be the limit.
+    """
     return {ppn: _rounded(seconds[ppn] / ppn) for ppn in sorted(seconds)[1:]}
 
 

@@ -24,11 +24,12 @@ PARTICLE_BYTES = 96
 SCANNED_BYTES = {"aos": 96, "padded": 64, "soa": 8, "split": 8}
 """What the scan draws from memory for each angle."""
 
-Times = dict[str, float]
+PhaseTimes = dict[str, float]
+"""Seconds by phase, and for the "total"."""
 
 
 @dataclass(frozen=True)
-class Curve:
+class BandwidthCurve:
     """A bandwidth at several sizes: interpolated on log axes, and level beyond them."""
 
     sizes: tuple[float, ...]
@@ -41,12 +42,12 @@ class Curve:
 
 @dataclass(frozen=True)
 class Calibration:
-    """Bytes per second and rank. The first three go by particles, the network's by bytes sent."""
+    """A rank's bandwidths: the memory's by its particles, and the network's by the bytes sent."""
 
-    streaming: Curve
-    random_read: Curve
-    random_write: Curve
-    network: Curve
+    streaming: BandwidthCurve
+    random_read: BandwidthCurve
+    random_write: BandwidthCurve
+    network: BandwidthCurve
     latency: float
 
 
@@ -73,14 +74,14 @@ class Work:
         )
 
 
-def measured(outcome: Outcome) -> Times:
+def measured(outcome: Outcome) -> PhaseTimes:
     """Each phase's median over launches, and the step's own time as the total."""
     if outcome.seconds is None:
         raise Refused(f"{outcome.case.variant} is {outcome.case.status}: {outcome.case.reason}")
     launches = [seen.sample.phases for seen in outcome.observations]
 
     def phase(*names: str) -> float:
-        return median(sum(each.get(name, 0) for name in names) for each in launches)
+        return median(sum(phases.get(name, 0) for name in names) for phases in launches)
 
     times = {name: phase(name) for name in PHASES} | {"communicate": phase("transfer", "sync")}
     return times | {"total": outcome.seconds.value}
@@ -88,27 +89,35 @@ def measured(outcome: Outcome) -> Times:
 
 def calibrate(shifts: Sequence[Outcome], latency: float) -> Calibration:
     """From one variant's cases at the calibration sizes, and the one-way latency of its stack."""
-    points = sorted(((Work.of(o.case), measured(o)) for o in shifts), key=lambda p: p[0].particles)
+    points = [(Work.of(outcome.case), measured(outcome)) for outcome in shifts]
+    points.sort(key=lambda point: point[0].particles)
     if any(work.sent == 0 for work, _ in points):
         raise Refused("No particle moves between these ranks. Calibrate on 2 ranks or more.")
     sizes = tuple(work.particles for work, _ in points)
 
-    def on_the_wire(work: Work, times: Times) -> float:
+    def on_the_wire(work: Work, times: PhaseTimes) -> float:
         # Messages in flight together hide each other's latency, so it never explains all the time.
         return max(times["communicate"] - work.messages * latency, times["communicate"] / 10)
 
     return Calibration(
-        streaming=Curve(sizes, tuple(w.scanned / t["detect"] for w, t in points)),
-        random_read=Curve(sizes, tuple(w.moved / t["pack"] for w, t in points)),
-        random_write=Curve(sizes, tuple(w.moved / t["fill"] for w, t in points)),
-        network=Curve(
-            tuple(w.sent for w, _ in points), tuple(w.sent / on_the_wire(w, t) for w, t in points)
+        streaming=BandwidthCurve(
+            sizes, tuple(work.scanned / times["detect"] for work, times in points)
+        ),
+        random_read=BandwidthCurve(
+            sizes, tuple(work.moved / times["pack"] for work, times in points)
+        ),
+        random_write=BandwidthCurve(
+            sizes, tuple(work.moved / times["fill"] for work, times in points)
+        ),
+        network=BandwidthCurve(
+            tuple(work.sent for work, _ in points),
+            tuple(work.sent / on_the_wire(work, times) for work, times in points),
         ),
         latency=latency,
     )
 
 
-def predict(machine: Calibration, work: Work) -> Times:
+def predict(machine: Calibration, work: Work) -> PhaseTimes:
     times = {
         "detect": work.scanned / machine.streaming(work.particles),
         "pack": work.moved / machine.random_read(work.particles),
@@ -118,9 +127,9 @@ def predict(machine: Calibration, work: Work) -> Times:
     return times | {"total": sum(times.values())}
 
 
-def median_errors(machine: Calibration, held_out: Sequence[Outcome]) -> Times:
+def median_errors(machine: Calibration, held_out: Sequence[Outcome]) -> PhaseTimes:
     """For each phase and the total, the median of |predicted / measured - 1|."""
-    pairs = [(predict(machine, Work.of(each.case)), measured(each)) for each in held_out]
+    pairs = [(predict(machine, Work.of(outcome.case)), measured(outcome)) for outcome in held_out]
     return {
         name: median(abs(guess[name] / truth[name] - 1) for guess, truth in pairs)
         for name in (*PHASES, "total")

@@ -20,19 +20,20 @@ SIZES = (50_000, 100_000, 200_000, 400_000, 750_000, 1_500_000, 3_000_000)
 """Every other one calibrates, from the first on. The rest test the model."""
 SECONDS = 0.4
 DEFAULT_VARIANT = "single-stage"
-ROUND_TRIPS = {True: "two-sided", False: "flag"}
-"""The latency variant that calibrates a two-sided shift, and a one-sided one."""
 TWO_SIDED = ("single-stage", "multi-stage")
+"""These are calibrated with a round trip of messages, and the others with one of flags."""
 
 
 @dataclass(frozen=True)
 class Fit:
+    """The calibrated model, with the cases that calibrated it and those that test it."""
+
     machine: shift.Calibration
     calibrating: Sequence[Outcome]
     held_out: Sequence[Outcome]
 
     @property
-    def errors(self) -> shift.Times:
+    def errors(self) -> shift.PhaseTimes:
         return shift.median_errors(self.machine, self.held_out)
 
     @property
@@ -44,7 +45,7 @@ class Fit:
 
     def predict(
         self, planner: Planner, ranks: str, particles: str
-    ) -> list[tuple[Case, shift.Times]]:
+    ) -> list[tuple[Case, shift.PhaseTimes]]:
         """The same variant and settings at other rank counts and sizes, given as sweeps."""
         example = self.calibrating[0]
         settings = example.chosen | {"particles": particles}
@@ -56,16 +57,16 @@ class Fit:
     def rows(self, planner: Planner, ranks: str, particles: str) -> list[dict[str, Value]]:
         """Measurement beside model on the held-out sizes, then the predictions."""
 
-        def row(case: Case | Sample, source: str, times: shift.Times) -> dict[str, Value]:
+        def row(case: Case | Sample, source: str, times: shift.PhaseTimes) -> dict[str, Value]:
             size = case.parameters["particles"]
             return {"ranks": case.ranks, "particles": size, "source": source, **times}
 
         rows = []
-        for each in self.held_out:
-            guess = shift.predict(self.machine, shift.Work.of(each.case))
+        for outcome in self.held_out:
+            guess = shift.predict(self.machine, shift.Work.of(outcome.case))
             rows += [
-                row(each.case, "measured", shift.measured(each)),
-                row(each.case, "model", guess),
+                row(outcome.case, "measured", shift.measured(outcome)),
+                row(outcome.case, "model", guess),
             ]
         predictions = self.predict(planner, ranks, particles)
         return rows + [row(case, "model", times) for case, times in predictions]
@@ -76,36 +77,38 @@ def measure(
 ) -> Path:
     """Run one shift variant at the model's sizes, unless others are assigned, and a round trip."""
     assignments = request.options.get("set", ())
-    if not any(each.lower().lstrip().startswith("particles") for each in assignments):
+    if not any(text.lower().lstrip().startswith("particles") for text in assignments):
         assignments = [*assignments, f"particles={','.join(map(str, SIZES))}"]
     shifts = request.of("shift", variants=DEFAULT_VARIANT).having(set=assignments)
     _, study, cases = make_plan(shifts, planner, site)
     if len({case.variant for case in cases}) > 1 or len(study.stacks) > 1:
         raise Refused("The model is of one variant on one stack. Name one of each.")
-    trip = ROUND_TRIPS[cases[0].variant in TWO_SIDED]
+    trip = "two-sided" if cases[0].variant in TWO_SIDED else "flag"
     trips = request.of("latency").having(variants=trip, set=()).study(planner)
-    first = () if study.stacks else choose_first(planner, site, cases, runtimes_for(cases)).usable
-    stacks = study.stacks or tuple(each.stack.name for each in first)
+    stacks = study.stacks
+    if not stacks:
+        first = choose_first(planner, site, cases, runtimes_for(cases))
+        stacks = tuple(usable.stack.name for usable in first.usable)
     changes = {"cases": (*study.cases, *trips.cases), "seconds": SECONDS, "stacks": stacks}
     return run_study(study.but(**changes), out, planner, observer, site)
 
 
 def fit(outcomes: Sequence[Outcome]) -> Fit:
     """Calibrate on a run of one shift variant at three sizes or more, and of a round trip."""
-    shifts = [each for each in outcomes if each.case.pattern == "shift"]
-    shifts.sort(key=lambda each: float(each.case.parameters["particles"]))
-    trips = [
-        each.seconds.value for each in outcomes if each.case.pattern == "latency" and each.seconds
-    ]
-    sizes = {each.case.parameters["particles"] for each in shifts}
+    shifts = [outcome for outcome in outcomes if outcome.case.pattern == "shift"]
+    shifts.sort(key=lambda outcome: float(outcome.case.parameters["particles"]))
+    latencies = [outcome for outcome in outcomes if outcome.case.pattern == "latency"]
+    trips = [latency.seconds.value for latency in latencies if latency.seconds]
+    sizes = {outcome.case.parameters["particles"] for outcome in shifts}
     if len(sizes) < 3 or len(sizes) != len(shifts) or len(trips) != 1:
         raise Refused(
             "The model needs one shift variant on one stack and rank count, at three sizes or "
             "more, and one timed round trip. `pgasbench model shift` makes such a run."
         )
-    if disturbed := [each for each in shifts if each.is_disturbed]:
+    if disturbed := [outcome for outcome in shifts if outcome.is_disturbed]:
         raise Refused(
             f"These times are marked `{disturbed[0].caveat}`. "
             "Calibrate with a free CPU for each rank."
         )
-    return Fit(shift.calibrate(shifts[::2], trips[0] / 2), shifts[::2], shifts[1::2])
+    calibrating, held_out = shifts[::2], shifts[1::2]
+    return Fit(shift.calibrate(calibrating, latency=trips[0] / 2), calibrating, held_out)

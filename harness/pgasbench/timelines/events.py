@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 from more_itertools import map_reduce
 
+from pgasbench.base.words import plural
 from pgasbench.results.records import Record
 
 STEPS = 4
 DELAY, CHECK = "delay", "check"
 COMMUNICATING = ("sync", "transfer")
+MOST_NAMED_RANKS = 12
 CLOCKS = "Times count from a barrier, because the clocks of different nodes do not agree."
 
 
@@ -33,12 +35,12 @@ class Origin(Record):
     case: str
     stack: str
     node_of: tuple[int, ...]
-    """Per rank."""
+    """Each rank's node."""
     marks: tuple[str, ...]
     digest: str
     clocks: str = CLOCKS
     senders: tuple[tuple[int, ...], ...] = ()
-    """Per rank, those whose data it gets in every step."""
+    """For each rank, the ranks that send it data in every step."""
 
 
 class Message(NamedTuple):
@@ -47,7 +49,7 @@ class Message(NamedTuple):
     first: Span
     """The sender's first communication."""
     last: Span
-    """The receiver's last."""
+    """The receiver's last communication."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ class Timeline:
     def title(self) -> str:
         origin = self.origin
         marks = f" ({', '.join(origin.marks)})" if origin.marks else ""
-        ranks = f"{self.ranks} rank{'s' * (self.ranks > 1)}"
+        ranks = plural(self.ranks, "rank")
         return f"{origin.pattern}/{origin.variant} on {origin.stack}, {ranks}{marks}"
 
     @property
@@ -76,29 +78,33 @@ class Timeline:
         return next((span for span in self.spans if span.name == DELAY), None)
 
     def messages(self) -> list[Message]:
-        talks = (span for span in self.spans if span.name in COMMUNICATING)
-        spans = map_reduce(talks, lambda span: (span.rank, span.step))
+        communicating = (span for span in self.spans if span.name in COMMUNICATING)
+        spans = map_reduce(communicating, lambda span: (span.rank, span.step))
         found = [
             Message(spans[sender, step][0], spans[rank, step][-1])
             for rank, senders in enumerate(self.origin.senders)
             for sender, step in product(senders, range(1, STEPS + 1))
             if (sender, step) in spans and (rank, step) in spans
         ]
-        return [each for each in found if each.first.start < each.last.end]  # clocks may differ
+        # Where the nodes' clocks differ, a message may seem to arrive before it was sent.
+        return [message for message in found if message.first.start < message.last.end]
 
     def held_up(self) -> list[int]:
         """The other ranks that had not finished the delayed step when the delay ended."""
         if not (delay := self.delay):
             return []
-        checks = (s for s in self.spans if s.name == CHECK and s.step == delay.step)
-        return [s.rank for s in checks if s.rank != delay.rank and s.start >= delay.end]
+        checks = (span for span in self.spans if span.name == CHECK and span.step == delay.step)
+        return [span.rank for span in checks if span.rank != delay.rank and span.start >= delay.end]
 
     def finding(self) -> str:
         """What the slow rank did to the others, if there is one."""
         if not (delay := self.delay):
             return ""
         held = self.held_up()
-        which = f": {', '.join(map(str, held))}" if 0 < len(held) < min(self.ranks - 1, 13) else ""
+        some_but_not_all = 0 < len(held) < self.ranks - 1
+        which = ""
+        if some_but_not_all and len(held) <= MOST_NAMED_RANKS:
+            which = f": {', '.join(map(str, held))}"
         return (
             f"Rank {delay.rank} was {(delay.end - delay.start) / 1e6:,.0f} ms late for step "
             f"{delay.step}. When the delay ended, {len(held)} of the other {self.ranks - 1} "
@@ -107,8 +113,9 @@ class Timeline:
 
 
 def timeline_of(about: object, events: Sequence[dict[str, Any]]) -> Timeline:
+    """Read a timeline back from a trace's `otherData` and `traceEvents`."""
     origin = Origin.model_validate(about)
-    spans = tuple(_span(each) for each in events if each.get("cat") == "phase")
+    spans = tuple(_span(event) for event in events if event.get("cat") == "phase")
     if not spans or {span.rank for span in spans} != set(range(len(origin.node_of))):
         raise ValueError("the events are not those of its ranks")
     return Timeline(origin, tuple(sorted(spans, key=lambda span: (span.rank, span.start))))
@@ -117,12 +124,11 @@ def timeline_of(about: object, events: Sequence[dict[str, Any]]) -> Timeline:
 # Perfetto takes the ID 0 for the system's idle task, so processes and threads count from 1.
 def trace_events(timeline: Timeline) -> Iterator[dict[str, Any]]:
     """A node is a process, and a rank one of its threads."""
-    node_of = timeline.origin.node_of
-    for node in sorted(set(node_of)):
+    for node in sorted(set(timeline.origin.node_of)):
         name = f"node {node}: {timeline.title}"
         yield {"ph": "M", "name": "process_name", "pid": node + 1, "args": {"name": name}}
     for rank, of_rank in groupby(timeline.spans, lambda span: span.rank):
-        track = {"pid": node_of[rank] + 1, "tid": rank + 1}
+        track = _track(timeline, rank)
         yield {"ph": "M", "name": "thread_name", **track, "args": {"name": f"rank {rank}"}}
         for step, of_step in groupby(of_rank, lambda span: span.step):
             spans = list(of_step)
@@ -130,10 +136,14 @@ def trace_events(timeline: Timeline) -> Iterator[dict[str, Any]]:
             yield _event(whole, "step") | track
             yield from (_event(span, "phase") | track for span in spans)
     for number, (first, last) in enumerate(timeline.messages(), 1):
+        # An arrow's start ("s") and finish ("f") lie 1 ns inside the spans to which they bind.
         flow = {"cat": "arrow", "name": "data and flags", "id": number, "bp": "e"}
-        for phase, span, time in (("s", first, first.start + 1), ("f", last, last.end - 1)):
-            track = {"pid": node_of[span.rank] + 1, "tid": span.rank + 1}
-            yield {"ph": phase, **flow, **track, "ts": time / 1e3}
+        yield {"ph": "s", **flow, **_track(timeline, first.rank), "ts": (first.start + 1) / 1e3}
+        yield {"ph": "f", **flow, **_track(timeline, last.rank), "ts": (last.end - 1) / 1e3}
+
+
+def _track(timeline: Timeline, rank: int) -> dict[str, int]:
+    return {"pid": timeline.origin.node_of[rank] + 1, "tid": rank + 1}
 
 
 def _event(span: Span, category: str) -> dict[str, Any]:

@@ -1,12 +1,13 @@
 """Launch one case with tracing on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from pgasbench.base.errors import Refused
 from pgasbench.launch.choice import choose, choose_first
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.watch import carry_out, parse_record
-from pgasbench.results.records import Sample
+from pgasbench.results.records import PatternInfo, Sample
 from pgasbench.running.preparation import assign, require_launches, with_own_variants
 from pgasbench.stacks.config import Site
 from pgasbench.study.cases import Planner
@@ -14,7 +15,7 @@ from pgasbench.study.request import Request, make_plan, runtimes_for
 from pgasbench.study.room import require_room
 from pgasbench.timelines.events import STEPS, Origin, Span, Timeline
 
-RANKS = 8  # in the halo, four of a rank's seven fellows are then not its neighbours
+RANKS = 8  # in the halo, four of the seven other ranks are then not a rank's neighbours
 SHORTEST_DELAY = 0.08
 """Seconds: longer than several time slices, so that it stands out even where ranks share cores."""
 
@@ -24,7 +25,7 @@ class SlowRank:
     rank: int
     step: int = STEPS
     seconds: float | None = None
-    """None for a delay that suits the case."""
+    """By default, a delay that is long for the case."""
 
 
 class NotTraced(Exception):
@@ -40,12 +41,9 @@ def traced_launch(request: Request, planner: Planner, site: Site) -> Launch:
     planner = request.planner(planner)
     pattern = planner.pattern(name)
     if "variants" not in options:
-        names = ", ".join(each.name for each in pattern.variants)
+        names = ", ".join(variant.name for variant in pattern.variants)
         raise Refused(f"Name the variant to trace with --variant: {names}.")
-    assignments = list(options.get("set", ()))
-    given = {each.partition("=")[0].strip().lower() for each in assignments}
-    if not any(each.is_size and each.name in given for each in pattern.parameters):
-        assignments += [f"{each.name}={each.small}" for each in pattern.parameters if each.small]
+    assignments = _small_unless_sized(pattern, options.get("set", ()))
     ranks = {} if {"nodes", "ppn"} <= options.keys() else {"ranks": RANKS}
     request = request.of(pattern.name, **ranks).having(set=assignments, check_only=True)
     _, study, cases = make_plan(request, planner, site)
@@ -62,22 +60,32 @@ def traced_launch(request: Request, planner: Planner, site: Site) -> Launch:
     return launches[0]
 
 
+def _small_unless_sized(pattern: PatternInfo, assignments: Sequence[str]) -> list[str]:
+    """Add the pattern's small values, unless one of the assignments gives a size."""
+    given = {text.partition("=")[0].strip().lower() for text in assignments}
+    parameters = pattern.parameters
+    if any(parameter.is_size and parameter.name in given for parameter in parameters):
+        return list(assignments)
+    small = [f"{parameter.name}={parameter.small}" for parameter in parameters if parameter.small]
+    return [*assignments, *small]
+
+
 def record(launch: Launch, slow: SlowRank | None = None) -> Timeline:
-    """Only steps that passed their check make a timeline."""
+    """Launch the case and collect its spans. Raise NotTraced unless it passes its checks."""
     arguments = ["--trace"]
     if slow:
         if slow.rank >= (ranks := launch.cases[0].ranks):
             fix = f"Give 0 to {ranks - 1}."
             raise Refused(f"--slow-rank {slow.rank} is none of the {ranks} ranks. {fix}")
         arguments += [f"--slow-rank={slow.rank}", f"--slow-step={slow.step}"]
-        arguments += [f"--delay={slow.seconds or _plain_delay(launch)}"]
+        arguments += [f"--delay={slow.seconds or _default_delay(launch)}"]
     samples: list[Sample] = []
     spans: list[Span] = []
     senders: dict[int, set[int]] = {}
 
     def collect(line: str) -> None:
         if (found := parse_record(line)) and found["record"] == "spans":
-            spans.extend(Span(found["rank"], *each) for each in found["spans"])
+            spans.extend(Span(found["rank"], *fields) for fields in found["spans"])
             senders[found["rank"]] = set(found["senders"]) - {found["rank"]}
 
     outcome = carry_out(replace(launch, arguments=tuple(arguments)), samples.append, collect)
@@ -99,7 +107,7 @@ def record(launch: Launch, slow: SlowRank | None = None) -> Timeline:
     return Timeline(origin, tuple(spans))
 
 
-def _plain_delay(launch: Launch) -> float:
-    """Twice what all steps take without one, so that a rank that need not wait is long done."""
+def _default_delay(launch: Launch) -> float:
+    """Twice the time of all steps without a delay, so that ranks which need not wait finish."""
     undelayed = 1e-9 * max(span.end for span in record(launch).spans)
     return max(SHORTEST_DELAY, round(2 * undelayed, 2))
