@@ -11,15 +11,16 @@ class Refused(Exception):
 
 
 class Notice(UserWarning):
-    """A part of the input that was passed over."""
+    """A part of the input was ignored."""
 
 
 def notice(message: str) -> None:
-    """Told once, however often the input is read."""
+    """Warn the user. The command line prints each message once, however often it is raised."""
     warnings.warn(message, Notice, stacklevel=1)
 
 
 def unknown(kind: str, name: str, known: Iterable[str], place: str = "") -> Refused:
+    """The error for a name that is not known, with the nearest known one and all the choices."""
     choices = list(dict.fromkeys(known))
     nearest = difflib.get_close_matches(name.lower(), choices, n=1, cutoff=0.5)
     offer = f" Did you mean {nearest[0]!r}?" if nearest else ""

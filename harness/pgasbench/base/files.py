@@ -31,7 +31,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def lock(path: Path, *, wait: bool = True) -> BinaryIO:
-    """Have a file to oneself until it is closed or this process ends, however that happens.
+    """Lock a file until it is closed or this process ends, however that happens.
 
     Without `wait`, a lock that is taken raises BlockingIOError. Where there are no locks, work goes
     on without: a lock file that a killed job left would stop every later one.
@@ -59,7 +59,7 @@ def require_usable_cache() -> None:
 
 
 def restriction(error: OSError) -> str:
-    """Word one of RESTRICTIONS, wherever it struck."""
+    """The message for an error in RESTRICTIONS that no caller has explained."""
     path = Path(error.filename) if isinstance(error.filename, str | Path) else None
     if path and path.is_relative_to(cache_root()):
         return f"Cannot use {path}: {error.strerror}. {ANOTHER_CACHE}"
@@ -74,7 +74,7 @@ def restriction(error: OSError) -> str:
 
 
 def locked(folder: Path) -> BinaryIO:
-    """The lock of a folder of the cache."""
+    """Lock a folder of the cache."""
     with writing_to_cache():
         folder.parent.mkdir(parents=True, exist_ok=True)
         return lock(folder.with_name(f"{folder.name}.lock"))
@@ -85,7 +85,7 @@ def replace_text(path: Path, text: str) -> None:
 
 
 def replace_bytes(path: Path, content: bytes, mode: int = 0o666) -> None:
-    """A reader sees the old file or the new one, never a part. `mode` is that of a new file."""
+    """Write a file atomically. An existing file keeps its permissions; a new one gets `mode`."""
     draft = path.with_name(f".{uuid.uuid4().hex}")
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
@@ -105,5 +105,5 @@ def csv_record(cells: Iterable[object]) -> str:
 
 
 def inert(cell: object) -> object:
-    """A value for a CSV file, which a spreadsheet will not take for a formula."""
+    """Escape a CSV cell that a spreadsheet would take for a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell

@@ -21,7 +21,7 @@ def kernel_tree() -> Path:
 
 
 def home_folder() -> Path:
-    """The root, for a user who has no home, as in some containers."""
+    """The user's home, or / for a user who has none, as in some containers."""
     try:
         return Path.home()
     except RuntimeError:
@@ -39,7 +39,7 @@ def cache_root() -> Path:
 
 
 def cache_folder() -> Path:
-    """Machines of different architectures may share a home folder. x86-64 has the top of it."""
+    """This architecture's part of the cache, since unlike machines may share a home folder."""
     architecture = platform.machine()
     return cache_root() if architecture == "x86_64" else cache_root() / architecture
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from pgasbench.base.remains import Remains, shared_files
+from pgasbench.base.remains import Cleanup, shared_files
 
 POLL_SECONDS = 0.5
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -41,6 +41,21 @@ def run_program(
     )
 
 
+def _start_guard(undo: ExitStack) -> subprocess.Popen[bytes]:
+    """Start the process that cleans up a launch if the harness is killed. `undo` ends it."""
+    guard = subprocess.Popen(
+        ["/bin/sh", "-c", GUARD, "guard", sys.executable, "-m", Cleanup.__module__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        bufsize=0,
+        start_new_session=True,
+    )
+    undo.enter_context(guard)
+    undo.callback(guard.kill)
+    return guard
+
+
 class Supervised:
     """A launcher and all that it starts, ended together on leaving the `with` block.
 
@@ -61,25 +76,20 @@ class Supervised:
         disposable: bool = False,
         records: Path = Path(os.devnull),
     ) -> None:
+        self.expired = False
+        """Whether the launcher was still running at the deadline."""
+        self.flooded = False
+        """Whether the launch was ended for printing more than `allow_output` allows."""
         self._records, self._records_read = records, 0
         self._deadline = float("inf")
         self._interrupted = self._stopping = False
-        self.expired = self.flooded = False
-        self._output, self._most_output, self._piped = Path(os.devnull), float("inf"), 0
-        self._remains = Remains(token, str(folder) if disposable else "")
-        self._files = self._remains.older_files
+        self._output_file = Path(os.devnull)
+        self._most_output, self._piped_bytes = float("inf"), 0
+        self._cleanup = Cleanup(token, str(folder) if disposable else "")
+        self._files = self._cleanup.older_files
         with ExitStack() as undo:
             self._defer_signals(undo)
-            self._guard = subprocess.Popen(
-                ["/bin/sh", "-c", GUARD, "guard", sys.executable, "-m", Remains.__module__],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                bufsize=0,
-                start_new_session=True,
-            )
-            undo.enter_context(self._guard)
-            undo.callback(self._guard.kill)
+            self._guard = _start_guard(undo)
             self._tell_guard()
             try:
                 self._child = subprocess.Popen(
@@ -92,11 +102,11 @@ class Supervised:
                     start_new_session=True,
                 )
             except OSError:
-                self._remains.clear()
+                self._cleanup.clear()
                 raise
             undo.enter_context(self._child)
-            undo.callback(self._remains.clear)
-            self._remains.launcher = self._child.pid
+            undo.callback(self._cleanup.clear)
+            self._cleanup.launcher = self._child.pid
             self._tell_guard()
             self._undo = undo.pop_all()
 
@@ -118,7 +128,7 @@ class Supervised:
 
     def allow_output(self, most_bytes: int, file: Path) -> None:
         """End the launch once its streams and this file together hold more."""
-        self._output, self._most_output = file, most_bytes
+        self._output_file, self._most_output = file, most_bytes
 
     def stop(self) -> None:
         """Have `lines` end the launch, and then yield what was printed until then."""
@@ -126,25 +136,25 @@ class Supervised:
 
     def await_interruption(self, seconds: float) -> None:
         """Give a signal that is thought to be on its way the time to arrive."""
-        patience = time.monotonic() + seconds
-        while not self._interrupted and time.monotonic() < patience:
+        deadline = time.monotonic() + seconds
+        while not self._interrupted and time.monotonic() < deadline:
             time.sleep(0.01)
 
     def lines(self) -> Iterator[str]:
         """Whole lines of both streams and of the records, until the end or the deadline."""
         streams = filter(None, (self._child.stdout, self._child.stderr))
         unfinished = {stream.fileno(): b"" for stream in streams}
-        cleared = False
+        stopped = False
         with selectors.DefaultSelector() as selector:
             for descriptor in unfinished:
                 selector.register(descriptor, selectors.EVENT_READ)
             while time.monotonic() < self._deadline:
                 self._watch_output()
-                if self._stopping and not cleared:
-                    self._remains.end()
-                    cleared = True
+                if self._stopping and not stopped:
+                    self._cleanup.end()
+                    stopped = True
                 ended = self._child.poll() is not None
-                if not selector.get_map():
+                if not selector.get_map():  # both pipes are closed
                     yield from self._new_records()
                     with suppress(subprocess.TimeoutExpired):
                         self._child.wait(POLL_SECONDS)
@@ -156,17 +166,23 @@ class Supervised:
                 if ended and not ready:
                     break  # a stray rank holds the pipes open
                 for key, _ in ready:
-                    chunk = os.read(key.fd, 2**16)
-                    if not chunk:
-                        selector.unregister(key.fd)
-                    self._piped += len(chunk)
-                    if self.flooded:
-                        continue
-                    *whole, unfinished[key.fd] = (unfinished[key.fd] + chunk).split(b"\n")
-                    yield from (line.decode(errors="replace") for line in whole)
+                    yield from self._read_pipe(key.fd, selector, unfinished)
         self.expired = self._child.poll() is None
         yield from (rest.decode(errors="replace") for rest in unfinished.values() if rest)
         yield from self._new_records()
+
+    def _read_pipe(
+        self, pipe: int, selector: selectors.BaseSelector, unfinished: dict[int, bytes]
+    ) -> list[str]:
+        """The lines that one read completes. The start of the next stays in `unfinished`."""
+        chunk = os.read(pipe, 2**16)
+        if not chunk:
+            selector.unregister(pipe)
+        self._piped_bytes += len(chunk)
+        if self.flooded:
+            return []
+        *whole, unfinished[pipe] = (unfinished[pipe] + chunk).split(b"\n")
+        return [line.decode(errors="replace") for line in whole]
 
     def _new_records(self) -> list[str]:
         """Opened anew each time, since only then does NFS show what another host has written."""
@@ -179,20 +195,20 @@ class Supervised:
 
     def _watch_output(self) -> None:
         with suppress(FileNotFoundError):
-            if self._piped + self._output.stat().st_size > self._most_output:
+            if self._piped_bytes + self._output_file.stat().st_size > self._most_output:
                 self.flooded = self._stopping = True
 
     def _watch_files(self) -> None:
-        """Look into the ranks only when shared memory has changed, since they are being timed."""
+        """Note new shared-memory files. The ranks are being timed, so inspect them only then."""
         if (files := shared_files()) != self._files:
             self._files = files
-            self._remains.claim_files()
+            self._cleanup.claim_files()
             self._tell_guard()
 
     def _tell_guard(self) -> None:
         assert self._guard.stdin is not None
         with suppress(BrokenPipeError):  # a scheduler's signal reaches the guard as well
-            self._guard.stdin.write(f"{self._remains}\n".encode())
+            self._guard.stdin.write(f"{self._cleanup.to_json()}\n".encode())
 
     def _defer_signals(self, undo: ExitStack) -> None:
         def note(*_: object) -> None:

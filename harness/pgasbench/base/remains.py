@@ -1,7 +1,7 @@
-"""What a launch may leave on this host: processes, shared-memory files and its scratch folder.
+"""Clean up after a launch: its processes, its shared-memory files and its scratch folder.
 
-Run as a program, this clears away the remains that standard input describes. That is how the guard
-of `process.py` tidies up after a harness that was killed.
+Run as a program, this cleans up the launch that standard input describes in JSON. That is how the
+guard of `process.py` tidies up after a harness that was killed.
 """
 
 import json
@@ -28,10 +28,11 @@ def shared_files() -> list[str]:
 
 
 @dataclass
-class Remains:
-    """Ranks may leave the launcher's session and outlive their parent.
+class Cleanup:
+    """Finds and removes what one launch leaves on this host.
 
-    They are recognised by `token`, an argument that is unique to the launch.
+    Ranks may leave the launcher's session and outlive their parent, so they are recognised by
+    `token`, an argument that is unique to the launch.
     """
 
     token: str
@@ -41,7 +42,7 @@ class Remains:
     """What was in shared memory before the launch. It stays, even if a rank maps it."""
     own_files: list[str] = field(default_factory=list)
 
-    def __str__(self) -> str:
+    def to_json(self) -> str:
         return json.dumps(asdict(self))
 
     def processes(self) -> set[psutil.Process]:
@@ -64,20 +65,20 @@ class Remains:
             self.own_files += sorted(new & used)
 
     def end(self) -> None:
-        """Ask the launcher to end, since only it can reach other hosts. Then insist."""
+        """Ask the launcher to end, since only it can reach other hosts. Then kill the rest."""
         self.claim_files()
-        doomed = self.processes()
-        launchers = {process for process in doomed if process.pid == self.launcher}
+        survivors = self.processes()
+        launchers = {process for process in survivors if process.pid == self.launcher}
         for process in launchers:
             with suppress(psutil.Error):
                 process.terminate()
-        _await(launchers)
+        _wait_for_exit(launchers)
         self.claim_files()
-        doomed |= self.processes()
-        for process in doomed:
+        survivors |= self.processes()
+        for process in survivors:
             with suppress(psutil.Error):
                 process.kill()
-        _await(doomed)
+        _wait_for_exit(survivors)
 
     def clear(self) -> None:
         self.end()
@@ -99,14 +100,14 @@ def _files_of(process: psutil.Process) -> list[str]:
         return []
 
 
-def _await(processes: set[psutil.Process]) -> None:
+def _wait_for_exit(processes: set[psutil.Process]) -> None:
     """Wait without reaping, which would take the launcher's exit status from its parent."""
-    patience = time.monotonic() + TERMINATE_SECONDS
-    while any(map(_lives, processes)) and time.monotonic() < patience:
+    deadline = time.monotonic() + TERMINATE_SECONDS
+    while any(map(_is_alive, processes)) and time.monotonic() < deadline:
         time.sleep(0.01)
 
 
-def _lives(process: psutil.Process) -> bool:
+def _is_alive(process: psutil.Process) -> bool:
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
@@ -114,4 +115,4 @@ def _lives(process: psutil.Process) -> bool:
 
 
 if __name__ == "__main__":
-    Remains(**json.load(sys.stdin)).clear()
+    Cleanup(**json.load(sys.stdin)).clear()

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -53,7 +53,8 @@ class Shell:
     def modules(self) -> dict[str, str]:
         """The version of each loaded environment module."""
         loaded = filter(None, self.variables.get("LOADEDMODULES", "").split(":"))
-        return dict(module.partition("/")[::2] for module in loaded)
+        parts = (module.partition("/") for module in loaded)
+        return {name: version for name, _, version in parts}
 
     def with_variables(self, variables: Mapping[str, str]) -> "Shell":
         unset = tuple(name for name in self.unset if name not in variables)
@@ -95,17 +96,24 @@ def _evaluate(lines: str, folder: Path, inherited: frozenset[tuple[str, str]]) -
         raise Refused(
             f"Its set-up lines did not end within {SETUP_SECONDS} s. Try them in bash."
         ) from error
+    # The evaluator may have died before it printed all three parts.
     first, second, failed_line = [*os.fsdecode(done.stdout).split("\0\0"), "", ""][:3]
     before, after = _parse(first), _parse(second)
     added = {name: value for name, value in after.items() if before.get(name) != value}
     if done.returncode != 0 or not after:
-        output = done.stderr.decode(errors="replace")
-        for value in sorted(added.values(), key=len, reverse=True):  # any may be a secret
-            output = output.replace(value, "<value>") if len(value) >= SHORTEST_HIDDEN else output
+        output = _without_values(done.stderr.decode(errors="replace"), added.values())
         place = f"Line {failed_line} of its set-up" if failed_line else "Its set-up"
         cause = first_paragraph(output.splitlines()).rstrip(".")
         raise Refused(f"{place} failed: {cause}. Try the lines in bash.")
     return Shell(added, tuple(sorted(before.keys() - after.keys())))
+
+
+def _without_values(text: str, values: Iterable[str]) -> str:
+    """Hide the values that set-up lines gave to variables, since any may be a secret."""
+    for value in sorted(values, key=len, reverse=True):
+        if len(value) >= SHORTEST_HIDDEN:
+            text = text.replace(value, "<value>")
+    return text
 
 
 def _parse(dump: str) -> dict[str, str]:

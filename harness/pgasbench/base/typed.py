@@ -1,7 +1,7 @@
-"""Read the files that people type, and word what is wrong with them."""
+"""Read and validate the text and TOML files that users write, and word their errors."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
@@ -39,8 +39,10 @@ def read_toml(path: Path, kind: str) -> dict[str, Any]:
     except ValueError as error:
         if not isinstance(error, tomli.TOMLDecodeError):  # it is Python's own limit on integers
             raise Refused(f"{path} has a number of thousands of digits. Correct it.") from error
-        fix = ' Text needs straight quotes: key = "text".' * ("Invalid value" in str(error))
-        raise Refused(f"{path} is not valid TOML: {error}.{fix}") from error
+        message = f"{path} is not valid TOML: {error}."
+        if "Invalid value" in str(error):
+            message += ' Text needs straight quotes: key = "text".'
+        raise Refused(message) from error
 
 
 def plain_key(key: str) -> str:
@@ -61,19 +63,19 @@ def respelt(table: object, spell: Callable[[str], str] = plain_key) -> dict[str,
 
 
 def word(value: object) -> object:
-    """A name in any letter case."""
+    """A validator that lets a name be written in any letter case."""
     return value.strip().lower() if isinstance(value, str) else value
 
 
 def number(value: object) -> object:
-    """A number, in quotes or not. Pydantic would take `true` for 1."""
+    """A validator that refuses booleans, since pydantic would take `true` for 1."""
     if isinstance(value, bool):
         raise ValueError("give a number")
     return value
 
 
 def one_of(kind: str, name: str, known: Collection[str]) -> str:
-    """For a validator, whose error `validated` gives its place."""
+    """Require a known name. It raises ValueError, so that `validated` adds the file and key."""
     if name not in known:
         raise ValueError(unknown(kind, name, known))
     return name
@@ -89,17 +91,20 @@ class Frozen(BaseModel):
 
 
 class Table(Frozen):
-    """A table of such a file. A misspelt key is an error."""
+    """A table of a user's TOML file. A misspelt key is an error."""
 
     model_config = ConfigDict(extra="forbid")
     example: ClassVar[str] = "Add it."
+    """The advice when a required key is missing."""
 
     @model_validator(mode="before")
     @classmethod
     def _plain_keys(cls, table: object) -> object:
         if isinstance(table, cls):
             return table
-        return {one_of("key", key, cls.model_fields): v for key, v in respelt(table).items()}
+        return {
+            one_of("key", key, cls.model_fields): value for key, value in respelt(table).items()
+        }
 
 
 AnyTable = TypeVar("AnyTable", bound=Table)
@@ -117,13 +122,28 @@ def validated(
     except RecursionError as error:
         raise Refused(f"{source} {TOO_DEEP}") from error
     except ValidationError as error:
-        fault = error.errors()[0]
-        steps, missing = list(fault["loc"]), fault["type"] == "missing"
-        last = steps.pop() if missing or (steps and isinstance(steps[-1], int)) else ""
-        keys = "".join(f" #{at + 1} " if isinstance(at, int) else f".{at}" for at in steps)
-        keys = keys.replace(" .", " ").strip(". ")
-        place = ", ".join(filter(None, [source, keys])) if source else f"Option {keys}"
-        if missing:
-            raise Refused(f"{place} lacks the key {last}. {kind.example}") from error
-        cause = fault["msg"].removeprefix("Value error, ").rstrip(".")
-        raise Refused(f"{place}: {cause}.") from error
+        raise Refused(_first_fault(error, source, kind.example)) from error
+
+
+def _first_fault(error: ValidationError, source: str, example: str) -> str:
+    fault = error.errors()[0]
+    steps = list(fault["loc"])
+    if fault["type"] == "missing":
+        return f"{_place(source, steps[:-1])} lacks the key {steps[-1]}. {example}"
+    if steps and isinstance(steps[-1], int):
+        steps.pop()  # the key of a list is enough to find a bad item
+    cause = fault["msg"].removeprefix("Value error, ").rstrip(".")
+    return f"{_place(source, steps)}: {cause}."
+
+
+def _place(source: str, steps: Sequence[int | str]) -> str:
+    """Spell ("cases", 1, "set", "size") as "FILE, cases #2 set.size"."""
+    keys, separator = "", ""
+    for step in steps:
+        if isinstance(step, int):
+            keys, separator = f"{keys} #{step + 1}", " "
+        else:
+            keys, separator = f"{keys}{separator}{step}", "."
+    if not source:
+        return f"Option {keys}"
+    return f"{source}, {keys}" if keys else source

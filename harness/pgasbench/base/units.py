@@ -9,11 +9,15 @@ _REAL = r"((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)"
 POWERS = {"n": -9, "µ": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12}
 BINARY = {"Ki": 2**10, "Mi": 2**20, "Gi": 2**30, "Ti": 2**40}
 
-# What people type is read in any letter case.
-_PREFIXES: dict[str, int] = {p.lower(): 10**power for p, power in POWERS.items() if power >= 0}
-_PREFIXES |= {prefix.lower(): factor for prefix, factor in BINARY.items()}
-_FRACTIONS: dict[str, int] = {p.casefold(): 10**-power for p, power in POWERS.items() if power <= 0}
-_FRACTIONS["u"] = 10**6
+# What people type is read in any letter case. So m is mega in an amount, and milli in a time.
+_PREFIXES: dict[str, int] = {
+    **{prefix.lower(): 10**power for prefix, power in POWERS.items() if power >= 0},
+    **{prefix.lower(): factor for prefix, factor in BINARY.items()},
+}
+_PER_SECOND: dict[str, int] = {
+    **{prefix.casefold(): 10**-power for prefix, power in POWERS.items() if power <= 0},
+    "u": 10**6,
+}
 # As in the kernels: a bare k is 1024 in a size, and 1000 in a count.
 _COUNT_UNITS = {prefix: _PREFIXES[prefix] for prefix in ("", "k", "m")}
 _BYTE_UNITS = {f"{prefix}b": factor for prefix, factor in _PREFIXES.items()}
@@ -45,7 +49,7 @@ def seconds(value: object) -> float:
     if not text or not found:
         raise ValueError(f"{value!r} is no duration; write it like 90s, 10m or 1h30m")
     parts = zip(found.groups(), (3600, 60, 1), strict=True)
-    return sum(float(part or 0) * unit for part, unit in parts)
+    return sum(float(amount or 0) * unit for amount, unit in parts)
 
 
 def memory(value: object) -> float:
@@ -60,8 +64,11 @@ def bandwidth(value: object) -> float:
     """Read 9.4GB/s or 100Gb/s as bytes per second. The letter's case tells bytes from bits."""
     text = "".join(str(value).split())
     found = re.fullmatch(rf"{_REAL}([kKMGT]i?|)(B|b|bit)(?:/s|ps)", text)
-    speed = found and float(found[1]) * _PREFIXES[found[2].lower()] / (1 if found[3] == "B" else 8)
-    if not speed or not 1e3 <= speed <= 1e15:
+    speed = 0.0
+    if found:
+        amount, prefix, unit = found.groups()
+        speed = float(amount) * _PREFIXES[prefix.lower()] / (1 if unit == "B" else 8)
+    if not 1e3 <= speed <= 1e15:
         raise ValueError(
             f"{value!r} is no bandwidth of 1kB/s or more; "
             "write it like 9.4GB/s in bytes or 100Gb/s in bits, minding the capitals"
@@ -73,9 +80,9 @@ def delay(value: object) -> float:
     """Read 100ns or 1.5us as seconds. Only zero needs no unit."""
     text = "".join(str(value).casefold().split())
     found = re.fullmatch(rf"{_REAL}(.?)s", "0s" if text in ("0", "0.0") else text)
-    if not found or found[2] not in _FRACTIONS or float(found[1]) > _FRACTIONS[found[2]]:
+    if not found or found[2] not in _PER_SECOND or float(found[1]) > _PER_SECOND[found[2]]:
         raise ValueError(f"{value!r} is no time from 0 to 1s; write it like 100ns or 1.5us")
-    return float(found[1]) / _FRACTIONS[found[2]]
+    return float(found[1]) / _PER_SECOND[found[2]]
 
 
 def inches(value: object) -> float:
@@ -91,6 +98,7 @@ def _plain(value: object) -> str:
 
 
 def whole_number(text: str, kind: str) -> int:
+    """Read 4KiB if `kind` is "bytes", and otherwise a count such as 64 or 2k."""
     units, example = (_BYTE_UNITS, "4KiB") if kind == "bytes" else (_COUNT_UNITS, "64")
     match = re.fullmatch(r"([0-9]{1,18})\s*([a-z]*)", text.strip().lower())
     if match is None or int(match[1]) == 0 or match[2] not in units:

@@ -22,8 +22,8 @@ for _found in pkgutil.iter_modules(__path__):
 
 def _print_version(asked: bool) -> None:
     if asked:
-        known = commit()
-        print(f"pgasbench {__version__}{f' (commit {known})' if known else ''}")
+        suffix = f" (commit {known})" if (known := commit()) else ""
+        print(f"pgasbench {__version__}{suffix}")
         raise typer.Exit
 
 

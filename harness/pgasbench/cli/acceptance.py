@@ -1,5 +1,6 @@
 """`pgasbench acceptance`."""
 
+import math
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Annotated
@@ -7,7 +8,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from pgasbench.acceptance import hosts
-from pgasbench.acceptance.hosts import Verdict
+from pgasbench.acceptance.hosts import HostResult
 from pgasbench.base.errors import Refused
 from pgasbench.cli import options
 from pgasbench.cli.options import load_planner
@@ -17,7 +18,7 @@ from pgasbench.results import junit
 from pgasbench.stacks.config import Site
 from pgasbench.study.request import Request
 
-NO_YARDSTICK = "Add a third host, or give --min-rate or --min-bandwidth."
+NEEDS_REFERENCE = "Add a third host, or give --min-rate or --min-bandwidth."
 NOT_FOR_ACCEPTANCE = {
     *options.SIMULATION,
     *options.TIMING,
@@ -53,40 +54,41 @@ def acceptance(
     """Find slow nodes, by measuring message rate and bandwidth between pairs of hosts."""
     thresholds = {hosts.RATE: min_rate, hosts.BANDWIDTH: min_bandwidth}
     with junit.reporting(junit_file, "acceptance") as write_checks:
-        if not min_rate + min_bandwidth + tolerance >= 0:
+        if any(map(math.isnan, (min_rate, min_bandwidth, tolerance))):
             raise Refused("A threshold or tolerance of nan would pass every host. Give a number.")
         planner, progress = load_planner(site), RunProgress(site)
         folder, measured = hosts.measure_pairs(request, rounds, out, planner, progress, site)
-        verdicts = hosts.judge(measured, thresholds, tolerance / 100)
-        checks = list(hosts.checks(measured, verdicts))
-        only_two = len({each.host for each in verdicts}) == 2
-        if in_doubt := only_two and not any(thresholds.values()):
-            checks.append(junit.Check("pairs", "a slow host would show", "error", NO_YARDSTICK))
+        judged = hosts.judge(measured, thresholds, tolerance / 100)
+        checks = list(hosts.checks(measured, judged))
+        only_two = len({result.host for result in judged}) == 2
+        in_doubt = only_two and not any(thresholds.values())
+        if in_doubt:
+            checks.append(junit.Check("pairs", "a slow host would show", "error", NEEDS_REFERENCE))
         write_checks(checks)
-    _print_verdicts(verdicts)
+    _print_hosts(judged)
     if only_two:
         results.print("Two hosts have only each other: it takes three to tell which is slow.")
     tell(f"The samples are in {folder}")
-    if faults := hosts.faults_of(measured, verdicts):
+    if faults := hosts.faults_of(measured, judged):
         complain("\n".join(["Not accepted.", *faults]))
         raise Exit(1)
     if in_doubt:
-        complain(f"The check could not tell. {NO_YARDSTICK}")
+        complain(f"The check could not tell. {NEEDS_REFERENCE}")
         raise Exit(COULD_NOT_TELL)
     results.print("Accepted." if any(thresholds.values()) else "Accepted, with no threshold given.")
 
 
-def _print_verdicts(verdicts: Sequence[Verdict]) -> None:
-    for (stack, measure), group in groupby(verdicts, lambda each: (each.stack, each.measure)):
+def _print_hosts(judged: Sequence[HostResult]) -> None:
+    for (stack, measure), group in groupby(judged, lambda result: (result.stack, result.measure)):
         rows = table("host", f"{measure.unit} on {stack}", "of typical", "")
-        for each in sorted(group, key=lambda each: each.value):
-            notes = {"stands out": each.stands_out, "below threshold": each.below_threshold}
+        for result in sorted(group, key=lambda result: result.value):
+            notes = {"stands out": result.stands_out, "below threshold": result.below_threshold}
             rows.add_row(
-                each.host,
-                f"{each.value:.3g}",
-                f"{each.value / each.typical:.0%}" if each.typical else "",
+                result.host,
+                f"{result.value:.3g}",
+                f"{result.value / result.typical:.0%}" if result.typical else "",
                 ", ".join(note for note, applies in notes.items() if applies),
             )
         results.print(rows)
-    outliers = sorted({each.host for each in verdicts if each.stands_out})
+    outliers = sorted({result.host for result in judged if result.stands_out})
     tell(f"Hosts that stand out: {', '.join(outliers) or 'none'}.")

@@ -24,7 +24,7 @@ messages = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 
 class _Outlet(io.FileIO):
-    """When its reader has gone, as after `| head` or a hang-up, the command still ends in order."""
+    """A standard stream that drops output once its reader has gone, as after `| head`."""
 
     has_failed = False
 
@@ -32,15 +32,16 @@ class _Outlet(io.FileIO):
         try:
             return super().write(data)
         except OSError as error:
-            # Lost results are an error, once: at the exit, another would change the status.
-            is_news, self.has_failed = self.fileno() == 1 and not self.has_failed, True
-            if is_news and error.errno not in (errno.EPIPE, errno.EIO):
+            # Lost results are raised only once: a second error, at exit, would change the status.
+            is_first_loss = self.fileno() == 1 and not self.has_failed
+            self.has_failed = True
+            if is_first_loss and error.errno not in (errno.EPIPE, errno.EIO):
                 raise
             return memoryview(data).nbytes
 
 
 def open_streams() -> None:
-    """Before anything is printed. A character that the terminal lacks gets a substitute."""
+    """Call first. Substitutes unprintable characters, and shows each warning once."""
     for name in ("stdout", "stderr"):
         if stream := getattr(sys, name):
             outlet = io.BufferedWriter(_Outlet(stream.fileno(), "w", closefd=False))
@@ -58,7 +59,7 @@ def open_streams() -> None:
 
 
 def tell(*lines: object, style: str | None = None) -> None:
-    """A result that is never folded, so that its paths and commands can be copied."""
+    """Print results without folding lines, so that their paths and commands can be copied."""
     results.print(*lines, sep="\n", style=style, soft_wrap=True)
 
 

@@ -24,7 +24,10 @@ INTERRUPTED = 130
 
 
 class RunProgress(Observer):
-    """Shows a run's progress, and how to go on if it stops early. `then` follows that advice."""
+    """Shows a run's progress, and how to go on if it stops early.
+
+    `then` gives what to append to the `resume` command, for the run's quoted folder.
+    """
 
     def __init__(self, site: Site, then: Callable[[str], str] = lambda folder: "") -> None:
         self._config, self._then = site.chosen, then
@@ -50,8 +53,10 @@ class RunProgress(Observer):
         )
         self._task = self.bar.add_task("", total=samples, left="")
         command = resume_line(folder, self._config) + self._then(shlex.quote(str(folder)))
-        kept = "The finished samples are kept"
-        kept += f". Finish the run with: {command}" if resumable else f" in {folder}"
+        if resumable:
+            kept = f"The finished samples are kept. Finish the run with: {command}"
+        else:
+            kept = f"The finished samples are kept in {folder}"
         try:
             with self.bar:
                 yield

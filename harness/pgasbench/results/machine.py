@@ -1,4 +1,4 @@
-"""What this machine has to offer."""
+"""This host's CPUs, memory and system settings."""
 
 import os
 import platform
@@ -60,19 +60,23 @@ def _installed_bytes() -> int:
 
 def _group_limit() -> int:
     limits = [sys.maxsize]
+    # Version 1 of control groups names the controller, and version 2 leaves that field empty.
     for controller, group in re.findall(r"^\d+:(memory|):/(.*)$", _read(OWN_GROUPS), re.MULTILINE):
         name = "memory.limit_in_bytes" if controller else "memory.max"
-        files = (CGROUPS / controller / each / name for each in (group, *Path(group).parents))
-        limits += [int(text) for text in map(_read, files) if text.isdigit()]
+        for folder in (group, *Path(group).parents):
+            limit = _read(CGROUPS / controller / folder / name)
+            if limit.isdigit():
+                limits.append(int(limit))
     return min(limits)
 
 
 def is_limited() -> bool:
+    """Whether a control group allows this process less memory than is installed."""
     return _group_limit() < _installed_bytes()
 
 
 def spare_bytes() -> int:
-    """What small cases may take together, with no risk to memory or to the files that share it."""
+    """What small cases may safely take together: a quarter of the memory, or of /dev/shm."""
     room = memory_bytes()
     with suppress(OSError):
         room = min(room, shutil.disk_usage(SHARED_MEMORY).total)

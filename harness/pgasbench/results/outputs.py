@@ -1,4 +1,4 @@
-"""The one writer of the files that users name. It never leaves a part, and never takes theirs."""
+"""Write the files that users name: atomically, and never over a file that is not our own."""
 
 import os
 import re
@@ -34,7 +34,7 @@ def write_output(
 
 
 def prepare_output(path: Path, signature: str, fix: str) -> None:
-    """Make its folder. Called before the work, this spares a refusal after it."""
+    """Make the file's folder and check that it can be written. Call it before long work."""
     _require_replaceable(path, signature, fix)
     with refusing(f"write {path}", fix):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -48,7 +48,7 @@ def require_room_for_report(folder: Path, fix: str = ANOTHER_FOLDER) -> None:
 
 
 def _require_replaceable(path: Path, signature: str, fix: str) -> None:
-    """An empty file, as from mktemp, holds nothing to lose."""
+    """Refuse a file without the signature, unless it is empty, as one from mktemp is."""
     if is_stream(path):
         return
     if path.suffix == ".jsonl" or path.name in ("run.json", "submission.json"):
@@ -64,7 +64,7 @@ def _require_replaceable(path: Path, signature: str, fix: str) -> None:
 
 
 def is_stream(path: Path) -> bool:
-    """Such as /dev/stdout, which must be written to and not replaced."""
+    """Whether a path is like /dev/stdout, which must be written to and not replaced."""
     with suppress(OSError):
         return str(path).startswith(STREAMS) or path.is_char_device() or path.is_fifo()
     return False

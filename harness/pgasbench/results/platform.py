@@ -95,28 +95,17 @@ class Platform(Table):
 
     @model_validator(mode="after")
     def _consistent(self) -> "Platform":
-        levels = len(self.shape)
         if not 2 <= self.nodes <= MOST_NODES:
             raise ValueError(f"shape gives {self.nodes:,} nodes; give it 2 to {MOST_NODES:,}")
-        if len(self.bandwidth) not in (1, levels if self.topology == "torus" else 1):
+        axes = len(self.shape) if self.topology == "torus" else 1
+        if len(self.bandwidth) not in (1, axes):
             raise ValueError("give one bandwidth, or for a torus one for each axis of its shape")
-        if self.topology == "torus" and self.links:
-            raise ValueError("a torus has one link between neighbours; leave out links")
         if self.topology == "fat-tree":
-            if len(self.links) not in (0, levels):
-                raise ValueError(f"links needs a number for each of the shape's {levels} levels")
-            if math.prod(self.links) > MOST_NODES:
-                raise ValueError(f"links gives more than {MOST_NODES:,} top switches; give fewer")
-        if self.topology == "dragonfly":
-            if levels != 4:
-                raise ValueError("a dragonfly's shape is groups x chassis x routers x nodes")
-            if len(self.links) not in (0, 3):
-                raise ValueError("a dragonfly's links join groups, chassis and routers: give three")
-            if self.shape[0] > self.shape[2]:
-                raise ValueError(
-                    f"SimGrid needs a router in a chassis for each group: "
-                    f"give the shape at least {self.shape[0]} routers, or fewer groups"
-                )
+            self._check_fat_tree()
+        elif self.topology == "dragonfly":
+            self._check_dragonfly()
+        elif self.links:
+            raise ValueError("a torus has one link between neighbours; leave out links")
         if bool(self.noise_every) != bool(self.noise_lasts) or 0 < self.noise_every < 1e-6:
             raise ValueError("noise needs both noise_every, of 1us or more, and noise_lasts")
         if self.noise_lasts > self.noise_every:
@@ -124,33 +113,53 @@ class Platform(Table):
         for key, ends in self.ranges.items():
             one_of("key with a range", key, ROUGH)
             for end in ends:
-                self._with(key, end)
+                self._with(key, end)  # each end must give a valid platform
         return self
+
+    def _check_fat_tree(self) -> None:
+        levels = len(self.shape)
+        if len(self.links) not in (0, levels):
+            raise ValueError(f"links needs a number for each of the shape's {levels} levels")
+        if math.prod(self.links) > MOST_NODES:
+            raise ValueError(f"links gives more than {MOST_NODES:,} top switches; give fewer")
+
+    def _check_dragonfly(self) -> None:
+        if len(self.shape) != 4:
+            raise ValueError("a dragonfly's shape is groups x chassis x routers x nodes")
+        if len(self.links) not in (0, 3):
+            raise ValueError("a dragonfly's links join groups, chassis and routers: give three")
+        groups, _, routers, _ = self.shape
+        if groups > routers:
+            raise ValueError(
+                "SimGrid needs a router in a chassis for each group: "
+                f"give the shape at least {groups} routers, or fewer groups"
+            )
 
     def _with(self, key: str, value: JsonValue) -> "Platform":
         table = self.model_dump(mode="json") | {key: value, "ranges": {}}
         return validated(Platform, table, f"ranges.{key}")
 
     def ends(self) -> list[tuple[str, "Platform"]]:
-        """With each input in turn at an end of its range, where that is not its usual value."""
+        """A named platform for each end of each range, unless that end is the usual value."""
+        usual = self.but(ranges={}).model_dump(mode="json")
         named = (
             (f"{key}-{number}", self._with(key, end))
             for key, ends in self.ranges.items()
             for number, end in enumerate(ends, start=1)
         )
-        return [(name, each) for name, each in named if str(each) != str(self)]
+        return [(name, end) for name, end in named if end.model_dump(mode="json") != usual]
 
     def overhead_of(self, one_sided: bool) -> float:
         own = self.one_sided_overhead
         return own if one_sided and own is not None else self.overhead
 
     def nic_seconds(self, one_sided: bool, ppn: int) -> float:
-        """Straight lines join the given counts, and the nearest holds beyond them."""
+        """Interpolate linearly between the given ppn. Outside their range the nearest holds."""
         given = sorted((self.one_sided_nic if one_sided else self.two_sided_nic).items())
         if not given:
             return 0
-        below = [each for each in given if each[0] <= ppn] or given[:1]
-        above = [each for each in given if each[0] > ppn] or given[-1:]
+        below = [(count, cost) for count, cost in given if count <= ppn] or given[:1]
+        above = [(count, cost) for count, cost in given if count > ppn] or given[-1:]
         (few, first), (many, last) = below[-1], above[0]
         return first + (last - first) * (ppn - few) / (many - few) if many > few else first
 
@@ -173,7 +182,7 @@ class Platform(Table):
         return f"{self.name} ({'x'.join(map(str, self.shape))} {self.topology})"
 
     def __str__(self) -> str:
-        """All that decides its times, so that two platforms never pass for one."""
+        """Names every value that affects a time, since runs store this as the stack's transport."""
         links = f", links {'x'.join(map(str, self.links))}" if self.links else ""
         return (
             f"{self.title}{links}: {', '.join(map(_spell_speed, self.bandwidth))} and "
@@ -187,7 +196,7 @@ class Platform(Table):
             yield f"{_spell_delay(self.one_sided_overhead)} a one-sided message"
         for kind, table in (("two", self.two_sided_nic), ("one", self.one_sided_nic)):
             costs = [
-                _spell_delay(cost) + f" at ppn={ppn}" * (len(table) > 1)
+                f"{_spell_delay(cost)} at ppn={ppn}" if len(table) > 1 else _spell_delay(cost)
                 for ppn, cost in sorted(table.items())
             ]
             if costs:
@@ -206,7 +215,7 @@ def shipped() -> dict[str, Path]:
 
 
 def find_platform(given: object, place: str = "--platform", folder: Path = Path()) -> Platform:
-    """The platform of a name, a file, a simulated run, or a table."""
+    """Find a platform by its name, its file, a simulated run's folder, or a study's table."""
     if isinstance(given, dict):
         return validated(Platform, given, place)
     if not isinstance(given, str):

@@ -26,7 +26,7 @@ class Flux(Scheduler, Queue):
         return super().is_here() and _owner(os.environ.get("FLUX_URI")) is not None
 
     def in_job(self) -> bool:
-        """The machine's own instance belongs to another user."""
+        """A job's instance belongs to this user, and the machine's own to another."""
         return super().in_job() and _owner(os.environ["FLUX_URI"]) == os.getuid()
 
     def allocation(self) -> Allocation | None:
@@ -37,22 +37,21 @@ class Flux(Scheduler, Queue):
         granted = json.loads(self.ask("flux", "kvs", "get", "resource.R"))["execution"]
         place = "Flux's list of hosts"
         hosts = gather_hosts(host_entries(",".join(granted["nodelist"]), place), place, self.name)
-        cores = min(_count(each["children"]["core"]) for each in granted["R_lite"])
+        cores = min(_count(node["children"]["core"]) for node in granted["R_lite"])
         return Allocation(hosts.hosts, cores, cores * threads_per_core(), scheduler=self.name)
 
     def submit_line(self, order: Order) -> list[str]:
         """Flux schedules no memory. It expands {{ in the output's name, but not in the folder's."""
-        return [
-            *("flux", "batch", f"--job-name={order.title}", f"--nodes={order.nodes}"),
-            *("--exclusive", f"--time-limit={order.minutes}m", f"--signal=TERM@{WARNING_SECONDS}"),
-            *(f"--cwd={order.stem.absolute().parent}", f"--output={order.stem.name}.out"),
-            *([f"--requires={order.constraint}"] if order.constraint else []),
-            *order.options,
-            order.file("sh"),
-        ]
+        line = ["flux", "batch", f"--job-name={order.title}", f"--nodes={order.nodes}"]
+        line += ["--exclusive", f"--time-limit={order.minutes}m"]
+        line += [f"--signal=TERM@{WARNING_SECONDS}"]
+        line += [f"--cwd={order.stem.absolute().parent}", f"--output={order.stem.name}.out"]
+        if order.constraint:
+            line.append(f"--requires={order.constraint}")
+        return [*line, *order.options, order.file("sh")]
 
     def send(self, order: Order) -> str:
-        """In the plain spelling, whose first letter any terminal has."""
+        """Flux starts a job's ID with a non-ASCII letter, and accepts a plain f in its place."""
         return f"f{super().send(order)[1:]}"
 
     def states(self, numbers: Collection[str], options: Sequence[str]) -> dict[str, JobState]:
@@ -66,12 +65,13 @@ class Flux(Scheduler, Queue):
 
 @functools.cache
 def _owner(instance: str | None) -> int | None:
+    """The user ID of the current Flux instance. `instance` is only the cache's key."""
     found = re.fullmatch(r"\d+", Shell().ask("flux", "getattr", "security.owner").strip())
     return int(found[0]) if found else None
 
 
 def _count(ids: str) -> int:
-    """Of a set such as "0-3,8"."""
+    """The size of a set such as "0-3,8"."""
     spans = (span.split("-") for span in ids.split(","))
     return sum(int(span[-1]) - int(span[0]) + 1 for span in spans)
 

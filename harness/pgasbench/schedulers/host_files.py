@@ -29,7 +29,9 @@ def read_hosts(given: object, place: str, folder: Path = Path()) -> Allocation:
     texts = given if isinstance(given, list | tuple) else [given]
     if not all(isinstance(text, str) for text in texts):
         raise Refused(f'{place}: give names such as "node[01-04]", or the name of a file.')
-    return gather_hosts((each for text in texts for each in host_entries(str(text), place)), place)
+    return gather_hosts(
+        (entry for text in texts for entry in host_entries(str(text), place)), place
+    )
 
 
 def granted_in(variable: str, scheduler: str) -> Allocation:
@@ -41,6 +43,7 @@ def granted_in(variable: str, scheduler: str) -> Allocation:
 
 @functools.cache
 def _granted(path: Path, changed: int, variable: str, scheduler: str) -> Allocation:
+    """`changed` is only part of the cache's key."""
     return gather_hosts(_file_entries(path), variable, scheduler)
 
 
@@ -50,10 +53,12 @@ def _names_a_file(text: str, folder: Path) -> bool:
 
 
 def _file_entries(path: Path) -> Iterator[Entry]:
-    lines = read_typed(path, "host file", LARGEST_MIB).split("\n")
-    lines = [line.partition("#")[0].strip() for line in lines]
-    repeats, ignored = Counter(filter(None, lines)), set()
-    is_alone = repeats.total() == 1
+    """A file may repeat a line for each rank, so each distinct line is parsed only once."""
+    text = read_typed(path, "host file", LARGEST_MIB)
+    lines = [line.partition("#")[0].strip() for line in text.split("\n")]
+    repeats = Counter(filter(None, lines))
+    is_only_line = repeats.total() == 1
+    ignored: set[str] = set()
     for number, line in enumerate(lines, start=1):
         if not (times := repeats.pop(line, 0)):
             continue
@@ -63,22 +68,26 @@ def _file_entries(path: Path) -> Iterator[Entry]:
             ignored.add("user")
         line = GRID_ENGINE_LINE.sub(r"\1:\2", USER.sub("", SETTING.sub("", line)))
         entries = list(host_entries(line, place))
-        _require_hosts_alone(line, [name for name, _ in entries], is_alone, place)
+        _refuse_table(line, [name for name, _ in entries], is_only_line, place)
         for name, slots in entries:
             yield name, times * (slots or 1) if times > 1 else slots
     if ignored:
         notice(f"{path}: only hosts and slots are used, and not {', '.join(sorted(ignored))}.")
 
 
-def _require_hosts_alone(line: str, names: Sequence[str], is_alone: bool, place: str) -> None:
-    """Words that only spaces part may be the columns of a table, as from sinfo or /etc/hosts."""
+def _refuse_table(line: str, names: Sequence[str], is_only_line: bool, place: str) -> None:
+    """Refuse a row of a table, as from sinfo or /etc/hosts, whose columns would pass for hosts.
+
+    Words between spaces count as hosts only if they differ in nothing but their numbers. A file of
+    one line may be a plain list, so there it is enough that all have numbers, or none.
+    """
     if names and names[0].lower() in SINFO_HEADINGS:
         raise Refused(f"{place}: {line[:60]!r} is a heading. Remove it, or give sinfo --noheader.")
     if "," in line or len(line.split()) == 1:
         return
     forms = {re.sub("[0-9]+", "0", name.lower()) for name in names}
     kinds = {("0" in form, is_address(form)) for form in forms}
-    if len(kinds if is_alone else forms) > 1:
+    if len(kinds if is_only_line else forms) > 1:
         raise Refused(
             f"{place}: {line[:60]!r} looks like a host with other columns. "
             "Keep one host on each line, or separate the hosts with commas."

@@ -3,7 +3,7 @@
 import itertools
 import re
 import socket
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 
@@ -54,7 +54,12 @@ class Spelling:
         name = _plain(host)
         if name not in self._whole and (longer := self._longer.get(name)):
             return longer[0] if len(longer) == 1 else None
-        return next(filter(None, map(self._whole.get, [name, *_shortened(name)])), None)
+        return _look_up(name, self._whole)
+
+
+def _look_up(name: str, hosts: Mapping[str, str]) -> str | None:
+    """The entry for a name, or else for its longest shortened form that has one."""
+    return next((hosts[form] for form in (name, *_shortened(name)) if form in hosts), None)
 
 
 def _plain(host: str) -> str:
@@ -62,8 +67,10 @@ def _plain(host: str) -> str:
 
 
 def _shortened(name: str) -> list[str]:
-    """Without its last part, its last two, and so on."""
-    dots = [] if is_address(name) else [at for at, letter in enumerate(name) if letter == "."]
+    """For a.b.c, a.b and then a."""
+    if is_address(name):
+        return []
+    dots = [at for at, letter in enumerate(name) if letter == "."]
     return [name[:at] for at in reversed(dots)]
 
 
@@ -82,6 +89,7 @@ def abridged(hosts: Sequence[str]) -> str:
 
 
 def host_entries(text: str, place: str) -> Iterator[Entry]:
+    """Parse a list such as `node[01-02]:4,node07`. `place` names its source in errors."""
     text, position = text.strip(), 0
     while position < len(text):
         entry = ENTRY.match(text, position)
@@ -109,9 +117,11 @@ def _expand(names: str, place: str) -> Iterator[str]:
     """Every name of a pattern such as `rack[1-2]n[01-04,07]`."""
     choices, count = [], 1
     for index, part in enumerate(re.split(r"[\[\]]", names)):
-        spans = (_numbers(span, place) for span in part.split(","))
-        numbers = itertools.islice(itertools.chain.from_iterable(spans), MOST_HOSTS + 1)
-        choices.append(list(numbers) if index % 2 else [part])
+        if index % 2:  # between brackets
+            numbers = (number for span in part.split(",") for number in _numbers(span, place))
+            choices.append(list(itertools.islice(numbers, MOST_HOSTS + 1)))
+        else:
+            choices.append([part])
         count *= len(choices[-1])
         if count > MOST_HOSTS:
             raise _too_many(place)
@@ -127,7 +137,7 @@ def _numbers(span: str, place: str) -> Iterator[str]:
 
 
 def gather_hosts(entries: Iterable[Entry], place: str, scheduler: str = "") -> Allocation:
-    """Each host once. One that is named several times has that many slots, and the others one."""
+    """List each host once, and add up its slots. An entry that states none counts as one."""
     slots: dict[str, int] = {}
     any_stated = False
     for number, (name, count) in enumerate(entries):
@@ -146,8 +156,8 @@ def gather_hosts(entries: Iterable[Entry], place: str, scheduler: str = "") -> A
 
 def _require_one_name_each(names: Iterable[str], place: str) -> None:
     seen: dict[str, str] = {}
-    for name in sorted(names, key=lambda each: len(_plain(each))):
-        if twin := next(filter(None, map(seen.get, [_plain(name), *_shortened(_plain(name))])), ""):
+    for name in sorted(names, key=lambda name: len(_plain(name))):
+        if twin := _look_up(_plain(name), seen):
             raise Refused(f"{place}: {twin} and {name} are one host. Spell it one way.")
         seen[_plain(name)] = name
 

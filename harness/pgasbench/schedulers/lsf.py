@@ -17,7 +17,8 @@ class Lsf(Scheduler):
         listed = re.sub(r"(\S+)\s+(\S+)", r"\1:\2", os.environ.get(HOSTS, ""))
         if not listed.strip():
             return None
-        (first, slots), *others = entries = list(host_entries(listed, HOSTS))
+        entries = list(host_entries(listed, HOSTS))
+        (first, slots), *others = entries
         if slots == 1 and others and all(count != 1 for _, count in others):
             notice(f"{first} has one slot in {HOSTS}, so it is left out as the job's launch node.")
             entries = others

@@ -1,5 +1,6 @@
 """PBS Pro and OpenPBS. Torque's jobs list their hosts alike, but its qsub takes other options."""
 
+import math
 import os
 import re
 import shutil
@@ -37,11 +38,11 @@ class Pbs(Scheduler, Queue):
         return granted_in("PBS_NODEFILE", self.name) if os.environ.get("PBS_NODEFILE") else None
 
     def submit_line(self, order: Order) -> list[str]:
-        chunk = [
-            *(str(order.nodes), f"ncpus={order.ppn}", f"mpiprocs={order.ppn}"),
-            *([f"mem={-(-order.memory_bytes // 2**20)}mb"] if order.memory_bytes else []),
-            *filter(None, [order.constraint]),
-        ]
+        chunk = [str(order.nodes), f"ncpus={order.ppn}", f"mpiprocs={order.ppn}"]
+        if order.memory_bytes:
+            chunk.append(f"mem={math.ceil(order.memory_bytes / 2**20)}mb")
+        if order.constraint:
+            chunk.append(order.constraint)
         resources = {
             "select": ":".join(chunk),
             "place": "scatter:exclhost",
@@ -56,7 +57,7 @@ class Pbs(Scheduler, Queue):
         ]
 
     def states(self, numbers: Collection[str], options: Sequence[str]) -> dict[str, JobState]:
-        """qstat's JSON is not valid where a variable of the job holds an odd character."""
+        """Read qstat's text, since its JSON is invalid if a job's variable has an odd character."""
         wanted = {number.partition(".")[0]: number for number in numbers}
         answer = self.ask("qstat", "-f", "-w", *numbers, harmless=_GONE)
         _, *parts = re.split(r"^Job Id: (\d+).*$", answer, flags=re.MULTILINE)

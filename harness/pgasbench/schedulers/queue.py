@@ -1,5 +1,6 @@
 """What `submit`, `status` and `cancel` need of a scheduler."""
 
+import math
 import os
 import re
 import subprocess
@@ -14,7 +15,7 @@ from pgasbench.base.process import run_program
 WARNING_SECONDS = 30
 """SIGTERM comes at least this long before a job's limit, where the scheduler can send it early."""
 
-PATIENCE_SECONDS = 120
+ANSWER_SECONDS = 120
 
 
 class NoAnswer(Refused):
@@ -58,16 +59,15 @@ class Queue:
     """The command that shows a user their jobs."""
     account_option: str
     queue_option: str
-    """Each is followed at once by its value."""
+    """Both are joined to their value without a space."""
+    number_pattern: str
+    """Matches the line that names the job, in the output of `submit_line`."""
     filters: tuple[str, ...] = ()
-    """How the variables begin that would hide jobs, which would then seem to have ended."""
+    """Prefixes of variables to unset, because they hide jobs, which then seem to have ended."""
 
     def submit_line(self, order: Order) -> list[str]:
         """Options are arguments, not directives, so that no user's text is parsed again."""
         raise NotImplementedError
-
-    number_pattern: str
-    """The line of that command's output which names the job."""
 
     def states(self, numbers: Collection[str], options: Sequence[str]) -> dict[str, JobState]:
         """The jobs that the queue still knows. `options` are those that they were sent with."""
@@ -81,7 +81,7 @@ class Queue:
         return None
 
     def plain_answer(self, answer: str) -> str:
-        """With each job's number in the form of `number_pattern`."""
+        """Rewrite the output of `submit_line` so that `number_pattern` finds the job in it."""
         return answer
 
     def send(self, order: Order) -> str:
@@ -97,9 +97,11 @@ class Queue:
 
     def ask(self, *line: str, harmless: str = "") -> str:
         """A command's output. It may fail if all its complaints match the pattern `harmless`."""
-        environment = {k: text for k, text in os.environ.items() if not k.startswith(self.filters)}
+        environment = {
+            name: text for name, text in os.environ.items() if not name.startswith(self.filters)
+        }
         try:
-            done = run_program(line, environment, seconds=PATIENCE_SECONDS)
+            done = run_program(line, environment, seconds=ANSWER_SECONDS)
         except OSError as error:
             raise Refused(
                 f"Cannot start {line[0]}: {error.strerror}. Use a login node of a {self.name} "
@@ -107,12 +109,10 @@ class Queue:
             ) from error
         except subprocess.TimeoutExpired as error:
             raise NoAnswer(
-                f"{line[0]} gave no answer in {PATIENCE_SECONDS} s. "
+                f"{line[0]} gave no answer in {ANSWER_SECONDS} s. "
                 f"Look at `{self.lister}` before you repeat."
             ) from error
-        complaints = done.stderr.strip().splitlines()
-        excused = harmless and complaints and all(re.search(harmless, each) for each in complaints)
-        if done.returncode != 0 and not excused:
+        if done.returncode != 0 and not _is_harmless(done.stderr, harmless):
             said = " ".join((done.stderr or done.stdout).split())[:400].rstrip(".")
             if re.search("timed out", said, re.IGNORECASE):  # the request may have arrived
                 raise NoAnswer(f"{self.name} gave no answer: {said}.")
@@ -120,10 +120,18 @@ class Queue:
         return done.stdout
 
 
+def _is_harmless(stderr: str, pattern: str) -> bool:
+    complaints = stderr.strip().splitlines()
+    return bool(pattern and complaints) and all(re.search(pattern, line) for line in complaints)
+
+
 def value_of(options: Sequence[str], *beginnings: str) -> str:
     """What follows one of these beginnings in the last option that has any."""
-    values = [o.removeprefix(b) for o in options for b in beginnings if o.startswith(b)]
-    return values[-1] if values else ""
+    for option in reversed(options):
+        for beginning in beginnings:
+            if option.startswith(beginning):
+                return option.removeprefix(beginning)
+    return ""
 
 
 def one_word_each(given: Iterable[str]) -> list[str]:
@@ -131,7 +139,8 @@ def one_word_each(given: Iterable[str]) -> list[str]:
     options: list[str] = []
     for word in given:
         if word.startswith("-"):
-            options.append(re.sub(r"^(--[\w-]+)\s+", r"\1=", re.sub(r"^(-\w)\s+", r"\1", word)))
+            joined = re.sub(r"^(-\w)\s+", r"\1", word)
+            options.append(re.sub(r"^(--[\w-]+)\s+", r"\1=", joined))
         elif options and re.fullmatch(r"-\w", options[-1]):
             options[-1] += word
         else:  # the scheduler would take it for the script
@@ -149,7 +158,8 @@ def parse_minutes(text: str) -> int:
     if match:
         days, parts = match[1], [int(part) for part in match[2].split(":")]
         units = (3600, 60, 1) if days or len(parts) == 3 else (60, 1)
-        seconds = int(days or 0) * 86400 + sum(a * b for a, b in zip(parts, units, strict=False))
+        seconds = int(days or 0) * 86400
+        seconds += sum(part * unit for part, unit in zip(parts, units, strict=False))
     if not seconds:
         raise Refused(f"--time {text} is not a time limit. Write minutes, H:MM:SS or D-H.")
-    return -(-seconds // 60)
+    return math.ceil(seconds / 60)

@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 from more_itertools import map_reduce
 
 from pgasbench.base.shell import Shell
+from pgasbench.base.units import BINARY
 from pgasbench.schedulers import Scheduler
 from pgasbench.schedulers.hosts import Allocation, host_entries
 from pgasbench.schedulers.queue import WARNING_SECONDS, JobState, Order, Queue, value_of
@@ -43,28 +44,39 @@ class Slurm(Scheduler, Queue):
             return None
         hosts, cpus = _hosts(nodes), _least("SLURM_JOB_CPUS_PER_NODE")
         mib = _least("SLURM_MEM_PER_NODE") or (_least("SLURM_MEM_PER_CPU") or 0) * (cpus or 0)
-        ppn = _least("SLURM_NTASKS_PER_NODE")
-        if not ppn and (ppn := _least("SLURM_TASKS_PER_NODE")) and cpus and self.in_job():
-            threads = _least("SLURM_THREADS_PER_CORE") or _cpus_per_core(hosts[0])
-            ppn = min(ppn, max(1, cpus // threads))
         return Allocation(
-            hosts, ppn, cpus, mib * 2**20 or None, self.name, bool(_least("SLURM_PROCID"))
+            hosts,
+            ppn=self._ppn(hosts[0], cpus),
+            cpus=cpus,
+            memory_bytes=mib * 2**20 or None,
+            scheduler=self.name,
+            is_extra_task=bool(_least("SLURM_PROCID")),
         )
 
+    def _ppn(self, host: str, cpus: int | None) -> int | None:
+        """What the user asked for, or else Slurm's own count of tasks, at most one for a core."""
+        if asked := _least("SLURM_NTASKS_PER_NODE"):
+            return asked
+        tasks = _least("SLURM_TASKS_PER_NODE")
+        if not (tasks and cpus and self.in_job()):
+            return tasks
+        threads = _least("SLURM_THREADS_PER_CORE") or _cpus_per_core(host)
+        return min(tasks, max(1, cpus // threads))
+
     def submit_line(self, order: Order) -> list[str]:
+        line = ["sbatch", "--parsable", f"--job-name={order.title}", f"--nodes={order.nodes}"]
         # Slurm refuses more tasks per node than CPUs, even where it is asked to overcommit.
-        tasks = [] if "--overcommit" in order.options else [f"--ntasks-per-node={order.ppn}"]
+        if "--overcommit" not in order.options:
+            line.append(f"--ntasks-per-node={order.ppn}")
+        line.append("--exclusive")
         # --exclusive grants no memory. Slurm refuses two ways of asking for it.
-        memory = [] if value_of(order.options, "--mem=", "--mem-per-") else ["--mem=0"]
-        return [
-            *("sbatch", "--parsable", f"--job-name={order.title}"),
-            *(f"--nodes={order.nodes}", *tasks, "--exclusive", *memory),
-            *(f"--time={order.minutes}", f"--signal=B:TERM@{WARNING_SECONDS}"),
-            *(f"--output={_literal(order.file('log'))}", "--open-mode=append"),
-            *([f"--constraint={order.constraint}"] if order.constraint else []),
-            *order.options,
-            order.file("sh"),
-        ]
+        if not value_of(order.options, "--mem=", "--mem-per-"):
+            line.append("--mem=0")
+        line += [f"--time={order.minutes}", f"--signal=B:TERM@{WARNING_SECONDS}"]
+        line += [f"--output={_literal(order.file('log'))}", "--open-mode=append"]
+        if order.constraint:
+            line.append(f"--constraint={order.constraint}")
+        return [*line, *order.options, order.file("sh")]
 
     def plain_answer(self, answer: str) -> str:
         """A site's wrapper of sbatch may drop --parsable."""
@@ -91,9 +103,11 @@ class Slurm(Scheduler, Queue):
 
     def node_bytes(self, options: Sequence[str]) -> int | None:
         if asked := re.fullmatch(r"([1-9]\d*)([KMGT]?)B?", value_of(options, "--mem=").upper()):
-            return int(asked[1]) << 10 * " KMGT".index(asked[2] or "M")
+            return int(asked[1]) * BINARY[f"{asked[2] or 'M'}i"]
         named = value_of(options, "--partition=", "-p") or os.environ.get("SBATCH_PARTITION")
-        where = [*_cluster(options), *([f"--partition={named}"] if named else [])]
+        where = list(_cluster(options))
+        if named:
+            where.append(f"--partition={named}")
         answer = self.ask("sinfo", "--noheader", "--exact", *where, "--format=%m")
         most = max(map(int, re.findall(r"^\d+", answer, re.MULTILINE)), default=0)
         return most << 20 if most > 1 else None  # 1 MB is the default of a site that states none
@@ -112,14 +126,17 @@ def _hosts(nodes: str) -> tuple[str, ...]:
 
 @functools.cache
 def _cpus_per_core(host: str) -> int:
-    """As the site counts CPUs: they may be cores or hardware threads."""
+    """How many of Slurm's CPUs make a core. A site may count cores or hardware threads."""
     answer = Shell().ask("sinfo", "--noheader", "--all", f"--nodes={host}", "--format=%c %X %Y")
     found = re.search(r"^(\d+) ([1-9]\d*) ([1-9]\d*)", answer, re.MULTILINE)
-    return max(1, int(found[1]) // (int(found[2]) * int(found[3]))) if found else 1
+    if not found:
+        return 1
+    cpus, sockets, cores_per_socket = map(int, found.groups())
+    return max(1, cpus // (sockets * cores_per_socket))
 
 
 def _least(variable: str) -> int | None:
-    """Counts per node are written like "4(x2),3"."""
+    """The smallest count in a variable such as "4(x2),3". None if it is unset or 0."""
     counts = re.findall(r"(?:^|,)([0-9]+)", os.environ.get(variable, ""))
     return min(map(int, counts), default=0) or None
 
