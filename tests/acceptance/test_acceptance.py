@@ -1,4 +1,4 @@
-"""Pairings and verdicts, on invented machines whose slow hosts are known."""
+"""Pairings and results, on invented machines whose slow hosts are known."""
 
 from collections import Counter
 
@@ -39,33 +39,35 @@ def test_the_seed_alone_decides_the_pairings():
     ("count", "slow"), [(3, ["node01"]), (4, ["node00"]), (16, ["node03", "node11"]), (8, [])]
 )
 def test_slow_hosts_are_named_and_their_partners_are_not(count, slow):
-    verdicts = judge(measure(names(count), dict.fromkeys(slow, 128e-6)), {RATE: 0.9}, 0.25)
-    assert [each.host for each in verdicts if each.stands_out] == slow
-    assert [each.host for each in verdicts if each.below_threshold] == slow
+    results = judge(measure(names(count), dict.fromkeys(slow, 128e-6)), {RATE: 0.9}, 0.25)
+    assert [result.host for result in results if result.stands_out] == slow
+    assert [result.host for result in results if result.below_threshold] == slow
 
 
 def test_a_machine_that_is_slow_all_over_fails_with_no_host_standing_out():
-    verdicts = judge(measure(names(4), {}), {RATE: 1.1}, 0.25)
-    assert [(each.stands_out, each.below_threshold) for each in verdicts] == [(False, True)] * 4
+    results = judge(measure(names(4), {}), {RATE: 1.1}, 0.25)
+    assert [(result.stands_out, result.below_threshold) for result in results] == [
+        (False, True)
+    ] * 4
 
 
 def test_values_are_what_one_host_sends():
     # Each of the two hosts sends 64 messages in 64 microseconds.
     measured = measure(names(2), {}) + measure(names(2), {}, BANDWIDTH.size)
-    values = {each.measure: each.value for each in judge(measured, {}, 0.25)}
+    values = {result.measure: result.value for result in judge(measured, {}, 0.25)}
     assert values == pytest.approx({RATE: 1, BANDWIDTH: 262.144})
 
 
 @pytest.mark.parametrize("fault", [{"status": "crashed", "batches": []}, {"nodes": 1}])
 def test_a_pair_that_failed_or_shared_a_node_passes_no_threshold(fault):
-    verdicts = judge(measure(names(2), {}, **fault), {RATE: 1e-9}, 0.25)
-    assert [each.below_threshold for each in verdicts] == [True, True]
+    results = judge(measure(names(2), {}, **fault), {RATE: 1e-9}, 0.25)
+    assert [result.below_threshold for result in results] == [True, True]
 
 
 def test_a_ci_is_told_of_each_host_and_of_the_pairs():
     measured = measure(names(4), {"node02": 128e-6})
     found = checks(measured, judge(measured, {RATE: 0.9}, 0.25))
-    assert [each.group for each in found if each.result == "failure"] == ["node02"]
+    assert [check.group for check in found if check.result == "failure"] == ["node02"]
     crashed = measure(names(2), {}, status="crashed", batches=[], reason="no fabric")
     *_, pairs = checks(crashed, [])
     assert pairs.result == "failure" and "no fabric" in pairs.message
@@ -79,6 +81,8 @@ def test_one_host_is_refused(pgasbench):
 
 def test_a_host_that_stands_out_fails_with_no_threshold():
     measured = measure(names(4), {"node02": 1600e-6})
-    verdicts = judge(measured, {}, 0.25)
-    assert faults_of(measured, verdicts) == ["Slower than the others: node02."]
-    assert [x.group for x in checks(measured, verdicts) if x.result == "failure"] == ["node02"]
+    results = judge(measured, {}, 0.25)
+    assert faults_of(measured, results) == ["Slower than the others: node02."]
+    assert [check.group for check in checks(measured, results) if check.result == "failure"] == [
+        "node02"
+    ]

@@ -4,6 +4,7 @@ import pytest
 
 from pgasbench.launch.operations import judge_busy_target, judge_operations
 from pgasbench.launch.probe import PROBE_STUDY, attempt, two_ranks
+from pgasbench.running.evidence import diagnose
 from pgasbench.stacks.stack import Stack
 from synthetic import launches
 
@@ -28,7 +29,7 @@ def test_operations_are_held_against_a_put(nanoseconds, changes, kinds):
         for variant, time in zip(("put", "get", "fetch-add"), nanoseconds, strict=True)
         for sample in launches(variant, "mpich", [time * 1e-9], **fields)
     ]
-    assert [each.kind for each in judge_operations(MPICH, samples)] == kinds
+    assert [diagnosis.kind for diagnosis in judge_operations(MPICH, samples)] == kinds
 
 
 def test_the_default_openshmem_gets_by_copying(stacks, planner):
@@ -46,10 +47,26 @@ def test_the_default_openshmem_gets_by_copying(stacks, planner):
     assert not gets_by_system_call()
 
 
+def test_a_fault_is_reported_once_on_a_node_and_once_between_nodes():
+    def waited(seconds, **layout):
+        busy = {"parameters": {"busy": 20000}, "phases": {"transfer": seconds}}
+        return launches("fetch-add", "mpich", [0.02], pattern="latency", **busy, **layout)[0]
+
+    local, local_again = waited(0.01, ranks=2), waited(0.012, ranks=4)
+    remote = waited(0.014, ranks=2, nodes=2)
+    assert diagnose([local, local_again, remote], {"mpich": MPICH}) == [
+        *judge_busy_target(MPICH, local),
+        *judge_busy_target(MPICH, remote),
+    ]
+
+
 def test_a_progress_thread_is_not_advised_where_it_is_on(monkeypatch):
     busy = {"parameters": {"busy": 20000}, "phases": {"transfer": 0.01}}
     (sample,) = launches("fetch-add", "mpich", [0.02], **busy)
     (before,) = judge_busy_target(MPICH, sample)
     monkeypatch.setenv("MPIR_CVAR_ASYNC_PROGRESS", "1")
     (after,) = judge_busy_target(MPICH, sample)
-    assert ["add a second stack" in each.cure for each in (before, after)] == [True, False]
+    assert ["add a second stack" in diagnosis.cure for diagnosis in (before, after)] == [
+        True,
+        False,
+    ]

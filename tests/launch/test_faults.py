@@ -1,6 +1,7 @@
 """What becomes of a launch that crashes, hangs or misbehaves."""
 
 import errno
+import json
 import shlex
 import sys
 from collections import namedtuple
@@ -10,6 +11,7 @@ import psutil
 import pytest
 
 from pgasbench.launch.choice import Choice
+from pgasbench.launch.failures import Failure, FailureKind, failure_warning, reason_for
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.probe import Usable, probe
 from pgasbench.launch.watch import carry_out
@@ -65,8 +67,8 @@ def run_with(tmp_path, planner):
 
 def test_a_launch_without_its_record_fails(run_with):
     samples, _ = run_with("no record")
-    assert {(s.status, s.batches, "was lost" in s.reason) for s in samples} == {
-        ("crashed", (), True)
+    assert {(s.status, s.batches, s.reason) for s in samples} == {
+        ("crashed", (), reason_for(Failure(FailureKind.NO_HEADER)))
     }
 
 
@@ -94,8 +96,53 @@ def test_a_fault_costs_one_case_and_leaves_no_rank(run_with, tmp_path, fault, st
     assert is_gone(int((tmp_path / "rank").read_text()))
 
 
-def test_ranks_that_end_themselves_at_the_limit_timed_out(run_with):
-    assert [s.status for s in run_with("gives up")[0]] == ["ok", "timeout", "ok"]
+HEADER = {"record": "launch", "ranks": 2, "nodes": 1}
+END = {"record": "end"}
+TIME_LIMIT = {"record": "error", "kind": "time-limit", "reason": "in any words"}
+ONE_RANK = {"record": "error", "kind": "rank-count", "ranks": 1, "reason": "in any words"}
+
+
+@pytest.mark.parametrize(
+    ("printed", "exit_status", "failure"),
+    [
+        ([HEADER], 124, Failure(FailureKind.CASE_TIMEOUT, limit=60)),
+        ([HEADER, TIME_LIMIT], 1, Failure(FailureKind.CASE_TIMEOUT, limit=60)),
+        ([TIME_LIMIT], 1, Failure(FailureKind.START_TIMEOUT, limit=90)),
+        ([HEADER, END, TIME_LIMIT], 1, Failure(FailureKind.SHUTDOWN_TIMEOUT, limit=15)),
+        ([ONE_RANK], 2, Failure(FailureKind.REFUSED, cause="in any words")),
+        ([HEADER], 3, Failure(FailureKind.EXIT_STATUS, cause="no output", exit_status=3)),
+    ],
+)
+def test_a_failure_has_its_kind(planner, tmp_path, monkeypatch, printed, exit_status, failure):
+    monkeypatch.setattr("pgasbench.launch.watch.SIGNAL_SECONDS", 0)
+    echoes = [f"echo {shlex.quote(json.dumps(record))}" for record in printed]
+    launcher = program(tmp_path / "mpiexec", "\n".join([*echoes, f"exit {exit_status}"]))
+    stack = Stack(name="faulty", runtime="mpi", launcher_kind="hydra", launcher=launcher)
+    cases, samples = [planner.case(Layout(2), "rate/put")], []
+    launch = Launch(stack, tmp_path / "pgasbench-mpi", cases, Study(timeout=60), patience=30)
+    result = carry_out(launch, samples.append)
+    assert (result.failure, result.one_rank_jobs) == (failure, ONE_RANK in printed)
+    assert [(s.status, s.reason) for s in samples] == [(failure.status, reason_for(failure))]
+
+
+def test_each_kind_of_failure_has_its_status_and_words():
+    failures = [Failure(kind, cause="CAUSE", limit=2000, exit_status=3) for kind in FailureKind]
+    assert [f"{failure.status}: {reason_for(failure)}" for failure in failures] == [
+        "crashed: CAUSE",
+        "crashed: CAUSE",
+        "timeout: the ranks did not start within 2000 s; see the launcher",
+        "timeout: no result within 2000 s; if it needs longer, raise --timeout",
+        "timeout: it was stopped 2000 s after its last case",
+        "crashed: the simulated ranks are in a deadlock: each waits for another",
+        "crashed: the simulation reached its cap of 2.0 kB; raise --memory",
+        "crashed: exit status 3: CAUSE",
+        "crashed: the launch ended without a result for this case",
+        "crashed: the record of where the ranks ran was lost, so the time cannot be trusted",
+    ]
+    assert failure_warning(failures[0], cases_remain=True) == (
+        "crashed between two cases; the results are kept: CAUSE"
+    )
+    assert failure_warning(failures[4], cases_remain=False).startswith("hung in its shutdown; ")
 
 
 def test_a_failed_start_is_not_repeated_for_each_case(run_with):
@@ -201,7 +248,8 @@ def test_real_ranks_are_gone_after_the_time_limit(usable, planner):
     study = Study(seconds=1000, timeout=1)
     endless = Launch(usable.stack, usable.binary, cases, study, patience=30)
     samples = []
-    carry_out(endless, samples.append, note_ranks)
+    failure = carry_out(endless, samples.append, note_ranks).failure
+    assert failure == Failure(FailureKind.CASE_TIMEOUT, limit=1)
     assert [sample.status for sample in samples] == ["timeout"]
     assert len(ranks) >= 2
     assert all(map(is_gone, ranks))

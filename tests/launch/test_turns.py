@@ -35,13 +35,13 @@ def test_turns_and_brief_checks_keep_every_digest(usable, planner):
         usable.stack, usable.binary, cases, Study(seconds=0.002, launches=12, timeout=60)
     )
     digests = defaultdict(set)
-    for each in (launch, replace(launch, round=1), replace(launch, study=Study(check_only=True))):
+    for way in (launch, replace(launch, round=1), replace(launch, study=Study(check_only=True))):
         samples = []
-        assert carry_out(each, samples.append).warning == ""
+        assert carry_out(way, samples.append).failure is None
         assert len(samples) == len(cases)
         assert [s for s in samples if s.status not in ("ok", "unsupported")] == []
         for sample in (sample for sample in samples if sample.status == "ok"):
-            assert bool(sample.batches) != each.study.check_only
+            assert bool(sample.batches) != way.study.check_only
             digests[sample.problem].add(sample.digest)
     assert {problem: found for problem, found in digests.items() if len(found) > 1} == {}
 

@@ -76,22 +76,21 @@ def test_a_run_keeps_primitives_and_its_advice_can_be_typed(tmp_path, run, pgasb
     assert waits == (busy.phases["transfer"] > 0.005)
     assert waits == ("wait for the target" in (tmp_path / "run/report.html").read_text())
 
-    (tmp_path / "run" / PRIMITIVES_FILE).unlink()
+    # `resume` measures the primitives that are missing, be it all of them or some.
+    path = tmp_path / "run" / PRIMITIVES_FILE
+    path.unlink()
     assert pgasbench("resume", "run").returncode == 0
     assert len(read_run(tmp_path / "run").primitives) == len(stored.primitives)
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:3]))
+    assert pgasbench("resume", "run").returncode == 0
+    resumed = read_run(tmp_path / "run")
+    keys = [sample.key for sample in resumed.primitives]
+    assert (set(keys), len(keys)) == ({x.key for x in stored.primitives}, len(stored.primitives))
+    kinds = [diagnosis.kind for diagnosis in resumed.info.diagnoses]
+    assert kinds.count("passive-target") <= 1
 
     (question,) = json.loads(pgasbench("report", "run", "--json").stdout)["questions"]
     assert "--seconds 0.01" in question["decide"]
     assert pgasbench(*shlex.split(question["decide"])[1:], "--out", "more").returncode == 0
     (again,) = json.loads(pgasbench("report", "more", "--json").stdout)["questions"]
     assert (again["parameters"], len(again["interval"])) == (question["parameters"], 2)
-
-
-def test_primitives_that_a_stop_cut_short_are_finished(tmp_path, run, pgasbench):
-    run('cases = [{ pattern = "rate", variants = "put" }]', "--launches", "1")
-    whole = {each.key for each in read_run(tmp_path / "run").primitives}
-    path = tmp_path / "run" / PRIMITIVES_FILE
-    path.write_text("".join(path.read_text().splitlines(keepends=True)[:3]))
-    assert pgasbench("resume", "run").returncode == 0
-    keys = [each.key for each in read_run(tmp_path / "run").primitives]
-    assert (set(keys), len(keys)) == (whole, len(whole))

@@ -68,6 +68,12 @@ def test_an_earlier_release_s_run_takes_more_but_no_launch_twice(take, outputs, 
     assert [sample.round - last for sample in samples[len(before) :]] == [1, 1, 2, 2]
 
 
+def test_a_case_whose_rank_reached_the_time_limit_timed_out(take, outputs):
+    before_last_sample = outputs[0][: outputs[0].rindex('{"record":"sample"')]
+    samples, _ = take(before_last_sample + '{"record":"error","kind":"time-limit"}\n')
+    assert [sample.status for sample in samples] == ["ok", "timeout"]
+
+
 def test_a_case_without_its_result_has_crashed(take, outputs):
     samples, (warning,) = take(outputs[0][: outputs[0].rindex('"status"')])
     assert [sample.status for sample in samples] == ["ok", "crashed"]
