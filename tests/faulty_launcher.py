@@ -33,7 +33,7 @@ def main():
     if fault == "two hosts":
         places = [{"node": node, "cpus": "0"} for node in range(2)]
         emit("launch", ranks=2, nodes=2, hosts=["a", "b"], placement=places)
-    elif fault != "no record":
+    elif fault != "headless":
         emit("launch", ranks=2, nodes=1, oversubscribed=True)
     for case in Path(sys.argv[sys.argv.index("--cases") + 1]).read_text().splitlines():
         emit("start", case=case)

@@ -66,7 +66,7 @@ def run_with(tmp_path, planner):
 
 
 def test_a_launch_without_its_record_fails(run_with):
-    samples, _ = run_with("no record")
+    samples, _ = run_with("headless")
     assert {(s.status, s.batches, s.reason) for s in samples} == {
         ("crashed", (), reason_for(Failure(FailureKind.NO_HEADER)))
     }
