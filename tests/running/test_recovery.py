@@ -16,9 +16,9 @@ import psutil
 import pytest
 
 from launch.test_faults import is_gone
+from pgasbench.base.cleanup import SHARED_MEMORY, shared_files
 from pgasbench.base.errors import Refused
 from pgasbench.base.paths import cache_folder
-from pgasbench.base.remains import SHARED_MEMORY, shared_files
 from pgasbench.results.store import read_launches, read_run
 from pgasbench.running.loop import Observer
 from pgasbench.running.studies import resume_study, run_study

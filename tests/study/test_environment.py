@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from pgasbench.base.errors import Refused
-from pgasbench.base.typed import validated
+from pgasbench.base.toml_input import validated
 from pgasbench.results.repeat import repeat_line
 from pgasbench.study.environment import combinations
 from pgasbench.study.study import Study

@@ -15,7 +15,7 @@ from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.ranking import Contest, Standing, lead
 from pgasbench.analysis.recommendation import for_each_runtime
 from pgasbench.analysis.statistics import MIN_LAUNCHES, Estimate, Verdict, launches_to_decide
-from pgasbench.base.typed import Table
+from pgasbench.base.toml_input import Table
 from pgasbench.results.repeat import unnumbered
 
 

@@ -12,7 +12,7 @@ import tomli_w
 from pgasbench.analysis.baseline import Baseline
 from pgasbench.base.errors import Refused, refusing
 from pgasbench.base.files import PRIVATE, replace_bytes
-from pgasbench.base.typed import plain_key, read_toml
+from pgasbench.base.toml_input import plain_key, read_toml
 from pgasbench.batch.script import job_script
 from pgasbench.launch.choice import candidates
 from pgasbench.results.submission import SUBMISSION_FILE, BatchJob, Submission, save

@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 
 from pgasbench.analysis.baseline import Baseline
 from pgasbench.base.errors import Refused
-from pgasbench.base.typed import validated
+from pgasbench.base.toml_input import validated
 from pgasbench.cli import options
 from pgasbench.cli.acceptance import NOT_FOR_ACCEPTANCE, acceptance
 from pgasbench.cli.options import load_planner

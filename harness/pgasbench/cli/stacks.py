@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
-from pgasbench.base.typed import validated
+from pgasbench.base.toml_input import validated
 from pgasbench.cli import options
 from pgasbench.cli.options import load_planner
 from pgasbench.cli.output import print_json, results, say, table, tell

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pgasbench.base.errors import Refused
-from pgasbench.base.typed import validated
+from pgasbench.base.toml_input import validated
 from pgasbench.cli.drawing import draw_schedule
 from pgasbench.cli.output import print_json, say, tell, tell_sentences
 from pgasbench.launch.first_stacks import choose_stacks, lacking

@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import ConfigDict
 
 from pgasbench.base.errors import Refused, require_known
-from pgasbench.base.typed import Frozen, read_toml
+from pgasbench.base.toml_input import Frozen, read_toml
 from pgasbench.results.records import Value
 
 PAPERS = ("shan", "preissl", "tang", "anton", "fiedler")

@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 
 from pgasbench.base.errors import Refused, require_known
-from pgasbench.base.typed import validated
+from pgasbench.base.toml_input import validated
 from pgasbench.figures import catalog, shares
 from pgasbench.figures.catalog import (
     SCALES,

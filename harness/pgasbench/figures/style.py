@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from pgasbench.base import units
 from pgasbench.base.errors import Refused, unknown
-from pgasbench.base.typed import read_typed
+from pgasbench.base.toml_input import read_typed
 from pgasbench.plots.style import RC
 
 WIDTH = 9.0

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from pgasbench.base.remains import SHARED_MEMORY
+from pgasbench.base.cleanup import SHARED_MEMORY
 from pgasbench.launch.choice import Choice
 from pgasbench.launch.operations import passive_target, slow_operations
 from pgasbench.launch.probe import Usable

@@ -6,8 +6,8 @@ import shutil
 
 from rich.filesize import decimal
 
+from pgasbench.base.cleanup import SHARED_MEMORY
 from pgasbench.base.errors import Refused
-from pgasbench.base.remains import SHARED_MEMORY
 from pgasbench.launch.launch import Launch
 from pgasbench.schedulers.hosts import is_this_host
 from pgasbench.stacks.runtimes import library_of

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, Field
 
 from pgasbench.base.errors import Refused, refusing, unknown
 from pgasbench.base.paths import fingerprint, kernel_tree
-from pgasbench.base.typed import Table, one_of, read_toml, validated
+from pgasbench.base.toml_input import Table, one_of, read_toml, validated
 from pgasbench.races.building import SUFFIXES
 from pgasbench.races.hints import ADVICE
 from pgasbench.results.records import RUNTIME_NAMES

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from pgasbench.base.remains import SHARED_MEMORY
+from pgasbench.base.cleanup import SHARED_MEMORY
 from pgasbench.results.records import Machine
 
 CGROUPS = Path("/sys/fs/cgroup")

@@ -16,7 +16,7 @@ from pydantic import (
 
 from pgasbench.base import units
 from pgasbench.base.errors import Refused, unknown
-from pgasbench.base.typed import Table, number, one_of, read_toml, respelt, validated
+from pgasbench.base.toml_input import Table, number, one_of, read_toml, respelt, validated
 from pgasbench.results.store import read_run
 
 DEFAULT_PLATFORM = "hopper"

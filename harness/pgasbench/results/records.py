@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import JsonValue
 
-from pgasbench.base.typed import Frozen
+from pgasbench.base.toml_input import Frozen
 from pgasbench.results.runtimes import RUNTIMES
 
 FORMAT = 1

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from pgasbench.base.paths import kernel_tree
-from pgasbench.base.typed import Table, read_toml, validated
+from pgasbench.base.toml_input import Table, read_toml, validated
 
 DATA_FILE = "runtime.toml"
 UNKNOWN_COLOUR = "#CC79A7"

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pgasbench.base.errors import Refused, notice, refusing
-from pgasbench.base.typed import read_typed
+from pgasbench.base.toml_input import read_typed
 from pgasbench.schedulers.hosts import Allocation, Entry, gather_hosts, host_entries, is_address
 
 FILE_SUFFIXES = (".txt", ".hosts", ".list", ".lst")

@@ -22,7 +22,7 @@ from pydantic import (
 
 from pgasbench.base import units
 from pgasbench.base.errors import Refused, notice, refusing
-from pgasbench.base.typed import Table, one_of, read_toml, respelt, validated
+from pgasbench.base.toml_input import Table, one_of, read_toml, respelt, validated
 from pgasbench.results.runtimes import RUNTIMES
 from pgasbench.schedulers import QUEUES
 from pgasbench.schedulers.queue import one_word_each

@@ -7,7 +7,7 @@ from typing import Any
 from more_itertools import unique_everseen
 
 from pgasbench.base.errors import Refused, require_known, unknown
-from pgasbench.base.typed import validated
+from pgasbench.base.toml_input import validated
 from pgasbench.results.platform import DEFAULT_PLATFORM, find_platform
 from pgasbench.results.records import ParameterInfo, PatternInfo
 from pgasbench.results.store import read_run

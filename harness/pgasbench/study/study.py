@@ -15,7 +15,7 @@ from pydantic import (
 
 from pgasbench.base import units
 from pgasbench.base.errors import Refused
-from pgasbench.base.typed import Table, number, read_toml, respelt, validated, word
+from pgasbench.base.toml_input import Table, number, read_toml, respelt, validated, word
 from pgasbench.results.platform import Platform, find_platform
 from pgasbench.schedulers.host_files import read_hosts
 from pgasbench.study import environment, sweeps
