@@ -16,12 +16,12 @@ from pgasbench.results.store import Run, read_run
 
 def each_case_slowed(run: Run, factor: float) -> Iterator[Run]:
     """The run, had one of its cases taken so many times as long."""
-    for key in {each.key for each in run.samples if each.batches}:
+    for key in {sample.key for sample in run.samples if sample.batches}:
         samples = (
-            each.but(batches=tuple(factor * time for time in each.batches))
-            if each.key == key
-            else each
-            for each in run.samples
+            sample.but(batches=tuple(factor * time for time in sample.batches))
+            if sample.key == key
+            else sample
+            for sample in run.samples
         )
         yield replace(run, samples=tuple(samples))
 

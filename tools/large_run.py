@@ -22,7 +22,7 @@ KNOBS = {"rate": "window", "halo": "work", "shift": "particles", "transpose": "f
 def write_run(folder: Path, launches: int) -> None:
     shutil.copy(SOURCE / "run.json", folder)
     stored = map(json.loads, (SOURCE / "samples.jsonl").read_text().splitlines())
-    cases = [each for each in stored if each["round"] == 0 and each["pattern"] in KNOBS]
+    cases = [case for case in stored if case["round"] == 0 and case["pattern"] in KNOBS]
     noise = random.Random(0)
     lines = (
         (n, case, turn) for n in itertools.count(1) for case in cases for turn in range(launches)

@@ -11,8 +11,8 @@ from pgasbench.base.paths import kernel_tree
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.watch import carry_out
 from pgasbench.results.records import Layout
+from pgasbench.results.runtimes import RUNTIMES
 from pgasbench.stacks.build import build
-from pgasbench.stacks.runtimes import RUNTIMES
 from pgasbench.study.study import Study
 
 FLAG = r"\w+_\.wait_for\([^;]*\);"

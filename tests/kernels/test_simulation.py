@@ -27,7 +27,7 @@ from pgasbench.stacks.launchers import launcher_of
 from pgasbench.stacks.launchers.smpirun import ENVELOPE_BYTES
 from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
-from pgasbench.study.room import simulation_cost
+from pgasbench.study.memory_limits import simulation_cost
 from pgasbench.study.study import Study
 
 SPEED, LATENCY, SIZE = 1e9, 2e-6, 100_000

@@ -58,7 +58,7 @@ def run_with(tmp_path, planner):
         info = describe_run(study, [launch], found, planner)
         warnings, observer = [], Observer()
         observer.warn = warnings.append
-        with new_run(tmp_path / "run", info, planner, observer, Site()) as loop:
+        with new_run(tmp_path / "run", info, observer, Site()) as loop:
             loop.run([launch])
         return read_run(tmp_path / "run").samples, warnings
 
@@ -269,7 +269,7 @@ def test_a_start_that_one_large_case_spoils_is_not_charged_to_the_others(planner
     launch = Launch(stack, tmp_path / "pgasbench-shmem", cases, Study())
     found = Choice((Usable(stack, launch.binary, stack.info()),), ())
     info = describe_run(launch.study, [launch], found, planner)
-    with new_run(tmp_path / "run", info, planner, Observer(), Site()) as loop:
+    with new_run(tmp_path / "run", info, Observer(), Site()) as loop:
         loop.run([launch])
     assert {s.parameters["size"]: s.reason for s in read_run(tmp_path / "run").samples} == {
         8: "",

@@ -13,9 +13,9 @@ import tomli
 from mutants import mutate
 
 from corpora import WHOLE, sampled
+from pgasbench.results.runtimes import RUNTIMES
 from pgasbench.running.verification import tiny_cases, verify_on
 from pgasbench.stacks.build import build_strict
-from pgasbench.stacks.runtimes import RUNTIMES
 from pgasbench.study.study import Group, Study
 from runtime_stacks import ALL_STACKS
 

@@ -9,8 +9,8 @@ from pgasbench.base.errors import Refused
 from pgasbench.stacks.job import Job
 from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
+from pgasbench.study.memory_limits import require_memory
 from pgasbench.study.placements import choose_hosts
-from pgasbench.study.room import require_memory
 
 POOL = [f"nid{number:03}" for number in (2, 3, 4, 6, 7, 9, 10, 11)]
 

@@ -22,8 +22,8 @@ from pgasbench.results.store import read_run
 from pgasbench.stacks.config import Site
 from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
+from pgasbench.study.memory_limits import require_room
 from pgasbench.study.request import for_its_stacks
-from pgasbench.study.room import require_room
 
 RING = {"topology": "torus", "shape": "8", "bandwidth": "1GB/s", "latency": "1us", "cores": 4}
 TREE = RING | {"topology": "fat-tree", "shape": "4x4"}

@@ -9,8 +9,8 @@ from pgasbench.stacks.config import Site
 from pgasbench.study import sweeps
 from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
+from pgasbench.study.memory_limits import require_memory, require_room
 from pgasbench.study.request import Request, fit_suites, make_plan
-from pgasbench.study.room import require_memory, require_room
 from pgasbench.study.study import Study, suites
 
 

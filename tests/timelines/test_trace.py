@@ -15,8 +15,8 @@ from pgasbench.cli.output import results
 from pgasbench.launch.choice import choose
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.watch import carry_out
+from pgasbench.results.runtimes import RUNTIMES
 from pgasbench.stacks.config import Site
-from pgasbench.stacks.runtimes import RUNTIMES
 from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
 from pgasbench.timelines.effort import count_code, spellings

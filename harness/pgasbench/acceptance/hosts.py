@@ -153,10 +153,10 @@ def measure_pairs(
         raise Refused("Pairings need two hosts or more. Run inside an allocation, or give --hosts.")
     pairs = list(pairings(list(hosts), rounds, study.seed))
     study = study.but(launches=len(pairs))
-    require_folder(out, planner)
+    require_folder(out, study)
     # `resume` would finish the run on the wrong pairs.
     per_pair, info = prepare(study, planner, observer, site, resumable=False)
-    with new_run(out, info, planner, observer, site) as loop:
+    with new_run(out, info, observer, site) as loop:
         # Each pair is a round of the stored run, so a sample's round tells whose it is.
         loop.run(
             [

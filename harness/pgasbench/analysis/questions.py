@@ -16,7 +16,6 @@ from pgasbench.analysis.ranking import Contest, Standing, lead
 from pgasbench.analysis.recommendation import for_each_runtime
 from pgasbench.analysis.statistics import MIN_LAUNCHES, Estimate, Verdict, launches_to_decide
 from pgasbench.base.toml_input import Table
-from pgasbench.results.repeat import unnumbered
 
 
 class Declared(Table):
@@ -116,7 +115,7 @@ def follow_up(question: Question) -> FollowUp | None:
         return None
     a, b = question.a.case, question.b.case
     shared_rounds = len(question.a.times.keys() & question.b.times.keys())
-    if not shared_rounds and a.variant == b.variant and unnumbered(a.stack) == unnumbered(b.stack):
+    if not shared_rounds and a.variant == b.variant and a.own_stack == b.own_stack:
         return CompareRuns()
     return MoreLaunches(launches_to_decide(question.speedup, shared_rounds or MIN_LAUNCHES))
 

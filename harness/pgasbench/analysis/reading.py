@@ -7,17 +7,14 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from more_itertools import map_reduce
 
 from pgasbench.base.errors import Refused
 from pgasbench.results import submission
-from pgasbench.results.records import Diagnosis, Sample
+from pgasbench.results.records import Sample
 from pgasbench.results.setup import differing, setup_of
 from pgasbench.results.store import SAMPLES_FILE, Gap, Run, is_run, read_run
-
-OfStack = TypeVar("OfStack", Sample, Diagnosis)
 
 
 @contextmanager
@@ -68,15 +65,19 @@ def keep_setups_apart(runs: Sequence[Run], only: Collection[str] | None = None) 
                 warnings.append(
                     f"{names[name]} differs from {name} in its {parts}, and is kept apart."
                 )
-        stacks = tuple(each.but(name=names.get(each.name, each.name)) for each in run.info.stacks)
-        info = run.info.but(stacks=stacks, diagnoses=_renamed(run.info.diagnoses, names))
+        stacks = (stack.but(name=names.get(stack.name, stack.name)) for stack in run.info.stacks)
+        diagnoses = (d.but(stack=names.get(d.stack, d.stack)) for d in run.info.diagnoses)
+        info = run.info.but(stacks=tuple(stacks), diagnoses=tuple(diagnoses))
         samples, primitives = _renamed(run.samples, names), _renamed(run.primitives, names)
         yield Run(run.folder, info, samples, (*run.warnings, *warnings), primitives, run.gaps)
 
 
-def _renamed(records: Sequence[OfStack], names: Mapping[str, str]) -> tuple[OfStack, ...]:
+def _renamed(samples: Sequence[Sample], names: Mapping[str, str]) -> tuple[Sample, ...]:
     return tuple(
-        each.but(stack=names[each.stack]) if each.stack in names else each for each in records
+        sample.but(stack=names[sample.stack], renamed_from=sample.own_stack)
+        if sample.stack in names
+        else sample
+        for sample in samples
     )
 
 

@@ -14,7 +14,6 @@ from pgasbench.analysis.statistics import MIN_LAUNCHES, MOST_LAUNCHES, Estimate
 from pgasbench.base.errors import Refused, require_known
 from pgasbench.base.words import plural
 from pgasbench.results.records import DISTURBED, FAILURES, CaseKey
-from pgasbench.results.repeat import unnumbered
 from pgasbench.results.setup import own_setup, shared_setup
 from pgasbench.results.store import Gap, Run, gaps_of
 
@@ -289,7 +288,7 @@ def cores_moved(latency: float, other: float) -> bool:
 
 
 def _in_any_setup(outcome: Outcome) -> CaseKey:
-    return outcome.case.key_on(unnumbered(outcome.case.stack))
+    return outcome.case.key_on(outcome.case.own_stack)
 
 
 def _times(outcome: Outcome | None) -> list[float]:

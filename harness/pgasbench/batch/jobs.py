@@ -22,8 +22,8 @@ from pgasbench.stacks.config import Site, read_config
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.cases import Case
 from pgasbench.study.inputs import beside_its_inputs, copy_inputs, inputs_of
+from pgasbench.study.memory_limits import bytes_per_node
 from pgasbench.study.request import Plan, runtimes_for
-from pgasbench.study.room import bytes_per_node
 from pgasbench.study.study import Study
 
 # Guesses, on the slow side: a spare minute is not charged, and a missing one means queueing again.

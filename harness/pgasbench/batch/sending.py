@@ -13,8 +13,8 @@ from pgasbench.schedulers import job_queue
 from pgasbench.schedulers.queue import NoAnswer, Order, one_word_each, parse_minutes
 from pgasbench.stacks.config import SchedulerTable
 from pgasbench.stacks.harmless import looks_secret
+from pgasbench.study.memory_limits import require_memory
 from pgasbench.study.request import Plan
-from pgasbench.study.room import require_memory
 
 # Each scheduler's options for a job's time limit and its count of nodes.
 OVERRIDING = re.compile(r"--time(-limit)?=|-t|--nodes=|-N\d|-l(.*,)?walltime=")

@@ -78,7 +78,7 @@ class Bench:
             raise Refused("bench pins two ranks, and only one CPU is allowed here. Use `run`.")
         study = make_plan(request.of("rate"), planner, site).study
         settings = study.but(cases=(), description="pgasbench bench")
-        require_folder(folder, planner)
+        require_folder(folder, settings)
         found = choose(planner, site, settings.stacks)
         local = tuple(usable for usable in found.usable if usable.stack.shared_memory)
         if not local:
@@ -260,7 +260,7 @@ class Bench:
     ) -> AbstractContextManager[RunLoop]:
         require_launches(study, launches, self.stacks)
         info = describe_run(study, launches, self.stacks, self.planner)
-        return new_run(folder, info, self.planner, self.observer, self.site)
+        return new_run(folder, info, self.observer, self.site)
 
 
 def _memory_fault(sample: Sample, peak_bytes: int, empty_bytes: int) -> str:

@@ -15,8 +15,8 @@ from pgasbench.schedulers import available
 from pgasbench.schedulers.hosts import abridged
 from pgasbench.stacks.config import Site
 from pgasbench.study.cases import Case
+from pgasbench.study.memory_limits import memory_cap, require_room, simulation_cost
 from pgasbench.study.request import Request, make_plan
-from pgasbench.study.room import memory_cap, require_room, simulation_cost
 from pgasbench.study.study import Study
 
 JSON_KEYS = {"parameters", "local_shape", "message_bytes", "memory_bytes", "imbalance"}

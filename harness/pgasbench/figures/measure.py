@@ -31,8 +31,8 @@ from pgasbench.stacks.fftw import HAS_MPI, options_for
 from pgasbench.stacks.runtimes import library_of
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.cases import Case, Planner, plan_cases
+from pgasbench.study.memory_limits import bytes_per_node, require_room
 from pgasbench.study.request import Plan, Request, for_its_stacks, make_plan, runtimes_for
-from pgasbench.study.room import bytes_per_node, require_room
 from pgasbench.study.study import Study
 
 

@@ -22,8 +22,8 @@ from pgasbench.stacks.redact import Redactor, tuning_variables
 from pgasbench.stacks.runtimes import RIVAL_HEAP_VARIABLES, library_of
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.cases import Case
+from pgasbench.study.memory_limits import memory_cap
 from pgasbench.study.placements import CYCLIC
-from pgasbench.study.room import memory_cap
 from pgasbench.study.study import DEFAULT_LAUNCHES, Study
 
 TURNS_BYTES = 64 * MIB

@@ -11,7 +11,7 @@ from pgasbench.base.errors import Refused
 from pgasbench.launch.launch import Launch
 from pgasbench.schedulers.hosts import is_this_host
 from pgasbench.stacks.runtimes import library_of
-from pgasbench.study.room import RUNTIME_BYTES
+from pgasbench.study.memory_limits import RUNTIME_BYTES
 
 
 def require_shared_files(subject: str) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Annotated, Literal, NamedTuple
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from pgasbench.base.toml_input import Frozen
 from pgasbench.results.runtimes import RUNTIMES
@@ -273,6 +273,8 @@ class Sample(Resolved):
 
     runtime: str
     stack: str
+    renamed_from: Annotated[str, Field(exclude=True)] = ""
+    """The stack's stored name, where merging runs has numbered `stack`. It is never stored."""
     asked_nodes: int | None = None
     """`nodes` is what the ranks found."""
     ppn: int | None = None
@@ -325,6 +327,11 @@ class Sample(Resolved):
     @property
     def key(self) -> CaseKey:
         return self.key_on(self.stack)
+
+    @property
+    def own_stack(self) -> str:
+        """The name that `--stack` takes, whatever the stack is called among merged runs."""
+        return self.renamed_from or self.stack
 
 
 SAMPLE_METRICS = {

@@ -1,6 +1,5 @@
 """The command lines that go on from a run: to check one case again, or to finish it."""
 
-import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -30,7 +29,7 @@ def run_line(
     first, memory = samples[0], study.get("memory")
     options = [
         *dict.fromkeys(("--variant", sample.variant) for sample in samples),
-        *dict.fromkeys(("--stack", unnumbered(sample.stack)) for sample in samples),
+        *dict.fromkeys(("--stack", sample.own_stack) for sample in samples),
         ("--ranks", first.ranks),
         ("--nodes", first.asked_nodes),
         ("--ppn", first.layout.ppn if first.asked_nodes else None),
@@ -64,11 +63,6 @@ def _assignments(samples: Sequence[Sample], run: str) -> Iterator[tuple[str, str
     for name, values in sweeps.items():
         listed = csv_record(dict.fromkeys(values)).removesuffix("\r\n")
         yield "--env" if is_variable(name) else "--set", f"{name}={listed}"
-
-
-def unnumbered(stack: str) -> str:
-    """A stack's own name, without the number that merging runs may have given it."""
-    return re.sub(r" #\d+$", "", stack)
 
 
 def _platform(stored: object, run: str) -> str | None:

@@ -19,8 +19,9 @@ from pgasbench.results.repeat import input_options, repeat_line, with_config
 from pgasbench.results.store import LOGS_FOLDER, PRIMITIVES_FILE, SAMPLES_FILE, Run, RunWriter
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.redact import Redactor
-from pgasbench.study.cases import Case, Planner
-from pgasbench.study.inputs import copy_inputs
+from pgasbench.study.cases import Case
+from pgasbench.study.inputs import copy_inputs, require_room_for_inputs
+from pgasbench.study.study import Study
 
 Pace = Callable[[Sequence[Launch]], Generator[Launch, None, None]]
 """Hands the loop its launches. It may work between two of them, and may end early."""
@@ -195,15 +196,16 @@ class RunLoop:
         return False
 
 
-def require_folder(folder: Path | None, planner: Planner) -> None:
+def require_folder(folder: Path | None, study: Study) -> None:
     """Refuse a folder before anything is built for it."""
     if folder:
         store.require_free(folder)
+        require_room_for_inputs(study, folder)
 
 
 @contextmanager
 def new_run(
-    folder: Path | None, info: RunInfo, planner: Planner, observer: Observer, site: Site
+    folder: Path | None, info: RunInfo, observer: Observer, site: Site
 ) -> Iterator[RunLoop]:
     """A new run, by default in results/, and the sole right to add to it."""
     writer = RunWriter.create(folder or _claim_default_folder(), info)

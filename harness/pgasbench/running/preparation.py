@@ -32,10 +32,10 @@ from pgasbench.stacks.redact import Redactor, recorded_variables
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.cases import Case, Planner, plan_cases
 from pgasbench.study.inputs import beside_its_inputs, inputs_of
+from pgasbench.study.memory_limits import require_room
 from pgasbench.study.placements import choose_hosts
 from pgasbench.study.private_values import real_values
 from pgasbench.study.request import for_its_stacks, runtimes_for
-from pgasbench.study.room import require_room
 from pgasbench.study.study import Study
 
 

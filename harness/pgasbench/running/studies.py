@@ -24,7 +24,6 @@ from pgasbench.running.preparation import prepare, schedule
 from pgasbench.stacks.build import kernel_hash
 from pgasbench.stacks.config import Site
 from pgasbench.study.cases import Planner
-from pgasbench.study.inputs import require_room_for_inputs
 from pgasbench.study.request import Request
 from pgasbench.study.study import Study
 
@@ -33,11 +32,9 @@ def run_study(
     study: Study, folder: Path | None, planner: Planner, observer: Observer, site: Site
 ) -> Path:
     """Make a new run, and return its folder."""
-    require_folder(folder, planner)
-    if folder:
-        require_room_for_inputs(study, folder)
+    require_folder(folder, study)
     one_round, info = prepare(study, planner, observer, site)
-    with new_run(folder, info, planner, observer, site) as loop:
+    with new_run(folder, info, observer, site) as loop:
         _finish(loop, study, list(schedule(one_round, study.rounds, study.seed)), one_round, site)
         evidence.measure_primitives(loop, one_round, planner)
     return loop.folder

@@ -122,4 +122,4 @@ async def fetch(specs: Sequence[str], prefix: Path) -> dict[str, str]:
         virtual_packages=rattler.VirtualPackage.detect(),
     )
     await rattler.install(records, prefix, cache_dir=downloads, show_progress=False)
-    return {each.name.normalized: str(each.version) for each in records}
+    return {record.name.normalized: str(record.version) for record in records}

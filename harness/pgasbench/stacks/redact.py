@@ -35,7 +35,7 @@ class Redactor:
     def __init__(self, stacks: Iterable[Stack]) -> None:
         stacks = list(stacks)
         folders = {Path.cwd(): "<folder>", kernel_tree(): "<kernels>", home_folder(): "<home>"}
-        for program in (Path(name) for each in stacks for name in (each.launcher, each.wrapper)):
+        for program in (Path(name) for s in stacks for name in (s.launcher, s.wrapper)):
             if program.is_absolute():
                 folders[program.parent.parent] = "<prefix>"
         folders[cache_folder()] = "<cache>"

@@ -11,8 +11,8 @@ from pgasbench.results.records import PatternInfo, Sample
 from pgasbench.running.preparation import assign, require_launches, with_own_variants
 from pgasbench.stacks.config import Site
 from pgasbench.study.cases import Planner
+from pgasbench.study.memory_limits import require_room
 from pgasbench.study.request import Request, make_plan, runtimes_for
-from pgasbench.study.room import require_room
 from pgasbench.timelines.events import STEPS, Origin, Span, Timeline
 
 RANKS = 8  # in the halo, four of the seven other ranks are then not a rank's neighbours

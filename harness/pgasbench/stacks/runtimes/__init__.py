@@ -16,8 +16,7 @@ from typing import Any
 from pgasbench.base.errors import Refused
 from pgasbench.base.plugins import by_name, load_plugins
 from pgasbench.base.shell import Shell
-from pgasbench.results.runtimes import DATA_FILE
-from pgasbench.results.runtimes import RUNTIMES as RUNTIMES
+from pgasbench.results.runtimes import DATA_FILE, RUNTIMES
 from pgasbench.schedulers import scheduler_here
 from pgasbench.stacks.conda import Default
 from pgasbench.stacks.job import Job
