@@ -30,7 +30,7 @@ from pgasbench.figures.simulated import simulated
 from pgasbench.figures.studies import find_figures
 from pgasbench.models import shift_study
 from pgasbench.models.plot import write_model_plot
-from pgasbench.plots import write_plots
+from pgasbench.plots.pictures import write_plots
 from pgasbench.results.store import INFO_FILE, SAMPLES_FILE, read_run
 from pgasbench.study.cases import Planner, plan_cases
 from pgasbench.study.composition import compose

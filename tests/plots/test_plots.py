@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from pgasbench.analysis import selection
 from pgasbench.analysis.outcomes import gather
 from pgasbench.analysis.summary import summary_frame
-from pgasbench.plots import draw_comparison, draw_curves, draw_map, write_plots
+from pgasbench.plots import draw_comparison, draw_curves, draw_map
 from pgasbench.plots.chart import DataPoint
 from pgasbench.plots.files import save_picture
-from pgasbench.plots.pictures import core_latency_chart
+from pgasbench.plots.pictures import core_latency_chart, write_plots
 from pgasbench.plots.style import stack_styles
 from pgasbench.report import charts
 from pgasbench.results.records import OVERSUBSCRIBED

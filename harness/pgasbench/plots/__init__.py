@@ -1,14 +1,5 @@
 """Pictures: `chart` describes them, `draw` draws them, and `pictures` chooses a run's."""
 
 from pgasbench.plots.frames import draw_comparison, draw_curves, draw_map, draw_phases, draw_spread
-from pgasbench.plots.pictures import Picture, write_plots
 
-__all__ = [
-    "Picture",
-    "draw_comparison",
-    "draw_curves",
-    "draw_map",
-    "draw_phases",
-    "draw_spread",
-    "write_plots",
-]
+__all__ = ["draw_comparison", "draw_curves", "draw_map", "draw_phases", "draw_spread"]

@@ -13,7 +13,7 @@ from pgasbench.analysis.cases import CaseRow
 from pgasbench.analysis.curves import LAYOUT_AXES
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.summary import csv_lines
-from pgasbench.plots import Picture
+from pgasbench.plots.pictures import Picture
 from pgasbench.report import charts, coverage, method, openings, tables
 from pgasbench.report.advice import advice_for
 from pgasbench.report.excerpt import log_excerpt

@@ -12,7 +12,7 @@ from pgasbench.analysis.ranking import Contest, compare
 from pgasbench.analysis.reading import read_runs, without_collector
 from pgasbench.analysis.summary import csv_lines
 from pgasbench.base.errors import Refused
-from pgasbench.plots import Picture, write_plots
+from pgasbench.plots.pictures import Picture, write_plots
 from pgasbench.report.page import render_page
 from pgasbench.results.outputs import (
     PAGE_FILE,
