@@ -24,7 +24,8 @@ from pgasbench.bench.page import splice
 from pgasbench.bench.peers import BALE_MODELS, bale_name
 from pgasbench.bench.rounds import PEERS_FILE
 from pgasbench.bench.targets import Evidence
-from pgasbench.figures import catalog, sheets
+from pgasbench.figures import catalog
+from pgasbench.figures.data import FigureData, computed, measured
 from pgasbench.figures.files import write_figure
 from pgasbench.figures.simulated import simulated
 from pgasbench.figures.studies import find_figures
@@ -43,17 +44,18 @@ HEADLINES = (
     (workload.SHIFT, "The shift of 750,000 particles", ["shift"], "The paper's listing"),
     (workload.UPDATES, "Random updates", [*map(bale_name, BALE_MODELS)], "bale's fastest `histo`"),
 )
-"""A problem and its name, and the peers of which the fastest counts, with theirs."""
+"""Each row has a problem, its title, the programs to compare with, and their title."""
 
 
 def measure(names: Sequence[str], simulate: bool) -> Iterator[str]:
     """Yield the figures that failed. Only a run in which all was right replaces a stored one."""
     figures = catalog.find(names, simulated=simulate)
-    by_study = {each.folder: each for each in figures if not each.is_computed}
+    by_study = {figure.folder: figure for figure in figures if not figure.is_computed}
     for study, figure in by_study.items():
         with tempfile.TemporaryDirectory() as scratch:
             command = [sys.executable, "-m", "pgasbench", "figure", figure.name, "--out", scratch]
-            command += ["--simulate"] * simulate
+            if simulate:
+                command.append("--simulate")
             if subprocess.run(command, stdout=subprocess.DEVNULL).returncode != 0:
                 yield figure.name
                 continue
@@ -61,7 +63,7 @@ def measure(names: Sequence[str], simulate: bool) -> Iterator[str]:
 
 
 def store(run: Path, stored: Path) -> None:
-    """With the runs inside it, and without logs."""
+    """Replace a stored run by a copy of a new one, with the runs inside it but without logs."""
     shutil.rmtree(stored, ignore_errors=True)
     for file in (*run.rglob(INFO_FILE), *run.rglob(SAMPLES_FILE)):
         copy = stored / file.relative_to(run)
@@ -76,12 +78,10 @@ def redraw() -> None:
     write_model_plot(shift_study.fit(gather([read_run(RESULTS / "model")])), PLOTS / "model.png")
     lines = []
     for heading, is_simulated in (("Measured", False), ("Simulated", True)):
-        drawn = list(
-            map(_figure_data, catalog.find([catalog.EVERY_FIGURE], simulated=is_simulated))
-        )
-        for data in drawn:
-            write_figure(data, PLOTS, [".png"])
-        lines += [f"\n## {heading}", *_gallery(drawn)]
+        lines.append(f"\n## {heading}")
+        for figure in catalog.find([catalog.EVERY_FIGURE], simulated=is_simulated):
+            write_figure(_figure_data(figure), PLOTS, [".png"])
+            lines.append(f"\n![{figure.name}: {figure.spec.title}](../plots/{figure.stem}.png)")
     _write_after_marker(DOCS / "gallery.md", lines)
     splice(ROOT / "README.md", headlines())
 
@@ -99,28 +99,21 @@ def headlines() -> str:
     rows = ["| Our fastest variant of | Against | Speed-up (95% interval) |", "|---|---|---|"]
     for problem, ours, theirs, name in HEADLINES:
         own = found.ours(problem)
-        peer = min(
-            (found.peer(each, "").times for each in theirs), key=lambda t: median(t.values())
-        )
-        ratio = wording.bounded(paired_speedup(own.times, peer))
+        peers = [found.peer(peer, "").times for peer in theirs]
+        fastest = min(peers, key=lambda times: median(times.values()))
+        ratio = wording.bounded(paired_speedup(own.times, fastest))
         rows.append(f"| {ours} | {name} | {ratio} |")
     rows += ["", f"Measured on 2 pinned ranks of a virtual {run.info.machine.cpu}.", ""]
     return "\n".join(rows)
 
 
-def _figure_data(figure: catalog.Figure) -> sheets.FigureData:
+def _figure_data(figure: catalog.Figure) -> FigureData:
     if figure.is_computed:
         planner = Planner.load()
         study = compose([figure.name], {}, (), planner.patterns, find_figures)
-        return sheets.computed(figure, plan_cases(study, planner))
+        return computed(figure, plan_cases(study, planner))
     runs = [read_run(RESULTS / "figures" / figure.folder)]
-    return (simulated if figure.is_simulated else sheets.measured)(figure, runs)
-
-
-def _gallery(drawn: Sequence[sheets.FigureData]) -> Iterator[str]:
-    """A picture's caption has the claims and their verdicts."""
-    for figure in (data.figure for data in drawn):
-        yield f"\n![{figure.name}: {figure.described.title}](../plots/{figure.stem}.png)"
+    return (simulated if figure.is_simulated else measured)(figure, runs)
 
 
 def main() -> None:

@@ -8,8 +8,9 @@ import pytest
 
 import synthetic
 from pgasbench.base.errors import Refused
-from pgasbench.figures import catalog, sheets
+from pgasbench.figures import catalog
 from pgasbench.figures.claim_result import Blocked, ClaimStatus, Pooled, Ruling, Tally
+from pgasbench.figures.data import computed, measured
 from pgasbench.figures.evidence import MESSAGE_BYTES, Obstacle, ObstacleKind, counts_outside
 from pgasbench.figures.files import write_figure
 from pgasbench.figures.studies import find_figures, ladder
@@ -34,7 +35,7 @@ def planned(planner, target, *assignments, **options):
 
 
 def stored(name):
-    return sheets.measured(FIGURES[name], [read_run(STORED / FIGURES[name].described.study)])
+    return measured(FIGURES[name], [read_run(STORED / FIGURES[name].spec.study)])
 
 
 def rates(puts, stack="oshmem", size=32, **changes):
@@ -47,7 +48,7 @@ def rates(puts, stack="oshmem", size=32, **changes):
 
 
 def verdict(name, *runs):
-    return sheets.measured(FIGURES[name], list(map(synthetic.run, runs))).verdicts[0]
+    return measured(FIGURES[name], list(map(synthetic.run, runs))).verdicts[0]
 
 
 @pytest.mark.parametrize(
@@ -103,18 +104,18 @@ def test_a_claim_may_compare_the_launches_of_two_jobs():
 
 def test_a_failed_case_is_named_and_not_drawn():
     wrong = synthetic.launches("put", "sos", [None], status="wrong", reason="slot 3 differs")
-    sheet = sheets.measured(FIGURES["shan-4"], [synthetic.run(rates([1.0] * 6) + wrong)])
-    assert sheet.failed
-    assert "put on sos: wrong (slot 3 differs)." in sheet.caption
-    assert {row.outcome.case.stack for row in sheet.rows} == {"mpich", "oshmem"}
+    data = measured(FIGURES["shan-4"], [synthetic.run(rates([1.0] * 6) + wrong)])
+    assert data.failed
+    assert "put on sos: wrong (slot 3 differs)." in data.caption
+    assert {row.outcome.case.stack for row in data.rows} == {"mpich", "oshmem"}
 
 
 def test_the_files_hold_the_points(tmp_path):
     run = synthetic.run(rates([0.5] * 6, stack="=$x^$"))
-    pdf, png, data, *_ = write_figure(sheets.measured(FIGURES["shan-4"], [run]), tmp_path)
+    pdf, png, points, *_ = write_figure(measured(FIGURES["shan-4"], [run]), tmp_path)
     assert pdf.read_bytes().startswith(b"%PDF")
     assert png.read_bytes().startswith(b"\x89PNG")
-    rows = csv.DictReader(data.read_text().splitlines())
+    rows = csv.DictReader(points.read_text().splitlines())
     assert [(row["series"], row["stack"], row["x"], row["y"]) for row in rows] == [
         ("MPI", "mpich", "32", "2048"),
         ("CAF", "'=$x^$", "32", "8192"),
@@ -123,12 +124,12 @@ def test_the_files_hold_the_points(tmp_path):
 
 @pytest.mark.parametrize("name", MEASURED)
 def test_each_figure_has_a_stored_run_at_its_message_sizes_but_not_at_its_scale(name):
-    sheet = stored(name)
-    assert not sheet.failed
-    assert all(row.y.value >= 0 for row in sheet.rows)
-    assert sheet.verdicts
-    assert sheet.unseen
-    for result in sheet.verdicts:
+    data = stored(name)
+    assert not data.failed
+    assert all(row.y.value >= 0 for row in data.rows)
+    assert data.verdicts
+    assert data.unseen
+    for result in data.verdicts:
         assert result.at_scale.status is ClaimStatus.UNTESTABLE
         assert result.evidence or any(point.outcome.rate for point in result.unpaired)
         assert result.claim.nodes_needed or isinstance(result.here.grounds, Pooled)
@@ -152,17 +153,17 @@ def test_the_model_is_drawn_beside_the_scaling_and_tested_on_other_sizes():
     assert {row.x for row in stored("tang-table-4").rows} == {1_969_812}
 
 
-@pytest.mark.parametrize("study", sorted({f.described.study for f in FIGURES.values()}))
+@pytest.mark.parametrize("study", sorted({f.spec.study for f in FIGURES.values()}))
 def test_the_papers_scale_reaches_every_claim(planner, study):
     def counts(case):
         size = case.bytes / (case.messages or 1)
         return {"ranks": case.ranks, "nodes": case.nodes, MESSAGE_BYTES: size}
 
-    figures = [figure for figure in FIGURES.values() if figure.described.study == study]
+    figures = [figure for figure in FIGURES.values() if figure.spec.study == study]
     cases = planned(planner, figures[0].name, scale="paper")
     for figure in figures:
-        for claim in figure.described.claims:
-            assert {claim.of, *claim.against} <= {s.name for s in figure.described.series}
+        for claim in figure.spec.claims:
+            assert {claim.of, *claim.against} <= {s.name for s in figure.spec.series}
             assert any(
                 not counts_outside(claim, counts(case))
                 for case in cases
@@ -188,7 +189,7 @@ def test_the_default_grows_with_the_hosts(planner):
             "shift-weak": 1,
         }
         nodes = 2 if cases[0].pattern == "rate" else 8
-        most = nodes, nodes * paper_ppn.get(FIGURES[name].described.study, 16)
+        most = nodes, nodes * paper_ppn.get(FIGURES[name].spec.study, 16)
         assert max((case.nodes, case.ranks) for case in cases) == most
 
 
@@ -211,9 +212,9 @@ def test_the_computed_messages_are_the_kernels(planner, lattice, ranks):
 
 
 def test_the_smallest_messages_are_the_papers(planner):
-    sheet = sheets.computed(FIGURES["shan-8"], planned(planner, "shan-8"))
-    assert sheet.verdicts[0].at_scale.status is ClaimStatus.HOLDS
-    assert {row.series: row.x for row in reversed(sheet.rows)} == {
+    data = computed(FIGURES["shan-8"], planned(planner, "shan-8"))
+    assert data.verdicts[0].at_scale.status is ClaimStatus.HOLDS
+    assert {row.series: row.x for row in reversed(data.rows)} == {
         "1,024 cores": 27_648,
         "32,768 cores": 1_536,
     }

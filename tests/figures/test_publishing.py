@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,8 @@ from matplotlib.colors import to_hex
 import synthetic
 from pgasbench import __version__
 from pgasbench.base.errors import Refused
-from pgasbench.figures import catalog, sheets, tables
+from pgasbench.figures import catalog, tables
+from pgasbench.figures.data import measured
 from pgasbench.figures.draw import draw_figure
 from pgasbench.figures.files import write_figure
 from pgasbench.figures.style import FigureStyle, style_from_options
@@ -28,9 +30,7 @@ def rates(variant, stack, time):
 
 
 def data_of(*samples):
-    return sheets.measured(
-        FIGURES["shan-4"], [synthetic.run([s for each in samples for s in each])]
-    )
+    return measured(FIGURES["shan-4"], [synthetic.run(list(chain(*samples)))])
 
 
 DATA = data_of(rates("two-sided", "mpich", 2), rates("put", "mpich", 1), rates("put", "sos", 1))
@@ -72,7 +72,7 @@ def test_a_bare_picture_has_its_width_and_its_caption_beside_it(tmp_path, width)
 def test_nothing_is_cut_off(name, style):
     run = read_run(ROOT / "results/figures" / FIGURES[name].folder)
     with style.styled():
-        picture = draw_figure(sheets.measured(FIGURES[name], [run]), style)
+        picture = draw_figure(measured(FIGURES[name], [run]), style)
         picture.draw_without_rendering()
         inked, whole = picture.get_tightbbox(), picture.bbox_inches.padded(0.02)
     assert all(whole.contains(*corner) for corner in inked.corners())
@@ -144,7 +144,5 @@ def test_labels_stay_text_in_tables_and_equal_ones_keep_their_columns():
     label, heading = DATA.rows[0].label, DATA.rows[0].quantity
     style = FigureStyle(labels={label: "[1] a<b>|*", heading: "", DATA.x_label: ""})
     assert r"{[}1] a\textless{}b\textgreater{}\textbar{}{*}" in tables.latex(DATA, style)
-    plain, renamed = (
-        tables.markdown(DATA, each).splitlines()[1] for each in (FigureStyle(), style)
-    )
-    assert plain == renamed
+    plain, renamed = tables.markdown(DATA, FigureStyle()), tables.markdown(DATA, style)
+    assert plain.splitlines()[1] == renamed.splitlines()[1]

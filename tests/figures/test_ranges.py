@@ -5,8 +5,8 @@ import pytest
 import synthetic
 from pgasbench.figures import catalog
 from pgasbench.figures.claim_result import Circumstance, ClaimStatus, Ruling
+from pgasbench.figures.data import measured
 from pgasbench.figures.ranges import across_ranges, further_studies
-from pgasbench.figures.sheets import measured
 from pgasbench.results.platform import find_platform
 from pgasbench.results.store import read_run
 from pgasbench.study.study import Study

@@ -4,8 +4,9 @@ import pytest
 
 import synthetic
 from pgasbench.base.errors import Refused
-from pgasbench.figures import catalog, measure, sheets
+from pgasbench.figures import catalog, measure
 from pgasbench.figures.claim_result import Blocked, ClaimStatus, Ruling
+from pgasbench.figures.data import measured
 from pgasbench.figures.evidence import Obstacle, ObstacleKind
 from pgasbench.figures.points import SHARE_AXIS, coordinates_of
 from pgasbench.figures.shares import share_of
@@ -117,7 +118,7 @@ def halos(variant, times):
         case = {"pattern": "halo", "parameters": {"local": SHAPES[cores], "split": "all"}}
         samples += synthetic.launches("two-sided", "mpich", [1.0] * len(own), **case)
         samples += synthetic.launches(variant, "upcxx-smp", own, **case)
-    return sheets.measured(FIGURES["shan-6"], [synthetic.run(samples)])
+    return measured(FIGURES["shan-6"], [synthetic.run(samples)])
 
 
 @pytest.mark.parametrize(
@@ -165,10 +166,10 @@ def test_a_claim_on_every_scale_falls_with_one_clear_exception(times, status):
 
 
 def test_the_axis_is_the_papers_cores_and_the_figure_names_its_limit():
-    sheet = halos("flags", {cores: [0.5] * 6 for cores in SHAPES})
-    assert (sheet.x_label, sheet.kind) == ("Share of one of N cores", "curves")
-    assert {row.x for row in sheet.rows} == SHAPES.keys()
-    assert "barrier across a torus" in sheet.unseen
+    data = halos("flags", {cores: [0.5] * 6 for cores in SHAPES})
+    assert (data.x_label, data.kind) == ("Share of one of N cores", "curves")
+    assert {row.x for row in data.rows} == SHAPES.keys()
+    assert "barrier across a torus" in data.unseen
     assert halos("flags", {512: [0.5] * 6}).kind == "bars"
 
 
@@ -180,9 +181,9 @@ def test_a_run_of_real_scaling_is_drawn_along_its_ranks():
         for variant, time in (("single-stage", 2.0), ("atomic", 1.0))
         for sample in synthetic.launches(variant, "mpich", [time] * 6, ranks=ranks, **case)
     ]
-    sheet = sheets.measured(FIGURES["preissl-6"], [synthetic.run(samples)])
-    assert (sheet.x_name, {row.x for row in sheet.rows}) == ("ranks", {2, 4, 8})
-    assert sheet.verdicts[0].here.status is ClaimStatus.HOLDS
+    data = measured(FIGURES["preissl-6"], [synthetic.run(samples)])
+    assert (data.x_name, {row.x for row in data.rows}) == ("ranks", {2, 4, 8})
+    assert data.verdicts[0].here.status is ClaimStatus.HOLDS
 
 
 def test_a_claim_about_scale_is_undecided_on_one_node():
@@ -191,6 +192,6 @@ def test_a_claim_about_scale_is_undecided_on_one_node():
         for ranks in (2, 4)
         for sample in synthetic.launches("put", "sos", [1.0] * 6, ranks=ranks)
     ]
-    result = sheets.measured(FIGURES["shan-3"], [synthetic.run(samples)]).verdicts[0]
+    result = measured(FIGURES["shan-3"], [synthetic.run(samples)]).verdicts[0]
     one_node = Obstacle(ObstacleKind.OUT_OF_SCOPE, {"nodes": 1})
     assert result.here == Ruling(ClaimStatus.UNDECIDED, Blocked((one_node,)))

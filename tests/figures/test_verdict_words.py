@@ -25,7 +25,7 @@ from pgasbench.figures.points import SHARE_AXIS, select
 from pgasbench.figures.verdict_words import as_json, headline, statements
 
 FIGURE = catalog.figures()["shan-4"]
-CLAIM = FIGURE.described.claims[0].but(
+CLAIM = FIGURE.spec.claims[0].but(
     ranks=(12, 48), nodes=(2, 2), message_bytes=(0, math.inf), nodes_needed=0, missing="a torus"
 )
 CASE = {"parameters": {"size": 32}, "bytes": 128 * 32}

@@ -15,7 +15,7 @@ from pgasbench.plots.files import save_picture
 from pgasbench.plots.pictures import core_latency_chart, write_plots
 from pgasbench.plots.style import stack_styles
 from pgasbench.report import charts
-from pgasbench.results.records import OVERSUBSCRIBED
+from pgasbench.results.records import Mark
 from pgasbench.results.runtimes import runtime_colour
 from synthetic import RUNTIMES, contests, launches, noisy_sweep, run
 
@@ -139,7 +139,7 @@ def test_the_map_has_the_pages_colours_and_shades_only_clear_differences():
 
 def test_only_the_oversubscribed_points_of_a_curve_are_hollow():
     samples = launches("put", "sos", [1], parameters={"size": 8})
-    samples += launches("put", "sos", [1], parameters={"size": 64}, marks=[OVERSUBSCRIBED])
+    samples += launches("put", "sos", [1], parameters={"size": 64}, marks=[Mark.OVERSUBSCRIBED])
     axes = Figure().add_subplot()
     draw_curves(axes, frame_of(samples), "size")
     (markers,) = axes.collections

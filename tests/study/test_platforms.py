@@ -10,8 +10,9 @@ import pytest
 import synthetic
 from pgasbench.analysis.regression import find_changes
 from pgasbench.base.errors import Refused
-from pgasbench.figures import catalog, sheets
+from pgasbench.figures import catalog
 from pgasbench.figures.claim_result import ClaimStatus
+from pgasbench.figures.data import measured
 from pgasbench.figures.simulated import simulated
 from pgasbench.figures.studies import find_figures
 from pgasbench.launch.choice import choose
@@ -105,9 +106,9 @@ def test_a_model_that_misses_the_simulation_is_not_drawn(planner, monkeypatch):
     (figure,) = catalog.find(["shan-6"], simulated=True)
     run = read_run(Path(__file__).parents[2] / "results" / "figures" / figure.folder)
     monkeypatch.setattr(network, "network_seconds", lambda case, platform: case.ranks**2)
-    sheet = simulated(figure, [run])
-    assert not any(row.planned for row in sheet.rows)
-    assert "misses the simulated points by up to" in sheet.caption[-1]
+    data = simulated(figure, [run])
+    assert not any(row.planned for row in data.rows)
+    assert "misses the simulated points by up to" in data.caption[-1]
 
 
 def test_a_study_finds_its_platform_beside_itself(planner, tmp_path):
@@ -216,12 +217,12 @@ def test_a_simulated_figure_fits_its_caps_and_is_judged(planner, monkeypatch, fi
     assert sorted((s.variant, s.ranks, s.problem, s.status) for s in run.samples) == sorted(
         (case.variant, case.ranks, case.problem, "ok") for case in cases
     )
-    sheet = simulated(figure, [run])
-    statuses = {result.at_scale.status for result in sheet.verdicts}
+    data = simulated(figure, [run])
+    statuses = {result.at_scale.status for result in data.verdicts}
     assert ClaimStatus.UNTESTABLE not in statuses
-    carried_on = {row.series for row in sheet.rows if row.planned and row.x >= 32768}
-    dropped = figure.is_calibration or "misses the simulated points" in sheet.caption[-1]
-    assert carried_on == (set() if dropped else {each.name for each in figure.described.series})
+    carried_on = {row.series for row in data.rows if row.planned and row.x >= 32768}
+    dropped = figure.is_calibration or "misses the simulated points" in data.caption[-1]
+    assert carried_on == (set() if dropped else {each.name for each in figure.spec.series})
     assert (statuses == {ClaimStatus.CALIBRATION}) == figure.is_calibration
 
 
@@ -237,4 +238,4 @@ def test_all_figures_are_drawn_from_runs_without_a_calibration(planner, pgasbenc
 def test_a_measured_figure_takes_no_simulated_point():
     run = read_run(Path(__file__).parents[2] / "results" / "figures" / "small-lattice-simulated")
     with pytest.raises(Refused, match="no timed case"):
-        sheets.measured(catalog.figures()["shan-6"], [run])
+        measured(catalog.figures()["shan-6"], [run])

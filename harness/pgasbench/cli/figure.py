@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,7 +18,7 @@ from pgasbench.stacks.config import Site
 from pgasbench.study.request import Request
 
 if TYPE_CHECKING:
-    from pgasbench.figures.sheets import FigureData
+    from pgasbench.figures.data import FigureData
 
 Names = Annotated[
     list[str] | None, Argument(metavar="ID...", help="Figures, or `all`.", show_default=False)
@@ -74,9 +75,7 @@ def figure(
     figure_style = style_from_options(bare, width, style, labels or ())
 
     def progress(own: str, later: str) -> RunProgress:
-        draw = f"\nThen draw it with: pgasbench figure {own} --from "
-        rest = f"\nNot started. Run these with another --out: pgasbench figure {later}"
-        return RunProgress(site, lambda folder: draw + folder + rest * bool(later))
+        return RunProgress(site, partial(_next_steps, own, later))
 
     drawn = []
     for data, paths in make_figures(
@@ -88,54 +87,66 @@ def figure(
     for warning in figure_style.unused_labels():
         warn(warning)
     if as_json:
-        print_json({"figures": [_told(data, paths) for data, paths in drawn]})
+        print_json({"figures": [_result_json(data, paths) for data, paths in drawn]})
     if any(data.failed for data, _ in drawn):
         raise Exit(1)
 
 
+def _next_steps(own: str, later: str, folder: str) -> str:
+    """What to type after resuming an interrupted run of the figures `own`."""
+    text = f"\nThen draw it with: pgasbench figure {own} --from {folder}"
+    if later:
+        text += f"\nNot started. Run these with another --out: pgasbench figure {later}"
+    return text
+
+
 def _print_figure(data: "FigureData", paths: Sequence[Path]) -> None:
-    from pgasbench.figures.sheets import paragraphs
+    from pgasbench.figures.data import paragraphs
 
     results.print(data.figure.heading, style="bold")
     results.print("\n\n".join(paragraphs(data)), end="\n\n")
     tell(*paths, "")
 
 
-def _told(data: "FigureData", paths: Sequence[Path]) -> dict[str, object]:
+def _result_json(data: "FigureData", paths: Sequence[Path]) -> dict[str, object]:
     from pgasbench.figures.verdict_words import as_json
 
-    verdicts = [as_json(result) for result in data.verdicts]
-    told = {"caption": " ".join(data.caption), "cannot_show": data.unseen, "verdicts": verdicts}
-    return _entry(data.figure) | told | {"files": list(map(str, paths))}
+    return _figure_json(data.figure) | {
+        "caption": " ".join(data.caption),
+        "cannot_show": data.unseen,
+        "verdicts": [as_json(result) for result in data.verdicts],
+        "files": [str(path) for path in paths],
+    }
 
 
-def _entry(figure: Figure) -> dict[str, object]:
-    described = figure.described
+def _figure_json(figure: Figure) -> dict[str, object]:
+    spec = figure.spec
     return {
         "id": figure.name,
-        "title": described.title,
+        "title": spec.title,
         "citation": figure.citation,
-        "study": described.study,
+        "study": spec.study,
         "simulated": figure.is_simulated,
-        "can_be_simulated": described.simulated is not None,
-        "claims": [json.loads(claim.model_dump_json()) for claim in described.claims],
+        "can_be_simulated": spec.simulated is not None,
+        "claims": [json.loads(claim.model_dump_json()) for claim in spec.claims],
     }
 
 
 def _list(figures: Sequence[Figure], as_json: bool, omitted: bool) -> None:
-    left_out = [(paper, each) for paper in catalog.papers() for each in paper.omitted if omitted]
+    papers = catalog.papers() if omitted else ()
+    left_out = [(paper, other) for paper in papers for other in paper.omitted]
     if as_json:
-        others = [{"authors": paper.authors, **each.model_dump()} for paper, each in left_out]
-        print_json({"figures": list(map(_entry, figures)), "omitted": others})
+        others = [{"authors": paper.authors, **other.model_dump()} for paper, other in left_out]
+        print_json({"figures": list(map(_figure_json, figures)), "omitted": others})
         return
     rows = table("ID", "source", "content", "--simulate")
     rows.columns[0].no_wrap = True
-    for each in figures:
+    for listed in figures:
         rows.add_row(
-            each.name,
-            f"{each.paper.authors}, {each.described.cited}",
-            each.described.title,
-            "yes" if each.described.simulated else "",
+            listed.name,
+            f"{listed.paper.authors}, {listed.spec.cited}",
+            listed.spec.title,
+            "yes" if listed.spec.simulated else "",
         )
     results.print(rows)
     if left_out:

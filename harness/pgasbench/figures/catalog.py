@@ -22,11 +22,11 @@ Span = tuple[float, float]
 """The lowest and the highest value, both included."""
 
 
-class Described(Frozen):
+class CatalogEntry(Frozen):
     model_config = ConfigDict(extra="forbid", ser_json_inf_nan="null")
 
 
-class Cases(Described):
+class Cases(CatalogEntry):
     """Variants that run in each layout of a study."""
 
     variants: tuple[str, ...]
@@ -38,7 +38,7 @@ class Cases(Described):
     """Simulating these variants on more ranks would take too long."""
 
 
-class ScaledProblem(Described):
+class ScaledProblem(CatalogEntry):
     """A study's problem at one scale."""
 
     set: Settings = {}
@@ -58,7 +58,7 @@ class MachineProblem(ScaledProblem):
     ladder: Literal["doubling", "pairs", "largest"] = "doubling"
 
 
-class RankShare(Described):
+class RankShare(CatalogEntry):
     """What one rank has of the paper's problem, at one count on the paper's axis or a range."""
 
     of: int | tuple[int, int]
@@ -87,7 +87,7 @@ class SimulatedProblem(PaperProblem):
     """The sizes to which the model is extrapolated; by default the paper's."""
 
 
-class Experiment(Described):
+class Experiment(CatalogEntry):
     """A study at every scale. Several figures may be drawn from one run of it."""
 
     pattern: str
@@ -109,7 +109,7 @@ class Experiment(Described):
     """Whether the MPI stacks run once more with the drop-in preloaded."""
 
 
-class Series(Described):
+class Series(CatalogEntry):
     """A curve or bar under the paper's name, and the cases that stand for it here."""
 
     name: str
@@ -121,7 +121,7 @@ class Series(Described):
     """The parts of a step that count; by default all of it."""
 
 
-class Panel(Described):
+class Panel(CatalogEntry):
     """A vertical axis."""
 
     label: str
@@ -133,7 +133,7 @@ class Panel(Described):
     phases: tuple[str, ...] = ()
 
 
-class Claim(Described):
+class Claim(CatalogEntry):
     """A statement of the paper, as a measure that is to lie above or below a bound."""
 
     text: str
@@ -167,7 +167,7 @@ class Claim(Described):
         return self.measure in ("share", "accuracy")
 
 
-class Simulated(Described):
+class Simulated(CatalogEntry):
     """The keys that replace a figure's own when it is simulated.
 
     Its claims are the paper's trends, at the sizes that a simulation reaches.
@@ -185,7 +185,7 @@ class Simulated(Described):
     notes: tuple[str, ...] = ()
 
 
-class FigureSpec(Described):
+class FigureSpec(CatalogEntry):
     """A figure or table of a paper: what it draws, from which study, and what it claims."""
 
     title: str
@@ -207,7 +207,7 @@ class FigureSpec(Described):
     simulated: Simulated | None = None
 
 
-class Omission(Described):
+class Omission(CatalogEntry):
     """A measured figure or table that has no study here."""
 
     cited: str
@@ -215,7 +215,7 @@ class Omission(Described):
     reason: str
 
 
-class Paper(Described):
+class Paper(CatalogEntry):
     authors: str
     title: str
     closest_runtime: str
@@ -230,17 +230,17 @@ class Paper(Described):
 @dataclass(frozen=True)
 class Figure:
     name: str
-    described: FigureSpec
+    spec: FigureSpec
     paper: Paper
     is_simulated: bool = False
 
     @property
     def heading(self) -> str:
         if self.is_calibration:
-            return f"{self.name}, simulated as the calibration: {self.described.title}"
+            return f"{self.name}, simulated as the calibration: {self.spec.title}"
         if self.is_simulated:
-            return f"{self.name}, simulated: {self.described.title}"
-        return f"{self.name}: {self.described.title}"
+            return f"{self.name}, simulated: {self.spec.title}"
+        return f"{self.name}: {self.spec.title}"
 
     @property
     def is_calibration(self) -> bool:
@@ -254,7 +254,7 @@ class Figure:
     @property
     def folder(self) -> str:
         """The name of its run's folder, where several figures are run together."""
-        return self.described.study + self._suffix
+        return self.spec.study + self._suffix
 
     @property
     def _suffix(self) -> str:
@@ -265,30 +265,30 @@ class Figure:
         return self._simulation()[1]
 
     def _simulation(self) -> tuple[Simulated, SimulatedProblem]:
-        if not (self.described.simulated and self.experiment.simulated):
+        if not (self.spec.simulated and self.experiment.simulated):
             able = ", ".join(_with_simulation())
             raise Refused(f"{self.name} cannot be simulated. These can: {able}.")
-        return self.described.simulated, self.experiment.simulated
+        return self.spec.simulated, self.experiment.simulated
 
     def simulated(self) -> "Figure":
         """The same figure, with the keys of its simulation in place of its own."""
         simulation, _ = self._simulation()
         never_inherited = ("where", "panel_by", "notes")
         changes = {key: value for key, value in simulation if value or key in never_inherited}
-        return Figure(self.name, self.described.but(**changes), self.paper, is_simulated=True)
+        return Figure(self.name, self.spec.but(**changes), self.paper, is_simulated=True)
 
     @property
     def experiment(self) -> Experiment:
-        return self.paper.studies[self.described.study]
+        return self.paper.studies[self.spec.study]
 
     @property
     def is_computed(self) -> bool:
         """Whether it follows from the plan alone, and needs no run."""
-        return self.described.kind == "distribution"
+        return self.spec.kind == "distribution"
 
     @property
     def citation(self) -> str:
-        return f'{self.paper.authors}, "{self.paper.title}", {self.described.cited}'
+        return f'{self.paper.authors}, "{self.paper.title}", {self.spec.cited}'
 
 
 @cache
@@ -299,9 +299,9 @@ def papers() -> tuple[Paper, ...]:
 
 def figures() -> dict[str, Figure]:
     return {
-        name: Figure(name, described, paper)
+        name: Figure(name, spec, paper)
         for paper in papers()
-        for name, described in paper.figures.items()
+        for name, spec in paper.figures.items()
     }
 
 
@@ -316,4 +316,4 @@ def find(names: Sequence[str], *, simulated: bool = False) -> list[Figure]:
 
 
 def _with_simulation() -> list[str]:
-    return [name for name, figure in figures().items() if figure.described.simulated]
+    return [name for name, figure in figures().items() if figure.spec.simulated]

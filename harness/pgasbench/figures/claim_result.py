@@ -6,7 +6,7 @@ from enum import Enum, auto
 from pgasbench.analysis.statistics import Estimate
 from pgasbench.figures.catalog import Claim
 from pgasbench.figures.evidence import ClaimEvidence, Obstacle
-from pgasbench.figures.points import Point
+from pgasbench.figures.points import FigurePoint
 from pgasbench.study.cases import Case
 
 
@@ -96,7 +96,7 @@ class ClaimResult:
     """At the paper's message sizes, on the ranks that ran. A simulation has none."""
     evidence: tuple[ClaimEvidence, ...] = ()
     """The measurements to show: those that count, or else those that came closest."""
-    unpaired: tuple[Point, ...] = ()
+    unpaired: tuple[FigurePoint, ...] = ()
     """Without any evidence, the claim's own points, which had nothing to be compared with."""
     planned: tuple[Case, ...] = ()
     """The cases behind a computed figure."""

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.font_manager import FontProperties
 from more_itertools import map_reduce
 
+from pgasbench.figures.data import FigureData, source
 from pgasbench.figures.panels import PanelContext, draw_panel
-from pgasbench.figures.sheets import FigureData, source
 from pgasbench.figures.style import FigureStyle
 from pgasbench.figures.verdict_words import headline, statements
 from pgasbench.plots.draw import ink
@@ -39,35 +39,43 @@ class TextLine(NamedTuple):
 
 
 def draw_figure(data: FigureData, style: FigureStyle) -> Figure:
+    figure = Figure(layout="constrained")
+    if style.bare:
+        body = figure.add_subfigure(figure.add_gridspec(1, 1)[0])
+        figure.set_size_inches(style.width, _draw_panels(body, data, style))
+        return figure
+    head, foot = _wrapped(_head(data, style), style.width), _wrapped(_foot(data), style.width)
+    grid = figure.add_gridspec(3, 1)
+    body_height = _draw_panels(figure.add_subfigure(grid[1]), data, style)
+    heights = [_height(head), body_height, _height(foot)]
+    grid.set_height_ratios(heights)
+    figure.set_size_inches(style.width, sum(heights))
+    _write(figure.add_subfigure(grid[0]), head)
+    _write(figure.add_subfigure(grid[2]), foot)
+    return figure
+
+
+def _draw_panels(figure: SubFigure, data: FigureData, style: FigureStyle) -> float:
+    """Draw the panels and their legend, and return the height that they need, in inches."""
     panels = map_reduce(data.rows, lambda row: (row.quantity, row.panel))
     columns = min(len(panels), 2 if style.width >= TWO_COLUMNS else 1)
     height = min(TALLEST_PANEL, 0.75 * style.width / columns)
     if data.kind in ("bars", "stacked"):
-        columns, bars = 1, max(len({id(row.outcome) for row in rows}) for rows in panels.values())
+        columns = 1
+        bars = max(len({id(row.outcome) for row in rows}) for rows in panels.values())
         height = 0.8 + BAR_HEIGHT * bars * max(1, TWO_COLUMNS / style.width)
     elif data.kind == "table":
         height = max(height, 0.2 * (len(data.rows) + 2))
-    rows = math.ceil(len(panels) / columns)
-    head = [] if style.bare else _wrapped(_head(data, style), style.width)
-    foot = [] if style.bare else _wrapped(_foot(data), style.width)
-
-    figure = Figure(layout="constrained")
-    grid = figure.add_gridspec(1 + bool(head) + bool(foot), 1)
-    body = figure.add_subfigure(grid[bool(head)])
+    grid_rows = math.ceil(len(panels) / columns)
     context = PanelContext(data, style, _letters(style.width / columns, _points("medium")))
-    for index, ((_, title), drawn) in enumerate(panels.items(), start=1):
-        axes = body.add_subplot(rows, columns, index)
-        draw_panel(axes, context, drawn)
+    for index, ((_, title), rows) in enumerate(panels.items(), start=1):
+        axes = figure.add_subplot(grid_rows, columns, index)
+        draw_panel(axes, context, rows)
         axes.set_title(style.label(title), fontsize="medium", fontweight="normal")
-    heights = [_height(head), rows * height + _legend(body, style), _height(foot)]
-    grid.set_height_ratios([each for each in heights if each])
-    figure.set_size_inches(style.width, sum(heights))
-    for place, lines in ((0, head), (-1, foot)) if head else ():
-        _write(figure.add_subfigure(grid[place]), lines)
-    return figure
+    return grid_rows * height + _draw_legend(figure, style)
 
 
-def _legend(figure: SubFigure, style: FigureStyle) -> float:
+def _draw_legend(figure: SubFigure, style: FigureStyle) -> float:
     """Return its height in inches."""
     entries: dict[str, Artist] = {}
     for axes in figure.axes:
@@ -95,17 +103,17 @@ def _head(data: FigureData, style: FigureStyle) -> Iterator[TextLine]:
 
 def _foot(data: FigureData) -> Iterator[TextLine]:
     for verdict in data.verdicts:
-        for head, text, is_verdict in statements(verdict, data.figure):
-            yield TextLine(f"{head}: {text}", weight="bold" if is_verdict else "normal")
+        for statement in statements(verdict, data.figure):
+            yield TextLine(str(statement), weight="bold" if statement.is_verdict else "normal")
         yield TextLine("")
     yield TextLine(source(data), GREY)
 
 
 def _wrapped(paragraphs: Iterator[TextLine], width: float) -> list[TextLine]:
     return [
-        each._replace(text=text)
-        for each in paragraphs
-        for text in textwrap.wrap(each.text, _letters(width, each.points, each.weight)) or [""]
+        line._replace(text=text)
+        for line in paragraphs
+        for text in textwrap.wrap(line.text, _letters(width, line.points, line.weight)) or [""]
     ]
 
 
@@ -118,10 +126,11 @@ def _write(figure: SubFigure, lines: Sequence[TextLine]) -> None:
 
 
 def _height(lines: Sequence[TextLine]) -> float:
-    return sum(line.inches for line in lines) + 0.12 if lines else 0
+    return sum(line.inches for line in lines) + 0.12
 
 
 def _letters(inches: float, points: float, weight: str = "normal") -> int:
+    """Return how many letters of this font fit in a line."""
     return max(8, int(72 * (inches - 0.25) / (LETTER_WIDTH[weight] * points)))
 
 

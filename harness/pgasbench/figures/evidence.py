@@ -8,7 +8,7 @@ from statistics import median
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.statistics import Estimate, median_estimate, paired_speedup
 from pgasbench.figures.catalog import Claim, Settings
-from pgasbench.figures.points import SHARE_AXIS, Point, coordinates, matches, phase_shares
+from pgasbench.figures.points import SHARE_AXIS, FigurePoint, coordinates, matches, phase_shares
 from pgasbench.figures.shares import rank_dependent
 from pgasbench.results.records import Mark
 
@@ -45,8 +45,8 @@ class Obstacle:
 class ClaimEvidence:
     """A claim's measure at one point."""
 
-    point: Point
-    reference: Point | None
+    point: FigurePoint
+    reference: FigurePoint | None
     """What the point is compared with, where the measure is a ratio."""
     value: Estimate
     launches: Sequence[float]
@@ -61,14 +61,14 @@ class ClaimEvidence:
         return _outcomes(self.point, self.reference)
 
 
-def subjects_of(claim: Claim, points: Sequence[Point]) -> list[Point]:
+def subjects_of(claim: Claim, points: Sequence[FigurePoint]) -> list[FigurePoint]:
     """The points that a claim is about. MPI stands in for PGAS only if no other runtime ran."""
     subjects = [point for point in points if point.series.name == claim.of]
     pgas = [point for point in subjects if point.outcome.case.runtime != "mpi"]
     return pgas if any(point.series.runtime == "pgas" for point in pgas) else subjects
 
 
-def gather_evidence(claim: Claim, points: Sequence[Point]) -> list[ClaimEvidence]:
+def gather_evidence(claim: Claim, points: Sequence[FigurePoint]) -> list[ClaimEvidence]:
     found = (_evidence(claim, point, points) for point in subjects_of(claim, points))
     return [evidence for evidence in found if evidence]
 
@@ -83,7 +83,9 @@ def counts_outside(claim: Claim, counts: Settings) -> Settings:
     }
 
 
-def _evidence(claim: Claim, point: Point, points: Sequence[Point]) -> ClaimEvidence | None:
+def _evidence(
+    claim: Claim, point: FigurePoint, points: Sequence[FigurePoint]
+) -> ClaimEvidence | None:
     outcome = point.outcome
     reference, speedup = None, None
     if claim.measure == "share":
@@ -104,7 +106,9 @@ def _evidence(claim: Claim, point: Point, points: Sequence[Point]) -> ClaimEvide
     return ClaimEvidence(point, reference, value, launches, (*at_scale, *flaws), (*here, *flaws))
 
 
-def _reference(claim: Claim, point: Point, points: Sequence[Point]) -> Point | None:
+def _reference(
+    claim: Claim, point: FigurePoint, points: Sequence[FigurePoint]
+) -> FigurePoint | None:
     """The point that the claim compares with, or else the most similar one, to show something."""
     others = [other for other in points if other is not point]
     if claim.at:
@@ -117,7 +121,9 @@ def _reference(claim: Claim, point: Point, points: Sequence[Point]) -> Point | N
     return min(rivals, key=lambda rival: median(rival.outcome.times.values()), default=None)
 
 
-def _on_the_same_curve(claim: Claim, point: Point, others: Sequence[Point]) -> Point | None:
+def _on_the_same_curve(
+    claim: Claim, point: FigurePoint, others: Sequence[FigurePoint]
+) -> FigurePoint | None:
     """The point of the same series and stack that lies nearest to `claim.at`."""
     ((axis, wanted),) = claim.at.items()
     if point.x_name == SHARE_AXIS:
@@ -133,7 +139,7 @@ def _on_the_same_curve(claim: Claim, point: Point, others: Sequence[Point]) -> P
     return min(curve, key=lambda other: abs(float(other.place[axis]) - wanted), default=None)
 
 
-def _same_place(point: Point, other: Point, ignoring: str = "") -> bool:
+def _same_place(point: FigurePoint, other: FigurePoint, ignoring: str = "") -> bool:
     shared = (other.place.keys() & point.place.keys()) - {ignoring}
     return all(other.place[name] == point.place[name] for name in shared)
 
@@ -159,7 +165,9 @@ def _seconds_per_item(outcome: Outcome, per_rank: bool) -> dict[tuple[int, int],
     return {launch: time / work for launch, time in outcome.times.items()}
 
 
-def _obstacles_at_scale(claim: Claim, point: Point, reference: Point | None) -> list[Obstacle]:
+def _obstacles_at_scale(
+    claim: Claim, point: FigurePoint, reference: FigurePoint | None
+) -> list[Obstacle]:
     layout = point.outcome.layout
     size = _message_bytes(point, reference)
     counts: Settings = {"ranks": layout.ranks, "nodes": layout.nodes, MESSAGE_BYTES: size}
@@ -169,7 +177,9 @@ def _obstacles_at_scale(claim: Claim, point: Point, reference: Point | None) -> 
     return obstacles
 
 
-def _obstacles_here(claim: Claim, point: Point, reference: Point | None) -> list[Obstacle]:
+def _obstacles_here(
+    claim: Claim, point: FigurePoint, reference: FigurePoint | None
+) -> list[Obstacle]:
     nodes, share = point.outcome.layout.nodes, point.share
     if nodes < claim.nodes_needed:
         return _out_of_scope({"nodes": nodes})
@@ -187,7 +197,9 @@ def _obstacles_here(claim: Claim, point: Point, reference: Point | None) -> list
     return _out_of_scope(size | _settings_outside(claim, point))
 
 
-def _flaws(claim: Claim, point: Point, reference: Point | None, value: Estimate) -> list[Obstacle]:
+def _flaws(
+    claim: Claim, point: FigurePoint, reference: FigurePoint | None, value: Estimate
+) -> list[Obstacle]:
     """What keeps a measurement from counting at any scale."""
     marks = {mark for outcome in _outcomes(point, reference) for mark in outcome.marks}
     kinds = []
@@ -206,7 +218,7 @@ def _out_of_scope(outside: Settings) -> list[Obstacle]:
     return [Obstacle(ObstacleKind.OUT_OF_SCOPE, outside)] if outside else []
 
 
-def _settings_outside(claim: Claim, point: Point, ignoring: Collection[str] = ()) -> Settings:
+def _settings_outside(claim: Claim, point: FigurePoint, ignoring: Collection[str] = ()) -> Settings:
     """The point's settings that differ from those which the claim is about."""
     found = coordinates(point.outcome)
     return {
@@ -216,11 +228,11 @@ def _settings_outside(claim: Claim, point: Point, ignoring: Collection[str] = ()
     }
 
 
-def _message_bytes(point: Point, reference: Point | None) -> float:
+def _message_bytes(point: FigurePoint, reference: FigurePoint | None) -> float:
     """The larger mean size of the two sides, since one may cut the problem's messages up."""
     cases = [outcome.case for outcome in _outcomes(point, reference)]
     return max(case.bytes / (case.messages or 1) for case in cases if case.ranks == cases[0].ranks)
 
 
-def _outcomes(point: Point, reference: Point | None) -> tuple[Outcome, ...]:
+def _outcomes(point: FigurePoint, reference: FigurePoint | None) -> tuple[Outcome, ...]:
     return (point.outcome, reference.outcome) if reference else (point.outcome,)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pgasbench.base.files import csv_record, inert
 from pgasbench.figures import tables
+from pgasbench.figures.data import FigureData, FigureRow, paragraphs
 from pgasbench.figures.draw import draw_figure
-from pgasbench.figures.sheets import FigureData, FigureRow, paragraphs
 from pgasbench.figures.style import FigureStyle
 from pgasbench.plots.files import save_picture
 from pgasbench.results.outputs import STAMP, write_output
@@ -61,10 +61,10 @@ def _line(data: FigureData, row: FigureRow) -> dict[str, object]:
         line |= {"nodes": outcome.layout.nodes, "launches": len(outcome.times)}
         line["parameters"] = _spell(case.parameters)
         line["marks"] = "; ".join(outcome.marks)
-    if case_beyond := row.planned:
-        line |= {"variant": case_beyond.variant, "ranks": case_beyond.ranks}
-        line |= {"nodes": case_beyond.nodes, "marks": MODELLED}
-        line["parameters"] = _spell(case_beyond.parameters)
+    if planned := row.planned:
+        line |= {"variant": planned.variant, "ranks": planned.ranks}
+        line |= {"nodes": planned.nodes, "marks": MODELLED}
+        line["parameters"] = _spell(planned.parameters)
     return {name: _cell(value) for name, value in line.items()}
 
 

@@ -1,4 +1,4 @@
-"""Make figures: each one's run on the stacks that suit it, then its sheet and its files."""
+"""Make figures: each one's run on the stacks that suit it, then its data and its files."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,11 +11,11 @@ from pgasbench.analysis.reading import read_runs
 from pgasbench.base.errors import Refused
 from pgasbench.figures import catalog
 from pgasbench.figures.catalog import Figure
+from pgasbench.figures.data import FigureData, computed, measured
 from pgasbench.figures.files import write_figure
 from pgasbench.figures.points import coordinates_of
 from pgasbench.figures.ranges import further_studies
 from pgasbench.figures.shares import share_of
-from pgasbench.figures.sheets import FigureData, computed, measured
 from pgasbench.figures.simulated import simulated
 from pgasbench.figures.studies import simulates
 from pgasbench.figures.style import FigureStyle
@@ -57,11 +57,11 @@ def make_figures(
     out: Path | None,
     style: FigureStyle,
     site: Site,
-    observer: Callable[[str, str], Observer],
+    make_observer: Callable[[str, str], Observer],
 ) -> Iterator[tuple[FigureData, list[Path]]]:
     """Run the figures that the request names, or draw them from existing runs.
 
-    `observer` is given the names of a run's figures, and of those that are still to come.
+    `make_observer` is given the names of a run's figures, and of those that are still to come.
     """
     if existing and request.options.keys() - {"simulate"}:
         raise Refused(
@@ -88,14 +88,15 @@ def make_figures(
         target = root / "figures"
     for done, group in enumerate(groups, start=1):
         if group.plan and group.figures[0].is_computed:
-            sheets = [computed(figure, group.plan.cases) for figure in group.figures]
+            made = [computed(figure, group.plan.cases) for figure in group.figures]
         else:
-            watcher = observer(group.names, " ".join(later.names for later in groups[done:]))
+            still_to_come = " ".join(later.names for later in groups[done:])
+            observer = make_observer(group.names, still_to_come)
             if group.plan:
-                _run(group.figures, group.plan, group.folders[0], watcher, site)
-            sheets = _read_sheets(group, watcher)
-        for sheet in sheets:
-            yield sheet, write_figure(sheet, target, style=style)
+                _run(group.figures, group.plan, group.folders[0], observer, site)
+            made = _read_data(group, observer)
+        for data in made:
+            yield data, write_figure(data, target, style=style)
 
 
 def _figures_by_study(
@@ -129,37 +130,37 @@ def _plan(request: Request, figure: Figure, new_run: Path | None, site: Site) ->
     return plan
 
 
-def _read_sheets(group: FigureGroup, watcher: Observer) -> list[FigureData]:
+def _read_data(group: FigureGroup, observer: Observer) -> list[FigureData]:
     runs = read_runs(group.folders)
     for warning in warnings_of(runs):
-        watcher.warn(warning)
-    make_sheet = simulated if group.figures[0].is_simulated else measured
-    sheets = [make_sheet(figure, runs) for figure in group.figures]
+        observer.warn(warning)
+    make_data = simulated if group.figures[0].is_simulated else measured
+    made = [make_data(figure, runs) for figure in group.figures]
     if len(group.folders) > 1:
-        for sheet in sheets:
-            for folder in _undrawn(sheet, group.folders):
-                watcher.warn(f"{sheet.figure.name} has no point from {folder}.")
-    return sheets
+        for data in made:
+            for folder in _undrawn(data, group.folders):
+                observer.warn(f"{data.figure.name} has no point from {folder}.")
+    return made
 
 
 def _run(
-    figures: Sequence[Figure], plan: Plan, folder: Path, watcher: Observer, site: Site
+    figures: Sequence[Figure], plan: Plan, folder: Path, observer: Observer, site: Site
 ) -> None:
     study = _on_stacks(figures[0], plan, site)
-    run_study(study, folder, plan.planner, watcher, site)
+    run_study(study, folder, plan.planner, observer, site)
     if study.platform:
         for other, inside in further_studies(figures, study, read_run(folder)):
             site.say(f"Simulating the verdicts' cases again, for {inside.name}.")
-            run_study(other, inside, plan.planner, watcher, site)
+            run_study(other, inside, plan.planner, observer, site)
 
 
 def _is_simulated(folder: Path) -> bool:
     return is_run(folder) and bool(read_run(folder).info.study.get("platform"))
 
 
-def _undrawn(sheet: FigureData, folders: Sequence[Path]) -> list[Path]:
-    """The folders that gave the sheet no point."""
-    outcomes = (row.outcome for row in sheet.rows if row.outcome)
+def _undrawn(data: FigureData, folders: Sequence[Path]) -> list[Path]:
+    """The folders that gave the figure no point."""
+    outcomes = (row.outcome for row in data.rows if row.outcome)
     drawn = {seen.run.folder.resolve() for outcome in outcomes for seen in outcome.observations}
     return [
         folder
@@ -209,7 +210,7 @@ def _on_stacks(figure: Figure, plan: Plan, site: Site) -> Study:
 def _default_stacks(figure: Figure, plan: Plan, site: Site) -> list[str]:
     """The papers compare MPI with a PGAS language, so take the best stack for each."""
 
-    def handicap(stack: Stack) -> tuple[bool, ...]:
+    def drawbacks(stack: Stack) -> tuple[bool, ...]:
         lacks_fft = plan.cases[0].pattern == "fft" and HAS_MPI not in options_for(stack)[0]
         slow_link = bool(library_of(stack).sockets(stack, "")) or not stack.shared_memory
         unlike_the_paper = stack.runtime != figure.paper.closest_runtime
@@ -221,6 +222,6 @@ def _default_stacks(figure: Figure, plan: Plan, site: Site) -> list[str]:
     names: list[str] = []
     for family in (mpi, pgas):
         if family:
-            first = choose_first(plan.planner, site, plan.cases, family, handicap)
+            first = choose_first(plan.planner, site, plan.cases, family, drawbacks)
             names += [usable.stack.name for usable in first.usable]
     return names

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from pgasbench.analysis import wording
 from pgasbench.base.words import plural
 from pgasbench.figures.catalog import Settings, Span
-from pgasbench.figures.points import SHARE_AXIS, Point
-from pgasbench.results.records import RUNTIME_NAMES, Value
+from pgasbench.figures.points import SHARE_AXIS, FigurePoint
+from pgasbench.results.records import Value
+from pgasbench.results.runtimes import runtime_title
 
 
 def spell(name: str, value: Value) -> str:
@@ -31,30 +32,34 @@ def spell_place(place: Settings, without: Iterable[str] = (), unit: str = "core"
     )
 
 
-def place_of(point: Point, without: Iterable[str] = ()) -> str:
+def place_of(point: FigurePoint, without: Iterable[str] = ()) -> str:
     if point.share and point.x_name == SHARE_AXIS:
         others = spell_place(point.place, [SHARE_AXIS, *without])
         return ", ".join(filter(None, [spell_share(point.share.counts, point.unit), others]))
     return spell_place(point.place, without)
 
 
-def what_ran(point: Point) -> str:
+def what_ran(point: FigurePoint) -> str:
     """Such as `UPC++ get order=rotated on upcxx-smp`."""
     case = point.outcome.case
     chosen = point.outcome.chosen
     own = [f"{name}={chosen[name]}" for name in point.series.where if name in chosen]
-    runtime = RUNTIME_NAMES.get(case.runtime, case.runtime)
-    return " ".join([runtime, case.variant, *own, "on", case.stack])
+    return " ".join([runtime_title(case.runtime), case.variant, *own, "on", case.stack])
 
 
-def contender(point: Point) -> str:
-    """With the series' name where what ran does not tell it from the others."""
-    told = point.series.where.keys() <= {"variant", *point.outcome.chosen}
-    return what_ran(point) if told else legend_entry(point, "")
+def contender(point: FigurePoint) -> str:
+    """What ran, and the series' name too if that is needed to tell it from the others."""
+    is_distinct = point.series.where.keys() <= {"variant", *point.outcome.chosen}
+    return what_ran(point) if is_distinct else legend_entry(point, "")
 
 
-def legend_entry(point: Point, besides: str) -> str:
+def case_label(point: FigurePoint, details: str) -> str:
+    """What ran, and the coordinates that tell its curve from others of the series."""
+    return f"{what_ran(point)}, {details}" if details else what_ran(point)
+
+
+def legend_entry(point: FigurePoint, details: str) -> str:
     """What ran comes first, and the paper's name for it second."""
     series = point.series
     name = f"for {series.name}" if series.runtime == "pgas" else series.name
-    return f"{what_ran(point)}{besides and f', {besides}'} ({name})"
+    return f"{case_label(point, details)} ({name})"

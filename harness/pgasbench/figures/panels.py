@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from more_itertools import map_reduce
 
 from pgasbench.analysis import wording
-from pgasbench.figures.sheets import FigureData, FigureRow
+from pgasbench.figures.data import FigureData, FigureRow
 from pgasbench.figures.style import FigureStyle
 from pgasbench.plots.chart import (
     Bar,
@@ -25,7 +25,7 @@ from pgasbench.plots.chart import (
 )
 from pgasbench.plots.draw import draw_chart, ink
 from pgasbench.plots.style import DASHES, GREY, MARKERS, PHASE_COLOURS, Styles, stack_styles
-from pgasbench.results.records import OVERSUBSCRIBED
+from pgasbench.results.records import Mark
 
 LEAST_SPAN = 1.5
 """Of a vertical axis, top over bottom, so that a slight difference looks slight."""
@@ -75,8 +75,10 @@ def _curves(context: PanelContext, rows: Sequence[FigureRow]) -> CurveChart:
         first, line = curve[0], context.series_style(curve[0])
         if context.data.figure.is_simulated:
             line = replace(line, dashes="--" if first.planned else "-")
-        crowded = any(row.outcome and OVERSUBSCRIBED in row.outcome.marks for row in curve)
-        hollow = crowded or first.planned is not None
+        oversubscribed = any(
+            row.outcome and Mark.OVERSUBSCRIBED in row.outcome.marks for row in curve
+        )
+        hollow = oversubscribed or first.planned is not None
         points = [DataPoint(row.x, row.y.value, row.y.interval, hollow) for row in curve]
         series.append(DataSeries(points, line, context.label(label)))
         if first.model is not None:
@@ -124,12 +126,10 @@ def _bars(context: PanelContext, rows: Sequence[FigureRow]) -> BarChart:
 
 def _stacked(context: PanelContext, rows: Sequence[FigureRow]) -> BarChart:
     """A bar for each case, in which each series is a phase."""
-    described = context.data.figure.described
-    colours = {series.name: PHASE_COLOURS[series.phases[0]] for series in described.series}
+    spec = context.data.figure.spec
+    colours = {series.name: PHASE_COLOURS[series.phases[0]] for series in spec.series}
     bars = []
-    for name, parts in map_reduce(
-        rows, lambda row: row.label.removesuffix(f" ({row.series})")
-    ).items():
+    for name, parts in map_reduce(rows, lambda row: row.case_label).items():
         segments = [Segment(row.y, colours[row.series], context.label(row.series)) for row in parts]
         bars.append(Bar(context.label(name, 0.42), segments))
     return BarChart(_bar_axis(context, bars, rows[0].quantity), bars)
@@ -175,7 +175,7 @@ def _draw_table(axes: Axes, context: PanelContext, rows: Sequence[FigureRow]) ->
     table.set_fontsize(min(9, 1.75 * context.style.width))
     for (line, _), cell in table.get_celld().items():
         cell.set_text_props(ha="right", fontweight="normal" if line else "bold")
-        cell.visible_edges = "B" if line % len(context.data.figure.described.series) == 0 else ""
+        cell.visible_edges = "B" if line % len(context.data.figure.spec.series) == 0 else ""
     unit = context.label(rows[0].quantity)
     axes.text(1, -0.02, unit, ha="right", va="top", color=GREY, transform=axes.transAxes)
     axes.axis("off")

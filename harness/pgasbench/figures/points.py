@@ -21,7 +21,7 @@ SHARE_AXIS = "share of"
 
 
 @dataclass(frozen=True)
-class Point:
+class FigurePoint:
     """A timed case, and its place in a figure."""
 
     series: Series
@@ -74,44 +74,44 @@ def belongs(outcome: Outcome, figure: Figure, series: Series) -> bool:
     return (
         case.pattern == figure.experiment.pattern
         and outcome.simulated == figure.is_simulated
-        and matches(outcome, figure.described.where | series.where)
+        and matches(outcome, figure.spec.where | series.where)
         and (series.runtime != "mpi" or case.runtime == "mpi")
         and series.dropin == case.stack.endswith(DROPIN_SUFFIX)
     )
 
 
-def select(figure: Figure, outcomes: Sequence[Outcome]) -> list[Point]:
+def select(figure: Figure, outcomes: Sequence[Outcome]) -> list[FigurePoint]:
     """The timed cases of each series, in the order of the series and then of their places."""
-    described, experiment = figure.described, figure.experiment
-    fits = _fits(outcomes) if described.modelled else {}
-    if described.kind == "table":
+    spec, experiment = figure.spec, figure.experiment
+    fits = _fits(outcomes) if spec.modelled else {}
+    if spec.kind == "table":
         outcomes = [outcome for fit in fits.values() for outcome in fit.held_out]
     members = [
         SeriesMember(series, outcome, share_of(experiment, coordinates(outcome)))
-        for series in described.series
+        for series in spec.series
         for outcome in outcomes
         if outcome.seconds and belongs(outcome, figure, series)
     ]
-    by_share = _goes_by_share(described, members)
+    by_share = _goes_by_share(spec, members)
     if by_share:
         members = [member for member in members if member.share]
-    elif described.constant:
-        members = _main_scaling(described.constant, members)
-    names = _place_names(described, members, by_share)
+    elif spec.constant:
+        members = _main_scaling(spec.constant, members)
+    names = _place_names(spec, members, by_share)
     unit = experiment.share.unit if experiment.share else "core"
     points = []
     for member in members:
         series, found = member.series, member.coordinates
         place = {name: found[name] for name in names if name in found}
-        point = Point(series, place, member.outcome, share=member.share, unit=unit)
+        point = FigurePoint(series, place, member.outcome, share=member.share, unit=unit)
         fit = fits.get(point.stack)
-        if fit and series.name in described.modelled:
+        if fit and series.name in spec.modelled:
             point = replace(point, predicted=_predict(fit, point))
         points.append(point)
-    return sorted(points, key=lambda point: _position(described, point))
+    return sorted(points, key=lambda point: _position(spec, point))
 
 
-def estimate(point: Point, panel: Panel, points: Sequence[Point]) -> Estimate:
+def estimate(point: FigurePoint, panel: Panel, points: Sequence[FigurePoint]) -> Estimate:
     """A point's height in a panel. Times are relative to the first of `points` at its x."""
     outcome = point.outcome
     if panel.metric == "share":
@@ -150,9 +150,9 @@ class SeriesMember:
         return coordinates(self.outcome) | counts
 
 
-def _goes_by_share(described: FigureSpec, members: Sequence[SeriesMember]) -> bool:
+def _goes_by_share(spec: FigureSpec, members: Sequence[SeriesMember]) -> bool:
     """Whether the run varies the share at least as much as it does the ranks."""
-    if described.x not in ("ranks", "nodes"):
+    if spec.x not in ("ranks", "nodes"):
         return False
     layouts = {member.outcome.layout for member in members}
     shares: dict[Layout, set[tuple[int, int]]] = defaultdict(set)
@@ -172,14 +172,12 @@ def _main_scaling(constant: str, members: Sequence[SeriesMember]) -> list[Series
     return [member for member in members if len(cases_at[member.coordinates[constant]]) == most]
 
 
-def _place_names(
-    described: FigureSpec, members: Sequence[SeriesMember], by_share: bool
-) -> list[str]:
+def _place_names(spec: FigureSpec, members: Sequence[SeriesMember], by_share: bool) -> list[str]:
     """The x axis, the panels' coordinates, and whatever else would put two cases on one point."""
-    x = SHARE_AXIS if by_share else described.x
+    x = SHARE_AXIS if by_share else spec.x
     if x == "nodes" and all(member.outcome.layout.nodes == 1 for member in members):
         x = "ranks"
-    names = [x, *described.panel_by]
+    names = [x, *spec.panel_by]
     if x == "size":
         names.append("pairs")
     names += _distinguishing(members, names)
@@ -205,9 +203,9 @@ def _distinguishing(members: Sequence[SeriesMember], axes: Sequence[str]) -> lis
     ]
 
 
-def _position(described: FigureSpec, point: Point) -> tuple[object, ...]:
+def _position(spec: FigureSpec, point: FigurePoint) -> tuple[object, ...]:
     x, *others = map(natural_order, point.place.values())
-    return described.series.index(point.series), others, point.stack, x
+    return spec.series.index(point.series), others, point.stack, x
 
 
 def _seconds(sample: Sample, phases: Sequence[str]) -> float:
@@ -230,7 +228,7 @@ def _fits(outcomes: Sequence[Outcome]) -> dict[str, shift_study.Fit]:
     return fits
 
 
-def _predict(fit: shift_study.Fit, point: Point) -> float:
+def _predict(fit: shift_study.Fit, point: FigurePoint) -> float:
     times = shift.predict(fit.machine, shift.Work.of(point.outcome.case))
     times["transfer"] = times["communicate"]  # the model does not tell it from `sync`
     return sum(times.get(name, 0) for name in point.series.phases or ["total"])

@@ -38,7 +38,7 @@ def further_studies(
     judged: dict[CaseKey, Outcome] = {}
     for figure in figures:
         points = select(figure, outcomes)
-        for claim in figure.described.claims:
+        for claim in figure.spec.claims:
             if claim.missing or figure.is_calibration:
                 continue
             for evidence in counting_at_scale(gather_evidence(claim, points)):

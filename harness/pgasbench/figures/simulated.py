@@ -1,4 +1,4 @@
-"""A simulated figure: the sheet of its run, extrapolated to the paper's sizes by a model."""
+"""A simulated figure: the data of its run, extrapolated to the paper's sizes by a model."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,9 +8,9 @@ from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.statistics import Estimate
 from pgasbench.base.errors import Refused
 from pgasbench.figures.catalog import Figure, Panel, Series
+from pgasbench.figures.data import FigureData, FigureRow, measured
 from pgasbench.figures.points import coordinates_of
 from pgasbench.figures.ranges import across_ranges
-from pgasbench.figures.sheets import FigureData, FigureRow, measured
 from pgasbench.figures.studies import extrapolated_cases
 from pgasbench.models import network
 from pgasbench.results.platform import Platform, find_platform
@@ -19,13 +19,12 @@ from pgasbench.study.cases import Case, Planner
 from pgasbench.study.placements import PARAMETER
 
 SIMULATED_PANEL, MODEL_PANEL = "Simulated, on a smaller problem", "Model, at the paper's sizes"
-MOST_ERROR = 0.25
+MAX_ERROR = 0.25
 """The model is not drawn if it misses a simulated point by more than this."""
-ONE_SIDED = "One-sided MPI stands for the paper's PGAS language, at the platform's one-sided costs."
 
 
 @dataclass(frozen=True)
-class TiedModel:
+class FittedModel:
     """The model, with its network's part scaled to meet one simulated point of a series."""
 
     platform: Platform
@@ -39,19 +38,12 @@ class TiedModel:
 
 
 def simulated(figure: Figure, runs: Sequence[Run]) -> FigureData:
-    sheet = measured(figure, runs)
-    scaling = [f"By default, {figure.simulated_problem.scaled}."]
-    if any(series.runtime == "pgas" for series in figure.described.series):
-        scaling.append(ONE_SIDED)
-    sheet = replace(
-        sheet,
-        verdicts=[across_ranges(result, figure) for result in sheet.verdicts],
-        caption=[*sheet.caption[:2], *scaling, *sheet.caption[2:]],
-    )
+    data = measured(figure, runs)
+    data = replace(data, verdicts=[across_ranges(result, figure) for result in data.verdicts])
     if figure.is_calibration:
-        return sheet
-    rows, remark = _with_model(figure, sheet.rows)
-    return replace(sheet, rows=rows, caption=[*sheet.caption, remark])
+        return data
+    rows, remark = _with_model(figure, data.rows)
+    return replace(data, rows=rows, caption=[*data.caption, remark])
 
 
 def _with_model(figure: Figure, rows: Sequence[FigureRow]) -> tuple[Sequence[FigureRow], str]:
@@ -62,22 +54,22 @@ def _with_model(figure: Figure, rows: Sequence[FigureRow]) -> tuple[Sequence[Fig
         planner = Planner.load()
     except Refused as refusal:
         return rows, f"There are no dashed lines. {refusal}"
-    panel = figure.described.panels[0]
+    panel = figure.spec.panels[0]
     curves = defaultdict(list)
     for row in rows:
         if row.quantity == panel.label and row.outcome:
             curves[row.series].append(row.outcome)
-    # Tied at different sizes, the series would differ by the model's error between those.
+    # Fitted at different sizes, the series would differ by the model's error between those.
     ranks = min(max(outcome.case.ranks for outcome in curve) for curve in curves.values())
-    models = {name: _tie(curve, ranks, planner) for name, curve in curves.items()}
+    models = {name: _fit(curve, ranks, planner) for name, curve in curves.items()}
     errors = [error for model in models.values() for error in model.errors]
-    if errors and max(errors) > MOST_ERROR:
+    if errors and max(errors) > MAX_ERROR:
         missed = f"the model misses the simulated points by up to {max(errors):.0%}"
         return rows, f"There are no dashed lines: {missed}."
 
     cases = extrapolated_cases(figure, planner)
     all_rows = [replace(row, panel=SIMULATED_PANEL) for row in rows]
-    for series in figure.described.series:
+    for series in figure.spec.series:
         if series.name in models:
             all_rows += _model_rows(figure, series, panel, models[series.name], cases)
     all_rows.sort(key=lambda row: row.quantity != panel.label)  # the model stands beside its panel
@@ -89,17 +81,17 @@ def _with_model(figure: Figure, rows: Sequence[FigureRow]) -> tuple[Sequence[Fig
     )
 
 
-def _tie(outcomes: Sequence[Outcome], ranks: int, planner: Planner) -> TiedModel:
+def _fit(outcomes: Sequence[Outcome], ranks: int, planner: Planner) -> FittedModel:
     """Scale the model to meet the point nearest to `ranks`, and test it on the others."""
     platform = find_platform(outcomes[0].platform)
     nearest_first = sorted(outcomes, key=lambda outcome: abs(outcome.case.ranks - ranks))
-    (tied, tied_time), *others = (
+    (anchor, anchor_time), *others = (
         (_planned(outcome, planner), outcome.seconds.value)
         for outcome in nearest_first
         if outcome.seconds
     )
-    on_network = max(tied_time - network.memory_seconds(tied, platform), 0)
-    model = TiedModel(platform, on_network / (network.network_seconds(tied, platform) or 1))
+    on_network = max(anchor_time - network.memory_seconds(anchor, platform), 0)
+    model = FittedModel(platform, on_network / (network.network_seconds(anchor, platform) or 1))
     return replace(model, errors=[abs(model.seconds(case) / time - 1) for case, time in others])
 
 
@@ -114,9 +106,9 @@ def _planned(outcome: Outcome, planner: Planner) -> Case:
 
 
 def _model_rows(
-    figure: Figure, series: Series, panel: Panel, model: TiedModel, cases: Sequence[Case]
+    figure: Figure, series: Series, panel: Panel, model: FittedModel, cases: Sequence[Case]
 ) -> Iterator[FigureRow]:
-    where = figure.described.where | series.where
+    where = figure.spec.where | series.where
     for case in sorted(cases, key=lambda case: case.ranks):
         if where.items() <= coordinates_of(case, case.nodes).items():
             time = model.seconds(case)

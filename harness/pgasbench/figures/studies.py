@@ -34,7 +34,7 @@ TIMING: dict[str, dict[str, float]] = {
     "paper": {"seconds": 1, "timeout": 1800},
 }
 SIMULATION_SECONDS = 300
-MOST_LAYOUTS = 6
+MAX_LAYOUTS = 6
 PAIRS = (1, 6, 24)
 """The pairs of ranks in Shan et al., section IV."""
 MODELLED_SHIFT, ROUND_TRIP = "single-stage", "two-sided"
@@ -221,7 +221,7 @@ def ladder(kind: str, nodes: int, slots: int) -> list[Layout]:
     ppn = 2 ** int(math.log2(slots))
     doublings = [2**power for power in range((nodes * ppn).bit_length())]
     layouts = [Layout(ranks, max(ranks // ppn, 1)) for ranks in doublings]
-    return layouts[-1:] if kind == "largest" else layouts[-MOST_LAYOUTS:]
+    return layouts[-1:] if kind == "largest" else layouts[-MAX_LAYOUTS:]
 
 
 def _slots(pool: Allocation | None) -> int:

@@ -19,9 +19,9 @@ from pgasbench.plots.style import RC
 WIDTH = 9.0
 WIDTHS = (2, 30)
 """In inches."""
-OWN = {"lines.linewidth": 1.2, "lines.markersize": 4.5, "legend.fontsize": "small"}
+FIGURE_RC = {"lines.linewidth": 1.2, "lines.markersize": 4.5, "legend.fontsize": "small"}
 # Journals refuse matplotlib's default Type 3 fonts, and ask for the width that they name.
-FIXED = {"pdf.fonttype": 42, "savefig.bbox": "standard"}
+FORCED_RC = {"pdf.fonttype": 42, "savefig.bbox": "standard"}
 
 
 @dataclass(frozen=True)
@@ -31,23 +31,23 @@ class FigureStyle:
     rc: Mapping[Any, Any] = field(default_factory=dict)
     """The settings of the matplotlib style that --style names."""
     labels: Mapping[str, str] = field(default_factory=dict)
-    asked: dict[str, None] = field(default_factory=dict)
+    drawn_labels: dict[str, None] = field(default_factory=dict)
     """Every label that was drawn with it so far."""
 
     def label(self, text: str) -> str:
-        self.asked[text] = None
+        self.drawn_labels[text] = None
         return self.labels.get(text, text)
 
     def styled(self) -> AbstractContextManager[None]:
         sharp = {"savefig.dpi": 300} if self.bare else {}
         coloured = (axis for axis in "xy" if f"{axis}tick.color" in self.rc)
         ticks = {f"{axis}tick.labelcolor": "inherit" for axis in coloured}
-        return matplotlib.style.context([RC, OWN, sharp, ticks, dict(self.rc), FIXED])
+        return matplotlib.style.context([RC, FIGURE_RC, sharp, ticks, dict(self.rc), FORCED_RC])
 
     def unused_labels(self) -> list[str]:
-        """A warning for each. Which labels there are is known only once the run is made."""
-        known = "; ".join(filter(None, self.asked))
-        unused = (old for old in self.labels if old not in self.asked)
+        """Return a warning for each --label that matched nothing. Call it after drawing."""
+        known = "; ".join(filter(None, self.drawn_labels))
+        unused = (old for old in self.labels if old not in self.drawn_labels)
         return [f"No label reads {old!r}. These were drawn: {known}." for old in unused]
 
 
@@ -99,9 +99,11 @@ def _read_style(path: Path) -> Mapping[Any, Any]:
 
 
 def _renaming(assignment: str) -> tuple[str, str]:
-    """Labels hold signs of equality too, so the one that parts them may be set off by spaces."""
-    parts = assignment.split(" = ", 1)
-    old, *new = parts if parts[1:] else assignment.rsplit("=", 1)
-    if not new or not old.strip():
+    """Split `OLD = NEW` at the first " = ", or else at the last "=": a label may contain one."""
+    if " = " in assignment:
+        old, _, new = assignment.partition(" = ")
+    else:
+        old, _, new = assignment.rpartition("=")
+    if not old.strip():
         raise Refused(f"--label {assignment} renames nothing. Write 'OLD = NEW'.")
-    return old.strip(), new[0].strip()
+    return old.strip(), new.strip()

@@ -1,17 +1,17 @@
 """A figure's points as a table for a paper, in Markdown or LaTeX."""
 
 import re
-from collections.abc import Callable
 
 import pandas as pd
 from more_itertools import map_reduce
 
 from pgasbench.analysis import wording
-from pgasbench.figures.sheets import FigureData, FigureRow
+from pgasbench.figures.data import FigureData
 from pgasbench.figures.style import FigureStyle
 
+# What pandas leaves unescaped.
 # After the end of a row, LaTeX would take a bracket or a star for an option.
-LEFT_BY_PANDAS = str.maketrans(
+EXTRA_LATEX_ESCAPES = str.maketrans(
     {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", wording.DASH: "--"}
     | {sign: f"{{{sign}}}" for sign in "[*"}
 )
@@ -30,7 +30,7 @@ def markdown(data: FigureData, style: FigureStyle) -> str:
 
 def latex(data: FigureData, style: FigureStyle) -> str:
     """A `tabular`, which needs the package booktabs."""
-    return _table(data, style).to_latex(index=False, escape=True).translate(LEFT_BY_PANDAS)
+    return _table(data, style).to_latex(index=False, escape=True).translate(EXTRA_LATEX_ESCAPES)
 
 
 def _table(data: FigureData, style: FigureStyle) -> pd.DataFrame:
@@ -39,9 +39,10 @@ def _table(data: FigureData, style: FigureStyle) -> pd.DataFrame:
         line = {"Panel": style.label(panel), "Series": style.label(label)}
         line[data.x_label] = data.spell_x(x)
         for row in rows:
-            spell = _speller(data, row)
-            ends = wording.DASH.join(map(spell, row.y.interval or ()))
-            line[row.quantity] = spell(row.y.value) + (ends and f" ({ends})")
+            spell = "{:.0%}".format if data.is_fraction(row.quantity) else wording.count
+            line[row.quantity] = spell(row.y.value)
+            if row.y.interval:
+                line[row.quantity] += f" ({wording.DASH.join(map(spell, row.y.interval))})"
             if row.model is not None:
                 line["Model"] = spell(row.model)
         lines.append(line)
@@ -49,7 +50,3 @@ def _table(data: FigureData, style: FigureStyle) -> pd.DataFrame:
     table = pd.DataFrame(lines).fillna("")
     table = table.loc[:, (table != "").any()]
     return table.rename(columns=lambda name: name if name in OWN_HEADINGS else style.label(name))
-
-
-def _speller(data: FigureData, row: FigureRow) -> Callable[[float], str]:
-    return "{:.0%}".format if data.is_fraction(row.quantity) else wording.count

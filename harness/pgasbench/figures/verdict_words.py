@@ -20,7 +20,7 @@ from pgasbench.figures.claim_result import (
 )
 from pgasbench.figures.evidence import MESSAGE_BYTES, ClaimEvidence, Obstacle, ObstacleKind
 from pgasbench.figures.names import contender, place_of, spell, spell_place
-from pgasbench.figures.points import SHARE_AXIS, Point
+from pgasbench.figures.points import SHARE_AXIS, FigurePoint
 from pgasbench.results.records import Value
 from pgasbench.study.cases import Case
 
@@ -42,6 +42,9 @@ class Statement(NamedTuple):
     text: str
     is_verdict: bool = False
     """Whether it is the figure's main verdict, which a picture sets in bold."""
+
+    def __str__(self) -> str:
+        return f"{self.heading}: {self.text}"
 
 
 def statements(result: ClaimResult, figure: Figure) -> list[Statement]:
@@ -226,7 +229,7 @@ def _lowest_and_highest(claim: Claim, found: Sequence[ClaimEvidence]) -> str:
     )
 
 
-def _highest_rate(points: Sequence[Point]) -> str:
+def _highest_rate(points: Sequence[FigurePoint]) -> str:
     rates = [(point.outcome.rate.value, point) for point in points if point.outcome.rate]
     if not rates:
         return "Nothing."
@@ -262,5 +265,5 @@ def _percentage(value: Estimate) -> str:
     return f"{value.value:.0%} ({low:.0%}{wording.DASH}{high:.0%})"
 
 
-def _point(point: Point) -> str:
+def _point(point: FigurePoint) -> str:
     return f"{contender(point)}, {place_of(point, without=['variant'])}"

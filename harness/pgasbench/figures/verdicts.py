@@ -21,13 +21,13 @@ from pgasbench.figures.evidence import (
     gather_evidence,
     subjects_of,
 )
-from pgasbench.figures.points import Point
+from pgasbench.figures.points import FigurePoint
 from pgasbench.study.cases import Case
 
 DECIDED = {ClaimStatus.HOLDS, ClaimStatus.REVERSED}
 
 
-def judge(claim: Claim, points: Sequence[Point]) -> ClaimResult:
+def judge(claim: Claim, points: Sequence[FigurePoint]) -> ClaimResult:
     """Judge a claim on the points of its figure, of which there is at least one."""
     is_simulated = points[0].outcome.simulated
     found = gather_evidence(claim, points)
@@ -89,7 +89,9 @@ def counting_at_scale(found: Sequence[ClaimEvidence]) -> tuple[ClaimEvidence, ..
     return tuple(counting)
 
 
-def _without_evidence(claim: Claim, subjects: Sequence[Point], is_simulated: bool) -> ClaimResult:
+def _without_evidence(
+    claim: Claim, subjects: Sequence[FigurePoint], is_simulated: bool
+) -> ClaimResult:
     kind = ObstacleKind.NO_REFERENCE if subjects else ObstacleKind.NO_SUBJECT
     blocked = Blocked((Obstacle(kind),))
     at_scale = Ruling(ClaimStatus.UNTESTABLE, blocked)

@@ -108,12 +108,12 @@ class Band:
 
 @dataclass(frozen=True, kw_only=True)
 class Chart:
-    """What all kinds have. Whoever lays out a picture or a page sets these around the drawing."""
+    """The base of all charts. The layout, not `draw_chart`, sets these around the drawing."""
 
     title: str = ""
     caption: str = ""
     cases: Sequence[Outcome] = ()
-    """Those whose variants and marks are to be explained beside it."""
+    """The cases shown, whose variants and marks the legend explains."""
 
 
 @dataclass(frozen=True)

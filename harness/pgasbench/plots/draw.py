@@ -22,7 +22,7 @@ from pgasbench.plots.chart import (
     NumberAxis,
     RowAxis,
 )
-from pgasbench.plots.ticks import Spaced, round_log_ticks
+from pgasbench.plots.ticks import SpacedLocator, round_log_ticks
 
 BAR_HEIGHT = 0.6
 SLANTED: dict[str, Any] = {"horizontalalignment": "right", "rotation_mode": "anchor"}
@@ -178,7 +178,7 @@ def _set_axis(axis: Axis, described: NumberAxis) -> None:
             ticks: Locator = FixedLocator(described.ticks)
         else:
             ticks = round_log_ticks(axis) if described.log else axis.get_major_locator()
-        axis.set_major_locator(Spaced(ticks))
+        axis.set_major_locator(SpacedLocator(ticks))
         axis.set_minor_locator(NullLocator())
     if described.font_size:
         axis.set_tick_params(labelsize=described.font_size)
@@ -193,7 +193,7 @@ def _set_axis(axis: Axis, described: NumberAxis) -> None:
 
 
 def _set_limits(axis: Axis, described: NumberAxis) -> None:
-    """An axis that needs none goes on fitting the data, since panels may share it."""
+    """Set limits only where needed: that stops autoscaling, which shared axes rely on."""
     axes = axis.axes
     set_limits = axes.set_xlim if axis is axes.xaxis else axes.set_ylim
     if described.limits:

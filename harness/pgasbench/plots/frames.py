@@ -36,9 +36,9 @@ from pgasbench.plots.style import (
     stack_styles,
 )
 from pgasbench.results.columns import PHASE_PREFIX
-from pgasbench.results.records import OVERSUBSCRIBED, Value
+from pgasbench.results.records import Mark, Value
 
-MAX_LEVEL_CHARACTERS = 7
+MAX_UPRIGHT_CHARACTERS = 7
 """Longer labels of a horizontal axis are slanted."""
 DOT_SIZE, CURVE_MARKER_SIZE, LAUNCH_SIZE = math.sqrt(30), 4, 4
 
@@ -110,7 +110,9 @@ def comparison_chart(summary: pd.DataFrame, metric: str, rows: str, styles: Styl
         # Every point gets a line of its own, so that none can hide another.
         for line, row in enumerate(_records(cases), start=top + 1):
             value = _estimate(row, metric)
-            points[row["stack"]].append(DataPoint(value.value, line, value.interval, _crowded(row)))
+            points[row["stack"]].append(
+                DataPoint(value.value, line, value.interval, _is_oversubscribed(row))
+            )
         bottom = top + len(cases) + 1
         names[(top + bottom) / 2] = str(name)
         stripes.append(Band(top, bottom, STRIPE_COLOUR))
@@ -159,7 +161,9 @@ def curve_points(
     points = []
     for row in _records(summary):
         y = _estimate(row, metric)
-        points.append(DataPoint(positions[row[along]], y.value, y.interval, _crowded(row)))
+        points.append(
+            DataPoint(positions[row[along]], y.value, y.interval, _is_oversubscribed(row))
+        )
     return sorted(points, key=lambda point: point.x)
 
 
@@ -174,7 +178,7 @@ def parameter_axis(
     log = not has_words and min(map(float, values)) > 0
     positions = {value: float(value if log else index) for index, value in enumerate(values)}
     labels = {position: spell(value) for value, position in positions.items()}
-    slanted = has_words or max(map(len, labels.values())) > MAX_LEVEL_CHARACTERS
+    slanted = has_words or max(map(len, labels.values())) > MAX_UPRIGHT_CHARACTERS
     axis = NumberAxis(
         name, lambda at: labels.get(at, ""), log, list(labels), rotation=30 if slanted else 0
     )
@@ -219,8 +223,8 @@ def _estimate(row: Record, metric: str) -> Estimate:
     return Estimate(row[metric], interval, row.get("simulated", False))
 
 
-def _crowded(row: Record) -> bool:
-    return OVERSUBSCRIBED in row["marks"].split("; ")
+def _is_oversubscribed(row: Record) -> bool:
+    return Mark.OVERSUBSCRIBED in row["marks"].split("; ")
 
 
 def _styles(frame: pd.DataFrame) -> Styles:

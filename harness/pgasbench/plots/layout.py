@@ -15,7 +15,7 @@ from pgasbench.analysis.outcomes import Outcome
 from pgasbench.plots.chart import CurveChart, DotChart
 from pgasbench.plots.draw import draw_chart
 from pgasbench.plots.style import BASELINE_STYLE, GREY, Styles
-from pgasbench.results.records import OVERSUBSCRIBED
+from pgasbench.results.records import Mark
 
 WIDTH = 9.0
 """Of every picture, in inches."""
@@ -99,7 +99,7 @@ def add_legend(
     common = wording.common_marks(outcomes)
     marks: dict[str, set[str]] = defaultdict(set)
     for outcome in outcomes:
-        marks[outcome.case.stack] |= set(outcome.marks) - {OVERSUBSCRIBED, *common}
+        marks[outcome.case.stack] |= set(outcome.marks) - {Mark.OVERSUBSCRIBED, *common}
     entries = {}
     for stack, style in styles.items():
         if stack in marks:
@@ -109,8 +109,9 @@ def add_legend(
     if baseline:
         line = Line2D([], [], color=BASELINE_STYLE.colour, linewidth=BASELINE_STYLE.width)
         entries[f"baseline: {baseline}"] = line
-    if any(OVERSUBSCRIBED in outcome.marks for outcome in outcomes):
-        entries[OVERSUBSCRIBED] = Line2D([], [], color=GREY, marker="o", mfc="white", ls="")
+    if any(Mark.OVERSUBSCRIBED in outcome.marks for outcome in outcomes):
+        hollow = Line2D([], [], color=GREY, marker="o", mfc="white", ls="")
+        entries[Mark.OVERSUBSCRIBED.value] = hollow
     # A picture with a method of its own shows launches, and names no variant.
     note = method or " ".join([wording.method(outcomes), *wording.legends(outcomes, floors=False)])
     if common:

@@ -136,7 +136,7 @@ def _contest_chart(
 
 
 def _metrics(sweep: selection.Sweep) -> list[str]:
-    """Along the bytes of a problem's messages, their bandwidth is drawn too."""
+    """A sweep over a size in bytes gets a picture of the bandwidth too."""
     example = sweep.standings[0].outcome
     if sweep.along in example.setting and example.kind_of(sweep.along) == "bytes":
         return ["rate", "bandwidth"]

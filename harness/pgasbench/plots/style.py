@@ -1,4 +1,4 @@
-"""One look for all plots: hue is the runtime; shade, marker and dashes are the stack."""
+"""The style of all plots: hue is the runtime; shade, marker and dashes are the stack."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping

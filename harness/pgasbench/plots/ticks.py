@@ -23,7 +23,7 @@ def round_log_ticks(axis: Axis) -> Locator:
     return LogLocator(subs=(1, 2, 5) if decades < 2.1 else (1,), numticks=12)
 
 
-class Spaced(Locator):
+class SpacedLocator(Locator):
     """Keeps every n-th of another locator's ticks, for the least n at which their labels fit.
 
     It is asked at each drawing, so it sees the size that the layout has given the axes.
@@ -55,14 +55,16 @@ class Spaced(Locator):
 def _span(axis: Axis, tick: float) -> tuple[float, float]:
     """Where a tick is along its axis, and the room that its label needs there, in points."""
     axes, label = axis.axes, axis.majorTicks[0].label1
-    is_level = axis is axes.xaxis
-    to_screen = axes.get_xaxis_transform() if is_level else axes.get_yaxis_transform()
-    pixels = to_screen.transform((tick, 0) if is_level else (0, tick))[0 if is_level else 1]
+    is_horizontal = axis is axes.xaxis
+    to_screen = axes.get_xaxis_transform() if is_horizontal else axes.get_yaxis_transform()
+    pixels = to_screen.transform((tick, 0) if is_horizontal else (0, tick))[
+        0 if is_horizontal else 1
+    ]
     font = label.get_fontproperties()
     room = height = font.get_size_in_points()
-    if is_level and label.get_rotation():  # slanted labels are parallel, a line's height apart
+    if is_horizontal and label.get_rotation():  # slanted labels are parallel, a line's height apart
         room = height / math.sin(math.radians(label.get_rotation()))
-    elif is_level:
+    elif is_horizontal:
         text = axis.get_major_formatter()(tick)
         room = text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
     return float(pixels) * 72 / axes.figure.dpi, room + GAP * height

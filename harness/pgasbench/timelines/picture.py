@@ -8,24 +8,32 @@ from matplotlib.patches import Patch
 from more_itertools import map_reduce
 
 from pgasbench.plots.style import GREY, phase_colours
+from pgasbench.results.records import Mark
 from pgasbench.timelines.events import CHECK, DELAY, Timeline
 
 OWN_COLOURS = {CHECK: "#AAAAAA", "other": "#777777", DELAY: "#111111"}
 LABELS = {"sync": "sync (waiting)", DELAY: "the delay"}
 MILLISECOND = 1e6
-MOST_LABELLED_RANKS = 32
+MAX_LABELLED_RANKS = 32
 BAR = 0.72
+ARROW = {
+    "arrowstyle": "-|>",
+    "connectionstyle": "arc3,rad=-0.15",
+    "color": "#E69F00",
+    "shrinkA": 0,
+    "shrinkB": 0,
+}
 
 
 def draw_timeline(timeline: Timeline) -> Figure:
     names = {span.name for span in timeline.spans}
     colours = phase_colours(names - OWN_COLOURS.keys())
     colours |= {name: colour for name, colour in OWN_COLOURS.items() if name in names}
-    height = 2 + 0.32 * min(timeline.ranks, MOST_LABELLED_RANKS)
+    height = 2 + 0.32 * min(timeline.ranks, MAX_LABELLED_RANKS)
     figure = Figure((10, height), layout="constrained")
     axes = figure.subplots()
     _draw_bars(axes, timeline, colours)
-    if timeline.ranks <= MOST_LABELLED_RANKS:
+    if timeline.ranks <= MAX_LABELLED_RANKS:
         axes.set_yticks(range(timeline.ranks))
         _label_long_spans(axes, timeline)
         _draw_arrows(axes, timeline)
@@ -44,7 +52,7 @@ def _caption(timeline: Timeline) -> str:
         caption += (
             "\nArrows: from a step's last sender, as it begins, to the end of the waits for it."
         )
-    if "oversubscribed" in timeline.origin.marks:
+    if Mark.OVERSUBSCRIBED in timeline.origin.marks:
         caption += "\nOversubscribed: a bar includes time without a core. Trust order, not lengths."
     return caption
 
@@ -67,15 +75,16 @@ def _draw_bars(axes: Axes, timeline: Timeline, colours: dict[str, str]) -> None:
 
 
 def _draw_arrows(axes: Axes, timeline: Timeline) -> None:
-    """All of them would hide the bars. The trace has them all."""
+    """Draw only the messages of each step's last sender, since more would hide the bars."""
     since = timeline.delay.step if timeline.delay else 0
-    shown = (each for each in timeline.messages() if each.first.step >= since)
-    for of_step in map_reduce(shown, lambda each: each.first.step).values():
-        latest = max((each.first for each in of_step), key=lambda span: span.start)
-        for first, last in (each for each in of_step if each.first == latest):
-            ends = (last.end / MILLISECOND, last.rank), (first.start / MILLISECOND, first.rank)
-            look = {"arrowstyle": "-|>", "color": "#E69F00", "shrinkA": 0, "shrinkB": 0}
-            axes.annotate("", *ends, arrowprops=look | {"connectionstyle": "arc3,rad=-0.15"})
+    shown = (message for message in timeline.messages() if message.first.step >= since)
+    for messages in map_reduce(shown, lambda message: message.first.step).values():
+        latest = max((message.first for message in messages), key=lambda span: span.start)
+        tail = latest.start / MILLISECOND, latest.rank
+        for message in messages:
+            if message.first == latest:
+                head = message.last.end / MILLISECOND, message.last.rank
+                axes.annotate("", head, tail, arrowprops=ARROW)
 
 
 def _label_long_spans(axes: Axes, timeline: Timeline) -> None:

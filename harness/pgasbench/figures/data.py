@@ -12,14 +12,15 @@ from pgasbench.base.errors import Refused
 from pgasbench.figures import verdict_words, verdicts
 from pgasbench.figures.catalog import Figure
 from pgasbench.figures.claim_result import ClaimResult, ClaimStatus
-from pgasbench.figures.names import legend_entry, spell, spell_place, spell_share
-from pgasbench.figures.points import SHARE_AXIS, Point, belongs, estimate, select
-from pgasbench.results.records import FAILURES, OVERSUBSCRIBED, Value
+from pgasbench.figures.names import case_label, legend_entry, spell, spell_place, spell_share
+from pgasbench.figures.points import SHARE_AXIS, FigurePoint, belongs, estimate, select
+from pgasbench.results.records import FAILURES, Mark, Sample, Value
 from pgasbench.results.store import Run, gaps_of
 from pgasbench.study.cases import Case
 
-MOST_LISTED = 4
+MAX_LISTED = 4
 NO_WHISKERS = ("stacked", "table")
+ONE_SIDED = "One-sided MPI stands for the paper's PGAS language, at the platform's one-sided costs."
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class FigureRow:
     outcome: Outcome | None = None
     planned: Case | None = None
     """In place of an outcome, where `y` is a model's value for a case that never ran."""
+    case_label: str = ""
+    """The label without the series' name, for a bar that stacks the series."""
 
 
 @dataclass(frozen=True)
@@ -58,62 +61,70 @@ class FigureData:
     @property
     def kind(self) -> str:
         """One share alone makes no curve."""
-        kind = self.figure.described.kind
+        kind = self.figure.spec.kind
         alone = self.x_name == SHARE_AXIS and len({row.x for row in self.rows}) == 1
         return "bars" if kind == "curves" and alone else kind
 
     @property
     def x_label(self) -> str:
-        described, share = self.figure.described, self.figure.experiment.share
+        spec, share = self.figure.spec, self.figure.experiment.share
         if share and self.x_name == SHARE_AXIS:
             return f"Share of one of N {share.unit}s"
-        return (self.x_name == described.x and described.x_label) or self.x_name.capitalize()
+        return (self.x_name == spec.x and spec.x_label) or self.x_name.capitalize()
 
     def spell_x(self, value: float) -> str:
         return wording.size(value) if self.x_name == "size" else f"{value:,.0f}"
 
     def is_fraction(self, quantity: str) -> bool:
-        return any(
-            p.label == quantity and p.metric == "share" for p in self.figure.described.panels
-        )
+        return any(p.label == quantity and p.metric == "share" for p in self.figure.spec.panels)
 
 
 def measured(figure: Figure, runs: Sequence[Run]) -> FigureData:
     """A figure from the runs that hold its cases, whatever else they hold. It may be simulated."""
-    described, outcomes = figure.described, gather(runs)
-    own = [each for each in outcomes if any(belongs(each, figure, s) for s in described.series)]
+    spec, outcomes = figure.spec, gather(runs)
+    cases = [
+        outcome.case
+        for outcome in outcomes
+        if any(belongs(outcome, figure, series) for series in spec.series)
+    ]
     points = select(figure, outcomes)
-    gaps = list(dict.fromkeys(_gap(each) for each in own if each.case.status != "ok"))
+    gaps = list(dict.fromkeys(_gap(case) for case in cases if case.status != "ok"))
     if not points:
-        needs = ["The model needs its calibration, with a CPU for each rank."]
-        folders = wording.some([str(run.folder) for run in runs])
-        fault = f"{folders} hold{'s' * (len(runs) == 1)} no timed case for {figure.name}."
-        fix = f"Make a run for it with: pgasbench figure {figure.name}"
-        fix += " --simulate" * figure.is_simulated
-        raise Refused(" ".join([fault, *gaps, *needs * (described.kind == "table"), fix]))
+        raise _no_points(figure, runs, gaps)
     unfinished = [f"Unfinished: {gap.lack}" for gap in gaps_of(runs)]
     caption = [
         *unfinished,
         f"The paper: {figure.experiment.published}.",
         f"{'Simulated' if figure.is_simulated else 'Here'}: {_setting(figure, points)}.",
-        *described.notes,
-        *(() if figure.is_simulated else figure.paper.notes),
+        *_notes(figure),
         *_remarks(figure, points),
-        *gaps[:MOST_LISTED],
+        *gaps[:MAX_LISTED],
     ]
-    judged = [verdicts.judge(claim, points) for claim in described.claims]
-    failed = any(each.case.status in FAILURES for each in own)
+    judged = [verdicts.judge(claim, points) for claim in spec.claims]
+    failed = any(case.status in FAILURES for case in cases)
     statuses = {result.at_scale.status for result in judged}
-    small = not figure.is_simulated and ClaimStatus.UNTESTABLE in statuses
-    unseen = f"This scale cannot show {figure.experiment.unseen}." * small
+    unseen = ""
+    if ClaimStatus.UNTESTABLE in statuses and not figure.is_simulated:
+        unseen = f"This scale cannot show {figure.experiment.unseen}."
     rows = list(_rows(figure, points))
     return FigureData(figure, points[0].x_name, rows, caption, judged, failed, unseen, unfinished)
 
 
+def _no_points(figure: Figure, runs: Sequence[Run], gaps: Sequence[str]) -> Refused:
+    folders = wording.some([str(run.folder) for run in runs])
+    verb = "holds" if len(runs) == 1 else "hold"
+    sentences = [f"{folders} {verb} no timed case for {figure.name}.", *gaps]
+    if figure.spec.kind == "table":
+        sentences.append("The model needs its calibration, with a CPU for each rank.")
+    option = " --simulate" if figure.is_simulated else ""
+    sentences.append(f"Make a run for it with: pgasbench figure {figure.name}{option}")
+    return Refused(" ".join(sentences))
+
+
 def computed(figure: Figure, cases: Sequence[Case]) -> FigureData:
     """The cumulative distribution of the message sizes of planned halo cases."""
-    described = figure.described
-    (panel,), (claim,) = described.panels, described.claims
+    spec = figure.spec
+    (panel,), (claim,) = spec.panels, spec.claims
     sending = sorted((case for case in cases if case.messages), key=lambda case: case.ranks)
     if not sending:
         raise Refused(f"One rank sends no message. Give {figure.name} more with --ranks.")
@@ -130,15 +141,17 @@ def computed(figure: Figure, cases: Sequence[Case]) -> FigureData:
     caption = [
         f"The paper: {figure.experiment.published}.",
         f"Here: computed for lattice={', '.join(sorted(lattices))}; nothing is launched.",
-        *described.notes,
+        *spec.notes,
     ]
     return FigureData(figure, "size", rows, caption, [verdicts.judge_message_sizes(claim, sending)])
 
 
 def paragraphs(data: FigureData) -> list[str]:
     """All that a figure says in words, with its verdicts first."""
-    told = (verdict_words.statements(result, data.figure) for result in data.verdicts)
-    claims = ["\n".join(f"{line.heading}: {line.text}" for line in lines) for lines in told]
+    claims = [
+        "\n".join(map(str, verdict_words.statements(result, data.figure)))
+        for result in data.verdicts
+    ]
     return [*claims, *filter(None, [data.unseen]), source(data)]
 
 
@@ -146,17 +159,17 @@ def source(data: FigureData) -> str:
     return f"After {data.figure.citation}. {' '.join(data.caption)}"
 
 
-def _rows(figure: Figure, points: Sequence[Point]) -> Iterator[FigureRow]:
-    described = figure.described
-    if described.kind in ("bars", "stacked"):
+def _rows(figure: Figure, points: Sequence[FigurePoint]) -> Iterator[FigureRow]:
+    spec = figure.spec
+    if spec.kind in ("bars", "stacked"):
         largest = max(float(point.x) for point in points)
         points = [point for point in points if point.x == largest]
-    for panel in described.panels:
+    for panel in spec.panels:
         for point in points:
             if panel.series and point.series.name not in panel.series:
                 continue
-            title = {name: point.place[name] for name in described.panel_by if name in point.place}
-            besides = spell_place(point.place, without=[point.x_name, *title, "variant"])
+            title = {name: point.place[name] for name in spec.panel_by if name in point.place}
+            details = spell_place(point.place, without=[point.x_name, *title, "variant"])
             yield FigureRow(
                 panel=spell_place(title),
                 quantity=panel.label,
@@ -164,16 +177,18 @@ def _rows(figure: Figure, points: Sequence[Point]) -> Iterator[FigureRow]:
                 curve=spell_place(point.place, without=[point.x_name, *title]),
                 x=float(point.x),
                 y=estimate(point, panel, points),
-                label=legend_entry(point, besides),
+                label=legend_entry(point, details),
                 model=None if point.predicted is None else point.predicted * panel.factor,
                 outcome=point.outcome,
+                case_label=case_label(point, details),
             )
 
 
-def _setting(figure: Figure, points: Sequence[Point]) -> str:
+def _setting(figure: Figure, points: Sequence[FigurePoint]) -> str:
     """What ran, in the terms in which the two scales differ."""
     outcomes = [point.outcome for point in points]
-    ranks, nodes = [each.case.ranks for each in outcomes], [each.layout.nodes for each in outcomes]
+    ranks = [outcome.case.ranks for outcome in outcomes]
+    nodes = [outcome.layout.nodes for outcome in outcomes]
     parts = [
         f"{wording.span((min(ranks), max(ranks)), 'rank')} on "
         f"{wording.span((min(nodes), max(nodes)), 'node')}"
@@ -183,6 +198,17 @@ def _setting(figure: Figure, points: Sequence[Point]) -> str:
         counts = [count for point in points if point.share for count in point.share.counts]
         parts.append(f"each with the {spell_share((min(counts), max(counts)), problem.unit)}")
         names = [*problem.shares[0].set, *problem.set]
+    settings = ", ".join([*parts, *_parameter_values(outcomes, names)])
+    infos = [outcome.worst.run.info for outcome in outcomes]
+    if figure.is_simulated:
+        platforms = (stack.transport for info in infos for stack in info.stacks if stack.usable)
+        return f"{settings}, on {'; '.join(dict.fromkeys(platforms))}"
+    processors = dict.fromkeys(info.machine.cpu for info in infos)
+    return f"{settings}; {', '.join(processors)}"
+
+
+def _parameter_values(outcomes: Sequence[Outcome], names: Sequence[str]) -> Iterator[str]:
+    """Such as `work=0,4`, or `size=8B..2MiB` for many values."""
     values: dict[str, set[Value]] = defaultdict(set)
     for outcome in outcomes:
         for name in names:
@@ -193,48 +219,58 @@ def _setting(figure: Figure, points: Sequence[Point]) -> str:
             spell(name, value) if name == "size" else str(value)
             for value in sorted(found, key=natural_order)
         ]
-        listed = (
-            ",".join(ordered) if len(ordered) <= MOST_LISTED else f"{ordered[0]}..{ordered[-1]}"
-        )
-        parts.append(f"{name}={listed}")
-    if figure.is_simulated:
-        stacks = (
-            stack for each in outcomes for stack in each.worst.run.info.stacks if stack.usable
-        )
-        platforms = dict.fromkeys(stack.transport for stack in stacks)
-        return f"{', '.join(parts)}, on {'; '.join(platforms)}"
-    processors = dict.fromkeys(each.worst.run.info.machine.cpu for each in outcomes)
-    return f"{', '.join(parts)}; {', '.join(processors)}"
+        if len(ordered) <= MAX_LISTED:
+            yield f"{name}={','.join(ordered)}"
+        else:
+            yield f"{name}={ordered[0]}..{ordered[-1]}"
 
 
-def _remarks(figure: Figure, points: Sequence[Point]) -> Iterator[str]:
-    described, outcomes = figure.described, [point.outcome for point in points]
+def _notes(figure: Figure) -> list[str]:
+    """The caption's sentences that do not depend on the run."""
+    if not figure.is_simulated:
+        return [*figure.spec.notes, *figure.paper.notes]
+    notes = [f"By default, {figure.simulated_problem.scaled}."]
+    if any(series.runtime == "pgas" for series in figure.spec.series):
+        notes.append(ONE_SIDED)
+    return [*notes, *figure.spec.notes]
+
+
+def _remarks(figure: Figure, points: Sequence[FigurePoint]) -> Iterator[str]:
+    spec, outcomes = figure.spec, [point.outcome for point in points]
     if figure.experiment.share and points[0].x_name == SHARE_AXIS:
         yield figure.experiment.share.kept
-    elif points[0].x_name != described.x:
+    elif points[0].x_name != spec.x:
         yield "On one node, ranks take the place of the paper's nodes."
-    if described.kind == "curves" and any(each.case.ranks == 1 for each in outcomes):
+    if spec.kind == "curves" and any(outcome.case.ranks == 1 for outcome in outcomes):
         yield "One rank alone sends nothing."
     drawn = {point.series.name for point in points}
-    if absent := [series.name for series in described.series if series.name not in drawn]:
+    if absent := [series.name for series in spec.series if series.name not in drawn]:
         yield f"Not in this run: {'; '.join(absent)}."
-    if described.modelled and all(point.predicted is None for point in points):
+    if spec.modelled and all(point.predicted is None for point in points):
         yield "There is no model, since the run lacks a calibration with a CPU for each rank."
     if figure.is_simulated:
         yield wording.NO_NOISE
         return
-    launches = min(len(each.times) for each in outcomes)
-    spread = "too few for an interval" if launches < MIN_LAUNCHES else "with 95% intervals"
-    spread += " in the CSV file" * (launches >= MIN_LAUNCHES and described.kind in NO_WHISKERS)
-    pooled = max(len({seen.run_number for seen in each.observations}) for each in outcomes)
-    of_runs = f" from {pooled} runs with the same set-up" * (pooled > 1)
-    most = max(len(each.times) for each in outcomes)
-    yield f"Medians of {wording.span((launches, most), 'launch')}{of_runs}, {spread}."
+    yield _method(outcomes, spec.kind)
     for mark, stacks in sorted(wording.stacks_by_mark(outcomes).items()):
-        hollow = " (hollow markers)" * (mark == OVERSUBSCRIBED and described.kind == "curves")
-        yield f"{mark.capitalize()}{hollow}: {stacks}."
+        if mark == Mark.OVERSUBSCRIBED and spec.kind == "curves":
+            yield f"{mark.capitalize()} (hollow markers): {stacks}."
+        else:
+            yield f"{mark.capitalize()}: {stacks}."
 
 
-def _gap(outcome: Outcome) -> str:
-    case = outcome.case
+def _method(outcomes: Sequence[Outcome], kind: str) -> str:
+    launches = [len(outcome.times) for outcome in outcomes]
+    text = f"Medians of {wording.span((min(launches), max(launches)), 'launch')}"
+    runs = max(len({seen.run_number for seen in outcome.observations}) for outcome in outcomes)
+    if runs > 1:
+        text += f" from {runs} runs with the same set-up"
+    if min(launches) < MIN_LAUNCHES:
+        return f"{text}, too few for an interval."
+    if kind in NO_WHISKERS:
+        return f"{text}, with 95% intervals in the CSV file."
+    return f"{text}, with 95% intervals."
+
+
+def _gap(case: Sample) -> str:
     return f"{case.variant} on {case.stack}: {case.status} ({case.reason.rstrip('.')})."
