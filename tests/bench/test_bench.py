@@ -31,7 +31,7 @@ def theirs(name, stack, times):
     ]
 
 
-def evidence(samples, peer_samples=(), absent=()):
+def measured(samples, peer_samples=(), absent=()):
     return Measurements(gather([run(samples)]), peer_samples, absent)
 
 
@@ -74,7 +74,7 @@ def test_prk_counts_only_when_it_validates():
 
 def test_ratios_pair_by_round_and_take_the_fastest_of_each_side():
     drift = [1, 2, 3, 4, 5, 6]
-    found = evidence(
+    found = measured(
         [
             *ours(workload.TRANSPOSE, "direct", "oshmem", drift),
             *ours(workload.TRANSPOSE, "direct", "mpich", [2 * time for time in drift]),
@@ -93,7 +93,7 @@ def test_ratios_pair_by_round_and_take_the_fastest_of_each_side():
 
 
 def test_osu_is_compared_on_the_same_library_only():
-    found = evidence(
+    found = measured(
         ours(workload.RATES[8], "two-sided", "mpich", [1] * 6),
         [*theirs("osu_bibw-8", "mpich", [2] * 6), *theirs("osu_bibw-8", "openmpi", [0.1] * 6)],
     )
@@ -103,12 +103,16 @@ def test_osu_is_compared_on_the_same_library_only():
 
 def test_atomic_meets_bale_s_agp_and_aggregated_its_fastest():
     times = {"AGP": 8, "Exstack": 4, "Exstack2": 3, "Conveyor": 5}
-    found = evidence(
+    found = measured(
         [
             *ours(workload.UPDATES, "atomic", "oshmem", [10] * 6),
             *ours(workload.UPDATES, "aggregated", "oshmem", [2] * 6),
         ],
-        [s for m, time in times.items() for s in theirs(peers.bale_name(m), "oshmem", [time] * 6)],
+        [
+            sample
+            for model, time in times.items()
+            for sample in theirs(peers.bale_name(model), "oshmem", [time] * 6)
+        ],
     )
     rows = [row_with(targets.speed_rows(found), name) for name in ("histo-AGP", "histo-Exstack2")]
     assert [(row.ratio.value, row.is_met) for row in rows] == [(0.8, False), (1.5, True)]
@@ -156,7 +160,7 @@ def test_a_baseline_s_time_is_its_one_record():
 
 
 def test_absent_and_failed_peers_give_no_ratio():
-    found = evidence(
+    found = measured(
         ours(workload.TRANSPOSE, "direct", "mpich", [1] * 6),
         theirs("fftw", "openmpi", [9] * 5 + [None]),
         list(peers.find_prk(None, [])),
@@ -259,8 +263,11 @@ def test_osu_latencies_become_a_step_s_unless_they_have_one_digit(program, row, 
 
 
 def test_a_latency_misses_its_target_on_either_side_of_osu_s():
-    found = evidence(
-        [s for v in ("put", "get") for s in ours(workload.LATENCY, v, "oshmem", [1] * 6)],
+    found = measured(
+        [
+            *ours(workload.LATENCY, "put", "oshmem", [1] * 6),
+            *ours(workload.LATENCY, "get", "oshmem", [1] * 6),
+        ],
         [*theirs("osu_oshm_put", "oshmem", [1.1] * 6), *theirs("osu_oshm_get", "oshmem", [2] * 6)],
     )
     rows = (row_with(targets.speed_rows(found), f"osu_oshm_{name}") for name in ("put", "get"))

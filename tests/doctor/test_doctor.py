@@ -34,6 +34,10 @@ def like(**changes):
     return MPICH.model_copy(update=changes)
 
 
+def kinds(diagnoses):
+    return [diagnosis.kind for diagnosis in diagnoses]
+
+
 def script(path, text):
     path.write_text(f"#!/bin/sh\n{text}\n")
     path.chmod(0o755)
@@ -60,7 +64,7 @@ def test_a_launcher_of_another_library(entry, stacks, pgasbench):
         pytest.skip("Open MPI is not installed")
     entry(f'launcher = "{stacks["openmpi"].stack.launcher}"')
     told = json.loads(pgasbench("doctor", "--json").stdout)
-    (found,) = (each for each in told["diagnoses"] if each["stack"])
+    (found,) = (diagnosis for diagnosis in told["diagnoses"] if diagnosis["stack"])
     assert found["kind"] == "foreign-launcher"
     assert "started separate one-rank jobs" in found["problem"]
     assert found["cure"] in told["stacks"][0]["reason"]
@@ -68,8 +72,8 @@ def test_a_launcher_of_another_library(entry, stacks, pgasbench):
 
 @pytest.mark.per_stack
 def test_srun_waits_for_a_job_where_the_wrong_mpi_shows(entry, pgasbench, tmp_path, monkeypatch):
-    for name in (each.job_variable for each in SCHEDULERS):
-        monkeypatch.delenv(name, raising=False)
+    for scheduler in SCHEDULERS:
+        monkeypatch.delenv(scheduler.job_variable, raising=False)
     # As srun does with a protocol that the library does not speak, this starts a rank on its own.
     alone = 'until [ "${1#./pgasbench-}" != "$1" ]; do shift; done; exec "$@"'
     script(tmp_path / "srun", f'touch "$0.called"; {alone}')
@@ -86,7 +90,7 @@ def test_srun_waits_for_a_job_where_the_wrong_mpi_shows(entry, pgasbench, tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("implementation", "given", "cure"),
+    ("implementation", "given", "fix"),
     [
         ("Open MPI OSHMEM", "pmi2", "--mpi=pmix"),
         ("Open MPI", "pmix_v4", None),
@@ -94,13 +98,16 @@ def test_srun_waits_for_a_job_where_the_wrong_mpi_shows(entry, pgasbench, tmp_pa
         ("Cray MPICH", "cray_shasta", None),
     ],
 )
-def test_each_library_has_its_srun_protocol(implementation, given, cure):
+def test_each_library_has_its_srun_protocol(implementation, given, fix):
     found = wrong_launcher(
         like(
             implementation=implementation, launcher_kind="srun", launcher_arguments=("--mpi", given)
         )
     )
-    assert cure in found.cure if cure else found is None
+    if fix:
+        assert fix in found.cure
+    else:
+        assert found is None
 
 
 def test_a_cluster_gets_the_default_only_on_request(planner, tmp_path, monkeypatch):
@@ -144,8 +151,9 @@ def test_an_unoptimised_or_debug_library(tmp_path, banner, reporter, record, mar
     [("-g", ""), ("-O0", "-O0"), ("-O0 -O2", ""), ("-codemode=opt -codemode=debug", "=debug")],
 )
 def test_unoptimised_kernels(flags, slow):
-    found = checks.slow_build(like(flags=tuple(flags.split())), ["-O3"])
-    assert [slow in diagnosis.problem for diagnosis in found] == ([True] if slow else [])
+    found = list(checks.slow_build(like(flags=tuple(flags.split())), ["-O3"]))
+    assert kinds(found) == (["slow-build"] if slow else [])
+    assert all(slow in diagnosis.problem for diagnosis in found)
 
 
 def test_a_stubbed_put_signal():
@@ -156,19 +164,21 @@ def test_a_stubbed_put_signal():
     assert "use Sandia OpenSHMEM 1.5. " in found[0][0].cure
 
 
-@pytest.mark.parametrize(("mib", "expected"), [(64, [True]), (4096, [])])
+@pytest.mark.parametrize(("mib", "expected"), [(64, ["small-shm"]), (4096, [])])
 def test_a_small_dev_shm(monkeypatch, mib, expected):
     monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=mib * 2**20))
-    assert ["only 64 MiB" in each.problem for each in checks.small_shared_memory()] == expected
+    found = list(checks.small_shared_memory())
+    assert kinds(found) == expected
+    assert all("only 64 MiB" in diagnosis.problem for diagnosis in found)
 
 
 @pytest.mark.parametrize(
     ("changes", "expected"),
     [
-        ({"phases": {"transfer": 0.01}}, ["took 20 ms"]),
-        ({"phases": {"transfer": 1e-6}}, []),
-        ({"phases": {"transfer": 0.01}, "marks": ("oversubscribed",)}, []),
-        ({"status": "crashed", "reason": "MPI_ERR_WIN"}, ["osc=sm,pt2pt"]),
+        ({"phases": {"transfer": 0.01}}, {"passive-target": "took 20 ms"}),
+        ({"phases": {"transfer": 1e-6}}, {}),
+        ({"phases": {"transfer": 0.01}, "marks": ("oversubscribed",)}, {}),
+        ({"status": "crashed", "reason": "MPI_ERR_WIN"}, {"one-sided": "osc=sm,pt2pt"}),
     ],
 )
 def test_passive_target_calls_that_stall(planner, monkeypatch, tmp_path, changes, expected):
@@ -180,8 +190,9 @@ def test_passive_target_calls_that_stall(planner, monkeypatch, tmp_path, changes
 
     monkeypatch.setattr(operations, "attempt", attempt)
     stack = like(implementation="Open MPI", version="4.1.4")
-    found = operations.passive_target(Usable(stack, tmp_path, stack.info()), planner)
-    assert all(text in str(each) for text, each in zip(expected, found, strict=True))
+    found = list(operations.passive_target(Usable(stack, tmp_path, stack.info()), planner))
+    assert kinds(found) == list(expected)
+    assert all(expected[diagnosis.kind] in str(diagnosis) for diagnosis in found)
 
 
 def test_fast_networks_are_read_from_sys(tmp_path, monkeypatch):
@@ -209,8 +220,9 @@ def test_fast_networks_are_read_from_sys(tmp_path, monkeypatch):
     ],
 )
 def test_tcp_where_a_faster_network_exists(changes, cause):
-    found = checks.slow_network(like(**changes), ["RDMA (mlx5_0:1)"])
-    assert [cause in each.problem for each in found] == ([True] if cause else [])
+    found = list(checks.slow_network(like(**changes), ["RDMA (mlx5_0:1)"]))
+    assert kinds(found) == (["tcp"] if cause else [])
+    assert all(cause in diagnosis.problem for diagnosis in found)
     assert list(checks.slow_network(like(**changes), [])) == []
 
 

@@ -19,9 +19,9 @@ def test_the_papers_boxes(pgasbench):
     assert upright["per_node"] == pytest.approx(flat["per_node"] / 2)
 
 
-def test_the_share_along_y_runs_as_the_paper_says():
-    whole = bisection.measure(BLUE_WATERS, (23, 24, 24)).share
-    shares = {n: bisection.measure(BLUE_WATERS, (23, n, 24)).share / whole for n in range(2, 25)}
+def test_the_bandwidth_per_node_along_y_runs_as_the_paper_says():
+    whole = bisection.measure(BLUE_WATERS, (23, 24, 24)).per_node
+    shares = {n: bisection.measure(BLUE_WATERS, (23, n, 24)).per_node / whole for n in range(2, 25)}
     assert [shares[n] for n in (2, 6, 12, 24)] == pytest.approx([2, 2, 1, 1])
     assert min(shares, key=shares.get) == 13
 
@@ -32,7 +32,7 @@ def test_no_box_beats_the_best(nodes):
     shapes = itertools.product(*(range(1, side + 1) for side in BLUE_WATERS.routers))
     boxes = [bisection.measure(BLUE_WATERS, shape) for shape in shapes if shape != (1, 1, 1)]
     assert best.nodes >= nodes
-    assert best.share == pytest.approx(max(box.share for box in boxes if box.nodes >= nodes))
+    assert best.per_node == pytest.approx(max(box.per_node for box in boxes if box.nodes >= nodes))
 
 
 def test_the_best_box_for_a_quarter_of_the_machine():

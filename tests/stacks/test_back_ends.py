@@ -45,7 +45,7 @@ from pgasbench.stacks.config import Entry, Site
 from pgasbench.stacks.discovery import discover
 from pgasbench.stacks.own_variants import lay_over
 from pgasbench.study.cases import Planner
-from pgasbench.timelines.effort import spellings
+from pgasbench.timelines.effort import variant_sources
 
 (stack,) = (stack for stack in discover(Site(Path(os.devnull))) if stack.runtime == "toy")
 planner, source = Planner.load(), kernel_tree() / "toy/rate/put.toy"
@@ -53,7 +53,7 @@ found = {
     "look": [runtime_title("toy"), runtime_colour("toy")],
     "stack file": Entry(runtime="Toy Language").runtime,
     "catalog": [v.name for v in planner.pattern("rate").variants if "toy" in v.runtimes],
-    "lines": spellings(kernel_tree(), "rate", "put")[2].source.lines,
+    "lines": variant_sources(kernel_tree(), "rate", "put")[2].source.lines,
     "own": sorted(lay_over(Path("mine"), planner.patterns).variants),
     "output": subprocess.check_output([build(stack)], text=True),
 }

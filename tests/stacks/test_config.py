@@ -9,11 +9,11 @@ import pytest
 
 from pgasbench.base.errors import Refused
 from pgasbench.base.shell import evaluate
-from pgasbench.doctor.starter import starting_file
 from pgasbench.stacks.build import build, build_planner
 from pgasbench.stacks.config import Site, read_config
 from pgasbench.stacks.discovery import discover, scan
 from pgasbench.stacks.launch_line import needs_allocation
+from pgasbench.stacks.starter import starting_file
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 CLEAN = """\

@@ -19,7 +19,7 @@ from pgasbench.results.runtimes import RUNTIMES
 from pgasbench.stacks.config import Site
 from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
-from pgasbench.timelines.effort import count_code, spellings
+from pgasbench.timelines.effort import count_code, variant_sources
 from pgasbench.timelines.events import STEPS
 from pgasbench.timelines.files import read_trace, write_trace
 from pgasbench.timelines.record import SlowRank, record
@@ -103,8 +103,8 @@ def test_the_stored_traces_show_what_the_docs_say(command, tmp_path, variant, he
     assert timeline.held_up() == held
     write_trace(timeline, tmp_path / "again.json")
     assert (tmp_path / "again.json").read_bytes() == stored.read_bytes()
-    slices = [each for each in json.loads(stored.read_text())["traceEvents"] if each["ph"] == "X"]
-    assert all({"name", "ts", "dur", "pid", "tid"} <= each.keys() for each in slices)
+    slices = _events(json.loads(stored.read_text()), "X")
+    assert all({"name", "ts", "dur", "pid", "tid"} <= event.keys() for event in slices)
     assert "oversubscribed" in command("trace", "again.json").output
     assert (tmp_path / "again.png").exists()
     assert "<svg" in (tmp_path / "again.svg").read_text()
@@ -112,7 +112,8 @@ def test_the_stored_traces_show_what_the_docs_say(command, tmp_path, variant, he
 
 def test_arrows_join_the_neighbours_and_a_trace_without_them_still_opens(tmp_path):
     document = json.loads((STORED / "timeline-halo-flags.json").read_text())
-    starts, ends = ({e["id"]: e for e in document["traceEvents"] if e["ph"] == ph} for ph in "sf")
+    starts = {event["id"]: event for event in _events(document, "s")}
+    ends = {event["id"]: event for event in _events(document, "f")}
     assert all(start["ts"] < ends[number]["ts"] for number, start in starts.items())
     from_first = [ends[number]["tid"] - 1 for number, start in starts.items() if start["tid"] == 1]
     assert sorted(from_first) == sorted(NEIGHBOURS * STEPS)
@@ -125,7 +126,7 @@ def test_arrows_join_the_neighbours_and_a_trace_without_them_still_opens(tmp_pat
 
 @pytest.mark.compiles
 @pytest.mark.parametrize(
-    ("words", "cure"),
+    ("words", "fix"),
     [
         ("trace halo", "--variant: two-sided, barrier"),
         ("trace quick --variant flags", "Unknown pattern"),
@@ -139,9 +140,9 @@ def test_arrows_join_the_neighbours_and_a_trace_without_them_still_opens(tmp_pat
         ("show halo two-sided --runtime upcxx", "only in: mpi"),
     ],
 )
-def test_bad_input_is_refused_with_its_cure(command, tmp_path, words, cure):
+def test_bad_input_is_refused_with_its_fix(command, tmp_path, words, fix):
     (tmp_path / "cut.json").write_text((STORED / "timeline-halo-flags.json").read_text()[:999])
-    with pytest.raises(Refused, match=cure):
+    with pytest.raises(Refused, match=fix):
         command(*words.split())
 
 
@@ -158,22 +159,26 @@ def test_helpers_are_followed_through_their_includes(tmp_path):
     (tmp_path / "mpi/halo/mine.cpp").write_text('#include "mpi/a.hpp"\n#include "common/job.hpp"\n')
     (tmp_path / "mpi/a.hpp").write_text('#include "mpi/b.hpp"\nint a;\n')
     (tmp_path / "mpi/b.hpp").write_text('// b\n#include "mpi/a.hpp"\n')
-    (found,) = spellings(tmp_path, "halo", "mine")
-    assert {each.name: each.lines for each in found.helpers} == {"mpi/a.hpp": 2, "mpi/b.hpp": 1}
+    (found,) = variant_sources(tmp_path, "halo", "mine")
+    assert {file.name: file.lines for file in found.helpers} == {"mpi/a.hpp": 2, "mpi/b.hpp": 1}
     assert found.total == 5
 
 
-@pytest.mark.parametrize(("width", "abreast"), [(80, 1), (200, 3)])
-def test_show_fits_the_width_and_loses_no_code(command, width, abreast):
+@pytest.mark.parametrize(("width", "columns"), [(80, 1), (200, 3)])
+def test_show_fits_the_width_and_loses_no_code(command, width, columns):
     lines = command("show", "halo", "flags", "--width", width).output.splitlines()
     assert max(map(len, lines)) <= width
-    assert lines[0].count("flags.cpp") == abreast
-    for index, each in enumerate(spellings(kernel_tree(), "halo", "flags")):
+    assert lines[0].count("flags.cpp") == columns
+    for index, version in enumerate(variant_sources(kernel_tree(), "halo", "flags")):
         cells = [
-            line.split("│")[index % abreast] for line in lines if line.count("│") == abreast - 1
+            line.split("│")[index % columns] for line in lines if line.count("│") == columns - 1
         ]
-        assert any(f"{each.source.name}: {each.source.lines} lines" in cell for cell in cells)
-        assert _code(each.source.text.splitlines()) in _code(cells).replace("»", "")
+        assert any(f"{version.source.name}: {version.source.lines} lines" in cell for cell in cells)
+        assert _code(version.source.text.splitlines()) in _code(cells).replace("»", "")
+
+
+def _events(document, phase):
+    return [event for event in document["traceEvents"] if event["ph"] == phase]
 
 
 def _code(lines):

@@ -44,13 +44,13 @@ def bench(
 ) -> None:
     """Compare pgasbench's speed with FFTW, OSU, the Parallel Research Kernels and bale."""
     if update:
-        page.surroundings(update)
+        page.surroundings(update)  # refuse a page without markers before the run
     work = Bench.of(request, out or default_folder(), load_planner(site), RunProgress(site), site)
-    tables, headlines, failed = work.carry_out(osu or (), prk, bale)
-    print(tables)
+    result = work.carry_out(osu or (), prk, bale)
+    print(result.tables)
     say(f"Tables  {work.folder / page.TABLE_FILE}")
-    if update and failed:
+    if update and result.failed:
         warn(f"A case failed, so {update} is left as it was.")
     elif update:
-        page.splice(update, headlines)
-    raise Exit(failed)
+        page.splice(update, result.headlines)
+    raise Exit(1 if result.failed else 0)

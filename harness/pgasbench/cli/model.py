@@ -51,8 +51,8 @@ def bisection(
             "weakest_cut": box.weakest_axis,
             "bisection": box.bandwidth,
             "of_machine": box.bandwidth / whole.bandwidth,
-            "per_node": box.share,
-            "of_machine_per_node": box.share / whole.share,
+            "per_node": box.per_node,
+            "of_machine_per_node": box.per_node / whole.per_node,
         }
         for role, box in found
     ]

@@ -33,15 +33,7 @@ def plan(
     """Show what `run` would do with the same arguments, at any rank count. Launches nothing."""
     _, study, cases = make_plan(request.of(*what or ()), load_planner(site), site, simulates=True)
     if as_json:
-        described = [
-            case.model_dump(include={"pattern", "variant", "ranks", "nodes"})
-            | {"ppn": case.layout.ppn}
-            | case.model_dump(include=JSON_KEYS)
-            | {"off_node_bytes": case.leaving_bytes}
-            | ({"simulation": asdict(simulation_cost(case))} if study.platform else {})
-            for case in cases
-        ]
-        print_json({"cases": described})
+        print_json({"cases": [_as_json(case, simulated=bool(study.platform)) for case in cases]})
         return
     _print_cases(cases, simulated=bool(study.platform))
     if study.platform:
@@ -51,6 +43,16 @@ def plan(
     results.print(
         f"Cases: {len(cases)}. Launches of each, on every stack that has it: {study.rounds}."
     )
+
+
+def _as_json(case: Case, simulated: bool) -> dict[str, object]:
+    fields = case.model_dump(include={"pattern", "variant", "ranks", "nodes"})
+    fields["ppn"] = case.layout.ppn
+    fields |= case.model_dump(include=JSON_KEYS)
+    fields["off_node_bytes"] = case.leaving_bytes
+    if simulated:
+        fields["simulation"] = asdict(simulation_cost(case))
+    return fields
 
 
 def _print_simulation(cases: Sequence[Case], study: Study) -> None:

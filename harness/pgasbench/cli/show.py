@@ -15,10 +15,10 @@ from pgasbench.base.paths import kernel_tree
 from pgasbench.cli import options
 from pgasbench.cli.output import results, table, tell
 from pgasbench.results.runtimes import RUNTIMES
-from pgasbench.timelines.effort import VariantSource, spellings
+from pgasbench.timelines.effort import VariantSource, variant_sources
 
 NARROWEST = 38
-"""Of a column. In fewer letters, most lines of code would fold several times."""
+"""The least width of a column. In a narrower one, most lines of code would wrap several times."""
 GUTTER = " │ "
 FOLDED = "» "
 
@@ -43,7 +43,7 @@ def show(
     require_known("pattern", [folder], sorted(described))
     if not any((tree / runtime / folder).is_dir() for runtime in RUNTIMES):
         folder = options.load_planner().pattern(folder).folder
-    found = spellings(tree, folder, variant.lower())
+    found = variant_sources(tree, folder, variant.lower())
     having = [version.runtime for version in found]
     chosen = [version for version in found if version.runtime in wanted]
     if not chosen:
@@ -54,8 +54,11 @@ def show(
         results.width = width
     needed = len(chosen) * (NARROWEST + len(GUTTER)) - len(GUTTER)
     stacked = len(chosen) > 1 and results.width < needed
-    for group in [[version] for version in chosen] if stacked else [chosen]:
-        _print_abreast(group)
+    if stacked:
+        for version in chosen:
+            _print_side_by_side([version])
+    else:
+        _print_side_by_side(chosen)
     _print_counts(chosen)
     if lacking := [name for name in wanted if name not in having]:
         results.print(f"There is no such variant in: {', '.join(lacking)}.")
@@ -63,7 +66,7 @@ def show(
         results.print(f"Side by side needs {needed} columns. Or choose fewer with --runtime.")
 
 
-def _print_abreast(group: Sequence[VariantSource]) -> None:
+def _print_side_by_side(group: Sequence[VariantSource]) -> None:
     width = (results.width + len(GUTTER)) // len(group) - len(GUTTER)
     columns = [_column(version, width) for version in group]
     for cells in zip_longest(*columns, fillvalue=Text()):

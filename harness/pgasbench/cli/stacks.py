@@ -11,20 +11,18 @@ from pgasbench.base.toml_input import validated
 from pgasbench.cli import options
 from pgasbench.cli.options import load_planner
 from pgasbench.cli.output import print_json, results, say, table, tell
-from pgasbench.doctor.starter import write_starter
 from pgasbench.launch.checks import check_up
 from pgasbench.launch.choice import Choice, choose, only_stack
 from pgasbench.results.records import Diagnosis
 from pgasbench.stacks.config import FILE_NAME, Site
 from pgasbench.stacks.dropin import copy_dropin, link_line, preload_line
 from pgasbench.stacks.stack import UNPROBED
+from pgasbench.stacks.starter import write_starter
 from pgasbench.study.request import Request
 from pgasbench.study.study import Study
 
-JSON_KEYS = {
-    *("name", "runtime", "implementation", "version", "transport"),
-    *("usable", "reason", "capabilities", "marks"),
-}
+COLUMNS = ("runtime", "implementation", "version", "transport", "usable")
+JSON_KEYS = {"name", *COLUMNS, "reason", "capabilities", "marks"}
 StackName = Annotated[
     str | None, Option(help="The MPI that your program uses.", show_default="the only one")
 ]
@@ -53,23 +51,28 @@ def doctor(request: Request, site: Site, as_json: options.Json = False) -> None:
 
 def _print(found: Choice, diagnoses: Sequence[Diagnosis]) -> None:
     waiting = {stack.name for stack in found.unprobed}
-    overview = table("stack", "runtime", "implementation", "version", "transport", "usable")
+    overview = table("stack", *COLUMNS)
     for info in found.infos:
-        state = "yes" if info.usable else UNPROBED if info.name in waiting else "no"
+        state = "yes" if info.usable else "no"
+        if info.name in waiting:
+            state = UNPROBED
         verdict = ", ".join([state, *info.marks])
         overview.add_row(
             info.name, info.runtime, info.implementation, info.version, info.transport, verdict
         )
     results.print(overview)
-    for stack in (usable.stack for usable in found.usable):
+    for usable in found.usable:
+        stack = usable.stack
         if chosen := stack.shown_environment.get(stack.compiler_variable):
             results.print(f"{stack.name}: compiles with {stack.compiler_variable}={chosen}.")
     for info in found.infos:
         for capability in info.capabilities:
             tell(f"{info.name}: {capability} works.")
     for info in found.unusable:
-        verdict = ":" if info.name in waiting else " is left out."
-        tell(f"{info.name}{verdict} {info.reason}")
+        if info.name in waiting:
+            tell(f"{info.name}: {info.reason}")
+        else:
+            tell(f"{info.name} is left out. {info.reason}")
     for diagnosis in diagnoses:
         if diagnosis not in found.diagnoses:  # those are part of a reason above
             subject = diagnosis.stack or "This host"

@@ -66,6 +66,8 @@ def trace(
 def _draw(timeline: Timeline | Ordering, trace: Path, folder: Path) -> None:
     pictures = write_pictures(timeline, trace, folder)
     if isinstance(timeline, Timeline):
-        checked = f"{timeline.title}: all {STEPS} steps passed their check."
-        tell(*filter(None, (checked, timeline.finding(), CLOCKS)))
+        tell(f"{timeline.title}: all {STEPS} steps passed their check.")
+        if timeline.delay:
+            tell(timeline.finding())
+        tell(CLOCKS)
     tell(*(f"Picture: {path}" for path in pictures))

@@ -30,8 +30,7 @@ class Box:
     weakest_axis: str
 
     @property
-    def share(self) -> float:
-        """The bandwidth per node."""
+    def per_node(self) -> float:
         return self.bandwidth / self.nodes
 
 
@@ -72,7 +71,8 @@ def measure(torus: Torus, routers: Shape) -> Box:
     ]
     if not cuts:
         raise Refused("One router has no link to cut. Name a box of at least two.")
-    return Box(routers, volume * torus.nodes_per_router, *min(cuts))
+    bandwidth, weakest_axis = min(cuts)
+    return Box(routers, volume * torus.nodes_per_router, bandwidth, weakest_axis)
 
 
 def best_box(torus: Torus, nodes: int) -> Box:
@@ -87,10 +87,13 @@ def best_box(torus: Torus, nodes: int) -> Box:
     boxes = []
     for x, y in itertools.product(range(1, width + 1), range(1, depth + 1)):
         least = math.ceil(needed / (x * y))
-        # The share falls as z grows, but for the gain from wrapping around.
+        # The bandwidth per node falls as z grows, except where the ring starts to wrap around.
         candidates = {least, max(least, height // 2 + 1), height}
         boxes += [measure(torus, (x, y, z)) for z in candidates if least <= z <= height]
-    return min(boxes, key=lambda box: (-round(box.share / whole.share, 9), box.nodes, box.routers))
+    # Rounding makes boxes tie that differ only by floating-point error. Then the smallest wins.
+    return min(
+        boxes, key=lambda box: (-round(box.per_node / whole.per_node, 9), box.nodes, box.routers)
+    )
 
 
 def _crossings(side: int, whole: int) -> float:

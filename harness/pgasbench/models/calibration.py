@@ -16,7 +16,7 @@ MEASURE = "pgasbench run rate latency --nodes 2 --ppn 1,4 --set size=8,1MiB"
 
 
 def calibrate(outcomes: Sequence[Outcome], like: Platform, stack: str | None) -> Platform:
-    """Two nodes show no topology, so that is taken from `like`."""
+    """Make a platform from a run on two nodes. They show no topology, so `like` supplies it."""
     found = _of_one_stack(outcomes, stack)
     rates = [outcome for outcome in found if outcome.case.pattern == "rate"]
     large = [rate for rate in rates if _size(rate) >= LARGE]

@@ -2,8 +2,8 @@
 
     step = memory + max(starting the messages, carrying their bytes) + synchronization
 
-The machine is taken to grow with the job and to keep its shape. The network's part says how
-a time scales, and little about the time itself, so callers tie it to a simulated point.
+The machine is assumed to grow with the job and to keep its shape. The network's part predicts
+how a time scales better than the time itself, so callers scale it to match a simulated case.
 """
 
 import math

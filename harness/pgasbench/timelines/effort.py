@@ -47,7 +47,7 @@ def _without_comment(found: re.Match[str]) -> str:
     return found[1] or re.sub(r"[^\n]", "", found[0])
 
 
-def spellings(tree: Path, pattern: str, variant: str) -> list[VariantSource]:
+def variant_sources(tree: Path, pattern: str, variant: str) -> list[VariantSource]:
     """Find a variant in each runtime that has it. No compiler or runtime is needed."""
     files = [
         path

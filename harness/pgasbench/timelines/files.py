@@ -15,7 +15,7 @@ FIX = "Choose another folder."
 
 
 def write_trace(timeline: Timeline | Ordering, path: Path) -> None:
-    """One event to a line."""
+    """Write the JSON with one event on each line."""
     if isinstance(timeline, Ordering):
         about, listed = timeline.model_dump_json(), sequence.trace_events(timeline)
     else:
@@ -40,13 +40,16 @@ def read_trace(path: Path) -> Timeline | Ordering:
 
 
 def store_trace(timeline: Timeline | Ordering, folder: Path, name: str) -> Path:
-    """An earlier trace in the folder is kept."""
+    """Write a trace under a numbered name that no earlier trace or picture in the folder has."""
     with refusing(f"write a trace to {folder}", FIX):
-        paths = (folder / f"{each}.json" for each in numbered(name))
-        suffixes = (".json", *PICTURES)
-        path = next(p for p in paths if not any(p.with_suffix(s).exists() for s in suffixes))
+        stem = next(stem for stem in numbered(name) if not _is_taken(folder, stem))
+    path = folder / f"{stem}.json"
     write_trace(timeline, path)
     return path
+
+
+def _is_taken(folder: Path, stem: str) -> bool:
+    return any((folder / f"{stem}{suffix}").exists() for suffix in (".json", *PICTURES))
 
 
 def write_pictures(timeline: Timeline | Ordering, trace: Path, folder: Path) -> list[Path]:

@@ -37,8 +37,9 @@ class NotTraced(Exception):
 
 def traced_launch(request: Request, planner: Planner, site: Site) -> Launch:
     """The one case that a request names: small unless it gives a size, and on the first stack."""
-    name, options = planner.pattern(request.targets[0].lower()).name, request.options
-    planner = request.planner(planner)
+    options = request.options
+    name = planner.pattern(request.targets[0].lower()).name
+    planner = request.planner(planner)  # this one also knows the user's variants
     pattern = planner.pattern(name)
     if "variants" not in options:
         names = ", ".join(variant.name for variant in pattern.variants)
@@ -89,7 +90,8 @@ def record(launch: Launch, slow: SlowRank | None = None) -> Timeline:
             senders[found["rank"]] = set(found["senders"]) - {found["rank"]}
 
     outcome = carry_out(replace(launch, arguments=tuple(arguments)), samples.append, collect)
-    (sample,), (case,) = samples, launch.cases
+    (sample,) = samples
+    (case,) = launch.cases
     if sample.status != "ok":
         raise NotTraced(sample, f"{sample.status}, so there is no timeline: {sample.reason}")
     if len({span.rank for span in spans}) != case.ranks:

@@ -43,7 +43,9 @@ NOTHING_FOUND = f"""
 
 
 def write_starter(path: Path) -> list[Stack]:
-    stacks, loaded = scan(), Shell().modules.items()
+    """Write a stack file for this shell's stacks, and return them. An existing file is kept."""
+    stacks = scan()
+    loaded = Shell().modules.items()
     modules = [shlex.quote(f"{name}/{version}" if version else name) for name, version in loaded]
     if os.path.lexists(path):
         raise Refused(f"{path} exists and is kept. Name another file with --out.")
@@ -66,7 +68,10 @@ def _table(stack: Stack, modules: Sequence[str]) -> str:
         f"runtime = {_toml(stack.runtime)}",
         f"setup = {_toml(setup)}" if setup else '# setup = ["module load NAME"]  # lines of bash',
         f"wrapper = {_toml(stack.wrapper)}",
-        *([f"transport = {_toml(stack.transport)}"] if library_of(stack).transport_rule else []),
+    ]
+    if library_of(stack).transport_rule:
+        lines.append(f"transport = {_toml(stack.transport)}")
+    lines += [
         "# flags = []  # added when compiling and linking",
         '# environment = { NAME = "value" }',
         f"launcher = {_toml(stack.launcher_kind)}"

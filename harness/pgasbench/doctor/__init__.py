@@ -1,1 +1,0 @@
-"""What would spoil a comparison on this machine, and a first stack file."""
