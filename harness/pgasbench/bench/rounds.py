@@ -28,8 +28,8 @@ from pgasbench.running.preparation import assign, describe_run, require_launches
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.redact import Redactor
 from pgasbench.study.cases import Case, Planner
+from pgasbench.study.memory_limits import require_memory
 from pgasbench.study.request import Request, make_plan
-from pgasbench.study.room import require_memory
 from pgasbench.study.study import Study
 
 SCREENING_FOLDER = "heats"
