@@ -12,8 +12,7 @@ from pgasbench.bench import memory, osu, page, peers, targets, workload
 from pgasbench.bench.foreign import PeerSample, launch_peer
 from pgasbench.bench.measurements import Measurements, Missing, MissingKind, Side
 from pgasbench.bench.targets import BenchRow, Target
-from pgasbench.launch.probe import PUT_SIGNAL_VARIABLE
-from pgasbench.stacks.stack import PUT_SIGNAL
+from pgasbench.stacks.runtimes.sos import PUT_SIGNAL
 from synthetic import launches, run
 
 RECORDED = Path(__file__).parents[1] / "recorded"
@@ -240,9 +239,9 @@ def test_a_baseline_passes_its_own_check(baselines, tmp_path, name, size):
 
 
 def test_put_with_signal_is_switched_on_only_where_it_was_seen_to_work(usable):
-    works = PUT_SIGNAL in usable.info.capabilities
+    works = PUT_SIGNAL.name in usable.info.capabilities
     expected = str(int(works)) if usable.stack.runtime == "shmem" else None
-    assert usable.stack.environment.get(PUT_SIGNAL_VARIABLE) == expected
+    assert usable.stack.environment.get(PUT_SIGNAL.variable) == expected
 
 
 @pytest.mark.parametrize(

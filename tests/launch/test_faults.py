@@ -119,7 +119,9 @@ def test_a_failure_has_its_kind(planner, tmp_path, monkeypatch, printed, exit_st
     launcher = program(tmp_path / "mpiexec", "\n".join([*echoes, f"exit {exit_status}"]))
     stack = Stack(name="faulty", runtime="mpi", launcher_kind="hydra", launcher=launcher)
     cases, samples = [planner.case(Layout(2), "rate/put")], []
-    launch = Launch(stack, tmp_path / "pgasbench-mpi", cases, Study(timeout=60), patience=30)
+    launch = Launch(
+        stack, tmp_path / "pgasbench-mpi", cases, Study(timeout=60), launcher_seconds=30
+    )
     result = carry_out(launch, samples.append)
     assert (result.failure, result.one_rank_jobs) == (failure, ONE_RANK in printed)
     assert [(s.status, s.reason) for s in samples] == [(failure.status, reason_for(failure))]
@@ -246,7 +248,7 @@ def test_real_ranks_are_gone_after_the_time_limit(usable, planner):
 
     cases = planner.resolve([(Layout(2), "halo/flags:local=4x4x4x4")])
     study = Study(seconds=1000, timeout=1)
-    endless = Launch(usable.stack, usable.binary, cases, study, patience=30)
+    endless = Launch(usable.stack, usable.binary, cases, study, launcher_seconds=30)
     samples = []
     failure = carry_out(endless, samples.append, note_ranks).failure
     assert failure == Failure(FailureKind.CASE_TIMEOUT, limit=1)

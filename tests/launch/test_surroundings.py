@@ -14,7 +14,7 @@ import pytest
 from pgasbench.base.errors import Refused
 from pgasbench.launch import probe
 from pgasbench.launch.launch import Launch
-from pgasbench.launch.shared_room import require_shared_room
+from pgasbench.launch.shared_memory import require_shared_memory
 from pgasbench.results.records import Layout
 from pgasbench.results.store import read_launches
 from pgasbench.stacks.compiling import compile_in
@@ -131,7 +131,7 @@ def test_a_slow_launcher_is_waited_for(stacks, planner, tmp_path, monkeypatch):
 def test_a_probe_that_never_started_says_nothing_of_a_capability(
     stacks, planner, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(probe, "PUT_SIGNAL_SECONDS", 2)
+    monkeypatch.setattr(probe, "CAPABILITY_SECONDS", 2)
     usable = next(each for each in stacks.values() if each.stack.runtime == "shmem")
     busy = tmp_path / "busy"
     busy.touch()
@@ -147,7 +147,7 @@ def test_shared_memory_is_checked_before_a_launch(planner, tmp_path, monkeypatch
     def require(size, **fields):
         case = planner.case(Layout(2), f"rate/put:size={size}")
         stack = Stack(name="m", runtime="mpi", **fields)
-        require_shared_room(Launch(stack, tmp_path, [case], Study()))
+        require_shared_memory(Launch(stack, tmp_path, [case], Study()))
 
     monkeypatch.setattr(shutil, "disk_usage", lambda path: namedtuple("Usage", "free")(64 << 20))
     require("8")

@@ -27,7 +27,7 @@ from pgasbench.report.reasons import reason_text
 from pgasbench.report.tables import choice_tables
 from pgasbench.results.records import Layout
 from pgasbench.results.store import Run
-from pgasbench.running.evidence import owed
+from pgasbench.running.evidence import missing_primitives
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.study import Study
 from synthetic import answers, contests, info, launches, run, write_run
@@ -289,7 +289,7 @@ def test_an_odd_number_of_ranks_gets_the_primitives_of_two_but_not_their_barrier
     stack = Stack(name="mpich", runtime="mpi")
     launch = Launch(stack, Path(), [planner.case(Layout(3), "halo/flags")], Study(launches=6))
     timed = [each.but(ranks=3) for each in SYNC]
-    launched = list(owed(Run(Path("run"), info(), tuple(timed)), [launch], planner))
+    launched = list(missing_primitives(Run(Path("run"), info(), tuple(timed)), [launch], planner))
     assert [(each.round, {c.ranks for c in each.cases}) for each in launched] == [
         (n, {2}) for n in range(3)
     ]

@@ -32,9 +32,9 @@ FOLDER = "a 'run' $(x)"
 
 
 def wait_for(condition):
-    patience = time.monotonic() + 120
+    launcher_seconds = time.monotonic() + 120
     while not condition():
-        assert time.monotonic() < patience
+        assert time.monotonic() < launcher_seconds
         time.sleep(0.02)
 
 

@@ -15,7 +15,7 @@ from pgasbench.base.errors import Refused, refusing, unknown
 TOO_DEEP = "nests its lists or tables too deeply."
 
 
-def read_typed(path: Path, kind: str, most_mib: int = 1) -> str:
+def read_user_text(path: Path, kind: str, most_mib: int = 1) -> str:
     """A file's text with plain spaces and line ends, and without a byte-order mark."""
     with refusing(f"read the {kind} {path}"), path.open("rb") as file:
         content = file.read((most_mib << 20) + 1)
@@ -33,7 +33,7 @@ def read_typed(path: Path, kind: str, most_mib: int = 1) -> str:
 
 def read_toml(path: Path, kind: str) -> dict[str, Any]:
     try:
-        return tomli.loads(read_typed(path, kind))
+        return tomli.loads(read_user_text(path, kind))
     except RecursionError as error:
         raise Refused(f"{path} {TOO_DEEP}") from error
     except ValueError as error:
@@ -50,7 +50,7 @@ def plain_key(key: str) -> str:
     return re.sub(r"[ -]", "_", key.strip().lower())
 
 
-def respelt(table: object, spell: Callable[[str], str] = plain_key) -> dict[str, Any]:
+def normalise_keys(table: object, spell: Callable[[str], str] = plain_key) -> dict[str, Any]:
     """A table with its keys in their plain spelling."""
     if not isinstance(table, Mapping):
         raise ValueError("write a table: a [heading] with keys below it, or { key = value }")
@@ -103,7 +103,8 @@ class Table(Frozen):
         if isinstance(table, cls):
             return table
         return {
-            one_of("key", key, cls.model_fields): value for key, value in respelt(table).items()
+            one_of("key", key, cls.model_fields): value
+            for key, value in normalise_keys(table).items()
         }
 
 

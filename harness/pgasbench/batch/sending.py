@@ -10,7 +10,7 @@ from pgasbench.base.errors import Refused, notice
 from pgasbench.base.files import PRIVATE
 from pgasbench.results.submission import SUBMISSION_FILE, BatchJob, Submission, save
 from pgasbench.schedulers import job_queue
-from pgasbench.schedulers.queue import NoAnswer, Order, one_word_each, parse_minutes
+from pgasbench.schedulers.queue import JobRequest, NoAnswer, one_word_each, parse_minutes
 from pgasbench.stacks.config import SchedulerTable
 from pgasbench.stacks.harmless import looks_secret
 from pgasbench.study.memory_limits import require_memory
@@ -120,8 +120,8 @@ def cancel(submission: Submission, job: BatchJob) -> None:
     job_queue(submission.scheduler).cancel(job.number, submission.sbatch_options)
 
 
-def _order(folder: Path, submission: Submission, job: BatchJob) -> Order:
-    return Order(
+def _order(folder: Path, submission: Submission, job: BatchJob) -> JobRequest:
+    return JobRequest(
         stem=folder / job.name,
         nodes=job.nodes,
         ppn=job.ppn,

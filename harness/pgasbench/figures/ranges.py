@@ -46,7 +46,7 @@ def further_studies(
     if not judged:
         return
     groups = tuple(map(_group, judged.values()))
-    for name, platform in study.platform.ends():
+    for _, name, platform in study.platform.ends():
         yield study.but(cases=groups, platform=platform), run.folder / FOLDER / name
 
 
@@ -90,7 +90,7 @@ def _input_effects(
     """Read the runs at the ends of the ranges. None if one of them lacks this point."""
     outcome = nominal.point.outcome
     effects = {name: [1.0] for name in platform.ranges}
-    for end_name, _ in platform.ends():
+    for input_name, end_name, _ in platform.ends():
         folder = outcome.worst.run.folder / FOLDER / end_name
         if not is_run(folder):
             return None
@@ -99,7 +99,6 @@ def _input_effects(
         at_end = next(same, None)
         if at_end is None or at_end.obstacles:
             return None
-        input_name = end_name.rpartition("-")[0]  # the folder is INPUT-1 or INPUT-2
         effects[input_name].append(at_end.value.value / nominal.value.value)
     return effects
 

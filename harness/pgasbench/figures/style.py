@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from pgasbench.base import units
 from pgasbench.base.errors import Refused, unknown
-from pgasbench.base.toml_input import read_typed
+from pgasbench.base.toml_input import read_user_text
 from pgasbench.plots.style import RC
 
 WIDTH = 9.0
@@ -91,7 +91,7 @@ def _matplotlib_style(name: str | None) -> Mapping[Any, Any]:
 def _read_style(path: Path) -> Mapping[Any, Any]:
     with tempfile.TemporaryDirectory() as folder:  # matplotlib reads files, and only plain UTF-8
         plain = Path(folder, path.name)
-        plain.write_text(read_typed(path, "style"), encoding="utf-8")
+        plain.write_text(read_user_text(path, "style"), encoding="utf-8")
         try:
             return matplotlib.rc_params_from_file(plain, True, use_default_template=False)
         except ValueError as error:

@@ -28,6 +28,7 @@ SLOW_CHOICES = {
 
 
 def check_up(found: Choice, planner: Planner) -> list[Diagnosis]:
+    """All of `doctor`'s checks, including those that need a launch."""
     real = [usable for usable in found.usable if not usable.stack.simulated]
     diagnoses = [*found.diagnoses, *inspect(real, found.unprobed)]
     diagnoses += filter(None, map(wrong_launcher, found.unprobed))
@@ -87,7 +88,7 @@ def missing_capabilities(info: StackInfo) -> Iterator[Diagnosis]:
                 stack=info.name,
                 kind=capability.diagnosis_kind,
                 problem=f"Its {capability.name} is missing or a stub: {capability.substitute}.",
-                cure=capability.cure,
+                cure=capability.fix,
             )
 
 
@@ -117,23 +118,25 @@ def fast_networks() -> list[str]:
 
 def slow_network(stack: Stack, networks: Sequence[str]) -> Iterator[Diagnosis]:
     if networks and (found := _sockets(stack, networks[0])):
+        cause, fix = found
         yield Diagnosis(
             stack=stack.name,
             kind="tcp",
-            problem=f"Between nodes it uses sockets, not {networks[0]}: {found[0]}.",
-            cure=found[1],
+            problem=f"Between nodes it uses sockets, not {networks[0]}: {cause}.",
+            cure=fix,
         )
 
 
 def _sockets(stack: Stack, network: str) -> tuple[str, str] | None:
     """Why a stack cannot use a fast network, and the fix."""
     library = library_of(stack)
-    if built_so := library.sockets(stack, network):
-        return built_so
+    if built_without := library.sockets(stack, network):
+        return built_without
     variables = stack.shell.variables
     for name, slow in (*SLOW_CHOICES.items(), *library.slow_choices):
         value = variables.get(name, "")
-        if _reads(stack, name) and all(re.fullmatch(slow, v) for v in re.split("[,;]", value)):
+        only_slow = all(re.fullmatch(slow, choice) for choice in re.split("[,;]", value))
+        if only_slow and _reads(stack, name):
             return f"{name}={value}", f"Unset {name}, or name the fast network in it."
     return None
 

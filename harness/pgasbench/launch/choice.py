@@ -35,6 +35,8 @@ _Results = dict[str, Usable | Stack]
 
 @dataclass(frozen=True)
 class Choice:
+    """The stacks that were considered, sorted by whether they passed their probe."""
+
     usable: tuple[Usable, ...]
     unusable: tuple[StackInfo, ...]
     unprobed: tuple[Stack, ...] = ()
@@ -70,7 +72,7 @@ def candidates(
         return [_named(name, found, site) for name in dict.fromkeys(names)]
     stacks = [stack for stack in found if stack.runtime in runtimes]
     offered = {stack.runtime for stack in stacks if not stack.simulated}
-    return [*stacks, *_stand_ins(site, set(runtimes) - offered, stacks)]
+    return [*stacks, *_fallbacks(site, set(runtimes) - offered, stacks)]
 
 
 def choose(
@@ -88,7 +90,7 @@ def choose(
     if not names:
         passed = (result.stack for result in results.values() if isinstance(result, Usable))
         broken = set(runtimes) - {stack.runtime for stack in passed if not stack.simulated}
-        results |= _examine(_stand_ins(site, broken, stacks), planner, site, reprobe)
+        results |= _examine(_fallbacks(site, broken, stacks), planner, site, reprobe)
     if not names and read_config(site.file).discover:
         expected = (STANDARD | (SIMULATORS if simulators else {})).values()
         results = {stack.name: stack for stack in expected if stack.runtime in runtimes} | results
@@ -107,15 +109,20 @@ def choose_first(
     site: Site,
     cases: Sequence[Case],
     runtimes: Collection[str],
-    handicap: Callable[[Stack], tuple[bool, ...]] = lambda stack: (),
+    sort_key: Callable[[Stack], tuple[bool, ...]] = lambda stack: (),
 ) -> Choice:
-    """The first stack of these runtimes that works and reaches the nodes. No more is built."""
+    """The first stack of these runtimes that works and reaches the nodes. No more is built.
+
+    Stacks are tried in the order of `sort_key`.
+    """
+    most_nodes = max(case.nodes for case in cases)
+    widest = [case for case in cases if case.nodes == most_nodes]
 
     def is_able(stack: Stack) -> bool:
-        most = max(case.nodes for case in cases)
-        return stack.runtime in runtimes and any(c.runs_on(stack) for c in cases if c.nodes == most)
+        return stack.runtime in runtimes and any(case.runs_on(stack) for case in widest)
 
-    able = sorted((s for s in discover(site) if is_able(s) and not s.fault), key=handicap)
+    able = [stack for stack in discover(site) if is_able(stack) and not stack.fault]
+    able.sort(key=sort_key)
     requests: list[tuple[list[str], Collection[str]]] = [([stack.name], runtimes) for stack in able]
     requests += [([], [runtime]) for runtime in runtimes]  # with no name, the defaults stand in
     for names, among in requests:
@@ -127,7 +134,7 @@ def choose_first(
 
 
 def only_stack(planner: Planner, site: Site, name: str | None, runtime: str) -> Stack:
-    """The named stack, or else the only one, of this runtime. It compiles, at the least."""
+    """The named stack, or else the only one, of this runtime. It compiles, but may be unprobed."""
     names = [name.lower()] if name else []
     if name and candidates(site, names)[0].runtime != runtime:
         raise Refused(f"{name} is no {runtime} stack. `pgasbench doctor` lists them.")
@@ -141,6 +148,7 @@ def only_stack(planner: Planner, site: Site, name: str | None, runtime: str) -> 
 
 
 def must_wait(stack: Stack) -> bool:
+    """Whether the stack's launcher needs an allocation, and this process is in none."""
     return needs_allocation(stack) and not in_job()
 
 
@@ -156,7 +164,7 @@ def _named(name: str, found: Sequence[Stack], site: Site) -> Stack:
     return KNOWN[name]
 
 
-def _stand_ins(site: Site, runtimes: Collection[str], tried: Sequence[Stack]) -> list[Stack]:
+def _fallbacks(site: Site, runtimes: Collection[str], tried: Sequence[Stack]) -> list[Stack]:
     """Install the default stacks, except on a cluster, whose network they may not support."""
     if not read_config(site.file).discover or has_scheduler():
         return []
@@ -169,8 +177,10 @@ def _stand_ins(site: Site, runtimes: Collection[str], tried: Sequence[Stack]) ->
 
 
 def _examine(stacks: Sequence[Stack], planner: Planner, site: Site, reprobe: bool) -> _Results:
+    """Build and probe the stacks that have no fault yet."""
     results: _Results = {stack.name: stack for stack in stacks}
-    if not (sound := [stack for stack in stacks if not stack.fault]):
+    sound = [stack for stack in stacks if not stack.fault]
+    if not sound:
         return results
     site.say(f"Building and probing {', '.join(stack.name for stack in sound)}")
     for stack, binary in zip(sound, build_all(sound), strict=True):

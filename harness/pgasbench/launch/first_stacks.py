@@ -6,7 +6,7 @@ from itertools import filterfalse
 
 from pgasbench.base.errors import Refused
 from pgasbench.launch.choice import candidates, must_wait
-from pgasbench.results.records import RUNTIME_NAMES
+from pgasbench.results.runtimes import RUNTIMES
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.runtimes import DEFAULTS
 from pgasbench.stacks.stack import Stack
@@ -24,7 +24,8 @@ def choose_stacks(runtimes: Collection[str], name: str | None, site: Site) -> di
         return {stack.runtime: stack}
     found = candidates(replace(site, offline=True), (), runtimes)
     if all(map(_obstacle, found)) and not site.offline:
-        found = candidates(site, (), [d.runtime for d in DEFAULTS if d.runtime in runtimes][:1])
+        installable = [default.runtime for default in DEFAULTS if default.runtime in runtimes]
+        found = candidates(site, (), installable[:1])
         for stack in filter(_obstacle, found):
             site.say(f"{stack.name}: {_obstacle(stack)}")
     chosen: dict[str, Stack] = {}
@@ -34,12 +35,15 @@ def choose_stacks(runtimes: Collection[str], name: str | None, site: Site) -> di
 
 
 def lacking(runtime: str) -> str:
+    """The message for a runtime that `choose_stacks` found no stack for."""
     return (
-        f"No {RUNTIME_NAMES[runtime]} stack can be launched here; "
+        f"No {RUNTIMES[runtime].title} stack can be launched here; "
         "`pgasbench doctor` says how to add one."
     )
 
 
 def _obstacle(stack: Stack) -> str:
-    waits = "Its launcher needs an allocation. Run this inside one."
-    return stack.fault or waits * must_wait(stack)
+    """Why a stack cannot be launched now. Empty if it can."""
+    if stack.fault:
+        return stack.fault
+    return "Its launcher needs an allocation. Run this inside one." if must_wait(stack) else ""

@@ -56,12 +56,12 @@ class Launch:
     """The nodes to run on, in order; empty for this host alone or the allocation's first."""
     arguments: tuple[str, ...] = ()
     """More options for the binary. A timed run has none."""
-    condemned: Mapping[tuple[str, str], Verdict] = field(default_factory=dict)
-    """By pattern and variant, those that failed `verify`. Their cases are stored, and not run."""
+    failed_variants: Mapping[tuple[str, str], Verdict] = field(default_factory=dict)
+    """The variants that failed `verify`, by pattern and name. Their cases are not run."""
     of_primitives: bool = False
     """Whether it times single operations, which are stored apart from the study's samples."""
-    patience: int = 0
-    """Seconds for a slow launcher, where the study's limit is too short to allow for one."""
+    launcher_seconds: int = 0
+    """Extra time for a slow launcher, where the study's limit is too short to allow for one."""
     files: Mapping[str, str] = field(default_factory=dict)
     """More files for the folder in which the ranks start."""
 
@@ -102,8 +102,8 @@ class Launch:
     @property
     def start_seconds(self) -> int:
         """What the launcher and the runtime's start may take, beyond the limit of a case."""
-        if self.patience:
-            return self.patience
+        if self.launcher_seconds:
+            return self.launcher_seconds
         return REMOTE_START_SECONDS if self.job().remote else 0
 
     @property

@@ -79,13 +79,16 @@ def judge_busy_target(stack: Stack, sample: Sample) -> Iterator[Diagnosis]:
 
 
 def _progress_fix(stack: Stack, sample: Sample) -> str:
-    fix = library_of(stack).progress_fix
-    name, _, value = fix.split()[0].partition("=")
-    if sample.variables.get(name) == "":  # the run has tried it too
-        return f"Expect little overlap without {name}."
-    if stack.tuned(sample.variables).shell.variables.get(name) == value:
-        return f"Expect little overlap: {name} is set already, and may need a spare core a rank."
-    return f"Expect little overlap, or add a second stack with {fix}."
+    library = library_of(stack)
+    if library.progress_setting:
+        name, value = library.progress_setting
+        if sample.variables.get(name) == "":  # the run has tried it too
+            return f"Expect little overlap without {name}."
+        if stack.tuned(sample.variables).shell.variables.get(name) == value:
+            return (
+                f"Expect little overlap: {name} is set already, and may need a spare core a rank."
+            )
+    return f"Expect little overlap, or add a second stack with {library.progress_fix}."
 
 
 def slow_operations(usable: Usable, planner: Planner) -> Iterator[Diagnosis]:

@@ -106,12 +106,12 @@ def _wrong_nodes(job: Job, asked: Sequence[str], found: Sequence[str]) -> str:
     named = bool(asked) and not any(map(is_address, asked))
     # A host may call itself node01.site where the scheduler says node01.fabric.site.
     spelling = Spelling(asked if named else hosts)
-    spelt = {host: spelling.of(host) or spelling.of(host.partition(".")[0]) for host in hosts}
-    if named and set(spelt.values()) != set(asked):
+    as_asked = {host: spelling.of(host) or spelling.of(host.partition(".")[0]) for host in hosts}
+    if named and set(as_asked.values()) != set(asked):
         return f"ran on {abridged(hosts)} in place of {abridged(asked)}: {fix}"
     expected = (job if named else replace(job, hosts=tuple(hosts))).rank_hosts
     for rank, (host, wanted) in enumerate(zip(found, expected, strict=False)):
-        if spelt[host] != wanted:
+        if as_asked[host] != wanted:
             return f"rank {rank} ran on {host} in place of {wanted}: {fix}"
     return ""
 

@@ -25,8 +25,6 @@ from pgasbench.study.study import Study
 PROBE = "halo/flags:local=4x4x4x4"
 PROBE_STUDY = Study(check_only=True, timeout=30)
 
-PUT_SIGNAL_VARIABLE = "PGASBENCH_PUT_SIGNAL"  # STOPGAP
-PUT_SIGNAL_SECONDS = 5  # STOPGAP
 CAPABILITY_SECONDS = 5
 """The time limit of a capability's case, beyond twice what the first probe's case took."""
 LAUNCHER_SECONDS = 120
@@ -65,10 +63,13 @@ def two_ranks(
     stack: Stack, binary: Path, planner: Planner, text: str, study: Study, hosts: Sequence[str]
 ) -> Launch:
     case = planner.case(Layout(2, len(hosts) or 1), text)
-    return Launch(stack, binary, [case], study, hosts=tuple(hosts), patience=LAUNCHER_SECONDS)
+    return Launch(
+        stack, binary, [case], study, hosts=tuple(hosts), launcher_seconds=LAUNCHER_SECONDS
+    )
 
 
 def attempt(launch: Launch) -> Attempt:
+    """Run a launch of one case, and keep its output."""
     samples: list[Sample] = []
     lines: list[str] = []
     times: list[float] = []
@@ -77,32 +78,32 @@ def attempt(launch: Launch) -> Attempt:
         samples.append(sample)
         times.append(time.monotonic())
 
-    reached = carry_out(launch, finish, lines.append, lambda _: times.append(time.monotonic()))
+    result = carry_out(launch, finish, lines.append, lambda _: times.append(time.monotonic()))
     output = "\n".join(lines) + "\n"
-    return Attempt(samples[0], reached.header, output, times[-1] - times[0], reached.one_rank_jobs)
+    return Attempt(samples[0], result.header, output, times[-1] - times[0], result.one_rank_jobs)
 
 
 def probe(stack: Stack, binary: Path, planner: Planner, again: bool = False) -> Usable | Stack:
-    """Exchange a halo between two ranks. A success is remembered; a failure becomes a fault."""
+    """Exchange a halo between two ranks. A success is cached; a failure becomes a fault."""
     # A scheduler's launcher may be allowed only one rank on each node.
     hosts = job_hosts(stack) if needs_allocation(stack) else ()
     launch = two_ranks(stack, binary, planner, PROBE, PROBE_STUDY, hosts)
-    memory = binary.with_name(f"probe-{fingerprint(stack, launch.line(), loader_paths())}.json")
-    header = None if again else _remembered(memory)
+    cached = binary.with_name(f"probe-{fingerprint(stack, launch.line(), loader_paths())}.json")
+    header = None if again else _cached_header(cached)
     if header is None:
         result = _try_all(launch, planner)
         if isinstance(result, Attempt):
-            memory.unlink(missing_ok=True)
-            return _failed(stack, result, memory.with_suffix(".log"))
+            cached.unlink(missing_ok=True)
+            return _failed(stack, result, cached.with_suffix(".log"))
         header = result
-        memory.write_text(json.dumps(header))
+        cached.write_text(json.dumps(header))
     return _usable(stack, binary, header)
 
 
-def _remembered(memory: Path) -> dict[str, Any] | None:
+def _cached_header(cached: Path) -> dict[str, Any] | None:
     """An earlier probe's header, unless a library has changed since."""
     try:
-        header: dict[str, Any] = json.loads(memory.read_text())
+        header: dict[str, Any] = json.loads(cached.read_text())
     except (OSError, json.JSONDecodeError):
         return None
     return header if header.get("library_sizes") == _library_sizes(header) else None
@@ -151,9 +152,10 @@ def _library_sizes(header: dict[str, Any]) -> dict[str, int]:
 def _failed(stack: Stack, failed: Attempt, log: Path) -> Stack:
     log.write_text(failed.output, "utf-8")
     diagnosis = wrong_launcher(stack, FailedStart(failed.output, failed.one_rank_jobs))
+    advice = f"{diagnosis} " if diagnosis else ""
     reason = (
         f"It compiles, but a probe on 2 ranks failed ({failed.sample.status}): "
-        f"{failed.sample.reason.rstrip('.')}. {f'{diagnosis} ' if diagnosis else ''}"
+        f"{failed.sample.reason.rstrip('.')}. {advice}"
         f"The launch line and its output are in {log}"
     )
     return stack.but(fault=reason, diagnosis=diagnosis)

@@ -30,8 +30,8 @@ class NoLauncher(Refused):
 def environment_for(line: LaunchLine) -> dict[str, str]:
     """The user's environment, overridden by the line's own variables."""
     dropped = {*RIVAL_HEAP_VARIABLES, *line.unset}
-    users = os.environ | loader_paths()
-    inherited = {name: text for name, text in users.items() if name not in dropped}
+    variables = os.environ | loader_paths()
+    inherited = {name: text for name, text in variables.items() if name not in dropped}
     return inherited | dict(line.environment)
 
 

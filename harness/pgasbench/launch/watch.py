@@ -218,8 +218,6 @@ class _Watcher:
         first, later = self._runtime_lines[:KEPT_LINES], self._runtime_lines[KEPT_LINES:]
         self._runtime_lines = [*first, *filter(names_a_cause, later[:KEPT_LINES]), line]
         self._out_of_memory |= bool(ALLOCATION_FAILED.search(line))
-        self._timed_out |= "reached its time limit" in line  # STOPGAP
-        self._out_of_memory |= "no memory for" in line  # STOPGAP
         self.result.complaints.read_line(line, ranks_started=bool(self.result.header))
 
     def _read_error(self, record: dict[str, Any]) -> None:
@@ -318,11 +316,10 @@ def _marks_in(record: dict[str, Any]) -> list[str]:
 def _sample(launch: Launch, case: Case, header: dict[str, Any], record: dict[str, Any]) -> Sample:
     stack = launch.stack
     marks = list(stack.marks)
-    over_sockets = record.get("transport", "").startswith("sockets")  # STOPGAP
+    over_sockets = record.get("sockets", False)
     if header.get("nodes", case.nodes) == 1 and not stack.simulated:
-        marks.insert(
-            0, Mark.SHARED_MEMORY if stack.shared_memory and not over_sockets else Mark.LOOPBACK
-        )
+        in_memory = stack.shared_memory and not over_sockets
+        marks.insert(0, Mark.SHARED_MEMORY if in_memory else Mark.LOOPBACK)
     elif over_sockets:
         marks.insert(0, Mark.SOCKETS)
     origin = {"runtime": stack.runtime, "stack": stack.name, "round": launch.round}

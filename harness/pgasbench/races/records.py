@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pgasbench.base.causes import cause_of_crash, printable
 from pgasbench.launch.launch import local_job
-from pgasbench.launch.shared_room import require_shared_files
+from pgasbench.launch.shared_memory import require_shared_files
 from pgasbench.launch.supervision import MOST_OUTPUT_MIB, OUTPUT_FILE, run_foreign
 from pgasbench.races.hints import Finding
 from pgasbench.stacks.stack import Stack

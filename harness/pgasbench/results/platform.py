@@ -16,7 +16,7 @@ from pydantic import (
 
 from pgasbench.base import units
 from pgasbench.base.errors import Refused, unknown
-from pgasbench.base.toml_input import Table, number, one_of, read_toml, respelt, validated
+from pgasbench.base.toml_input import Table, normalise_keys, number, one_of, read_toml, validated
 from pgasbench.results.store import read_run
 
 DEFAULT_PLATFORM = "hopper"
@@ -47,7 +47,7 @@ Bytes = Annotated[int, BeforeValidator(lambda value: units.whole_number(str(valu
 Ppn = Annotated[int, Field(gt=0, le=4096), BeforeValidator(number)]
 ByPpn = Annotated[dict[Ppn, Delay], BeforeValidator(lambda v: v if isinstance(v, dict) else {1: v})]
 Ranges = Annotated[
-    dict[str, tuple[JsonValue, JsonValue]], BeforeValidator(lambda table: respelt(table))
+    dict[str, tuple[JsonValue, JsonValue]], BeforeValidator(lambda table: normalise_keys(table))
 ]
 ROUGH = (
     *("bandwidth", "injection", "latency", "overhead", "one_sided_overhead", "two_sided_nic"),
@@ -139,15 +139,14 @@ class Platform(Table):
         table = self.model_dump(mode="json") | {key: value, "ranges": {}}
         return validated(Platform, table, f"ranges.{key}")
 
-    def ends(self) -> list[tuple[str, "Platform"]]:
-        """A named platform for each end of each range, unless that end is the usual value."""
+    def ends(self) -> Iterator[tuple[str, str, "Platform"]]:
+        """The key, a name and the platform for each end of a range that is not the usual value."""
         usual = self.but(ranges={}).model_dump(mode="json")
-        named = (
-            (f"{key}-{number}", self._with(key, end))
-            for key, ends in self.ranges.items()
-            for number, end in enumerate(ends, start=1)
-        )
-        return [(name, end) for name, end in named if end.model_dump(mode="json") != usual]
+        for key, values in self.ranges.items():
+            for position, value in enumerate(values, start=1):
+                end = self._with(key, value)
+                if end.model_dump(mode="json") != usual:
+                    yield key, f"{key}-{position}", end
 
     def overhead_of(self, one_sided: bool) -> float:
         own = self.one_sided_overhead

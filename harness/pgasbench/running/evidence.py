@@ -30,7 +30,7 @@ from pgasbench.stacks.stack import Stack
 from pgasbench.study.cases import Case, Planner
 
 MOST_LAUNCHES = 3
-"""For a stack and layout. A run of under 5 launches gets fewer."""
+"""Launches of primitives for each stack and layout. A run of under 5 rounds gets fewer."""
 
 
 class _Setting(NamedTuple):
@@ -48,12 +48,12 @@ def _setting(stack: str, case: Resolved) -> _Setting:
 def measure_primitives(loop: RunLoop, one_round: Sequence[Launch], planner: Planner) -> None:
     """Launch briefly for each stack and layout that was timed, and store what that diagnoses."""
     run = read_run(loop.folder)
-    launches = list(owed(run, one_round, planner))
+    launches = list(missing_primitives(run, one_round, planner))
     if not launches:
         return
     loop.run([launch for launch in launches if launch.round == 0])
     run = replace(run, primitives=read_primitives(loop.folder))
-    loop.run(list(owed(run, one_round, planner)))  # less those that have failed
+    loop.run(list(missing_primitives(run, one_round, planner)))  # now without the failed settings
     stacks = {launch.stack.name: launch.stack for launch in one_round}
     redact = Redactor(stacks.values())
     found = diagnose(read_primitives(loop.folder), stacks)
@@ -82,7 +82,7 @@ def diagnose(primitives: Sequence[Sample], stacks: Mapping[str, Stack]) -> list[
     return list(found.values())
 
 
-def owed(run: Run, one_round: Sequence[Launch], planner: Planner) -> Iterator[Launch]:
+def missing_primitives(run: Run, one_round: Sequence[Launch], planner: Planner) -> Iterator[Launch]:
     """The launches of primitives that a run still lacks. A simulation needs none."""
     timed = {
         _setting(sample.stack, sample)
@@ -99,30 +99,33 @@ def owed(run: Run, one_round: Sequence[Launch], planner: Planner) -> Iterator[La
         for setting, launch in by_setting.items()
         if setting in timed and setting not in failed and not launch.stack.simulated
     ]
-    for turn in range(MOST_LAUNCHES):
+    for round_number in range(MOST_LAUNCHES):
         for launch in wanted:
-            if 2 * turn >= launch.study.rounds:
+            if 2 * round_number >= launch.study.rounds:
                 continue
             cases = [
                 case
-                for case in _primitive_cases(launch.cases[0], planner, turn)
-                if case.runs_on(launch.stack) and (case.key_on(launch.stack.name), turn) not in done
+                for case in _primitive_cases(launch.cases[0], planner, round_number)
+                if case.runs_on(launch.stack)
+                and (case.key_on(launch.stack.name), round_number) not in done
             ]
             if cases:
-                yield _brief_launch(launch, cases, turn)
+                yield _brief_launch(launch, cases, round_number)
 
 
-def _brief_launch(timed: Launch, cases: Sequence[Case], turn: int) -> Launch:
+def _brief_launch(timed: Launch, cases: Sequence[Case], round_number: int) -> Launch:
     timeout = min(timed.study.timeout, BRIEF_STUDY.timeout)
     study = timed.study.but(seconds=BRIEF_STUDY.seconds, timeout=timeout)
-    return replace(timed, cases=cases, study=study, round=turn, condemned={}, of_primitives=True)
+    return replace(
+        timed, cases=cases, study=study, round=round_number, failed_variants={}, of_primitives=True
+    )
 
 
-def _primitive_cases(timed: Case, planner: Planner, turn: int) -> list[Case]:
+def _primitive_cases(timed: Case, planner: Planner, round_number: int) -> list[Case]:
     """The primitives for a timed case's layout and variables. A single rank has none."""
     built_in = [variant for variant in planner.pattern(PATTERN).variants if not variant.like]
     spellings = [f"{PATTERN}/{variant.name}" for variant in built_in]
-    if turn == 0:
+    if round_number == 0:
         spellings.append(BUSY_CASE)
     answers = planner.resolve([(paired(timed.layout), spelling) for spelling in spellings])
     return [case.with_variables(timed.variables) for case in answers if isinstance(case, Case)]

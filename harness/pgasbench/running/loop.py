@@ -85,13 +85,13 @@ class RunLoop:
     def launch(self, launch: Launch) -> None:
         """Launch, and launch again after a crash or a hang, until every case has its sample."""
         for case in launch.cases:
-            if verdict := launch.condemned.get((case.pattern, case.variant)):
+            if verdict := launch.failed_variants.get((case.pattern, case.variant)):
                 reason = f"failed `verify --ranks {verdict.ranks}`. {verdict.reason}"
                 result = {"status": "wrong", "reason": reason}
                 origin = {"runtime": launch.stack.runtime, "stack": launch.stack.name}
                 sample = sample_of(case, {}, result, (), **origin, round=launch.round)
                 self._store(launch, sample, Redactor([launch.stack]))
-        sound = [c for c in launch.cases if (c.pattern, c.variant) not in launch.condemned]
+        sound = [c for c in launch.cases if (c.pattern, c.variant) not in launch.failed_variants]
         launch = replace(launch, cases=sound)
         while launch.cases and not self._write_error:
             launch = replace(launch, cases=self._attempt(replace(launch, log=self._log(launch))))
@@ -177,7 +177,7 @@ class RunLoop:
         folder, here = self.folder.absolute(), Path.cwd()
         run = str(folder.relative_to(here)) if folder.is_relative_to(here) else "DIR"
         study = launch.study.model_dump(mode="json")
-        if verdict := launch.condemned.get((sample.pattern, sample.variant)):
+        if verdict := launch.failed_variants.get((sample.pattern, sample.variant)):
             return shlex.join([*shlex.split(verdict.repeat_line(None)), *input_options(study, run)])
         # An allocation's hosts are left to the allocation in which the line is pasted.
         hosts = launch.hosts if launch.study.hosts else ()

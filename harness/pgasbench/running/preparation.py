@@ -19,7 +19,7 @@ from pgasbench.launch.choice import Choice, choose
 from pgasbench.launch.identity import identity
 from pgasbench.launch.launch import Launch
 from pgasbench.launch.probe import Usable
-from pgasbench.launch.shared_room import require_shared_room
+from pgasbench.launch.shared_memory import require_shared_memory
 from pgasbench.results.machine import describe_machine
 from pgasbench.results.records import FAILURES, RunInfo, StackInfo
 from pgasbench.running.loop import Observer
@@ -82,7 +82,7 @@ def _with_verdicts(
         for name, why in {v.name: v.reason for v in verdicts if v.status == "refused"}.items():
             observer.warn(f"{name} is not verified on {stack.name}. {why}")
         failed = {(v.pattern, v.variant): v for v in reversed(verdicts) if v.status in FAILURES}
-        judged += [replace(launch, condemned=failed) for launch in of_stack]
+        judged += [replace(launch, failed_variants=failed) for launch in of_stack]
     return judged
 
 
@@ -118,7 +118,7 @@ def require_launches(study: Study, launches: Sequence[Launch], stacks: Choice) -
             f"runtimes.{stacks.causes}"
         )
     for launch in launches:
-        require_shared_room(launch)
+        require_shared_memory(launch)
 
 
 def describe_run(

@@ -70,7 +70,9 @@ def resume_study(
             sample for sample in run.samples if sample.round < study.rounds or not study.precision
         ]
         launches = _unfinished(schedule(one_round, study.rounds, study.seed), first)
-        if not (launches or study.precision or any(evidence.owed(run, one_round, planner))):
+        if not (
+            launches or study.precision or any(evidence.missing_primitives(run, one_round, planner))
+        ):
             site.say("The run is complete; there is nothing to launch.")
             return
         writer.mend(observer.warn)

@@ -22,7 +22,7 @@ class Scheduler:
     """If several schedulers are detected, the one with the lowest order wins."""
     step_settings: Mapping[str, str] = {}
     """Variables for every launch inside its jobs, since many launchers call the scheduler's."""
-    step_rivals: tuple[str, ...] = ()
+    step_unset: tuple[str, ...] = ()
     """Variables of its jobs to unset, because they would restrict a launch."""
 
     def is_here(self) -> bool:

@@ -10,7 +10,7 @@ from pgasbench.base.shell import Shell
 from pgasbench.results.machine import threads_per_core
 from pgasbench.schedulers import Scheduler
 from pgasbench.schedulers.hosts import Allocation, gather_hosts, host_entries
-from pgasbench.schedulers.queue import WARNING_SECONDS, JobState, Order, Queue
+from pgasbench.schedulers.queue import WARNING_SECONDS, JobRequest, JobState, Queue
 
 _FIELDS = "{id.f58plain}|{state}|{status}|{urgency}|{exception.note}"
 
@@ -40,19 +40,19 @@ class Flux(Scheduler, Queue):
         cores = min(_count(node["children"]["core"]) for node in granted["R_lite"])
         return Allocation(hosts.hosts, cores, cores * threads_per_core(), scheduler=self.name)
 
-    def submit_line(self, order: Order) -> list[str]:
+    def submit_line(self, request: JobRequest) -> list[str]:
         """Flux schedules no memory. It expands {{ in the output's name, but not in the folder's."""
-        line = ["flux", "batch", f"--job-name={order.title}", f"--nodes={order.nodes}"]
-        line += ["--exclusive", f"--time-limit={order.minutes}m"]
+        line = ["flux", "batch", f"--job-name={request.title}", f"--nodes={request.nodes}"]
+        line += ["--exclusive", f"--time-limit={request.minutes}m"]
         line += [f"--signal=TERM@{WARNING_SECONDS}"]
-        line += [f"--cwd={order.stem.absolute().parent}", f"--output={order.stem.name}.out"]
-        if order.constraint:
-            line.append(f"--requires={order.constraint}")
-        return [*line, *order.options, order.file("sh")]
+        line += [f"--cwd={request.stem.absolute().parent}", f"--output={request.stem.name}.out"]
+        if request.constraint:
+            line.append(f"--requires={request.constraint}")
+        return [*line, *request.options, request.file("sh")]
 
-    def send(self, order: Order) -> str:
+    def send(self, request: JobRequest) -> str:
         """Flux starts a job's ID with a non-ASCII letter, and accepts a plain f in its place."""
-        return f"f{super().send(order)[1:]}"
+        return f"f{super().send(request)[1:]}"
 
     def states(self, numbers: Collection[str], options: Sequence[str]) -> dict[str, JobState]:
         line = ("flux", "jobs", "--no-header", f"--format={_FIELDS}", *numbers)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pgasbench.base.errors import Refused, notice, refusing
-from pgasbench.base.toml_input import read_typed
+from pgasbench.base.toml_input import read_user_text
 from pgasbench.schedulers.hosts import Allocation, Entry, gather_hosts, host_entries, is_address
 
 FILE_SUFFIXES = (".txt", ".hosts", ".list", ".lst")
@@ -54,7 +54,7 @@ def _names_a_file(text: str, folder: Path) -> bool:
 
 def _file_entries(path: Path) -> Iterator[Entry]:
     """A file may repeat a line for each rank, so each distinct line is parsed only once."""
-    text = read_typed(path, "host file", LARGEST_MIB)
+    text = read_user_text(path, "host file", LARGEST_MIB)
     lines = [line.partition("#")[0].strip() for line in text.split("\n")]
     repeats = Counter(filter(None, lines))
     is_only_line = repeats.total() == 1
@@ -70,7 +70,10 @@ def _file_entries(path: Path) -> Iterator[Entry]:
         entries = list(host_entries(line, place))
         _refuse_table(line, [name for name, _ in entries], is_only_line, place)
         for name, slots in entries:
-            yield name, times * (slots or 1) if times > 1 else slots
+            if times > 1:
+                yield name, times * (slots or 1)
+            else:
+                yield name, slots
     if ignored:
         notice(f"{path}: only hosts and slots are used, and not {', '.join(sorted(ignored))}.")
 

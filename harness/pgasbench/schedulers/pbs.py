@@ -10,7 +10,7 @@ from pgasbench.base.units import BINARY
 from pgasbench.schedulers import Scheduler
 from pgasbench.schedulers.host_files import granted_in
 from pgasbench.schedulers.hosts import Allocation
-from pgasbench.schedulers.queue import JobState, Order, Queue
+from pgasbench.schedulers.queue import JobRequest, JobState, Queue
 
 _STATES = {
     "Q": JobState("waiting", "queued"),
@@ -37,23 +37,23 @@ class Pbs(Scheduler, Queue):
     def allocation(self) -> Allocation | None:
         return granted_in("PBS_NODEFILE", self.name) if os.environ.get("PBS_NODEFILE") else None
 
-    def submit_line(self, order: Order) -> list[str]:
-        chunk = [str(order.nodes), f"ncpus={order.ppn}", f"mpiprocs={order.ppn}"]
-        if order.memory_bytes:
-            chunk.append(f"mem={math.ceil(order.memory_bytes / 2**20)}mb")
-        if order.constraint:
-            chunk.append(order.constraint)
+    def submit_line(self, request: JobRequest) -> list[str]:
+        chunk = [str(request.nodes), f"ncpus={request.ppn}", f"mpiprocs={request.ppn}"]
+        if request.memory_bytes:
+            chunk.append(f"mem={math.ceil(request.memory_bytes / 2**20)}mb")
+        if request.constraint:
+            chunk.append(request.constraint)
         resources = {
             "select": ":".join(chunk),
             "place": "scatter:exclhost",
-            "walltime": f"{order.minutes // 60}:{order.minutes % 60:02}:00",
+            "walltime": f"{request.minutes // 60}:{request.minutes % 60:02}:00",
         }
-        given = re.findall(r"(?:^-l|,)(\w+)=", "\n".join(order.options), re.MULTILINE)
+        given = re.findall(r"(?:^-l|,)(\w+)=", "\n".join(request.options), re.MULTILINE)
         return [
-            *("qsub", "-N", order.title, "-j", "oe", "-o", order.file("out")),
+            *("qsub", "-N", request.title, "-j", "oe", "-o", request.file("out")),
             *(f"-l{name}={value}" for name, value in resources.items() if name not in given),
-            *order.options,
-            order.file("sh"),
+            *request.options,
+            request.file("sh"),
         ]
 
     def states(self, numbers: Collection[str], options: Sequence[str]) -> dict[str, JobState]:

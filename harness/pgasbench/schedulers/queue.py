@@ -30,7 +30,7 @@ class JobState(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Order:
+class JobRequest:
     """A job that runs STEM.sh on nodes of its own."""
 
     stem: Path
@@ -65,7 +65,7 @@ class Queue:
     filters: tuple[str, ...] = ()
     """Prefixes of variables to unset, because they hide jobs, which then seem to have ended."""
 
-    def submit_line(self, order: Order) -> list[str]:
+    def submit_line(self, request: JobRequest) -> list[str]:
         """Options are arguments, not directives, so that no user's text is parsed again."""
         raise NotImplementedError
 
@@ -84,9 +84,9 @@ class Queue:
         """Rewrite the output of `submit_line` so that `number_pattern` finds the job in it."""
         return answer
 
-    def send(self, order: Order) -> str:
+    def send(self, request: JobRequest) -> str:
         """Submit, and return the job's number. A site's filter may print its own lines first."""
-        answer = self.plain_answer(self.ask(*self.submit_line(order)))
+        answer = self.plain_answer(self.ask(*self.submit_line(request)))
         numbers: list[str] = re.findall(rf"^{self.number_pattern}$", answer, re.MULTILINE)
         if len(set(numbers)) != 1:
             raise NoAnswer(

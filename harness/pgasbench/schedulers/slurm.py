@@ -11,7 +11,7 @@ from pgasbench.base.shell import Shell
 from pgasbench.base.units import BINARY
 from pgasbench.schedulers import Scheduler
 from pgasbench.schedulers.hosts import Allocation, host_entries
-from pgasbench.schedulers.queue import WARNING_SECONDS, JobState, Order, Queue, value_of
+from pgasbench.schedulers.queue import WARNING_SECONDS, JobRequest, JobState, Queue, value_of
 
 _ENDED = {
     *("BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED"),
@@ -31,7 +31,7 @@ class Slurm(Scheduler, Queue):
     # A step inside `srun --pty` must overlap that one, and not inherit its binding.
     step_settings = {"SLURM_OVERLAP": "1", "SLURM_CPU_BIND": "none", "SLURM_EXPORT_ENV": "ALL"}  # noqa: RUF012
     # With a count of CPUs per task, a step gets exactly so many, or fails for want of them.
-    step_rivals = (
+    step_unset = (
         *("SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK", "SLURM_TRES_PER_TASK"),
         *("SLURM_EXACT", "SLURM_EXCLUSIVE", "SRUN_EXPORT_ENV"),
     )
@@ -63,20 +63,20 @@ class Slurm(Scheduler, Queue):
         threads = _least("SLURM_THREADS_PER_CORE") or _cpus_per_core(host)
         return min(tasks, max(1, cpus // threads))
 
-    def submit_line(self, order: Order) -> list[str]:
-        line = ["sbatch", "--parsable", f"--job-name={order.title}", f"--nodes={order.nodes}"]
+    def submit_line(self, request: JobRequest) -> list[str]:
+        line = ["sbatch", "--parsable", f"--job-name={request.title}", f"--nodes={request.nodes}"]
         # Slurm refuses more tasks per node than CPUs, even where it is asked to overcommit.
-        if "--overcommit" not in order.options:
-            line.append(f"--ntasks-per-node={order.ppn}")
+        if "--overcommit" not in request.options:
+            line.append(f"--ntasks-per-node={request.ppn}")
         line.append("--exclusive")
         # --exclusive grants no memory. Slurm refuses two ways of asking for it.
-        if not value_of(order.options, "--mem=", "--mem-per-"):
+        if not value_of(request.options, "--mem=", "--mem-per-"):
             line.append("--mem=0")
-        line += [f"--time={order.minutes}", f"--signal=B:TERM@{WARNING_SECONDS}"]
-        line += [f"--output={_literal(order.file('log'))}", "--open-mode=append"]
-        if order.constraint:
-            line.append(f"--constraint={order.constraint}")
-        return [*line, *order.options, order.file("sh")]
+        line += [f"--time={request.minutes}", f"--signal=B:TERM@{WARNING_SECONDS}"]
+        line += [f"--output={_literal(request.file('log'))}", "--open-mode=append"]
+        if request.constraint:
+            line.append(f"--constraint={request.constraint}")
+        return [*line, *request.options, request.file("sh")]
 
     def plain_answer(self, answer: str) -> str:
         """A site's wrapper of sbatch may drop --parsable."""

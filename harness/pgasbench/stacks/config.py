@@ -22,7 +22,7 @@ from pydantic import (
 
 from pgasbench.base import units
 from pgasbench.base.errors import Refused, notice, refusing
-from pgasbench.base.toml_input import Table, one_of, read_toml, respelt, validated
+from pgasbench.base.toml_input import Table, normalise_keys, one_of, read_toml, validated
 from pgasbench.results.runtimes import RUNTIMES
 from pgasbench.schedulers import QUEUES
 from pgasbench.schedulers.queue import one_word_each
@@ -99,7 +99,7 @@ def _stack_name(key: str) -> str:
 def _stacks(table: object) -> dict[str, object]:
     if not isinstance(table, dict):
         raise ValueError("write each stack as a table under a heading such as [stacks.mpich]")
-    return respelt(table, _stack_name)
+    return normalise_keys(table, _stack_name)
 
 
 Name = Annotated[str, BeforeValidator(lambda value: _text(value).strip())]

@@ -49,7 +49,7 @@ def foreign_line(stack: Stack, job: Job, program: Sequence[str]) -> LaunchLine:
     environment = without(unset, settings | told.settings) | stack.environment
     if scheduler := next((known for known in SCHEDULERS if known.name == job.scheduler), None):
         environment = without(unset, scheduler.step_settings) | environment
-        unset += tuple(sorted((os.environ.keys() & scheduler.step_rivals) - environment.keys()))
+        unset += tuple(sorted((os.environ.keys() & scheduler.step_unset) - environment.keys()))
     if job.platform:  # what a simulator needs is no matter of tuning
         environment |= told.settings
     return LaunchLine(tuple(command), environment, unset, frozenset(stack.hidden))

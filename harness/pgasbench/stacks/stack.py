@@ -10,7 +10,6 @@ from pgasbench.base.shell import Shell
 from pgasbench.results.records import Diagnosis, Mark, Record, StackInfo, Value
 
 UNPROBED = "built, not probed"
-PUT_SIGNAL = "put-with-signal"  # STOPGAP
 NEEDS_REAL_STACK = "This command needs a real stack. Only `run`, `plan` and `figure` simulate."
 
 

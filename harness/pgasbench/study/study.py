@@ -15,7 +15,7 @@ from pydantic import (
 
 from pgasbench.base import units
 from pgasbench.base.errors import Refused
-from pgasbench.base.toml_input import Table, number, read_toml, respelt, validated, word
+from pgasbench.base.toml_input import Table, normalise_keys, number, read_toml, validated, word
 from pgasbench.results.platform import Platform, find_platform
 from pgasbench.schedulers.host_files import read_hosts
 from pgasbench.study import environment, sweeps
@@ -95,7 +95,9 @@ class Group(Counted):
     variants: Names = ()
     set: Annotated[
         dict[str, Sweep],
-        BeforeValidator(lambda table: respelt(table)),  # old pydantic fills a second argument
+        BeforeValidator(
+            lambda table: normalise_keys(table)
+        ),  # old pydantic fills a second argument
         Flag("Set or sweep a parameter, as in size=8..1MiB.", "", list[str], "NAME=V[,V...]"),
     ] = {}
 
@@ -200,7 +202,7 @@ class Study(Counted):
     def _follow_paths(cls, table: object, info: ValidationInfo) -> object:
         if not info.context:
             return table
-        (source, folder), document = info.context, respelt(table)
+        (source, folder), document = info.context, normalise_keys(table)
         place = f"{source}, " if source else "--"
         if document.get("hosts", []) not in ([], ()):
             pool = read_hosts(document["hosts"], f"{place}hosts", folder)

@@ -38,7 +38,7 @@ class Capability:
     diagnosis_kind: str
     substitute: str
     """What the kernels do without it."""
-    cure: str
+    fix: str
 
 
 class Library:

@@ -16,7 +16,7 @@ PUT_SIGNAL = Capability(
     case="halo/push:local=4x4x4x4",
     diagnosis_kind="put-signal",
     substitute="put, fence and flag stand in",
-    cure="To measure it, use Sandia OpenSHMEM 1.5. Open MPI, up to 5.0.11 at least, never "
+    fix="To measure it, use Sandia OpenSHMEM 1.5. Open MPI, up to 5.0.11 at least, never "
     "raises the signal of a non-blocking put over UCX.",
 )
 

@@ -22,7 +22,7 @@ def require_shared_files(subject: str) -> None:
         )
 
 
-def require_shared_room(launch: Launch) -> None:
+def require_shared_memory(launch: Launch) -> None:
     """Only this host can be asked. If it is one of the launch's, it stands for all."""
     stack = launch.stack
     if stack.simulated or (launch.hosts and not any(map(is_this_host, launch.hosts))):
