@@ -46,8 +46,6 @@ def main():
             time.sleep(120)
         for count in range({"complains": 500, "warns once": 2}.get(struck, 0)):
             print(f"[vm:{count % 2}] Read -1, expected {count}, errno = 1")
-        if struck == "gives up":
-            sys.exit(124)
         emit(
             "sample",
             case=case,

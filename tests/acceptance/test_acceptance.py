@@ -46,9 +46,8 @@ def test_slow_hosts_are_named_and_their_partners_are_not(count, slow):
 
 def test_a_machine_that_is_slow_all_over_fails_with_no_host_standing_out():
     results = judge(measure(names(4), {}), {RATE: 1.1}, 0.25)
-    assert [(result.stands_out, result.below_threshold) for result in results] == [
-        (False, True)
-    ] * 4
+    assert len(results) == 4
+    assert all(result.below_threshold and not result.stands_out for result in results)
 
 
 def test_values_are_what_one_host_sends():
@@ -83,6 +82,5 @@ def test_a_host_that_stands_out_fails_with_no_threshold():
     measured = measure(names(4), {"node02": 1600e-6})
     results = judge(measured, {}, 0.25)
     assert faults_of(measured, results) == ["Slower than the others: node02."]
-    assert [check.group for check in checks(measured, results) if check.result == "failure"] == [
-        "node02"
-    ]
+    failed = [check.group for check in checks(measured, results) if check.result == "failure"]
+    assert failed == ["node02"]

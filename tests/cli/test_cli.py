@@ -148,7 +148,7 @@ def test_a_case_that_times_out_fails_the_run(pgasbench, stacks, tmp_path):
 
 
 def test_a_suite_skips_a_pattern_that_cannot_take_a_rank_count(pgasbench, stacks, tmp_path):
-    name = next(name for name, each in stacks.items() if each.stack.runtime == "mpi")
+    name = next(name for name, usable in stacks.items() if usable.stack.runtime == "mpi")
     request = ("quick", "--ranks", "2,3", "--stack", name, "--check-only", "--launches", 1)
     small = ("--set", "particles=1000", "--set", "grid=8x8x8", "--set", "lattice=6x2x4x12")
     done = pgasbench("run", *request, *small, "--out", "run")

@@ -35,7 +35,7 @@ def test_each_command_has_the_options_that_mean_something_to_it(command, taken):
     found = get_command(app)
     for name in command.split():
         found = found.commands[name]
-    options = {name.removeprefix("--") for each in found.params for name in each.opts}
+    options = {name.removeprefix("--") for option in found.params for name in option.opts}
     assert options & set(EVERY.split()) == set(taken.split())
 
 

@@ -66,7 +66,5 @@ def test_a_progress_thread_is_not_advised_where_it_is_on(monkeypatch):
     (before,) = judge_busy_target(MPICH, sample)
     monkeypatch.setenv("MPIR_CVAR_ASYNC_PROGRESS", "1")
     (after,) = judge_busy_target(MPICH, sample)
-    assert ["add a second stack" in diagnosis.cure for diagnosis in (before, after)] == [
-        True,
-        False,
-    ]
+    assert "add a second stack" in before.cure
+    assert "add a second stack" not in after.cure

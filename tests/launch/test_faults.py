@@ -208,12 +208,12 @@ def test_rounds_are_shuffled_by_the_seed():
     launches = [Launch(name, Path(), cases, Study()) for name in "abcd"]
     order = list(schedule(launches, 6, seed=1))
     assert order == list(schedule(launches, 6, seed=1)) != list(schedule(launches, 6, seed=2))
-    turns = ["".join(each.stack for each in order if each.round == n) for n in range(6)]
+    turns = ["".join(launch.stack for launch in order if launch.round == n) for n in range(6)]
     assert {"".join(sorted(turn)) for turn in turns} == {"abcd"}
     assert len(set(turns)) > 1
-    assert {tuple(sorted(each.cases)) for each in order} == {tuple(cases)}
-    assert {len({case.problem for case in each.cases[:4]}) for each in order} == {1}
-    assert len({tuple(each.cases) for each in order}) > 6
+    assert {tuple(sorted(launch.cases)) for launch in order} == {tuple(cases)}
+    assert {len({case.problem for case in launch.cases[:4]}) for launch in order} == {1}
+    assert len({tuple(launch.cases) for launch in order}) > 6
 
 
 @pytest.fixture
@@ -224,16 +224,14 @@ def real(stacks):
 @pytest.mark.per_stack
 def test_a_launcher_that_starts_one_rank_jobs_is_caught(real, planner, tmp_path):
     body = f'shift 2; for rank in 0 1; do {shlex.quote(real.stack.launcher)} -n 1 "$@"; done; true'
-    stack = real.stack.model_copy(update={"launcher": program(tmp_path / "mpiexec", body)})
+    stack = real.stack.but(launcher=program(tmp_path / "mpiexec", body))
     info = probe(stack, real.binary, planner).info()
     assert not info.usable
     assert "rank" in info.reason.partition("(crashed)")[2]
 
 
 def test_a_missing_launcher_is_named(real, planner):
-    info = probe(
-        real.stack.model_copy(update={"launcher": "no-mpiexec"}), real.binary, planner
-    ).info()
+    info = probe(real.stack.but(launcher="no-mpiexec"), real.binary, planner).info()
     assert "cannot start the launcher no-mpiexec" in info.reason
 
 

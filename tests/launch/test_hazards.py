@@ -21,7 +21,7 @@ NEEDS_TWO_CPUS = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it
 @pytest.fixture
 def timed(stacks, pgasbench, tmp_path):
     """The outcomes of a run on an MPI, and what it printed."""
-    mpi = next(name for name, each in stacks.items() if each.stack.runtime == "mpi")
+    mpi = next(name for name, usable in stacks.items() if usable.stack.runtime == "mpi")
 
     def timed(*request, **environment):
         done = pgasbench("run", *request, "--stack", mpi, "--out", "run", **environment)
@@ -56,7 +56,7 @@ def test_cpus_that_another_program_uses_are_named_and_nothing_is_ranked(timed):
 @pytest.mark.parametrize(("busy", "is_ranked"), [(2, True), (3, False)])
 def test_a_program_that_passes_by_spoils_only_a_few_launches(busy, is_ranked):
     samples = launches("put", "mpich", [1] * 6)
-    samples[:busy] = [each.but(marks=("busy CPUs",)) for each in samples[:busy]]
+    samples[:busy] = [sample.but(marks=("busy CPUs",)) for sample in samples[:busy]]
     (outcome,) = gather([run(samples)])
     assert (outcome.is_ranked, "busy CPUs" not in outcome.marks) == (is_ranked, is_ranked)
 
@@ -76,7 +76,7 @@ def test_a_gate_does_not_pass_on_busy_cpus():
     quiet, busy = (launches("put", "mpich", [1] * 6, marks=marks) for marks in ([], ["busy CPUs"]))
     for before, after in (quiet, busy), (busy, quiet):
         changes = find_changes([run(before)], [run(after)])
-        assert [each.verdict for each in changes.cases] == ["disturbed"]
+        assert [change.verdict for change in changes.cases] == ["disturbed"]
         assert "busy CPUs" in changes.doubts()[0]
 
 
@@ -89,7 +89,7 @@ def test_a_coarse_clock_lengthens_batches_and_marks_the_steps_that_it_cannot_tim
     cases += '{ pattern = "shift", variants = "atomic", set = { particles = 100 } }'
     (tmp_path / "study.toml").write_text(f"launches = 1\nseconds = 0.001\ncases = [{cases}]\n")
     outcomes, _ = timed("study.toml", **preloaded("clock"))
-    marked = {each.case.pattern: "coarse clock" in each.marks for each in outcomes}
+    marked = {outcome.case.pattern: "coarse clock" in outcome.marks for outcome in outcomes}
     assert marked == {"rate": False, "shift": True}
 
 

@@ -71,7 +71,7 @@ def test_the_library_that_ran_is_named_with_a_warning(mpi, pgasbench, tmp_path):
     assert done.returncode == 0, done.stderr
     assert "its ranks load MPICH 9.8.7" in " ".join(done.stderr.split())
     run = read_run(tmp_path / "run")
-    (stack,) = (each for each in run.info.stacks if each.name == mpi.stack.name)
+    (stack,) = (info for info in run.info.stacks if info.name == mpi.stack.name)
     assert (stack.version, stack.built_with.split()[-1]) == ("9.8.7", mpi.info.version)
     assert library.name in read_launches(run.folder)[0].libraries
 

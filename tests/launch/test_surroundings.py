@@ -120,7 +120,7 @@ def test_a_stack_works_with_an_unlimited_stack_size(usable, planner):
 
 @pytest.mark.waits
 def test_a_slow_launcher_is_waited_for(stacks, planner, tmp_path, monkeypatch):
-    usable = next(each for each in stacks.values() if each.stack.runtime == "mpi")
+    usable = next(usable for usable in stacks.values() if usable.stack.runtime == "mpi")
     slow = program(tmp_path / "slow", f'sleep 4; exec "{usable.stack.launcher}" "$@"')
     monkeypatch.setattr(probe, "PROBE_STUDY", probe.PROBE_STUDY.but(timeout=1.5))
     found = probe.probe(usable.stack.but(launcher=slow), usable.binary, planner)
@@ -132,7 +132,7 @@ def test_a_probe_that_never_started_says_nothing_of_a_capability(
     stacks, planner, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(probe, "CAPABILITY_SECONDS", 2)
-    usable = next(each for each in stacks.values() if each.stack.runtime == "shmem")
+    usable = next(usable for usable in stacks.values() if usable.stack.runtime == "shmem")
     busy = tmp_path / "busy"
     busy.touch()
     refusal = f'[ "$PGASBENCH_PUT_SIGNAL" = 1 -a -e {busy} ] && echo "error: busy" && exit 1'

@@ -20,7 +20,7 @@ pytestmark = [
 
 @pytest.fixture
 def run(tmp_path, pgasbench, stacks):
-    mpi = next(name for name, each in stacks.items() if each.stack.runtime == "mpi")
+    mpi = next(name for name, usable in stacks.items() if usable.stack.runtime == "mpi")
 
     def run(study, *options, **environment):
         (tmp_path / "study.toml").write_text(f"seconds = 0.01\n{study}\n")
@@ -59,7 +59,7 @@ def test_a_sweep_of_a_variable_reaches_the_ranks_and_has_its_column(tmp_path, ru
     assert (tmp_path / "run/plots/rate-by-NAP_US.png").exists()
     assert pgasbench("run", "run", "--out", "again", "--check-only").returncode == 0
     first, again = read_run(tmp_path / "run"), read_run(tmp_path / "again")
-    assert {each.key for each in again.samples} == {each.key for each in first.samples}
+    assert {sample.key for sample in again.samples} == {sample.key for sample in first.samples}
     assert (first.info.label, again.info.label, again.primitives) == ("naps, v2", "", ())
 
 
@@ -71,8 +71,8 @@ def test_a_run_keeps_primitives_and_its_advice_can_be_typed(tmp_path, run, pgasb
     assert {"barrier", "flag", "fetch-add"} <= {x.variant for x in stored.primitives if x.batches}
     for sample in stored.samples:
         assert sum(sample.phases.values()) == pytest.approx(median(sample.batches))
-    (busy,) = (each for each in stored.primitives if each.parameters["busy"])
-    waits = any(each.kind == "passive-target" for each in stored.info.diagnoses)
+    (busy,) = (sample for sample in stored.primitives if sample.parameters["busy"])
+    waits = any(diagnosis.kind == "passive-target" for diagnosis in stored.info.diagnoses)
     assert waits == (busy.phases["transfer"] > 0.005)
     assert waits == ("wait for the target" in (tmp_path / "run/report.html").read_text())
 

@@ -22,7 +22,7 @@ pytestmark = pytest.mark.alone  # ranks that share a CPU are not compared
 @pytest.fixture(scope="module")
 def outputs(stacks, planner):
     """All that two real launches printed."""
-    usable = next(each for each in stacks.values() if each.stack.runtime == "mpi")
+    usable = next(usable for usable in stacks.values() if usable.stack.runtime == "mpi")
     cases = planner.resolve(
         [(Layout(2), "rate/put:size=64"), (Layout(2), "rate/two-sided:size=64")]
     )
@@ -51,10 +51,14 @@ def test_launches_become_a_run_with_a_comparison(pgasbench, outputs, tmp_path):
     done = pgasbench("import", "job.out", "--stack", "=mine", "--out", "run")
     assert done.returncode == 0, done.stderr
     report = write_report([tmp_path / "run"])
-    assert [(each.case.stack, len(each.times)) for each in report.outcomes] == [("=mine", 2)] * 2
-    assert all("launched by hand" in each.marks for each in report.outcomes)
-    assert all(each.speedup for each in report.contests[0].standings if not each.is_baseline)
-    assert [len(each.placement) for each in read_launches(tmp_path / "run")] == [2, 2]
+    assert [(outcome.case.stack, len(outcome.times)) for outcome in report.outcomes] == [
+        ("=mine", 2)
+    ] * 2
+    assert all("launched by hand" in outcome.marks for outcome in report.outcomes)
+    assert all(
+        standing.speedup for standing in report.contests[0].standings if not standing.is_baseline
+    )
+    assert [len(launch.placement) for launch in read_launches(tmp_path / "run")] == [2, 2]
     assert "cannot be resumed" in pgasbench("resume", "run").stderr
 
 

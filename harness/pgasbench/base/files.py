@@ -23,7 +23,7 @@ RESTRICTIONS = (
     *(errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EFBIG),
     *(errno.EMFILE, errno.EAGAIN, errno.ENAMETOOLONG, errno.ELOOP, errno.ENOTDIR),
 )
-"""The errors that come from a site's rules or a user's paths, and not from a fault of ours."""
+"""The errors that come from a site's rules or a user's paths, and not from a bug of ours."""
 ANOTHER_CACHE = "Set PGASBENCH_CACHE to a folder of your own, in which programs may run."
 PRIVATE = 0o600
 """The mode of a file that may hold secrets."""

@@ -23,7 +23,7 @@ results = Console(markup=False, emoji=False, highlight=False)
 messages = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 
-class _Outlet(io.FileIO):
+class _QuietStream(io.FileIO):
     """A standard stream that drops output once its reader has gone, as after `| head`."""
 
     has_failed = False
@@ -44,8 +44,8 @@ def open_streams() -> None:
     """Call first. Substitutes unprintable characters, and shows each warning once."""
     for name in ("stdout", "stderr"):
         if stream := getattr(sys, name):
-            outlet = io.BufferedWriter(_Outlet(stream.fileno(), "w", closefd=False))
-            text = io.TextIOWrapper(outlet, stream.encoding, "replace", line_buffering=True)
+            buffer = io.BufferedWriter(_QuietStream(stream.fileno(), "w", closefd=False))
+            text = io.TextIOWrapper(buffer, stream.encoding, "replace", line_buffering=True)
             setattr(sys, name, text)
     told: set[str] = set()
 
@@ -64,6 +64,7 @@ def tell(*lines: object, style: str | None = None) -> None:
 
 
 def say(message: str) -> None:
+    """Print progress or advice on standard error."""
     messages.print(message, soft_wrap=True)
 
 
@@ -91,5 +92,6 @@ def table(*headers: str) -> Table:
 
 
 def tell_sentences(text: str) -> None:
+    """Print a long text indented, with a line for each sentence."""
     for sentence in filter(None, text.replace(". ", ".\n").split("\n")):
         tell(f"    {sentence}")

@@ -43,6 +43,7 @@ def prepare_output(path: Path, signature: str, fix: str) -> None:
 
 
 def require_room_for_report(folder: Path, fix: str = ANOTHER_FOLDER) -> None:
+    """Refuse a folder in which the report would replace a user's own files."""
     _require_replaceable(folder / SUMMARY_FILE, SUMMARY_SIGNATURE, fix)
     _require_replaceable(folder / PAGE_FILE, PAGE_SIGNATURE, fix)
 

@@ -32,6 +32,11 @@ def _listed(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def _by_ppn(value: object) -> object:
+    """A single value holds for any number of ranks on a node."""
+    return value if isinstance(value, dict) else {1: value}
+
+
 def _spell_speed(speed: float) -> str:
     return f"{speed / 1e9:.12g}GB/s"
 
@@ -45,11 +50,11 @@ Speed = Annotated[float, BeforeValidator(units.bandwidth), PlainSerializer(_spel
 Delay = Annotated[float, BeforeValidator(units.delay), PlainSerializer(_spell_delay)]
 Bytes = Annotated[int, BeforeValidator(lambda value: units.whole_number(str(value), "bytes"))]
 Ppn = Annotated[int, Field(gt=0, le=4096), BeforeValidator(number)]
-ByPpn = Annotated[dict[Ppn, Delay], BeforeValidator(lambda v: v if isinstance(v, dict) else {1: v})]
+ByPpn = Annotated[dict[Ppn, Delay], BeforeValidator(_by_ppn)]
 Ranges = Annotated[
     dict[str, tuple[JsonValue, JsonValue]], BeforeValidator(lambda table: normalise_keys(table))
 ]
-ROUGH = (
+RANGED_KEYS = (
     *("bandwidth", "injection", "latency", "overhead", "one_sided_overhead", "two_sided_nic"),
     *("one_sided_nic", "rendezvous", "memory_bandwidth", "noise_every", "noise_lasts"),
 )
@@ -111,7 +116,7 @@ class Platform(Table):
         if self.noise_lasts > self.noise_every:
             raise ValueError("noise_lasts is longer than noise_every; swap them, or shorten it")
         for key, ends in self.ranges.items():
-            one_of("key with a range", key, ROUGH)
+            one_of("key with a range", key, RANGED_KEYS)
             for end in ends:
                 self._with(key, end)  # each end must give a valid platform
         return self
@@ -228,5 +233,5 @@ def find_platform(given: object, place: str = "--platform", folder: Path = Path(
         return find_platform(stored, f"the platform of {path}")
     elif not (given and (path.exists() or path.suffix == ".toml")):
         raise unknown("platform or file", given, shipped())
-    read = validated(Platform, read_toml(path, "platform"), str(path))
-    return read if "name" in read.model_fields_set else read.but(name=path.stem)
+    platform = validated(Platform, read_toml(path, "platform"), str(path))
+    return platform if "name" in platform.model_fields_set else platform.but(name=path.stem)

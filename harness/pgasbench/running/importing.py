@@ -56,7 +56,7 @@ class _Located(NamedTuple):
 
 
 @dataclass
-class _Transcript:
+class _LaunchOutput:
     """One launch's part of a file."""
 
     place: str
@@ -106,8 +106,8 @@ def import_lines(
 
     Nothing is written unless all of them fit.
     """
-    transcripts = [transcript for file in files for transcript in _read(file, warn)]
-    imports = [_interpret(transcript, planner, stack) for transcript in transcripts]
+    outputs = [output for file in files for output in _read(file, warn)]
+    imports = [_interpret(output, planner, stack) for output in outputs]
     if not is_run(folder):
         info = _new_run(imports[0].seed, planner)
         _with_stacks(info, imports)  # any refusal must come before the folder is made
@@ -120,10 +120,10 @@ def import_lines(
             return _store(imports, run, writer, warn)
 
 
-def _read(path: Path, warn: Warn) -> list[_Transcript]:
+def _read(path: Path, warn: Warn) -> list[_LaunchOutput]:
     with refusing(f"read {path}"):
         lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
-    transcripts: list[_Transcript] = []
+    outputs: list[_LaunchOutput] = []
     for number, line in enumerate(lines, start=1):
         place, record = f"{path}, line {number}", parse_record(line)
         if record is None and RECORD_START in line:
@@ -132,28 +132,28 @@ def _read(path: Path, warn: Warn) -> list[_Transcript]:
             warn(f"{place} is cut off and was left out.")
         if record is not None:
             if record["record"] == "launch":
-                transcripts.append(_Transcript(place, record))
-            elif transcripts:
-                transcripts[-1].add(place, record)
+                outputs.append(_LaunchOutput(place, record))
+            elif outputs:
+                outputs[-1].add(place, record)
             elif record["record"] in ("start", "sample"):
                 raise Refused(f"{place}: no launch record comes before it. Give the whole output.")
-        if transcripts and line.strip():
-            transcripts[-1].lines.append(line)
-    if not any(transcript.results() for transcript in transcripts):
+        if outputs and line.strip():
+            outputs[-1].lines.append(line)
+    if not any(output.results() for output in outputs):
         raise Refused(f"{path} holds no result. Launch the binary with --json and save its output.")
-    return transcripts
+    return outputs
 
 
-def _interpret(transcript: _Transcript, planner: Planner, name: str | None) -> _Import:
+def _interpret(output: _LaunchOutput, planner: Planner, name: str | None) -> _Import:
     redact = Redactor([])
-    results = transcript.results()
+    results = output.results()
     records = [result.record for result in results]
     # The name depends on the records alone, so that the launch is recognised in any other file.
-    log = f"{LOGS_FOLDER}/import-{fingerprint(transcript.header, records)}.log"
-    with _validating(transcript.place):
-        header = _Header.model_validate(transcript.header)
+    log = f"{LOGS_FOLDER}/import-{fingerprint(output.header, records)}.log"
+    with _validating(output.place):
+        header = _Header.model_validate(output.header)
         stack = _stack_of(header, name)
-        launch = LaunchInfo.model_validate(transcript.header | {"log": log, "stack": stack.name})
+        launch = LaunchInfo.model_validate(output.header | {"log": log, "stack": stack.name})
     marks = [ONE_NODE, Mark.BY_HAND] if len(launch.hosts) == 1 else [Mark.BY_HAND]
     origin = {"runtime": stack.runtime, "stack": stack.name, "round": 0, "log": log}
     spellings = [re.sub(r"\s", "", str(record.get("case"))) for record in records]
@@ -163,11 +163,11 @@ def _interpret(transcript: _Transcript, planner: Planner, name: str | None) -> _
         if isinstance(case, Refused):
             raise Refused(f"{place}: {case}")
         with _validating(place):
-            sample = sample_of(case, transcript.header, record, marks, **origin)
+            sample = sample_of(case, output.header, record, marks, **origin)
         require_times(sample, place)
         samples.append(sample.but(reason=redact(sample.reason), asked_nodes=None, ppn=None))
-    text = "".join(f"{redact(line)}\n" for line in transcript.lines)
-    return _Import(transcript.place, header.seed, stack, launch, samples, text)
+    text = "".join(f"{redact(line)}\n" for line in output.lines)
+    return _Import(output.place, header.seed, stack, launch, samples, text)
 
 
 @contextmanager
