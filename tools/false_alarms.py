@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import pairwise, permutations
 from pathlib import Path
 
-from pgasbench.analysis.regression import find_changes
+from pgasbench.analysis.regression import CheckResult, find_changes
 from pgasbench.results.store import Run, read_run
 
 
@@ -27,10 +27,8 @@ def each_case_slowed(run: Run, factor: float) -> Iterator[Run]:
 
 
 def status(before: Run, after: Run) -> int:
-    found = find_changes([before], [after])
-    if found.having("slower", "failed"):
-        return 1
-    return 3 if found.doubts() else 0
+    exit_statuses = {CheckResult.PASSED: 0, CheckResult.FAILED: 1, CheckResult.COULD_NOT_TELL: 3}
+    return exit_statuses[find_changes([before], [after]).result]
 
 
 def count(title: str, pairs: Iterable[tuple[Run, Run]]) -> None:

@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from pgasbench import load
-from pgasbench.analysis import selection, wording
+from pgasbench.analysis import selection
 from pgasbench.analysis.reading import read_runs
 from pgasbench.cli import app
 from pgasbench.report import charts
@@ -27,7 +27,7 @@ def curves(*layouts):
     return [
         (
             sweep.along,
-            [(each.outcome.layout.nodes, each.outcome.layout.ppn) for each in sweep.standings],
+            [(s.outcome.layout.nodes, s.outcome.layout.ppn) for s in sweep.standings],
         )
         for sweep in found
     ]
@@ -83,7 +83,7 @@ def test_a_layout_is_one_case_however_it_was_asked_for(tmp_path):
 def test_ranks_that_missed_their_nodes_are_not_pooled_with_those_that_asked_for_one():
     strayed = [sample.but(nodes=1) for sample in on(2, 1, seconds=2)]
     found = contests(on(1, 2) + strayed)
-    assert [each.example.seconds.value for each in found] == [1, 2]
+    assert [contest.example.seconds.value for contest in found] == [1, 2]
 
 
 def test_different_kernels_in_a_folder_of_runs_are_kept_apart(tmp_path):
@@ -121,7 +121,7 @@ def test_runs_that_differ_in_a_tuning_variable_are_not_pooled(tmp_path):
 
 def test_the_curves_of_a_grid_say_what_they_hold_fixed():
     grid = contests(on(1, 2) + on(2, 2) + on(1, 24) + on(2, 24))
-    assert [(each.caption, each.columns[1:]) for each in charts.efficiency_maps(grid)] == [
+    assert [(chart.caption, chart.columns[1:]) for chart in charts.efficiency_maps(grid)] == [
         ("ppn=2, size=8B", ["2 ranks, 1 node", "4 ranks, 2 nodes"]),
         ("ppn=24, size=8B", ["24 ranks, 1 node", "48 ranks, 2 nodes"]),
         ("1 node, size=8B", ["ppn=2", "ppn=24"]),
@@ -140,19 +140,19 @@ def test_a_copy_of_an_unfinished_run_does_not_count_again(tmp_path, name):
 
 @pytest.mark.parametrize("count", [1, 6])
 @pytest.mark.parametrize(
-    ("speed", "said", "shade"),
+    ("speed", "verdict", "shade"),
     [
-        (0.89, "1.12x slower", -1),
-        (0.97, "equal (0.97x)", 0),
-        (1.2, "1.20x faster", 1),
+        (0.89, "slower", -1),
+        (0.97, "equal", 0),
+        (1.2, "faster", 1),
     ],
 )
-def test_table_map_and_ranking_decide_a_simulated_ratio_alike(count, speed, said, shade):
+def test_table_map_and_ranking_decide_a_simulated_ratio_alike(count, speed, verdict, shade):
     (contest,) = contests(
         launches("two-sided", "simgrid", [speed] * count, marks=["simulated"])
         + launches("put", "simgrid", [1] * count, marks=["simulated"])
     )
-    assert wording.verdict(contest.standings[1]) == said.replace("x", wording.TIMES)
+    assert contest.standings[1].speedup.verdict() == verdict
     (cell,) = charts.ratio_map(contest).rows["put"]
     assert (cell.shade > 0) - (cell.shade < 0) == shade
     assert bool(contest.tied) == (shade == 0)

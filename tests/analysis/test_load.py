@@ -84,7 +84,7 @@ def test_energy_and_a_phase_named_like_a_parameter(tmp_path):
 
 def test_map_shows_each_ratio(axes):
     plots.draw_map(axes, pgasbench.load(FORMAT_1).summary)
-    assert [text.get_text()[:-1] for text in axes.texts] == ["1", "5.73", "10.1"]
+    assert [text.get_text()[:-1] for text in axes.texts] == ["1.00", "5.73", "10.1"]
 
 
 def test_phases_are_stacked_in_the_order_of_a_step(axes, tmp_path):

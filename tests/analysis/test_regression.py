@@ -82,7 +82,7 @@ def test_a_doubled_time_fails_and_an_equal_or_halved_one_passes(stored):
     before = stored(10, 10)
     assert [check(before, stored(10, 10, by)).exit_code for by in (2, 1, 0.5)] == [1, 0, 0]
     cases = json.loads(compare(before, stored(10, 10, 2), "--json").stdout)["cases"]
-    assert [each["verdict"] for each in cases] == ["slower", *["no clear change"] * 9]
+    assert [case["verdict"] for case in cases] == ["slower", *["no clear change"] * 9]
     assert cases[0]["interval"][0] < 2 < cases[0]["interval"][1]
 
 
@@ -197,7 +197,7 @@ def test_cores_that_moved_on_one_host_are_not_taken_for_a_regression(tmp_path, h
 def placed(folder, near, far, factor=1):
     """A run whose launches on far cores take three times as long."""
     timed = launches("put", "mpich", [factor] * near + [3 * factor] * far, hosts=["a"])
-    samples = [each.but(core_latency=5e-8 if each.round < near else 23e-8) for each in timed]
+    samples = [s.but(core_latency=5e-8 if s.round < near else 23e-8) for s in timed]
     return write_run(folder, samples)
 
 

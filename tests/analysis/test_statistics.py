@@ -31,7 +31,7 @@ def test_interval_equals_scipys(count):
 def test_interval_covers_the_true_median_of_one(count, draw):
     generator = random.Random(1)
     estimates = [median_estimate(draw(generator) for _ in range(count)) for _ in range(2000)]
-    misses = sum(each.side() in ("above", "below") for each in estimates)
+    misses = sum(estimate.side() in ("above", "below") for estimate in estimates)
     assert 0 < misses < 0.065 * len(estimates)
 
 

@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from pgasbench.analysis.outcomes import gather
-from pgasbench.analysis.regression import find_changes
+from pgasbench.analysis.regression import CheckResult, find_changes
 from pgasbench.launch.complaints import rejection_warning
+from pgasbench.report.changes import doubts
 from pgasbench.results.store import read_run
 from synthetic import launches, run
 
@@ -77,7 +78,8 @@ def test_a_gate_does_not_pass_on_busy_cpus():
     for before, after in (quiet, busy), (busy, quiet):
         changes = find_changes([run(before)], [run(after)])
         assert [change.verdict for change in changes.cases] == ["disturbed"]
-        assert "busy CPUs" in changes.doubts()[0]
+        assert changes.result is CheckResult.COULD_NOT_TELL
+        assert "busy CPUs" in next(doubts(changes))
 
 
 @NEEDS_TWO_CPUS

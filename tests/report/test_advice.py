@@ -38,8 +38,14 @@ def said(samples):
 
 
 def test_a_flip():
-    text = said(sweep("put", "sos", [1, 2, 8]) + sweep("two-sided", "mpich", [4, 4, 4]))
-    assert text.endswith(
+    samples = sweep("put", "sos", [1, 2, 8]) + sweep("two-sided", "mpich", [4, 4, 4])
+    (pattern,) = answers(run(samples)).patterns
+    (flip,) = pattern.leads
+    assert [(lead.leader.variant, len(lead.contests)) for lead in flip.leads] == [
+        ("put", 2),
+        ("two-sided", 1),
+    ]
+    assert said(samples) == (
         "The ranking flips between size=512B and size=4KiB: "
         "put on sos leads up to size=512B, two-sided on mpich from size=4KiB."
     )
@@ -81,11 +87,11 @@ def test_merged_simulations_share_nothing_with_measurements(marked):
         stack = StackInfo(name="mpich", runtime="mpi", usable=True, marks=["simulated"])
         simulation = run(sweep("put", "mpich", [1] * 3), stacks=[stack])
     found = compare(gather([measured, simulation]))
-    assert [[each.outcome.seconds.value for each in one.ranking] for one in found] == (
+    assert [[s.outcome.seconds.value for s in one.ranking] for one in found] == (
         [[2, 4]] * 3 + [[1]] * 3
     )
-    assert [one.fastest.baseline is None for one in found] == [False] * 3 + [True] * 3
-    curves = [{each.outcome.simulated for each in one.standings} for one in selection.sweeps(found)]
+    assert [one.recommended.baseline is None for one in found] == [False] * 3 + [True] * 3
+    curves = [{s.outcome.simulated for s in one.standings} for one in selection.sweeps(found)]
     assert curves == [{False}, {True}]
     assert [advice_for(p).title for p in answers(measured, simulation).patterns] == [
         "rate",

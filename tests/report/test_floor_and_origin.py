@@ -17,7 +17,7 @@ LATENCY = [
 
 
 def with_values(samples, key, values):
-    return [each.model_copy(update={key: v}) for each, v in zip(samples, values, strict=True)]
+    return [s.model_copy(update={key: v}) for s, v in zip(samples, values, strict=True)]
 
 
 @pytest.fixture(scope="module")
@@ -51,15 +51,15 @@ def test_only_our_own_variant_has_a_dagger(report):
 
 def test_primitives_have_times_but_no_winner(report):
     (contest,) = contests(LATENCY)
-    assert contest.fastest is None
-    assert not any(each.speedup for each in contest.standings)
+    assert contest.recommended is None
+    assert not any(standing.speedup for standing in contest.standings)
     assert tables.time_grid(contest) == [
         ["latency, 2 ranks", "mpich", "sos"],
         ["two-sided", "400 ns", ""],
         ["put", "200 ns", "3 µs"],
     ]
     assert "200 ns" in shown(report)
-    assert {"latency", "core-latency"} <= {each.path.stem for each in report.pictures}
+    assert {"latency", "core-latency"} <= {picture.path.stem for picture in report.pictures}
 
 
 def test_primitives_alone_are_not_called_oversubscribed(tmp_path):

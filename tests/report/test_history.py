@@ -34,8 +34,8 @@ def nights(tmp_path):
 
 def test_runs_are_followed_in_time_and_the_change_of_set_up_is_marked(nights):
     found = json.loads(pgasbench("trend", nights, "--json").stdout)
-    assert [len(each["setup"]) for each in found["runs"]] == [0, 0, 1]
-    assert [each["seconds"] for each in found["cases"]] == [[1, 1, 2], [3, 3, 3]]
+    assert [len(point["setup"]) for point in found["runs"]] == [0, 0, 1]
+    assert [case["seconds"] for case in found["cases"]] == [[1, 1, 2], [3, 3, 3]]
     page = (nights / "trend/trend.html").read_text(encoding="utf-8")
     for text in (
         "mpich: version: 4.0 \N{RIGHTWARDS ARROW} 4.3",
@@ -47,8 +47,8 @@ def test_runs_are_followed_in_time_and_the_change_of_set_up_is_marked(nights):
 
 
 def test_by_label_runs_are_pooled_and_stand_as_given(nights):
-    done = pgasbench("trend", *(nights / each for each in "abc"), "--by", "label", "--json")
-    assert [each["label"] for each in json.loads(done.stdout)["runs"]] == ["<new> $x$", "old"]
+    done = pgasbench("trend", *(nights / name for name in "abc"), "--by", "label", "--json")
+    assert [point["label"] for point in json.loads(done.stdout)["runs"]] == ["<new> $x$", "old"]
 
 
 def test_runs_with_nothing_in_common_say_so_and_keep_their_failures(tmp_path):
@@ -96,7 +96,7 @@ def test_compare_draws_and_writes_junit(tmp_path):
     (suite,) = ElementTree.parse(tmp_path / "ci/x.xml").getroot()
     assert [suite.get(key) for key in ("tests", "failures", "skipped")] == ["4", "3", "0"]
     results = {case.get("name").split()[0].rstrip("\N{DAGGER}"): case[0] for case in suite}
-    assert {name: each.tag for name, each in results.items()} == {
+    assert {name: element.tag for name, element in results.items()} == {
         "put": "system-out",
         "get": "failure",
         "two-sided": "failure",

@@ -78,7 +78,7 @@ def opened(browser, address, width=WIDTH, unfolded=True, **options):
     page.on("pageerror", lambda error: errors.append(error))
     page.goto(address)
     if unfolded:
-        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        page.evaluate("document.querySelectorAll('details').forEach(x => x.open = true)")
     yield page
     page.close()
     assert [url for url in requests if not url.startswith(("data:", "blob:"))] == [address]
@@ -119,13 +119,13 @@ def test_a_filter_keeps_the_rows_with_every_word(page):
 
 
 def test_the_answer_comes_first_and_all_fits_a_phone(page):
-    sections = page.eval_on_selector_all("section", "all => all.map(each => each.id)")
+    sections = page.eval_on_selector_all("section", "all => all.map(x => x.id)")
     assert sections == [
         *("answer", "ratios", "scaling", "phases", "floor", "spread"),
         *("failures", "cases", "machine", "method"),
     ]
     assert page.evaluate("document.documentElement.scrollWidth") <= WIDTH
-    assert page.evaluate("[...document.images].every(each => each.naturalWidth > 0)")
+    assert page.evaluate("[...document.images].every(x => x.naturalWidth > 0)")
     assert "Use put on sos" in page.inner_text("#answer")
     assert "1 with two clusters" in page.inner_text("#spread")
     assert "100 mJ" in page.inner_text("#cases")
@@ -151,7 +151,7 @@ def test_a_sweep_that_flips_opens_with_the_flip_and_the_verdicts_on_both_sides(d
 
 def test_a_sweep_has_its_best_values_and_the_values_of_its_curves(desktop):
     best = desktop.locator("#best td:nth-child(2)").all_inner_texts()
-    assert [each.split(",")[0] for each in best] == ["block=whole"] * 24
+    assert [cell.split(",")[0] for cell in best] == ["block=whole"] * 24
     row = desktop.locator("#sweeps .values tr", has_text="size=4KiB").first
     assert "14.1 µs" in row.inner_text()
     assert "What get does" in desktop.inner_text("#sweeps")
@@ -163,7 +163,7 @@ def test_sizes_sort_as_numbers(desktop):
     header.click()
     header.click()
     settings = desktop.locator("#cases tbody tr:visible td:last-child").all_inner_texts()
-    assert [each.split("=")[1] for each in settings] == ["1MiB", "4KiB", "512B", "8B"]
+    assert [cell.split("=")[1] for cell in settings] == ["1MiB", "4KiB", "512B", "8B"]
 
 
 @pytest.mark.parametrize(
@@ -180,7 +180,7 @@ def test_the_filtered_rows_download_as_csv(desktop):
     with desktop.expect_download() as download:
         desktop.get_by_role("button", name="Download as CSV").click()
     with download.value.path().open(newline="", encoding="utf-8") as file:
-        rows = [(each["variant"], each["size"]) for each in csv.DictReader(file)]
+        rows = [(row["variant"], row["size"]) for row in csv.DictReader(file)]
     assert rows == [("two-sided", str(size)) for size in (8, 512, 4096, 2**20)]
 
 

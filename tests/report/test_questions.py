@@ -38,10 +38,10 @@ RECORDED = Path(__file__).parents[2] / "results" / "quick"
 
 def halo(variant, stack="mpich", count=6, phases=None, time=None, **changes):
     """Phases are in microseconds, and make up the step unless `time` says otherwise."""
-    phases = {name: each * US for name, each in (phases or {}).items()}
+    phases = {name: micros * US for name, micros in (phases or {}).items()}
     times = time if isinstance(time, list) else [time or sum(phases.values()) / US] * count
     fields = {"pattern": "halo", "parameters": {}, "phases": phases, "messages": 2} | changes
-    return launches(variant, stack, [each * US for each in times], **fields)
+    return launches(variant, stack, [micros * US for micros in times], **fields)
 
 
 def primitive(variant, microseconds, stack="mpich", **changes):
@@ -189,7 +189,10 @@ def test_every_output_shows_the_recommended_case_and_not_the_fastest():
 def test_the_opening_and_the_table_agree_on_what_is_equal(time):
     found = answers(run(halo("two-sided", time=1) + halo("flags", time=time)))
     (table,) = choice_tables(found, 1)
-    assert ("Equal to it" in opening(*found.settings).support) == ("equal" in table.rows[0].close)
+    (setting,) = found.settings
+    is_equal = bool(setting.recommendation.equal)
+    assert ("Equal to it" in opening(setting).support) == is_equal
+    assert ("equal" in table.rows[0].close) == is_equal
 
 
 @pytest.mark.parametrize(
@@ -276,7 +279,7 @@ def test_the_gains_that_are_named_outweigh_the_losses():
 
 
 def test_primitives_are_taken_from_launches_with_the_cases_core_latency():
-    cases = [each.but(core_latency=2e-7) for each in SYNC]
+    cases = [s.but(core_latency=2e-7) for s in SYNC]
     near = (
         primitive("barrier", 3, core_latency=5e-8) * 2
         + primitive("flag", 0.2, core_latency=5e-8) * 2
@@ -288,15 +291,15 @@ def test_primitives_are_taken_from_launches_with_the_cases_core_latency():
 def test_an_odd_number_of_ranks_gets_the_primitives_of_two_but_not_their_barrier(planner):
     stack = Stack(name="mpich", runtime="mpi")
     launch = Launch(stack, Path(), [planner.case(Layout(3), "halo/flags")], Study(launches=6))
-    timed = [each.but(ranks=3) for each in SYNC]
+    timed = [s.but(ranks=3) for s in SYNC]
     launched = list(missing_primitives(Run(Path("run"), info(), tuple(timed)), [launch], planner))
-    assert [(each.round, {c.ranks for c in each.cases}) for each in launched] == [
+    assert [(due.round, {c.ranks for c in due.cases}) for due in launched] == [
         (n, {2}) for n in range(3)
     ]
     stored = Run(
         Path("run"), info(), tuple(timed), (), (*primitive("barrier", 9), *primitive("flag", 1))
     )
-    assert [each.variant for each in beside(gather([stored])[0])] == ["flag"]
+    assert [sample.variant for sample in beside(gather([stored])[0])] == ["flag"]
 
 
 SYNC = halo("flags", phases={"pack": 5, "sync": 3}) + halo(
@@ -415,7 +418,7 @@ def test_a_cases_phases_add_up_though_their_medians_do_not():
         for turn, (pack, sync) in enumerate(splits)
     ]
     (outcome,) = gather([Run(Path("run"), info(), tuple(samples))])
-    assert sum(each.value for each in outcome.phases.values()) == pytest.approx(10 * US)
+    assert sum(time.value for time in outcome.phases.values()) == pytest.approx(10 * US)
     assert all(x.interval[0] <= x.value < x.interval[1] for x in outcome.phases.values())
 
 
@@ -427,12 +430,12 @@ def test_the_floor_is_set_against_communication_alone():
 def test_a_stored_run_answers_its_papers_questions(tmp_path):
     done = CliRunner().invoke(app, ["report", str(RECORDED), "--out", str(tmp_path), "--json"])
     found = json.loads(done.stdout)["questions"]
-    topics = {each["topic"] for each in found}
+    topics = {question["topic"] for question in found}
     assert {"flags against barrier", "atomic against lock", "flags across stacks"} <= topics
-    for each in found:
-        assert each["interval"][0] <= each["ratio"] <= each["interval"][1]
-        assert bool(each["why"]) == (each["verdict"] in ("faster", "slower"))
-        assert bool(each["decide"]) == (each["verdict"] == "undecided")
+    for question in found:
+        assert question["interval"][0] <= question["ratio"] <= question["interval"][1]
+        assert bool(question["why"]) == (question["verdict"] in ("faster", "slower"))
+        assert bool(question["decide"]) == (question["verdict"] == "undecided")
 
 
 def test_a_chosen_baseline_is_the_reference_where_a_pattern_has_it(tmp_path):
@@ -452,11 +455,11 @@ def test_a_chosen_baseline_is_the_reference_where_a_pattern_has_it(tmp_path):
 
 
 def test_the_declarations_name_what_the_kernels_have(planner):
-    assert {each.name for each in planner.pattern("latency").variants} == set(PRIMITIVES)
-    for pattern in (each for each in planner.patterns if each.ranked):
+    assert {variant.name for variant in planner.pattern("latency").variants} == set(PRIMITIVES)
+    for pattern in (p for p in planner.patterns if p.ranked):
         declared, variants = declarations(pattern.name), {v.name: v for v in pattern.variants}
         assert declared.questions
-        for side in filter(None, (x for each in declared.questions for x in (each.a, each.b))):
+        for side in filter(None, (x for q in declared.questions for x in (q.a, q.b))):
             name, *settings = side.split(":")
             choices = {f"{p.name}={c}" for p in variants[name].parameters for c in p.choices}
             assert choices.issuperset(settings)

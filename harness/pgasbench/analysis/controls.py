@@ -45,10 +45,10 @@ def failed_controls(one: Outcome, other: Outcome) -> Iterator[FailedControl]:
 def _controls(outcome: Outcome, phases: Sequence[str]) -> dict[str | None, _Times]:
     """The time of the floor (under None) and of each phase, in the rounds that measured it."""
     found: dict[str | None, _Times] = defaultdict(dict)
-    for turn, sample in outcome.timed.items():
+    for round_key, sample in outcome.timed.items():
         if sample.floor:
-            found[None][turn] = sample.floor
+            found[None][round_key] = sample.floor
         for phase in phases:
             if seconds := sample.phases.get(phase):
-                found[phase][turn] = seconds
+                found[phase][round_key] = seconds
     return found

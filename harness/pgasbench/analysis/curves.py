@@ -1,6 +1,5 @@
 """Curves: the cases that differ along one axis, and the parallel efficiency along them."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import TypeVar
@@ -25,36 +24,48 @@ def coordinate(outcome: Outcome, along: str) -> Value:
 
 
 def curves(
-    items: Sequence[Item], along: str, fewest: int, of: Callable[[Item], Outcome]
+    items: Sequence[Item], along: str, fewest: int, outcome_of: Callable[[Item], Outcome]
 ) -> list[list[Item]]:
-    """Return the ordered rows of items whose cases differ only along a parameter or the layout."""
+    """Return the ordered groups of items whose cases differ only along one axis.
 
-    def values(group: Sequence[Item]) -> int:
-        return len({coordinate(of(each), along) for each in group})
+    A group needs at least `fewest` different values on that axis.
+    """
 
-    having = [each for each in items if along in LAYOUT_AXES or along in of(each).setting]
-    if values(having) < fewest or of(having[0]).kind_of(along) == "choice":
+    def position(item: Item) -> Value:
+        return coordinate(outcome_of(item), along)
+
+    def is_long_enough(group: Sequence[Item]) -> bool:
+        return len(set(map(position, group))) >= fewest
+
+    def held_fixed(item: Item) -> tuple[object, ...]:
+        outcome = outcome_of(item)
+        others = ((name, value) for name, value in outcome.setting.items() if name != along)
+        layout = None if is_layout else outcome.layout
+        return outcome.case.pattern, outcome.world, layout, *others
+
+    is_layout = along in LAYOUT_AXES
+    on_axis = [item for item in items if is_layout or along in outcome_of(item).setting]
+    if not is_long_enough(on_axis) or outcome_of(on_axis[0]).kind_of(along) == "choice":
         return []
-    problems = defaultdict(list)
-    for each in having:
-        outcome = of(each)
-        others = (item for item in outcome.setting.items() if item[0] != along)
-        place = None if along in LAYOUT_AXES else outcome.layout
-        problems[outcome.case.pattern, outcome.world, place, tuple(others)].append(each)
+    groups = list(map_reduce(on_axis, held_fixed).values())
+    if is_layout:
+        groups = [part for group in groups for part in _by_layout(group, along, outcome_of)]
     return [
-        sorted(group, key=lambda each: natural_order(coordinate(of(each), along)))
-        for problem in problems.values()
-        for group in (_by_layout(problem, along, of) if along in LAYOUT_AXES else [problem])
-        if values(group) >= fewest
+        sorted(group, key=lambda item: natural_order(position(item)))
+        for group in groups
+        if is_long_enough(group)
     ]
 
 
-def _by_layout(items: list[Item], along: str, of: Callable[[Item], Outcome]) -> list[list[Item]]:
-    """Layouts in which neither nodes nor ppn ever fall make one curve, along the ranks."""
-    layouts = sorted({of(each).layout for each in items})
+def _by_layout(
+    items: list[Item], along: str, outcome_of: Callable[[Item], Outcome]
+) -> list[list[Item]]:
+    """Split a grid of layouts into curves. If neither nodes nor ppn ever fall, it is one curve."""
+    layouts = sorted({outcome_of(item).layout for item in items})
     if all(one.nodes <= two.nodes and one.ppn <= two.ppn for one, two in pairwise(layouts)):
-        return [items] * (along == "ranks")
-    return list(map_reduce(items, lambda each: coordinate(of(each), LAYOUT_AXES[along])).values())
+        return [items] if along == "ranks" else []
+    fixed = LAYOUT_AXES[along]
+    return list(map_reduce(items, lambda item: coordinate(outcome_of(item), fixed)).values())
 
 
 def efficiencies(outcomes: Sequence[Outcome]) -> dict[int, Estimate]:
@@ -63,23 +74,30 @@ def efficiencies(outcomes: Sequence[Outcome]) -> dict[int, Estimate]:
     In a grid, the curve along the ranks goes before that along ppn. Layouts are launched apart, so
     no rounds pair them and there is no interval.
     """
-    found = {}
-    timed = [each for each in outcomes if each.times]
+    found: dict[int, Estimate] = {}
+    timed = [outcome for outcome in outcomes if outcome.times]
     for along in reversed(GROWING):
-        for curve in curves(timed, along, 2, lambda each: each):
-            contenders = defaultdict(list)
-            for each in curve:
-                if each.seconds and each.is_ranked:
-                    name = each.case.variant, each.case.stack, *each.tuning.items()
-                    contenders[name].append((each, each.seconds.value))
-            for points in contenders.values():
-                (base, base_seconds), strong = points[0], is_strong([each for each, _ in points])
-                for each, seconds in points if base.layout != points[-1][0].layout else ():
-                    ideal = base_seconds * (base.case.ranks / each.case.ranks if strong else 1)
-                    found[id(each)] = Estimate(ideal / seconds)
+        for curve in curves(timed, along, 2, lambda outcome: outcome):
+            ranked = (outcome for outcome in curve if outcome.is_ranked)
+            groups = map_reduce(ranked, lambda o: (o.case.variant, o.case.stack, *o.tuning.items()))
+            for cases in groups.values():
+                found |= _efficiencies_along(cases)
+    return found
+
+
+def _efficiencies_along(cases: Sequence[Outcome]) -> dict[int, Estimate]:
+    """The efficiencies of one variant on one stack, whose cases come fewest ranks first."""
+    base, strong = cases[0], is_strong(cases)
+    if base.layout == cases[-1].layout:
+        return {}
+    found = {}
+    for outcome in cases:
+        assert base.seconds and outcome.seconds
+        ideal = base.seconds.value * (base.case.ranks / outcome.case.ranks if strong else 1)
+        found[id(outcome)] = Estimate(ideal / outcome.seconds.value)
     return found
 
 
 def is_strong(curve: Sequence[Outcome]) -> bool:
     """Whether the whole problem, as the planner names it, stays the same as ranks are added."""
-    return len({(each.case.problem, each.case.items) for each in curve}) == 1
+    return len({(outcome.case.problem, outcome.case.items) for outcome in curve}) == 1

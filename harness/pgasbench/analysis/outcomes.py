@@ -66,7 +66,7 @@ class Outcome:
 
     @cached_property
     def worst(self) -> Observation:
-        """The first launch with the worst status. It speaks for the case."""
+        """The first launch with the worst status, which gives the case its status."""
         if len(self.observations) == 1:
             return self.observations[0]
         return min(self.observations, key=lambda seen: _WORST_FIRST.index(seen.sample.status))
@@ -89,12 +89,12 @@ class Outcome:
 
     @property
     def world(self) -> tuple[bool, str]:
-        """Equal for the cases that may be ranked together: the measured, or one platform's."""
+        """A key that keeps measured cases apart from simulated ones, and platforms apart."""
         return self.simulated, str(self.platform)
 
     @cached_property
     def layout(self) -> Layout:
-        """As the ranks found it, which a launch that died early did not get to report."""
+        """The layout that the ranks reported. A launch that died early reports fewer nodes."""
         return Layout(self.case.ranks, max(seen.sample.nodes for seen in self.observations))
 
     def metric(self, name: str) -> float:
@@ -102,9 +102,9 @@ class Outcome:
         source = SAMPLE_METRICS[name].source
         if source == "plan":
             return float(getattr(self.case, name))
-        every = (seen.sample for seen in self.observations)
-        samples = self.timed_samples if source == "timing" else every
-        values: list[float] = [getattr(each, name) for each in samples]
+        all_samples = (seen.sample for seen in self.observations)
+        samples = self.timed_samples if source == "timing" else all_samples
+        values: list[float] = [getattr(sample, name) for sample in samples]
         return median([value for value in values if value] or [math.nan])
 
     @property
@@ -121,7 +121,7 @@ class Outcome:
     def marks(self) -> tuple[str, ...]:
         """The marks of any launch, and those of the stack.
 
-        Another program may pass by in any launch, and a median withstands that in a few of them.
+        Busy CPUs count only if many launches saw them, since a median withstands a few.
         """
         counts = Counter(mark for seen in self.observations for mark in seen.sample.marks)
         if counts[Mark.BUSY_CPUS] < BUSY_SHARE * len(self.observations):
@@ -147,7 +147,7 @@ class Outcome:
     @cached_property
     def times(self) -> dict[tuple[int, int], float]:
         """Each of those samples' median batch."""
-        return {turn: median(sample.batches) for turn, sample in self.timed.items()}
+        return {key: median(sample.batches) for key, sample in self.timed.items()}
 
     @cached_property
     def seconds(self) -> Estimate | None:
@@ -163,13 +163,13 @@ class Outcome:
     def times_floor(self) -> Estimate | None:
         """The time spent communicating over that of copying the bytes, launch by launch."""
         ratios = [_communicating(s) / s.floor for s in self.timed_samples if s.floor > 0]
-        # A case that only computes is at no distance from a floor.
+        # A case that only computes has no communication to compare.
         return median_estimate(ratios) if ratios and min(ratios) > 0 else None
 
     @property
     def joules(self) -> Estimate | None:
         """The energy of a step, where the nodes have counters."""
-        spent = [each.watts * median(each.batches) for each in self.timed_samples if each.watts]
+        spent = [s.watts * median(s.batches) for s in self.timed_samples if s.watts]
         return median_estimate(spent) if spent else None
 
     @property
@@ -178,13 +178,16 @@ class Outcome:
 
         Medians do not add up by themselves, so all are scaled by one factor to the step's time.
         """
-        launches = [each.phases for each in self.timed_samples if each.phases]
-        names = dict.fromkeys(name for phases in launches for name in phases)
-        found = {name: median_estimate(each.get(name, 0) for each in launches) for name in names}
-        total = sum(each.value for each in found.values())
+        launches = [sample.phases for sample in self.timed_samples if sample.phases]
+        names = dict.fromkeys(name for launch in launches for name in launch)
+        medians = {
+            name: median_estimate(launch.get(name, 0) for launch in launches) for name in names
+        }
+        total = sum(time.value for time in medians.values())
         if not (total and self.seconds):
             return {}
-        return {name: x.times(self.seconds.value / total) for name, x in found.items() if x.value}
+        scale = self.seconds.value / total
+        return {name: time.times(scale) for name, time in medians.items() if time.value}
 
     @property
     def is_own(self) -> bool:
@@ -200,34 +203,34 @@ class Outcome:
     def unit(self) -> str:
         """The unit of the rate."""
         unit = self.case.unit or self.pattern.unit
-        return unit and unit.removesuffix("/s") + "/s"
+        return unit.removesuffix("/s") + "/s" if unit else ""
 
     @cached_property
     def pattern(self) -> PatternInfo:
         """The pattern as the run described it."""
         name = self.case.pattern
-        found = next((each for each in self.worst.run.info.patterns if each.name == name), None)
+        found = next((info for info in self.worst.run.info.patterns if info.name == name), None)
         return found or PatternInfo(name=name, summary="", unit="", parameters=(), variants=())
 
     @cached_property
     def variant(self) -> VariantInfo:
         """The variant as the run described it."""
         name = self.case.variant
-        found = next((each for each in self.pattern.variants if each.name == name), None)
+        found = next((info for info in self.pattern.variants if info.name == name), None)
         return found or VariantInfo(name=name, summary="", origin="", baseline=False)
 
     @cached_property
     def chosen(self) -> dict[str, Value]:
         """The parameters that do not follow from others, in the pattern's order."""
         given, derived = self.case.parameters, self.case.derived
-        described = [each.name for each in (*self.pattern.parameters, *self.variant.parameters)]
+        described = [info.name for info in (*self.pattern.parameters, *self.variant.parameters)]
         names = dict.fromkeys([*described, *given])
         return {name: given[name] for name in names if name in given and name not in derived}
 
     @cached_property
     def tuning(self) -> dict[str, Value]:
         """The chosen parameters that only this variant takes, and the variables of `--env`."""
-        own = {each.name for each in self.variant.parameters}
+        own = {parameter.name for parameter in self.variant.parameters}
         return {name: x for name, x in self.chosen.items() if name in own or is_variable(name)}
 
     @cached_property
@@ -248,12 +251,14 @@ class Outcome:
     def kind_of(self, parameter: str) -> str:
         """Return a parameter's kind; empty if the run does not describe it."""
         described = (*self.pattern.parameters, *self.variant.parameters)
-        return next((each.kind for each in described if each.name == parameter), "")
+        return next((info.kind for info in described if info.name == parameter), "")
 
 
 def _communicating(sample: Sample) -> float:
+    """The seconds of a step without its arithmetic."""
     arithmetic = sum(sample.phases.get(name, 0) for name in ARITHMETIC)
-    return median(sample.batches) * (1 - (arithmetic and arithmetic / sum(sample.phases.values())))
+    share = arithmetic / sum(sample.phases.values()) if arithmetic else 0
+    return median(sample.batches) * (1 - share)
 
 
 def gather(runs: Sequence[Run]) -> list[Outcome]:
@@ -291,22 +296,23 @@ def natural_order(value: Value) -> tuple[float, str]:
 def _position(outcome: Outcome) -> tuple[object, ...]:
     case = outcome.case
     return (
-        _index(case.pattern, (each.name for each in outcome.worst.run.info.patterns)),
+        _index(case.pattern, (pattern.name for pattern in outcome.worst.run.info.patterns)),
         (outcome.world, outcome.layout, case.layout),
         [(name, natural_order(value)) for name, value in outcome.setting.items()],
         not outcome.variant.baseline,
-        _index(case.variant, (each.name for each in outcome.pattern.variants)),
+        _index(case.variant, (variant.name for variant in outcome.pattern.variants)),
         [outcome.order_along(name) for name in outcome.tuning],
         (case.runtime, case.stack),
     )
 
 
 def _index(name: str, names: Iterable[str]) -> tuple[int, str]:
+    """Sort by the place among `names`, and unknown names last, by spelling."""
     return [*names, name].index(name), name
 
 
 def _judge_digests(observations: Sequence[Observation]) -> Iterator[Observation]:
-    """Turn to wrong each sample whose digest is not that of most cases of its problem.
+    """Mark as wrong each sample whose digest differs from that of most cases of its problem.
 
     Cases vote, not launches, since a fault repeats itself. Without a majority none is trusted.
     """
@@ -322,12 +328,12 @@ def _judge_digests(observations: Sequence[Observation]) -> Iterator[Observation]
             continue
         others = ", ".join(sorted(votes[problem].keys() - {digest}))
         reason = f"digest {digest} differs from {others}, found for the same problem"
-        verdict = {"status": "wrong", "reason": reason, "batches": ()}
-        yield Observation(seen.run_number, seen.run, seen.sample.but(**verdict))
+        wrong = seen.sample.but(status="wrong", reason=reason, batches=())
+        yield Observation(seen.run_number, seen.run, wrong)
 
 
 def _mark_wrong_variants(observations: Sequence[Observation]) -> Iterator[Observation]:
-    """A race that showed in one case is in the variant's other cases too."""
+    """Mark the other cases of a variant that was wrong once: they run the same code."""
 
     def code(seen: Observation) -> tuple[int, str, str, str]:
         return seen.run_number, seen.sample.stack, seen.sample.pattern, seen.sample.variant

@@ -14,7 +14,7 @@ BUSY_CASE = f"{PATTERN}/fetch-add:busy={BUSY_SECONDS * 1e6:.0f}"
 
 @dataclass(frozen=True)
 class Primitive:
-    """How to speak of one of the pattern's variants."""
+    """The operation that one variant of the latency pattern times."""
 
     noun: str
     per_step: int = 1
@@ -68,26 +68,27 @@ def paired(layout: Layout) -> Layout:
 
 
 def beside(outcome: Outcome) -> list[Sample]:
-    """Return those that were timed on a case's stack, for its layout and with its variables."""
+    """Return the primitives timed on a case's stack, for its layout and with its variables."""
     case = outcome.case
     place = case.stack, paired(case.layout), case.variables
     return [
-        each
-        for each in outcome.worst.run.primitives
-        if (each.stack, each.layout, each.variables) == place
-        and (each.variant not in ("barrier", "allreduce") or each.ranks == case.ranks)
-        and cost(each)
+        sample
+        for sample in outcome.worst.run.primitives
+        if (sample.stack, sample.layout, sample.variables) == place
+        and (sample.variant not in ("barrier", "allreduce") or sample.ranks == case.ranks)
+        and cost(sample)
     ]
 
 
 def cost_beside(outcome: Outcome, variant: str) -> Cost | None:
-    """Return an operation's median, of the launches whose cores were as far apart as the case's.
+    """Return an operation's median cost, from launches with the case's core latency if any.
 
-    A virtual machine moves them, which can change the cost severalfold. If none were, all serve.
+    A virtual machine moves the cores, which can change the cost severalfold.
     """
-    every = [each for each in beside(outcome) if each.variant == variant and not is_busy(each)]
-    own = outcome.metric("core_latency")
-    if not (samples := [s for s in every if not cores_moved(s.core_latency, own)] or every):
+    timed = [s for s in beside(outcome) if s.variant == variant and not is_busy(s)]
+    if not timed:
         return None
+    latency = outcome.metric("core_latency")
+    samples = [s for s in timed if not cores_moved(s.core_latency, latency)] or timed
     middle = sorted(samples, key=cost)[(len(samples) - 1) // 2]
     return Cost(PRIMITIVES[variant], cost(middle), middle.core_latency)

@@ -12,8 +12,6 @@ from pgasbench.analysis.baseline import TWO_SIDED, Baseline, stored_baseline
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.statistics import Estimate, paired_speedup
 
-_NOT_AHEAD = ("unclear", "below")
-
 
 @dataclass(frozen=True, slots=True)
 class Standing:
@@ -42,8 +40,6 @@ class Contest:
     standings: tuple[Standing, ...]
     ranking: tuple[Standing, ...]
     """Those that may be ranked, fastest first."""
-    tied: tuple[Standing, ...]
-    """Those that the fastest does not clearly beat, fastest first. Needs intervals."""
     share: float | None = None
     """The part of an application's time that the user says this pattern takes."""
 
@@ -53,11 +49,6 @@ class Contest:
         return self.standings[0].reference
 
     @property
-    def fastest(self) -> Standing | None:
-        """None when no case may be ranked."""
-        return self.ranking[0] if self.ranking else None
-
-    @property
     def example(self) -> Outcome:
         """One of the cases, for what they have in common."""
         return self.standings[0].outcome
@@ -65,13 +56,19 @@ class Contest:
     @cached_property
     def timed(self) -> list[Standing]:
         """The cases that have a time, ranked or not."""
-        return [each for each in self.standings if each.outcome.seconds]
+        return [standing for standing in self.standings if standing.outcome.seconds]
+
+    @cached_property
+    def tied(self) -> list[Standing]:
+        """The cases that the fastest does not clearly beat, fastest first. Needs intervals."""
+        leads = ((s, lead(self.ranking[0].outcome, s.outcome)) for s in self.ranking[1:])
+        return [standing for standing, ratio in leads if ratio.side() in ("unclear", "below")]
 
     @cached_property
     def contenders(self) -> list[Standing]:
         """Each variant and stack at its best tuning, fastest first."""
         return list(
-            unique_everseen(self.ranking, lambda e: (e.outcome.case.variant, e.outcome.case.stack))
+            unique_everseen(self.ranking, lambda s: (s.outcome.case.variant, s.outcome.case.stack))
         )
 
     @cached_property
@@ -113,32 +110,27 @@ def by_pattern(contests: Iterable[Contest]) -> dict[str, list[Contest]]:
 
 
 def _contest(outcomes: Sequence[Outcome], reference: Baseline, share: float | None) -> Contest:
-    ranking = sorted(
-        (outcome.seconds.value, index)
-        for index, outcome in enumerate(outcomes)
-        if outcome.seconds and outcome.is_ranked
-    )
-    order = [index for _, index in ranking]
-    if not any(reference.admits(outcomes[index]) for index in order):
+    ranked = sorted((outcome for outcome in outcomes if outcome.is_ranked), key=_median_time)
+    if not any(map(reference.admits, ranked)):
         reference = TWO_SIDED
-    baselines = [outcomes[index] for index in order if reference.admits(outcomes[index])]
-    standings = [Standing(outcome, reference=reference) for outcome in outcomes]
-    for index in order:
-        standings[index] = _beside_baseline(standings[index], baselines)
-    if not order:
-        return Contest(tuple(standings), (), ())
-    fastest, *rest = (standings[index] for index in order)
-    tied = tuple(each for each in rest if lead(fastest.outcome, each.outcome).side() in _NOT_AHEAD)
-    return Contest(tuple(standings), (fastest, *rest), tied, share)
+    baselines = list(filter(reference.admits, ranked))
+    standings = tuple(_standing(outcome, baselines, reference) for outcome in outcomes)
+    ranking = [standing for standing in standings if standing.outcome.is_ranked]
+    ranking.sort(key=lambda standing: _median_time(standing.outcome))
+    return Contest(standings, tuple(ranking), share if ranking else None)
 
 
-def _beside_baseline(standing: Standing, fastest_first: Iterable[Outcome]) -> Standing:
-    """Take the fastest baseline that shared rounds with the case, and so a run."""
-    outcome = standing.outcome
-    for baseline in fastest_first:
-        if speedup := paired_speedup(outcome.times, baseline.times, outcome.simulated):
-            return Standing(outcome, baseline, speedup, standing.reference)
-    return standing
+def _standing(outcome: Outcome, baselines: Iterable[Outcome], reference: Baseline) -> Standing:
+    """Compare a case with the first of the baselines that has rounds in common with it."""
+    if outcome.is_ranked:
+        for baseline in baselines:
+            if speedup := paired_speedup(outcome.times, baseline.times, outcome.simulated):
+                return Standing(outcome, baseline, speedup, reference)
+    return Standing(outcome, reference=reference)
+
+
+def _median_time(outcome: Outcome) -> float:
+    return outcome.seconds.value if outcome.seconds else math.inf
 
 
 def lead(one: Outcome, other: Outcome) -> Estimate:
@@ -148,15 +140,15 @@ def lead(one: Outcome, other: Outcome) -> Estimate:
     # Cases from different runs have no rounds in common: only disjoint intervals part them.
     assert one.seconds and other.seconds
     ahead, behind = one.seconds.interval, other.seconds.interval
-    ends = ahead and behind and (behind[0] / ahead[1], behind[1] / ahead[0])
+    ends = (behind[0] / ahead[1], behind[1] / ahead[0]) if ahead and behind else None
     return Estimate(other.seconds.value / one.seconds.value, ends, one.simulated)
 
 
 def recommend(fastest_first: Sequence[Standing]) -> Standing:
-    """Return the case whose interval promises most, so that a noisy leader yields to a sure one.
+    """Return the case with the best worst-case end of its interval, among those not clearly beaten.
 
-    None with a lower median clearly beats it. The baseline stays unless a case is faster. Without
-    intervals the lowest median serves.
+    So a steady case can win over a noisy one with a lower median. The baseline wins unless a case
+    is clearly faster. Without intervals, the lowest median wins.
     """
 
     def is_beaten(standing: Standing) -> bool:

@@ -34,9 +34,14 @@ def read_runs(folders: Sequence[Path]) -> list[Run]:
 
 
 def read_sides(first: Path, second: Path) -> tuple[list[Run], list[Run]]:
-    """Two sides may differ in their set-ups. Where one side has several, only equal ones match."""
+    """Read both sides of `compare`. A stack is numbered only if one side has several set-ups."""
     before, after = _distinct([first]), _distinct([second])
-    mixed = {name for side in (before, after) for name, found in _setups(side).items() if found[1:]}
+    mixed = {
+        name
+        for side in (before, after)
+        for name, setups in _setups(side).items()
+        if len(setups) > 1
+    }
     both = list(keep_setups_apart([*before, *after], mixed))
     return both[: len(before)], both[len(before) :]
 
@@ -45,7 +50,7 @@ def read_history(folders: Sequence[Path], by_label: bool) -> list[list[Run]]:
     """Runs by their start, or with `by_label` as given and pooled. A submission counts as one."""
 
     def point(run: Run) -> object:
-        return (by_label and run.info.label) or submission.whole_of(run)
+        return run.info.label if by_label and run.info.label else submission.whole_of(run)
 
     runs = _distinct(folders)
     if not by_label:
@@ -59,7 +64,8 @@ def keep_setups_apart(runs: Sequence[Run], only: Collection[str] | None = None) 
     for run in runs:
         names, warnings = {}, []
         for name, (own,) in _setups([run]).items():
-            if (index := setups[name].index(own)) and (only is None or name in only):
+            index = setups[name].index(own)
+            if index > 0 and (only is None or name in only):
                 names[name] = f"{name} #{index + 1}"
                 parts = ", ".join(differing(setups[name][0], own))
                 warnings.append(
@@ -107,7 +113,7 @@ def _read_folder(folder: Path) -> list[Run]:
     if submission.is_submission(folder):
         return _read_jobs(folder)
     inside = [] if is_run(folder) else sorted(folder.glob("*/"))
-    runs = [_read_folder(each) for each in inside if _holds_results(each)]
+    runs = [_read_folder(path) for path in inside if _holds_results(path)]
     return [run for found in runs for run in found] or [read_run(folder)]
 
 

@@ -133,7 +133,7 @@ class _Pair:
     def launches(self) -> list[tuple[Sample, Sample]]:
         """Launches of different runs are independent, so any pairing of them will do."""
         fast, slow = self.fast.timed, self.slow.timed
-        shared = [(fast[turn], slow[turn]) for turn in fast if turn in slow]
+        shared = [(fast[key], slow[key]) for key in fast if key in slow]
         return shared or list(zip(fast.values(), slow.values(), strict=False))
 
     def saving(self, of: Callable[[Sample], float]) -> Estimate:

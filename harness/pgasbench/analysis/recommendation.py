@@ -48,6 +48,7 @@ class Recommendation:
     passed_over: Rival | None
     """The case with the lowest median, if its lead is undecided."""
     by_runtime: dict[str, Standing]
+    """The case to use for someone who is bound to a runtime."""
     tuned: tuple[Outcome, ...]
     """The cases that clearly beat another tuning of theirs. Any other's tuning is no advice."""
     marks: tuple[str, ...]
@@ -80,7 +81,7 @@ def recommendation_for(contest: Contest) -> Recommendation | NoWinner:
         if standing is not best
     ]
     judged = [rival for rival in rivals if rival.lead.side() != "no interval"]
-    is_passed_over = contest.fastest is not best and rivals[0].lead.verdict() == "undecided"
+    is_passed_over = contest.ranking[0] is not best and rivals[0].lead.verdict() == "undecided"
     marks = best.outcome.marks
     baseline_marks = best.baseline.marks if best.baseline else ()
     return Recommendation(

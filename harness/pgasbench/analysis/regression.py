@@ -4,21 +4,21 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cached_property
 from statistics import median
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pgasbench.analysis import statistics
 from pgasbench.analysis.outcomes import Outcome, gather
-from pgasbench.analysis.statistics import MIN_LAUNCHES, MOST_LAUNCHES, Estimate
+from pgasbench.analysis.statistics import MIN_LAUNCHES, Estimate
 from pgasbench.base.errors import Refused, require_known
-from pgasbench.base.words import plural
-from pgasbench.results.records import DISTURBED, FAILURES, CaseKey
+from pgasbench.results.records import FAILURES, CaseKey
 from pgasbench.results.setup import own_setup, shared_setup
 from pgasbench.results.store import Gap, Run, gaps_of
 
 RISK = 0.05
-"""Of a wrong verdict on a whole comparison.
+"""The chance of a wrong verdict on a whole comparison.
 
 Any one case could raise a false alarm, so each gets an equal share of it (Bonferroni). A false pass
 needs the case that is too slow to seem within the margin, however many others there are.
@@ -26,7 +26,7 @@ needs the case that is too slow to seem within the margin, however many others t
 DEFAULT_MARGIN = 0.1
 """Launches of one run share its drift, which no test within two runs can tell from a change."""
 
-Verdict = Literal[
+ChangeStatus = Literal[
     "failed",
     "slower",
     "cores moved",
@@ -38,11 +38,19 @@ Verdict = Literal[
     "no clear change",
     "new",
 ]
+FAILING: tuple[ChangeStatus, ...] = ("slower", "failed")
+UNJUDGED: tuple[ChangeStatus, ...] = ("undecided", "cores moved", "disturbed", "other set-up")
 Sides = tuple[Sequence[float], Sequence[float]]
 MOVED_FACTOR = 2
 """Core latencies within this factor count as one placement."""
 _STRAYING = 0.02
 _STUDY_KEYS = ("seconds", "precision")
+
+
+class SetupDifference(NamedTuple):
+    name: str
+    before: str
+    after: str
 
 
 @dataclass(frozen=True)
@@ -51,7 +59,7 @@ class Change:
 
     before: Outcome | None
     after: Outcome | None
-    verdict: Verdict
+    verdict: ChangeStatus
     ratio: Estimate | None = None
     """The time after over the time before: above 1 is slower. Its interval is for it alone."""
     times: Sides = ((), ())
@@ -65,11 +73,9 @@ class Change:
 
     @property
     def medians(self) -> list[float | None]:
-        """Of those launches, or of all where there is no ratio."""
-        sides = zip(self.times, (self.before, self.after), strict=True)
-        return [
-            median(times) if (times := counted or _times(side)) else None for counted, side in sides
-        ]
+        """Each side's median: of the launches behind the ratio, or of all if there is none."""
+        sides = self.times if self.ratio else (_times(self.before), _times(self.after))
+        return [median(times) if times else None for times in sides]
 
     @property
     def strays(self) -> bool:
@@ -86,6 +92,14 @@ class Change:
         return outcome
 
 
+class CheckResult(Enum):
+    """The answer of `compare --fail-if-slower`."""
+
+    PASSED = auto()
+    FAILED = auto()
+    COULD_NOT_TELL = auto()
+
+
 @dataclass(frozen=True)
 class Changes:
     """All cases of two runs."""
@@ -97,58 +111,23 @@ class Changes:
 
     @property
     def compared(self) -> int:
-        return sum(each.ratio is not None for each in self.cases)
+        return sum(change.ratio is not None for change in self.cases)
 
     @property
     def only_simulated(self) -> bool:
-        return bool(self.cases) and all(each.example.simulated for each in self.cases)
+        return bool(self.cases) and all(change.example.simulated for change in self.cases)
 
-    def having(self, *verdicts: Verdict) -> list[Change]:
-        return [each for each in self.cases if each.verdict in verdicts]
+    def having(self, *verdicts: ChangeStatus) -> list[Change]:
+        return [change for change in self.cases if change.verdict in verdicts]
 
-    def doubts(self) -> list[str]:
-        """Why finding nothing slower does not mean that nothing is."""
-        doubts = ["A run is unfinished, so cases may be missing from both."] if self.gaps else []
-        if undecided := self.having("undecided"):
-            needed = self.launches_needed
-            fix = (
-                f"Deciding would take about {needed} launches a side: "
-                f"repeat both with `pgasbench run DIR --launches {needed}`."
-                if needed
-                else f"No count of launches up to {MOST_LAUNCHES} would decide: a ratio is too "
-                "near the margin for this noise. Use a quieter machine, or another margin."
-            )
-            doubts.append(
-                f"In {len(undecided)} of {plural(self.compared, 'comparison')}, B may or "
-                f"may not be more than {100 * self.margin:g}% slower. {fix}"
-            )
-        if moved := self.having("cores moved"):
-            doubts.append(
-                f"In {plural(len(moved), 'case')} the latency between the ranks' cores "
-                "differs more than twofold, so the runs measured different placements. Check the "
-                "binding; on a virtual machine, repeat both runs."
-            )
-        if disturbed := self.having("disturbed"):
-            doubts.append(
-                f"In {plural(len(disturbed), 'case')} a run is marked "
-                f"{' or '.join(DISTURBED)}, so its times are not the runtime's. Remove the cause, "
-                "and repeat that run."
-            )
-        if unmatched := self.having("other set-up"):
-            doubts.append(
-                f"B has {plural(len(unmatched), 'case')} of A in a further set-up, which A "
-                "lacks. Keep one set-up in each folder."
-            )
-        if missing := self.having("missing"):
-            doubts.append(
-                f"B has no time for {plural(len(missing), 'case')} of A. "
-                "Resume B if it was stopped, or repeat A's study with `pgasbench run DIR`."
-            )
-        elif not self.compared:
-            doubts.append(
-                "No case has a time in both runs: each failed in one, or was only checked."
-            )
-        return doubts
+    @property
+    def result(self) -> CheckResult:
+        """Finding nothing slower passes only if every case of the first run was judged."""
+        if self.having(*FAILING):
+            return CheckResult.FAILED
+        if self.gaps or not self.compared or self.having(*UNJUDGED, "missing"):
+            return CheckResult.COULD_NOT_TELL
+        return CheckResult.PASSED
 
     @cached_property
     def launches_needed(self) -> int | None:
@@ -164,8 +143,10 @@ class Changes:
         noise, least = statistics.scatter(*hardest.times), 1 + min(map(len, hardest.times))
         factor, risk = self._to_show(hardest)
         counted = statistics.launches_to_catch(noise, factor, risk, max(least, MIN_LAUNCHES))
-        made = 1 + hardest.left_out / sum(map(len, hardest.times))
-        return counted and math.ceil(counted * made)
+        if counted is None:
+            return None
+        launches_per_counted = 1 + hardest.left_out / sum(map(len, hardest.times))
+        return math.ceil(counted * launches_per_counted)
 
     def _to_show(self, change: Change) -> tuple[float, float]:
         """The factor between a case and the margin, and the risk at which that must be shown."""
@@ -177,8 +158,8 @@ class Changes:
         return bound / (value if change.ratio.side() == "above" else min(value, 1)), RISK
 
 
-def judge(alone: Estimate, among_all: Estimate, margin: float) -> Verdict:
-    """By one ratio's two intervals: that for it alone, and the wider one for all cases at once."""
+def judge(alone: Estimate, among_all: Estimate, margin: float) -> ChangeStatus:
+    """Judge a ratio by its own interval, and by the wider one that holds for all cases at once."""
     if among_all.side(1 + margin) == "above":
         return "slower"
     if among_all.side(1 / (1 + margin)) == "below":
@@ -207,48 +188,53 @@ def find_changes(
         )
     pairs = [(old.get(name), new.get(name)) for name in old | new]
     risk = RISK / max(1, sum(bool(_times(one) and _times(other)) for one, other in pairs))
-    known = {_in_any_setup(each) for each in old.values()}
-    changes = (
-        Change(None, other, "other set-up")
-        if not one and other and other.times and _in_any_setup(other) in known
-        else _change(one, other, risk, margin)
-        for one, other in pairs
-    )
-    gaps = tuple(gaps_of([*before, *after]))
-    return Changes(tuple(filter(None, changes)), margin, gaps)
+    known = set(map(_in_any_setup, old.values()))
+    changes = []
+    for one, other in pairs:
+        if not one and other and other.times and _in_any_setup(other) in known:
+            changes.append(Change(None, other, "other set-up"))
+        elif change := _change(one, other, risk, margin):
+            changes.append(change)
+    return Changes(tuple(changes), margin, tuple(gaps_of([*before, *after])))
 
 
 def setup_differences(
     before: Sequence[Run], after: Sequence[Run], renamed: Mapping[str, str] | None = None
-) -> list[tuple[str, str, str]]:
+) -> list[SetupDifference]:
     """What differs, with its value before and after. A stack on one side only has no details."""
     stacks = renamed or {name: name for name in _stacks(before) if name in _stacks(after)}
     old, new = _setup(before, stacks), _setup(after, {name: name for name in stacks.values()})
-    rows = [(key, old.get(key, ""), new.get(key, "")) for key in old | new]
-    return [row for row in rows if row[1] != row[2]]
+    rows = [SetupDifference(key, old.get(key, ""), new.get(key, "")) for key in old | new]
+    return [row for row in rows if row.before != row.after]
 
 
 def _change(old: Outcome | None, new: Outcome | None, risk: float, margin: float) -> Change | None:
+    """Judge one case. None if it has a time in neither run, and did not fail."""
     if new and new.case.status in FAILURES:
         return Change(old, new, "failed")
-    before, after = _times(old), _times(new)
-    if old and new and before and after:
-        if old.simulated != new.simulated:
-            raise Refused("One run is measured and the other simulated. Compare two of a kind.")
-        if new.simulated:  # there is no noise, and the user's margin replaces the simulator's
-            exact = median(after) / median(before)
-            certain = Estimate(exact, (exact, exact))
-            verdict = judge(certain, certain, margin)
-            return Change(old, new, verdict, Estimate(exact), (before, after))
-        if {*DISTURBED} & {*old.marks, *new.marks}:
-            ratio = statistics.unpaired_ratio(before, after, RISK)
-            return Change(old, new, "disturbed", ratio, (before, after))
-        alike = _placed_alike(old, new)
-        times = alike or (before, after)
-        ratio, among_all = (statistics.unpaired_ratio(*times, each) for each in (RISK, risk))
-        verdict = judge(ratio, among_all, margin) if alike else "cores moved"
-        return Change(old, new, verdict, ratio, times)
-    return Change(old, new, "missing" if before else "new") if before or after else None
+    if old and new and old.times and new.times:
+        return _timed_change(old, new, risk, margin)
+    if _times(old):
+        return Change(old, new, "missing")
+    return Change(old, new, "new") if _times(new) else None
+
+
+def _timed_change(old: Outcome, new: Outcome, risk: float, margin: float) -> Change:
+    if old.simulated != new.simulated:
+        raise Refused("One run is measured and the other simulated. Compare two of a kind.")
+    times = _times(old), _times(new)
+    if new.simulated:  # there is no noise, and the user's margin replaces the simulator's
+        exact = median(times[1]) / median(times[0])
+        certain = Estimate(exact, (exact, exact))
+        return Change(old, new, judge(certain, certain, margin), Estimate(exact), times)
+    if old.is_disturbed or new.is_disturbed:
+        return Change(old, new, "disturbed", statistics.unpaired_ratio(*times, RISK), times)
+    alike = _placed_alike(old, new)
+    if alike is None:
+        return Change(old, new, "cores moved", statistics.unpaired_ratio(*times, RISK), times)
+    alone = statistics.unpaired_ratio(*alike, RISK)
+    among_all = statistics.unpaired_ratio(*alike, risk)
+    return Change(old, new, judge(alone, among_all, margin), alone, alike)
 
 
 def _placed_alike(old: Outcome, new: Outcome) -> Sides | None:
@@ -264,11 +250,12 @@ def _placed_alike(old: Outcome, new: Outcome) -> Sides | None:
     if len(places) > 1:
         return everything
     launches = [
-        sorted((each.core_latency, median(each.batches)) for each in side.timed_samples)
+        sorted((sample.core_latency, median(sample.batches)) for sample in side.timed_samples)
         for side in sides
     ]
 
     def bands(least: float) -> list[range]:
+        """Each side's launches with a latency from `least` up to MOVED_FACTOR times that."""
         nearest, furthest = (least, 0), (MOVED_FACTOR * least, math.inf)
         return [range(bisect_left(side, nearest), bisect_left(side, furthest)) for side in launches]
 
@@ -295,9 +282,14 @@ def _times(outcome: Outcome | None) -> list[float]:
     return list(outcome.times.values()) if outcome else []
 
 
-def _by_name(outcomes: Sequence[Outcome], only: Mapping[str, str]) -> dict[CaseKey, Outcome]:
-    named = ((only.get(each.case.stack) if only else each.case.stack, each) for each in outcomes)
-    return {each.case.key_on(stack): each for stack, each in named if stack}
+def _by_name(outcomes: Sequence[Outcome], names: Mapping[str, str]) -> dict[CaseKey, Outcome]:
+    """Index the cases. Given `names`, keep only those stacks, under their new names."""
+    found = {}
+    for outcome in outcomes:
+        stack = names.get(outcome.case.stack) if names else outcome.case.stack
+        if stack:
+            found[outcome.case.key_on(stack)] = outcome
+    return found
 
 
 def _stacks(runs: Sequence[Run]) -> list[str]:

@@ -40,8 +40,8 @@ class Sweep:
     @cached_property
     def variants(self) -> dict[str, list[Standing]]:
         """The cases of each variant and tuning, by its name."""
-        names = wording.varying(each.outcome for each in self.standings) - {self.along}
-        return map_reduce(self.standings, lambda each: wording.variant(each.outcome, names))
+        names = wording.varying(s.outcome for s in self.standings) - {self.along}
+        return map_reduce(self.standings, lambda s: wording.variant(s.outcome, names))
 
     @property
     def panels(self) -> dict[str, list[Standing]]:
@@ -54,11 +54,11 @@ def headline(contests: Sequence[Contest]) -> list[Contest]:
 
     Measured ones go before simulated ones, which would win by their ranks.
     """
-    ranked = [contest for contest in contests if contest.fastest]
+    ranked = [contest for contest in contests if contest.ranking]
     if len(ranked) <= MAX_OVERVIEW_PANELS:
         return ranked
     return [
-        max(group, key=lambda each: (not each.example.simulated, each.example.case.ranks))
+        max(group, key=lambda contest: (not contest.example.simulated, contest.example.case.ranks))
         for group in by_pattern(ranked).values()
     ]
 
@@ -67,16 +67,22 @@ def with_core_latency(contests: Sequence[Contest]) -> dict[str, list[Standing]]:
     """Return by pattern the cases with several launches whose core latency was measured."""
     found = defaultdict(list)
     measured = (contest for contest in contests if not contest.example.simulated)
-    for standing in (each for contest in measured for each in contest.timed):
+    for standing in (s for contest in measured for s in contest.timed):
         if sum(sample.core_latency > 0 for sample in standing.outcome.timed_samples) > 1:
             found[standing.outcome.case.pattern].append(standing)
     return {pattern: spread(cases, MAX_SCATTERED) for pattern, cases in found.items()}
 
 
 def best_tuned(contest: Contest) -> list[Standing]:
-    """Return the fastest case of each variant and stack, in the contest's order."""
-    groups = map_reduce(contest.timed, lambda e: (e.outcome.case.variant, e.outcome.case.stack))
-    return [min(group, key=time_of) for group in groups.values()]
+    """Return the best case of each variant and stack, in the contest's order.
+
+    That is the contest's contender, or the fastest case where none may be ranked.
+    """
+    groups = map_reduce(contest.timed, lambda s: (s.outcome.case.variant, s.outcome.case.stack))
+    return [
+        min(group, key=lambda standing: (not standing.outcome.is_ranked, time_of(standing)))
+        for group in groups.values()
+    ]
 
 
 def time_of(standing: Standing) -> float:
@@ -116,29 +122,32 @@ def sweeps(contests: Sequence[Contest], only: Sequence[str] = ()) -> Iterator[Sw
     for along in only or [*settings, *LAYOUT_AXES]:
         for group in spread(series(timed, along, 2 if along in LAYOUT_AXES else MIN_SWEEP_POINTS)):
             points = spread(group, MAX_SWEEP_POINTS)
-            yield Sweep(along, tuple(each for contest in points for each in contest.timed))
+            yield Sweep(along, tuple(s for contest in points for s in contest.timed))
     if not only:
         yield from _tuning_sweeps(timed)
 
 
 def _tuning_sweeps(contests: Sequence[Contest]) -> Iterator[Sweep]:
-    """A variant's own parameters, and the variables, vary within a contest."""
+    """The curves within a contest, along a variant's own parameter or a variable."""
     found = defaultdict(list)
-    for contest in (each for each in contests if len(each.timed) >= MIN_SWEEP_POINTS):
-        takers = defaultdict(list)
-        for standing in contest.timed:
-            for name in standing.outcome.tuning:
-                takers[name].append(standing)
-        for name, group in takers.items():
-            values = sorted({each.outcome.tuning[name] for each in group}, key=natural_order)
-            if len(values) >= MIN_SWEEP_POINTS and group[0].outcome.kind_of(name) != "choice":
-                kept = set(spread(values, MAX_SWEEP_POINTS))
-                points = [each for each in group if each.outcome.tuning[name] in kept]
-                points.sort(key=lambda each: each.outcome.order_along(name))
-                level = next((each for each in contest.ranking if each.is_baseline), None)
-                found[name].append(Sweep(name, tuple(points), level))
+    for contest in contests:
+        for name in dict.fromkeys(name for s in contest.timed for name in s.outcome.tuning):
+            if sweep := _tuning_sweep(contest, name):
+                found[name].append(sweep)
     for alike in found.values():
         yield from spread(alike)
+
+
+def _tuning_sweep(contest: Contest, name: str) -> Sweep | None:
+    cases = [standing for standing in contest.timed if name in standing.outcome.tuning]
+    values = sorted({standing.outcome.tuning[name] for standing in cases}, key=natural_order)
+    if len(values) < MIN_SWEEP_POINTS or cases[0].outcome.kind_of(name) == "choice":
+        return None
+    kept = set(spread(values, MAX_SWEEP_POINTS))
+    points = [standing for standing in cases if standing.outcome.tuning[name] in kept]
+    points.sort(key=lambda standing: standing.outcome.order_along(name))
+    baseline = next((standing for standing in contest.ranking if standing.is_baseline), None)
+    return Sweep(name, tuple(points), baseline)
 
 
 def series(contests: Sequence[Contest], along: str, fewest: int) -> list[list[Contest]]:

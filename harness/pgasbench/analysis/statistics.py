@@ -43,14 +43,19 @@ class Estimate:
     """Whether the simulator's margin stands in for the interval."""
 
     def side(self, bound: float = 1) -> Literal["above", "below", "unclear", "no interval"]:
-        """Where it clearly lies. Every "faster", "slower" and "holds" is decided here."""
-        margin = self.value / SIMULATED_MARGIN, self.value * SIMULATED_MARGIN
-        if not (ends := margin if self.simulated else self.interval):
+        """Say on which side of `bound` it clearly lies. Every verdict rests on this."""
+        if self.simulated:
+            low, high = self.value / SIMULATED_MARGIN, self.value * SIMULATED_MARGIN
+        elif self.interval:
+            low, high = self.interval
+        else:
             return "no interval"
-        return "above" if ends[0] > bound else "below" if ends[1] < bound else "unclear"
+        if low > bound:
+            return "above"
+        return "below" if high < bound else "unclear"
 
     def verdict(self) -> Verdict:
-        """How a comparison ends, of which this is the speed-up."""
+        """Judge this estimate as a speed-up."""
         side, ends = self.side(), self.interval
         if self.simulated:
             near = side == "unclear"
@@ -58,7 +63,9 @@ class Estimate:
             near = ends is not None and ends[0] >= 1 - EQUAL_WITHIN and ends[1] <= 1 + EQUAL_WITHIN
         if near:
             return "equal"
-        return "faster" if side == "above" else "slower" if side == "below" else "undecided"
+        if side == "above":
+            return "faster"
+        return "slower" if side == "below" else "undecided"
 
     def times(self, factor: float) -> "Estimate":
         """Return a positive multiple."""
@@ -93,7 +100,7 @@ def paired_speedup(
 
     What slows a whole round, such as another job on the machine, cancels within each pair.
     """
-    ratios = sorted(reference[turn] / times[turn] for turn in times.keys() & reference.keys())
+    ratios = sorted(reference[key] / times[key] for key in times.keys() & reference.keys())
     if not ratios:
         return None
     return Estimate(_middle(ratios), _interval(ratios), simulated)
@@ -163,9 +170,8 @@ def unpaired_ratio(before: Sequence[float], after: Sequence[float], risk: float)
     """
     pairs, rank = len(before) * len(after), _usable_rank(len(before), len(after), risk)
     if pairs <= _EXACT_PAIRS:
-        ratio_at: Callable[[int], float] = sorted(
-            new / old for new in after for old in before
-        ).__getitem__
+        ratios = sorted(new / old for new in after for old in before)
+        ratio_at: Callable[[int], float] = ratios.__getitem__
     else:
         ratio_at = partial(_ratio_at, sorted(before), sorted(after))
     ends = (ratio_at(rank - 1), ratio_at(pairs - rank)) if rank else None
@@ -186,7 +192,8 @@ def _ratio_at(before: Sequence[float], after: Sequence[float], place: int) -> fl
 
 def _usable_rank(one: int, other: int, risk: float) -> int:
     """Where a risk is shared among too many cases, the extremes serve: they miss 1 time in 462."""
-    return outer_rank(one, other, risk) or int(min(one, other) >= MIN_LAUNCHES)
+    rank = outer_rank(one, other, risk)
+    return max(rank, 1) if min(one, other) >= MIN_LAUNCHES else rank
 
 
 @cache
@@ -210,7 +217,11 @@ def outer_rank(one: int, other: int, risk: float) -> int:
 
 def scatter(*sides: Sequence[float]) -> list[float]:
     """Return each launch's time over the median of its side."""
-    return [time / middle for side in sides for middle in [median(side)] for time in side]
+    ratios: list[float] = []
+    for side in sides:
+        middle = median(side)
+        ratios += (time / middle for time in side)
+    return ratios
 
 
 def overtaken(before: Sequence[float], after: Sequence[float], factor: float) -> int:

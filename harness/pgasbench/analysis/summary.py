@@ -3,12 +3,12 @@
 import math
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
 import pandas as pd
+from more_itertools import chunked
 
 from pgasbench.analysis.cases import CaseRow, case_rows
 from pgasbench.analysis.outcomes import Observation, Outcome, gather
@@ -35,8 +35,7 @@ def summary_frame(standings: Sequence[Standing]) -> pd.DataFrame:
 
 def _frame_of(rows: Iterable[Mapping[str, object]], first: Sequence[str]) -> pd.DataFrame:
     """Build a frame that starts with the columns `first`, never holding all rows as dicts."""
-    remaining = iter(rows)
-    parts = [pd.DataFrame(part) for part in iter(lambda: list(islice(remaining, 5000)), [])]
+    parts = [pd.DataFrame(part) for part in chunked(rows, 5000)]
     frame = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
     return frame.reindex(columns=list(dict.fromkeys([*first, *frame.columns]))).infer_objects()
 

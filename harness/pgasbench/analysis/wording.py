@@ -3,9 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from operator import itemgetter
-
-from more_itertools import map_reduce
 
 from pgasbench.analysis.curves import LAYOUT_AXES, coordinate
 from pgasbench.analysis.outcomes import Outcome
@@ -49,7 +46,7 @@ def duration(seconds: float) -> str:
 
 def durations(estimate: Estimate | None) -> str:
     """Spell a time's interval; empty if it has none."""
-    return " to ".join(map(duration, (estimate and estimate.interval) or ()))
+    return " to ".join(map(duration, estimate.interval)) if estimate and estimate.interval else ""
 
 
 def count(value: float) -> str:
@@ -96,8 +93,10 @@ def verdict(standing: Standing) -> str:
         return "is the baseline"
     if speedup.side() == "no interval":
         return f"{ratio(speedup)} (no interval)"
-    if (word := speedup.verdict()) in ("equal", "undecided"):
-        return f"{word} {bounds(speedup) or f'({ratio(speedup)})'}"
+    word = speedup.verdict()
+    if word in ("equal", "undecided"):
+        detail = f"({ratio(speedup)})" if speedup.simulated else bounds(speedup)
+        return f"{word} {detail}"
     lead = speedup if word == "faster" else speedup.inverted()
     return f"{ratio(lead)} {word} {bounds(lead)}".rstrip()
 
@@ -125,9 +124,8 @@ def setting(outcome: Outcome, names: Collection[str] | None = None) -> str:
 
     A simulated case says so in any event.
     """
-    several = outcome.layout.nodes > 1
-    axes = {"ranks", *["nodes", "ppn"] * several} if names is None else {*names}
-    if "ranks" in axes and not several:
+    axes = _layout_axes(outcome) if names is None else set(names)
+    if "ranks" in axes and outcome.layout.nodes == 1:
         axes.discard("ppn")
     parts = [place_on(outcome, axis) for axis in ("ranks", "nodes", "ppn") if axis in axes]
     parts.append(" ".join(_assignments(outcome, outcome.setting, names)))
@@ -140,6 +138,11 @@ def setting(outcome: Outcome, names: Collection[str] | None = None) -> str:
     return ", ".join(filter(None, parts))
 
 
+def _layout_axes(outcome: Outcome) -> set[str]:
+    """On one node, the ranks say all about the layout."""
+    return set(LAYOUT_AXES) if outcome.layout.nodes > 1 else {"ranks"}
+
+
 def place_on(outcome: Outcome, axis: str) -> str:
     """Spell a case's coordinate on one axis."""
     if axis in ("ranks", "nodes"):
@@ -150,32 +153,29 @@ def place_on(outcome: Outcome, axis: str) -> str:
 def held_fixed(curve: Sequence[Outcome], along: str, names: Collection[str] | None = None) -> str:
     """Spell what the cases of a curve have in common: all of it, or of these names."""
     first = curve[0]
-    every = {
-        "ranks",
-        "ppn",
-        *["nodes"] * (first.layout.nodes > 1 or along == "ppn"),
-        *first.setting,
-    }
-    return setting(first, {*(every if names is None else names)} - varying(curve))
+    if names is None:
+        names = {"ranks", "ppn", *first.setting}
+        if first.layout.nodes > 1 or along == "ppn":
+            names.add("nodes")
+    return setting(first, set(names) - varying(curve))
 
 
 def some(names: Sequence[str], most: int = 3) -> str:
     """List a few names, and count the rest."""
-    shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    shown = list(names[:most])
+    if len(names) > most:
+        shown.append(f"{len(names) - most:,} more")
+    if len(shown) < 2:
+        return "".join(shown)
+    return f"{', '.join(shown[:-1])} and {shown[-1]}"
 
 
 def brief_setting(outcome: Outcome) -> str:
     """Spell the layout, the pattern's first parameter and those that are not at the default."""
-    defaults = {each.name: each.default for each in outcome.pattern.parameters}
-    names = {
-        "ranks",
-        "ppn",
-        *(["nodes"] if outcome.layout.nodes > 1 else []),
-        *list(outcome.setting)[:1],
-    }
-    for name, value in outcome.setting.items():
-        if defaults.get(name) not in (str(value), str(value).removesuffix(".0")):
+    defaults = {parameter.name: parameter.default for parameter in outcome.pattern.parameters}
+    names = _layout_axes(outcome)
+    for index, (name, value) in enumerate(outcome.setting.items()):
+        if index == 0 or defaults.get(name) not in (str(value), str(value).removesuffix(".0")):
             names.add(name)
     return setting(outcome, names)
 
@@ -187,11 +187,12 @@ def variant_name(outcome: Outcome) -> str:
 
 def legends(outcomes: Sequence[Outcome], *, floors: bool = True) -> list[str]:
     """Return the sentences that explain the daggers and the floors of these cases."""
-    needed = {
-        DAGGER_LEGEND: any(outcome.is_own for outcome in outcomes),
-        FLOOR_LEGEND: floors and any(outcome.times_floor for outcome in outcomes),
-    }
-    return [sentence for sentence, is_needed in needed.items() if is_needed]
+    sentences = []
+    if any(outcome.is_own for outcome in outcomes):
+        sentences.append(DAGGER_LEGEND)
+    if floors and any(outcome.times_floor for outcome in outcomes):
+        sentences.append(FLOOR_LEGEND)
+    return sentences
 
 
 def variant(outcome: Outcome, names: Collection[str] | None = None) -> str:
@@ -219,7 +220,9 @@ def apart(outcome: Outcome, other: Outcome) -> str:
     one, two = outcome.case, other.case
     names = [name for name, x in outcome.tuning.items() if other.tuning.get(name, x) != x]
     what = variant(outcome, names) if one.variant != two.variant else tuning(outcome, names)
-    return " on ".join(filter(None, [what, one.stack * (one.stack != two.stack)]))
+    if one.stack == two.stack:
+        return what
+    return f"{what} on {one.stack}" if what else one.stack
 
 
 def common_marks(outcomes: Sequence[Outcome]) -> list[str]:
@@ -229,8 +232,12 @@ def common_marks(outcomes: Sequence[Outcome]) -> list[str]:
 
 
 def stacks_by_mark(outcomes: Sequence[Outcome]) -> dict[str, str]:
-    pairs = ((mark, outcome.case.stack) for outcome in outcomes for mark in outcome.marks)
-    return map_reduce(pairs, itemgetter(0), itemgetter(1), lambda s: ", ".join(sorted({*s})))
+    """List for each mark the stacks that carry it."""
+    stacks = defaultdict(set)
+    for outcome in outcomes:
+        for mark in outcome.marks:
+            stacks[mark].add(outcome.case.stack)
+    return {mark: ", ".join(sorted(names)) for mark, names in stacks.items()}
 
 
 def marks_by_stack(outcomes: Sequence[Outcome]) -> str:
@@ -259,7 +266,9 @@ def value_of(outcome: Outcome, name: str, value: Value) -> str:
 def _factor(value: float) -> str:
     if value < 0.1:
         return f"{value:.2g}"
-    return f"{value:.2f}" if value < 10 else f"{value:.1f}" if value < 100 else f"{value:.0f}"
+    if value < 10:
+        return f"{value:.2f}"
+    return f"{value:.1f}" if value < 100 else f"{value:.0f}"
 
 
 def bounds(estimate: Estimate) -> str:

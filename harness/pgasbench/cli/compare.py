@@ -1,16 +1,22 @@
 """`pgasbench compare`."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, get_args
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from pgasbench.analysis import regression, wording
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.reading import read_sides
-from pgasbench.analysis.regression import DEFAULT_MARGIN, Change, Changes, Verdict
+from pgasbench.analysis.regression import (
+    DEFAULT_MARGIN,
+    FAILING,
+    Change,
+    Changes,
+    CheckResult,
+    SetupDifference,
+)
 from pgasbench.base import units
 from pgasbench.base.errors import Refused
 from pgasbench.base.words import plural
@@ -25,21 +31,12 @@ from pgasbench.cli.output import (
     warn,
     warn_of,
 )
+from pgasbench.report import changes as words
 from pgasbench.results import junit
 from pgasbench.results.store import Run
 
 SLOWER = 1
-FAILING: tuple[Verdict, ...] = ("slower", "failed")
-UNJUDGED: tuple[Verdict, ...] = ("undecided", "cores moved", "disturbed", "other set-up")
 PICTURE = "compare.png"
-STRAYING = (
-    "* The ratio is the median over all pairs of a launch of A and one of B. Where launches "
-    "scatter or fall into clusters, that differs from the ratio of the two medians beside it."
-)
-DRIFT = (
-    "A machine that was busier during B looks the same. If it is shared, make short runs of "
-    "both sides in turn, into a folder for each side, and compare the two folders."
-)
 
 
 @options.app.command()
@@ -73,23 +70,23 @@ def compare(
         setup = regression.setup_differences(before, after, renamed)
         if changes.compared:
             _draw(changes, f"A: {_name(first, before)}. B: {_name(second, after)}", out, second)
-        write_checks(list(_checks(changes)))
+        write_checks(list(words.checks(changes)))
     if as_json:
         _print_document(changes, setup)
     else:
         _print_setup(setup)
         _print_cases(changes)
-    doubts = changes.doubts()
     if fail_if_slower is None:
-        for doubt in doubts:
+        for doubt in words.doubts(changes):
             warn(doubt)
-    elif bad := changes.having(*FAILING):
+    elif changes.result is CheckResult.FAILED:
+        bad = changes.having(*FAILING)
         complain(f"{plural(len(bad), 'case')} of {second} got slower or failed.")
         if changes.having("slower") and not changes.only_simulated:
-            say(DRIFT)
+            say(words.DRIFT)
         raise Exit(SLOWER)
-    elif doubts:
-        complain(" ".join(["The check could not tell.", *doubts]))
+    elif changes.result is CheckResult.COULD_NOT_TELL:
+        complain(" ".join(["The check could not tell.", *words.doubts(changes)]))
         raise Exit(COULD_NOT_TELL)
 
 
@@ -112,26 +109,6 @@ def _draw(changes: Changes, title: str, out: Path | None, second: Path) -> None:
         say(f"Picture: {path}")
 
 
-def _checks(changes: Changes) -> Iterator[junit.Check]:
-    yield from map(_check, changes.cases)
-    for gap in changes.gaps:
-        yield junit.Check("runs", f"{gap.folder} is finished", "error", str(gap))
-    if not changes.compared:
-        yield junit.Check("runs", "a case has a time in both", "error", "None has.")
-
-
-def _check(change: Change) -> junit.Check:
-    case, (before, after) = change.example, _times(change)
-    told = f"{change.verdict}: {before} in A, {after} in B"
-    told += f", {wording.bounded(change.ratio)}" if change.ratio else ""
-    told += f". {case.case.reason}" if change.verdict == "failed" else ""
-    name = f"{wording.contender(case)}, {wording.setting(case)}"
-    check = junit.Check(case.case.pattern, name, "passed", told)
-    if change.verdict in (*FAILING, "missing"):
-        return check._replace(result="failure")
-    return check._replace(result="error") if change.verdict in UNJUDGED else check
-
-
 def _margin(text: str | None) -> float:
     try:
         return DEFAULT_MARGIN if text is None else units.share(text)
@@ -149,7 +126,7 @@ def _renamed(pairs: Sequence[str]) -> dict[str, str]:
     return renamed
 
 
-def _print_setup(differences: Sequence[tuple[str, str, str]]) -> None:
+def _print_setup(differences: Sequence[SetupDifference]) -> None:
     if not differences:
         results.print("The runs record the same set-up.")
         return
@@ -160,43 +137,15 @@ def _print_setup(differences: Sequence[tuple[str, str, str]]) -> None:
 
 
 def _print_cases(changes: Changes) -> None:
-    order = get_args(Verdict)
     rows = table("case", "A", "B", "B / A", "verdict")
-    for change in sorted(changes.cases, key=lambda each: order.index(each.verdict)):
-        rows.add_row(
-            wording.case(change.example),
-            *_times(change),
-            wording.bounded(change.ratio) + " *" * change.strays,
-            change.verdict,
-            style="red" if change.verdict in FAILING else None,
-        )
+    for change in words.worst_first(changes):
+        rows.add_row(*words.cells(change), style="red" if change.verdict in FAILING else None)
     results.print(rows)
-    counts = Counter(change.verdict for change in changes.cases)
-    tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in order if counts[verdict])
-    comparisons = plural(changes.compared, "comparison")
-    basis = f"Each interval has 95% confidence. `slower` and `faster` allow for {comparisons}"
-    if changes.only_simulated:
-        basis = "Simulated times have no noise"
-    results.print(
-        f"Cases: {tally or 'none was timed'}. {basis}. The margin is {100 * changes.margin:g}%."
-    )
-    if any(each.strays for each in changes.cases):
-        results.print(STRAYING)
-    if uneven := sum(each.left_out > 0 for each in changes.cases):
-        results.print(
-            f"In {plural(uneven, 'case')} the latency between the ranks' cores changed "
-            "from launch to launch. Only the launches with a similar latency count."
-        )
+    for note in words.notes(changes):
+        results.print(note)
 
 
-def _times(change: Change) -> list[str]:
-    return [
-        wording.duration(seconds) if seconds else side.case.status if side else wording.DASH
-        for side, seconds in zip((change.before, change.after), change.medians, strict=True)
-    ]
-
-
-def _print_document(changes: Changes, setup: Sequence[tuple[str, str, str]]) -> None:
+def _print_document(changes: Changes, setup: Sequence[SetupDifference]) -> None:
     def side(outcome: Outcome | None) -> dict[str, object] | None:
         if outcome is None:
             return None

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from pgasbench.analysis.history import Point, by_case, follow
+from pgasbench.analysis.history import TrendPoint, by_case, follow
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.reading import read_history
 from pgasbench.cli import options
@@ -14,7 +14,7 @@ from pgasbench.cli.output import print_json, results, table, tell, warn_of
 from pgasbench.results.store import gaps_of
 
 
-class Order(str, Enum):
+class TrendOrder(str, Enum):
     time = "time"
     label = "label"
 
@@ -23,20 +23,20 @@ class Order(str, Enum):
 def trend(
     folders: Annotated[list[Path], Argument(metavar="DIR...", help="Runs, or folders of runs.")],
     by: Annotated[
-        Order,
+        TrendOrder,
         Option(help="time: in order of their start. label: side by side, grouped by label."),
-    ] = Order.time,
+    ] = TrendOrder.time,
     out: options.Out = None,
     as_json: options.Json = False,
 ) -> None:
     """Draw runs over time or side by side, and mark where their set-up changed."""
     from pgasbench.report.history import point_rows, write_page  # loads matplotlib
 
-    points = list(follow(read_history(folders, by_label=by is Order.label)))
+    points = list(follow(read_history(folders, by_label=by is TrendOrder.label)))
     warn_of([run for point in points for run in point.runs])
     page = write_page(points, out or folders[0] / "trend")
     if as_json:
-        cases = [_case(each, len(points)) for each in by_case(points)]
+        cases = [_case(outcomes, len(points)) for outcomes in by_case(points)]
         print_json({"runs": list(map(_run, points)), "cases": cases})
         return
     rows = table("run", "started", "set-up", "times")
@@ -46,13 +46,17 @@ def trend(
     tell(f"Page    {page}", f"Plots   {page.parent}")
 
 
-def _run(point: Point) -> dict[str, object]:
+def _run(point: TrendPoint) -> dict[str, object]:
     setup = [{"name": name, "a": old, "b": new} for name, old, new in point.setup]
     since_first = [
-        each.example.case.model_dump(include=options.CASE_KEYS)
-        | {"ratio": each.ratio.value, "interval": each.ratio.interval, "verdict": each.verdict}
-        for each in point.since_first
-        if each.ratio
+        change.example.case.model_dump(include=options.CASE_KEYS)
+        | {
+            "ratio": change.ratio.value,
+            "interval": change.ratio.interval,
+            "verdict": change.verdict,
+        }
+        for change in point.since_first
+        if change.ratio
     ]
     return {
         "label": point.name,
@@ -66,6 +70,6 @@ def _run(point: Point) -> dict[str, object]:
 def _case(outcomes: dict[int, Outcome], points: int) -> dict[str, object]:
     times = [outcomes[at].seconds if at in outcomes else None for at in range(points)]
     return next(iter(outcomes.values())).case.model_dump(include=options.CASE_KEYS) | {
-        "seconds": [each and each.value for each in times],
-        "intervals": [each and each.interval for each in times],
+        "seconds": [time.value if time else None for time in times],
+        "intervals": [time.interval if time else None for time in times],
     }

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from more_itertools import map_reduce
 
 from pgasbench.analysis import selection, wording
-from pgasbench.analysis.history import Point
+from pgasbench.analysis.history import TrendPoint
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.ranking import Standing
 from pgasbench.analysis.regression import Changes
@@ -49,7 +49,7 @@ class _CaseInRun(NamedTuple):
     outcome: Outcome
 
 
-def write_trend(points: Sequence[Point], folder: Path) -> list[Picture]:
+def write_trend(points: Sequence[TrendPoint], folder: Path) -> list[Picture]:
     """Save a picture for each setting: a panel per variant, with a curve for each stack."""
     timed = [
         _CaseInRun(run, outcome)
@@ -69,7 +69,7 @@ def _in_most_runs(groups: Mapping[Key, list[_CaseInRun]], most: int) -> dict[Key
     return {key: group for key, group in groups.items() if key in kept}
 
 
-def _trend(cases: Sequence[_CaseInRun], points: Sequence[Point], styles: Styles) -> Drawing:
+def _trend(cases: Sequence[_CaseInRun], points: Sequence[TrendPoint], styles: Styles) -> Drawing:
     outcomes = [case.outcome for case in cases]
     names = wording.varying(outcomes)
     by_variant = map_reduce(cases, lambda case: wording.variant(case.outcome, names))
@@ -89,7 +89,7 @@ def _trend(cases: Sequence[_CaseInRun], points: Sequence[Point], styles: Styles)
 
 
 def _trend_chart(
-    title: str, cases: Sequence[_CaseInRun], points: Sequence[Point], styles: Styles
+    title: str, cases: Sequence[_CaseInRun], points: Sequence[TrendPoint], styles: Styles
 ) -> CurveChart:
     runs = range(len(points))
     x = NumberAxis(
@@ -108,7 +108,7 @@ def _trend_chart(
     return replace(chart, title=title, y=replace(chart.y, padding=1.2), x_bands=new_setups)
 
 
-def _tick(number: int, point: Point) -> str:
+def _tick(number: int, point: TrendPoint) -> str:
     name = point.name if len(point.name) <= NAME_WIDTH else point.name[: NAME_WIDTH - 1] + "\u2026"
     return f"{number + 1}. {name}"
 

@@ -60,8 +60,8 @@ def advice_for(answer: PatternAnswer) -> Advice:
         leads = [_lead_finding(finding, names) for finding in answer.leads]
     else:
         found = (setting.recommendation for setting in answer.settings)
-        lacks = dict.fromkeys(no_winner_text(lack) for lack in found if isinstance(lack, NoWinner))
-        leads = [Sentence(f"There is no winner ({'; '.join(lacks)}).")]
+        lacks = dict.fromkeys(lack for lack in found if isinstance(lack, NoWinner))
+        leads = [Sentence(f"There is no winner ({'; '.join(map(no_winner_text, lacks))}).")]
     return Advice(
         title=f"{name}, {Mark.SIMULATED}" if answer.simulated else name,
         openings=[opening(setting) for setting in answer.openings],

@@ -13,6 +13,8 @@ from pgasbench.results.store import read_log
 ENDS, AROUND = 8, 12
 """The lines that are kept at each end of a log, and on each side of the cause."""
 WIDTH = 600
+MIN_QUOTE = len("Killed")
+"""A shorter line may be part of a reason by chance."""
 _ESCAPES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
@@ -80,8 +82,9 @@ def _cause(lines: Sequence[_LogLine], trouble: Trouble) -> int:
     if holding := [at for at, text in enumerate(texts) if reason and reason in text]:
         own = (at for at in holding if lines[at].variant == f"{case.pattern}/{case.variant}")
         return next(own, holding[0])
-    # The reason of a crash ends in a line of the log.
-    if quoted := [text for text in texts if text.strip() and reason.endswith(text.strip())]:
+    # The reason of a crash quotes a line of the runtime's.
+    candidates = (text for text in texts if len(text.strip()) >= MIN_QUOTE)
+    if quoted := [text for text in candidates if text.strip() in reason]:
         return texts.index(max(quoted, key=len))
     start = max((at for at, line in enumerate(lines) if line.is_start), default=0)
     complaint = cause_of_crash(texts[start + 1 :])

@@ -1,12 +1,11 @@
 """A trend in words, and as a page with its pictures."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from more_itertools import map_reduce
-
 from pgasbench.analysis import selection, wording
-from pgasbench.analysis.history import Point, by_case
+from pgasbench.analysis.history import TrendPoint, by_case
 from pgasbench.analysis.outcomes import Outcome
 from pgasbench.analysis.regression import Change
 from pgasbench.plots.history import write_trend
@@ -18,22 +17,23 @@ from pgasbench.results.store import gaps_of
 PAGE = "trend.html"
 ARROW = "\N{RIGHTWARDS ARROW}"
 MAX_COLUMNS = 8
-"""Of runs, in the table of cases."""
+"""The table of cases shows at most this many runs."""
 
 
-def point_rows(points: Sequence[Point]) -> list[tuple[str, str, str, str]]:
+def point_rows(points: Sequence[TrendPoint]) -> list[tuple[str, str, str, str]]:
     """Word each point: its name, its start, and what changed in its set-up and in its times."""
     return [
         (
             f"{at + 1}. {point.name}",
             point.started[:16].replace("T", " "),
-            *_changed(point, first=not at),
+            _setup_text(point) if at > 0 else "",
+            "\n".join(_time_lines(point, is_first=at == 0)),
         )
         for at, point in enumerate(points)
     ]
 
 
-def write_page(points: Sequence[Point], folder: Path) -> Path:
+def write_page(points: Sequence[TrendPoint], folder: Path) -> Path:
     shown = selection.spread(range(len(points)), MAX_COLUMNS)
     cases = [
         [wording.case(next(iter(case.values()))), *(_time(case.get(at)) for at in shown)]
@@ -43,7 +43,7 @@ def write_page(points: Sequence[Point], folder: Path) -> Path:
         PAGE,
         points=point_rows(points),
         pictures=write_trend(points, folder),
-        outcomes=[each for point in points for each in point.outcomes],
+        outcomes=[outcome for point in points for outcome in point.outcomes],
         headings=["Case", *(f"{at + 1}. {points[at].name}" for at in shown)],
         cases=cases,
     )
@@ -51,32 +51,38 @@ def write_page(points: Sequence[Point], folder: Path) -> Path:
     return folder / PAGE
 
 
-def _changed(point: Point, first: bool) -> tuple[str, str]:
-    failed = [wording.case(each) for each in point.outcomes if each.case.status in FAILURES]
-    times = [f"Unfinished: {gap.lack}" for gap in gaps_of(point.runs)]
-    if failed:
-        times.append(f"{len(failed)} failed: {wording.some(failed)}")
-    if first:
-        return "", "\n".join(times)
-    groups = map_reduce(point.changes, lambda each: each.verdict)
-    times += _clear_changes(point.changes)
-    rest = [
-        f"{len(x)} {word}"
-        for word, x in groups.items()
-        if word not in ("failed", "slower", "faster")
-    ]
-    times += [", ".join(rest)] if point.changes else ["nothing to compare with the run before"]
-    times += (f"Since the first run, {told}" for told in _clear_changes(point.since_first))
-    setup = (f"{name}: {old or 'none'} {ARROW} {new or 'none'}" for name, old, new in point.setup)
-    return "\n".join(setup) or "the same", "\n".join(filter(None, times))
+def _setup_text(point: TrendPoint) -> str:
+    lines = (f"{name}: {old or 'none'} {ARROW} {new or 'none'}" for name, old, new in point.setup)
+    return "\n".join(lines) or "the same"
+
+
+def _time_lines(point: TrendPoint, is_first: bool) -> Iterator[str]:
+    for gap in gaps_of(point.runs):
+        yield f"Unfinished: {gap.lack}"
+    if failed := [wording.case(o) for o in point.outcomes if o.case.status in FAILURES]:
+        yield f"{len(failed)} failed: {wording.some(failed)}"
+    if is_first:
+        return
+    if not point.changes:
+        yield "nothing to compare with the run before"
+    yield from _clear_changes(point.changes)
+    others = Counter(
+        change.verdict
+        for change in point.changes
+        if change.verdict not in ("failed", "slower", "faster")
+    )
+    if others:
+        yield ", ".join(f"{count} {verdict}" for verdict, count in others.items())
+    for line in _clear_changes(point.since_first):
+        yield f"Since the first run, {line}"
 
 
 def _clear_changes(changes: Sequence[Change]) -> Iterator[str]:
     for verdict in ("slower", "faster"):
         cases = [
-            f"{wording.case(each.example)} ({wording.ratio(each.ratio)})"
-            for each in changes
-            if each.ratio and each.verdict == verdict
+            f"{wording.case(change.example)} ({wording.ratio(change.ratio)})"
+            for change in changes
+            if change.ratio and change.verdict == verdict
         ]
         if cases:
             yield f"{len(cases)} {verdict}: {wording.some(cases)}"

@@ -18,20 +18,25 @@ MOST_VALUES = 8
 
 def paragraph(runs: Sequence[Run], outcomes: Sequence[Outcome]) -> str:
     """Empty if nothing was timed."""
-    timed = [each for each in outcomes if each.times]
+    timed = [outcome for outcome in outcomes if outcome.times]
     return " ".join([*_set_up(runs, timed), *_method(timed)]) if timed else ""
 
 
 def _set_up(runs: Sequence[Run], timed: Sequence[Outcome]) -> Iterator[str]:
-    patterns = _listed(each.case.pattern for each in timed)
-    ranks = _span([each.layout.ranks for each in timed], "rank")
-    nodes = _span([each.layout.nodes for each in timed], "node")
+    patterns = _listed(outcome.case.pattern for outcome in timed)
+    ranks = _span([outcome.layout.ranks for outcome in timed], "rank")
+    nodes = _span([outcome.layout.nodes for outcome in timed], "node")
     versions = _listed(run.info.version for run in runs)
-    real = [each for each in timed if not each.simulated]
-    verb = "ran" if len(real) == len(timed) else "ran or simulated" if real else "simulated"
+    real = [outcome for outcome in timed if not outcome.simulated]
+    if not real:
+        verb = "simulated"
+    elif len(real) < len(timed):
+        verb = "ran or simulated"
+    else:
+        verb = "ran"
     yield f"We {verb} {patterns} from pgasbench {versions}, with {ranks} on {nodes}."
-    for pattern, cases in map_reduce(timed, lambda each: each.case.pattern).items():
-        variants = _listed(each.case.variant for each in cases)
+    for pattern, cases in map_reduce(timed, lambda outcome: outcome.case.pattern).items():
+        variants = _listed(outcome.case.variant for outcome in cases)
         yield f"The variants of {pattern} were {variants}, with {_parameters(cases)}."
     places = [p for run in runs for launch in read_launches(run.folder) for p in launch.placement]
     if real and places:
@@ -40,7 +45,7 @@ def _set_up(runs: Sequence[Run], timed: Sequence[Outcome]) -> Iterator[str]:
     hosts = (run.info.machine for run in runs if run.info.machine.cpu and real)
     if machines := _listed(f"{m.cpu} ({plural(m.cores, 'core')}, {m.system})" for m in hosts):
         yield f"The launches were started from {machines}."
-    used = {each.case.stack for each in timed}
+    used = {outcome.case.stack for outcome in timed}
     stacks = (stack for run in runs for stack in run.info.stacks if stack.name in used)
     if described := "; ".join(dict.fromkeys(map(_stack, stacks))):
         yield f"The runtimes were: {described}."
@@ -53,13 +58,15 @@ def _parameters(cases: Sequence[Outcome]) -> str:
     for case in cases:
         for name, value in case.chosen.items():
             values[name][wording.value_of(case, name, value)] = None
-    settings = (f"{name} {wording.some(list(each), MOST_VALUES)}" for name, each in values.items())
+    settings = (
+        f"{name} {wording.some(list(texts), MOST_VALUES)}" for name, texts in values.items()
+    )
     return "; ".join(settings) or "no parameters"
 
 
 def _method(timed: Sequence[Outcome]) -> Iterator[str]:
     yield "Each case's result was checked against a closed form before and after it was timed."
-    if launches := [len(each.times) for each in timed if not each.simulated]:
+    if launches := [len(outcome.times) for outcome in timed if not outcome.simulated]:
         yield (
             f"A time is the median of {_span(launches, 'launch')}, each of which gives the median "
             "of its batches of steps. The runtimes took turns in shuffled rounds."
@@ -70,13 +77,13 @@ def _method(timed: Sequence[Outcome]) -> Iterator[str]:
                 "A ratio is the median over the rounds' paired ratios, and two cases count as "
                 f"equal if its whole interval lies within {EQUAL_WITHIN:.0%} of 1."
             )
-    if any(each.simulated for each in timed):
+    if any(outcome.simulated for outcome in timed):
         yield wording.NO_NOISE
 
 
 def _stack(stack: StackInfo) -> str:
     library = f"{stack.implementation} {stack.version}".strip() or stack.name
-    compiler = stack.compiler and " ".join(["built with", stack.compiler, *stack.flags])
+    compiler = " ".join(["built with", stack.compiler, *stack.flags]) if stack.compiler else ""
     details = filter(None, [runtime_title(stack.runtime), stack.transport, compiler])
     return f"{stack.name}, which is {library} ({', '.join(details)})"
 

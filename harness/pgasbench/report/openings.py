@@ -12,15 +12,15 @@ from pgasbench.analysis.questions import Question, Topic
 from pgasbench.analysis.ranking import Standing
 from pgasbench.analysis.recommendation import Recommendation, Support
 from pgasbench.analysis.selection import time_of
-from pgasbench.analysis.statistics import Estimate, Verdict
+from pgasbench.analysis.statistics import EQUAL_WITHIN, Estimate, Verdict
 from pgasbench.report import commands
 from pgasbench.report.reasons import reason_text
 from pgasbench.results.runtimes import runtime_title
 
 LEGEND = (
-    "A ratio above 1 means that the first side is faster. Equal: its whole interval is within 5% "
-    "of 1. Undecided: neither that nor a clear difference. Ratios are taken within each round, so "
-    "they can differ from the ratio of two medians."
+    "A ratio above 1 means that the first side is faster. Equal: its whole interval is within "
+    f"{EQUAL_WITHIN:.0%} of 1. Undecided: neither that nor a clear difference. Ratios are taken "
+    "within each round, so they can differ from the ratio of two medians."
 )
 
 
@@ -54,7 +54,7 @@ class Opening:
 
 @dataclass(frozen=True)
 class _Names:
-    """Spells a contest's cases, with a tuning only where it matters: noise is no advice."""
+    """Spells a contest's cases, naming a tuning only if it clearly beats another."""
 
     varying: Collection[str]
     tuned: Sequence[Outcome]

@@ -215,7 +215,9 @@ def _tally(statuses: Counter[str]) -> Text:
 
 
 def _colour(status: str) -> str:
-    return "green" if status == "ok" else "red" if status in FAILURES else "yellow"
+    if status in FAILURES:
+        return "red"
+    return "green" if status == "ok" else "yellow"
 
 
 def _print_troubles(answers: Answers, console: Console, config: Path | None) -> None:

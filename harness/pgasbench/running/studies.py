@@ -175,7 +175,7 @@ def next_launches(
     wanted = {outcome.case.key for outcome in unsettled(run, precision)}
     for contest in compare(gather([run])):
         rivals = [standing.outcome for standing in contest.timed]
-        if contest.fastest and any(outcome.case.key in wanted for outcome in rivals):
+        if contest.ranking and any(outcome.case.key in wanted for outcome in rivals):
             # That of every MPI, since further launches may change which is the fastest.
             wanted.update(rival.case.key for rival in rivals if contest.baseline.admits(rival))
     launches = (
