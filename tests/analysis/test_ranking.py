@@ -116,8 +116,9 @@ def test_a_baseline_of_another_problem_does_not_count(change):
     assert other.ranking[0].speedup is None
 
 
-def test_a_winner_is_tied_with_those_it_does_not_clearly_beat():
-    close = launches("put", "oshmem", [1.1] * 5 + [0.9])
+@pytest.mark.parametrize("times", [[1.1] * 5 + [0.9], [1.02] * 6], ids=["undecided", "equal"])
+def test_a_winner_is_tied_with_those_it_does_not_clearly_beat(times):
+    close = launches("put", "oshmem", times)
     (contest,) = contests(BASELINE + launches("put", "sos", [1] * 6) + close)
     assert contest.ranking[0].outcome.case.stack == "sos"
     assert [s.outcome.case.stack for s in contest.tied] == ["oshmem"]

@@ -61,8 +61,12 @@ class Contest:
     @cached_property
     def tied(self) -> list[Standing]:
         """The cases that the fastest does not clearly beat, fastest first. Needs intervals."""
-        leads = ((s, lead(self.ranking[0].outcome, s.outcome)) for s in self.ranking[1:])
-        return [standing for standing, ratio in leads if ratio.side() in ("unclear", "below")]
+        tied = []
+        for standing in self.ranking[1:]:
+            ratio = lead(self.ranking[0].outcome, standing.outcome)
+            if ratio.side() != "no interval" and ratio.verdict() != "faster":
+                tied.append(standing)
+        return tied
 
     @cached_property
     def contenders(self) -> list[Standing]:

@@ -10,10 +10,10 @@ from pgasbench.report import commands
 from pgasbench.report.openings import topic_text
 from pgasbench.report.reasons import reason_text
 
-Json = dict[str, object]
+JsonObject = dict[str, object]
 
 
-def document(answers: Answers) -> Json:
+def document(answers: Answers) -> JsonObject:
     return {
         "questions": [
             _question(reply, setting.contest.share)
@@ -27,7 +27,7 @@ def document(answers: Answers) -> Json:
     }
 
 
-def _recommendations(setting: SettingAnswer) -> Iterator[Json]:
+def _recommendations(setting: SettingAnswer) -> Iterator[JsonObject]:
     """The best of all, whose runtime is None, and then that of each runtime."""
     found = setting.recommendation
     if isinstance(found, NoWinner):
@@ -37,7 +37,7 @@ def _recommendations(setting: SettingAnswer) -> Iterator[Json]:
         yield {**_problem(best, best), "runtime": runtime, **_side(best), "tuning": best.tuning}
 
 
-def _question(reply: Reply, share: float | None) -> Json:
+def _question(reply: Reply, share: float | None) -> JsonObject:
     question, why = reply.question, None
     if reply.reason:
         phase = reply.reason.saving.phase if reply.reason.saving else None
@@ -58,7 +58,7 @@ def _question(reply: Reply, share: float | None) -> Json:
     return found
 
 
-def _problem(a: Outcome, b: Outcome) -> Json:
+def _problem(a: Outcome, b: Outcome) -> JsonObject:
     shared = {name: x for name, x in a.case.parameters.items() if b.case.parameters.get(name) == x}
     return {
         "pattern": a.case.pattern,
@@ -68,9 +68,9 @@ def _problem(a: Outcome, b: Outcome) -> Json:
     }
 
 
-def _side(outcome: Outcome) -> Json:
+def _side(outcome: Outcome) -> JsonObject:
     return {"variant": outcome.case.variant, "stack": outcome.case.stack}
 
 
-def _ratio(ratio: Estimate) -> Json:
+def _ratio(ratio: Estimate) -> JsonObject:
     return {"ratio": ratio.value, "interval": None if ratio.simulated else ratio.interval}
