@@ -3,5 +3,5 @@
 
 // g++ 7 takes -std=c++17, but its library lacks this header.
 #if !__has_include(<charconv>)
-#error "this compiler is too old for C++17"
+#error "PGASBENCH_OLD_COMPILER: this compiler is too old for C++17"
 #endif

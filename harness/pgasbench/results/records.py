@@ -39,19 +39,6 @@ class Mark(str, Enum):
         return self.value
 
 
-# STOPGAP: these go once their users name the members of Mark.
-SIMULATED = Mark.SIMULATED.value
-OVERSUBSCRIBED = Mark.OVERSUBSCRIBED.value
-BUSY_CPUS = Mark.BUSY_CPUS.value
-BUSY_THREAD = Mark.BUSY_THREAD.value
-COARSE_CLOCK = Mark.COARSE_CLOCK.value
-WRONG_ELSEWHERE = Mark.WRONG_ELSEWHERE.value
-UNFINISHED = Mark.UNFINISHED.value
-COMPLAINED = Mark.COMPLAINED.value
-SHARED_MEMORY = Mark.SHARED_MEMORY.value
-LOOPBACK = Mark.LOOPBACK.value
-SOCKETS = Mark.SOCKETS.value
-
 BUSY_SHARE = 0.5
 """Of a case's launches, or of a launch's cases. With fewer, Mark.BUSY_CPUS does not count."""
 TRANSPORT_MARKS = (Mark.SHARED_MEMORY, Mark.LOOPBACK, Mark.SOCKETS)

@@ -22,7 +22,7 @@ ENCLOSING_MAKE = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES")
 COMPILER_FAULTS = {
     "is not installed": r"\d+: (?:eval: )?(\S+): (?:(?:command )?not found|No such file)"
     r"|unable to find the specified compiler\s+(\S+)",
-    "is too old for C++17": r"(?:error|unrecognized|invalid).*-std=c\+\+17|too old for C\+\+17",
+    "is too old for C++17": r"(?:error|unrecognized|invalid).*-std=c\+\+17|PGASBENCH_OLD_COMPILER",
 }
 
 
