@@ -148,7 +148,8 @@ def test_a_ratio_near_the_margin_needs_more_launches_than_a_clear_one():
 
 def test_one_stack_in_two_setups_is_decided_by_comparing_the_runs():
     old = Run(Path("old"), info(), tuple(halo("flags", time=[1, 2, 3] * 2)))
-    new = Run(Path("new"), info(), tuple(halo("flags", "mpich #2", time=[2, 3, 4] * 2)))
+    renamed = halo("flags", "mpich #2", time=[2, 3, 4] * 2, renamed_from="mpich")
+    new = Run(Path("new"), info(), tuple(renamed))
     ((reply,),) = (setting.replies for setting in answers(old, new).settings)
     assert reply.follow_up == CompareRuns()
     assert to_decide(reply) == "pgasbench compare old new"
