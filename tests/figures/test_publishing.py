@@ -136,6 +136,17 @@ def test_every_run_that_is_named_is_drawn_or_warned_of(pgasbench, tmp_path):
     assert "shan-4 has no point from c" in done.stderr
 
 
+def test_a_stacked_bar_is_named_for_its_case_and_its_segments_for_the_series():
+    run = read_run(ROOT / "results/figures" / FIGURES["tang-6"].folder)
+    (axes,) = draw_figure(measured(FIGURES["tang-6"], [run]), FigureStyle(bare=True)).axes
+    assert {label.get_text() for label in axes.get_yticklabels()} == {
+        "MPI in-place on mpich",
+        "UPC++ in-place on upcxx-smp",
+        "MPI single-stage on mpich",
+    }
+    assert axes.get_legend_handles_labels()[1] == ["detect", "pack", "communicate", "fill"]
+
+
 def test_the_citation_names_this_version():
     assert f"\nversion: {__version__}\n" in (ROOT / "CITATION.cff").read_text()
 

@@ -271,10 +271,16 @@ def _factor(value: float) -> str:
     return f"{value:.1f}" if value < 100 else f"{value:.0f}"
 
 
-def bounds(estimate: Estimate) -> str:
+def ratio_interval(estimate: Estimate) -> str:
     """Spell a ratio's interval; empty if it has none."""
     ends = None if estimate.simulated else estimate.interval
-    return f"({DASH.join(map(_factor, ends))})" if ends else ""
+    return DASH.join(map(_factor, ends)) if ends else ""
+
+
+def bounds(estimate: Estimate) -> str:
+    """As `ratio_interval`, in parentheses."""
+    interval = ratio_interval(estimate)
+    return f"({interval})" if interval else ""
 
 
 def bounded(estimate: Estimate | None) -> str:

@@ -190,6 +190,7 @@ class Cell:
     shade: float = 0
     """From -1 (bad) over 0 (plain) to 1 (good)."""
     recommended: bool = False
+    """Whether the page frames it."""
     failed: bool = False
 
     @property

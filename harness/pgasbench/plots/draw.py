@@ -111,10 +111,7 @@ def _draw_bars(axes: Axes, chart: BarChart) -> None:
 def _draw_map(axes: Axes, chart: MapChart) -> None:
     for row, cells in enumerate(chart.rows.values()):
         for column, cell in enumerate(cells):
-            box = Rectangle((column - 0.5, row - 0.5), 1, 1, facecolor=cell.colour)
-            if cell.recommended:
-                box.set(edgecolor=ink(), linewidth=2, zorder=2)
-            axes.add_patch(box)
+            axes.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, facecolor=cell.colour))
             if cell.text:
                 axes.text(column, row, cell.text, ha="center", va="center")
     columns = chart.columns[1:]

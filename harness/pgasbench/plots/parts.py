@@ -25,7 +25,7 @@ def speedup_cell(speedup: Estimate) -> Cell:
 
 def ratio_cell(ratio: Estimate, shade: float) -> Cell:
     """The note is the ratio's interval."""
-    return Cell(wording.ratio(ratio), wording.bounds(ratio).strip("()"), ratio.value, shade)
+    return Cell(wording.ratio(ratio), wording.ratio_interval(ratio), ratio.value, shade)
 
 
 def phase_bar(name: str, phases: Mapping[str, Estimate], colours: Mapping[str, str]) -> Bar:
