@@ -41,6 +41,15 @@ bool is_polling(uintptr_t address, const void* next) {
   return std::exchange(last_call, calls_made) != calls_made && ++count > 2;
 }
 
+// A loop of the program's own is a point of communication too.
+void poll_in_loop(uintptr_t address, bool spins, const void* next) {
+  const Entry entry(call_at(spins ? "a loop that never enters the runtime" : "a loop", next));
+  RankState& own = shared_state->per_rank[me];
+  own.spins = spins;
+  note_poll(is_reachable(address) ? place_at(address, 1)->rank : me, address);
+  own.spins = false;
+}
+
 }  // namespace
 
 void access(const void* address, size_t bytes, Use use, const void* next) {
@@ -51,8 +60,8 @@ void access(const void* address, size_t bytes, Use use, const void* next) {
   const auto call = [&] { return call_at(writes ? "store" : "load", next); };
   if (writes) note_store(address, bytes);
   if (has_holds() && is_held(at, bytes, writes))
-    if (const std::string breach = breach_by(access_by(call(), use), {address, bytes}); !breach.empty())
-      report(breach, Kind::buffer);
+    if (const Message breach = breach_by(access_by(call(), use), {address, bytes}); !breach.empty())
+      report(Kind::buffer, breach);
   const bool spins = use != Use::store && may_be_spinning(at);
   bool polls = false;
   if (is_reachable(at) && bytes > 0) {
@@ -60,7 +69,7 @@ void access(const void* address, size_t bytes, Use use, const void* next) {
     if (spins || polls || is_atomic(use) || !repeats_last_access(at, bytes, writes)) {
       const Place place = *place_at(at, bytes);
       if (is_atomic(use) && is_shared_window(place.region))
-        refuse(call_at("an atomic of C or C++ in a shared window", next).text());
+        refuse(name_access(call_at("an atomic of C or C++ in a shared window", next)));
       Access made = access_by(call(), use);
       made.spins = spins && !made.atomic;
       if (polls) note_polling(made.call, place);
@@ -68,10 +77,7 @@ void access(const void* address, size_t bytes, Use use, const void* next) {
     }
   }
   if (spins || polls) {
-    {
-      const Entry entry(call_at(spins ? kSpinning : "a loop", next));
-      note_poll(is_reachable(at) ? place_at(at, 1)->rank : me, at);
-    }
+    poll_in_loop(at, spins, next);
     // The load comes after all that has landed meanwhile.
     if (const auto place = place_at(at, bytes)) note_access(access_by(call(), use), *place);
   }
@@ -81,7 +87,7 @@ void access(const Runs& runs, Use use, const Call& call) {
   if (!finds_races || runs.empty()) return;
   Access made = access_by(call, use);
   made.is_plain = false;
-  if (const std::string breach = breach_by(made, runs); !breach.empty()) report(breach, Kind::buffer);
+  if (const Message breach = breach_by(made, runs); !breach.empty()) report(Kind::buffer, breach);
   for (const Run& run : runs)
     if (const auto place = place_at(run.start, run.bytes)) note_access(made, *place);
 }
@@ -90,12 +96,12 @@ bool may_free(void* block, const void* next) {
   if (!in_program || !is_scheduling()) return true;
   const Inside layer(false);
   if (const auto place = place_at(reinterpret_cast<uintptr_t>(block), 1); place && place->region > kProgram)
-    report_and_end(Kind::wrong, "Rank " + std::to_string(me) + " called " + call_at("free", next).text() +
-                                    " on memory that other ranks can still reach.");
+    report_and_end(Kind::misuse, capital_rank(me) + " called " + name_access(call_at("free", next)) +
+                                     " on memory that other ranks can still reach.");
   if (!has_holds()) return true;
   const size_t bytes = malloc_usable_size(block);
-  const std::string breach = breach_by(access_by(call_at("free", next), Use::store), {block, bytes});
-  if (!breach.empty()) report(breach, Kind::buffer);
+  const Message breach = breach_by(access_by(call_at("free", next), Use::store), {block, bytes});
+  if (!breach.empty()) report(Kind::buffer, breach);
   static bool any_breach = false;  // a block may have several holds, so none is freed from then on
   return !(any_breach |= !breach.empty());
 }

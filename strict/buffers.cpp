@@ -22,15 +22,14 @@ bool end(const std::shared_ptr<Hold>& hold) { return hold && (hold->end(), hold-
 Source::Source(Runs runs)
     : runs_(std::move(runs)), data_(load(runs_)), call_(current_call()), hold_(hold_of(runs_, true)) {}
 
-std::string Source::give_back() {
+Message Source::give_back() {
   const Runs runs = std::exchange(runs_, {});
   if (runs.empty() || end(hold_) || runs.gather() == data_) return "";
-  return "Rank " + std::to_string(me) + " overwrote the source of " + call_.text() +
-         " while that was in flight.";
+  return capital_rank(me) + " overwrote the source of " + name_access(call_) + " while that was in flight.";
 }
 
 void Source::release() {
-  if (const std::string fault = give_back(); !fault.empty()) report(fault, Kind::buffer);
+  if (const Message fault = give_back(); !fault.empty()) report(Kind::buffer, fault);
 }
 
 Destination::Destination(Runs runs) : runs_(std::move(runs)), before_(runs_.gather()), call_(current_call()) {
@@ -45,9 +44,8 @@ void Destination::deliver(const Bytes& data) {
   ++shared_state->per_rank[me].deliveries;
   if (end(hold_) && hold_->overwritten) return;  // the memory may have another use by now
   if (runs.gather() != Bytes(bytes(), kPoison))
-    return report("Rank " + std::to_string(me) + " overwrote the destination of " + call_.text() +
-                      " while that was in flight.",
-                  Kind::buffer);
+    return report(Kind::buffer, capital_rank(me) + " overwrote the destination of " + name_access(call_) +
+                                    " while that was in flight.");
   access(runs, Use::store, call_);
   runs.scatter(data + before_.substr(std::min(data.size(), bytes())));
 }

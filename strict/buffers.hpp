@@ -20,7 +20,7 @@ class Source {
   const Bytes& data() const { return data_; }
   bool is_held() const { return !runs_.empty(); }
   // Gives it back, and returns a sentence if it has changed.
-  std::string give_back();
+  Message give_back();
   void release();
 
  private:

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 
 #include "strict/records.hpp"
 #include "strict/shared_state.hpp"
@@ -11,13 +10,19 @@
 namespace strict {
 
 // An arrow is known by its kind, its origin and the origin's number for it.
+inline JsonObject arrow_record(const char* type, int origin, const char* kind, uint64_t number) {
+  return record(type)
+      .number("rank", origin)
+      .text("arrow", kind)
+      .number("number", static_cast<int64_t>(number));
+}
+
 inline void record_sending(const char* kind, uint64_t number, int to) {
-  if (records_events && to != me)
-    record({"sent", std::to_string(me), kind, std::to_string(number), std::to_string(to)});
+  if (records_events && to != me) write_record(arrow_record("sent", me, kind, number).number("target", to));
 }
 
 inline void record_landing(const char* kind, uint64_t number, int from) {
-  if (records_events) record({"landed", std::to_string(from), kind, std::to_string(number)});
+  if (records_events) write_record(arrow_record("landed", from, kind, number));
 }
 
 }  // namespace strict

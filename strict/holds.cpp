@@ -52,16 +52,16 @@ bool is_held(uintptr_t address, size_t bytes, bool writes) {
   return hold_against(address, bytes, writes) != nullptr;
 }
 
-std::string breach_by(const Access& access, const Runs& runs) {
+Message breach_by(const Access& access, const Runs& runs) {
   for (const Run& run : runs) {
     Hold* hold = hold_against(run.start, run.bytes, access.writes);
     if (hold == nullptr) continue;
     hold->overwritten = access.writes;
     hold->breached = true;
-    return "Rank " + std::to_string(access.rank) + "'s " + access.call.text() +
+    return capital_rank(access.rank) + "'s " + name_access(access.call, access.rank) +
            (access.writes ? " writes" : " reads") +
            (hold->is_source ? " the source of " : " the destination of ") +
-           (access.rank == me ? "its " : name_rank(me) + "'s ") + hold->call.text() +
+           (access.rank == me ? "its " : name_rank(me) + "'s ") + name_access(hold->call) +
            ", which is still in flight.";
   }
   return "";

@@ -32,6 +32,6 @@ class Hold {
 bool has_holds();
 bool is_held(uintptr_t address, size_t bytes, bool writes);
 // A sentence, if this access to these addresses is the first that breaks a hold.
-std::string breach_by(const Access& access, const Runs& runs);
+Message breach_by(const Access& access, const Runs& runs);
 
 }  // namespace strict

@@ -7,8 +7,6 @@
 
 namespace strict {
 
-constexpr const char* kSpinning = "a loop that never enters the runtime";
-
 // Call before the store.
 void note_store(const void* address, size_t bytes);
 // The program has read a clock, a file or a random number.

@@ -32,7 +32,7 @@ struct Region {
 };
 
 std::map<RegionId, Region> regions;
-std::string arrival;
+Message arrival;
 
 intptr_t base_of(RegionId id) {
   if (id == kAddresses) return 0;
@@ -119,10 +119,9 @@ bool sync_view(int rank, ViewName name, bool publishes = true) {
   };
   Bytes shown = run_on_rank(name.owner, publish, copies);
   if (shown.back() != 0)
-    report("Rank " + std::to_string(rank) + " and another rank wrote the same bytes in the memory of " +
-               run_on_rank(rank, [name] { return regions.at(name.id).made.text(); }) +
-               ", with no synchronization of that memory in between.",
-           Kind::stale);
+    report(Kind::stale, capital_rank(rank) + " and another rank wrote the same bytes in the memory of " +
+                            message_from(rank, [name] { return name_call(regions.at(name.id).made); }) +
+                            ", with no synchronization of that memory in between.");
   shown.pop_back();
   if (!value_of<bool>(run_on_rank(rank, refresh, shown))) return false;
   changed(name.owner);
@@ -289,35 +288,35 @@ void write(const Place& place, const Bytes& data, const Call& call) {
   const auto task = [id = place.region, from = me, call](Bytes both) {
     const Runs runs = decode(both);
     if (from != me && both.size() > sizeof(uint64_t))
-      arrival = " The last data to arrive were those of " + name_rank(from) + "'s " + call.text() + ".";
+      arrival = " The last data to arrive were those of " + name_rank(from) + "'s " + name_call(call) + ".";
     return bytes_of(write_here(id, runs, both, from == me || is_coherent()));
   };
   if (value_of<bool>(run_on_rank(place.rank, task, encode(place.runs) + data))) changed(place.rank);
 }
 
-std::string unseen_memory() {
+Message unseen_memory() {
   for (const auto& [id, region] : regions)
     for (const View& view : region.views)
       if (run_on_rank(view.owner, [id = id] { return regions.at(id).shown; }) != view.as_synced)
-        return " Other ranks had written to the memory of " + region.made.text() + " since " + name_rank(me) +
-               " last synchronized it." + arrival;
+        return " Other ranks had written to the memory of " + name_call(region.made) + " since " +
+               name_rank(me) + " last synchronized it." + arrival;
   for (int rank = 0; rank < ranks; ++rank) {
-    const Bytes text = run_on_rank(rank, [reader = me]() -> Bytes {
+    const Message stores = message_from(rank, [reader = me]() -> Message {
       for (const auto& [id, region] : regions) {
         const bool shared = region.views.size() > 1 && me != reader;
         if (region.read_stale ||
             (shared && std::any_of(region.views.begin(), region.views.end(), std::mem_fn(&View::has_stores))))
-          return " Rank " + std::to_string(me) + " had stored to the memory of " + region.made.text() +
+          return " " + capital_rank(me) + " had stored to the memory of " + name_call(region.made) +
                  ", and had not made those stores visible to other ranks.";
       }
       return {};
     });
-    if (!text.empty()) return text;
+    if (!stores.empty()) return stores;
   }
   return "";
 }
 
-std::string last_arrival() { return arrival; }
-void forget_arrival() { arrival.clear(); }
+Message last_arrival() { return arrival; }
+void forget_arrival() { arrival = {}; }
 
 }  // namespace strict

@@ -81,8 +81,8 @@ Bytes read(const Place& place);
 void write(const Place& place, const Bytes& data, const Call& call);
 
 // For a report: sentences on stores and transfers that a private copy hides, and on the last transfer here.
-std::string unseen_memory();
-std::string last_arrival();
+Message unseen_memory();
+Message last_arrival();
 void forget_arrival();
 
 // With `coherent`, the private and the public copies are one in every schedule.

@@ -26,7 +26,7 @@ int64_t nanoseconds_of(const timespec& time) { return time.tv_sec * kSecond + ti
 // A sleep orders nothing, since another rank can always be later than that.
 int skip(int64_t nanoseconds) {
   static bool told = false;
-  if (!std::exchange(told, true)) record({"slept"});
+  if (!std::exchange(told, true)) write_record(record("slept"));
   skipped += std::max<int64_t>(nanoseconds, 0);
   return 0;
 }

@@ -21,7 +21,14 @@ extern "C" int strict_in_place_of_main(int argc, char** argv, char** environment
 namespace strict {
 namespace {
 
-std::string rank_here() { return "Rank " + std::to_string(me); }
+// The harness makes the file `limits` for a student's answer.
+bool is_limited = false;
+
+// It runs before the constructors of the program's own globals.
+__attribute__((constructor(101))) void apply_limits() {
+  is_limited = ::access("limits", F_OK) == 0;
+  if (is_limited) limit_at_start();
+}
 
 // What the program prints goes to one file, in the order of the schedule. A launcher might drop it.
 // Each rank can read all of the input.
@@ -33,8 +40,8 @@ void connect_streams() {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
 }
 
-// The harness's file has the seed, the schedule's number, whether memory is coherent, the folder, whether
-// there are limits, and the arguments, each ended by a NUL.
+// The harness's file has the seed, the schedule's number, whether memory is coherent, the folder and the
+// arguments, each ended by a NUL.
 std::vector<std::string> read_request() {
   std::vector<std::string> words;
   std::ifstream file("request");
@@ -42,31 +49,33 @@ std::vector<std::string> read_request() {
   return words;
 }
 
-std::string record_of_end(int status, const char* how) {
+JsonObject record_of_end(int status, const char* how) {
   in_program = false;
-  if (status == 0) return record_of({"ended"});
-  const std::string text =
-      rank_here() + " " + call_here(how).text() + " with status " + std::to_string(status) + ".";
-  return record_of({"finding", name_of(Kind::exit), text});
+  if (status == 0) return record("ended");
+  return finding_record(name_of(Kind::exit), capital_rank(me) + " " + name_access(call_here(how)) +
+                                                 " with status " + std::to_string(status) + ".");
 }
 
 [[noreturn]] void leave(int status, const char* how) {
-  const std::string ending = record_of_end(status, how);
+  const JsonObject ending = record_of_end(status, how);
   if (status != 0 && is_scheduling()) end_job(1, ending);
   if (is_scheduling() && finalize_at_exit == nullptr)
-    report_and_end(Kind::wrong, rank_here() + " ended without finalizing the runtime.");
+    report_and_end(Kind::misuse, capital_rank(me) + " ended without finalizing the runtime.");
   if (is_scheduling()) finalize_at_exit();
-  record_line(ending);
+  write_record(ending);
   std::exit(0);  // or the launcher would end the ranks that have more to say
 }
 
 // The others go on as far as they can, which often shows the race behind it.
-[[noreturn]] void fail(const std::string& text) {
+[[noreturn]] void fail_assertion(const std::string& condition) {
   const Inside layer(false);
   const bool has_turn = is_scheduling() && shared_state->running == me;
-  record({"finding", name_of(Kind::assertion), text + (has_turn ? in_flight(me) : "")});
+  Message message =
+      capital_rank(me) + "'s " + name_access(call_here("assertion")) + " failed: " + condition + ".";
+  if (has_turn) message += in_flight(me);
+  write_record(noticed_by(me, condition, finding_record(name_of(Kind::assertion), message)));
   if (has_turn) hold();
-  end_job(1, record_of({"ended"}));
+  end_job(1, record("ended"));
 }
 
 }  // namespace
@@ -86,10 +95,7 @@ void strict_in_place_of_MPI_Abort(intptr_t /*communicator*/, int status) {
 }
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier): glibc's name
-void strict_in_place_of___assert_fail(const char* condition) {
-  strict::fail(strict::rank_here() + "'s " + strict::call_here("assertion").text() + " failed: " + condition +
-               ".");
-}
+void strict_in_place_of___assert_fail(const char* condition) { strict::fail_assertion(condition); }
 }
 
 int main(int argc, char** argv, char** environment) {
@@ -98,20 +104,18 @@ int main(int argc, char** argv, char** environment) {
   connect_streams();
   static std::vector<std::string> request = read_request();
   std::vector<char*> arguments(argv, argv + argc);
-  if (request.size() >= 5) {
+  if (request.size() >= 4) {
     first_schedule = [] {
       // Ranks in step come second, for those who run only a few schedules.
       const int number = std::stoi(request[1]);
       return schedule_of(std::stoull(request[0]), number == 1 ? 2 * ranks : number == 2 * ranks ? 1 : number);
     };
     if (chdir(request[3].c_str()) != 0) std::perror(request[3].c_str());
-    for (size_t i = 5; i < request.size(); ++i) arguments.push_back(request[i].data());
+    for (size_t i = 4; i < request.size(); ++i) arguments.push_back(request[i].data());
     longest_spin_seconds = 0;
     proves_deadlocks = true;
     coherent = request[2] == "1";
   }
-  static const bool is_limited = request.size() >= 5 && request[4] == "1";
-  if (is_limited) limit_at_start();
   on_open = [] {
     if (is_limited) limit_files();
     report_crashes();

@@ -23,7 +23,14 @@ void take_off_unfinished(const Filter& filter) {
   unfinished.erase(std::remove_if(unfinished.begin(), unfinished.end(), passes), unfinished.end());
 }
 
-std::string named(const Access& access) { return name_rank(access.rank) + "'s " + access.call.text(); }
+Message named(const Access& access) {
+  return name_rank(access.rank) + "'s " + name_access(access.call, access.rank);
+}
+
+Message capital_named(const Access& access) {
+  return capital_rank(access.rank) + "'s " + name_access(access.call, access.rank);
+}
+
 bool is_plain_load(const Access& access) { return access.is_plain && !access.writes; }
 
 std::string line_key(const Call& call) { return "line " + std::to_string(call.frames[0]); }
@@ -32,10 +39,12 @@ std::string place_key(const Place& place) {
   return "place " + std::to_string(place.region) + " " + std::to_string(place.runs.front().start / 8);
 }
 
-void doubt(Kind kind, const std::string& text, const Access& load, const Place& place) {
-  if (!loads_may_poll) return report(text, kind);
-  if (is_first_time(line_key(load.call) + text))
-    record({"doubt", name_of(kind), text, line_key(load.call), place_key(place)});
+// A plain load may turn out to poll. The harness then drops the finding.
+void report_unless_polling(Kind kind, const Message& message, const Access& access, const Place& place) {
+  if (!loads_may_poll || !is_plain_load(access)) return report(kind, message);
+  if (!is_first_time(line_key(access.call) + message.bytes())) return;
+  const std::string keys = json_array({json_string(line_key(access.call)), json_string(place_key(place))});
+  write_record(finding_record(name_of(kind), message).raw("unless_polled", keys));
 }
 
 void report_race(const Access& earlier, const Access& later, const Place& place) {
@@ -43,44 +52,44 @@ void report_race(const Access& earlier, const Access& later, const Place& place)
   const Access& other = earlier.writes ? later : earlier;
   if (other.spins) note_polling(other.call, place);
   if (other.spins && write.transfer != 0)
-    report_and_end(Kind::spin, "Rank " + std::to_string(other.rank) + " waits with a plain " +
-                                   other.call.text() + " for " + named(write) +
+    report_and_end(Kind::spin, capital_rank(other.rank) + " waits with a plain " +
+                                   name_access(other.call, other.rank) + " for " + named(write) +
                                    ", in a loop that never enters the runtime.");
   if (other.spins && loads_may_poll) return;
-  std::string text = capitalized(named(write)) + " and " + named(other) + " touch the same bytes on " +
-                     name_rank(place.rank);
+  Message message =
+      capital_named(write) + " and " + named(other) + " touch the same bytes on " + name_rank(place.rank);
   Kind kind = Kind::race;
   const auto only_began_before = [](const Access& one, const Access& next) {
     return one.transfer != 0 && one.started <= next.begun[one.rank] &&
            (one.rank != next.rank || one.started < next.started);
   };
   if (write.atomic && other.atomic) {
-    text += " at once, and atomics that meet must have the same type and operation.";
+    message += " at once, and atomics that meet must have the same type and operation.";
   } else if (only_began_before(write, other) || only_began_before(other, write)) {
     kind = Kind::incomplete;
-    text += ". The " + std::string((only_began_before(write, other) ? write : other).call.name.data()) +
-            " was issued first, but nothing completed it or kept it ahead.";
+    message += ". The " + std::string((only_began_before(write, other) ? write : other).call.name.data()) +
+               " was issued first, but nothing completed it or kept it ahead.";
   } else {
-    text += ", and nothing orders them.";
+    message += ", and nothing orders them.";
   }
-  is_plain_load(other) ? doubt(kind, text, other, place) : report(text, kind);
+  report_unless_polling(kind, message, other, place);
 }
 
 // The write comes first, but one side's private copy keeps it from the reader.
 void check_visibility(const Access& read, const Access& write, const Place& place) {
   const bool is_private = write.transfer == 0 && has_private_stores(write.rank, place);
   if (!is_private && (read.transfer != 0 || !is_behind(place))) return;
-  const std::string text =
-      capitalized(named(read)) + " may miss " + named(write) + ": " +
+  const Message message =
+      capital_named(read) + " may miss " + named(write) + ": " +
       (is_private ? name_rank(write.rank) + " has not made its stores visible to other ranks since."
                   : name_rank(read.rank) + " has not synchronized its window since.");
-  is_plain_load(read) ? doubt(Kind::stale, text, read, place) : report(text, Kind::stale);
+  report_unless_polling(Kind::stale, message, read, place);
 }
 
 Overlap add_at_owner(const Access& access, const Place& place) {
   const auto task = [access, id = place.region](Bytes encoded) {
     const Runs runs = addresses_of(id, decode(encoded));
-    return bytes_of(add_access(access, runs)) + (access.transfer != 0 ? breach_by(access, runs) : "");
+    return bytes_of(add_access(access, runs)) + (access.transfer != 0 ? breach_by(access, runs).bytes() : "");
   };
   const bool is_own = access.transfer == 0 && place.rank == me;
   const Bytes answer = is_own ? Bytes() : run_on_rank(place.rank, task, encode(place.runs));
@@ -89,7 +98,8 @@ Overlap add_at_owner(const Access& access, const Place& place) {
   if (overlap.is_too_much)
     refuse("a program that touches more than " + std::to_string(kMostWatchedBytes >> 20) +
            " MiB of one rank's remotely accessible memory");
-  if (answer.size() > sizeof overlap) report(answer.substr(sizeof overlap), Kind::buffer);
+  if (answer.size() > sizeof overlap)
+    report(Kind::buffer, Message::from_bytes(answer.substr(sizeof overlap)));
   if (overlap.races) {
     report_race(overlap.rival, access, place);
   } else if (overlap.was_written && access.reads && !coherent) {
@@ -172,9 +182,11 @@ void note_access(const Access& access, const Place& place) {
   if (access.atomic && access.reads) acquire(observe_at_owner(place));
   const Overlap overlap = add_at_owner(access, place);
   if (overlap.races && loads_may_poll && is_plain_load(access)) acquire(observe_at_owner(place));
-  if (records_events && access.is_plain && is_first_time(access.call.text() + std::to_string(access.over)))
-    record({"access", std::to_string(me), access.call.text(),
-            overlap.was_written && access.reads ? "reads" : ""});
+  if (records_events && access.is_plain && is_first_time(bytes_of(access.call) + bytes_of(access.over))) {
+    const bool reads_remote = overlap.was_written && access.reads;
+    write_record(
+        access.call.added_to(record("access").number("rank", me).flag("reads_remote", reads_remote)));
+  }
   if (access.atomic && access.writes) release();
 }
 
@@ -184,7 +196,7 @@ void note_wait(const Runs& flags) {
 
 void note_polling(const Call& call, const Place& place) {
   for (const std::string& key : {line_key(call), place_key(place)})
-    if (is_first_time(key)) record({"polled", key});
+    if (is_first_time(key)) write_record(record("polled").text("key", key));
 }
 
 }  // namespace strict

@@ -4,14 +4,11 @@
 #include <link.h>
 
 #include <algorithm>
-#include <cctype>
 #include <csignal>
 #include <cstring>
 #include <set>
-#include <sstream>
 
 #include "strict/frames.hpp"
-#include "strict/loops.hpp"
 #include "strict/mailbox.hpp"
 #include "strict/memory.hpp"
 #include "strict/records.hpp"
@@ -48,11 +45,7 @@ Call call_of(const char* name, const Returns& returns) {
 void enter(const Call& call) {
   current = call;
   point();
-  if (records_events && is_scheduling()) record({"call", std::to_string(me), current.text()});
-}
-
-std::string line_of(Kind kind, const std::string& text) {
-  return word_finding ? word_finding(kind, text) : record_of({"finding", name_of(kind), text});
+  if (records_events && is_scheduling()) write_record(current.added_to(record("call").number("rank", me)));
 }
 
 // A rank that has not got the turn cannot report, and leaves that to the launcher.
@@ -60,28 +53,44 @@ void on_crash(int number) {
   std::signal(number, SIG_DFL);
   if (is_scheduling() && shared_state->running == me)
     report_and_end(Kind::crash,
-                   "Rank " + std::to_string(me) + " ended with " + call_here(strsignal(number)).text() + ".");
+                   capital_rank(me) + " ended with " + name_access(call_here(strsignal(number))) + ".");
   std::raise(number);
 }
 
-std::string own_wait() {
+bool is_in_call() { return current.name[0] != '\0'; }
+
+Message own_wait() {
   if (awaited().empty()) return "";
+  const Message rest = " for " + awaited() + ".";
+  if (!is_in_call()) return " " + capital_rank(me) + " waits at the end of its steps" + rest;
   const bool polls = shared_state->per_rank[me].state == State::polling;
-  const std::string call = current.name[0] == '\0' ? "the end of its steps" : current.text();
-  return " Rank " + std::to_string(me) +
-         (polls                     ? " polls in "
-          : current.name[0] == '\0' ? " waits at "
-                                    : " waits in ") +
-         call + " for " + awaited() + ".";
+  return " " + capital_rank(me) + (polls ? " polls in " : " waits in ") + name_access(current) + rest;
+}
+
+Message own_call() {
+  return is_in_call() ? " " + capital_rank(me) + " was in " + name_call(current) + "." : "";
+}
+
+Message calls_of_others() {
+  Message message;
+  for (int rank = 0; rank < ranks; ++rank)
+    if (rank != me) message += message_from(rank, [] { return own_call(); });
+  return message;
+}
+
+// What may explain a wrong value: the name of the cause, and sentences on it.
+std::pair<const char*, Message> explain_wrong_value() {
+  if (Message transfers = in_flight(me); !transfers.empty()) return {"in-flight", transfers};
+  if (Message memory = unseen_memory(); !memory.empty()) return {"unsynchronized", memory};
+  return {"unordered", " Nothing was in flight." + last_arrival() + calls_of_others()};
 }
 
 }  // namespace
 
-std::string Call::text() const {
-  std::ostringstream out;
-  out << name.data() << " at <" << std::hex << frames[0];
-  for (size_t i = 1; i < frames.size() && frames[i] != 0; ++i) out << ' ' << frames[i];
-  return out.str() + ">";
+JsonObject Call::added_to(JsonObject object) const {
+  std::vector<std::string> addresses;
+  for (size_t i = 0; i < frames.size() && frames[i] != 0; ++i) addresses.push_back(std::to_string(frames[i]));
+  return object.text("call", name.data()).raw("frames", json_array(addresses));
 }
 
 uint64_t Call::site() const {
@@ -111,33 +120,41 @@ Entry::Entry(const char* name) : outer_(current) {
 Entry::Entry(const Call& loop) : outer_(current) { enter(loop); }
 
 Entry::~Entry() {
-  if (records_events && is_scheduling() && outer_.name[0] == '\0') record({"return", std::to_string(me)});
+  if (records_events && is_scheduling() && outer_.name[0] == '\0')
+    write_record(record("return").number("rank", me));
   current = outer_;
 }
 
 const Call& current_call() { return current; }
 
 const char* name_of(Kind kind) {
-  constexpr const char* kNames[] = {"misuse",   "buffer",    "race", "incomplete", "stale",     "spin",
-                                    "deadlock", "assertion", "exit", "crash",      "unmodelled"};
+  constexpr const char* kNames[] = {"misuse",   "buffer",    "race", "incomplete", "stale",    "spin",
+                                    "deadlock", "assertion", "exit", "crash",      "mismatch", "unmodelled"};
   return kNames[static_cast<int>(kind)];
 }
 
-bool is_first_time(const std::string& text) {
+bool is_first_time(const std::string& key) {
   static std::set<uint64_t> said;
   static uint64_t seed = 0;
   if (std::exchange(seed, schedule().seed) != schedule().seed) said.clear();
-  return said.insert(topic_of(text)).second;
+  return said.insert(topic_of(key)).second;
 }
 
-void report(const std::string& text, Kind kind) {
-  if (!goes_on) report_and_end(kind, text);
-  if (is_first_time(text)) record_line(line_of(kind, text));
+void report(Kind kind, const Message& message) {
+  if (!goes_on) report_and_end(kind, message);
+  if (is_first_time(message.bytes())) write_record(finding_record(name_of(kind), message));
 }
 
-void report_and_end(Kind kind, const std::string& text) {
+void report_and_end(Kind kind, const Message& message) {
   in_program = false;
-  end_job(kind == Kind::unmodelled ? 2 : 1, line_of(kind, text));
+  end_job(kind == Kind::unmodelled ? 2 : 1, finding_record(name_of(kind), message));
+}
+
+void report_mismatch(const std::string& text) {
+  in_program = false;
+  const auto [cause, explanation] = explain_wrong_value();
+  const JsonObject finding = finding_record(name_of(Kind::mismatch), text + explanation).text("cause", cause);
+  end_job(1, noticed_by(me, "wrong value", finding));
 }
 
 void report_crashes() {
@@ -145,59 +162,45 @@ void report_crashes() {
 }
 
 void report_deadlock(bool is_certain) {
-  std::string text = is_certain ? "No rank can go on."
-                                : "A loop has gone on for a million tries in which nothing came, and may be "
-                                  "waiting for ever or counting.";
-  for (int rank = 0; rank < ranks; ++rank) text += run_on_rank(rank, [] { return own_wait(); });
-  const bool spins = text.find(kSpinning) != std::string::npos;
-  report_and_end(!is_certain ? Kind::unmodelled
-                 : spins     ? Kind::spin
-                             : Kind::deadlock,
-                 text + in_flight(kAnyRank));
+  Message waits;
+  bool spins = false;
+  for (int rank = 0; rank < ranks; ++rank) {
+    waits += message_from(rank, [] { return own_wait(); });
+    spins |= shared_state->per_rank[rank].spins;
+  }
+  waits += in_flight(kAnyRank);
+  if (is_certain) report_and_end(spins ? Kind::spin : Kind::deadlock, "No rank can go on." + waits);
+  report_and_end(Kind::unmodelled,
+                 "A loop has gone on for a million tries in which nothing came, and may be "
+                 "waiting for ever or counting." +
+                     waits);
 }
 
-void refuse(const std::string& what) {
-  const std::string where = current.name[0] == '\0' ? "" : ", in " + current.text();
+void refuse(const Message& what) {
+  const Message where = is_in_call() ? ", in " + name_access(current) : "";
   report_and_end(Kind::unmodelled, "The strict layer does not model " + what + where + ".");
 }
 
 void refuse_call(const char* name) {
   current = {};
-  refuse(call_here(name).text());
+  refuse(name_access(call_here(name)));
 }
 
-std::string circumstances() {
-  std::string text = in_flight(me);
-  if (text.empty()) text = unseen_memory();
-  if (text.empty()) {
-    text = " Nothing was in flight." + last_arrival();
-    for (int rank = 0; rank < ranks; ++rank) {
-      const auto place = [] {
-        return current.name[0] == '\0' ? ""
-                                       : " Rank " + std::to_string(me) + " was in " + current.text() + ".";
-      };
-      if (rank != me) text += run_on_rank(rank, place);
-    }
-  }
-  return text;
-}
-
-std::string waits_of_others() {
-  std::string text;
+Message waits_of_others() {
+  Message message;
   for (int rank = 0; rank < ranks; ++rank)
-    if (rank != me) text += run_on_rank(rank, [] { return own_wait(); });
-  return text;
+    if (rank != me) message += message_from(rank, [] { return own_wait(); });
+  return message;
 }
 
-std::string capitalized(std::string text) {
-  text[0] = static_cast<char>(std::toupper(text[0]));
-  return text;
+Message name_access(const Call& call, int rank) {
+  return Message(call.added_to(JsonObject().number("rank", rank)));
 }
 
-std::string name_rank(int rank) { return "rank " + std::to_string(rank); }
+Message name_call(const Call& call) { return Message(call.added_to(JsonObject())); }
 
-std::string name_ranks(uint64_t mask, const std::string& joint) {
-  std::string names;
+Message name_ranks(uint64_t mask, const std::string& joint) {
+  Message names;
   for (int rank = 0; rank < ranks; ++rank)
     if ((mask >> rank & 1) != 0) names += (names.empty() ? "" : " " + joint + " ") + name_rank(rank);
   return names;

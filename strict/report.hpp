@@ -3,9 +3,9 @@
 
 #include <array>
 #include <cstdint>
-#include <functional>
 #include <string>
 
+#include "strict/records.hpp"
 #include "strict/shared_state.hpp"
 
 namespace strict {
@@ -15,8 +15,8 @@ struct Call {
   std::array<char, 48> name = {};
   std::array<uint32_t, 14> frames = {};  // addresses in the program's file, the innermost first
 
-  // Such as "MPI_Put at <1f3a 20c4>". The harness turns the addresses into files and lines.
-  std::string text() const;
+  // Adds the name and the frames, which the harness turns into files and lines.
+  JsonObject added_to(JsonObject object) const;
   uint64_t site() const;
 };
 
@@ -44,9 +44,9 @@ class Entry {
 // The call that this rank is in; one with no name if there is none.
 const Call& current_call();
 
-// docs/verify.md describes each.
+// docs/verify.md and docs/strict.md describe each.
 enum class Kind {
-  wrong,
+  misuse,
   buffer,
   race,
   incomplete,
@@ -56,35 +56,42 @@ enum class Kind {
   assertion,
   exit,
   crash,
+  mismatch,
   unmodelled
 };
 
 const char* name_of(Kind kind);
 
-// The program that the layer is built into may set these: the line for a finding, and whether the job goes
-// on after one that `report` tells of.
-inline std::function<std::string(Kind, const std::string&)> word_finding;
+// Whether the job goes on after `report`. A watched program's does, and a variant's does not.
 inline bool goes_on = false;
 
-// Whether this rank has not yet had this to say in this schedule.
-bool is_first_time(const std::string& text);
-void report(const std::string& text, Kind kind = Kind::wrong);
-[[noreturn]] void report_and_end(Kind kind, const std::string& text);
+// Whether this rank has not yet met this key in this schedule.
+bool is_first_time(const std::string& key);
+void report(Kind kind, const Message& message);
+[[noreturn]] void report_and_end(Kind kind, const Message& message);
+// For a wrong value that this rank's check has just found. It adds what may explain the value.
+[[noreturn]] void report_mismatch(const std::string& text);
 // Unless it `is_certain`, the job ends without a verdict.
 [[noreturn]] void report_deadlock(bool is_certain = true);
 // From now on a signal that ends a rank is a finding.
 void report_crashes();
 // `what` completes "the strict layer does not model ...".
-[[noreturn]] void refuse(const std::string& what);
+[[noreturn]] void refuse(const Message& what);
 [[noreturn]] void refuse_call(const char* name);
 
-// Sentences on what may explain a wrong value that this rank has just found.
-std::string circumstances();
 // A sentence for each other rank that waits.
-std::string waits_of_others();
+Message waits_of_others();
 
-std::string capitalized(std::string text);
-std::string name_rank(int rank);
-std::string name_ranks(uint64_t mask, const std::string& joint);
+// Such as "MPI_Put at ring.c:9", for one of the accesses that a finding blames.
+Message name_access(const Call& call, int rank = me);
+// The same words, for a call that is only context.
+Message name_call(const Call& call);
+Message name_ranks(uint64_t mask, const std::string& joint);
+
+// What a lambda returns on `rank`.
+template <class Task>
+Message message_from(int rank, const Task& task) {
+  return Message::from_bytes(run_on_rank(rank, [task] { return Message(task()).bytes(); }));
+}
 
 }  // namespace strict

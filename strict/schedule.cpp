@@ -23,7 +23,7 @@ constexpr uint64_t kLongestInStep =
     20000;  // turns, so that ranks that retry alike get out of step in the end
 constexpr int kNobody = -1;
 
-std::string waits_for;
+Message waits_for;
 std::map<uint64_t, uint64_t> poll_counts;
 uint64_t polled_ranks = 0;
 uint64_t changes_at_poll = 0;
@@ -117,6 +117,18 @@ void rest(State state, uint64_t watched) {
   rank_state.state = State::ready;
 }
 
+void record_schedule(const Schedule& schedule) {
+  constexpr const char* kTurns[] = {"in-step", "laggard", "random"};
+  constexpr const char* kLandings[] = {"late", "flags-first", "early", "random"};
+  write_record(record("schedule")
+                   .text("turns", kTurns[static_cast<int>(schedule.turns)])
+                   .number("laggard", schedule.laggard)
+                   .text("landing", kLandings[static_cast<int>(schedule.landing)])
+                   .flag("apart", apart)
+                   .number("sweep", schedules_in_sweep())
+                   .number("ranks", ranks));
+}
+
 }  // namespace
 
 int schedules_in_sweep() { return 2 * ranks + 8; }
@@ -136,19 +148,8 @@ Schedule schedule_of(uint64_t seed, int number) {
   return made;
 }
 
-std::string describe(const Schedule& schedule) {
-  constexpr const char* kLandings[] = {"transfers land late", "flags land at once and data late",
-                                       "transfers land at once", "transfers land at random"};
-  const std::string turns = schedule.turns == Turns::laggard
-                                ? "rank " + std::to_string(schedule.laggard) + " lags"
-                            : schedule.turns == Turns::in_step ? "ranks take turns call by call"
-                                                               : "ranks lag at random";
-  return turns + ", and " + kLandings[static_cast<int>(schedule.landing)];
-}
-
 void begin(const Schedule& schedule) {
-  if (finds_races || records_events)
-    record({"schedule", describe(schedule), std::to_string(schedules_in_sweep()), std::to_string(ranks)});
+  record_schedule(schedule);
   shared_state->schedule = schedule;
   shared_state->random = schedule.seed;
   shared_state->patience = kLeastPatience;
@@ -208,18 +209,18 @@ void note_poll(int rank, uint64_t what) {
   waits_for = polled_ranks == uint64_t{1} << me ? "another rank to write or send to it"
                                                 : "a change at " + name_ranks(polled_ranks, "or");
   rest(State::polling, polled_ranks);
-  waits_for.clear();
+  waits_for = {};
   poll_counts.clear();
 }
 
-void await(const std::function<std::string()>& whom, const std::function<bool()>& holds, int rank) {
+void await(const std::function<Message()>& whom, const std::function<bool()>& holds, int rank) {
   while (!holds()) {
     waits_for = whom();
     rest(State::blocked, uint64_t{1} << (rank < 0 ? me : rank));
-    waits_for.clear();
+    waits_for = {};
   }
 }
 
-const std::string& awaited() { return waits_for; }
+const Message& awaited() { return waits_for; }
 
 }  // namespace strict

@@ -3,7 +3,8 @@
 
 #include <cstdint>
 #include <functional>
-#include <string>
+
+#include "strict/records.hpp"
 
 namespace strict {
 
@@ -30,8 +31,7 @@ inline bool proves_deadlocks = false;
 // The schedules that make one sweep: every rank lags in two of them.
 int schedules_in_sweep();
 Schedule schedule_of(uint64_t seed, int number);
-std::string describe(const Schedule& schedule);
-// Takes effect at once, for all ranks.
+// Records it. It takes effect at once, for all ranks.
 void begin(const Schedule& schedule);
 const Schedule& schedule();
 // Seeded, and below `limit`.
@@ -53,8 +53,8 @@ void wake(int rank);
 // Says that this rank reads `what` at `rank`. One that repeats itself in vain is polling, and gives way.
 void note_poll(int rank, uint64_t what);
 // Blocks until `holds`, which only a change at `rank` can bring about. `whom` is for a deadlock's report.
-void await(const std::function<std::string()>& whom, const std::function<bool()>& holds, int rank = -1);
+void await(const std::function<Message()>& whom, const std::function<bool()>& holds, int rank = -1);
 // What this rank waits for; empty if it does not.
-const std::string& awaited();
+const Message& awaited();
 
 }  // namespace strict

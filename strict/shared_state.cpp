@@ -154,16 +154,16 @@ void close_shared_state() {
     for (int rank = 1; rank < ranks; ++rank) tell(rank, Order::leave);
   } else {
     post(0, {kLayer, me});
-    await([] { return "rank 0"; }, [] { return !is_scheduling(); });
+    await([] { return name_rank(0); }, [] { return !is_scheduling(); });
   }
   shared_state = nullptr;
   mask_timers(SIG_UNBLOCK);
 }
 
-void end_job(int status, const std::string& line) {
+void end_job(int status, const JsonObject& last_record) {
   in_program = false;
   std::fflush(nullptr);
-  record_line(line);
+  write_record(last_record);
   for (int rank = 0; is_scheduling() && rank < ranks; ++rank) run_on_rank(rank, [] { std::fflush(nullptr); });
   for (int rank = 0; is_scheduling() && rank < ranks; ++rank) tell(rank, Order::end);
   std::_Exit(status);

@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "strict/records.hpp"
 #include "strict/schedule.hpp"
 
 namespace strict {
@@ -39,6 +40,7 @@ struct RankState {
   uint64_t priority;
   bool has_due;         // a transfer that must land some time, even if nobody completes it
   bool restless;        // it polls, but its loop may be counting towards an end
+  bool spins;           // it polls with plain loads, in a loop that makes no call
   uint64_t deliveries;  // how often the runtime has brought it data
 };
 
@@ -98,8 +100,8 @@ Ranks all_ranks();
 // Gives `rank` the turn, and returns with the order that wakes this rank again.
 Order hand_over(int rank, Order order);
 
-// Records the line, and ends every rank where it stands.
-[[noreturn]] void end_job(int status, const std::string& line);
+// Writes the record, and ends every rank where it stands.
+[[noreturn]] void end_job(int status, const JsonObject& last_record);
 
 template <class T>
 Bytes bytes_of(const T& value) {

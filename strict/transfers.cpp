@@ -69,7 +69,7 @@ bool lands_at_once(const Transfer& transfer) {
   }
 }
 
-std::string own_in_flight(int rank) {
+Message own_in_flight(int rank) {
   const std::vector<Held> all = held([rank](const Transfer& each) {
     return rank == kAnyRank || rank == me || (each.target.rank == rank && each.writes && !each.landed);
   });
@@ -79,7 +79,7 @@ std::string own_in_flight(int rank) {
   const Transfer& first = data == all.rend() ? *all.back() : **data;
   const std::string more = all.size() > 1 ? ", and " + std::to_string(all.size() - 1) + " more" : "";
   const size_t bytes = first.target.runs.bytes();
-  return " In flight: " + name_rank(me) + "'s " + first.call.text() +
+  return " In flight: " + name_rank(me) + "'s " + name_access(first.call) +
          (bytes > 0 ? ", " + std::to_string(bytes) + " bytes" : "") + (first.writes ? " to " : " from ") +
          name_rank(first.target.rank) + more + ".";
 }
@@ -91,8 +91,8 @@ Held start(Transfer transfer) {
   Held made = std::make_shared<Transfer>(std::move(transfer));
   const Place& target = made->target;
   if (target.rank < 0 || target.rank >= ranks || !is_inside(target)) {
-    report_and_end(Kind::wrong, "Rank " + std::to_string(me) + "'s " + made->call.text() +
-                                    " reaches outside the memory of " + name_rank(target.rank) + ".");
+    report_and_end(Kind::misuse, capital_rank(me) + "'s " + name_access(made->call) +
+                                     " reaches outside the memory of " + name_rank(target.rank) + ".");
   }
   if (!made->writes || made->update)
     note_poll(target.rank,
@@ -174,11 +174,11 @@ void land_one_at_random() {
   if (!free.empty()) apply(*free[draw(free.size())]);
 }
 
-std::string in_flight(int rank) {
-  std::string text;
+Message in_flight(int rank) {
+  Message message;
   for (int origin = 0; origin < ranks; ++origin)
-    text += run_on_rank(origin, [rank] { return own_in_flight(rank); });
-  return rank != kAnyRank && receives_in_flight != nullptr ? text + receives_in_flight() : text;
+    message += message_from(origin, [rank] { return own_in_flight(rank); });
+  return rank != kAnyRank && receives_in_flight != nullptr ? message + receives_in_flight() : message;
 }
 
 }  // namespace strict

@@ -44,6 +44,9 @@ struct Transfer : std::enable_shared_from_this<Transfer> {
 
 using Held = std::shared_ptr<Transfer>;
 
+// The name of the call that carries a remote call's result back, which the program does not make itself.
+constexpr const char* kRpcReply = "reply to upcxx::rpc";
+
 inline void (*on_start)(const Transfer&) = nullptr;
 
 // Holds it, or lands it at once if the schedule says so. One outside its region is reported and dropped.
@@ -69,8 +72,8 @@ void land_one_at_random();
 
 constexpr int kAnyRank = -1;
 // For a report: sentences on the transfers from or to `rank` that are not complete.
-std::string in_flight(int rank);
+Message in_flight(int rank);
 // This rank's other operations that hold a destination, for the same report.
-inline std::string (*receives_in_flight)() = nullptr;
+inline Message (*receives_in_flight)() = nullptr;
 
 }  // namespace strict

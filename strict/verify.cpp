@@ -1,4 +1,5 @@
 // Takes one case through the layer's schedules. A strict binary has this in place of common/measure.cpp.
+// After a finding the ranks' state means nothing, so it ends the launch, and its case gets no result.
 
 #include <iomanip>
 
@@ -24,22 +25,8 @@ constexpr int kStepsInSchedule = 3;
 class CheckWatcher final : public PhaseWatcher {
   void leaving(Phase /*phase*/) override { strict::point(); }
 
-  void failed(const std::string& failure) override {
-    strict::report_and_end(strict::Kind::wrong, "R" + failure.substr(1) + "." + strict::circumstances());
-  }
+  void failed(const std::string& failure) override { strict::report_mismatch("R" + failure.substr(1) + "."); }
 };
-
-// After a finding the ranks' state means nothing, so the launch ends with this case.
-std::string sample_of(const Case& request, strict::Kind kind, const std::string& text) {
-  const bool refused = kind == strict::Kind::unmodelled;
-  const std::string schedule =
-      " Schedule: " + describe(strict::schedule()) + (strict::apart ? "; ranks share no memory." : ".");
-  Json line = Json().add("record", "sample");
-  request.describe(line);
-  line.add("status", refused ? "unsupported" : kind == strict::Kind::crash ? "crashed" : "wrong");
-  line.add("reason", refused ? text : text + schedule);
-  return line.str();
-}
 
 // The others are waiting when it begins, so what follows does not depend on how they got there.
 void begin_schedule(Runtime& runtime, uint64_t seed, int number) {
@@ -84,9 +71,6 @@ uint64_t sweep(const Factory& make, const Case& request, Runtime& runtime, uint6
 Result measure(const Case& request, Runtime& runtime, const Settings& settings) {
   Result result;
   const Factory* make = find_variant(request.pattern().name, request.algorithm().name);
-  strict::word_finding = [request](strict::Kind kind, const std::string& text) {
-    return sample_of(request, kind, text);
-  };
   strict::report_crashes();
   strict::forget_arrival();
   strict::apart = strict::gave_pointer = false;

@@ -18,8 +18,8 @@ void on_tick(int /*signal*/) {
   turns_then = shared_state->turns;
   random_then = shared_state->random;
   if (moved) return;
-  report_and_end(Kind::spin, "Rank " + std::to_string(me) + " spins without entering the runtime, in " +
-                                 call_here("a loop").text() + "." + waits_of_others());
+  report_and_end(Kind::spin, capital_rank(me) + " spins without entering the runtime, in " +
+                                 name_access(call_here("a loop")) + "." + waits_of_others());
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-"""Write docs/lessons/NAME.md from each lesson's programs and recorded runs.
+"""Write docs/lessons/NAME.md from each lesson's description and programs.
 
 With --check, write nothing, and fail if a chapter differs from what would be written.
 """
@@ -9,10 +9,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pgasbench.lessons.catalog import BROKEN, Lesson, all_lessons
-from pgasbench.lessons.transcripts import recorded, report
+from pgasbench.lessons.transcripts import recording_path
 from pgasbench.results.records import RUNTIME_NAMES
 
-DOCS = Path(__file__).resolve().parents[1] / "docs" / "lessons"
+ROOT = Path(__file__).resolve().parents[1]
+DOCS = ROOT / "docs" / "lessons"
 
 
 def fenced(language: str, lines: Iterable[str]) -> str:
@@ -31,7 +32,11 @@ def chapter(lesson: Lesson) -> Iterator[str]:
     yield f"- **The bug:** {about.bug}\n- **The fix:** {about.fix}\n- **Hint:** {about.hint}"
     command = f"pgasbench lesson {lesson.name}"
     yield fenced("sh", [command, f"{command} --start lab", f"{command} --check lab"])
-    yield "[The overview](README.md) says how to read the runs below, and how they were made."
+    yield (
+        "The first command runs each program below, and shows what goes wrong and what each fix "
+        "costs.\nFor a runtime that you lack, it shows a recorded run. "
+        "[The overview](README.md) says how to read the runs."
+    )
     for runtime, name in RUNTIME_NAMES.items():
         yield f"## {name}"
         if runtime in lesson.runtimes:
@@ -41,17 +46,13 @@ def chapter(lesson: Lesson) -> Iterator[str]:
 
 
 def section(lesson: Lesson, runtime: str) -> Iterator[str]:
-    transcript = recorded(lesson, runtime)
-    broken = transcript.runs[BROKEN]
-    yield f"From {link(lesson, runtime, BROKEN)}:"
+    recording = recording_path(lesson, runtime).resolve().relative_to(ROOT)
+    yield f"From {link(lesson, runtime, BROKEN)} ([recorded runs](../../{recording})):"
     yield fenced("cpp", [lesson.excerpt(runtime)])
-    yield f"Recorded on {transcript.setting}:"
-    yield fenced("text", report(broken))
     for fix in lesson.fixes_in(runtime):
         yield f"### Fix: {fix.label}"
-        yield f"What {link(lesson, runtime, fix.file)} changes, and its recorded run:"
+        yield f"What {link(lesson, runtime, fix.file)} changes:"
         yield fenced("diff", [lesson.diff(runtime, lesson.source(runtime, fix.file))])
-        yield fenced("text", report(transcript.runs[fix.file], broken.shims))
 
 
 def main() -> None:

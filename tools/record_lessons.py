@@ -1,6 +1,6 @@
 """Record the transcripts that `pgasbench lesson` shows for a runtime that a student lacks.
 
-Run it on a quiet machine, and then tools/lesson_chapters.py, whose chapters quote them.
+Run it on a quiet machine.
 """
 
 import argparse
@@ -10,7 +10,8 @@ from pgasbench.base.errors import Refused
 from pgasbench.launch.first_stacks import choose_stacks
 from pgasbench.lessons.catalog import all_lessons, find_lesson
 from pgasbench.lessons.programs import compile_all
-from pgasbench.lessons.transcripts import MOST_EVIDENCE, perform, recording_path, sources_of
+from pgasbench.lessons.screen import MOST_EVIDENCE
+from pgasbench.lessons.transcripts import perform, recording_path, sources_of
 from pgasbench.races.programs import Trial
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.redact import Redactor
@@ -28,7 +29,10 @@ def record(names: list[str], stack_names: list[str]) -> list[str]:
         for stack in choose_stacks((), name, Site(offline=True, say=print)).values()
     ]
     pairs = [
-        (each, stack) for each in lessons for stack in stacks if stack.runtime in each.runtimes
+        (lesson, stack)
+        for lesson in lessons
+        for stack in stacks
+        if stack.runtime in lesson.runtimes
     ]
     compile_all([source for pair in pairs for source in sources_of(*pair)])
     redact = Redactor(stacks)

@@ -11,7 +11,6 @@
 #include "support/shared_notes.hpp"
 
 #ifdef LESSON_STRICT
-#include "strict/limits.hpp"
 #include "strict/mailbox.hpp"
 #include "strict/transfers.hpp"
 #include "strict/watchdog.hpp"
@@ -30,13 +29,11 @@ inline void prepare_layer() {
   strict::longest_spin_seconds = 5;
   strict::on_start = [](const strict::Transfer& transfer) {
     const int rank = transfer.target.rank;
-    const bool is_reply = std::strstr(transfer.call.name.data(), "reply") != nullptr;
+    const bool is_reply = std::strcmp(transfer.call.name.data(), strict::kRpcReply) == 0;
     if (!is_reply && rank != me && std::count(targets.begin(), targets.end(), rank) == 0)
       targets.push_back(rank);
   };
 }
-
-inline void limit_resources() { strict::limit_at_start(), strict::limit_files(); }
 
 // On rank 0, while the others wait.
 inline void start_schedule(uint64_t seed, long number) {
@@ -65,7 +62,6 @@ inline void meet() { strict::meet(strict::all_ranks(), strict::kLayer, {}, runti
 constexpr bool kOnLayer = false;
 
 inline void prepare_layer() {}
-inline void limit_resources() {}
 inline void start_schedule(uint64_t /*seed*/, long /*number*/) {}
 inline void give_way() {}
 inline long deliveries() { return 0; }

@@ -38,7 +38,6 @@ class Run {
     }
     if (ranks < 2 || ranks > kMostRanks) refuse("Start a lesson on 2 to 16 ranks.");
     open_shared_notes();
-    limit_resources();
     if (!kOnLayer && !cost_) refuse("This build is for timing. Give it --cost.");
     announce("the strict layer holds ranks and transfers back, as far as the standard allows");
     if (cost_) {
@@ -73,14 +72,14 @@ class Run {
   // Says what was left undone, or the cost, and shuts the runtime down. Returns main's status.
   int finish() {
     if (!over_) dropped("the program left its loop early"), std::exit(1);
-    if (me == 0 && cost_) strict::record({"cost", cost()});
+    if (me == 0 && cost_) tell("cost", cost());
     const auto unchecked =
         std::find_if(unchecked_.begin(), unchecked_.end(), [](auto each) { return each.second > 0; });
     if (!cost_ && unchecked != unchecked_.end())
       fail("dropped", me, unchecked->first / 100,
            "no run.check asked for " + std::to_string(unchecked->first));
     if (!cost_ && kOnLayer) require_work();
-    strict::record({"finished"});
+    strict::write_record(strict::record("finished"));
     runtime::stop();
     return 0;
   }
@@ -122,9 +121,10 @@ class Run {
   static void misread(int rank, long step, long seen, long wanted, const std::string& where) {
     const bool is_later =
         wanted >= 100 && seen > wanted && (seen - wanted) % 100 == 0 && seen - wanted <= 100 * kMostSteps;
-    fail(is_later ? "overwritten" : "misread", rank, step,
-         "read " + std::to_string(seen) + " from " + where + ", and it should have been " +
-             std::to_string(wanted));
+    const std::string read = "read " + std::to_string(seen) + " from " + where;
+    const std::string text = read + ", and it should have been " + std::to_string(wanted);
+    strict::write_record(
+        strict::noticed_by(rank, read, finding_at(is_later ? "overwritten" : "misread", rank, step, text)));
   }
 
   void dropped(const std::string& text) const { fail("dropped", me, step_, text); }
@@ -133,7 +133,7 @@ class Run {
   long delivered() const { return deliveries() - delivered_before_; }
 
   static void announce(const std::string& shim) {
-    if (me == 0 && kOnLayer) strict::record({"shim", shim});
+    if (me == 0 && kOnLayer) tell("shim", shim);
   }
 
   long turn() const { return (step_ - 1) % length_; }  // The step's place in its schedule.
@@ -181,7 +181,7 @@ class Run {
     spent_ += seconds_.back();
     if (me == 0) {
       judge();
-      strict::record({"complete"});
+      strict::write_record(strict::record("complete"));
       shared_notes->enough = cost_ && spent_ > kSecondsOfTiming;
     }
     meet();

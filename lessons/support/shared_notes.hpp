@@ -51,19 +51,23 @@ inline double now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-inline void say(const std::string& line) {
-  std::fputs((line + "\n").c_str(), stdout);
-  std::fflush(stdout);
+// docs/lessons/README.md lists the kinds.
+inline strict::JsonObject finding_at(const std::string& kind, int rank, long step, const std::string& text) {
+  return strict::finding_record(
+      kind, strict::capital_rank(rank) + ", step " + std::to_string(step) + ": " + text + ".");
 }
 
-// docs/lessons/README.md lists the kinds.
 inline void fail(const std::string& kind, int rank, long step, const std::string& text) {
-  strict::record({"finding", kind,
-                  "Rank " + std::to_string(rank) + ", step " + std::to_string(step) + ": " + text + "."});
+  strict::write_record(finding_at(kind, rank, step, text));
+}
+
+// Tells the harness of a shim, a cost or a refusal.
+inline void tell(const char* type, const std::string& text) {
+  strict::write_record(strict::record(type).text("text", text));
 }
 
 [[noreturn]] inline void refuse(const std::string& reason) {
-  strict::record({"refused", reason});
+  tell("refused", reason);
   std::_Exit(2);
 }
 

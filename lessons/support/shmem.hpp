@@ -66,8 +66,7 @@ inline void put_signal(void* to, const void* from, std::size_t bytes, std::uint6
 #endif
   static bool announced = false;
   if (me == 0 && !std::exchange(announced, true)) {
-    strict::record(
-        {"shim", "put-with-signal is not known to work in this library, so put, fence and flag are timed"});
+    tell("shim", "put-with-signal is not known to work in this library, so put, fence and flag are timed");
   }
   shmem_putmem(to, from, bytes, target);
   shmem_fence();

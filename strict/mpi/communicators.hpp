@@ -28,8 +28,8 @@ struct Communicator {
 
   int rank_of(int member) const {
     if (member >= 0 && member < size()) return members[member];
-    report_and_end(Kind::wrong, "Rank " + std::to_string(strict::me) + "'s " + current_call().text() +
-                                    " names " + name_rank(member) + " of " + std::to_string(size()) + ".");
+    report_and_end(Kind::misuse, capital_rank(strict::me) + "'s " + name_access(current_call()) + " names " +
+                                     name_rank(member) + " of " + std::to_string(size()) + ".");
   }
 };
 
@@ -150,8 +150,9 @@ int MPI_Finalize() {
   const strict::Entry entry(__func__);
   for (const auto& [handle, request] : strict::mpi::requests)
     if (request.active && strict::finds_races)
-      strict::report("Rank " + std::to_string(strict::me) + " never waited for the request of its " +
-                     request.call.text() + ".");
+      strict::report(strict::Kind::misuse, strict::capital_rank(strict::me) +
+                                               " never waited for the request of its " +
+                                               strict::name_access(request.call) + ".");
   strict::close_shared_state();
   return PMPI_Finalize();
 }

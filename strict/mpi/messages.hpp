@@ -48,7 +48,7 @@ struct Envelope {
   }
 };
 
-struct Message {
+struct SentMessage {
   Envelope envelope;
   Bytes data;
 };
@@ -62,13 +62,13 @@ struct Send {
 struct Receive {
   Envelope wanted;
   Destination destination;
-  std::optional<Message> message;
+  std::optional<SentMessage> message;
   Clock posted = release();
 };
 
 inline std::map<uint64_t, std::shared_ptr<Send>> sends;  // until their receives complete
 inline std::list<std::shared_ptr<Receive>> receives;
-inline std::list<Message> unexpected;
+inline std::list<SentMessage> unexpected;
 
 enum class Mode { standard, synchronous, buffered, ready };
 
@@ -77,7 +77,7 @@ inline Operation with_nobody() {
 }
 
 // Returns the clock of the receive that takes it, if there is one.
-inline Bytes match_on_arrival(Message message) {
+inline Bytes match_on_arrival(SentMessage message) {
   for (const auto& receive : receives)
     if (!receive->message && receive->wanted.accepts(message.envelope))
       return receive->message = std::move(message), bytes_of(receive->posted);
@@ -90,8 +90,8 @@ inline Operation send(Typed from, int member, int tag, const Communicator& group
   if (member == MPI_PROC_NULL) return with_nobody();
   const int rank = group.rank_of(member);
   if (mode == Mode::buffered && from.runs.bytes() + MPI_BSEND_OVERHEAD > attached_bytes)
-    report_and_end(Kind::wrong, "Rank " + std::to_string(me) + " called " + current_call().text() +
-                                    " without enough room from MPI_Buffer_attach.");
+    report_and_end(Kind::misuse, capital_rank(me) + " called " + name_access(current_call()) +
+                                     " without enough room from MPI_Buffer_attach.");
   const auto made = sends[++sent] = std::make_shared<Send>(Send{Source(std::move(from.runs))});
   const Envelope envelope = {group.topic, group.me, tag, from.type, me, sent, release()};
   const auto arrive = [envelope](Bytes data) { return match_on_arrival({envelope, std::move(data)}); };
@@ -101,8 +101,8 @@ inline Operation send(Typed from, int member, int tag, const Communicator& group
     made->matched = true, made->posted = value_of<Clock>(posted);
   changed(rank);
   if (mode == Mode::ready && !made->matched)
-    report("Rank " + std::to_string(me) + " called " + current_call().text() + " before " + name_rank(rank) +
-           " had posted a receive.");
+    report(Kind::misuse, capital_rank(me) + " called " + name_access(current_call()) + " before " +
+                             name_rank(rank) + " had posted a receive.");
   // A standard send may wait for its receive, or may not.
   const bool waits =
       mode == Mode::synchronous || (mode == Mode::standard && schedule().landing == Landing::late);
@@ -114,29 +114,29 @@ inline Operation send(Typed from, int member, int tag, const Communicator& group
           [=] { return name_rank(rank) + " to post a receive"; }};
 }
 
-inline std::list<Message>::iterator find_unexpected(const Envelope& wanted) {
+inline std::list<SentMessage>::iterator find_unexpected(const Envelope& wanted) {
   return std::find_if(unexpected.begin(), unexpected.end(),
-                      [&](const Message& each) { return wanted.accepts(each.envelope); });
+                      [&](const SentMessage& each) { return wanted.accepts(each.envelope); });
 }
 
-inline std::string sender_named(int member, const Communicator& group) {
+inline Message sender_named(int member, const Communicator& group) {
   return "a message from " + (member == MPI_ANY_SOURCE ? "any rank" : name_rank(group.rank_of(member)));
 }
 
 inline void finish_receive(const std::shared_ptr<Receive>& receive, MPI_Status& status) {
   const auto& [envelope, data] = *receive->message;
   if (data.size() > receive->destination.bytes())
-    report_and_end(Kind::wrong, "Rank " + std::to_string(me) + "'s " + receive->destination.call().text() +
-                                    " has no room for the " + std::to_string(data.size()) + " bytes that " +
-                                    name_rank(envelope.sender) + " sent.");
+    report_and_end(Kind::misuse, capital_rank(me) + "'s " + name_access(receive->destination.call()) +
+                                     " has no room for the " + std::to_string(data.size()) + " bytes that " +
+                                     name_rank(envelope.sender) + " sent.");
   if (const int type = receive->wanted.type; type != 0 && envelope.type != 0 && type != envelope.type)
-    report("Rank " + std::to_string(me) + "'s " + receive->destination.call().text() + " takes as " +
-           kNumbers[type - 1] + " what " + name_rank(envelope.sender) + " sent as " +
-           kNumbers[envelope.type - 1] + ".");
-  const Bytes fault = run_on_rank(envelope.sender, [number = envelope.number] {
+    report(Kind::misuse, capital_rank(me) + "'s " + name_access(receive->destination.call()) + " takes as " +
+                             kNumbers[type - 1] + " what " + name_rank(envelope.sender) + " sent as " +
+                             kNumbers[envelope.type - 1] + ".");
+  const Message fault = message_from(envelope.sender, [number = envelope.number] {
     return sends.extract(number).mapped()->source.give_back();
   });
-  if (!fault.empty()) report(fault, Kind::buffer);
+  if (!fault.empty()) report(Kind::buffer, fault);
   record_landing("message", envelope.number, envelope.sender);
   acquire(envelope.sent);
   ++traffic;
@@ -151,9 +151,9 @@ inline Operation receive(Typed into, int member, int tag, const Communicator& gr
       Receive{{group.topic, member, tag, into.type}, Destination(std::move(into.runs)), {}});
   receives.push_back(made);
   receives_in_flight = [] {
-    return receives.empty()
-               ? ""
-               : " In flight: " + name_rank(me) + "'s " + receives.front()->destination.call().text() + ".";
+    return receives.empty() ? ""
+                            : " In flight: " + name_rank(me) + "'s " +
+                                  name_access(receives.front()->destination.call()) + ".";
   };
   if (const auto found = find_unexpected(made->wanted); found != unexpected.end()) {
     const Envelope envelope = found->envelope;

@@ -17,7 +17,7 @@ namespace strict::mpi {
 struct Operation {
   std::function<bool()> is_ready;
   std::function<void(MPI_Status&)> finish;
-  std::function<std::string()> whom;
+  std::function<Message()> whom;
 };
 
 struct Request {
@@ -67,8 +67,8 @@ inline int wait_for(const std::optional<Operation>& operation, MPI_Status* statu
 
 inline Request& request_of(MPI_Request handle) {
   if (requests.count(handle) != 0) return requests.at(handle);
-  report_and_end(Kind::wrong,
-                 "Rank " + std::to_string(me) + " gave " + current_call().text() + " no valid request.");
+  report_and_end(Kind::misuse,
+                 capital_rank(me) + " gave " + name_access(current_call()) + " no valid request.");
 }
 
 inline bool is_active(MPI_Request handle) { return handle != MPI_REQUEST_NULL && request_of(handle).active; }
@@ -144,8 +144,8 @@ inline int restart_all(int count, MPI_Request* handles) {
   for (int i = 0; i < count; ++i) {
     Request& request = request_of(handles[i]);
     if (request.active || !request.restart)
-      report_and_end(Kind::wrong, "Rank " + std::to_string(me) + "'s " + current_call().text() +
-                                      " starts a request that is still in flight.");
+      report_and_end(Kind::misuse, capital_rank(me) + "'s " + name_access(current_call()) +
+                                       " starts a request that is still in flight.");
     request.active = request.restart();
     request.call = current_call();
   }

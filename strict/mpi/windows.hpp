@@ -46,9 +46,9 @@ inline Window& known_window(MPI_Win handle) {
   return windows.at(handle);
 }
 
-[[noreturn]] inline void misuse(const std::string& what) {
-  report_and_end(Kind::wrong, "Rank " + std::to_string(me) + " called " + current_call().text() + " " + what +
-                                  "." + in_flight(me));
+[[noreturn]] inline void misuse(const Message& what) {
+  report_and_end(Kind::misuse, capital_rank(me) + " called " + name_access(current_call()) + " " + what +
+                                   "." + in_flight(me));
 }
 
 inline bool orders_accumulates(MPI_Info info) {

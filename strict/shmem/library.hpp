@@ -55,8 +55,8 @@ inline Place place_of(const void* address, int rank, size_t bytes) {
   Dl_info program = {};
   dladdr(&shared_state, &program);
   if (bytes > 0 && (dladdr(address, &given) == 0 || given.dli_fbase != program.dli_fbase))
-    report_and_end(Kind::wrong, "Rank " + std::to_string(me) + " gave " + current_call().text() +
-                                    " an address that is not symmetric.");
+    report_and_end(Kind::misuse, capital_rank(me) + " gave " + name_access(current_call()) +
+                                     " an address that is not symmetric.");
   return {rank, kProgram, {start - reinterpret_cast<const char*>(&shared_state), bytes}};
 }
 

@@ -131,8 +131,8 @@ void wait_a_turn() {
   if (!is_scheduling()) return real_progress();
   const Entry entry("upcxx::future::wait");
   if (in_callback)
-    report_and_end(Kind::wrong, "Rank " + std::to_string(me) + " called " + current_call().text() +
-                                    " inside a callback, where it never ends.");
+    report_and_end(Kind::misuse, capital_rank(me) + " called " + name_access(current_call()) +
+                                     " inside a callback, where it never ends.");
   if (run_notices()) return;
   const std::vector<Held> open = held([](const Transfer& each) { return !each.landed; });
   if (open.empty() && untold.empty()) return note_poll(me, current_call().site());
@@ -148,8 +148,8 @@ void wait_a_turn() {
 uint64_t send_call(int rank, const std::function<void(uint64_t)>& real_send) {
   static uint64_t sent = 0;
   if (rank < 0 || rank >= ranks)
-    report_and_end(Kind::wrong, "Rank " + std::to_string(me) + "'s " + current_call().text() + " names " +
-                                    name_rank(rank) + ".");
+    report_and_end(Kind::misuse, capital_rank(me) + "'s " + name_access(current_call()) + " names " +
+                                     name_rank(rank) + ".");
   const uint64_t number = ++sent * kMostRanks + me;
   sender = &real_send;
   run_on_ranks(rank == me ? Ranks{me} : Ranks{me, rank}, [number, rank, from = me] {
@@ -166,8 +166,8 @@ void require_complete(const Filter& scope) {
   for (const auto& [number, each] : untold)
     if (scope(*each.first)) open.push_back(each.first);
   if (open.empty()) return;
-  report("Rank " + std::to_string(me) + " called " + current_call().text() +
-         " before it had waited for its " + open.back()->call.text() + ".");
+  report(Kind::misuse, capital_rank(me) + " called " + name_access(current_call()) +
+                           " before it had waited for its " + name_access(open.back()->call) + ".");
   for (const Held& each : open) land(each);
 }
 

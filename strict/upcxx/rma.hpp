@@ -15,8 +15,9 @@ strict::Place place_of(::upcxx::global_ptr<T> pointer, size_t count) {
   static std::map<int, std::pair<::upcxx::global_ptr<const char>, intptr_t>> anchors;
   if (count == 0 && pointer.is_null()) return {strict::me, strict::kAddresses, {}};
   if (pointer.is_null())
-    strict::report_and_end(strict::Kind::wrong, "Rank " + std::to_string(strict::me) + " gave " +
-                                                    strict::current_call().text() + " a null pointer.");
+    strict::report_and_end(strict::Kind::misuse, strict::capital_rank(strict::me) + " gave " +
+                                                     strict::name_access(strict::current_call()) +
+                                                     " a null pointer.");
   const auto start = ::upcxx::reinterpret_pointer_cast<const char>(pointer);
   const int rank = start.where();
   if (anchors.count(rank) == 0)
@@ -176,13 +177,15 @@ class atomic_domain {
                const Chosen& chosen) const {
     const strict::Entry entry(name);
     if (std::find(operations_.begin(), operations_.end(), op) == operations_.end())
-      strict::report("Rank " + std::to_string(strict::me) + "'s " + strict::current_call().text() +
-                     " is not among its domain's operations.");
+      strict::report(strict::Kind::misuse, strict::capital_rank(strict::me) + "'s " +
+                                               strict::name_access(strict::current_call()) +
+                                               " is not among its domain's operations.");
     if (!allows(op, order))
       strict::report(
-          "Rank " + std::to_string(strict::me) + "'s " + strict::current_call().text() +
-          " has a memory order that UPC++ does not allow. Use relaxed, acquire on all but a store, "
-          "release on all but a load, or acq_rel on an update.");
+          strict::Kind::misuse,
+          strict::capital_rank(strict::me) + "'s " + strict::name_access(strict::current_call()) +
+              " has a memory order that UPC++ does not allow. Use relaxed, acquire on all but a store, "
+              "release on all but a load, or acq_rel on an update.");
     strict::Transfer transfer;
     transfer.target = place_of(word, 1);
     transfer.scope = scope_;

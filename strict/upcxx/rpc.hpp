@@ -168,7 +168,7 @@ struct Ask {
     return ::upcxx::make_future()
         .then([&] { return function(std::forward<Arguments>(arguments)...); })
         .then([*this](const auto&... results) {
-          send("reply to upcxx::rpc", caller, Completions<>{}, reply, results...);
+          send(strict::kRpcReply, caller, Completions<>{}, reply, results...);
         });
   }
 };

@@ -21,9 +21,9 @@ inline strict::Ranks members_of(const ::upcxx::team& group) {
 inline uint64_t next_topic(const ::upcxx::team& group) {
   static std::map<::upcxx::team_id, uint64_t> calls;
   if (strict::upcxx_layer::is_in_callback())
-    strict::report_and_end(strict::Kind::wrong, "Rank " + std::to_string(strict::me) + " called " +
-                                                    strict::current_call().text() +
-                                                    " inside a callback, where UPC++ allows no collective.");
+    strict::report_and_end(strict::Kind::misuse, strict::capital_rank(strict::me) + " called " +
+                                                     strict::name_access(strict::current_call()) +
+                                                     " inside a callback, where UPC++ allows no collective.");
   const uint64_t id = std::hash<::upcxx::team_id>()(group.id());
   return strict::topic_of(strict::bytes_of(id) + strict::bytes_of(++calls[group.id()]) +
                           strict::current_call().name.data());

@@ -12,7 +12,7 @@ from pgasbench.base.errors import Refused
 from pgasbench.cli import marking
 from pgasbench.lessons import exercises
 from pgasbench.lessons.catalog import all_lessons, find_lesson
-from pgasbench.lessons.exercises import Mark
+from pgasbench.lessons.exercises import AnswerMark
 from pgasbench.races.programs import Trial
 from pgasbench.stacks.config import Site
 from runtime_stacks import stack_of
@@ -157,13 +157,15 @@ def test_an_answer_is_contained_and_brings_no_stack_file(pgasbench, tmp_path):
 
 def test_an_interrupted_marking_keeps_the_earlier_marks(tmp_path, monkeypatch):
     def check(lesson, folders, *rest):
-        yield Mark(lesson=lesson.name, folder=str(folders[0]), status="missing", message="none")
+        yield AnswerMark(
+            lesson=lesson.name, folder=str(folders[0]), status="missing", message="none"
+        )
         raise KeyboardInterrupt
 
     monkeypatch.setattr(exercises, "check", check)
     monkeypatch.setattr(marking, "choose_stacks", lambda *given: {})
     path, handed_in = tmp_path / "marks.csv", marking.HandedIn(all_lessons(), [tmp_path], None)
-    mark = partial(marking.mark, handed_in, Site(), Trial(), marking.Outputs(path, None, False))
+    mark = partial(marking.mark_all, handed_in, Site(), Trial(), marking.Outputs(path, None, False))
     path.write_text("name,grade\n")
     with pytest.raises(Refused, match="did not write it"):
         mark()

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from corpora import sampled
-from pgasbench.races.programs import Trial, built, try_program
+from pgasbench.races.building import built
+from pgasbench.races.programs import Trial, try_program
 from runtime_stacks import stacks_to_try
 
 ROOT = Path(__file__).parents[2]
@@ -28,14 +29,14 @@ def test_the_twins(stack, monkeypatch):
     monkeypatch.chdir(path.parent)
     with built([path], stack) as program:
         right = try_program(stack, program, Trial(ranks=3))
-        assert ([f.message for f, _ in right.faults], right.reason) == ([], "")
+        assert (right.findings, right.reason) == ((), "")
         assert len(right.launches) == 14
         missed = {}
         for name, (kind, line) in sampled(twins(path).items(), lambda twin: twin[1][0]):
-            outcome = try_program(stack, program, Trial(ranks=3, arguments=[name]))
-            found = [finding for finding, _ in outcome.faults]
+            result = try_program(stack, program, Trial(ranks=3, arguments=[name]))
+            found = result.findings
             if not any(f.kind == kind and f"{path.name}:{line}" in f.lines for f in found):
-                missed[name] = outcome.reason, [(f.kind, f.message) for f in found]
+                missed[name] = result.reason, [(f.kind, f.message) for f in found]
     assert not missed, "\n".join(map(str, missed.items()))
 
 
@@ -51,5 +52,5 @@ def test_the_primers_program_is_right(stack):
     (path,) = (ROOT / "examples" / "primer").glob(f"ring-{stack.runtime}.c*")
     assert path.read_text() in (ROOT / "docs/lessons/primer.md").read_text()
     with built([path], stack) as program:
-        outcome = try_program(stack, program, Trial(ranks=3, schedules=4))
-    assert (outcome.status, len(outcome.shown.output)) == ("ok", 3), outcome
+        result = try_program(stack, program, Trial(ranks=3, schedules=4))
+    assert (result.status, len(result.shown_launch.output)) == ("ok", 3), result

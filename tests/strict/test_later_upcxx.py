@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from pgasbench.base.errors import Refused
-from pgasbench.races.programs import Trial, built, try_program
+from pgasbench.races.building import built
+from pgasbench.races.programs import Trial, try_program
 from pgasbench.stacks.compiling import DoesNotCompile
 from runtime_stacks import stacks_to_try
 
@@ -61,11 +62,11 @@ def test_its_teams_queries_eager_completion_and_memory_orders(stack, tmp_path):
             try_program(stack, program, Trial(ranks=3, arguments=[mistake]))
             for mistake in ("none", "eager", "seq_cst", "callback")
         )
-    assert (right.status, right.reason) == ("ok", ""), right.faults
-    assert {finding.kind for finding, _ in eager.faults} == {"exit"}
-    assert not eager.launches[0].has_findings
-    assert any(f.kind == "misuse" and "memory order" in f.message for f, _ in ordered.faults)
-    assert any(f.kind == "misuse" and "no collective" in f.message for f, _ in nested.faults)
+    assert (right.status, right.reason) == ("ok", ""), right.findings
+    assert {finding.kind for finding in eager.findings} == {"exit"}
+    assert not eager.launches[0].findings
+    assert any(f.kind == "misuse" and "memory order" in f.message for f in ordered.findings)
+    assert any(f.kind == "misuse" and "no collective" in f.message for f in nested.findings)
 
 
 def test_a_gap_of_the_layer_is_not_blamed_on_the_program(stack, tmp_path):

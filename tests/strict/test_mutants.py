@@ -13,8 +13,8 @@ import tomli
 from mutants import mutate
 
 from corpora import WHOLE, sampled
+from pgasbench.races.variants import tiny_cases, verify_on
 from pgasbench.results.runtimes import RUNTIMES
-from pgasbench.running.verification import tiny_cases, verify_on
 from pgasbench.stacks.build import build_strict
 from pgasbench.study.study import Group, Study
 from runtime_stacks import ALL_STACKS
@@ -52,8 +52,8 @@ def test_the_shipped_variants_pass(stack, planner, seed):
     ]
     cases = tiny_cases(planner, groups, (3, 4) if WHOLE else (4,))
     verdicts = list(verify_on(stack, build_strict(stack), cases, Study(seed=seed)))
-    assert {v.name for v in verdicts} == {
-        f"{case.pattern}/{case.variant}" for case in cases if stack.runtime in case.runtimes
+    assert {(v.pattern, v.variant) for v in verdicts} == {
+        (case.pattern, case.variant) for case in cases if stack.runtime in case.runtimes
     }
     lacking = [v for v in verdicts if v.pattern == "fft" and v.status == "unsupported"]
     assert [v for v in verdicts if v.status != "ok" and v not in lacking] == []
@@ -94,8 +94,9 @@ def test_a_variant_that_lacks_a_synchronization_is_caught(stack, usable, planner
     print(f"{stack.name}: {len(mutants)} mutants, {len(wrong)} wrong, {len(ran)} could run")
     assert {m.file.parent.name for m in found.keys() - ran.keys()} <= {"fft"}
     misjudged = [m.name for m, each in ran.items() if each[-1].status != "wrong"]
+    assert all(r.findings[0].hint for own in ran.values() for r in own if r.status == "wrong")
     right = [mutant for mutant in mutants if WHOLE and mutant.name in survivors]
-    misjudged += [(m.name, v.reason) for m in right for v in verdicts(m) if v.status != "ok"]
+    misjudged += [(m.name, v.summary) for m in right for v in verdicts(m) if v.status != "ok"]
     assert not misjudged, "\n".join(map(str, misjudged))
     for mutant in random.Random(1).sample(list(ran), 20 if WHOLE else 2):
         assert verdicts(mutant) == ran[mutant]

@@ -3,10 +3,9 @@
 import re
 from pathlib import Path
 
-from pgasbench.launch.launch import local_job
-from pgasbench.launch.supervision import run_foreign
 from pgasbench.lessons.programs import Source, compile_program
-from pgasbench.races.source_lines import with_lines
+from pgasbench.races.programs import Trial, launch_program
+from pgasbench.races.result import findings_in
 
 PROGRAMS = Path(__file__).parents[1] / "programs" / "strict"
 AT = r"at twins\.cpp:\d+"
@@ -61,9 +60,9 @@ def test_right_programs_pass_and_their_twins_are_caught(usable):
     program = compile_program(Source(stack, "twins.cpp", text))
 
     def output(*twin, ranks=3):
-        lines = []
-        run_foreign(stack, local_job(ranks, 0), [str(program), *twin], 60, lines.append)
-        return with_lines("\n".join(lines), program)
+        records = launch_program(stack, [str(program), *twin], Trial(ranks=ranks))
+        found = [f"finding: {finding.message}" for finding in findings_in(records.schedules)]
+        return "\n".join([*records.output, *found, records.trouble])
 
     findings = FINDINGS[stack.runtime] | {"long_finding": r"finding: \.{1000000} The end"}
     right = output()

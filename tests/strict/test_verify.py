@@ -8,8 +8,9 @@ import pytest
 
 from ideas import FLUSH, PUT, write_ideas
 from pgasbench.base.errors import Refused
+from pgasbench.races.hints import hint_for
+from pgasbench.races.variants import tiny_cases
 from pgasbench.results.store import read_run
-from pgasbench.running.verification import tiny_cases
 from pgasbench.study.study import Group
 
 
@@ -37,18 +38,22 @@ def test_a_dropped_flush_is_found_explained_and_never_timed(pgasbench, ideas, tm
     }
     line = line_of("MPI_Put")
     assert f"'s MPI_Put at mpi/rate/hasty.cpp:{line}, 24 bytes" in cases["hasty"]["reason"]
+    (finding,) = cases["hasty"]["findings"]
+    assert (finding["kind"], finding["lines"]) == ("mismatch", [f"mpi/rate/hasty.cpp:{line}"])
+    assert finding["hint"] == hint_for("incomplete", "", "mpi")
     assert "does not model MPI_Improbe at mpi/rate/odd.cpp" in cases["odd"]["reason"]
 
     repeat = shlex.split(cases["hasty"]["reason"].partition("To repeat: ")[2])
     again = pgasbench(*repeat[1:], "--json")
     assert json.loads(again.stdout)["cases"] == [cases["hasty"]]
     assert pgasbench("verify", *ideas, "--variant", "odd").returncode == 2
-    pgasbench("verify", *ideas, "--variant", "hasty", "--timeline", "drawn")
+    shown = pgasbench("verify", *ideas, "--variant", "hasty", "--timeline", "drawn").stdout
+    assert "  mismatch\n" in shown and f"Hint: {finding['hint']}" in shown
     (picture,) = (tmp_path / "drawn").glob("rate-hasty-*.svg")
     assert "still in flight" in picture.read_text()
     [crash] = json.loads(pgasbench("verify", *ideas, "--variant", "wild", "--json").stdout)["cases"]
-    assert crash["status"] == "crashed"
-    assert f"fault at mpi/rate/wild.cpp:{line_of(FLUSH)}." in crash["reason"]
+    assert (crash["status"], crash["findings"][0]["kind"]) == ("crashed", "crash")
+    assert crash["findings"][0]["lines"] == [f"mpi/rate/wild.cpp:{line_of(FLUSH)}"]
 
     runs = [pgasbench("run", *ideas, *variants, "--launches", 2, "--out", out) for out in "ab"]
     assert [done.returncode for done in runs] == [1, 1]

@@ -70,7 +70,7 @@ class Commands(NamedTuple):
     def line(self, lesson: Lesson, *words: str) -> str:
         chosen = ["--stack", self.stack] if self.stack else []
         line = shlex.join(["pgasbench", "lesson", lesson.spelling, *words, *chosen])
-        return with_config(line + " --offline" * self.site.offline, self.site.chosen)
+        return with_config(f"{line} --offline" if self.site.offline else line, self.site.chosen)
 
 
 @options.command()
@@ -89,7 +89,7 @@ def lesson(
 ) -> None:
     """See a synchronization bug happen, fix it, and see what the fix costs."""
     paths = [("--start", start), ("--csv", csv), ("--timeline", timeline)]
-    for option, path in (*paths, *(("--check", each) for each in check or ())):
+    for option, path in (*paths, *(("--check", folder) for folder in check or ())):
         if path and str(path).startswith("--"):
             what = "file" if option == "--csv" else "folder"
             raise Refused(f"{option} needs a {what} before {path}, as in {option} lab.")
@@ -106,7 +106,9 @@ def lesson(
     )
     if check:
         handed_in = marking.HandedIn(lessons or all_lessons(), [*check, *(folders or ())], stack)
-        raise Exit(marking.mark(handed_in, site, trial, marking.Outputs(csv, timeline, as_json)))
+        raise Exit(
+            marking.mark_all(handed_in, site, trial, marking.Outputs(csv, timeline, as_json))
+        )
     if folders:
         raise Refused(f"Unexpected {folders[0]}. Name one lesson; folders follow --check.")
     if csv:
@@ -114,7 +116,7 @@ def lesson(
     if len(lessons) != 1:
         lessons = lessons or all_lessons()
         if start or timeline:
-            raise Refused(f"Name a lesson first: {', '.join(each.spelling for each in lessons)}.")
+            raise Refused(f"Name a lesson first: {', '.join(known.spelling for known in lessons)}.")
         _list(lessons, commands, as_json)
         return
     if as_json:
@@ -123,7 +125,12 @@ def lesson(
     stacks = choose_stacks(chosen.runtimes, stack, site)
     runtimes = marking.runtimes_for(chosen, stacks, stack)
     if start:
-        _start(chosen, next((each for each in runtimes if each in stacks), ""), start, commands)
+        _start(
+            chosen,
+            next((runtime for runtime in runtimes if runtime in stacks), ""),
+            start,
+            commands,
+        )
         return
     _introduce(chosen)
     trial = replace(trial, schedules=schedules or transcripts.SCHEDULES)
@@ -140,19 +147,19 @@ def _list(lessons: Sequence[Lesson], commands: Commands, as_json: bool) -> None:
         print_json(
             [
                 {
-                    "name": each.name,
-                    **each.about.model_dump(include=told),
-                    "runtimes": each.runtimes,
+                    "name": lesson.name,
+                    **lesson.about.model_dump(include=told),
+                    "runtimes": lesson.runtimes,
                 }
-                for each in lessons
+                for lesson in lessons
             ]
         )
         return
     listing = table("Lesson", "The program", "Runtimes")
     listing.columns[0].no_wrap = True
-    for each in lessons:
-        runtimes = ", ".join(RUNTIME_NAMES[runtime] for runtime in each.runtimes)
-        listing.add_row(each.name, each.about.task, runtimes)
+    for lesson in lessons:
+        runtimes = ", ".join(RUNTIME_NAMES[runtime] for runtime in lesson.runtimes)
+        listing.add_row(lesson.name, lesson.about.task, runtimes)
     results.print(listing)
     tell(f"Each program has one bug. Begin with: {commands.line(lessons[0], '--start', 'lab')}")
 
@@ -197,9 +204,10 @@ def _walk(
         tell(f"On {transcript.setting}\n")
         for part in screen.story(lesson, runtime, transcript):
             tell(part)
-        for program, run in transcript.runs.items() if timeline and not why_not else ():
-            title = f"{lesson.name}/{program} on {transcript.stack}"
-            draw_schedule(run.seen, title, f"{lesson.name}-{runtime}-{program}", timeline or Path())
+        if timeline and not why_not:
+            for program, run in transcript.runs.items():
+                title = f"{lesson.name}/{program} on {transcript.stack}"
+                draw_schedule(run.seen, title, f"{lesson.name}-{runtime}-{program}", timeline)
     return faults
 
 
@@ -208,7 +216,7 @@ def _start(lesson: Lesson, runtime: str, folder: Path, commands: Commands) -> No
     if not runtime:
         say(lacking(lesson.runtimes[0]))
     is_marked = MARKED.search(lesson.source(runtime or lesson.runtimes[0]))
-    where = " between `// lesson: begin` and `// lesson: end`" * bool(is_marked)
+    where = " between `// lesson: begin` and `// lesson: end`" if is_marked else ""
     tell(
         *filter(None, [f"Wrote {path}", lesson.about.task]),
         f"Find its bug{where}. To see it fail, and later to check your fix:",

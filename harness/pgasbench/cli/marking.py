@@ -13,9 +13,9 @@ from pgasbench.base.paths import numbered
 from pgasbench.cli.drawing import draw_schedule
 from pgasbench.cli.output import print_json, results, say, table, tell
 from pgasbench.launch.first_stacks import choose_stacks
-from pgasbench.lessons import exercises, screen, transcripts
+from pgasbench.lessons import exercises, screen
 from pgasbench.lessons.catalog import Lesson
-from pgasbench.lessons.exercises import Mark
+from pgasbench.lessons.exercises import AnswerMark
 from pgasbench.races.programs import Trial
 from pgasbench.results.outputs import is_stream, prepare_output, write_output
 from pgasbench.results.records import RUNTIME_NAMES
@@ -46,11 +46,11 @@ def runtimes_for(lesson: Lesson, stacks: Mapping[str, Stack], named: str | None)
     return runtimes
 
 
-def mark(handed_in: HandedIn, site: Site, trial: Trial, outputs: Outputs) -> int:
+def mark_all(handed_in: HandedIn, site: Site, trial: Trial, outputs: Outputs) -> int:
     """Returns the exit status."""
     lessons, several = handed_in.lessons, len(handed_in.lessons) > 1
     # A glob of a class's folders may match a list of names, or earlier marks.
-    folders = [each for each in dict.fromkeys(handed_in.folders) if not each.is_file()]
+    folders = [path for path in dict.fromkeys(handed_in.folders) if not path.is_file()]
     if not folders:
         raise Refused(f"{handed_in.folders[0]} is a file. Give --check the folder that holds it.")
     for path in sorted(set(handed_in.folders) - set(folders)):
@@ -58,37 +58,42 @@ def mark(handed_in: HandedIn, site: Site, trial: Trial, outputs: Outputs) -> int
     if outputs.csv:
         prepare_output(outputs.csv, exercises.CSV_SIGNATURE, ANOTHER_CSV)
     site = replace(site, marked=tuple(folders))
-    needed = {r for each in lessons for f in folders for r in exercises.answers_in(each, f)}
+    needed = {
+        runtime
+        for lesson in lessons
+        for folder in folders
+        for runtime in exercises.answers_in(lesson, folder)
+    }
     stacks = choose_stacks(needed, handed_in.stack, site)
     if stacks:
         require_usable_cache()
     trial = replace(trial, schedules=trial.schedules or exercises.SCHEDULES)
-    marks: list[Mark] = []
+    marks: list[AnswerMark] = []
     try:
-        for each in _marks(handed_in._replace(folders=folders), stacks, trial):
-            if not outputs.as_json and not (several and each.message.endswith(exercises.NOT_BEGUN)):
-                _show(each)
-            if outputs.timeline and each.run:
-                path = Path(each.folder, each.file)
-                name = f"{Path(each.folder).resolve().name}-{path.stem}"
-                draw_schedule(each.run.seen, f"{path} on {each.stack}", name, outputs.timeline)
-            marks.append(each.but(run=each.run and each.run.but(seen=())))
+        for mark in _marks(handed_in._replace(folders=folders), stacks, trial):
+            if not outputs.as_json and (mark.begun or not several):
+                _show(mark)
+            if outputs.timeline and mark.run:
+                path = Path(mark.folder, mark.file)
+                name = f"{Path(mark.folder).resolve().name}-{path.stem}"
+                draw_schedule(mark.run.seen, f"{path} on {mark.stack}", name, outputs.timeline)
+            marks.append(mark.but(run=mark.run and mark.run.but(seen=())))
     except BaseException:
         if outputs.csv and marks and not is_stream(outputs.csv):
             _write_csv(_beside(outputs.csv, "partial"), marks, folders)
         raise
     if outputs.as_json:
-        listed = [each.model_dump(mode="json") for each in marks]
+        listed = [mark.model_dump(mode="json") for mark in marks]
         asked = {"seed": trial.seed, "schedules": trial.schedules}
         print_json({"lesson": None if several else lessons[0].name, **asked, "marks": listed})
     elif several:
         _sum_up(marks)
     if outputs.csv:
         _write_csv(outputs.csv, marks, folders)
-    return int(any(each.status != "passed" for each in marks))
+    return int(any(mark.status != "passed" for mark in marks))
 
 
-def _marks(handed_in: HandedIn, stacks: Mapping[str, Stack], trial: Trial) -> Iterator[Mark]:
+def _marks(handed_in: HandedIn, stacks: Mapping[str, Stack], trial: Trial) -> Iterator[AnswerMark]:
     several = len(handed_in.lessons) > 1
     for lesson in handed_in.lessons:
         if several and handed_in.stack and stacks.keys().isdisjoint(lesson.runtimes):
@@ -97,9 +102,9 @@ def _marks(handed_in: HandedIn, stacks: Mapping[str, Stack], trial: Trial) -> It
         yield from exercises.check(lesson, handed_in.folders, stacks, runtimes, trial)
 
 
-def _write_csv(path: Path, marks: Sequence[Mark], folders: Sequence[Path]) -> None:
+def _write_csv(path: Path, marks: Sequence[AnswerMark], folders: Sequence[Path]) -> None:
     places = {str(folder): place for place, folder in enumerate(folders)}
-    lines = exercises.csv_lines(sorted(marks, key=lambda each: places[each.folder]))
+    lines = exercises.csv_lines(sorted(marks, key=lambda mark: places[mark.folder]))
     content = "".join(lines).encode(errors="replace")
     prepare_output(path, exercises.CSV_SIGNATURE, ANOTHER_CSV)
     # A teacher may have changed some of the earlier marks by hand.
@@ -113,23 +118,25 @@ def _write_csv(path: Path, marks: Sequence[Mark], folders: Sequence[Path]) -> No
 
 def _beside(path: Path, word: str) -> Path:
     """A free name, such as marks.partial.csv."""
-    names = (path.with_suffix(f".{each}.csv") for each in numbered(word))
+    names = (path.with_suffix(f".{name}.csv") for name in numbered(word))
     return next(name for name in names if not name.exists())
 
 
-def _show(mark: Mark) -> None:
+def _show(mark: AnswerMark) -> None:
     where = f"{Path(mark.folder, mark.file)}{f' on {mark.stack}' if mark.stack else ''}"
     style = "bold green" if mark.status == "passed" else "bold red"
     tell(f"{where}: {mark.status.replace('-', ' ')}", style=style)
-    lines = list(transcripts.report(mark.run)) if mark.run else [mark.message]
-    tell(screen.styled(lines + [f"hint: {mark.hint}"] * bool(mark.hint)))
+    lines = list(screen.run_lines(mark.run)) if mark.run else [(mark.message, "")]
+    if mark.hint:
+        lines.append((f"hint: {mark.hint}", ""))
+    tell(screen.indented(lines))
 
 
-def _sum_up(marks: Sequence[Mark]) -> None:
+def _sum_up(marks: Sequence[AnswerMark]) -> None:
     """A lesson counts as passed if one of its files does."""
     summary = table("Folder", "Passed", "Not passed", "Missing")
-    for folder, own in map_reduce(marks, lambda each: each.folder).items():
-        statuses = map_reduce(own, lambda each: each.lesson, lambda each: each.status)
+    for folder, own in map_reduce(marks, lambda mark: mark.folder).items():
+        statuses = map_reduce(own, lambda mark: mark.lesson, lambda mark: mark.status)
         passed = [name for name, found in statuses.items() if "passed" in found]
         missing = [name for name, found in statuses.items() if found == ["missing"]]
         failed = [name for name in statuses if name not in (*passed, *missing)]

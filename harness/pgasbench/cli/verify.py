@@ -10,19 +10,20 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from pgasbench.base.errors import Refused
+from pgasbench.base.words import plural
 from pgasbench.cli import options, verify_program
 from pgasbench.cli.drawing import TimelineFolder, draw_schedule
 from pgasbench.cli.options import load_planner
-from pgasbench.cli.output import print_json, tell, tell_sentences
-from pgasbench.races import programs
+from pgasbench.cli.output import print_json, tell
+from pgasbench.races import programs, variants
 from pgasbench.races.building import SUFFIXES
 from pgasbench.results.records import FAILURES
 from pgasbench.results.repeat import with_config
-from pgasbench.running import verification
 from pgasbench.stacks.config import Site
 from pgasbench.study.request import Request
 
 KEPT = {"stacks", "variants", "variants_from", "ranks", "set", "seed", "timeout"}
+VARIANT_KEYS = {"pattern", "variant", "stack", "ranks", "seed", "status", "parameters", "findings"}
 What = Annotated[
     list[str] | None,
     Argument(
@@ -48,7 +49,7 @@ Schedules = Annotated[
 
 @options.command(
     without=options.STUDY_FLAGS.keys() - KEPT,
-    ranks=f"{','.join(map(str, verification.RANKS))}, and {programs.RANKS} for a program",
+    ranks=f"{','.join(map(str, variants.RANKS))}, and {programs.RANKS} for a program",
     timeout=f"120, and {programs.SECONDS} for a program's schedule",
 )
 def verify(
@@ -72,7 +73,7 @@ def verify(
         trial = programs.Trial(
             arguments=arguments, schedules=schedules, events=bool(timeline), coherent=coherent
         )
-        asked = verify_program.Asked(sources, _split(flags or ""), trial, timeline)
+        asked = verify_program.ProgramRequest(sources, _split(flags or ""), trial, timeline)
         raise Exit(verify_program.verify(asked, request, site, as_json))
     if flags or schedules or coherent:
         raise Refused("--flags, --schedules and --coherent are for a program. Name its source.")
@@ -93,29 +94,30 @@ def _verify_variants(
     request: Request, what: Sequence[str], site: Site, timeline: Path | None, as_json: bool
 ) -> None:
     request, planner = request.of(*what), load_planner(site)
-    own, cases = request.own_folder(planner), []
-    for verdict, schedules in verification.verify(request, planner, site, events=bool(timeline)):
-        if verdict.status in FAILURES:
-            line = with_config(verdict.repeat_line(own), site.chosen)
-            verdict = verdict.but(reason=f"{verdict.reason.removesuffix('.')}. To repeat: {line}")
-        cases.append(verdict)
-        title = (
-            f"{verdict.name} on {verdict.stack}, {verdict.ranks} rank{'s' * (verdict.ranks > 1)}"
-        )
+    own_folder = request.own_folder(planner)
+    counts, cases = Counter[str](), []
+    for result in variants.verify(request, planner, site, events=bool(timeline)):
+        counts[result.status] += 1
+        name = f"{result.pattern}/{result.variant}"
+        title = f"{name} on {result.stack}, {plural(result.ranks, 'rank')}"
+        reason, repeat = result.summary, ""
+        if result.status in FAILURES:
+            command = variants.repeat_command(result)
+            if own_folder:
+                command += ["--variants-from", own_folder]
+            repeat = f"To repeat: {with_config(shlex.join(command), site.chosen)}"
+            reason = f"{reason.removesuffix('.')}. {repeat}"
+        cases.append(result.model_dump(include=VARIANT_KEYS) | {"reason": reason})
         if not as_json:
-            tell(
-                f"{verdict.status:<12}{title}", style="red" if verdict.status in FAILURES else None
+            verify_program.show_result(result, title)
+            if repeat:
+                tell(f"    {repeat}")
+        if timeline and result.schedules:
+            draw_schedule(
+                result.schedules, title, f"{name}-{result.stack}-{result.ranks}", timeline
             )
-            tell_sentences(verdict.reason)
-        if timeline and schedules:
-            name = f"{verdict.name}-{verdict.stack}-{verdict.ranks}"
-            draw_schedule(schedules, title, name, timeline)
-    counts = Counter(each.status for each in cases)
     if as_json:
-        print_json({"cases": [each.model_dump() for each in cases]})
+        print_json({"cases": cases})
     else:
         tell(", ".join(f"{count} {status}" for status, count in counts.items()))
-    if any(counts[status] for status in FAILURES):
-        raise Exit(1)
-    if counts["refused"] or not counts["ok"]:
-        raise Exit(2)
+    raise Exit(verify_program.exit_status(counts))

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 
 from pgasbench.base.errors import Refused
 from pgasbench.base.toml_input import validated
+from pgasbench.base.words import plural
 from pgasbench.cli.drawing import draw_schedule
 from pgasbench.cli.output import print_json, say, tell, tell_sentences
 from pgasbench.launch.first_stacks import choose_stacks, lacking
-from pgasbench.races import programs
-from pgasbench.races.programs import Outcome, Trial
-from pgasbench.races.records import shown_output
-from pgasbench.results.records import RUNTIME_NAMES
+from pgasbench.races import building, programs
+from pgasbench.races.programs import Trial, shown_output
+from pgasbench.races.result import RaceResult
+from pgasbench.results.records import FAILURES, RUNTIME_NAMES
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.request import Request
@@ -32,43 +33,49 @@ UNSEEN_IN_MPI = " For datatypes, arguments and leaks, also use MUST (RWTH Aachen
 MAY_BE_THE_RANKS = {"deadlock", "misuse", "assertion", "exit", "crash"}
 
 
-class Asked(NamedTuple):
+class ProgramRequest(NamedTuple):
     sources: Sequence[Path]
     flags: Sequence[str]
     trial: Trial
     timeline: Path | None
 
 
-def verify(asked: Asked, request: Request, site: Site, as_json: bool) -> int:
+def verify(asked: ProgramRequest, request: Request, site: Site, as_json: bool) -> int:
     """Returns the exit status."""
     if request.options.keys() & {"variants", "variants_from", "set"}:
         raise Refused("--variant, --variants-from and --set are for patterns. Leave them out.")
     defaults = {"ranks": programs.RANKS, "timeout": programs.SECONDS}
     study = validated(Study, defaults | dict(request.options), "")
-    cases, unseen = [], UNSEEN
+    source, results, unseen = asked.sources[0], [], UNSEEN
     for stack in _stacks(asked.sources, study.stacks, site):
         say(f"Building for {stack.name}")
-        with programs.built(asked.sources, stack, asked.flags) as program:
-            given = _input() if programs.reads_input(program) else ""
-            unseen = UNSEEN + UNSEEN_IN_MPI * (stack.runtime == "mpi")
+        with building.built(asked.sources, stack, asked.flags) as program:
+            given = _input() if building.reads_input(program) else ""
+            unseen = UNSEEN + UNSEEN_IN_MPI if stack.runtime == "mpi" else UNSEEN
             for ranks in study.ranks:
                 trial = replace(
                     asked.trial, ranks=ranks, seed=study.seed, seconds=study.timeout, input=given
                 )
-                outcome = programs.try_program(stack, program, trial)
-                cases.append(case := _described(asked, stack, trial, outcome))
-                title = f"{case['program']} on {stack.name}, {ranks} rank{'s' * (ranks > 1)}"
+                results.append(result := programs.try_program(stack, program, trial))
+                title = f"{source} on {stack.name}, {plural(ranks, 'rank')}"
                 if not as_json:
-                    _show(case, title, chose_ranks="ranks" in request.options)
+                    _show(result, title, chose_ranks="ranks" in request.options)
                 if asked.timeline:
-                    name = f"{asked.sources[0].stem}-{stack.name}-{ranks}"
-                    draw_schedule(outcome.schedules, title, name, asked.timeline)
-    statuses = {case["status"] for case in cases}
+                    name = f"{source.stem}-{stack.name}-{ranks}"
+                    draw_schedule(result.schedules, title, name, asked.timeline)
+    statuses = {result.status for result in results}
     if as_json:
-        print_json({"cases": cases})
+        print_json({"cases": [_as_json(source, result) for result in results]})
     elif statuses == {"ok"}:
         tell(unseen)
-    return 1 if "wrong" in statuses else 2 * ("refused" in statuses)
+    return exit_status(statuses)
+
+
+def exit_status(statuses: Collection[str]) -> int:
+    """1 after a failure, and 2 if something, or everything, could not be judged."""
+    if any(status in statuses for status in FAILURES):
+        return 1
+    return 2 if "refused" in statuses or "ok" not in statuses else 0
 
 
 @cache
@@ -80,7 +87,7 @@ def _input() -> str:
 
 
 def _stacks(sources: Sequence[Path], names: Sequence[str], site: Site) -> Iterator[Stack]:
-    runtime = programs.runtime_of(sources)
+    runtime = building.runtime_of(sources)
     if not runtime and not names:
         raise Refused(
             f"{sources[0]} makes no call of MPI, OpenSHMEM or UPC++. If its headers do, name the "
@@ -94,38 +101,35 @@ def _stacks(sources: Sequence[Path], names: Sequence[str], site: Site) -> Iterat
         yield from chosen.values()
 
 
-def _described(asked: Asked, stack: Stack, trial: Trial, outcome: Outcome) -> dict[str, Any]:
+def _as_json(source: Path, result: RaceResult) -> dict[str, Any]:
     return {
-        "program": str(asked.sources[0]),
-        "stack": stack.name,
-        "ranks": trial.ranks,
-        "seed": trial.seed,
-        "status": outcome.status,
-        "reason": outcome.reason,
-        "schedules": len(outcome.launches),
-        "findings": [
-            finding.model_dump() | {"schedule": under.words, "hint": finding.advice(stack.runtime)}
-            for finding, under in outcome.faults
-        ],
-        "output": outcome.shown.output,
+        "program": str(source),
+        **result.model_dump(include={"stack", "ranks", "seed", "status", "reason", "findings"}),
+        "schedules": len(result.launches),
+        "output": result.shown_launch.output,
     }
 
 
-def _show(case: dict[str, Any], title: str, *, chose_ranks: bool) -> None:
-    findings = case["findings"]
-    kinds = {each["kind"] for each in findings}
-    for line in shown_output(case["output"], MOST_OUTPUT):
-        tell(line, style="dim")
-    passed = f": no finding in {case['schedules']} schedules" * (case["status"] == "ok")
-    tell(f"{case['status']:<12}{title}{passed}", style="red" if findings else None)
-    for finding in findings[:MOST_FINDINGS]:
-        tell(f"  {finding['kind']}", style="bold")
-        tell_sentences(finding["message"])
-        tell(f"    Schedule: {finding['schedule']}.", f"    Hint: {finding['hint']}")
-    if len(findings) > MOST_FINDINGS:
-        tell(f"  and {len(findings) - MOST_FINDINGS} more, which --json lists")
-    tell_sentences(case["reason"])
+def show_result(result: RaceResult, title: str) -> None:
+    """Print a variant's or a program's status, and its findings."""
+    tell(f"{result.status:<12}{title}", style="red" if result.status in FAILURES else None)
+    for finding in result.findings[:MOST_FINDINGS]:
+        tell(f"  {finding.kind}", style="bold")
+        tell_sentences(finding.message)
+        tell(f"    Schedule: {finding.schedule}.", f"    Hint: {finding.hint}")
+    if len(result.findings) > MOST_FINDINGS:
+        tell(f"  and {len(result.findings) - MOST_FINDINGS} more, which --json lists")
+    tell_sentences(result.reason)
+
+
+def _show(result: RaceResult, title: str, *, chose_ranks: bool) -> None:
+    for line in shown_output(result.shown_launch.output, MOST_OUTPUT):
+        tell(f"output: {line}", style="dim")
+    if result.status == "ok":
+        title += f": no finding in {plural(len(result.launches), 'schedule')}"
+    show_result(result, title)
+    kinds = {finding.kind for finding in result.findings}
     if "stale" in kinds:
         tell("Most hardware forgives `stale`, and the standard does not. --coherent lets it pass.")
-    if kinds and kinds <= MAY_BE_THE_RANKS and case["schedules"] == 1 and not chose_ranks:
+    if kinds and kinds <= MAY_BE_THE_RANKS and len(result.launches) == 1 and not chose_ranks:
         tell("If the program is written for another number of ranks, give that with --ranks.")

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from more_itertools import map_reduce
 
@@ -12,7 +13,6 @@ from pgasbench.base.paths import cache_folder, fingerprint
 from pgasbench.launch.loaded import loader_paths
 from pgasbench.results import machine
 from pgasbench.results.platform import DEFAULT_PLATFORM, find_platform
-from pgasbench.results.verdict import Verdict
 from pgasbench.schedulers import allocation, has_launcher
 from pgasbench.schedulers.hosts import is_this_host
 from pgasbench.stacks.job import MIB, Binding, Job, LaunchLine, choose_binding, heap_mib
@@ -42,6 +42,13 @@ def local_job(ranks: int, shared_bytes: int) -> Job:
     )
 
 
+class FailedVerify(NamedTuple):
+    """What is stored for the cases of a user's variant that failed `verify`."""
+
+    reason: str
+    command: Sequence[str]
+
+
 @dataclass(frozen=True)
 class Launch:
     """Cases of one layout, in the order in which they are to run."""
@@ -56,7 +63,7 @@ class Launch:
     """The nodes to run on, in order; empty for this host alone or the allocation's first."""
     arguments: tuple[str, ...] = ()
     """More options for the binary. A timed run has none."""
-    failed_variants: Mapping[tuple[str, str], Verdict] = field(default_factory=dict)
+    failed_variants: Mapping[tuple[str, str], FailedVerify] = field(default_factory=dict)
     """The variants that failed `verify`, by pattern and name. Their cases are not run."""
     of_primitives: bool = False
     """Whether it times single operations, which are stored apart from the study's samples."""

@@ -14,7 +14,7 @@ from pgasbench.base.errors import Refused, refusing, unknown
 from pgasbench.base.paths import fingerprint, kernel_tree
 from pgasbench.base.toml_input import Table, one_of, read_toml, validated
 from pgasbench.races.building import SUFFIXES
-from pgasbench.races.hints import ADVICE
+from pgasbench.races.hints import BY_KIND
 from pgasbench.results.records import RUNTIME_NAMES
 
 BROKEN = "broken"
@@ -23,7 +23,7 @@ MARKED = re.compile(r"// lesson: begin\n(.*?)[ \t]*// lesson: end", re.DOTALL)
 USES_SUPPORT = re.compile(rb'#\s*include\s*"support/')
 
 Runtime = Annotated[str, AfterValidator(lambda name: one_of("runtime", name, RUNTIME_NAMES))]
-Kind = Annotated[str, AfterValidator(lambda name: one_of("kind of finding", name, ADVICE))]
+FindingKind = Annotated[str, AfterValidator(lambda name: one_of("kind of finding", name, BY_KIND))]
 
 
 def lesson_tree() -> Path:
@@ -47,7 +47,7 @@ class Description(Table):
     bug: str = ""
     fix: str = ""
     hint: str = ""
-    shows: tuple[Kind, ...] = ()
+    shows: tuple[FindingKind, ...] = ()
     """The kinds of finding that the hint is for; by default all."""
     keep: tuple[str, ...] = ()
     """Code that an answer must still have."""
@@ -136,7 +136,7 @@ class Lesson:
         return "\n".join(" ..." if line.startswith("@@") else line.rstrip() for line in lines)
 
     def source_hash(self, runtime: str) -> str:
-        return fingerprint([self.source(runtime, each) for each in self.programs(runtime)])
+        return fingerprint([self.source(runtime, name) for name in self.programs(runtime)])
 
 
 def read_lesson(folder: Path) -> Lesson:
@@ -150,7 +150,7 @@ def read_lesson(folder: Path) -> Lesson:
     for fix in lesson.about.fixes:
         paths = [lesson.path(runtime, fix.file) for runtime in fix.runtimes or lesson.runtimes]
         if not (all if fix.runtimes else any)(map(Path.is_file, paths)):
-            lost = next(each for each in paths if not each.is_file())
+            lost = next(file for file in paths if not file.is_file())
             raise Refused(f"{path} names a fix, and there is no {lost}. Add it, or correct `file`.")
     return lesson
 

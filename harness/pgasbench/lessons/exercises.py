@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
+
+from pydantic import Field
 
 from pgasbench.base.errors import Refused
 from pgasbench.base.files import csv_record, inert
@@ -14,17 +16,17 @@ from pgasbench.launch.first_stacks import lacking
 from pgasbench.lessons import runs
 from pgasbench.lessons.catalog import Lesson
 from pgasbench.lessons.programs import Source, compile_all
-from pgasbench.lessons.runs import Run
-from pgasbench.races.building import SUFFIXES
-from pgasbench.races.hints import ADVICE, Finding
-from pgasbench.races.programs import Trial, without_comments
+from pgasbench.lessons.runs import LessonRun
+from pgasbench.races.building import SUFFIXES, without_comments
+from pgasbench.races.hints import BLOCKED_SEND, BY_KIND
+from pgasbench.races.programs import Trial
+from pgasbench.races.result import Finding
 from pgasbench.results.outputs import write_output
 from pgasbench.results.records import Record
 from pgasbench.stacks.compiling import DoesNotCompile
 from pgasbench.stacks.stack import Stack
 
 SCHEDULES = 40
-NOT_BEGUN = "--start writes one."
 DEPTHS = ("*", "*/*", "*/*/*")
 SLEEP_HINT = " Sleeps are skipped here, because another rank can always be later than that."
 HOPED_TO_OUTWAIT = {"buffer", "incomplete", "misread", "overwritten", "race", "early"}
@@ -34,22 +36,30 @@ CSV_COLUMNS = (
 )
 CSV_SIGNATURE = rf"\A{','.join(CSV_COLUMNS)}\r?\n"
 
-Status = Literal["passed", "failed", "does-not-compile", "missing", "not-checked"]
+MarkStatus = Literal["passed", "failed", "does-not-compile", "missing", "not-checked"]
 
 
-class Mark(Record):
+class AnswerMark(Record):
     """The result of one file, or of a folder that holds none."""
 
     lesson: str
     folder: str
     file: str = ""
     stack: str = ""
-    status: Status
+    status: MarkStatus
     message: str
     hint: str = ""
-    run: Run | None = None
+    run: LessonRun | None = None
     diff: str = ""
     """What the student changed."""
+    begun: bool = Field(default=True, exclude=True)
+    """False if the folder has no file that looks like an answer."""
+
+
+class _Answer(NamedTuple):
+    folder: Path
+    file: str
+    source: Source
 
 
 def exercise_path(lesson: Lesson, runtime: str, folder: Path) -> Path:
@@ -85,12 +95,13 @@ def answers_in(lesson: Lesson, folder: Path) -> dict[str, Path]:
     return found
 
 
-def _missing(lesson: Lesson, folder: Path, runtimes: Sequence[str]) -> Mark:
-    names = " or ".join(exercise_path(lesson, each, folder).name for each in runtimes)
+def _missing(lesson: Lesson, folder: Path, runtimes: Sequence[str]) -> AnswerMark:
+    names = " or ".join(exercise_path(lesson, runtime, folder).name for runtime in runtimes)
     sources = (path for path in _files_in(folder) if path.suffix in SUFFIXES)
     near = [str(p.relative_to(folder)) for p in sources if lesson.name.lower() in p.name.lower()]
-    fix = f"It has {', '.join(near)}: move or rename one." if near else NOT_BEGUN
-    return _marked(lesson, folder, status="missing", message=f"Found no {names} there. {fix}")
+    fix = f"It has {', '.join(near)}: move or rename one." if near else "--start writes one."
+    message = f"Found no {names} there. {fix}"
+    return _marked(lesson, folder, status="missing", message=message, begun=bool(near))
 
 
 def check(
@@ -99,37 +110,39 @@ def check(
     stacks: Mapping[str, Stack],
     runtimes: Sequence[str],
     trial: Trial,
-) -> Iterator[Mark]:
+) -> Iterator[AnswerMark]:
     """Mark each folder's files of these runtimes. No folder's fault keeps the next from a mark."""
-    work: list[Mark | tuple[Path, str, Source]] = []
+    work: list[AnswerMark | _Answer] = []
     for folder in folders:
-        answers = answers_in(lesson, folder)
-        present = [each for each in runtimes if each in answers]
-        work += [_collect(lesson, each, folder, answers[each], stacks) for each in present]
-        work += [] if present else [_missing(lesson, folder, runtimes)]
-    compile_all([each[2] for each in work if not isinstance(each, Mark)])
-    for each in work:
-        yield each if isinstance(each, Mark) else _mark(lesson, *each, trial)
+        paths = answers_in(lesson, folder)
+        present = [runtime for runtime in runtimes if runtime in paths]
+        work += [_collect(lesson, runtime, folder, paths[runtime], stacks) for runtime in present]
+        if not present:
+            work.append(_missing(lesson, folder, runtimes))
+    compile_all([item.source for item in work if isinstance(item, _Answer)])
+    for item in work:
+        yield _mark(lesson, item, trial) if isinstance(item, _Answer) else item
 
 
-def _marked(lesson: Lesson, folder: Path, **fields: Any) -> Mark:
-    return Mark(lesson=lesson.name, folder=str(folder), **fields)
+def _marked(lesson: Lesson, folder: Path, **fields: Any) -> AnswerMark:
+    return AnswerMark(lesson=lesson.name, folder=str(folder), **fields)
 
 
 def _collect(
     lesson: Lesson, runtime: str, folder: Path, path: Path, stacks: Mapping[str, Stack]
-) -> Mark | tuple[Path, str, Source]:
+) -> AnswerMark | _Answer:
     file = str(path.relative_to(folder))
     try:
         if runtime in stacks:
-            return folder, file, Source.of(lesson, stacks[runtime], path)
+            return _Answer(folder, file, Source.of(lesson, stacks[runtime], path))
         message = lacking(runtime)
     except OSError as error:
         message = f"Cannot read it: {error.strerror}."
     return _marked(lesson, folder, file=file, status="not-checked", message=message)
 
 
-def _mark(lesson: Lesson, folder: Path, file: str, source: Source, trial: Trial) -> Mark:
+def _mark(lesson: Lesson, answer: _Answer, trial: Trial) -> AnswerMark:
+    folder, file, source = answer
     runtime = source.stack.runtime
     diff = lesson.diff(runtime, source.text.decode(errors="replace"))
     mark = partial(_marked, lesson, folder, file=file, stack=source.stack.name, diff=diff)
@@ -143,7 +156,7 @@ def _mark(lesson: Lesson, folder: Path, file: str, source: Source, trial: Trial)
         return mark(status="not-checked", message=str(refusal))
     if run.passed:
         return mark(status="passed", message=run.verdict, run=run)
-    return mark(status="failed", message=run.verdict, run=run, hint=_hint(lesson, run, runtime))
+    return mark(status="failed", message=run.verdict, run=run, hint=_hint(lesson, run))
 
 
 def _dropped(lesson: Lesson, source: Source) -> list[Finding]:
@@ -155,23 +168,27 @@ def _dropped(lesson: Lesson, source: Source) -> list[Finding]:
     messages = [f"The program no longer has `{kept}`." for kept in lost]
     if re.search(rb"#(defineNDEBUG|undefassert|defineassert\()", code) and "assert" in broken:
         messages.append("The program turns its assertions off.")
-    return [Finding(kind="dropped", message=message) for message in messages]
+    return [runs.dropped(message) for message in messages]
 
 
-def _hint(lesson: Lesson, run: Run, runtime: str) -> str:
+def _hint(lesson: Lesson, run: LessonRun) -> str:
     """For the finding that is likeliest to have caused the others."""
     if not run.findings:
         return f"The program did not reach its end: {run.trouble.rstrip('.')}."
-    cause, about = min(run.findings, key=lambda finding: finding.depth), lesson.about
-    is_the_bug = cause.kind in (about.shows or ADVICE.keys() - {"dropped"})
-    hint = about.hint * (is_the_bug and not cause.is_blocked_send) or cause.advice(runtime)
-    return hint + SLEEP_HINT * (run.slept and cause.kind in HOPED_TO_OUTWAIT)
+    finding, about = min(run.findings, key=lambda finding: finding.depth), lesson.about
+    is_the_bug = finding.kind in (about.shows or BY_KIND.keys() - {"dropped"})
+    hint = finding.hint
+    if about.hint and is_the_bug and finding.cause != BLOCKED_SEND:
+        hint = about.hint
+    if run.slept and finding.kind in HOPED_TO_OUTWAIT:
+        hint += SLEEP_HINT
+    return hint
 
 
-def csv_lines(marks: Iterable[Mark]) -> Iterator[str]:
+def csv_lines(marks: Iterable[AnswerMark]) -> Iterator[str]:
     yield csv_record(CSV_COLUMNS)
     for mark in marks:
-        run = mark.run or Run()
+        run = mark.run or LessonRun()
         evidence = next(iter(run.evidence), run.trouble)
         counts = {"passes": run.passes, "schedules": run.schedules or None}
         cells = mark.model_dump() | counts | {"evidence": evidence}

@@ -1,6 +1,5 @@
 """Compile a lesson's programs in the user's cache."""
 
-import shutil
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
@@ -10,13 +9,11 @@ from pathlib import Path
 from pgasbench.base.files import locked
 from pgasbench.base.paths import cache_folder, fingerprint, kernel_tree
 from pgasbench.lessons.catalog import Lesson, lesson_tree
-from pgasbench.races.building import SYSTEM_LIBRARIES, WATCHING_FLAGS, language_flags, link_watched
+from pgasbench.races.building import SYSTEM_LIBRARIES, WATCHING_FLAGS, build_watched, language_flags
 from pgasbench.stacks import compiling
 from pgasbench.stacks.build import build_strict
 from pgasbench.stacks.compiling import DoesNotCompile
 from pgasbench.stacks.stack import Stack
-
-LAYER = "layer.o"
 
 
 @dataclass(frozen=True)
@@ -40,8 +37,8 @@ class Source:
     @property
     def flags(self) -> tuple[str, ...]:
         if self.plain:
-            return (*language_flags(self.name, self.stack), *WATCHING_FLAGS)
-        return ("-std=c++17", *(["-O2"] if self.timed else [*WATCHING_FLAGS, "-DLESSON_STRICT"]))
+            return tuple(language_flags(self.name, self.stack))
+        return ("-std=c++17", "-O2" if self.timed else "-DLESSON_STRICT")
 
 
 def compile_all(sources: Sequence[Source]) -> list[Future[Path]]:
@@ -63,16 +60,17 @@ def compile_program(source: Source) -> Path:
             folder.mkdir(exist_ok=True)
             for name, text in (*source.headers, (source.name, source.text)):
                 (folder / name).write_bytes(text)
-            _compile(["-I..", "-c", f"./{source.name}", "-o", "program.o"], folder, source)
+            options = [*source.flags, "-I.."]
             if not source.timed:
-                return link_watched(source.stack, folder, ["program.o"], home / LAYER)
-            _compile(["program.o", "-o", "draft", *SYSTEM_LIBRARIES], folder, source)
+                return build_watched(source.stack, {source.name: options}, folder, folder)
+            line = [*options, f"./{source.name}", "-o", "draft", *SYSTEM_LIBRARIES]
+            compiling.compile_in(folder, source.stack, line)
             (folder / "draft").replace(folder / "program")
     return folder / "program"
 
 
 def _prepared(source: Source) -> Path:
-    """A folder in the cache with the layer and the headers, precompiled if that is possible."""
+    """A folder in the cache with the headers, precompiled if that is possible."""
     stack = source.stack
     headers = {
         path.relative_to(tree): path.read_bytes()
@@ -80,7 +78,8 @@ def _prepared(source: Source) -> Path:
         for path in tree.glob(files)
     }
     shown = sorted(stack.shown_environment.items())
-    key = fingerprint(sorted(headers.items()), source.flags, compiling.install_key(stack), shown)
+    flags = source.flags, WATCHING_FLAGS
+    key = fingerprint(sorted(headers.items()), flags, compiling.install_key(stack), shown)
     home = cache_folder() / "lessons" / key
     with locked(home):
         if not (home / "ready").is_file():
@@ -88,7 +87,7 @@ def _prepared(source: Source) -> Path:
                 (home / name).parent.mkdir(parents=True, exist_ok=True)
                 (home / name).write_bytes(text)
             if not source.timed:
-                shutil.copy(build_strict(stack, target="layer"), home / LAYER)
+                build_strict(stack, target="layer")  # first, so that its failure is no student's
             if not source.plain:
                 _precompile(home, source)
             (home / "ready").touch()
@@ -98,13 +97,11 @@ def _prepared(source: Source) -> Path:
 def _precompile(home: Path, source: Source) -> None:
     header = f"support/{source.stack.runtime}.hpp"
     (home / "all.hpp").write_text(f'#include "{header}"\n')
+    flags = source.flags if source.timed else (*source.flags, *WATCHING_FLAGS)
+    line = [*flags, "-I.", "-x", "c++-header", "-c", "all.hpp", "-o", "draft"]
     with suppress(DoesNotCompile, FileNotFoundError):  # it only saves time
-        _compile(["-I.", "-x", "c++-header", "-c", "all.hpp", "-o", "draft"], home, source)
+        compiling.compile_in(home, source.stack, line)
         (home / "draft").replace(home / f"{header}.gch")
-
-
-def _compile(options: Sequence[str], folder: Path, source: Source) -> None:
-    compiling.compile_in(folder, source.stack, [*source.flags, *options])
 
 
 @contextmanager

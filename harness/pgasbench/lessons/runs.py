@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from more_itertools import unique_everseen
 from pydantic import Field
 
 from pgasbench.base.errors import Refused
 from pgasbench.lessons.programs import Source, compile_program
-from pgasbench.races.hints import Finding
-from pgasbench.races.programs import Trial, try_program
-from pgasbench.races.records import UNMODELLED, Records, Schedule, launch_strict
+from pgasbench.races import hints
+from pgasbench.races.programs import Trial, launch_program, try_program
+from pgasbench.races.records import UNMODELLED, LaunchRecords, Schedule
+from pgasbench.races.result import Finding, findings_in
 from pgasbench.results.records import Record
 
 START_SECONDS = 30
@@ -19,7 +19,7 @@ SCHEDULE_SECONDS = 1
 MOST_FINDINGS = 20
 
 
-class Run(Record):
+class LessonRun(Record):
     """What one program reported."""
 
     shims: tuple[str, ...] = ()
@@ -48,74 +48,86 @@ class Run(Record):
             return f"passed {self.passes} of {self.schedules} schedules"
         return "did not finish"
 
-    def failing_for(self, findings: Sequence[Finding]) -> "Run":
+    def failing_for(self, findings: Sequence[Finding]) -> "LessonRun":
         """For a fault of the whole program, and not of one schedule."""
         return _with_findings(self, findings).but(passes=0)
 
 
-def run_schedules(source: Source, trial: Trial) -> Run:
+def dropped(message: str) -> Finding:
+    """The finding that an answer has left out some of the program's work or checks."""
+    return Finding(kind="dropped", message=message, hint=hints.BY_KIND["dropped"])
+
+
+def run_schedules(source: Source, trial: Trial) -> LessonRun:
     """Raises Refused where the layer cannot judge the program."""
-    program, count = compile_program(source), trial.schedules or 1
     if source.plain:
-        return _run_plain(source, program, trial)
-    arguments = [str(program), "--seed", str(trial.seed), "--schedules", str(count)]
+        return _run_plain(source, trial)
+    count = trial.schedules or 1
+    options = ["--seed", str(trial.seed), "--schedules", str(count)]
     seconds = START_SECONDS + SCHEDULE_SECONDS * count
-    records = launch_strict(source.stack, arguments, trial.ranks, seconds, events=trial.events)
-    run = _run_of(records, records.schedules).but(schedules=count)
-    complete = [each for each in records.schedules if each.complete]
+    records = _launch(source, options, replace(trial, seconds=seconds))
+    run = _run_of(records).but(schedules=count)
+    complete = [schedule for schedule in records.schedules if schedule.complete]
     if len(complete) < count:
         return run if run.evidence or run.trouble else run.but(trouble="it ended without a result")
-    if not run.evidence and len(records.said["finished"]) < trial.ranks:
-        ended = Finding(kind="dropped", message="A rank ended without calling run.finish.")
+    if not run.evidence and len(records.notes["finished"]) < trial.ranks:
+        ended = dropped("A rank ended without calling run.finish.")
         return run if run.trouble else run.failing_for([ended])
-    if any(each.standing for each in records.schedules if not each.complete):
+    if any(schedule.findings for schedule in records.schedules if not schedule.complete):
         return run.but(passes=0)  # it went wrong before its loop, or after it
-    return run.but(passes=sum(not each.standing for each in complete))
+    return run.but(passes=sum(not schedule.findings for schedule in complete))
 
 
-def _run_plain(source: Source, program: Path, trial: Trial) -> Run:
-    """It stops at its first failure, and a failure in every schedule is one too."""
-    outcome = try_program(source.stack, program, replace(trial, contained=True))
-    run = _run_of(outcome.shown, outcome.schedules).but(schedules=len(outcome.launches))
-    passes = sum(
-        bool(each.sweep) and not each.trouble and not each.has_findings for each in outcome.launches
-    )
-    return run.but(passes=passes, trouble="" if run.evidence else outcome.reason)
+def _run_plain(source: Source, trial: Trial) -> LessonRun:
+    """An ordinary program stops at its first failure. One that fails in every schedule is wrong."""
+    result = try_program(source.stack, compile_program(source), replace(trial, contained=True))
+    launches = result.launches
+    run = _run_of(result.shown_launch, result.schedules)
+    passed = [x for x in launches if x.sweep and not x.trouble and not x.findings]
+    trouble = "" if run.evidence else result.reason
+    return run.but(schedules=len(launches), passes=len(passed), trouble=trouble)
 
 
 def probe(source: Source, ranks: int) -> list[Finding]:
-    """Whether the checks are of what was sent. lessons/support/run.hpp says how that shows."""
+    """Find the checks that do not read what was sent. lessons/support/run.hpp says how."""
     if source.plain:
         return []
-    command = [str(compile_program(source)), "--probe"]
-    records = launch_strict(source.stack, command, ranks, START_SECONDS)
-    return [f for each in records.schedules for f in each.findings if f.kind == "dropped"]
+    records = _launch(source, ["--probe"], Trial(ranks=ranks, seconds=START_SECONDS))
+    return [finding for finding in findings_in(records.schedules) if finding.kind == "dropped"]
 
 
-def measure_cost(source: Source, ranks: int, *, slow_rank: bool = False) -> Run:
-    command = [str(compile_program(source)), "--cost", *["--slow-rank"] * slow_rank]
-    records = launch_strict(source.stack, command, ranks, START_SECONDS)
-    run = _run_of(records, records.schedules).but(costs=tuple(records.said["cost"]))
+def measure_cost(source: Source, ranks: int, *, slow_rank: bool = False) -> LessonRun:
+    options = ["--cost", "--slow-rank"] if slow_rank else ["--cost"]
+    records = _launch(source, options, Trial(ranks=ranks, seconds=START_SECONDS))
+    run = _run_of(records).but(costs=tuple(records.notes["cost"]))
     return run if run.costs or run.evidence or run.trouble else run.but(trouble="it gave no cost")
 
 
-def _run_of(records: Records, schedules: Sequence[Schedule]) -> Run:
-    findings = [finding for each in schedules for finding in each.findings]
-    refused = [each.message for each in findings if each.kind == UNMODELLED]
-    if refused and len(refused) == len(findings):
-        raise Refused(f"{refused[0]} Use another call, or have this answer marked by hand.")
-    run = Run(
-        shims=tuple(dict.fromkeys(records.said["shim"])),
+def _launch(source: Source, options: Sequence[str], trial: Trial) -> LaunchRecords:
+    """Like a variant, a program on lessons/support/ takes all its schedules in one launch."""
+    command = [str(compile_program(source)), *options]
+    return launch_program(source.stack, command, replace(trial, contained=True))
+
+
+def _run_of(records: LaunchRecords, schedules: Sequence[Schedule] = ()) -> LessonRun:
+    """The findings are those of `schedules`, if other launches had some too."""
+    schedules = schedules or records.schedules
+    findings = findings_in(schedules)
+    if findings and all(finding.kind == UNMODELLED for finding in findings):
+        raise Refused(
+            f"{findings[0].message} Use another call, or have this answer marked by hand."
+        )
+    run = LessonRun(
+        shims=tuple(dict.fromkeys(records.notes["shim"])),
         output=tuple(records.output),
-        slept=bool(records.said["slept"]),
-        trouble="" if findings else next(iter(records.said["refused"]), records.trouble),
+        slept=bool(records.notes["slept"]),
+        trouble="" if findings else next(iter(records.notes["refused"]), records.trouble),
     )
     return _with_findings(run, findings).but(seen=schedules)
 
 
-def _with_findings(run: Run, findings: Sequence[Finding]) -> Run:
-    """Each mistake once. The first of each kind come first."""
-    distinct = list(unique_everseen(findings, lambda each: each.fault))
-    firsts = unique_everseen(distinct, lambda each: each.kind)
-    kept = tuple(unique_everseen([*firsts, *distinct]))[:MOST_FINDINGS]
-    return run.but(findings=kept, evidence=tuple(each.message for each in kept))
+def _with_findings(run: LessonRun, findings: Sequence[Finding]) -> LessonRun:
+    """The first of each kind come first."""
+    firsts = unique_everseen(findings, lambda finding: finding.kind)
+    kept = tuple(unique_everseen([*firsts, *findings]))[:MOST_FINDINGS]
+    return run.but(findings=kept, evidence=tuple(finding.message for finding in kept))

@@ -11,17 +11,14 @@ from pgasbench.launch.first_stacks import lacking
 from pgasbench.lessons import runs
 from pgasbench.lessons.catalog import BROKEN, Lesson
 from pgasbench.lessons.programs import Source, compile_all
-from pgasbench.lessons.runs import Run
+from pgasbench.lessons.runs import LessonRun
 from pgasbench.races.programs import Trial
-from pgasbench.races.records import shown_output
 from pgasbench.results.machine import allowed_cpus
 from pgasbench.results.records import Record
 from pgasbench.stacks.stack import Stack
 
 RECORDED = Path(__file__).parent / "recorded"
 SCHEDULES = 5
-MOST_EVIDENCE = 3
-MOST_OUTPUT = 12
 
 
 class Transcript(Record):
@@ -32,13 +29,13 @@ class Transcript(Record):
     busy: bool
     """Whether other work competed for the CPUs."""
     source_hash: str
-    runs: dict[str, Run]
+    runs: dict[str, LessonRun]
     """By program. A fix's run holds its costs too."""
 
     @property
     def setting(self) -> str:
         where = f"{self.stack} ({self.implementation}), {self.ranks} ranks on {self.cpus} CPUs"
-        return where + " of a busy machine, which inflates times" * self.busy
+        return f"{where} of a busy machine, which inflates times" if self.busy else where
 
     @property
     def surprises(self) -> list[str]:
@@ -51,7 +48,7 @@ class Transcript(Record):
 
 
 def sources_of(lesson: Lesson, stack: Stack) -> list[Source]:
-    paths = [lesson.path(stack.runtime, each) for each in lesson.programs(stack.runtime)]
+    paths = [lesson.path(stack.runtime, name) for name in lesson.programs(stack.runtime)]
     return [Source.of(lesson, stack, path) for path in paths]
 
 
@@ -86,7 +83,7 @@ def walk(
     lesson: Lesson, stacks: Mapping[str, Stack], runtimes: Sequence[str], trial: Trial
 ) -> Iterator[Showing]:
     """Perform a lesson in each runtime. Where that cannot be done, its recording stands in."""
-    compile_all([each for s in stacks.values() for each in sources_of(lesson, s)])
+    compile_all([source for stack in stacks.values() for source in sources_of(lesson, stack)])
     for runtime in runtimes:
         stand_in = None if lesson.is_own else recorded(lesson, runtime)
         if not (stack := stacks.get(runtime)):
@@ -97,12 +94,12 @@ def walk(
         except Refused as refusal:
             yield Showing(runtime, stand_in, str(refusal), [str(refusal)])
         else:
-            names = [lesson.path(runtime, each).name for each in done.surprises]
+            names = [lesson.path(runtime, program).name for program in done.surprises]
             unlike = f"did not do on {stack.name} what the lesson says of it."
             yield Showing(runtime, done, faults=[f"{name} {unlike}" for name in names])
 
 
-def _with_costs(run: Run, lesson: Lesson, source: Source) -> Run:
+def _with_costs(run: LessonRun, lesson: Lesson, source: Source) -> LessonRun:
     for slow_rank in (False, True) if lesson.about.slow_rank else (False,):
         if run.passed:
             timed = lesson.is_timed and not slow_rank
@@ -121,15 +118,3 @@ def recording_path(lesson: Lesson, runtime: str) -> Path:
 
 def recorded(lesson: Lesson, runtime: str) -> Transcript:
     return Transcript.model_validate_json(recording_path(lesson, runtime).read_bytes())
-
-
-def report(run: Run, known_shims: Sequence[str] = ()) -> Iterator[str]:
-    """A run in lines. A shim that was described before is only mentioned."""
-    yield from dict.fromkeys(f"shim: {'as above' if s in known_shims else s}" for s in run.shims)
-    yield from shown_output(run.output, MOST_OUTPUT)
-    yield from (f"evidence: {text}" for text in run.evidence[:MOST_EVIDENCE])
-    if run.trouble:
-        yield f"trouble: {run.trouble}"
-    yield f"verdict: {run.verdict}"
-    # With few cores, a launch with a slow rank and one without give the same count.
-    yield from (f"cost: {text}" for text in dict.fromkeys(run.costs))

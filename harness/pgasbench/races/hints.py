@@ -1,10 +1,6 @@
-"""What the strict layer finds in a program, and what to do about each kind."""
+"""What to do about each kind of finding."""
 
-import re
-from pathlib import Path
-
-from pgasbench.races.source_lines import lines_in, with_lines
-from pgasbench.results.records import Record
+from pgasbench.races.records import RawFinding
 
 COMPLETING = {
     "mpi": "MPI_Win_flush, an unlock or a fence does; MPI_Barrier and MPI_Win_flush_local do not "
@@ -34,7 +30,7 @@ UNNOTICED = {
     "shmem": "Could a flag pass the exact value that a wait asks for?",
     "upcxx": "Does the waiting rank make user-level progress, in which remote calls run?",
 }
-ADVICE = {
+BY_KIND = {
     "dropped": "Keep the program's work and its checks, and change only how the ranks synchronize.",
     "crash": "Look at the pointers, the indices and the divisors on that line.",
     "spin": "The runtime may deliver only while this rank is inside it. Poll with {polling}.",
@@ -54,50 +50,30 @@ ADVICE = {
     "assertion": "The condition does not hold under every schedule that the standard allows.",
     "exit": "The program failed its own check under this schedule.",
 }
-"""By kind. The earlier of two kinds is the likelier cause of the later."""
-BLOCKED_SEND = (
-    "MPI_Send may wait for its receive, however short the message. Post the receive first with "
-    "MPI_Irecv, or use MPI_Sendrecv."
-)
+"""The earlier of two kinds is the likelier cause of the later."""
+BLOCKED_SEND = "blocked-send"
+BY_CAUSE = {
+    BLOCKED_SEND: "MPI_Send may wait for its receive, however short the message. Post the receive "
+    "first with MPI_Irecv, or use MPI_Sendrecv.",
+    # What the layer saw when a variant's check found a wrong value.
+    "in-flight": BY_KIND["incomplete"],
+    "unsynchronized": BY_KIND["stale"],
+    "unordered": "The value was read too early, or replaced too early. What does the reader wait "
+    "for, and how does the writer know that the reader has finished?",
+}
 
 
-class Finding(Record):
-    kind: str
-    message: str
-    ranks: tuple[int, ...] = ()
-    lines: tuple[str, ...] = ()
-    """Each as FILE:LINE."""
+def cause_of(finding: RawFinding) -> str:
+    waits_in_send = any(call.name == "MPI_Send" for _, call in finding.accesses)
+    return BLOCKED_SEND if finding.kind == "deadlock" and waits_in_send else finding.cause
 
-    @classmethod
-    def read(cls, kind: str, text: str, program: Path) -> "Finding":
-        ranks = sorted({int(each) for each in re.findall(r"\b[Rr]ank (\d+)", text)})
-        message, lines = with_lines(text, program), lines_in(text, program)
-        return cls(kind=kind, message=message, ranks=tuple(ranks), lines=lines)
 
-    @property
-    def fault(self) -> tuple[str, frozenset[str]]:
-        """Equal for one mistake, whichever ranks make it."""
-        kind = "race" if self.kind == "incomplete" else self.kind
-        return kind, frozenset(self.lines or [self.message])
-
-    @property
-    def depth(self) -> int:
-        """The less, the likelier it is the cause of other findings."""
-        return [*ADVICE, self.kind].index(self.kind)
-
-    @property
-    def is_blocked_send(self) -> bool:
-        return self.kind == "deadlock" and bool(
-            re.search(r"in MPI_Send .*? to post a receive", self.message)
-        )
-
-    def advice(self, runtime: str) -> str:
-        if self.is_blocked_send:
-            return BLOCKED_SEND
-        return ADVICE.get(self.kind, "").format(
-            completing=COMPLETING[runtime],
-            freeing=FREEING[runtime],
-            publishing=PUBLISHING[runtime],
-            unnoticed=UNNOTICED[runtime],
-            polling=POLLING[runtime],
-        )
+def hint_for(kind: str, cause: str, runtime: str) -> str:
+    hint = BY_CAUSE[cause] if cause else BY_KIND.get(kind, "")
+    return hint.format(
+        completing=COMPLETING[runtime],
+        freeing=FREEING[runtime],
+        publishing=PUBLISHING[runtime],
+        unnoticed=UNNOTICED[runtime],
+        polling=POLLING[runtime],
+    )

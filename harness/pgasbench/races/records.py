@@ -1,71 +1,135 @@
-"""Launch a program on the strict layer, and read what strict/records.hpp has it tell."""
+"""Read the JSON Lines that the strict layer writes, for a variant, a program or a lesson alike.
+
+strict/records.hpp writes them. Each has its type under the key "record":
+
+- `schedule` begins a schedule: `turns`, `laggard`, `landing`, `apart`, `sweep` and `ranks`.
+- `finding` has a `kind` and a `message`; see RawFinding.
+- `polled` has the `key` of a line or an address that was seen to poll.
+- `call`, `return`, `access`, `sent` and `landed` are a timeline's events; see Event.
+- `ended` and `slept` say that a rank did so.
+- A lesson adds `complete` after each schedule, `finished`, and `shim`, `cost` and `refused`,
+  which have a `text`.
+"""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from pgasbench.base.causes import cause_of_crash, printable
-from pgasbench.launch.launch import local_job
-from pgasbench.launch.shared_memory import require_shared_files
-from pgasbench.launch.supervision import MOST_OUTPUT_MIB, OUTPUT_FILE, run_foreign
-from pgasbench.races.hints import Finding
-from pgasbench.stacks.stack import Stack
+from pgasbench.launch.watch import parse_record
 
 EVENTS_FILE = "events"
-"""Where the ranks start, it has them record events too."""
-EVENTS = ("call", "return", "access", "sent", "landed")
+"""If the folder in which the ranks start has this file, they record events too."""
+EVENT_TYPES = ("call", "return", "access", "sent", "landed")
 UNMODELLED = "unmodelled"
-HEAP_BYTES = 64 << 20
+"""The kind of finding by which the layer says that it cannot judge the program."""
 MOST_LINES = 200
-MOST_OUTPUT_BYTES = 1 << 16
 MOST_EVENTS = 200_000  # in one schedule
+TURNS = {
+    "laggard": "rank {laggard} lags",
+    "in-step": "ranks take turns call by call",
+    "random": "ranks lag at random",
+}
+LANDINGS = {
+    "late": "transfers land late",
+    "flags-first": "flags land at once and data late",
+    "early": "transfers land at once",
+    "random": "transfers land at random",
+}
 
 
-class Noted(NamedTuple):
-    """A finding as it was recorded, after so many of its schedule's events."""
+class Call(NamedTuple):
+    """A call of the runtime, or a load or a store, and where the program made it."""
+
+    name: str
+    frames: tuple[int, ...]
+    """Addresses in the program's file, the innermost first."""
+
+
+class Mention(NamedTuple):
+    """A rank, a call, or both, in a finding's message. One with both is an access at fault."""
+
+    rank: int | None
+    call: Call | None
+
+
+class Noticed(NamedTuple):
+    """The rank whose own check failed, and a label for that moment in its timeline."""
+
+    rank: int
+    label: str
+
+
+class RawFinding(NamedTuple):
+    """A finding as it was recorded, with addresses in place of lines."""
 
     kind: str
-    text: str
+    message: tuple[str | Mention, ...]
     after: int
+    """How many of its schedule's events came before it."""
+    cause: str = ""
+    """For a `mismatch`, what may explain the wrong value."""
+    noticed: Noticed | None = None
     unless_polled: tuple[str, ...] = ()
+    """It is dropped if one of these keys is seen to poll."""
+
+    @property
+    def mentions(self) -> list[Mention]:
+        return [part for part in self.message if isinstance(part, Mention)]
+
+    @property
+    def accesses(self) -> list[tuple[int, Call]]:
+        return [(rank, call) for rank, call in self.mentions if rank is not None and call]
+
+
+class Event(NamedTuple):
+    type: str
+    rank: int
+    """For a transfer, its origin."""
+    call: Call | None
+    reads_remote: bool
+    """Whether an `access` reads what another rank wrote."""
+    arrow: str
+    """The kind of transfer. With `rank` and `number`, it pairs a `landed` with its `sent`."""
+    number: int
+    target: int
 
 
 @dataclass
 class Schedule:
-    """What happened under one."""
+    """The findings and events of one schedule."""
 
     program: Path
-    words: str = ""
+    runtime: str
+    description: str = ""
     ranks: int = 0
-    events: list[list[str]] = field(default_factory=list)
-    noted: list[Noted] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    recorded: list[RawFinding] = field(default_factory=list)
     complete: bool = False
     """Whether a lesson's program ran all its steps."""
     polled: set[str] = field(default_factory=set)
-    """Lines and places that were seen to poll, in this schedule or in another of the program's."""
+    """Shared by all the schedules of a program."""
 
     @property
-    def standing(self) -> list[Noted]:
-        return [each for each in self.noted if self.polled.isdisjoint(each.unless_polled)]
-
-    @property
-    def findings(self) -> list[Finding]:
-        return [Finding.read(each.kind, each.text, self.program) for each in self.standing]
+    def findings(self) -> list[RawFinding]:
+        """Those that were recorded, but for the loads that turned out to poll."""
+        return [raw for raw in self.recorded if self.polled.isdisjoint(raw.unless_polled)]
 
 
 @dataclass
-class Records:
-    """Of one launch."""
+class LaunchRecords:
+    """What one launch recorded, and how it ended."""
 
     program: Path
+    runtime: str
     polled: set[str] = field(default_factory=set)
     schedules: list[Schedule] = field(default_factory=list)
     sweep: int = 0
     """How many schedules the layer has for these ranks."""
-    said: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
-    """The other records by their type, and under "" the launcher's and the library's lines."""
+    notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """The texts of the other records, by their type."""
+    other_lines: list[str] = field(default_factory=list)
+    """What the launcher and the library printed."""
     output: list[str] = field(default_factory=list)
     """The start of what the program printed."""
     expired: bool = False
@@ -74,73 +138,76 @@ class Records:
     """How the launch went wrong, which a finding may well explain."""
 
     @property
-    def has_findings(self) -> bool:
-        return any(each.standing for each in self.schedules)
+    def findings(self) -> list[RawFinding]:
+        return [raw for schedule in self.schedules for raw in schedule.findings]
 
-    def hear(self, line: str) -> None:
-        mark, *fields = line.split("\t")
-        kind, *fields = fields if mark == "strict" and fields else ("", line)
-        if kind == "schedule":
-            words, sweep, ranks = fields
-            self.schedules.append(Schedule(self.program, words, int(ranks), polled=self.polled))
-            self.sweep = int(sweep)
-        elif kind in ("finding", "doubt"):
-            if len((now := self._now()).noted) < MOST_LINES:
-                now.noted.append(Noted(fields[0], fields[1], len(now.events), tuple(fields[2:])))
-        elif kind in EVENTS:
-            if len(self._now().events) < MOST_EVENTS:
-                self._now().events.append([kind, *fields])
-        elif kind == "polled":
-            self.polled.update(fields)
-        elif kind == "complete":
-            self._now().complete = True
-        elif len(self.said[kind]) < MOST_LINES:
-            self.said[kind].append(" ".join(fields))
+    def read_line(self, line: str) -> None:
+        record = parse_record(line)
+        if record is None:
+            if len(self.other_lines) < MOST_LINES:
+                self.other_lines.append(line)
+            return
+        record_type = record["record"]
+        if record_type == "schedule":
+            self._begin_schedule(_describe_schedule(record), record["ranks"])
+            self.sweep = record["sweep"]
+        elif record_type == "finding":
+            schedule = self._current_schedule()
+            if len(schedule.recorded) < MOST_LINES:
+                schedule.recorded.append(_read_finding(record, after=len(schedule.events)))
+        elif record_type in EVENT_TYPES:
+            schedule = self._current_schedule()
+            if len(schedule.events) < MOST_EVENTS:
+                schedule.events.append(_read_event(record))
+        elif record_type == "polled":
+            self.polled.add(record["key"])
+        elif record_type == "complete":
+            self._current_schedule().complete = True
+        elif len(self.notes[record_type]) < MOST_LINES:
+            self.notes[record_type].append(record.get("text", ""))
 
-    def _now(self) -> Schedule:
+    def _begin_schedule(self, description: str, ranks: int) -> None:
+        schedule = Schedule(self.program, self.runtime, description, ranks, polled=self.polled)
+        self.schedules.append(schedule)
+
+    def _current_schedule(self) -> Schedule:
         if not self.schedules:  # the runtime has not started
-            self.schedules.append(Schedule(self.program))
+            self._begin_schedule("", 0)
         return self.schedules[-1]
 
 
-def shown_output(output: Sequence[str], most: int) -> list[str]:
-    """The start of what a program printed, for a terminal."""
-    lines = [*output[:most], *["..."] * (len(output) > most)]
-    return [f"output: {printable(line)}" for line in lines]
+def _describe_schedule(record: dict[str, Any]) -> str:
+    turns = TURNS[record["turns"]].format(laggard=record["laggard"])
+    description = f"{turns}, and {LANDINGS[record['landing']]}"
+    return f"{description}; ranks share no memory" if record["apart"] else description
 
 
-def launch_strict(
-    stack: Stack,
-    command: Sequence[str],
-    ranks: int,
-    seconds: float,
-    *,
-    files: Mapping[str, str] | None = None,
-    events: bool = False,
-    polled: set[str] | None = None,
-) -> Records:
-    require_shared_files("The strict layer")
-    records = Records(Path(command[0]), set() if polled is None else polled)
+def _read_call(record: dict[str, Any]) -> Call | None:
+    return Call(record["call"], tuple(record["frames"])) if "call" in record else None
 
-    def read_output(folder: Path) -> None:
-        with (folder / OUTPUT_FILE).open(encoding="utf-8", errors="replace") as file:
-            records.output = file.read(MOST_OUTPUT_BYTES).splitlines()[:MOST_LINES]
 
-    given = {OUTPUT_FILE: "", **(files or {}), **({EVENTS_FILE: ""} if events else {})}
-    job = local_job(ranks, HEAP_BYTES)
-    _, process = run_foreign(
-        stack, job, command, seconds, records.hear, files=given, on_end=read_output
+def _read_finding(record: dict[str, Any], after: int) -> RawFinding:
+    message = tuple(
+        part if isinstance(part, str) else Mention(part.get("rank"), _read_call(part))
+        for part in record["message"]
     )
-    if any(each.ranks not in (0, ranks) for each in records.schedules):
-        records.schedules.clear()
-        records.trouble = "the ranks started as separate jobs: the launcher is not this library's"
-    elif process.flooded:
-        records.flooded = True
-        records.trouble = f"it printed more than {MOST_OUTPUT_MIB} MiB, and was stopped"
-    elif process.expired:
-        records.expired = True
-        records.trouble = f"it hung, and was stopped after {seconds:g} s"
-    elif process.exit_status != 0 and not records.said["ended"]:
-        cause = cause_of_crash([*records.output, *records.said[""]])
-        records.trouble = f"it ended with status {process.exit_status}: {cause}"
-    return records
+    return RawFinding(
+        record["kind"],
+        message,
+        after,
+        cause=record.get("cause", ""),
+        noticed=Noticed(**record["noticed"]) if "noticed" in record else None,
+        unless_polled=tuple(record.get("unless_polled", ())),
+    )
+
+
+def _read_event(record: dict[str, Any]) -> Event:
+    return Event(
+        type=record["record"],
+        rank=record["rank"],
+        call=_read_call(record),
+        reads_remote=record.get("reads_remote", False),
+        arrow=record.get("arrow", ""),
+        number=record.get("number", 0),
+        target=record.get("target", 0),
+    )

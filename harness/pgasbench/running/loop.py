@@ -85,9 +85,8 @@ class RunLoop:
     def launch(self, launch: Launch) -> None:
         """Launch, and launch again after a crash or a hang, until every case has its sample."""
         for case in launch.cases:
-            if verdict := launch.failed_variants.get((case.pattern, case.variant)):
-                reason = f"failed `verify --ranks {verdict.ranks}`. {verdict.reason}"
-                result = {"status": "wrong", "reason": reason}
+            if failed := launch.failed_variants.get((case.pattern, case.variant)):
+                result = {"status": "wrong", "reason": failed.reason}
                 origin = {"runtime": launch.stack.runtime, "stack": launch.stack.name}
                 sample = sample_of(case, {}, result, (), **origin, round=launch.round)
                 self._store(launch, sample, Redactor([launch.stack]))
@@ -177,8 +176,8 @@ class RunLoop:
         folder, here = self.folder.absolute(), Path.cwd()
         run = str(folder.relative_to(here)) if folder.is_relative_to(here) else "DIR"
         study = launch.study.model_dump(mode="json")
-        if verdict := launch.failed_variants.get((sample.pattern, sample.variant)):
-            return shlex.join([*shlex.split(verdict.repeat_line(None)), *input_options(study, run)])
+        if failed := launch.failed_variants.get((sample.pattern, sample.variant)):
+            return shlex.join([*failed.command, *input_options(study, run)])
         # An allocation's hosts are left to the allocation in which the line is pasted.
         hosts = launch.hosts if launch.study.hosts else ()
         return repeat_line(sample, study, hosts, run)

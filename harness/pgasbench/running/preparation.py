@@ -17,13 +17,13 @@ from pgasbench.base.provenance import commit
 from pgasbench.launch.checks import inspect
 from pgasbench.launch.choice import Choice, choose
 from pgasbench.launch.identity import identity
-from pgasbench.launch.launch import Launch
+from pgasbench.launch.launch import FailedVerify, Launch
 from pgasbench.launch.probe import Usable
 from pgasbench.launch.shared_memory import require_shared_memory
+from pgasbench.races.variants import repeat_command, verify_own_variants
 from pgasbench.results.machine import describe_machine
 from pgasbench.results.records import FAILURES, RunInfo, StackInfo
 from pgasbench.running.loop import Observer
-from pgasbench.running.verification import own_verdicts
 from pgasbench.schedulers import available
 from pgasbench.schedulers.hosts import Allocation
 from pgasbench.stacks.build import build_all, kernel_hash
@@ -75,13 +75,19 @@ def _with_verdicts(
         stack = of_stack[0].stack
         wanted = sorted({(c.pattern, c.variant) for launch in of_stack for c in launch.cases})
         try:
-            verdicts = own_verdicts(stack, planner, wanted, site)
+            results = verify_own_variants(stack, planner, wanted, site)
         except Refused as refusal:
-            verdicts = []
+            results = []
             observer.warn(f"Your variants are not verified on {stack.name}. {refusal}")
-        for name, why in {v.name: v.reason for v in verdicts if v.status == "refused"}.items():
+        refused = {f"{r.pattern}/{r.variant}": r.reason for r in results if r.status == "refused"}
+        for name, why in refused.items():
             observer.warn(f"{name} is not verified on {stack.name}. {why}")
-        failed = {(v.pattern, v.variant): v for v in reversed(verdicts) if v.status in FAILURES}
+        failed: dict[tuple[str, str], FailedVerify] = {}
+        for result in results:
+            if result.status in FAILURES:
+                reason = f"failed `verify --ranks {result.ranks}`. {result.summary}"
+                first = FailedVerify(reason, repeat_command(result))
+                failed.setdefault((result.pattern, result.variant), first)
         judged += [replace(launch, failed_variants=failed) for launch in of_stack]
     return judged
 

@@ -5,15 +5,13 @@ from typing import Any
 
 from more_itertools import unique_everseen
 
-from pgasbench.races.hints import Finding
-from pgasbench.races.records import Schedule
-from pgasbench.races.source_lines import with_lines
+from pgasbench.races.records import Call, Event, RawFinding, Schedule
+from pgasbench.races.result import describe_finding
+from pgasbench.races.source_lines import describe_call
 from pgasbench.results.records import Record
 
 ROWS_BEFORE, ROWS_AFTER = 26, 16
 MOST_FINDINGS = 3
-SEEN_BY_THE_PROGRAM = ("misread", "overwritten", "assertion")
-"""The findings that a timeline is best drawn around."""
 ARROWS = {
     "put": "put",
     "get": "get",
@@ -56,65 +54,76 @@ class Ordering(Record):
 
 
 def most_telling(schedules: Sequence[Schedule]) -> Schedule | None:
-    def worth(schedule: Schedule) -> tuple[bool, ...]:
-        kinds = [each.kind for each in schedule.standing]
-        return not set(kinds).isdisjoint(SEEN_BY_THE_PROGRAM), bool(kinds), schedule.complete
+    """Best is one in which the program's own check failed, and next one with any finding."""
 
-    return max((each for each in schedules if each.events), key=worth, default=None)
+    def worth(schedule: Schedule) -> tuple[bool, ...]:
+        findings = schedule.findings
+        return any(raw.noticed for raw in findings), bool(findings), schedule.complete
+
+    return max((schedule for schedule in schedules if schedule.events), key=worth, default=None)
 
 
 def ordering_of(schedule: Schedule, title: str) -> Ordering:
-    """The rows around a finding, or else the first."""
-    noted = schedule.standing
-    focus = next((n for n in noted if n.kind in SEEN_BY_THE_PROGRAM), noted[0] if noted else None)
-    rows = _Rows(schedule, " ".join(each.text for each in noted))
-    end = focus.after if focus else 0
-    for event in schedule.events[:end]:
+    """The rows around a finding, or else the first rows."""
+    findings = schedule.findings
+    focus = next((raw for raw in findings if raw.noticed), findings[0] if findings else None)
+    start = focus.after if focus else 0
+    rows = _Rows(schedule)
+    for event in schedule.events[:start]:
         rows.add(event)
     first = max(0, rows.count - ROWS_BEFORE)
-    explained = end
-    if focus and focus.kind in SEEN_BY_THE_PROGRAM:
-        rank = int(focus.text.split()[1].rstrip(",'s"))
-        causes = (n.after for n in noted if n.after >= end and f"rank {rank}'s load" in n.text)
-        explained = next(causes, end)
-        finding = Finding.read(focus.kind, focus.text, schedule.program)
-        words = finding.message.partition(". ")[0].partition(": ")[2].partition(", and")[0]
-        rows.add_moment(rank, words, faulty=True)
-    flying, last = set(rows.flying), rows.count + ROWS_AFTER + ROWS_BEFORE * (not focus)
-    for event in schedule.events[end:]:
-        if rows.count >= last or (focus and end >= explained and flying.isdisjoint(rows.flying)):
-            break
-        rows.add(event)
-        end += 1
-    shown = [each for each in noted if each.after <= end and rows.at_event(each.after) >= first]
-    shown.sort(key=lambda each: each.after < (focus.after if focus else 0))  # earlier ones last
-    findings = [Finding.read(each.kind, each.text, schedule.program) for each in shown]
-    distinct = list(unique_everseen(findings, lambda each: each.kind))[:MOST_FINDINGS]
-    moments = [_shifted(each, first, schedule) for each in rows.moments if each.row >= first]
+    if focus:
+        _add_aftermath(rows, schedule, focus)
+    else:
+        for event in schedule.events:
+            if rows.count >= ROWS_BEFORE + ROWS_AFTER:
+                break
+            rows.add(event)
+
+    visible = [f for f in findings if f.after <= rows.events and rows.at_event(f.after) >= first]
+    visible.sort(key=lambda raw: raw.after < start)  # those before the focus come last
+    shown = list(unique_everseen(visible, lambda raw: raw.kind))[:MOST_FINDINGS]
+    accused = {
+        (rank, describe_call(call, schedule.program))
+        for raw in shown
+        for rank, call in raw.accesses
+    }
+    moments = [
+        moment.but(row=moment.row - first, last_row=moment.last_row - first)
+        for moment in rows.moments
+        if moment.row >= first
+    ]
     return Ordering(
         title=title,
-        schedule=schedule.words,
+        schedule=schedule.description,
         ranks=schedule.ranks,
         rows=rows.count - first,
-        moments=tuple(_blamed(moments, distinct)),
+        moments=tuple(_blamed(moments, accused)),
         arrows=tuple(_arrows_from(rows.arrows, first)),
-        findings=tuple(each.message for each in distinct),
+        findings=tuple(describe_finding(raw, schedule).message for raw in shown),
     )
 
 
 class _Rows:
     """Gives each event a row, but for the repeats of a loop that polls."""
 
-    def __init__(self, schedule: Schedule, findings: str) -> None:
+    def __init__(self, schedule: Schedule) -> None:
         self.moments: list[Moment] = []
         self.arrows: list[Arrow] = []
-        self.flying: dict[tuple[str, ...], int] = {}
+        self.flying: dict[tuple[int, str, int], int] = {}
+        """The transfers that have not landed, each with its index in `arrows`."""
         self.count = 0
-        self._findings = findings
+        self._program = schedule.program
+        self._named = {mention.call for raw in schedule.findings for mention in raw.mentions}
         self._counts = [0]
-        self._calls: dict[int, str] = {}
+        self._calls: dict[int, Call] = {}
         self._open: dict[int, int] = {}
-        self._recent: list[set[str]] = [set() for _ in range(schedule.ranks)]
+        self._recent: list[set[Call]] = [set() for _ in range(schedule.ranks)]
+
+    @property
+    def events(self) -> int:
+        """How many have been added."""
+        return len(self._counts) - 1
 
     def at_event(self, number: int) -> int:
         return self._counts[number]
@@ -122,28 +131,28 @@ class _Rows:
     def add_moment(self, rank: int, text: str, *, faulty: bool = False) -> None:
         row = self.count
         self.moments.append(Moment(rank=rank, row=row, last_row=row, text=text, faulty=faulty))
-        self._recent[rank].add(text)
         self.count += 1
 
-    def add(self, event: Sequence[str]) -> None:
-        kind, rank, details = event[0], int(event[1]), event[2:]
-        if kind == "call":
-            self._calls[rank] = details[0]
-            if details[0] not in self._recent[rank]:
+    def add(self, event: Event) -> None:
+        rank, call = event.rank, event.call
+        transfer = rank, event.arrow, event.number
+        if event.type == "call" and call:
+            self._calls[rank] = call
+            if call not in self._recent[rank]:
                 self._enter(rank)
-        elif kind == "return":
+        elif event.type == "return":
             self._open.pop(rank, None)
-        elif kind == "access" and (details[1] or details[0] in self._findings):
-            self.add_moment(rank, details[0])
-        elif kind == "sent":
+        elif event.type == "access" and call and (event.reads_remote or call in self._named):
+            self._add_call(rank, call)
+        elif event.type == "sent":
             if rank not in self._open:
                 self._enter(rank)
-            row, target = self.moments[self._open[rank]].row, int(details[2])
-            self.flying[tuple(event[1:4])] = len(self.arrows)
-            self.arrows.append(Arrow(kind=details[0], origin=rank, row=row, target=target))
+            row = self.moments[self._open[rank]].row
+            self.flying[transfer] = len(self.arrows)
+            self.arrows.append(Arrow(kind=event.arrow, origin=rank, row=row, target=event.target))
             self._recent[rank].clear()
-        elif kind == "landed" and tuple(event[1:]) in self.flying:
-            index = self.flying.pop(tuple(event[1:]))
+        elif event.type == "landed" and transfer in self.flying:
+            index = self.flying.pop(transfer)
             self.arrows[index] = self.arrows[index].but(landing_row=self.count)
             self._recent[self.arrows[index].target].clear()
             self.count += 1
@@ -152,14 +161,31 @@ class _Rows:
                 self.moments[index] = self.moments[index].but(last_row=self.count - 1)
         self._counts.append(self.count)
 
+    def _add_call(self, rank: int, call: Call) -> None:
+        self._recent[rank].add(call)
+        self.add_moment(rank, describe_call(call, self._program))
+
     def _enter(self, rank: int) -> None:
         self._open[rank] = len(self.moments)
-        self.add_moment(rank, self._calls.get(rank, ""))
+        self._add_call(rank, self._calls.get(rank, Call("", ())))
 
 
-def _shifted(moment: Moment, first: int, schedule: Schedule) -> Moment:
-    text = with_lines(moment.text, schedule.program)
-    return moment.but(row=moment.row - first, last_row=moment.last_row - first, text=text)
+def _add_aftermath(rows: _Rows, schedule: Schedule, focus: RawFinding) -> None:
+    """Add rows until what was in flight has landed, and the race behind a wrong value is found."""
+    explained = focus.after
+    if focus.noticed:
+        reader = focus.noticed.rank
+        rows.add_moment(reader, focus.noticed.label, faulty=True)
+        for raw in schedule.findings:
+            names_load = any(rank == reader and call.name == "load" for rank, call in raw.accesses)
+            if names_load and raw.after >= focus.after:
+                explained = raw.after
+                break
+    flying, last = set(rows.flying), rows.count + ROWS_AFTER
+    for event in schedule.events[focus.after :]:
+        if rows.count >= last or (rows.events >= explained and flying.isdisjoint(rows.flying)):
+            break
+        rows.add(event)
 
 
 def _arrows_from(arrows: Sequence[Arrow], first: int) -> Iterator[Arrow]:
@@ -169,17 +195,16 @@ def _arrows_from(arrows: Sequence[Arrow], first: int) -> Iterator[Arrow]:
             yield arrow.but(row=max(arrow.row - first, -1), landing_row=landing)
 
 
-def _blamed(moments: Sequence[Moment], findings: Sequence[Finding]) -> Iterator[Moment]:
-    """The last moment of each rank at each place that a finding names, before it saw a fault."""
-    messages = " ".join(each.message for each in findings).lower()
-    seen = {each.rank: each.row for each in moments if each.faulty}
-    last = {(m.rank, m.text): m.row for m in moments if m.row <= seen.get(m.rank, m.row)}
-    for each in moments:
-        ways = (f"rank {each.rank}{verb} {each.text}" for verb in ("'s", " waits in", " polls in"))
-        is_named = any(way.lower() in messages for way in ways)
-        yield each.but(
-            faulty=each.faulty or (is_named and last.get((each.rank, each.text)) == each.row)
-        )
+def _blamed(moments: Sequence[Moment], accused: set[tuple[int, str]]) -> Iterator[Moment]:
+    """Mark each accused access: its last moment before its rank noticed a fault."""
+    noticed = {moment.rank: moment.row for moment in moments if moment.faulty}
+    last = {(m.rank, m.text): m.row for m in moments if m.row <= noticed.get(m.rank, m.row)}
+    for moment in moments:
+        access = moment.rank, moment.text
+        if access in accused and last.get(access) == moment.row:
+            yield moment.but(faulty=True)
+        else:
+            yield moment
 
 
 def trace_events(ordering: Ordering) -> Iterator[dict[str, Any]]:
@@ -191,9 +216,10 @@ def trace_events(ordering: Ordering) -> Iterator[dict[str, Any]]:
     yield {"ph": "M", "name": "process_name", "pid": 1, "args": {"name": ordering.title}}
     for rank in range(ordering.ranks):
         yield {"ph": "M", "name": "thread_name", **at(rank, -1), "args": {"name": f"rank {rank}"}}
-    for each in ordering.moments:
-        category = "finding" if each.faulty else "call"
-        yield {"ph": "X", "cat": category, "name": each.text, **at(each.rank, each.row), "dur": 0.9}
+    for moment in ordering.moments:
+        category = "finding" if moment.faulty else "call"
+        place = at(moment.rank, moment.row)
+        yield {"ph": "X", "cat": category, "name": moment.text, **place, "dur": 0.9}
     for number, arrow in enumerate(ordering.arrows):
         flying = arrow.landing_row is None
         row = ordering.rows + number if arrow.landing_row is None else arrow.landing_row

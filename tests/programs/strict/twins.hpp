@@ -14,19 +14,17 @@ inline bool racy = false;
 inline long token = 0;  // differs from schedule to schedule
 
 #define EXPECT(condition) \
-  if (!(condition))       \
-  strict::report_and_end(strict::Kind::wrong, "Not so: " #condition "." + strict::circumstances())
+  if (!(condition)) strict::report_mismatch("Not so: " #condition ".")
 
 // Longer than what a launcher forwards at once, and the ranks end straight after it.
 inline void long_finding() {
-  if (racy) strict::report_and_end(strict::Kind::wrong, std::string(1'000'000, '.') + " The end.");
+  if (racy) strict::report_and_end(strict::Kind::misuse, std::string(1'000'000, '.') + " The end.");
 }
 
 // With no argument all are run, with a name its racy twin, and with a further word the right one.
 inline void run_twins(int argc, char** argv, std::map<std::string, std::function<void()>> twins,
                       void (*barrier)()) {
   strict::finds_races = strict::goes_on = false;  // as for variants, which are judged by their values
-  strict::word_finding = [](strict::Kind, const std::string& text) { return "finding: " + text; };
   twins["long_finding"] = long_finding;
   racy = argc == 2;
   for (const auto& [name, program] : twins) {
