@@ -1,6 +1,7 @@
 // Takes one case through the layer's schedules. A strict binary has this in place of common/measure.cpp.
 // After a finding the ranks' state means nothing, so it ends the launch, and its case gets no result.
 
+#include <cctype>
 #include <iomanip>
 
 #include "common/measure.hpp"
@@ -25,7 +26,11 @@ constexpr int kStepsInSchedule = 3;
 class CheckWatcher final : public PhaseWatcher {
   void leaving(Phase /*phase*/) override { strict::point(); }
 
-  void failed(const std::string& failure) override { strict::report_mismatch("R" + failure.substr(1) + "."); }
+  void failed(const std::string& failure) override {
+    std::string sentence = failure + ".";
+    sentence[0] = static_cast<char>(std::toupper(sentence[0]));
+    strict::report_mismatch(sentence);
+  }
 };
 
 // The others are waiting when it begins, so what follows does not depend on how they got there.

@@ -51,6 +51,6 @@ def test_the_mark(stack, name, answer, tmp_path):
     trial = Trial(schedules=exercises.SCHEDULES)
     (mark,) = exercises.check(lesson, [tmp_path], {runtime: stack}, [runtime], trial)
     findings = mark.run.findings if mark.run else ()
-    cause = min(findings, key=lambda each: each.depth).kind if findings else None
+    cause = min(findings, key=lambda finding: finding.depth).kind if findings else None
     expected = ("failed", answer["wrong"], True) if "wrong" in answer else ("passed", None, False)
     assert (mark.status, cause, bool(mark.hint)) == expected, f"{mark.message} {findings!r:.900}"

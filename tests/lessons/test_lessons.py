@@ -57,7 +57,7 @@ def test_the_bug_shows_every_time_and_no_fix_ever_fails(lesson, stack):
 
     run = run_schedules(broken, trial)
     assert not run.passes, run
-    assert min(run.findings, key=lambda each: each.depth).kind in lesson.about.shows, run
+    assert min(run.findings, key=lambda finding: finding.depth).kind in lesson.about.shows, run
     assert run_schedules(broken, trial).model_dump() == run.model_dump()
 
     for source in fixes:
@@ -66,14 +66,14 @@ def test_the_bug_shows_every_time_and_no_fix_ever_fails(lesson, stack):
 
 
 def test_the_list_and_the_start_give_nothing_away(pgasbench):
-    assert [each["name"] for each in json.loads(pgasbench("lesson", "--json").stdout)] == NAMES
+    assert [lesson["name"] for lesson in json.loads(pgasbench("lesson", "--json").stdout)] == NAMES
     stack = stack_of("mpi").name
     listed = pgasbench("lesson", "--stack", stack, COLUMNS="300").stdout
     assert set(NAMES) <= set(listed.split())
     assert f"pgasbench lesson arrival --start lab --stack {stack}" in listed
     started = pgasbench("lesson", "ordering", "--start", "lab", "--stack", stack).stdout
     assert f"pgasbench lesson ordering --check lab --stack {stack}" in started
-    for about in (each.about for each in LESSONS):
+    for about in (lesson.about for lesson in LESSONS):
         assert about.task in listed
         assert not any(text in listed + started for text in (about.title, about.bug, about.fix))
 

@@ -21,18 +21,18 @@ from runtime_stacks import ALL_STACKS
 
 SEEDS = int(os.environ.get("PGASBENCH_SEEDS", "1"))
 LISTED = tomli.loads(Path(__file__).with_name("survivors.toml").read_text())
-ENTRIES = [each for kind in LISTED.values() for each in kind]
+ENTRIES = [entry for kind in LISTED.values() for entry in kind]
 
 
 def survivors_on(usable):
     sharing = "sharing" if usable.stack.shared_memory else "apart"
     traits = {None, sharing, *usable.info.capabilities}
-    return {name for each in ENTRIES if each.get("where") in traits for name in each["mutants"]}
+    return {name for entry in ENTRIES if entry.get("where") in traits for name in entry["mutants"]}
 
 
 @pytest.fixture
 def stack(usable, stacks):
-    first = next(each for each in stacks.values() if each.stack.runtime == usable.stack.runtime)
+    first = next(other for other in stacks.values() if other.stack.runtime == usable.stack.runtime)
     if not ALL_STACKS and usable is not first:
         pytest.skip("`make test-mutants` covers the further stacks of a runtime")
     return usable.stack
@@ -41,7 +41,7 @@ def stack(usable, stacks):
 def test_every_listed_survivor_is_a_mutant():
     stacks = [SimpleNamespace(runtime=runtime, implementation="") for runtime in RUNTIMES]
     stacks.append(SimpleNamespace(runtime="shmem", implementation="Sandia OpenSHMEM"))
-    listed = {name for each in ENTRIES for name in each["mutants"]}
+    listed = {name for entry in ENTRIES for name in entry["mutants"]}
     assert listed - {mutant.name for stack in stacks for mutant in mutate(stack)[1]} == set()
 
 
@@ -90,10 +90,10 @@ def test_a_variant_that_lacks_a_synchronization_is_caught(stack, usable, planner
         quickest = [m for m in wrong if m.file.suffix == ".cpp" or kind_of(m) not in in_variants]
         wrong = sampled(quickest, kind_of)
     found = {mutant: verdicts(mutant) for mutant in wrong}
-    ran = {mutant: each for mutant, each in found.items() if each}
+    ran = {mutant: results for mutant, results in found.items() if results}
     print(f"{stack.name}: {len(mutants)} mutants, {len(wrong)} wrong, {len(ran)} could run")
     assert {m.file.parent.name for m in found.keys() - ran.keys()} <= {"fft"}
-    misjudged = [m.name for m, each in ran.items() if each[-1].status != "wrong"]
+    misjudged = [m.name for m, results in ran.items() if results[-1].status != "wrong"]
     assert all(r.findings[0].hint for own in ran.values() for r in own if r.status == "wrong")
     right = [mutant for mutant in mutants if WHOLE and mutant.name in survivors]
     misjudged += [(m.name, v.summary) for m in right for v in verdicts(m) if v.status != "ok"]

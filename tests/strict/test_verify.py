@@ -22,7 +22,7 @@ def line_of(code):
 def ideas(tmp_path, stacks):
     """The options for copies of rate/put, with other code in place of the flush."""
     write_ideas(tmp_path / "my ideas")
-    mpi = next(name for name, each in stacks.items() if each.stack.runtime == "mpi")
+    mpi = next(name for name, usable in stacks.items() if usable.stack.runtime == "mpi")
     return "rate", "--variants-from", "my ideas", "--stack", mpi
 
 

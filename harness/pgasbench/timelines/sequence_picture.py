@@ -26,7 +26,7 @@ def draw_ordering(ordering: Ordering) -> Figure:
     column = max(COLUMN_INCHES, longest / LETTERS_PER_INCH)
     width = min(column * (ordering.ranks + 1), MOST_INCHES)
     words = [f"Schedule: {ordering.schedule}. Time runs down, by events.", *ordering.findings]
-    lines = [line for each in words for line in textwrap.wrap(each, int(width * LETTERS_PER_INCH))]
+    lines = [line for text in words for line in textwrap.wrap(text, int(width * LETTERS_PER_INCH))]
     height = 1.4 + 0.17 * len(lines) + ROW_INCHES * (ordering.rows + 2)
     figure = Figure((width, height), layout="constrained")
     axes = figure.subplots()
