@@ -109,6 +109,12 @@ def test_a_sweep_through_zero_keeps_its_first_point():
     assert [label.get_text() for label in axes.get_xticklabels()] == ["0", "64", "512"]
 
 
+def test_a_lone_point_without_noise_has_room_on_both_axes():
+    axes = Figure().add_subplot()
+    draw_curves(axes, frame_of(launches("two-sided", "mpich", [2e-3] * 6)), "size")
+    assert all(high / low > 1.1 for low, high in (axes.get_xlim(), axes.get_ylim()))
+
+
 def test_curves_hold_all_else_fixed():
     found = list(selection.sweeps(contests(noisy_sweep(["sos"], [8, 64, 512], ranks=[2, 4]))))
     assert [sweep.along for sweep in found] == ["size"] * 2 + ["ranks"] * 3

@@ -7,6 +7,7 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.collections import LineCollection
 from matplotlib.colors import to_hex
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import FixedLocator, Locator, NullLocator
@@ -58,10 +59,7 @@ def _draw_curves(axes: Axes, chart: CurveChart) -> None:
             _draw_line(axes, series)
         else:
             _draw_markers(axes, series)
-        whiskers = [(point.x, *point.interval) for point in series.points if point.interval]
-        if whiskers:
-            x, low, high = zip(*whiskers, strict=True)
-            axes.vlines(x, low, high, series.style.colour, linewidth=0.8, capstyle="projecting")
+        _draw_whiskers(axes, series)
     _draw_bands(axes, chart.x_bands, chart.y_bands)
     _set_axis(axes.xaxis, chart.x)
     _set_axis(axes.yaxis, chart.y)
@@ -139,6 +137,19 @@ def _draw_line(axes: Axes, series: DataSeries) -> None:
     else:
         face = "white" if points[0].hollow else style.colour
         axes.plot(x, y, **line, marker=style.marker, markersize=style.size, markerfacecolor=face)
+
+
+def _draw_whiskers(axes: Axes, series: DataSeries) -> None:
+    """Not with `vlines`: its rounding errors give a lone point's logarithmic axis no length."""
+    whiskers = [
+        [(point.x, end) for end in point.interval] for point in series.points if point.interval
+    ]
+    if whiskers:
+        colour = series.style.colour
+        lines = LineCollection(whiskers, colors=colour, linewidths=0.8, capstyle="projecting")
+        axes.add_collection(lines, autolim=False)
+        axes.update_datalim([end for whisker in whiskers for end in whisker])
+        axes.autoscale_view()
 
 
 def _draw_markers(axes: Axes, series: DataSeries, *, in_legend: bool = True) -> None:
