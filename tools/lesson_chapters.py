@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pgasbench.lessons.catalog import BROKEN, Lesson, all_lessons
 from pgasbench.lessons.transcripts import recording_path
-from pgasbench.results.records import RUNTIME_NAMES
+from pgasbench.results.runtimes import STRICT_RUNTIMES, runtime_title
 
 ROOT = Path(__file__).resolve().parents[1]
 DOCS = ROOT / "docs" / "lessons"
@@ -37,7 +37,8 @@ def chapter(lesson: Lesson) -> Iterator[str]:
         "costs.\nFor a runtime that you lack, it shows a recorded run. "
         "[The overview](README.md) says how to read the runs."
     )
-    for runtime, name in RUNTIME_NAMES.items():
+    for runtime in STRICT_RUNTIMES:
+        name = runtime_title(runtime)
         yield f"## {name}"
         if runtime in lesson.runtimes:
             yield from section(lesson, runtime)

@@ -18,7 +18,7 @@ from pgasbench.lessons.programs import Source, compile_all
 from pgasbench.lessons.runs import run_schedules
 from pgasbench.lessons.transcripts import recorded, recording_path, sources_of
 from pgasbench.races.programs import Trial
-from pgasbench.results.records import RUNTIME_NAMES
+from pgasbench.results.runtimes import STRICT_RUNTIMES
 from pgasbench.stacks.build import read_sources
 from runtime_stacks import stack_of, stacks_to_try
 
@@ -80,7 +80,7 @@ def test_the_list_and_the_start_give_nothing_away(pgasbench):
 
 @pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.name)
 def test_a_lesson_is_complete(lesson):
-    assert sorted([*lesson.runtimes, *lesson.about.absent]) == list(RUNTIME_NAMES)
+    assert sorted([*lesson.runtimes, *lesson.about.absent]) == STRICT_RUNTIMES
     for runtime in lesson.runtimes:
         files = {path.stem for path in lesson.path(runtime).parent.glob("*.cpp")}
         assert files == set(lesson.programs(runtime))
@@ -194,7 +194,7 @@ def test_marking_a_class(pgasbench, tmp_path):
 
 
 @pytest.mark.launches
-@pytest.mark.parametrize("runtime", RUNTIME_NAMES)
+@pytest.mark.parametrize("runtime", STRICT_RUNTIMES)
 def test_a_sleep_in_place_of_the_barrier_does_not_pass(runtime, pgasbench, tmp_path):
     stack, lesson = stack_of(runtime), find_lesson("arrival")
     head, mark, rest = lesson.source(runtime, "barrier").partition("// lesson: begin")

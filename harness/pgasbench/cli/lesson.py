@@ -19,8 +19,8 @@ from pgasbench.launch.first_stacks import choose_stacks, lacking
 from pgasbench.lessons import exercises, screen, transcripts
 from pgasbench.lessons.catalog import MARKED, Lesson, all_lessons, lessons_named, no_such_lesson
 from pgasbench.races.programs import Trial
-from pgasbench.results.records import RUNTIME_NAMES
 from pgasbench.results.repeat import with_config
+from pgasbench.results.runtimes import runtime_title
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.stack import Stack
 
@@ -158,7 +158,7 @@ def _list(lessons: Sequence[Lesson], commands: Commands, as_json: bool) -> None:
     listing = table("Lesson", "The program", "Runtimes")
     listing.columns[0].no_wrap = True
     for lesson in lessons:
-        runtimes = ", ".join(RUNTIME_NAMES[runtime] for runtime in lesson.runtimes)
+        runtimes = ", ".join(runtime_title(runtime) for runtime in lesson.runtimes)
         listing.add_row(lesson.name, lesson.about.task, runtimes)
     results.print(listing)
     tell(f"Each program has one bug. Begin with: {commands.line(lessons[0], '--start', 'lab')}")
@@ -176,7 +176,7 @@ def _introduce(lesson: Lesson) -> None:
         results.print(part)
     results.width = usual
     for runtime, reason in about.absent.items():
-        results.print(f"Not in {RUNTIME_NAMES[runtime]}: {reason}\n")
+        results.print(f"Not in {runtime_title(runtime)}: {reason}\n")
 
 
 def _walk(
@@ -195,7 +195,7 @@ def _walk(
         faults += found
         label = "RECORDED from a real run, not run here" if transcript else "not run"
         results.print()
-        heading = f"{RUNTIME_NAMES[runtime]}: {label if why_not else 'run just now'}"
+        heading = f"{runtime_title(runtime)}: {label if why_not else 'run just now'}"
         results.rule(Text(heading, "bold"), align="left")
         if why_not:
             tell(f"{why_not}\nThe source is in {lesson.path(runtime)}")

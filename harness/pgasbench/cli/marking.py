@@ -18,7 +18,7 @@ from pgasbench.lessons.catalog import Lesson
 from pgasbench.lessons.exercises import AnswerMark
 from pgasbench.races.programs import Trial
 from pgasbench.results.outputs import is_stream, prepare_output, write_output
-from pgasbench.results.records import RUNTIME_NAMES
+from pgasbench.results.runtimes import runtime_title
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.stack import Stack
 
@@ -40,7 +40,7 @@ class Outputs(NamedTuple):
 def runtimes_for(lesson: Lesson, stacks: Mapping[str, Stack], named: str | None) -> list[str]:
     runtimes = list(stacks) if named else lesson.runtimes
     if runtimes[0] not in lesson.runtimes:
-        lacks = f"{lesson.name} has no {RUNTIME_NAMES[runtimes[0]]} program."
+        lacks = f"{lesson.name} has no {runtime_title(runtimes[0])} program."
         fix = "Choose another stack, or leave --stack out."
         raise Refused(" ".join(filter(None, [lacks, lesson.about.absent.get(runtimes[0]), fix])))
     return runtimes

@@ -17,7 +17,8 @@ from pgasbench.launch.first_stacks import choose_stacks, lacking
 from pgasbench.races import building, programs
 from pgasbench.races.programs import Trial, shown_output
 from pgasbench.races.result import RaceResult
-from pgasbench.results.records import FAILURES, RUNTIME_NAMES
+from pgasbench.results.records import FAILURES
+from pgasbench.results.runtimes import runtime_title
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.stack import Stack
 from pgasbench.study.request import Request
@@ -96,7 +97,7 @@ def _stacks(sources: Sequence[Path], names: Sequence[str], site: Site) -> Iterat
     for name in names or [""]:
         chosen = choose_stacks([runtime] if runtime else [], name, site)
         if runtime and runtime not in chosen:
-            wrong = f"{sources[0]} is written in {RUNTIME_NAMES[runtime]}, and {name} is not."
+            wrong = f"{sources[0]} is written in {runtime_title(runtime)}, and {name} is not."
             raise Refused(f"{wrong} Leave --stack out." if name else lacking(runtime))
         yield from chosen.values()
 

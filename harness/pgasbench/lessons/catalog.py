@@ -15,14 +15,14 @@ from pgasbench.base.paths import fingerprint, kernel_tree
 from pgasbench.base.toml_input import Table, one_of, read_toml, validated
 from pgasbench.races.building import SUFFIXES
 from pgasbench.races.hints import BY_KIND
-from pgasbench.results.records import RUNTIME_NAMES
+from pgasbench.results.runtimes import STRICT_RUNTIMES
 
 BROKEN = "broken"
 DESCRIPTION = "lesson.toml"
 MARKED = re.compile(r"// lesson: begin\n(.*?)[ \t]*// lesson: end", re.DOTALL)
 USES_SUPPORT = re.compile(rb'#\s*include\s*"support/')
 
-Runtime = Annotated[str, AfterValidator(lambda name: one_of("runtime", name, RUNTIME_NAMES))]
+Runtime = Annotated[str, AfterValidator(lambda name: one_of("runtime", name, STRICT_RUNTIMES))]
 FindingKind = Annotated[str, AfterValidator(lambda name: one_of("kind of finding", name, BY_KIND))]
 
 
@@ -87,7 +87,7 @@ class Lesson:
 
     @property
     def runtimes(self) -> list[str]:
-        return [runtime for runtime in RUNTIME_NAMES if self.path(runtime).is_file()]
+        return [runtime for runtime in STRICT_RUNTIMES if self.path(runtime).is_file()]
 
     @property
     def is_timed(self) -> bool:
@@ -143,7 +143,7 @@ def read_lesson(folder: Path) -> Lesson:
     path = folder / DESCRIPTION
     lesson = Lesson(folder, validated(Description, read_toml(path, "lesson"), str(path)))
     if not lesson.runtimes:
-        wanted = ", ".join(f"{runtime}/{BROKEN}.cpp" for runtime in RUNTIME_NAMES)
+        wanted = ", ".join(f"{runtime}/{BROKEN}.cpp" for runtime in STRICT_RUNTIMES)
         raise Refused(
             f"The lesson in {folder} has no program. Add one of {wanted}, or the same in C."
         )

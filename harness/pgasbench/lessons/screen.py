@@ -12,7 +12,7 @@ from pgasbench.lessons.catalog import BROKEN, Lesson
 from pgasbench.lessons.runs import LessonRun
 from pgasbench.lessons.transcripts import Transcript
 from pgasbench.races.programs import shown_output
-from pgasbench.results.records import RUNTIME_NAMES
+from pgasbench.results.runtimes import runtime_title
 
 NARROWEST_COLUMN = 38
 MOST_EVIDENCE = 3
@@ -50,7 +50,7 @@ def spellings(lesson: Lesson, width: int) -> Iterator[RenderableType]:
     """The broken lines in each runtime: side by side, unless that would make them unreadable."""
     needed = NARROWEST_COLUMN * len(lesson.runtimes)
     for row in [lesson.runtimes] if width >= needed else [[name] for name in lesson.runtimes]:
-        columns = (Column(RUNTIME_NAMES[name], overflow="fold") for name in row)
+        columns = (Column(runtime_title(name), overflow="fold") for name in row)
         table = Table(*columns, box=box.MINIMAL, pad_edge=False, show_edge=False)
         table.add_row(*(Text(lesson.excerpt(name)) for name in row))
         yield from (table, "")

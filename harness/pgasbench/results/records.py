@@ -7,7 +7,6 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import Field, JsonValue
 
 from pgasbench.base.toml_input import Frozen
-from pgasbench.results.runtimes import RUNTIMES
 
 FORMAT = 1
 
@@ -52,7 +51,6 @@ DROPIN_SUFFIX = "+dropin"
 Status = Literal["ok", "wrong", "crashed", "timeout", "unsupported"]
 FAILURES: tuple[Status, ...] = ("wrong", "crashed", "timeout")
 Value = int | float | str
-RUNTIME_NAMES = {name: runtime.title for name, runtime in RUNTIMES.items()}  # STOPGAP
 
 
 def is_variable(name: str) -> bool:

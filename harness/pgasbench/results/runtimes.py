@@ -41,6 +41,7 @@ def _read(path: Path) -> RuntimeInfo:
 
 
 RUNTIMES = {path.parent.name: _read(path) for path in sorted(kernel_tree().glob(f"*/{DATA_FILE}"))}
+STRICT_RUNTIMES = [name for name, runtime in RUNTIMES.items() if runtime.has_strict_layer]
 
 
 def runtime_title(name: str) -> str:
