@@ -80,9 +80,11 @@ Message calls_of_others() {
 
 // What may explain a wrong value: the name of the cause, and sentences on it.
 std::pair<const char*, Message> explain_wrong_value() {
-  if (Message transfers = in_flight(me); !transfers.empty()) return {"in-flight", transfers};
+  if (Message data = in_flight_to_me(false); !data.empty()) return {"in-flight", data};
   if (Message memory = unseen_memory(); !memory.empty()) return {"unsynchronized", memory};
-  return {"unordered", " Nothing was in flight." + last_arrival() + calls_of_others()};
+  if (Message atomics = in_flight_to_me(true); !atomics.empty()) return {"in-flight", atomics};
+  return {"unordered",
+          " Nothing was in flight to " + name_rank(me) + "." + last_arrival() + calls_of_others()};
 }
 
 }  // namespace

@@ -69,10 +69,12 @@ bool lands_at_once(const Transfer& transfer) {
   }
 }
 
-Message own_in_flight(int rank) {
-  const std::vector<Held> all = held([rank](const Transfer& each) {
-    return rank == kAnyRank || rank == me || (each.target.rank == rank && each.writes && !each.landed);
-  });
+bool is_yet_to_write(const Transfer& transfer, int rank) {
+  return transfer.target.rank == rank && transfer.writes && !transfer.landed;
+}
+
+Message own_in_flight(const Filter& filter) {
+  const std::vector<Held> all = held(filter);
   if (all.empty()) return "";
   // Data explain more than a flag does.
   const auto data = std::find_if(all.rbegin(), all.rend(), [](const Held& each) { return !each->atomic; });
@@ -82,6 +84,15 @@ Message own_in_flight(int rank) {
   return " In flight: " + name_rank(me) + "'s " + name_access(first.call) +
          (bytes > 0 ? ", " + std::to_string(bytes) + " bytes" : "") + (first.writes ? " to " : " from ") +
          name_rank(first.target.rank) + more + ".";
+}
+
+// The filter runs on each origin, so it must be a plain lambda that captures by value.
+template <class PlainFilter>
+Message in_flight_anywhere(PlainFilter filter) {
+  Message message;
+  for (int origin = 0; origin < ranks; ++origin)
+    message += message_from(origin, [filter] { return own_in_flight(filter); });
+  return message;
 }
 
 }  // namespace
@@ -175,10 +186,20 @@ void land_one_at_random() {
 }
 
 Message in_flight(int rank) {
-  Message message;
-  for (int origin = 0; origin < ranks; ++origin)
-    message += message_from(origin, [rank] { return own_in_flight(rank); });
+  const auto concerns_rank = [rank](const Transfer& transfer) {
+    return rank == kAnyRank || rank == me || is_yet_to_write(transfer, rank);
+  };
+  const Message message = in_flight_anywhere(concerns_rank);
   return rank != kAnyRank && receives_in_flight != nullptr ? message + receives_in_flight() : message;
+}
+
+Message in_flight_to_me(bool with_flags) {
+  const auto brings_data = [reader = me, with_flags](const Transfer& transfer) {
+    if (me == reader && (!transfer.writes || transfer.fetches)) return true;
+    return is_yet_to_write(transfer, reader) && (with_flags || !transfer.atomic);
+  };
+  const Message message = in_flight_anywhere(brings_data);
+  return receives_in_flight != nullptr ? message + receives_in_flight() : message;
 }
 
 }  // namespace strict

@@ -73,6 +73,8 @@ void land_one_at_random();
 constexpr int kAnyRank = -1;
 // For a report: sentences on the transfers from or to `rank` that are not complete.
 Message in_flight(int rank);
+// Only those that are yet to change this rank's memory, with or without others' atomics and remote calls.
+Message in_flight_to_me(bool with_flags);
 // This rank's other operations that hold a destination, for the same report.
 inline Message (*receives_in_flight)() = nullptr;
 

@@ -167,7 +167,7 @@ def test_stacks_are_paired_and_their_differences_listed(stored):
         return stored(1, stack=name, stacks=[stack])
 
     before, after = side("old", "4.0"), side("new", "[b]4.2")
-    with pytest.raises(Refused, match="no case in common"):
+    with pytest.raises(Refused, match=r"no case in common.*--pair"):
         compare(before, after)
     assert json.loads(compare(before, after, "--pair", "old=new", "--json").stdout)["setup"] == [
         {"name": "stacks", "a": "old", "b": "new"},

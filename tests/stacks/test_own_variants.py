@@ -102,25 +102,27 @@ def test_a_variant_s_own_parameters_are_swept_and_reach_it(planner, stacks, tmp_
     mpi = next(name for name, each in stacks.items() if each.stack.runtime == "mpi")
     write_ideas(own := str(tmp_path / "own"))
     options = {"variants": "lazy,flags", "stacks": mpi, "variants_from": own, "check_only": True}
-    (tmp_path / "one.bin").write_bytes(b"\xff")
-    sweeps = ["local=4x4", "skip=0,1", f"absent=none,{tmp_path / 'one.bin'}"]
-    request = Request(["stencil"], options | {"set": sweeps})
-    plan = make_plan(request, planner, Site())
-    run = read_run(run_study(plan.study, tmp_path / "run", plan.planner, Observer(), Site()))
 
-    one = content_hash(b"\xff")
+    def run_with(name, content):
+        (tmp_path / f"{name}.bin").write_bytes(content)
+        sweeps = ["local=4x4", "skip=0,1", f"absent=none,{tmp_path / name}.bin"]
+        plan = make_plan(Request(["stencil"], options | {"set": sweeps}), planner, Site())
+        folder = run_study(plan.study, tmp_path / name, plan.planner, Observer(), Site())
+        return plan, read_run(folder), content_hash(content)
+
+    plan, run, empty = run_with("empty", b"")
     found = {(s.parameters.get("skip"), s.parameters.get("absent")): s for s in run.samples}
     assert {key: sample.status for key, sample in found.items()} == {
         (None, None): "ok",
         (0, "none"): "ok",
         (1, "none"): "wrong",
-        (0, one): "wrong",
-        (1, one): "wrong",
+        (0, empty): "ok",
+        (1, empty): "wrong",
     }
-    assert f"--set absent=DIR/inputs/{one} " in found[0, one].repeat
-    assert found[0, one].repeat.count("--variants-from DIR/variants") == 1
+    assert f"--set absent=DIR/inputs/{empty} " in found[1, empty].repeat
+    assert found[1, empty].repeat.count("--variants-from DIR/variants") == 1
     assert str(tmp_path) not in (run.folder / "run.json").read_text()
-    assert not changed_inputs(run.info.inputs, run.folder) and f"inputs/{one}" in run.info.inputs
+    assert not changed_inputs(run.info.inputs, run.folder) and f"inputs/{empty}" in run.info.inputs
     declared = next(v for v in plan.planner.pattern("halo").variants if v.name == "lazy").parameters
     assert [(each.name, each.kind, each.default, each.tiny) for each in declared] == [
         ("absent", "file", "none", ()),
@@ -130,6 +132,14 @@ def test_a_variant_s_own_parameters_are_swept_and_reach_it(planner, stacks, tmp_
         ("skip", "count", "0", ()),
     ]
     assert declared[-1].help == 'Neighbours that are "left out"; 100% \\ \N{MICRO SIGN}'
+
+    # The check for races reads the file too.
+    _, run, one = run_with("one", b"\xff")
+    lazy = [sample for sample in run.samples if sample.variant == "lazy"]
+    assert {sample.status for sample in lazy} == {"wrong"}
+    assert lazy[0].repeat.startswith("pgasbench verify ")
+    assert f"--set=absent=DIR/inputs/{one} " in lazy[0].repeat
+    assert run.info.file_names == {one: "one.bin"}
 
 
 def test_a_variant_is_traced_and_travels_with_a_submission(planner, stacks, tmp_path):

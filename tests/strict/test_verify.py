@@ -40,7 +40,7 @@ def test_a_dropped_flush_is_found_explained_and_never_timed(pgasbench, ideas, tm
     assert f"'s MPI_Put at mpi/rate/hasty.cpp:{line}, 24 bytes" in cases["hasty"]["reason"]
     (finding,) = cases["hasty"]["findings"]
     assert (finding["kind"], finding["lines"]) == ("mismatch", [f"mpi/rate/hasty.cpp:{line}"])
-    assert finding["hint"] == hint_for("incomplete", "", "mpi")
+    assert finding["hint"] == hint_for("mismatch", "in-flight", "mpi")
     assert "does not model MPI_Improbe at mpi/rate/odd.cpp" in cases["odd"]["reason"]
 
     repeat = shlex.split(cases["hasty"]["reason"].partition("To repeat: ")[2])
@@ -66,6 +66,7 @@ def test_a_dropped_flush_is_found_explained_and_never_timed(pgasbench, ideas, tm
         "hasty": ("wrong", False),
         "odd": ("ok", True),
     }
+    assert samples["hasty"].reason.endswith(finding["hint"])
     assert re.match(r"pgasbench verify rate .* b/variants$", samples["hasty"].repeat)
 
 

@@ -33,6 +33,7 @@ def test_files_of_one_content_are_one_value(tmp_path):
     (tmp_path / "copy").write_bytes(CONTENT)
     study = composed("toy", f"table=My Table.txt,../{tmp_path.name}/copy,none")
     assert study.cases[0].set == {"table": (HASH, "none")}
+    assert study.file_names == {HASH: "My Table.txt"}
 
 
 def test_a_study_file_s_path_starts_at_its_folder_and_yields_to_an_option(tmp_path):
@@ -42,7 +43,7 @@ def test_a_study_file_s_path_starts_at_its_folder_and_yields_to_an_option(tmp_pa
     (tmp_path / "studies/b.toml").write_text(study % "My Table.txt")
     assert composed("studies/a.toml").cases[0].set == {"table": (HASH,)}
     assert composed("studies/b.toml", "table=none").cases[0].set == {"table": ("none",)}
-    with pytest.raises(Refused, match=r"studies/My Table\.txt: there is no such file"):
+    with pytest.raises(Refused, match=r"studies/My Table\.txt is no file"):
         composed("studies/b.toml")
 
 
@@ -55,7 +56,8 @@ def test_a_copy_has_the_content_as_planned_and_serves_without_the_cache(tmp_path
     stored = study.model_dump(mode="json", exclude_defaults=True)
     (sent / "job.toml").write_text(tomli_w.dumps(stored))
     shutil.rmtree(tmp_path / "cache")
-    assert composed("sent/job.toml").cases == study.cases
+    received = composed("sent/job.toml")
+    assert (received.cases, received.file_names) == (study.cases, study.file_names)
 
     assert changed_inputs(hashes, sent) == []
     (sent / "inputs" / HASH).write_text("edited")
@@ -69,5 +71,5 @@ def test_a_folder_or_a_file_past_the_limit_is_refused(tmp_path):
         file.truncate((inputs.MOST_MIB << 20) + 1)
     with pytest.raises(Refused, match="above 64 MiB"):
         composed("toy", "table=large")
-    with pytest.raises(Refused, match="no such file"):
+    with pytest.raises(Refused, match="is no file"):
         composed("toy", f"table={tmp_path}")

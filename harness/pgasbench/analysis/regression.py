@@ -181,10 +181,16 @@ def find_changes(
     old = _by_name(gather(before), renamed)
     new = _by_name(gather(after), {name: name for name in renamed.values()})
     if not old.keys() & new.keys():
+        if not renamed and _stacks(before) == _stacks(after):
+            cause = "Their variants, rank counts, parameters or input files differ. To get some,"
+        else:
+            cause = (
+                f"The first has the stacks {_listed(before)}, and the second {_listed(after)}. "
+                "Match stacks with --pair OLD=NEW, or"
+            )
         raise Refused(
-            f"The runs have no case in common. The first has the stacks {_listed(before)}, and the "
-            f"second {_listed(after)}. Match stacks with --pair OLD=NEW, or repeat the first run's "
-            "study with `pgasbench run DIR`."
+            f"The runs have no case in common. {cause} repeat the first run's study with "
+            "`pgasbench run DIR`."
         )
     pairs = [(old.get(name), new.get(name)) for name in old | new]
     risk = RISK / max(1, sum(bool(_times(one) and _times(other)) for one, other in pairs))

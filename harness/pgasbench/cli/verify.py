@@ -18,7 +18,7 @@ from pgasbench.cli.output import print_json, tell
 from pgasbench.races import programs, variants
 from pgasbench.races.building import SUFFIXES
 from pgasbench.results.records import FAILURES
-from pgasbench.results.repeat import with_config
+from pgasbench.results.repeat import set_options, with_config
 from pgasbench.stacks.config import Site
 from pgasbench.study.request import Request
 
@@ -102,7 +102,7 @@ def _verify_variants(
         title = f"{name} on {result.stack}, {plural(result.ranks, 'rank')}"
         reason, repeat = result.summary, ""
         if result.status in FAILURES:
-            command = variants.repeat_command(result)
+            command = variants.repeat_command(result) + set_options(result.parameters)
             if own_folder:
                 command += ["--variants-from", own_folder]
             repeat = f"To repeat: {with_config(shlex.join(command), site.chosen)}"

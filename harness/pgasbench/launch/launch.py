@@ -13,6 +13,7 @@ from pgasbench.base.paths import cache_folder, fingerprint
 from pgasbench.launch.loaded import loader_paths
 from pgasbench.results import machine
 from pgasbench.results.platform import DEFAULT_PLATFORM, find_platform
+from pgasbench.results.records import Value
 from pgasbench.schedulers import allocation, has_launcher
 from pgasbench.schedulers.hosts import is_this_host
 from pgasbench.stacks.job import MIB, Binding, Job, LaunchLine, choose_binding, heap_mib
@@ -47,6 +48,7 @@ class FailedVerify(NamedTuple):
 
     reason: str
     command: Sequence[str]
+    parameters: Mapping[str, Value]
 
 
 @dataclass(frozen=True)

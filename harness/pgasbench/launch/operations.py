@@ -37,6 +37,8 @@ def passive_target(usable: Usable, planner: Planner) -> Iterator[Diagnosis]:
     """Time a fetch-add whose target computes: between two nodes, if this job has two."""
     stack = usable.stack
     launch = two_ranks(stack, usable.binary, planner, BUSY_CASE, BUSY_STUDY, job_hosts(stack))
+    if stack.runtime not in launch.cases[0].runtimes:
+        return
     sample = attempt(launch).sample
     if sample.status != "ok" and len(launch.hosts) > 1:
         plain = two_ranks(stack, usable.binary, planner, PROBE, PROBE_STUDY, launch.hosts)

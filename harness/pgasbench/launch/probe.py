@@ -153,6 +153,10 @@ def _failed(stack: Stack, failed: Attempt, log: Path) -> Stack:
     log.write_text(failed.output, "utf-8")
     diagnosis = wrong_launcher(stack, FailedStart(failed.output, failed.one_rank_jobs))
     advice = f"{diagnosis} " if diagnosis else ""
+    if failed.sample.status == "unsupported":
+        advice = (
+            f"Every runtime needs the variant {failed.sample.pattern}/{failed.sample.variant}. "
+        )
     reason = (
         f"It compiles, but a probe on 2 ranks failed ({failed.sample.status}): "
         f"{failed.sample.reason.rstrip('.')}. {advice}"

@@ -58,7 +58,7 @@ def draw_curves(axes: Axes, summary: pd.DataFrame, along: str, metric: str = "ra
     values = sorted(set(frame[along].tolist()), key=natural_order)
     if not values:
         raise Refused(f"No row has a value for {metric} and {along}, so there is nothing to draw.")
-    x, positions = parameter_axis(along, values, str)
+    x, positions = parameter_axis(along, values, lambda value: str(value).removesuffix(".0"))
     draw_chart(axes, curve_chart(frame, x, along, positions, metric, _styles(frame)))
 
 

@@ -56,8 +56,9 @@ BY_CAUSE = {
     BLOCKED_SEND: "MPI_Send may wait for its receive, however short the message. Post the receive "
     "first with MPI_Irecv, or use MPI_Sendrecv.",
     # What the layer saw when a variant's check found a wrong value.
-    "in-flight": BY_KIND["incomplete"],
-    "unsynchronized": BY_KIND["stale"],
+    "in-flight": "Either the reader does not wait for the data, or it is told before they are "
+    "complete. " + BY_KIND["incomplete"],
+    "unsynchronized": "Does the reader wait until it is told? " + BY_KIND["stale"],
     "unordered": "The value was read too early, or replaced too early. What does the reader wait "
     "for, and how does the writer know that the reader has finished?",
 }

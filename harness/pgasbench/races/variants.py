@@ -15,6 +15,7 @@ from pgasbench.launch.launch import Launch
 from pgasbench.launch.watch import carry_out
 from pgasbench.races.records import EVENTS_FILE, UNMODELLED, LaunchRecords, RawFinding
 from pgasbench.races.result import Finding, RaceResult, findings_in
+from pgasbench.results.inputs import is_content_hash
 from pgasbench.results.records import FAILURES, CaseKey, Sample
 from pgasbench.stacks.build import build_strict, kernel_hash
 from pgasbench.stacks.compiling import install_key
@@ -34,13 +35,14 @@ def tiny_cases(
     ranks: Sequence[int] = RANKS,
     given: Collection[str] = (),
 ) -> list[Case]:
-    """The groups' variants at their patterns' tiny values, but for the parameters in `given`."""
+    """The groups' variants at their patterns' tiny values, but for files and those in `given`."""
     cases: dict[CaseKey, Case] = {}
     refusals: list[Refused] = []
     for group in groups:
         pattern = planner.pattern(group.pattern)
         own = [parameter for variant in pattern.variants for parameter in variant.parameters]
-        chosen = {name: values for name, values in group.set.items() if name in given}
+        kept = {*given, *(p.name for p in (*pattern.parameters, *own) if p.kind == "file")}
+        chosen = {name: values for name, values in group.set.items() if name in kept}
         sized = any(p.is_size and p.name in chosen for p in pattern.parameters)
         tiny = {
             parameter.name: parameter.tiny
@@ -63,7 +65,7 @@ def tiny_cases(
 def verify(
     request: Request, planner: Planner, site: Site, *, events: bool = False
 ) -> Iterator[RaceResult]:
-    """With no target, every pattern. Of a suite or a study, only its variants count.
+    """With no target, every pattern. Of a suite or a study, only its variants and files count.
 
     With `events`, a wrong variant's result has a launch with events, for a timeline. So has any
     variant that was asked for by name.
@@ -162,27 +164,29 @@ def _result_of(sample: Sample, findings: Sequence[Finding], seed: int) -> RaceRe
 
 
 def repeat_command(result: RaceResult) -> list[str]:
-    """What verifies a variant's case again, but for the options that name input files."""
+    """What verifies a variant's case again, but for its parameters and `--variants-from`."""
     words = ["pgasbench", "verify", result.pattern, "--variant", result.variant]
     words += ["--stack", result.stack, "--ranks", str(result.ranks), "--seed", str(result.seed)]
-    return words + [f"--set={name}={value}" for name, value in result.parameters.items()]
+    return words
 
 
 def verify_own_variants(
-    stack: Stack, planner: Planner, wanted: Collection[tuple[str, str]], site: Site
+    stack: Stack, planner: Planner, planned: Sequence[Case], site: Site
 ) -> list[RaceResult]:
-    """Verify the user's variants among those wanted, once for each version of their source."""
+    """Verify the user's variants among these cases, once for each version of source and files."""
     results, stored = [], TypeAdapter(list[RaceResult])
     identity = kernel_hash(planner.tree), stack.name, install_key(stack)
-    for pattern, variant in wanted:
+    by_variant = map_reduce(planned, lambda case: (case.pattern, case.variant))
+    for (pattern, variant), own in sorted(by_variant.items()):
         if not planner.overlay or not planner.overlay.has(stack.runtime, pattern, variant):
             continue
-        path = cache_folder() / "verdicts" / fingerprint(identity, pattern, variant)
+        files = _files_of(own)
+        path = cache_folder() / "verdicts" / fingerprint(identity, pattern, variant, files)
         if path.is_file():
             results += stored.validate_json(path.read_bytes())
             continue
         site.say(f"Verifying {pattern}/{variant} on {stack.name}")
-        cases = tiny_cases(planner, [Group(pattern=pattern, variants=(variant,))])
+        cases = tiny_cases(planner, [Group(pattern=pattern, variants=(variant,), set=files)])
         found = list(verify_on(stack, build_strict(stack, planner.tree), cases, Study()))
         results += found
         # Other failures may be the machine's.
@@ -190,3 +194,12 @@ def verify_own_variants(
             path.parent.mkdir(parents=True, exist_ok=True)
             replace_text(path, stored.dump_json(found).decode())
     return results
+
+
+def _files_of(cases: Sequence[Case]) -> dict[str, tuple[str, ...]]:
+    """All values of each parameter that names a file in any of one variant's cases."""
+    names = {name for c in cases for name, value in c.parameters.items() if is_content_hash(value)}
+    return {
+        name: tuple(sorted({str(case.parameters[name]) for case in cases}))
+        for name in sorted(names)
+    }

@@ -38,6 +38,8 @@ def _set_up(runs: Sequence[Run], timed: Sequence[Outcome]) -> Iterator[str]:
     for pattern, cases in map_reduce(timed, lambda outcome: outcome.case.pattern).items():
         variants = _listed(outcome.case.variant for outcome in cases)
         yield f"The variants of {pattern} were {variants}, with {_parameters(cases)}."
+    for key, name in {k: n for run in runs for k, n in run.info.file_names.items()}.items():
+        yield f"The file {key} was {name}."
     places = [p for run in runs for launch in read_launches(run.folder) for p in launch.placement]
     if real and places:
         pinned = all(place.cpus.isdigit() for place in places)

@@ -249,6 +249,12 @@ class RunInfo(Record):
     """What `doctor` would have said of the stacks that were timed."""
 
     @property
+    def file_names(self) -> dict[str, str]:
+        """What the files that parameters name were called, by their hashes."""
+        names = self.study.get("file_names")
+        return {key: str(name) for key, name in names.items()} if isinstance(names, dict) else {}
+
+    @property
     def resumable_stacks(self) -> list[StackInfo]:
         return [stack for stack in self.stacks if stack.identity and self.resumable]
 

@@ -52,14 +52,23 @@ def input_options(study: Mapping[str, object], run: str) -> list[str]:
     return ["--variants-from", f"{run}/{VARIANTS_FOLDER}"] if study.get("variants_from") else []
 
 
+def set_options(parameters: Mapping[str, Value], run: str = "") -> list[str]:
+    """The words that give these parameters their values."""
+    return [f"--set={name}={_as_typed(value, run)}" for name, value in parameters.items()]
+
+
+def _as_typed(value: Value, run: str) -> Value:
+    """A file is named by the run's copy. Without a run, its hash finds it in the cache."""
+    return f"{run}/{INPUTS_FOLDER}/{value}" if run and is_content_hash(value) else value
+
+
 def _assignments(samples: Sequence[Sample], run: str) -> Iterator[tuple[str, str]]:
     """A --set or an --env for each chosen parameter, with all the values that it has."""
     sweeps: dict[str, list[Value]] = {}
     for sample in samples:
         for name, value in sample.parameters.items():
             if name not in sample.derived:
-                typed = f"{run}/{INPUTS_FOLDER}/{value}" if is_content_hash(value) else value
-                sweeps.setdefault(name, []).append(typed)
+                sweeps.setdefault(name, []).append(_as_typed(value, run))
     for name, values in sweeps.items():
         listed = csv_record(dict.fromkeys(values)).removesuffix("\r\n")
         yield "--env" if is_variable(name) else "--set", f"{name}={listed}"

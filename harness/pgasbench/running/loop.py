@@ -15,7 +15,7 @@ from pgasbench.launch.places import THREAD_WARNING, SameCpus, busy_warning, plac
 from pgasbench.launch.watch import carry_out, sample_of
 from pgasbench.results import store
 from pgasbench.results.records import FAILURES, LaunchInfo, RunInfo, Sample
-from pgasbench.results.repeat import input_options, repeat_line, with_config
+from pgasbench.results.repeat import input_options, repeat_line, set_options, with_config
 from pgasbench.results.store import LOGS_FOLDER, PRIMITIVES_FILE, SAMPLES_FILE, Run, RunWriter
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.redact import Redactor
@@ -177,7 +177,8 @@ class RunLoop:
         run = str(folder.relative_to(here)) if folder.is_relative_to(here) else "DIR"
         study = launch.study.model_dump(mode="json")
         if failed := launch.failed_variants.get((sample.pattern, sample.variant)):
-            return shlex.join([*failed.command, *input_options(study, run)])
+            options = set_options(failed.parameters, run) + input_options(study, run)
+            return shlex.join([*failed.command, *options])
         # An allocation's hosts are left to the allocation in which the line is pasted.
         hosts = launch.hosts if launch.study.hosts else ()
         return repeat_line(sample, study, hosts, run)

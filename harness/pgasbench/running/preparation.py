@@ -73,9 +73,9 @@ def _with_verdicts(
     judged = []
     for of_stack in map_reduce(launches, lambda launch: launch.stack.name).values():
         stack = of_stack[0].stack
-        wanted = sorted({(c.pattern, c.variant) for launch in of_stack for c in launch.cases})
+        cases = [case for launch in of_stack for case in launch.cases]
         try:
-            results = verify_own_variants(stack, planner, wanted, site)
+            results = verify_own_variants(stack, planner, cases, site)
         except Refused as refusal:
             results = []
             observer.warn(f"Your variants are not verified on {stack.name}. {refusal}")
@@ -86,7 +86,9 @@ def _with_verdicts(
         for result in results:
             if result.status in FAILURES:
                 reason = f"failed `verify --ranks {result.ranks}`. {result.summary}"
-                first = FailedVerify(reason, repeat_command(result))
+                if result.findings and result.findings[0].hint:
+                    reason += f" Hint: {result.findings[0].hint}"
+                first = FailedVerify(reason, repeat_command(result), result.parameters)
                 failed.setdefault((result.pattern, result.variant), first)
         judged += [replace(launch, failed_variants=failed) for launch in of_stack]
     return judged

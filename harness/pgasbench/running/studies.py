@@ -48,13 +48,13 @@ def resume_study(
         stacks = [stack.name for stack in run.info.resumable_stacks]
         if not stacks:
             raise Refused(
-                f"{folder} cannot be resumed. Only the runs of studies and figures can; "
-                "start a new one."
+                f"{folder} cannot be resumed. Only the runs of studies and figures can, from "
+                "pgasbench 0.2.0 on. Start a new one."
             )
         if "budget" in options and not run.info.study.get("precision"):
             raise Refused(f"{folder} was started without --precision. Leave out --budget.")
         if edited := changed_inputs(run.info.inputs, folder):
-            raise _changed([f"the input file {name}" for name in edited])
+            raise _changed([_input_file(copy, run.info) for copy in edited])
         # An absolute path cannot be taken for the name of a pattern or a suite.
         request = Request([str(folder.absolute())], {"stacks": stacks, **options})
         planner = request.planner(planner)
@@ -148,6 +148,11 @@ def _changes(then: RunInfo, now: RunInfo) -> list[str]:
         if parts := differing(own_setup(stack), setups.get(stack.name, {})):
             changes.append(f"the stack {stack.name} ({', '.join(parts)})")
     return changes
+
+
+def _input_file(copy: str, info: RunInfo) -> str:
+    original = info.file_names.get(Path(copy).name)
+    return f"the input file {copy}, a copy of {original}" if original else f"the input file {copy}"
 
 
 def _changed(changes: Sequence[str]) -> Refused:

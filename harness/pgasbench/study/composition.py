@@ -1,6 +1,7 @@
 """Compose one study from patterns, suites, files and earlier runs, and the options."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,9 @@ def compose(
     if given.variants:
         groups = _choose_variants(groups, given.variants)
     groups = _assign(groups, _parse_assignments(assignments), known)
-    groups = [_with_files(group, known, inputs.take_in) for group in groups]
+    file_names = {key: name for study in studies for key, name in study.file_names.items()}
+    take_in = partial(inputs.take_in, names=file_names)
+    groups = [_with_files(group, known, take_in) for group in groups]
     settings = _with_simulation(run_settings(_without_suite_pace(studies, given), given))
     if settings.get("budget") and not settings.get("precision"):
         raise Refused("--budget is the time limit for --precision. Add --precision 5%.")
@@ -66,7 +69,7 @@ def compose(
         if len(placed) > MOST_CASES:
             raise Refused(f"The study has more than {MOST_CASES:,} cases. Shorten its sweeps.")
     description = " ".join(study.description for study in studies if study.description)
-    return Study(description=description, cases=tuple(placed), **settings)
+    return Study(description=description, cases=tuple(placed), file_names=file_names, **settings)
 
 
 def _find(target: str, patterns: Collection[str], others: Collection[str]) -> Study:
@@ -168,7 +171,9 @@ def _assign(
 def run_settings(studies: Sequence[Study], given: Study) -> dict[str, Any]:
     """The settings that hold for a whole run. The options decide; studies must agree."""
     settings = {}
-    for key in sorted(Study.model_fields.keys() - {"description", "cases", *GROUP_KEYS}):
+    for key in sorted(
+        Study.model_fields.keys() - {"description", "cases", "file_names", *GROUP_KEYS}
+    ):
         sources = [given] if key in given.model_fields_set else studies
         given_values = (getattr(study, key) for study in sources if key in study.model_fields_set)
         values = list(unique_everseen(given_values, repr))

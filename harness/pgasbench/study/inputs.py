@@ -35,19 +35,22 @@ def locate(value: str, folder: Path) -> str:
     return str(copy) if copy.exists() else value
 
 
-def take_in(parameter: str, value: str) -> str:
-    """Put the file that a parameter names into the cache, and return its hash."""
+def take_in(parameter: str, value: str, names: dict[str, str]) -> str:
+    """Cache the file that a parameter names, add its name to `names`, and return its hash."""
     if value == NO_FILE or (is_content_hash(value) and _cached(value).is_file()):
         return value
     if not os.path.isfile(value):  # noqa: PTH113 (Path's raises for a closed folder)
         raise Refused(
-            f"{parameter}={value}: there is no such file. Give a file's path, or {NO_FILE}."
+            f"{parameter}={value} is no file. Give {NO_FILE}, or a file's path that has no comma."
         )
     with refusing(f"read {value}"), Path(value).open("rb") as file:
         content = file.read((MOST_MIB << 20) + 1)
     if len(content) > MOST_MIB << 20:
         raise Refused(f"{parameter}={value}: the file is above {MOST_MIB} MiB. Give a smaller one.")
-    return _cache(content)
+    key = _cache(content)
+    if Path(value).name != key:  # a run's copy has its hash for a name
+        names.setdefault(key, Path(value).name)
+    return key
 
 
 def inputs_of(study: Study) -> dict[str, str]:

@@ -71,6 +71,8 @@ def make_plan(request: Request, planner: Planner, site: Site, *, simulates: bool
         raise Refused("These stacks have none of these variants; see `pgasbench list`.")
     for note in [*notes, *_doubtful_settings(request, cases, planner)]:
         site.say(note)
+    for key, name in study.file_names.items():
+        site.say(f"Tables show {name} as {key}.")
     return Plan(planner, study, cases)
 
 

@@ -111,6 +111,8 @@ class Study(Counted):
 
     description: str = ""
     cases: tuple[Group, ...] = ()
+    file_names: dict[str, str] = {}
+    """What the files that parameters name were called, by their hashes. It is only shown."""
     stacks: Annotated[
         Names, Flag("Use only this stack; may be repeated.", kind=list[str], name="stack")
     ] = ()
