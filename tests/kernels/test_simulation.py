@@ -24,13 +24,13 @@ from pgasbench.stacks import fftw
 from pgasbench.stacks.config import Site
 from pgasbench.stacks.discovery import discover
 from pgasbench.stacks.launchers import launcher_of
-from pgasbench.stacks.launchers.smpirun import ENVELOPE_BYTES
 from pgasbench.study.cases import plan_cases
 from pgasbench.study.composition import compose
 from pgasbench.study.memory_limits import simulation_cost
 from pgasbench.study.study import Study
 
 SPEED, LATENCY, SIZE = 1e9, 2e-6, 100_000
+ENVELOPE_BYTES = 16  # what SMPI adds to each message
 WIRE = (SIZE + ENVELOPE_BYTES) / SPEED
 RING = {"topology": "torus", "shape": "8", "bandwidth": "1GB/s", "latency": "2us", "cores": 16}
 SMALL = {
@@ -201,9 +201,8 @@ def test_calibrating_finds_the_platform_that_a_run_had(simgrid, pgasbench, tmp_p
 @pytest.mark.parametrize("pattern", ["rate", "halo", "shift", "transpose"])
 @pytest.mark.parametrize("keys", [["overhead"], ["two_sided_nic", "one_sided_nic"]], ids="-".join)
 def test_no_variant_escapes_a_messages_cost(launch_of, pattern, keys):
-    slow = RING | dict.fromkeys(
-        keys, "1.5ms" if keys[1:] else "1ms"
-    )  # a step's last is not awaited
+    # A step's last is not awaited.
+    slow = RING | dict.fromkeys(keys, "1.5ms" if len(keys) > 1 else "1ms")
     for sample in samples_of(launch_of(pattern, *SMALL[pattern], platform=slow, ranks=8)):
         assert sample.batches[0] >= 1e-3 * sample.messages / 8, sample.variant
 
@@ -364,7 +363,7 @@ def test_a_figure_is_simulated_judged_and_carried_on(simgrid, pgasbench, tmp_pat
         for mark in ("simulated", "modelled")
     }
     assert ranks["simulated"] == {32, 64}
-    assert max(ranks["modelled"], default=0) == 32768 * ("no dashed" not in figure["caption"])
+    assert max(ranks["modelled"], default=0) == (0 if "no dashed" in figure["caption"] else 32768)
     assert "Across the ranges" in figure["verdicts"][1]["reason"]
     again = pgasbench("figure", "shan-6", "--from", "run", "--json")
     assert json.loads(again.stdout) == json.loads(done.stdout)

@@ -323,7 +323,9 @@ def test_every_rank_s_place_is_stored_and_shown(pgasbench, finished, tmp_path):
     assert launch.hosts == (os.uname().nodename,)
     assert [place.node for place in launch.placement] == [0, 0]
     assert pgasbench("report", finished, "--out", "shown").returncode == 0
-    first, second = (p.cpus + f" (NUMA {p.domains})" * bool(p.domains) for p in launch.placement)
+    first, second = (
+        f"{p.cpus} (NUMA {p.domains})" if p.domains else p.cpus for p in launch.placement
+    )
     assert f"<td>0: {first}; 1: {second}</td>" in (tmp_path / "shown" / "report.html").read_text()
 
 

@@ -241,4 +241,4 @@ def test_keys_in_any_case_and_a_host_file_beside_the_study(plan, tmp_path):
 def test_a_setting_that_is_probably_a_slip_gets_a_note(planner, target, options, note):
     said = []
     make_plan(Request([target], options), planner, Site(None, False, said.append))
-    assert [note in each for each in said] == [True] * bool(note)
+    assert [note in line for line in said] == ([True] if note else [])

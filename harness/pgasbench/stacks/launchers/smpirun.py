@@ -9,8 +9,6 @@ from pgasbench.stacks.launchers import Launcher, Told
 from pgasbench.stacks.stack import Stack
 
 PLATFORM_FILE, HOSTS_FILE = "platform.xml", "hosts"
-ENVELOPE_BYTES = 16
-"""What SMPI adds to each message."""
 
 SETTINGS = {
     # Links as described. SMPI's default model is fitted to TCP on Ethernet.
