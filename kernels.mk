@@ -91,7 +91,7 @@ $(error There is no $(RUNTIME)/runtime.mk. Set RUNTIME to one of: $(RUNTIMES))
 endif
 include $(RUNTIME)/runtime.mk
 
-ifneq ($(wildcard strict/$(RUNTIME)),)
+ifneq ($(wildcard strict/$(RUNTIME)/layer.cpp),)
 include strict/strict.mk
 else
 strict layer:

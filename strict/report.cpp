@@ -80,11 +80,10 @@ Message calls_of_others() {
 
 // What may explain a wrong value: the name of the cause, and sentences on it.
 std::pair<const char*, Message> explain_wrong_value() {
-  if (Message data = in_flight_to_me(false); !data.empty()) return {"in-flight", data};
+  if (Message data = data_in_flight_to_me(); !data.empty()) return {"in-flight", data};
   if (Message memory = unseen_memory(); !memory.empty()) return {"unsynchronized", memory};
-  if (Message atomics = in_flight_to_me(true); !atomics.empty()) return {"in-flight", atomics};
-  return {"unordered",
-          " Nothing was in flight to " + name_rank(me) + "." + last_arrival() + calls_of_others()};
+  if (Message others = in_flight_but_my_flags(); !others.empty()) return {"in-flight", others};
+  return {"unordered", " No data were in flight." + last_arrival() + calls_of_others()};
 }
 
 }  // namespace

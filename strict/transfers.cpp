@@ -193,13 +193,18 @@ Message in_flight(int rank) {
   return rank != kAnyRank && receives_in_flight != nullptr ? message + receives_in_flight() : message;
 }
 
-Message in_flight_to_me(bool with_flags) {
-  const auto brings_data = [reader = me, with_flags](const Transfer& transfer) {
+Message data_in_flight_to_me() {
+  const Message message = in_flight_anywhere([reader = me](const Transfer& transfer) {
     if (me == reader && (!transfer.writes || transfer.fetches)) return true;
-    return is_yet_to_write(transfer, reader) && (with_flags || !transfer.atomic);
-  };
-  const Message message = in_flight_anywhere(brings_data);
+    return is_yet_to_write(transfer, reader) && !transfer.atomic;
+  });
   return receives_in_flight != nullptr ? message + receives_in_flight() : message;
+}
+
+Message in_flight_but_my_flags() {
+  return in_flight_anywhere([reader = me](const Transfer& transfer) {
+    return (me == reader && !transfer.atomic) || is_yet_to_write(transfer, reader);
+  });
 }
 
 }  // namespace strict

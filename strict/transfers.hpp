@@ -73,8 +73,10 @@ void land_one_at_random();
 constexpr int kAnyRank = -1;
 // For a report: sentences on the transfers from or to `rank` that are not complete.
 Message in_flight(int rank);
-// Only those that are yet to change this rank's memory, with or without others' atomics and remote calls.
-Message in_flight_to_me(bool with_flags);
+// The likeliest causes of a wrong value here: puts to this rank, and its own gets and receives.
+Message data_in_flight_to_me();
+// Less likely ones too: others' atomics and remote calls, and its own puts, which its gets may overtake.
+Message in_flight_but_my_flags();
 // This rank's other operations that hold a destination, for the same report.
 inline Message (*receives_in_flight)() = nullptr;
 

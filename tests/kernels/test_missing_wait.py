@@ -38,7 +38,7 @@ def test_a_variant_without_its_wait_is_wrong(runtime, stacks, planner, tmp_path)
     if stack is None:
         pytest.skip(f"no {runtime} stack is installed; `pgasbench doctor` says how to add one")
     shutil.copy(kernel_tree() / "kernels.mk", tmp_path)
-    for folder in ("common", runtime):
+    for folder in ("common", *RUNTIMES):
         shutil.copytree(kernel_tree() / folder, tmp_path / folder)
     for file in (tmp_path / runtime).glob("*/*.cpp"):  # the others would only slow the build
         if not any(case.partition(":")[0] == f"{file.parent.name}/{file.stem}" for case in CUTS):
